@@ -1,0 +1,36 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { resolvePaths } from "../config/paths.ts";
+import { ColibriError } from "../protocol/errors.ts";
+
+const SYSTEM_SOCKET = "/var/run/colibri/colibri.sock";
+const MAX_PATH_BYTES = process.platform === "linux" ? 107 : 103;
+
+/** Where a client looks for the daemon. */
+export function locateSocket(explicit?: string): string {
+  const { COLIBRI_DAEMON_SOCKET, COLIBRI_HOME } = process.env;
+  if (explicit) return resolve(explicit);
+  if (!COLIBRI_DAEMON_SOCKET && !COLIBRI_HOME && existsSync(SYSTEM_SOCKET)) return SYSTEM_SOCKET;
+  return resolvePaths().socket;
+}
+
+/** The kernel would cut a longer path short, and so bind or reach another socket. */
+export function checkSocketPath(path: string): void {
+  const bytes = Buffer.byteLength(path);
+  if (bytes <= MAX_PATH_BYTES) return;
+  throw new ColibriError(
+    "INVALID_CONFIG",
+    `The socket path is too long (${bytes} bytes, and this system allows ${MAX_PATH_BYTES}): ${path}. ` +
+      "Set COLIBRI_DAEMON_SOCKET to a shorter one.",
+  );
+}
+
+export function unreachable(path: string, cause: unknown): ColibriError {
+  const denied = (cause as { code?: string }).code === "EACCES";
+  return new ColibriError(
+    "UNAVAILABLE",
+    denied
+      ? `No permission to use ${path}. Ask its owner to set socket_group in the daemon's config.`
+      : `No daemon is listening on ${path}. Start one with: colibri start`,
+  );
+}

@@ -1,0 +1,30 @@
+import { existsSync, readFileSync } from "node:fs";
+import { ColibriError, messageOf } from "../protocol/errors.ts";
+import { describeIssues } from "../protocol/issues.ts";
+import { Config } from "./schema.ts";
+
+/** Reads and checks the config file. With none, every setting has its default. */
+export function loadConfig(file: string): Config {
+  let document: unknown;
+  let text = "";
+  try {
+    if (existsSync(file)) text = new TextDecoder().decode(readFileSync(file));
+    document = Bun.TOML.parse(text);
+  } catch (error) {
+    const line = lineOfFault(text);
+    throw new ColibriError("INVALID_CONFIG", `${file}${line ? `:${line}` : ""}: ${messageOf(error)}`);
+  }
+  const parsed = Config.safeParse(document);
+  if (!parsed.success) throw new ColibriError("INVALID_CONFIG", `${file}: ${describeIssues(parsed.error)}`);
+  return parsed.data;
+}
+
+/** `Bun.TOML.parse` gives no position, and the same parser behind the transpiler does. */
+function lineOfFault(text: string): number | undefined {
+  try {
+    new Bun.Transpiler().transformSync(text, "toml" as Bun.JavaScriptLoader);
+    return undefined;
+  } catch (error) {
+    return (error as BuildMessage).position?.line;
+  }
+}

@@ -1,0 +1,21 @@
+import { z } from "zod";
+import { agentFaults, agentSections } from "./sections/agents.ts";
+import { costSections } from "./sections/cost.ts";
+import { generalSections } from "./sections/general.ts";
+import { repoSections } from "./sections/repos.ts";
+
+export const Config = z
+  .strictObject({
+    ...generalSections,
+    ...agentSections,
+    ...repoSections,
+    ...costSections,
+  })
+  .superRefine((config, context) => {
+    for (const fault of agentFaults(config)) context.addIssue({ code: "custom", ...fault });
+    for (const [name, { agent }] of Object.entries(config.repos)) {
+      if (agent === undefined || Object.hasOwn(config.agents, agent)) continue;
+      context.addIssue({ code: "custom", path: ["repos", name, "agent"], message: "expected a name under [agents]" });
+    }
+  });
+export type Config = z.output<typeof Config>;

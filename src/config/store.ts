@@ -1,0 +1,58 @@
+import { existsSync, watch } from "node:fs";
+import { basename, dirname } from "node:path";
+import { messageOf } from "../protocol/errors.ts";
+import { loadConfig } from "./load.ts";
+import type { Config } from "./schema.ts";
+
+/** Editors save in several steps, and the file may be empty between them. */
+const SETTLE_MS = 200;
+
+/** The config in force. Read `current` at each use, since it changes while the daemon runs. */
+export class ConfigStore {
+  current: Config;
+  /** Why the last reload was refused. */
+  problem?: string;
+  private readonly listeners: (() => void)[] = [];
+  private readonly file: string;
+
+  constructor(file: string) {
+    this.file = file;
+    this.current = loadConfig(file);
+  }
+
+  onChange(listener: () => void): void {
+    this.listeners.push(listener);
+  }
+
+  /** Throws when the file is broken, and leaves the last good config in force. */
+  reload(): void {
+    try {
+      this.current = loadConfig(this.file);
+      this.problem = undefined;
+    } catch (error) {
+      this.problem = messageOf(error);
+      throw error;
+    }
+    for (const listener of this.listeners) listener();
+  }
+
+  /** Reloads whenever the file is saved, until the returned function is called. */
+  watch(onError: (error: unknown) => void): () => void {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const watcher = watch(dirname(this.file), (_change, name) => {
+      if (name !== basename(this.file)) return;
+      clearTimeout(timer);
+      timer = setTimeout(() => {
+        try {
+          if (existsSync(this.file)) this.reload();
+        } catch (error) {
+          onError(error);
+        }
+      }, SETTLE_MS);
+    }).on("error", onError);
+    return () => {
+      clearTimeout(timer);
+      watcher.close();
+    };
+  }
+}

@@ -1,0 +1,33 @@
+import { closeSync, fsyncSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+
+/** Whether `path` is `directory` or lies beneath it. Both must be absolute and normalised. */
+export function isWithin(path: string, directory: string): boolean {
+  return path === directory || path.startsWith(directory.endsWith("/") ? directory : `${directory}/`);
+}
+
+export function syncPath(path: string): void {
+  const descriptor = openSync(path, "r");
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Writes a file that will still be there after a power cut. */
+export function writeDurably(path: string, text: string): void {
+  writeFileSync(path, text);
+  syncPath(path);
+  syncPath(dirname(path));
+}
+
+/** Removes a tree that a sandbox wrote, where directories may have been made read-only. Links are not followed. */
+export function removeTree(path: string): void {
+  try {
+    rmSync(path, { recursive: true, force: true });
+  } catch {
+    Bun.spawnSync(["chmod", "-R", "u+rwX", path]);
+    rmSync(path, { recursive: true, force: true });
+  }
+}

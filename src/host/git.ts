@@ -1,0 +1,31 @@
+import { ColibriError } from "../protocol/errors.ts";
+import { type RunOptions, type RunResult, run } from "./run.ts";
+
+/** Nothing that a repository configures may run, and nothing is tidied behind its owner's back. */
+const INERT = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"].flatMap(
+  (setting) => ["-c", setting],
+);
+
+function gitEnv(): Record<string, string | undefined> {
+  // Inherited variables such as GIT_DIR would point the command at another repository.
+  const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_|SSH|EXEC_PATH)/.test(name));
+  return { ...Object.fromEntries(inherited), LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0" };
+}
+
+/** Runs git on the host, in the user's repository or Colibri's mirror. Never in a workspace: its agent controls that. */
+export function tryGit(directory: string, args: string[], options: RunOptions = {}): Promise<RunResult> {
+  return run(["git", "-C", directory, ...INERT, ...args], { ...options, env: { ...gitEnv(), ...options.env } });
+}
+
+/** Gives what git printed, without its last newline, and throws when it fails. */
+export async function git(directory: string, args: string[], options?: RunOptions): Promise<string> {
+  const { exitCode, stdout, stderr } = await tryGit(directory, args, options);
+  if (exitCode !== 0) throw new ColibriError("INVALID_REPO", `git failed in ${directory}: ${stderr.trim()}`);
+  return stdout.replace(/\n$/, "");
+}
+
+/** Gives undefined when git fails: for questions whose answer may be "there is none". */
+export async function askGit(directory: string, args: string[]): Promise<string | undefined> {
+  const { exitCode, stdout } = await tryGit(directory, args);
+  return exitCode === 0 ? stdout.replace(/\n$/, "") : undefined;
+}

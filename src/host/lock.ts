@@ -1,0 +1,38 @@
+import { Database, SQLiteError } from "bun:sqlite";
+
+export interface Lock {
+  release(): void;
+}
+
+/** A collected database would close, and drop its lock with it. */
+const held = new Set<Database>();
+
+/**
+ * Takes a lock that the kernel releases when this process ends, however it ends. SQLite is used for its portable
+ * `fcntl` locking alone; nothing is written. Gives undefined when another process holds it for all of `waitMs`.
+ */
+export function tryLock(file: string, waitMs = 0): Lock | undefined {
+  const database = new Database(file);
+  try {
+    database.run(`PRAGMA busy_timeout = ${waitMs}`);
+    database.run("PRAGMA journal_mode = OFF");
+    database.run("BEGIN EXCLUSIVE");
+  } catch (error) {
+    database.close();
+    if (error instanceof SQLiteError && error.code === "SQLITE_BUSY") return undefined;
+    throw error;
+  }
+  held.add(database);
+  return {
+    release() {
+      held.delete(database);
+      database.close();
+    },
+  };
+}
+
+export function isLocked(file: string): boolean {
+  const lock = tryLock(file);
+  lock?.release();
+  return lock === undefined;
+}

@@ -1,0 +1,57 @@
+import { join } from "node:path";
+
+/** A task's files. They outlive its attempts, so a later one carries on in the same workspace and conversation. */
+export interface TaskDirectory {
+  root: string;
+  workspace: string;
+  home: string;
+  /** Exists once the workspace has been checked out and set up. */
+  ready: string;
+}
+
+/** One attempt's files. Only the last four show in the sandbox. */
+export interface AttemptDirectory {
+  root: string;
+  lock: string;
+  /** Written durably before anything runs: a runner that finds it salvages the work and runs nothing. */
+  started: string;
+  /** Exists once the work has been saved: whatever changes in the workspace after that is not work. */
+  saved: string;
+  /** The process groups of an attempt with no sandbox, which would outlive its runner. */
+  groups: string;
+  spool: string;
+  bundle: string;
+  log: string;
+  control: string;
+  sockets: string;
+  /** Writable, and new for each attempt, so the runner can put files there without meeting a planted link. */
+  scratch: string;
+  /** Holds a fresh temp directory for each sandbox. */
+  temp: string;
+}
+
+export function taskDirectory(state: string, taskId: string): TaskDirectory {
+  const root = join(state, "tasks", taskId);
+  const at = (name: string): string => join(root, name);
+  return { root, workspace: at("workspace"), home: at("home"), ready: at("ready") };
+}
+
+/** An attempt's id is its task's id, a dot, and a random part. */
+export function attemptDirectory(state: string, attemptId: string): AttemptDirectory {
+  const root = join(state, "tasks", ...attemptId.split("."));
+  const at = (name: string): string => join(root, name);
+  return {
+    root,
+    lock: at("lock"),
+    started: at("started"),
+    saved: at("saved"),
+    groups: at("groups"),
+    spool: at("spool.jsonl"),
+    bundle: at("work.bundle"),
+    log: at("runner.log"),
+    control: at("control"),
+    sockets: at("sockets"),
+    scratch: at("scratch"),
+    temp: at("tmp"),
+  };
+}

@@ -1,0 +1,57 @@
+/** The ref under which a bundle holds the head of the work. */
+export const WORK_REF = "refs/colibri/work";
+
+/** Everything a runner needs to carry out one attempt. It names keys by their variable and never holds one. */
+export interface AttemptSpec {
+  taskId: string;
+  title: string;
+  /** Counts the task's attempts from 1. */
+  number: number;
+  /** The task in words, given to the agent when its conversation starts. */
+  prompt: string;
+  /** The agent stays up between turns until it is stopped. */
+  longLived: boolean;
+  /** The conversation that an earlier attempt left, to be resumed. */
+  conversation?: string;
+  agent: AgentSpec;
+  repo?: RepoSpec;
+  verify?: string;
+  timeoutMs?: number;
+  /** `preferred` runs unconfined on a machine that has no sandbox. */
+  sandbox: "required" | "preferred" | "none";
+  /** Host paths that must not show in the sandbox, even beneath a directory that does. */
+  hidden: string[];
+  /** Further host paths to show, read-only. */
+  mounts: string[];
+  env: Record<string, string>;
+}
+
+export interface AgentSpec {
+  name: string;
+  harness: string;
+  /** The program and its arguments; the harness's usual name is looked up on PATH otherwise. */
+  command?: string[];
+  model?: string;
+  provider?: ProviderSpec;
+}
+
+export interface ProviderSpec {
+  name: string;
+  api: "openai-chat" | "openai-responses" | "anthropic-messages";
+  baseUrl: string;
+  apiKeyEnv?: string;
+}
+
+export interface RepoSpec {
+  /** Colibri's bare mirror, which the workspace borrows objects from. */
+  mirror: string;
+  /** The user's commit that the task was submitted on. */
+  base: string;
+  /** The work saved so far, where a new workspace starts in place of the base. */
+  head?: string;
+  /** Commits to merge in before the agent starts, unless the workspace has them already. */
+  merge: string[];
+  branch: string;
+  author: { name: string; email: string };
+  setup?: string;
+}

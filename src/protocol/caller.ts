@@ -1,0 +1,21 @@
+import { ColibriError } from "./errors.ts";
+import type { Scope } from "./scopes.ts";
+
+/** The other end of a connection, as handlers see it. */
+export interface Caller {
+  /** Who to name in the record. */
+  name: string;
+  scopes: ReadonlySet<Scope>;
+  /** The attempt that a runner or an agent is bound to. */
+  attempt?: string;
+  /** Aborts when the connection closes. */
+  readonly signal: AbortSignal;
+  /** Sends an encoded frame that answers no request. */
+  push(frame: string): void;
+  /** Resolves once the other end has taken all that was sent. */
+  drained(): Promise<void>;
+}
+
+export function requireScope(caller: Caller, scope: Scope, action: string): void {
+  if (!caller.scopes.has(scope)) throw new ColibriError("FORBIDDEN", `${action} needs the ${scope} scope.`);
+}

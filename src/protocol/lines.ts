@@ -1,0 +1,51 @@
+const LINE_FEED = 10;
+const decoder = new TextDecoder();
+
+/**
+ * Cuts a byte stream into lines at LF alone: U+2028 and U+2029 are legal inside JSON strings.
+ * A line over the limit is reported once and skipped without being held in memory. Blank lines are dropped.
+ */
+export class LineSplitter {
+  private held: Uint8Array[] = [];
+  private heldBytes = 0;
+  private readonly limit: number;
+  private readonly onLine: (line: string) => void;
+  private readonly onOverflow: () => void;
+
+  constructor(limit: number, onLine: (line: string) => void, onOverflow: () => void = () => {}) {
+    this.limit = limit;
+    this.onLine = onLine;
+    this.onOverflow = onOverflow;
+  }
+
+  push(chunk: Uint8Array): void {
+    let start = 0;
+    for (let end = chunk.indexOf(LINE_FEED); end >= 0; end = chunk.indexOf(LINE_FEED, start)) {
+      this.hold(chunk.subarray(start, end));
+      this.flush();
+      start = end + 1;
+    }
+    // The caller may reuse its buffer, so what outlives this call is copied.
+    if (start < chunk.length) this.hold(new Uint8Array(chunk.subarray(start)));
+  }
+
+  /** Ends the current line. Call it at the end of a stream whose last line may lack its LF. */
+  flush(): void {
+    const { held } = this;
+    this.held = [];
+    this.heldBytes = 0;
+    const line = decoder.decode(held.length === 1 ? held[0] : Buffer.concat(held));
+    if (line.trim() !== "") this.onLine(line);
+  }
+
+  private hold(part: Uint8Array): void {
+    if (this.heldBytes > this.limit) return;
+    this.heldBytes += part.length;
+    if (this.heldBytes <= this.limit) {
+      this.held.push(part);
+    } else {
+      this.held = [];
+      this.onOverflow();
+    }
+  }
+}

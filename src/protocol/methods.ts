@@ -1,0 +1,22 @@
+import type { z } from "zod";
+import { attemptMethods } from "./methods/attempts.ts";
+import { costMethods } from "./methods/cost.ts";
+import { paneMethods } from "./methods/panes.ts";
+import { systemMethods } from "./methods/system.ts";
+import { taskMethods } from "./methods/tasks.ts";
+
+/** The one method table. Validation, authorisation, the client's types and the API reference all come from it. */
+export const methods = {
+  ...systemMethods,
+  ...taskMethods,
+  ...attemptMethods,
+  ...paneMethods,
+  ...costMethods,
+};
+
+export type MethodName = keyof typeof methods;
+/** What a caller sends. */
+export type Params<Name extends MethodName> = z.input<(typeof methods)[Name]["params"]>;
+/** What a handler receives. */
+export type ParsedParams<Name extends MethodName> = z.output<(typeof methods)[Name]["params"]>;
+export type Result<Name extends MethodName> = z.output<(typeof methods)[Name]["result"]>;

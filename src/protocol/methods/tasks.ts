@@ -1,0 +1,131 @@
+import { z } from "zod";
+import { TranscriptEntry } from "../attempt-event.ts";
+import { filledText, Instant, Name, TaskId, text } from "../fields.ts";
+import type { MethodGroup } from "../method.ts";
+import { Intake, MessageText, NewTask, Task, TaskDetail, TaskStatus } from "../task.ts";
+
+const ById = z.strictObject({ id: TaskId });
+const OneTask = z.object({ task: Task });
+const Submitted = OneTask.extend({ warnings: z.array(z.string()).optional() });
+const Page = { limit: z.int().min(1).max(1000).optional(), cursor: z.string().regex(/^\d+$/).optional() };
+const TaskPage = z.object({ tasks: z.array(Task), next: z.string().optional() });
+const LeaseSeconds = z.number().positive().max(604_800);
+const Lease = z.object({ token: z.string(), expiresAt: Instant });
+
+export const taskMethods = {
+  "task.create": {
+    help: "Put a task on the board for a person or an outside worker to claim. It never starts by itself",
+    scopes: ["write"],
+    params: NewTask,
+    result: OneTask,
+  },
+  "task.intake": {
+    help: "Submit a task to be screened, routed and run. `command` and `verify` need the admin scope",
+    scopes: ["write"],
+    params: Intake,
+    result: Submitted,
+  },
+  "task.get": { help: "Show one task", scopes: ["read"], params: ById, result: z.object({ task: TaskDetail }) },
+  "task.list": {
+    help: "List tasks, newest first",
+    scopes: ["read"],
+    params: z.strictObject({ status: TaskStatus.optional(), ...Page }),
+    result: TaskPage,
+  },
+  "task.search": {
+    help: "List tasks whose title or description holds every word of the query",
+    scopes: ["read"],
+    params: z.strictObject({ query: filledText(1000), status: TaskStatus.optional(), ...Page }),
+    result: TaskPage,
+  },
+  "task.wait": {
+    help: "Reply when the task is done, failed or cancelled",
+    scopes: ["read"],
+    params: z.strictObject({ id: TaskId, timeoutMs: z.int().positive().max(2_000_000_000).optional() }),
+    result: OneTask,
+  },
+  "task.cancel": {
+    help: "Cancel a task. A running one becomes cancelled once it has stopped and its work is saved",
+    scopes: ["write"],
+    params: ById,
+    result: OneTask,
+  },
+  "task.retry": {
+    help: "Queue a failed, cancelled or parked task again, with its work kept",
+    scopes: ["write"],
+    params: ById,
+    result: OneTask,
+  },
+  "task.depend": {
+    help: "Make a task that has not started wait for others. A cycle is refused",
+    scopes: ["write"],
+    params: z.strictObject({ id: TaskId, on: z.array(TaskId).min(1).max(1000) }),
+    result: OneTask,
+  },
+  "task.reply": {
+    help: "Send text to a task's agent: a message while it runs, an answer while it waits, changes once it has finished",
+    scopes: ["write"],
+    params: z.strictObject({ id: TaskId, text: MessageText }),
+    result: OneTask,
+  },
+  "task.claim": {
+    help: "Take a board task under a lease: the one named, or the first whose capabilities the worker all has",
+    scopes: ["write"],
+    params: z.strictObject({
+      worker: Name,
+      id: TaskId.optional(),
+      capabilities: z.array(Name).max(256).optional(),
+      leaseSeconds: LeaseSeconds.optional().describe("300 by default"),
+    }),
+    result: z.object({ task: Task.nullable(), lease: Lease.optional() }),
+  },
+  "task.transition": {
+    help: "Move a board task. A claimed one needs its lease token; staying `claimed` or `started` renews the lease",
+    scopes: ["write"],
+    params: z.strictObject({
+      id: TaskId,
+      status: z.enum(["queued", "claimed", "started", "done", "failed"]),
+      lease: Name.optional(),
+      leaseSeconds: LeaseSeconds.optional(),
+      detail: text(10_000).optional(),
+    }),
+    result: OneTask.extend({ lease: Lease.optional() }),
+  },
+  "task.log": {
+    help: "Read a task's transcript. With `wait`, reply only when there is more or the task has changed",
+    scopes: ["read"],
+    params: z.strictObject({
+      id: TaskId,
+      after: z.int().nonnegative().optional(),
+      last: z.int().min(1).max(10_000).optional().describe("Start this many entries before the end"),
+      wait: z.boolean().optional(),
+    }),
+    result: z.object({ task: Task, entries: z.array(TranscriptEntry), more: z.boolean() }),
+  },
+  "task.diff": {
+    help: "Show a task's saved work as a patch against its base",
+    scopes: ["read"],
+    params: z.strictObject({ id: TaskId, stat: z.boolean().optional() }),
+    result: z.object({ diff: z.string(), truncated: z.boolean() }),
+  },
+  "agent.spawn": {
+    help: "Start a long-lived agent that takes messages through `task.reply`",
+    scopes: ["spawn"],
+    params: z.strictObject({
+      agent: Name,
+      title: NewTask.shape.title.optional(),
+      prompt: MessageText.optional(),
+      repo: Intake.shape.repo,
+      provider: Name.optional(),
+      model: Name.optional(),
+      budgetUsd: Intake.shape.budgetUsd,
+    }),
+    result: Submitted,
+  },
+  "agent.stop": {
+    help: "End a long-lived agent and save its work",
+    scopes: ["spawn"],
+    params: ById,
+    result: OneTask,
+  },
+} as const satisfies MethodGroup;

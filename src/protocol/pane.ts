@@ -1,0 +1,34 @@
+import { z } from "zod";
+import { Phase } from "./attempt-event.ts";
+import { Instant } from "./fields.ts";
+
+export const PaneState = z.enum(["idle", "working", "blocked", "done", "error"]);
+export type PaneState = z.infer<typeof PaneState>;
+
+/** One agent at work, as a dashboard shows it. Its id is its task's. */
+export const Pane = z.object({
+  id: z.string(),
+  title: z.string(),
+  agent: z.string(),
+  harness: z.string(),
+  state: PaneState,
+  phase: Phase.optional(),
+  tool: z.string().optional().describe("The tool call in progress"),
+  reason: z.string().optional(),
+  live: z.boolean().describe("Its process is running"),
+  stalled: z.boolean(),
+  needsAttention: z.boolean(),
+  costUsd: z.number().nullable(),
+  startedAt: Instant,
+  lastEventAt: Instant,
+});
+export type Pane = z.infer<typeof Pane>;
+
+export const Session = z.object({
+  pane: Pane,
+  prompt: z.string(),
+  tools: z.record(z.string(), z.number()).describe("Calls by tool name"),
+  filesChanged: z.array(z.string()),
+  lastMessage: z.string().optional(),
+});
+export type Session = z.infer<typeof Session>;

@@ -1,0 +1,92 @@
+import { z } from "zod";
+import { filledText, Instant, Name, TaskId, text } from "./fields.ts";
+import { TASK_STATUSES } from "./statuses.ts";
+
+export const TaskStatus = z.enum(TASK_STATUSES);
+export type TaskStatus = z.infer<typeof TaskStatus>;
+
+/** `board` waits for an outside worker, `run` is routed and run to its end, `session` is a long-lived agent. */
+export const TaskKind = z.enum(["board", "run", "session"]);
+export type TaskKind = z.infer<typeof TaskKind>;
+
+export const Check = z.object({
+  command: z.string(),
+  exitCode: z.number(),
+  output: z.string().describe("The end of what the check printed"),
+  failsOnBase: z.boolean().optional().describe("It also fails on the untouched base"),
+});
+export type Check = z.infer<typeof Check>;
+
+export const Changes = z.object({
+  files: z.number(),
+  insertions: z.number(),
+  deletions: z.number(),
+  paths: z.array(z.string()).describe("The first 200 changed paths"),
+  checkPaths: z.array(z.string()).describe("Those that are tests or configure the checks"),
+});
+export type Changes = z.infer<typeof Changes>;
+
+export const Task = z.object({
+  id: z.string(),
+  title: z.string(),
+  kind: TaskKind,
+  status: TaskStatus,
+  reason: z.string().optional().describe("A code that says why the task is not running, or why it failed"),
+  detail: z.string().optional().describe("The reason in words, with the next step"),
+  priority: z.number(),
+  capabilities: z.array(z.string()),
+  agent: z.string().optional(),
+  worker: z.string().optional().describe("The outside worker that claimed it"),
+  parent: z.string().optional(),
+  attempts: z.number(),
+  costUsd: z.number().nullable().describe("Null when a model that it used has no known price"),
+  repo: z.string().optional(),
+  base: z.string().optional(),
+  branch: z.string().optional(),
+  head: z.string().optional(),
+  exitCode: z.number().optional(),
+  result: z.enum(["checked", "unchecked", "no_changes"]).optional().describe("What `done` amounts to"),
+  changes: Changes.optional(),
+  createdAt: Instant,
+  updatedAt: Instant,
+});
+export type Task = z.infer<typeof Task>;
+
+export const TaskDetail = Task.extend({
+  description: z.string(),
+  key: z.string().optional(),
+  command: z.array(z.string()).optional(),
+  verify: z.string().optional(),
+  check: Check.optional(),
+  budgetUsd: z.number().optional(),
+  maxAttempts: z.number(),
+  dependsOn: z.array(z.object({ id: z.string(), status: TaskStatus })),
+  workspace: z.string().optional().describe("Where the task's files are kept"),
+  confinement: z.string().optional().describe("The sandbox of its last attempt, or `none`"),
+});
+export type TaskDetail = z.infer<typeof TaskDetail>;
+
+export const MessageText = filledText(1_000_000);
+
+export const NewTask = z.strictObject({
+  title: filledText(1000),
+  description: text(1_000_000).optional(),
+  capabilities: z.array(Name).max(64).optional(),
+  key: filledText(1000).optional().describe("Submitting the same key again returns the first task"),
+  priority: z.int().min(-1000).max(1000).optional().describe("Higher goes first; 0 by default"),
+  dependsOn: z.array(TaskId).max(1000).optional(),
+});
+export type NewTask = z.infer<typeof NewTask>;
+
+export const Intake = NewTask.extend({
+  agent: Name.optional(),
+  repo: filledText(4096).optional().describe("An absolute path, or the name of a configured repository"),
+  base: Name.optional().describe("The revision to start from; HEAD by default"),
+  command: z.array(text(100_000)).min(1).max(1000).optional().describe("Run this argv in place of an agent"),
+  verify: filledText(100_000).optional().describe("Shell text that must exit 0 for the task to be done"),
+  budgetUsd: z.number().positive().max(1_000_000).optional(),
+  budgetTokens: z.int().positive().optional(),
+  maxAttempts: z.int().min(1).max(100).optional(),
+  timeoutSeconds: z.number().positive().max(2_000_000).optional().describe("The deadline of each attempt"),
+});
+export type Intake = z.infer<typeof Intake>;

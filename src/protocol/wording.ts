@@ -1,0 +1,30 @@
+import type { Changes, Task } from "./task.ts";
+
+/** Shows dollars without rounding a small cost away, and never shows an unknown price as zero. */
+export function formatCost(usd: number | null): string {
+  if (usd === null) return "unpriced";
+  return `$${usd === 0 || usd >= 0.1 ? usd.toFixed(2) : usd.toFixed(usd >= 0.001 ? 4 : 6)}`;
+}
+
+export function formatDuration(ms: number): string {
+  const seconds = Math.max(0, Math.round(ms / 1000));
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m`;
+  if (seconds < 86_400)
+    return `${Math.floor(seconds / 3600)}h${Math.floor((seconds % 3600) / 60) || ""}`.replace(/\d$/, "$&m");
+  return `${Math.floor(seconds / 86_400)}d`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function formatChanges({ files, insertions, deletions }: Changes): string {
+  return `${counted(files, "file")}, +${insertions} -${deletions}`;
+}
+
+/** A task's status with what qualifies it, as in `done (checked)` or `waiting (approval)`. */
+export function formatStatus({ status, reason, result }: Task): string {
+  const qualifier = reason ?? result?.replace("_", " ");
+  return qualifier ? `${status} (${qualifier})` : status;
+}
