@@ -1,0 +1,200 @@
+import { Database, SQLiteError } from "bun:sqlite";
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Clock } from "../host/clock.ts";
+import type { Log } from "../host/log.ts";
+import { ColibriError } from "../protocol/errors.ts";
+import type { EventName, EventPayloads } from "../protocol/events.ts";
+import { appendEvent, type Head, readHead, type StoredEvent } from "./chain.ts";
+import { migrate } from "./migrate.ts";
+import { type Binding, type Reader, Statements } from "./sql.ts";
+
+/** The one way to change the ledger. All that a change does through it is kept, or none of it. */
+export interface Tx extends Reader {
+  readonly now: number;
+  run: Statements["run"];
+  /** Appends to the event log. */
+  emit<Name extends EventName>(name: Name, payload: EventPayloads[Name]): void;
+  /** Runs once the change is durable, and never if it is rolled back. Effects outside the ledger belong here. */
+  afterCommit(action: () => void): void;
+}
+
+/** It must be synchronous, and may throw to undo itself. */
+export type Change<Value> = (tx: Tx) => Value;
+
+interface Queued {
+  change: Change<unknown>;
+  resolve(value: unknown): void;
+  reject(error: unknown): void;
+}
+
+/** The most changes in one commit, so that a flood cannot hold up everything else. */
+const MAX_BATCH = 1024;
+
+/**
+ * SQLite with group commit. Changes that arrive in one turn of the event loop share one transaction and one sync, each
+ * under its own savepoint. A batch runs from start to end without yielding, so reads only ever see committed state.
+ */
+export class Ledger implements Reader {
+  /** The newest event that is durable. */
+  head: Head;
+  /** For maintenance that cannot run inside a transaction, such as a checkpoint or a backup. */
+  readonly database: Database;
+  private readonly sql: Statements;
+  private readonly followers = new Set<(events: StoredEvent[]) => void>();
+  private readonly queue: Queued[] = [];
+  private closed = false;
+  private readonly clock: Clock;
+  private readonly log: Log;
+
+  constructor(file: string, clock: Clock, log: Log) {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    this.clock = clock;
+    this.log = log;
+    this.database = new Database(file, { strict: true });
+    this.database.run(`
+      PRAGMA busy_timeout = 5000;
+      PRAGMA journal_mode = WAL;
+      PRAGMA synchronous = FULL;
+      PRAGMA fullfsync = ON;
+      PRAGMA foreign_keys = ON;
+      PRAGMA temp_store = MEMORY;
+      PRAGMA cache_size = -16384;
+      PRAGMA wal_autocheckpoint = 4000;
+    `);
+    migrate(this.database);
+    this.sql = new Statements(this.database);
+    this.head = readHead(this.sql);
+  }
+
+  get<Row>(sql: string, ...bindings: Binding[]): Row | undefined {
+    return this.sql.get(sql, ...bindings);
+  }
+
+  all<Row>(sql: string, ...bindings: Binding[]): Row[] {
+    return this.sql.all(sql, ...bindings);
+  }
+
+  /** Resolves once the change is on disk. Changes apply in the order queued. */
+  write<Value>(change: Change<Value>): Promise<Value> {
+    return new Promise((resolve, reject) => {
+      if (this.closed) throw new ColibriError("DISCONNECTED", "The daemon is stopping.");
+      if (this.queue.push({ change, resolve, reject }) === 1) setImmediate(() => this.flush());
+    });
+  }
+
+  /** Queues a change that nobody waits for, and logs it if it fails. */
+  writeLater(what: string, change: Change<unknown>): void {
+    this.write(change).catch((error: unknown) => this.closed || this.log.error(`Could not ${what}`, error));
+  }
+
+  /** Calls `follower` with the events of each commit, until the returned function is called. */
+  follow(follower: (events: StoredEvent[]) => void): () => void {
+    this.followers.add(follower);
+    return () => this.followers.delete(follower);
+  }
+
+  close(): void {
+    this.closed = true;
+    while (this.queue.length > 0) this.flush();
+    this.sql.finalize();
+    this.database.close();
+  }
+
+  private flush(): void {
+    const batch = this.queue.splice(0, MAX_BATCH);
+    if (batch.length === 0) return;
+    if (this.queue.length > 0) setImmediate(() => this.flush());
+    const tx = new Batch(this.sql, this.head, this.clock.now());
+    let replies: (() => void)[];
+    try {
+      this.sql.run("BEGIN IMMEDIATE");
+      replies = batch.map(({ change, resolve, reject }) => {
+        try {
+          const value = tx.apply(change);
+          return () => resolve(value);
+        } catch (error) {
+          if (!this.database.inTransaction || isStorageFault(error)) throw error;
+          return () => reject(error);
+        }
+      });
+      this.sql.run("COMMIT");
+    } catch (error) {
+      if (this.database.inTransaction) this.sql.run("ROLLBACK");
+      for (const { reject } of batch) reject(isStorageFault(error) ? storageFull(error) : error);
+      return;
+    }
+    this.head = tx.head;
+    for (const reply of replies) reply();
+    for (const action of tx.actions) this.guard(action);
+    if (tx.events.length > 0) for (const follower of this.followers) this.guard(() => follower(tx.events));
+  }
+
+  private guard(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      this.log.error("An action after a commit failed", error);
+    }
+  }
+}
+
+/** The open transaction, and what will be published if it commits. */
+class Batch implements Tx {
+  head: Head;
+  readonly now: number;
+  readonly events: StoredEvent[] = [];
+  readonly actions: (() => void)[] = [];
+  readonly get: Tx["get"];
+  readonly all: Tx["all"];
+  readonly run: Tx["run"];
+  private readonly sql: Statements;
+
+  constructor(sql: Statements, head: Head, now: number) {
+    this.sql = sql;
+    this.head = head;
+    this.now = now;
+    this.get = sql.get.bind(sql);
+    this.all = sql.all.bind(sql);
+    this.run = sql.run.bind(sql);
+  }
+
+  emit<Name extends EventName>(name: Name, value: EventPayloads[Name]): void {
+    const payload = JSON.stringify(value);
+    this.head = appendEvent(this.sql, this.head, this.now, name, payload);
+    this.events.push({ seq: this.head.seq, at: this.now, name, payload });
+  }
+
+  afterCommit(action: () => void): void {
+    this.actions.push(action);
+  }
+
+  apply<Value>(change: Change<Value>): Value {
+    const before = { head: this.head, events: this.events.length, actions: this.actions.length };
+    this.run("SAVEPOINT change");
+    try {
+      const value = change(this);
+      this.run("RELEASE change");
+      return value;
+    } catch (error) {
+      if (isStorageFault(error)) throw error;
+      this.run("ROLLBACK TO change");
+      this.run("RELEASE change");
+      this.head = before.head;
+      this.events.length = before.events;
+      this.actions.length = before.actions;
+      throw error;
+    }
+  }
+}
+
+function isStorageFault(error: unknown): error is SQLiteError {
+  return error instanceof SQLiteError && /^SQLITE_(FULL|IOERR)/.test(error.code ?? "");
+}
+
+function storageFull(cause: SQLiteError): ColibriError {
+  return new ColibriError(
+    "STORAGE_FULL",
+    `The ledger could not be written (${cause.message}), so nothing was changed. Free some disk space and try again.`,
+  );
+}

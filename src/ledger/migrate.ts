@@ -1,0 +1,24 @@
+import type { Database } from "bun:sqlite";
+import { ColibriError } from "../protocol/errors.ts";
+import events from "./migrations/001-events.sql" with { type: "text" };
+import tasks from "./migrations/002-tasks.sql" with { type: "text" };
+import panes from "./migrations/003-panes.sql" with { type: "text" };
+import cost from "./migrations/004-cost.sql" with { type: "text" };
+
+/** Forward only. A released migration never changes; `user_version` counts those applied. */
+const MIGRATIONS = [events, tasks, panes, cost];
+
+export function migrate(database: Database): void {
+  const applied = database.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
+  if (applied > MIGRATIONS.length) {
+    throw new ColibriError(
+      "CONFLICT",
+      `${database.filename} has format ${applied}, and this Colibri knows ${MIGRATIONS.length}. Upgrade Colibri.`,
+    );
+  }
+  if (applied === MIGRATIONS.length) return;
+  database.transaction(() => {
+    for (const migration of MIGRATIONS.slice(applied)) database.run(migration);
+    database.run(`PRAGMA user_version = ${MIGRATIONS.length}`);
+  })();
+}

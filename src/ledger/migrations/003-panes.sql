@@ -1,0 +1,17 @@
+CREATE TABLE panes (
+  task INTEGER PRIMARY KEY REFERENCES tasks,
+  harness TEXT NOT NULL,
+  phase TEXT,
+  idle INTEGER NOT NULL DEFAULT 0,
+  stalled INTEGER NOT NULL DEFAULT 0,
+  tool TEXT,
+  -- JSON: calls by tool name.
+  tools TEXT NOT NULL DEFAULT '{}',
+  last_message TEXT,
+  started_at INTEGER NOT NULL,
+  last_event_at INTEGER NOT NULL,
+  -- Null until the task finishes.
+  closed_at INTEGER
+) STRICT;
+
+CREATE INDEX panes_by_close ON panes (closed_at);

@@ -1,0 +1,45 @@
+import type { Database, SQLQueryBindings, Statement } from "bun:sqlite";
+
+/** A positional value, or an object of named ones (`$name` in the statement). */
+export type Binding = string | number | bigint | boolean | null | Uint8Array | object;
+
+export interface Reader {
+  get<Row>(sql: string, ...bindings: Binding[]): Row | undefined;
+  all<Row>(sql: string, ...bindings: Binding[]): Row[];
+}
+
+/** Plain SQL over one database. Each distinct statement is prepared once, so values belong in bindings. */
+export class Statements implements Reader {
+  private readonly prepared = new Map<string, Statement>();
+  private readonly database: Database;
+
+  constructor(database: Database) {
+    this.database = database;
+  }
+
+  get<Row>(sql: string, ...bindings: Binding[]): Row | undefined {
+    return (this.prepare(sql).get(...(bindings as SQLQueryBindings[])) as Row | null) ?? undefined;
+  }
+
+  all<Row>(sql: string, ...bindings: Binding[]): Row[] {
+    return this.prepare(sql).all(...(bindings as SQLQueryBindings[])) as Row[];
+  }
+
+  run(sql: string, ...bindings: Binding[]): { changes: number; lastInsertRowid: number } {
+    return this.prepare(sql).run(...(bindings as SQLQueryBindings[])) as { changes: number; lastInsertRowid: number };
+  }
+
+  finalize(): void {
+    for (const statement of this.prepared.values()) statement.finalize();
+    this.prepared.clear();
+  }
+
+  private prepare(sql: string): Statement {
+    let statement = this.prepared.get(sql);
+    if (!statement) {
+      statement = this.database.prepare(sql);
+      this.prepared.set(sql, statement);
+    }
+    return statement;
+  }
+}
