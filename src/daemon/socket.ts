@@ -1,0 +1,51 @@
+import { chmodSync, lstatSync, mkdirSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
+import { dialSocket } from "../client/bun-socket.ts";
+import { checkSocketPath } from "../client/socket-path.ts";
+import { type Peer, type PeerHandler, serveLines } from "../host/line-server.ts";
+import { run } from "../host/run.ts";
+import { ColibriError } from "../protocol/errors.ts";
+
+/** Makes way for a new socket. Only a socket that nothing answers on is removed. */
+export async function clearStaleSocket(path: string): Promise<void> {
+  checkSocketPath(path);
+  const existing = lstatSync(path, { throwIfNoEntry: false });
+  if (!existing) return;
+  if (!existing.isSocket()) throw new ColibriError("CONFLICT", `${path} exists and is not a socket. Move it away.`);
+  const live = await dialSocket(path)({ receive() {}, closed() {} }).catch(() => undefined);
+  if (live) {
+    live.close();
+    throw new ColibriError("CONFLICT", `Another program is listening on ${path}. Stop it, or use another socket.`);
+  }
+  rmSync(path);
+}
+
+/** Listens on the operator's socket, which only its owner, and `group` if given, can connect to. */
+export async function listenOnSocket(
+  path: string,
+  group: string | undefined,
+  accept: (peer: Peer) => PeerHandler,
+): Promise<{ stop(): void }> {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  // Set before the socket exists, so that there is no moment at which others could connect.
+  const umask = process.umask(0o177);
+  let listener: ReturnType<typeof serveLines>;
+  try {
+    listener = serveLines(path, accept);
+  } finally {
+    process.umask(umask);
+  }
+  const stop = (): void => {
+    listener.stop(true);
+    rmSync(path, { force: true });
+  };
+  if (group !== undefined) {
+    const { exitCode, stderr } = await run(["chgrp", "--", group, path]);
+    if (exitCode !== 0) {
+      stop();
+      throw new ColibriError("INVALID_CONFIG", `socket_group: ${stderr.trim()}`);
+    }
+    chmodSync(path, 0o660);
+  }
+  return { stop };
+}

@@ -1,0 +1,47 @@
+import type { Subject } from "../ledger/subject.ts";
+import { ColibriError } from "../protocol/errors.ts";
+import type { Pane, Session } from "../protocol/pane.ts";
+import { findTask, promptOf, workOf } from "../tasks/row.ts";
+import type { Tasks } from "../tasks/tasks.ts";
+import { foldEvents } from "./folding.ts";
+import { PANES, type PaneRow, paneOfTask, paneView } from "./lifecycle.ts";
+import { watchForStalls } from "./stalls.ts";
+
+const CLOSED_SHOWN = 20;
+
+const byUrgency = (a: Pane, b: Pane): number =>
+  Number(b.needsAttention) - Number(a.needsAttention) || Number(b.live) - Number(a.live) || b.startedAt - a.startedAt;
+
+export function paneSubject(tasks: Tasks): Subject {
+  const { ledger } = tasks;
+  foldEvents(tasks);
+
+  const snapshot = (): Pane[] =>
+    [
+      ...ledger.all<PaneRow>(`${PANES} WHERE closed_at IS NULL`),
+      ...ledger.all<PaneRow>(`${PANES} WHERE closed_at IS NOT NULL ORDER BY closed_at DESC LIMIT ${CLOSED_SHOWN}`),
+    ]
+      .map(paneView)
+      .sort(byUrgency);
+
+  const summarise = (id: string): Session => {
+    const task = findTask(ledger, id);
+    const pane = paneOfTask(ledger, task.no);
+    if (!pane) throw new ColibriError("NOT_FOUND", `No agent has worked on task ${task.id}; it is ${task.status}.`);
+    return {
+      pane: paneView(pane),
+      prompt: promptOf(ledger, task),
+      tools: JSON.parse(pane.tools),
+      filesChanged: workOf(task).changes?.paths ?? [],
+      lastMessage: pane.last_message ?? undefined,
+    };
+  };
+
+  return {
+    ...watchForStalls(tasks),
+    handlers: {
+      snapshot: { read: () => ({ panes: snapshot(), seq: ledger.head.seq }) },
+      "session.get": { read: ({ id }) => ({ session: summarise(id) }) },
+    },
+  };
+}

@@ -1,0 +1,55 @@
+import { git, tryGit } from "../../host/git.ts";
+import type { Ground } from "../../ledger/subject.ts";
+import { ColibriError } from "../../protocol/errors.ts";
+import type { Result } from "../../protocol/methods.ts";
+import type { Changes } from "../../protocol/task.ts";
+import { laneOf, type TaskRow, workOf } from "../row.ts";
+import { mirrorOf } from "./mirror.ts";
+
+const MOST_PATHS = 200;
+const MAX_DIFF_BYTES = 8 * 1024 * 1024;
+const PLAIN_DIFF = ["-c", "core.quotePath=false", "diff", "--no-ext-diff", "--no-textconv", "--no-color"];
+
+/** Files through which an agent could make a check pass without doing the work. */
+const CHECK_PATHS = [
+  /(^|\/)(tests?|specs?|__tests__|__snapshots__|testdata|e2e|\.ci|\.circleci)\//i,
+  /(^|\/)(tests?|conftest|test[_-][^/]*|[^/]*[._-](tests?|spec))\.\w+$/i,
+  /(^|\/)\w+Tests?\.\w+$/,
+  /(^|\/)(jest|vitest|playwright|cypress|karma|eslint)\.conf(ig)?\.\w+$/,
+  /(^|\/)(\.mocharc|\.eslintrc|\.golangci|tsconfig|biome|phpunit)[^/]*$/,
+  /(^|\/)(package\.json|bunfig\.toml|pyproject\.toml|pytest\.ini|tox\.ini|noxfile\.py|setup\.cfg|\.rspec)$/,
+  /(^|\/)(GNUmakefile|[Mm]akefile|[Jj]ustfile|Rakefile|\.gitlab-ci\.yml)$|^\.github\/workflows\//,
+];
+
+export async function measureChanges(mirror: string, base: string, head: string): Promise<Changes> {
+  const output = await git(mirror, [...PLAIN_DIFF, "--numstat", "--no-renames", "-z", base, head]);
+  const files = [...output.matchAll(/([\d-]+)\t([\d-]+)\t([^\0]*)\0/g)];
+  const total = (column: number): number => files.reduce((sum, file) => sum + (Number(file[column]) || 0), 0);
+  const paths = files.map(([, , , path = ""]) => path);
+  return {
+    files: files.length,
+    insertions: total(1),
+    deletions: total(2),
+    paths: paths.slice(0, MOST_PATHS),
+    checkPaths: paths.filter((path) => CHECK_PATHS.some((pattern) => pattern.test(path))).slice(0, MOST_PATHS),
+  };
+}
+
+export async function diffOf(ground: Ground, task: TaskRow, stat?: boolean): Promise<Result<"task.diff">> {
+  const source = laneOf(task).repo;
+  if (source === undefined) {
+    throw new ColibriError("CONFLICT", `Task ${task.id} has no repository. For its files: colibri show ${task.id}`);
+  }
+  const { base, head } = workOf(task);
+  if (!base || !head) return { diff: "", truncated: false };
+  const format = stat ? ["--stat=100"] : ["--binary", "--src-prefix=a/", "--dst-prefix=b/"];
+  const { exitCode, stdout, stderr } = await tryGit(
+    mirrorOf(ground.paths, source),
+    [...PLAIN_DIFF, ...format, base, head],
+    {
+      maxBytes: MAX_DIFF_BYTES,
+    },
+  );
+  if (exitCode !== 0 && stderr !== "") throw new ColibriError("INVALID_REPO", `git diff failed: ${stderr.trim()}`);
+  return { diff: stdout.slice(0, MAX_DIFF_BYTES), truncated: exitCode !== 0 || stdout.length > MAX_DIFF_BYTES };
+}

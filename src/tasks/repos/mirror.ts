@@ -1,0 +1,48 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { Paths } from "../../config/paths.ts";
+import { askGit, git } from "../../host/git.ts";
+
+/** Git syncs packs by default, but not loose objects or refs. Saved work must outlast a power cut. */
+export const DURABLE = ["-c", "core.fsync=committed,reference"];
+
+const turns = new Map<string, Promise<unknown>>();
+
+/** Colibri's own bare copy of what tasks need from a checkout: their pinned bases and their saved work. */
+export function mirrorOf(paths: Paths, source: string): string {
+  return join(
+    paths.state,
+    "mirrors",
+    `${basename(source).replace(/[^\w-]/g, "_")}-${Bun.SHA256.hash(source, "hex").slice(0, 12)}.git`,
+  );
+}
+
+/** Runs `action` after those already asked for on this mirror. Two git writers would trip over each other's locks. */
+export function withMirror<Value>(mirror: string, action: () => Promise<Value>): Promise<Value> {
+  const turn = (turns.get(mirror) ?? Promise.resolve()).then(action, action);
+  turns.set(mirror, turn);
+  return turn;
+}
+
+/** Copies a commit and its history into the mirror, where no rebase or prune in the checkout can take it away. */
+export function pinCommit(mirror: string, source: string, commit: string): Promise<void> {
+  const ref = `refs/bases/${commit}`;
+  return withMirror(mirror, async () => {
+    if (!existsSync(join(mirror, "objects"))) {
+      mkdirSync(mirror, { recursive: true });
+      const format = commit.length === 40 ? "sha1" : "sha256";
+      await git(mirror, ["init", "--quiet", "--bare", "--template=", `--object-format=${format}`]);
+    } else if (await askGit(mirror, ["rev-parse", "--quiet", "--verify", ref])) {
+      return;
+    }
+    await fetchCommit(mirror, source, commit, ["--update-shallow"]);
+    await git(mirror, [...DURABLE, "update-ref", ref, commit]);
+  });
+}
+
+/** Brings over a commit's objects, and changes no ref. */
+export async function fetchCommit(into: string, from: string, commit: string, flags: string[] = []): Promise<void> {
+  const local = ["-c", "protocol.version=2", "-c", "protocol.file.allow=always"];
+  const bare = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
+  await git(into, [...DURABLE, ...local, "fetch", ...bare, ...flags, "--", from, commit]);
+}

@@ -1,0 +1,61 @@
+import { existsSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import { askGit, tryGit } from "../../host/git.ts";
+import type { Ground } from "../../ledger/subject.ts";
+import { ColibriError } from "../../protocol/errors.ts";
+import { repoConfig } from "./configured.ts";
+import { mirrorOf, pinCommit } from "./mirror.ts";
+
+export interface PinnedBase {
+  /** The real path of the top of the checkout. */
+  path: string;
+  base: string;
+  author: { name: string; email: string };
+  warnings?: string[];
+}
+
+const refuse = (cause: string): ColibriError => new ColibriError("INVALID_REPO", cause);
+
+/** Finds the checkout that a configured name or an absolute path means. */
+export async function resolveCheckout(ground: Ground, repo: string): Promise<string> {
+  const { repos } = ground.config.current;
+  const path = (Object.hasOwn(repos, repo) && repos[repo]?.path) || repo;
+  if (!isAbsolute(path)) throw refuse(`${repo} is neither an absolute path nor a name under [repos] in the config.`);
+  if (!existsSync(path)) throw refuse(`${path} does not exist.`);
+  if (!Bun.which("git")) throw refuse("git is not installed, or is not on the daemon's PATH.");
+  const { exitCode, stdout, stderr } = await tryGit(path, ["rev-parse", "--show-toplevel"]);
+  if (exitCode !== 0) throw refuse(`${path} is not a git checkout: ${stderr.trim()}`);
+  return stdout.replace(/\n$/, "");
+}
+
+/** Records the commit that a task starts from, as it is now. The checkout is only read. */
+export async function pinBase(ground: Ground, repo: string, revision?: string): Promise<PinnedBase> {
+  const path = await resolveCheckout(ground, repo);
+  const [base, name, email, dirty] = await Promise.all([
+    askGit(path, ["rev-parse", "--quiet", "--verify", "--end-of-options", `${revision ?? "HEAD"}^{commit}`]),
+    askGit(path, ["config", "user.name"]),
+    askGit(path, ["config", "user.email"]),
+    revision === undefined && askGit(path, ["status", "--porcelain", "--no-renames", "--ignore-submodules"]),
+  ]);
+  if (!base && revision) throw refuse(`${path} has no commit named ${revision}.`);
+  if (!base) throw refuse(`${path} has no commits yet. Make a first commit for the task to start from.`);
+  await refuseSubmodules(ground, path, base);
+  await pinCommit(mirrorOf(ground.paths, path), path, base);
+  return {
+    path,
+    base,
+    author: { name: name || "Colibri", email: email || "colibri@localhost" },
+    warnings: dirty
+      ? [`${path} has uncommitted changes. The task starts from ${base.slice(0, 8)}, without them.`]
+      : undefined,
+  };
+}
+
+async function refuseSubmodules(ground: Ground, path: string, base: string): Promise<void> {
+  if (repoConfig(ground.config.current, path)?.submodules === "empty") return;
+  if (!(await askGit(path, ["config", "--blob", `${base}:.gitmodules`, "--get-regexp", "\\.path$"]))) return;
+  throw refuse(
+    `${path} has submodules, which Colibri does not check out or save. ` +
+      `To work with them left empty, set submodules = "empty" in its [repos] section.`,
+  );
+}

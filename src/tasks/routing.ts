@@ -1,0 +1,98 @@
+import type { Config } from "../config/schema.ts";
+import type { Agent } from "../config/sections/agents.ts";
+import { Agent as AgentSchema } from "../config/sections/agents.ts";
+import type { Reader } from "../ledger/sql.ts";
+import { repoConfig } from "./repos/configured.ts";
+import type { Lane, TaskRow } from "./row.ts";
+import type { Why } from "./states.ts";
+import type { Tasks } from "./tasks.ts";
+
+/** The agent that plain commands are recorded under. */
+export const COMMAND_AGENT = "command";
+
+/** Available by name with no config. It gets no task that did not ask for it, since it only follows scripts. */
+const TEST_AGENT = AgentSchema.parse({ harness: "test" });
+
+export function agentNamed(config: Config, name: string): Agent | undefined {
+  if (Object.hasOwn(config.agents, name)) return config.agents[name];
+  return name === "test" ? TEST_AGENT : undefined;
+}
+
+export type Route = { agent: string } | Why;
+
+/** Picks the least busy agent that has all of a lane's capabilities and is free to start, or says why there is none. */
+export function route(tasks: Tasks, lane: Lane, load: Map<string, number>): Route {
+  const config = tasks.config.current;
+  const candidates = capableAgents(tasks, lane).sort((a, b) => (load.get(a) ?? 0) - (load.get(b) ?? 0));
+  let why: Why | undefined;
+  for (const agent of candidates) {
+    const held = firstHold(tasks, lane, agent) ?? lacksSlot(config, agent, load);
+    if (!held) return { agent };
+    why ??= held;
+  }
+  return why ?? { reason: "no_agent", detail: missingAgent(tasks, lane) };
+}
+
+function wantedAgent(tasks: Tasks, lane: Lane): string | undefined {
+  if (lane.by === "command") return lane.agent ?? COMMAND_AGENT;
+  return lane.agent ?? repoConfig(tasks.config.current, lane.repo)?.agent;
+}
+
+function capableAgents(tasks: Tasks, lane: Lane): string[] {
+  const config = tasks.config.current;
+  const wanted = wantedAgent(tasks, lane);
+  return (wanted === undefined ? Object.keys(config.agents) : [wanted]).filter((name) => {
+    const agent = agentNamed(config, name);
+    if (!agent && lane.by !== "command") return false;
+    return lane.capabilities.every((need) => tasks.hostCapabilities.has(need) || agent?.capabilities.includes(need));
+  });
+}
+
+function firstHold(tasks: Tasks, lane: Lane, agent: string): Why | undefined {
+  for (const hold of tasks.hooks.holds) {
+    const why = hold(lane, agent);
+    if (why) return why;
+  }
+  return undefined;
+}
+
+function lacksSlot(config: Config, agent: string, load: Map<string, number>): Why | undefined {
+  if (load.values().reduce((sum, count) => sum + count, 0) >= config.max_running) {
+    return { reason: "capacity", detail: `All ${config.max_running} slots are in use (max_running).` };
+  }
+  const limit = agentNamed(config, agent)?.max_running ?? Infinity;
+  if ((load.get(agent) ?? 0) < limit) return undefined;
+  return { reason: "capacity", detail: `Agent ${agent} is at its limit of ${limit} (agents.${agent}.max_running).` };
+}
+
+function missingAgent(tasks: Tasks, lane: Lane): string {
+  const wanted = wantedAgent(tasks, lane);
+  const needs = lane.capabilities.join(", ");
+  if (wanted === COMMAND_AGENT) return `This machine does not have all of: ${needs}.`;
+  if (wanted !== undefined && !agentNamed(tasks.config.current, wanted)) return `Agent ${wanted} is not configured.`;
+  if (wanted !== undefined) return `Agent ${wanted} does not have all of: ${needs}.`;
+  if (needs === "") return "No agent is configured. Run: colibri init";
+  return `No agent has all of: ${needs}. Add them to an agent's capabilities in ${tasks.paths.config}.`;
+}
+
+/** The first queued task of each lane that `by` takes. It costs one index seek a lane, however long the queue. */
+export function laneHeads(reader: Reader, by: Lane["by"]): TaskRow[] {
+  const prefix = `{"by":"${by}"`;
+  const heads: TaskRow[] = [];
+  for (let after = prefix; ; ) {
+    const head = reader.get<TaskRow>(
+      `SELECT * FROM tasks INDEXED BY tasks_queued WHERE status = 'queued' AND lane > ? AND lane < ?
+       ORDER BY lane, priority DESC, no LIMIT 1`,
+      after,
+      `${prefix}~`,
+    );
+    if (!head) return heads;
+    heads.push(head);
+    after = head.lane;
+  }
+}
+
+/** Sorts tasks into the order in which they should start. */
+export function byTurn(a: TaskRow, b: TaskRow): number {
+  return b.priority - a.priority || a.no - b.no;
+}

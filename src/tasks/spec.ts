@@ -1,0 +1,80 @@
+import type { Config } from "../config/schema.ts";
+import type { Tx } from "../ledger/ledger.ts";
+import type { AgentSpec, AttemptSpec, RepoSpec } from "../protocol/attempt-spec.ts";
+import { dependenciesOf } from "./dependencies.ts";
+import { repoConfig } from "./repos/configured.ts";
+import { mirrorOf } from "./repos/mirror.ts";
+import { agentNamed } from "./routing.ts";
+import { laneOf, promptOf, requestOf, type TaskRow, workOf } from "./row.ts";
+import type { Tasks } from "./tasks.ts";
+import { verifyOf } from "./view.ts";
+
+export const branchOf = (task: TaskRow): string => `colibri/${task.id}`;
+
+/** Fixes what an attempt will do from the task and the config in force. Later changes of config do not reach it. */
+export function buildSpec(tasks: Tasks, tx: Tx, task: TaskRow, agentName: string): AttemptSpec {
+  const { paths } = tasks;
+  const config = tasks.config.current;
+  const request = requestOf(task);
+  const source = laneOf(task).repo;
+  const repo = repoConfig(config, source);
+  const agent = agentNamed(config, agentName);
+  const agentSpec = describeAgent(config, task, agentName);
+  const longLived = task.kind === "session";
+  const scripted = agentSpec.harness === "command" || agentSpec.harness === "test";
+  const usualTimeout = longLived ? undefined : (agent?.timeout ?? config.timeout);
+  return {
+    taskId: task.id,
+    title: task.title,
+    number: task.attempts + 1,
+    prompt: promptOf(tx, task),
+    longLived,
+    conversation: (task.agent === agentName && task.conversation) || undefined,
+    agent: agentSpec,
+    repo: source === undefined ? undefined : describeRepo(tasks, tx, task, source),
+    verify: verifyOf(tasks, task),
+    timeoutMs: request.timeoutSeconds === undefined ? usualTimeout : request.timeoutSeconds * 1000,
+    sandbox: (agent?.sandbox ?? config.sandbox) === "none" ? "none" : scripted ? "preferred" : "required",
+    hidden: [paths.state, paths.configDirectory, paths.socket, ...(source === undefined ? [] : [source])],
+    mounts: [...(agent?.mounts ?? []), ...(repo?.mounts ?? [])],
+    env: { ...agent?.env, ...repo?.env },
+  };
+}
+
+function describeAgent(config: Config, task: TaskRow, name: string): AgentSpec {
+  const request = requestOf(task);
+  const agent = agentNamed(config, name);
+  if (request.command || !agent) return { name, harness: "command", command: request.command };
+  const providerName = request.provider ?? agent.provider ?? "";
+  const provider = config.providers[providerName];
+  return {
+    name,
+    harness: agent.harness,
+    command: agent.command,
+    model: request.model ?? agent.model,
+    provider: provider && {
+      name: providerName,
+      api: provider.api,
+      baseUrl: provider.base_url,
+      apiKeyEnv: provider.api_key_env,
+    },
+  };
+}
+
+function describeRepo(tasks: Tasks, tx: Tx, task: TaskRow, source: string): RepoSpec | undefined {
+  const { base, author } = requestOf(task);
+  if (!base || !author) return undefined;
+  const work = workOf(task);
+  const earlierWork = dependenciesOf(tx, task)
+    .filter((needed) => laneOf(needed).repo === source)
+    .flatMap((needed) => workOf(needed).head ?? []);
+  return {
+    mirror: mirrorOf(tasks.paths, source),
+    base,
+    head: work.head,
+    merge: [...earlierWork, ...(work.merge ?? [])],
+    branch: branchOf(task),
+    author,
+    setup: repoConfig(tasks.config.current, source)?.setup,
+  };
+}

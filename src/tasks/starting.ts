@@ -1,0 +1,61 @@
+import { randomId } from "../host/ids.ts";
+import type { Tx } from "../ledger/ledger.ts";
+import { currentLoad } from "./attempt-row.ts";
+import { move, updateWork } from "./move.ts";
+import { byTurn, laneHeads, route } from "./routing.ts";
+import { laneOf, type TaskRow } from "./row.ts";
+import { buildSpec } from "./spec.ts";
+import type { Tasks } from "./tasks.ts";
+
+/** Keeps a runner from before a restored backup from passing for a new attempt with the same number. */
+const NONCE_LENGTH = 6;
+
+/** Records an attempt for every queued task that can start, best first, and gives their ids. Nothing is launched here. */
+export function startAttempts(tasks: Tasks, tx: Tx): string[] {
+  const started: string[] = [];
+  const load = currentLoad(tx);
+  for (let next = nextToStart(tasks, tx, load); next; next = nextToStart(tasks, tx, load)) {
+    started.push(recordAttempt(tasks, tx, next.task, next.agent));
+    load.set(next.agent, (load.get(next.agent) ?? 0) + 1);
+  }
+  return started;
+}
+
+function nextToStart(tasks: Tasks, tx: Tx, load: Map<string, number>): { task: TaskRow; agent: string } | undefined {
+  for (const task of [...laneHeads(tx, "agent"), ...laneHeads(tx, "command")].sort(byTurn)) {
+    const lane = laneOf(task);
+    // A task goes back to the agent that holds its conversation, if that one can take it.
+    const again = task.agent !== null && lane.by === "agent" && route(tasks, { ...lane, agent: task.agent }, load);
+    const routed = again && "agent" in again ? again : route(tasks, lane, load);
+    if ("agent" in routed) return { task, agent: routed.agent };
+  }
+  return undefined;
+}
+
+function recordAttempt(tasks: Tasks, tx: Tx, task: TaskRow, agent: string): string {
+  const spec = buildSpec(tasks, tx, task, agent);
+  for (const hook of tasks.hooks.launching) hook(tx, task, spec);
+  const id = `${task.id}.${spec.number}-${randomId(NONCE_LENGTH)}`;
+  tx.run(
+    "INSERT INTO attempts (id, task, number, agent, spec, started_at) VALUES (?, ?, ?, ?, ?, ?)",
+    id,
+    task.no,
+    spec.number,
+    agent,
+    JSON.stringify(spec),
+    tx.now,
+  );
+  Object.assign(task, { agent, live_attempt: id, attempts: spec.number, conversation: spec.conversation ?? null });
+  tx.run(
+    "UPDATE tasks SET agent = ?, live_attempt = ?, conversation = ? WHERE no = ?",
+    agent,
+    id,
+    task.conversation,
+    task.no,
+  );
+  // An earlier check says nothing about the work that this attempt will leave.
+  updateWork(tx, task, { check: undefined, exitCode: undefined });
+  tx.emit("attempt.started", { taskId: task.id, attempt: spec.number, agent });
+  move(tasks, tx, task, { status: "claimed" });
+  return id;
+}

@@ -1,0 +1,83 @@
+import type { Tx } from "../ledger/ledger.ts";
+import type { Subject } from "../ledger/subject.ts";
+import { requireScope } from "../protocol/caller.ts";
+import type { Task } from "../protocol/task.ts";
+import { currentLoad } from "./attempt-row.ts";
+import { depend, followDependencies } from "./dependencies.ts";
+import { followDueTimes } from "./due.ts";
+import { claim, transition } from "./leases.ts";
+import { countTasks, listTasks, searchTasks } from "./listing.ts";
+import { prepareReport } from "./reports.ts";
+import { diffOf } from "./repos/changes.ts";
+import { findTask, type TaskRow, taskByNo } from "./row.ts";
+import { sessionDraft, stopSession } from "./sessions.ts";
+import { cancel, reply, retry } from "./steering.ts";
+import { boardDraft, intakeDraft, submit } from "./submit.ts";
+import type { Tasks } from "./tasks.ts";
+import { detailOf, viewOf } from "./view.ts";
+import { readLog, waitForOrders, waitForTask } from "./watching.ts";
+
+export function taskSubject(tasks: Tasks): Subject {
+  const { ledger } = tasks;
+  followDependencies(tasks);
+
+  /** Applies a verb to the task named, and replies with the task as it then stands. */
+  const onTask = <Params extends { id: string }>(verb: (tx: Tx, task: TaskRow, params: Params) => void) => ({
+    write(tx: Tx, params: Params): { task: Task } {
+      const task = findTask(tx, params.id);
+      verb(tx, task, params);
+      return { task: viewOf(tasks, taskByNo(tx, task.no)) };
+    },
+  });
+
+  return {
+    ...followDueTimes(tasks),
+    status() {
+      const config = tasks.config.current;
+      const load = currentLoad(ledger);
+      return {
+        agents: Object.entries(config.agents).map(([name, { harness, model, capabilities }]) => ({
+          name,
+          harness,
+          model,
+          capabilities,
+          running: load.get(name) ?? 0,
+        })),
+        sessions: load.values().reduce((sum, count) => sum + count, 0),
+        maxRunning: config.max_running,
+        tasks: countTasks(ledger),
+      };
+    },
+    handlers: {
+      "task.create": { write: (tx, params, caller) => submit(tasks, tx, boardDraft(params), caller) },
+      "task.intake": {
+        async prepare(params, caller) {
+          if (params.command || params.verify) requireScope(caller, "admin", "Naming a command or a check");
+          const draft = await intakeDraft(tasks, params);
+          return (tx) => submit(tasks, tx, draft, caller);
+        },
+      },
+      "task.get": { read: ({ id }) => ({ task: detailOf(tasks, findTask(ledger, id)) }) },
+      "task.list": { read: (params) => listTasks(tasks, params) },
+      "task.search": { read: (params) => searchTasks(tasks, params) },
+      "task.wait": { read: (params, caller) => waitForTask(tasks, params, caller.signal) },
+      "task.log": { read: (params, caller) => readLog(tasks, params, caller.signal) },
+      "task.diff": { read: ({ id, stat }) => diffOf(tasks, findTask(ledger, id), stat) },
+      "task.cancel": onTask((tx, task) => cancel(tasks, tx, task)),
+      "task.retry": onTask((tx, task) => retry(tasks, tx, task)),
+      "task.depend": onTask((tx, task, { on }) => depend(tasks, tx, task, on)),
+      "task.reply": onTask((tx, task, { text }) => reply(tasks, tx, task, text)),
+      "task.claim": { write: (tx, params) => claim(tasks, tx, params) },
+      "task.transition": { write: (tx, params) => transition(tasks, tx, params) },
+      "agent.spawn": {
+        async prepare(params, caller) {
+          const draft = await sessionDraft(tasks, params);
+          return (tx) => submit(tasks, tx, draft, caller);
+        },
+      },
+      "agent.stop": onTask((tx, task) => stopSession(tasks, tx, task)),
+      "attempt.report": { prepare: ({ events }, caller) => prepareReport(tasks, caller.attempt, events) },
+      "attempt.orders": { read: ({ after }, caller) => waitForOrders(tasks, caller.attempt, after, caller.signal) },
+    },
+  };
+}

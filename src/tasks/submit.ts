@@ -1,0 +1,103 @@
+import { randomId } from "../host/ids.ts";
+import type { Tx } from "../ledger/ledger.ts";
+import type { Reader } from "../ledger/sql.ts";
+import type { Caller } from "../protocol/caller.ts";
+import { ColibriError } from "../protocol/errors.ts";
+import type { Intake, NewTask, Task, TaskKind } from "../protocol/task.ts";
+import { addDependencies } from "./dependencies.ts";
+import { announce, readyState } from "./move.ts";
+import { pinBase } from "./repos/pin.ts";
+import { agentNamed } from "./routing.ts";
+import { encodeLane, type Lane, type TaskRequest, type TaskRow, taskByNo } from "./row.ts";
+import type { Tasks } from "./tasks.ts";
+import { viewOf } from "./view.ts";
+
+const ID_LENGTH = 8;
+
+/** A task that is ready to be stored: all the slow work on it has been done. */
+export interface Draft extends Omit<NewTask, "capabilities"> {
+  kind: TaskKind;
+  lane: Lane;
+  request: TaskRequest;
+  parent?: string;
+  warnings?: string[];
+}
+
+export type Submitter = Pick<Caller, "name" | "attempt">;
+
+export function boardDraft({ capabilities = [], ...task }: NewTask): Draft {
+  return { ...task, kind: "board", lane: { by: "worker", capabilities }, request: {} };
+}
+
+/** Checks an intake and pins its base. */
+export async function intakeDraft(tasks: Tasks, intake: Intake): Promise<Draft> {
+  const { title, description, key, priority, dependsOn, capabilities = [], agent, repo, base, ...request } = intake;
+  const draft: Draft = {
+    title,
+    description,
+    key,
+    priority,
+    dependsOn,
+    kind: "run",
+    lane: { by: request.command ? "command" : "agent", capabilities, agent },
+    request,
+  };
+  if (taskWithKey(tasks.ledger, key)) return draft;
+  const config = tasks.config.current;
+  if (agent !== undefined && !agentNamed(config, agent)) {
+    const known = Object.keys(config.agents).join(", ") || "none; run `colibri init`";
+    throw new ColibriError("NOT_FOUND", `There is no agent named ${agent}. Configured agents: ${known}.`);
+  }
+  if (repo === undefined) {
+    if (base !== undefined) throw new ColibriError("INVALID_PARAMS", "base: needs a repo.");
+    return draft;
+  }
+  const pinned = await pinBase(tasks, repo, base);
+  draft.lane.repo = pinned.path;
+  return { ...draft, request: { ...request, base: pinned.base, author: pinned.author }, warnings: pinned.warnings };
+}
+
+function taskWithKey(reader: Reader, key: string | undefined): TaskRow | undefined {
+  return key === undefined ? undefined : reader.get("SELECT * FROM tasks WHERE key = ?", key);
+}
+
+/** Stores a draft, or gives the task that already has its key. */
+export function submit(tasks: Tasks, tx: Tx, draft: Draft, by: Submitter): { task: Task; warnings?: string[] } {
+  const existing = taskWithKey(tx, draft.key);
+  if (existing) return { task: viewOf(tasks, existing) };
+
+  const task = insert(tx, draft);
+  if (draft.description) tx.run("INSERT INTO task_descriptions (task, text) VALUES (?, ?)", task.no, draft.description);
+  if (draft.dependsOn) addDependencies(tx, task, draft.dependsOn);
+  if (draft.kind !== "board") for (const hook of tasks.hooks.submitted) hook(tx, task, by);
+  const state = readyState(tasks, tx, task);
+  if (state.status === "waiting") {
+    Object.assign(task, state);
+    tx.run(
+      "UPDATE tasks SET status = 'waiting', reason = ?, detail = ? WHERE no = ?",
+      task.reason,
+      task.detail,
+      task.no,
+    );
+  }
+  return { task: announce(tasks, tx, task, undefined), warnings: draft.warnings };
+}
+
+function insert(tx: Tx, draft: Draft): TaskRow {
+  for (;;) {
+    const { changes, lastInsertRowid } = tx.run(
+      `INSERT INTO tasks (id, kind, status, title, key, priority, lane, request, parent, created_at, updated_at)
+       VALUES (?1, ?2, 'queued', ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9) ON CONFLICT (id) DO NOTHING`,
+      randomId(ID_LENGTH),
+      draft.kind,
+      draft.title,
+      draft.key ?? null,
+      draft.priority ?? 0,
+      encodeLane(draft.lane),
+      JSON.stringify(draft.request),
+      draft.parent ?? null,
+      tx.now,
+    );
+    if (changes === 1) return taskByNo(tx, lastInsertRowid);
+  }
+}

@@ -1,0 +1,49 @@
+import { Signals } from "../host/signals.ts";
+import type { Tx } from "../ledger/ledger.ts";
+import type { Ground } from "../ledger/subject.ts";
+import type { AttemptEvent } from "../protocol/attempt-event.ts";
+import type { AttemptSpec } from "../protocol/attempt-spec.ts";
+import type { Caller } from "../protocol/caller.ts";
+import type { TaskStatus } from "../protocol/task.ts";
+import type { AttemptRow } from "./attempt-row.ts";
+import type { Lane, TaskRow } from "./row.ts";
+import type { Why } from "./states.ts";
+
+/** Where other subjects join in. All but `holds` run inside the transaction that caused them. */
+export interface TaskHooks {
+  /** Keeps a lane's tasks queued, for this agent. Call `dispatchSoon` when the answer may have changed. */
+  holds: ((lane: Lane, agent: string) => Why | undefined)[];
+  /** Asked whenever a task is about to be queued. It waits instead if any objects; `requeue` asks again. */
+  blockers: ((tx: Tx, task: TaskRow) => Why | undefined)[];
+  /** A task for an agent or a command was stored, and has not been queued yet. */
+  submitted: ((tx: Tx, task: TaskRow, caller: Pick<Caller, "name" | "attempt">) => void)[];
+  /** Sees a reply first. One that returns true has taken it over, and calls `deliverReply` if it is to go on. */
+  replies: ((tx: Tx, task: TaskRow, text: string) => boolean)[];
+  /** A task changed. `previous` is its status before, and undefined for a new task. */
+  changed: ((tx: Tx, task: TaskRow, previous: TaskStatus | undefined) => void)[];
+  /** An attempt is being recorded. The hook may add to its spec. */
+  launching: ((tx: Tx, task: TaskRow, spec: AttemptSpec) => void)[];
+  /** A runner reported an event. For `ended` this runs before the task moves on. */
+  reported: ((tx: Tx, attempt: AttemptRow, event: AttemptEvent) => void)[];
+}
+
+/** The task subject's shared state, which its functions take as their first argument. */
+export interface Tasks extends Ground {
+  hooks: TaskHooks;
+  /** Notified, by task number, after any change to a task, its transcript or its orders. */
+  activity: Signals<number>;
+  /** What this machine offers every agent and command. */
+  hostCapabilities: Set<string>;
+  /** Asks for a dispatch pass. Calls in one turn share a pass. */
+  dispatchSoon(): void;
+}
+
+export function createTasks(ground: Ground): Tasks {
+  return {
+    ...ground,
+    hooks: { holds: [], blockers: [], submitted: [], replies: [], changed: [], launching: [], reported: [] },
+    activity: new Signals(),
+    hostCapabilities: new Set([process.platform === "darwin" ? "macos" : process.platform, process.arch]),
+    dispatchSoon: () => {},
+  };
+}
