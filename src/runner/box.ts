@@ -1,0 +1,151 @@
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import type { FileSink } from "bun";
+import { familyOf, signalAll } from "../host/processes.ts";
+import { SELF } from "../host/self.ts";
+import type { Attempt } from "./attempt.ts";
+import { sandboxEnv } from "./environment.ts";
+import { chooseSandbox } from "./sandboxes/choose.ts";
+import type { Places, Sandbox } from "./sandboxes/sandbox.ts";
+import { recordGroup } from "./strays.ts";
+import { findToolchains } from "./toolchains.ts";
+
+const GRACE_MS = 3000;
+/** Below the range that the kernel hands out, and clear of the ports that development servers favour. */
+const FIRST_RELAY_PORT = 29170;
+
+export interface StartOptions {
+  env?: Record<string, string>;
+  /** Further host paths to show, at the same place. */
+  readOnly?: string[];
+  writable?: string[];
+  /** Give the process a pipe to read from. It reads nothing otherwise. */
+  stdin?: boolean;
+  /** Leave out the relays: the process reaches nothing beyond the sandbox but its sockets. */
+  offline?: boolean;
+  /** Share this host directory as temp space, in place of a new one. */
+  temp?: string;
+  /** Stops the process when it aborts. */
+  signal?: AbortSignal;
+}
+
+export interface BoxedProcess {
+  pid: number;
+  /** The host's path to its temp space. */
+  temp: string;
+  stdin?: FileSink;
+  stdout: ReadableStream<Uint8Array>;
+  stderr: ReadableStream<Uint8Array>;
+  /** Its exit code, or 128 plus the signal that ended it. Nothing that it started outlives it. */
+  exited: Promise<number>;
+  /** Asks the whole tree to end, and insists after a few seconds. */
+  stop(): Promise<void>;
+}
+
+/** An attempt's confinement. Each process starts in a new sandbox around the same workspace and home. */
+export class Box {
+  readonly confinement: string;
+  /** The attempt's directories as its processes see them. */
+  readonly places: Places;
+  readonly env: Record<string, string>;
+  readonly running = new Set<BoxedProcess>();
+  private readonly host: Places;
+  private readonly readOnly: string[];
+  private readonly relays: Record<number, string> = {};
+  private readonly attempt: Attempt;
+  private readonly sandbox: Sandbox;
+
+  constructor(attempt: Attempt, sandbox: Sandbox) {
+    const { spec, task, directory } = attempt;
+    const { control, sockets, scratch, temp } = directory;
+    for (const path of [control, sockets, scratch, temp]) mkdirSync(path, { recursive: true });
+    const objects = spec.repo && join(spec.repo.mirror, "objects");
+    const toolchains = findToolchains(process.env.PATH ?? "", spec.hidden);
+    this.attempt = attempt;
+    this.sandbox = sandbox;
+    this.confinement = sandbox.name;
+    this.host = { workspace: task.workspace, home: task.home, temp, control, sockets, scratch, objects, self: SELF };
+    this.places = sandbox.view(this.host);
+    this.readOnly = [...toolchains.mounts, ...spec.mounts];
+    this.env = sandboxEnv(spec, this.places, toolchains);
+  }
+
+  /** Where the runner should listen for the socket that sandboxed processes know by this name. */
+  socketPath(name: string): string {
+    return `sockets/${name}.sock`;
+  }
+
+  /** Gives a port on the sandbox's loopback that leads to the named socket, for processes started from now on. */
+  relay(name: string): number {
+    const port = this.sandbox.sharesNetwork ? freePort() : FIRST_RELAY_PORT + Object.keys(this.relays).length;
+    this.relays[port] = `${this.places.sockets}/${name}.sock`;
+    return port;
+  }
+
+  /** Puts a file where the sandbox can read it, and gives its path there. Only `scratch` can be changed from inside. */
+  provide(place: "control" | "scratch", name: string, text: string, mode = 0o644): string {
+    const file = join(this.host[place], name);
+    mkdirSync(dirname(file), { recursive: true });
+    // Creating it anew cannot follow a link.
+    writeFileSync(file, text, { mode, flag: "wx" });
+    return join(this.places[place], name);
+  }
+
+  start(argv: string[], options: StartOptions = {}): BoxedProcess {
+    const temp = options.temp ?? mkdtempSync(`${this.host.temp}/`);
+    const relayed = !options.offline && Object.keys(this.relays).length > 0;
+    const env = { ...this.env, TMPDIR: this.sandbox.view({ ...this.host, temp }).temp, ...options.env };
+    const inner = relayed ? [this.places.self, "relay", JSON.stringify(this.relays), ...argv] : argv;
+    const wrapped = this.sandbox.wrap(inner, {
+      host: { ...this.host, temp },
+      readOnly: [...this.readOnly, ...(options.readOnly ?? [])],
+      writable: options.writable ?? [],
+      hidden: [homedir(), ...this.attempt.spec.hidden],
+    });
+    const child = Bun.spawn(wrapped, {
+      cwd: this.host.workspace,
+      env,
+      stdio: [options.stdin ? "pipe" : "ignore", "pipe", "pipe"],
+      detached: true,
+    });
+    if (!this.sandbox.containsProcesses) recordGroup(this.attempt.directory.groups, child.pid);
+
+    const exited = child.exited.then((code) => {
+      if (!this.sandbox.containsProcesses) signalAll(familyOf(child.pid), "SIGKILL");
+      options.signal?.removeEventListener("abort", stop);
+      this.running.delete(boxed);
+      return code;
+    });
+    const stop = async (): Promise<void> => {
+      if (!this.running.has(boxed)) return;
+      const family = familyOf(child.pid);
+      // Ending the sandbox's own process would take everything in it down at once.
+      const inside = family.filter(({ pid }) => !this.sandbox.containsProcesses || pid !== child.pid);
+      signalAll(inside, "SIGTERM");
+      const insist = setTimeout(() => signalAll(familyOf(child.pid), "SIGKILL"), GRACE_MS);
+      await exited;
+      clearTimeout(insist);
+    };
+    const { pid, stdin, stdout, stderr } = child;
+    const boxed: BoxedProcess = { pid, temp, stdin: stdin ?? undefined, stdout, stderr, exited, stop };
+    this.running.add(boxed);
+    if (options.signal?.aborted) child.kill("SIGKILL");
+    options.signal?.addEventListener("abort", stop);
+    return boxed;
+  }
+
+  /** Ends every process. */
+  async close(): Promise<void> {
+    await Promise.all([...this.running].map((boxed) => boxed.stop()));
+  }
+}
+
+function freePort(): number {
+  using listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
+  return listener.port;
+}
+
+export async function openBox(attempt: Attempt): Promise<Box> {
+  return new Box(attempt, await chooseSandbox(attempt.spec.sandbox));
+}

@@ -1,0 +1,40 @@
+import type { EventOfType } from "../../protocol/attempt-event.ts";
+import type { Attempt } from "../attempt.ts";
+import type { Box } from "../box.ts";
+import type { Meter } from "../meter/meter.ts";
+
+/** The lifecycle events that a harness translates its program's output into. */
+export type HarnessEvent = EventOfType<"conversation" | "message" | "tool_start" | "tool_end" | "note">;
+
+export interface HarnessContext {
+  attempt: Attempt;
+  box: Box;
+  /** Absent when the agent has no provider. */
+  meter?: Meter;
+  /** The id from an earlier `conversation` event, if that conversation is to be carried on. */
+  resume?: string;
+  emit(event: HarnessEvent): void;
+}
+
+export interface TurnFailure {
+  ok: false;
+  reason: "model_error" | "agent_error";
+  detail: string;
+}
+
+export type TurnEnd = { ok: true } | TurnFailure;
+
+export interface Conversation {
+  /** Gives the agent a prompt, and resolves when it has finished with it. The verdict comes from its events. */
+  turn(prompt: string): Promise<TurnEnd>;
+  /** Adds a message to the turn in progress. Without this, messages wait for the next turn. */
+  steer?(text: string): void;
+  /** Resolves if a program that stays up between turns ends. */
+  died?: Promise<TurnFailure>;
+  close(): Promise<void>;
+}
+
+/** One kind of agent program. */
+export interface Harness {
+  open(context: HarnessContext): Promise<Conversation>;
+}

@@ -1,0 +1,19 @@
+import { failure } from "../attempt.ts";
+import type { Harness } from "./harness.ts";
+
+interface Entry {
+  /** The program's usual name on PATH. */
+  program?: string;
+  load(): Promise<Harness>;
+}
+
+export const HARNESSES: Record<string, Entry> = {
+  pi: { program: "pi", load: async () => (await import("./pi.ts")).pi },
+  test: { load: async () => (await import("./test-agent.ts")).testAgent },
+};
+
+export function loadHarness(name: string): Promise<Harness> {
+  const entry = HARNESSES[name];
+  if (!entry) throw failure("spawn_failed", `This Colibri has no harness named ${name}.`);
+  return entry.load();
+}

@@ -1,0 +1,37 @@
+import { agentCommand } from "./agent-command.ts";
+import type { Harness, HarnessEvent, TurnEnd } from "./harness.ts";
+import { JsonProcess } from "./json-process.ts";
+
+/** What `colibri-test-agent` prints. */
+export type TestAgentEvent = HarnessEvent | { type: "turn_end"; end: TurnEnd };
+
+/** The scripted agent. It goes through the sandbox, the meter and the agent's socket as a real one does. */
+export const testAgent: Harness = {
+  async open(context) {
+    const { attempt, box, meter, resume, emit } = context;
+    const { argv, readOnly } = attempt.spec.agent.command
+      ? agentCommand(context, "colibri-test-agent")
+      : { argv: [box.places.self, "test-agent"], readOnly: [] };
+    const env = {
+      ...(meter && { OPENAI_BASE_URL: `${meter.origin}/v1`, OPENAI_API_KEY: meter.key }),
+      COLIBRI_MODEL: attempt.spec.agent.model ?? "",
+    };
+    let finish = (_end: TurnEnd): void => {};
+    const child = new JsonProcess<TestAgentEvent>(
+      context,
+      [...argv, ...(resume ? ["--resume"] : [])],
+      { env, readOnly },
+      (event) => (event.type === "turn_end" ? finish(event.end) : emit(event)),
+    );
+    return {
+      turn: (text) =>
+        new Promise((resolve) => {
+          finish = resolve;
+          void child.ended.then(resolve);
+          child.send({ type: "prompt", text });
+        }),
+      died: child.ended,
+      close: () => child.close(),
+    };
+  },
+};

@@ -1,0 +1,86 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { WORK_REF } from "../../protocol/attempt-spec.ts";
+import { type Clone, CONFLICTS_FILE, initRepository } from "./checkout.ts";
+import { git, listed, succeeds } from "./git.ts";
+
+export interface Save extends Clone {
+  /** The commit that the daemon already has all of. */
+  base: string;
+  message: string;
+  /** What to call the bundle, which is written to the temp directory. */
+  bundle: string;
+}
+
+export interface Saved {
+  /** False when there is nothing new since `start`. */
+  bundled: boolean;
+  /** Files in which a merge's conflict markers are still there. */
+  unresolved: string[];
+}
+
+/** Commits whatever is in the workspace, on top of wherever the agent left HEAD, and bundles it. */
+export function save(request: Save): Saved {
+  const { base, start, message, bundle } = request;
+  repair(request);
+  stageEverything(base);
+
+  const tree = git(["write-tree"]);
+  let [head = "", headTree] = git(["rev-parse", "HEAD", "HEAD^{tree}"]).split("\n");
+  // An agent that went back to the base or beyond has made a change too, and a bundle needs a commit to carry it.
+  const wentBack = head !== start && succeeds(["merge-base", "--is-ancestor", head, base]);
+  if (tree !== headTree || wentBack) {
+    head = git(["commit-tree", tree, "-p", wentBack ? base : head], message);
+    git(["update-ref", "HEAD", head]);
+  }
+
+  const unresolved = unresolvedConflicts();
+  const aside = git(["for-each-ref", `--no-merged=${head}`, "--format=%(refname)", "refs/heads", "refs/stash"]);
+  if (head === start && aside === "") return { bundled: false, unresolved };
+  git(["update-ref", WORK_REF, head === base ? git(["commit-tree", tree, "-p", base], message) : head]);
+  git([
+    "bundle",
+    "create",
+    "--quiet",
+    join(tmpdir(), bundle),
+    WORK_REF,
+    ...aside.split("\n").filter(Boolean),
+    `^${base}`,
+  ]);
+  return { bundled: true, unresolved };
+}
+
+/** Nothing else is running by now, so any lock is stale. The agent may also have removed or replaced the repository. */
+function repair(clone: Clone & { base: string }): void {
+  if (existsSync(".git/HEAD")) {
+    for (const lock of new Bun.Glob("{*.lock,refs/**/*.lock}").scanSync({ cwd: ".git", absolute: true })) rmSync(lock);
+  }
+  if (succeeds(["merge-base", "HEAD", clone.base])) return;
+  if (!existsSync(".git/HEAD")) rmSync(".git", { recursive: true, force: true });
+  initRepository(clone);
+  git(["update-ref", "HEAD", clone.start]);
+  git(["read-tree", clone.start]);
+}
+
+/** Git would record a repository made inside the workspace as a bare pointer, and leave its files behind. */
+function stageEverything(base: string): void {
+  const added = git(["diff-index", "-z", "--cached", "--diff-filter=A", base]);
+  for (const [, path = ""] of added.matchAll(/:000000 160000 [^\0]*\0([^\0]*)\0/g)) {
+    git(["update-index", "--force-remove", "--", path]);
+  }
+  const nestedRepositories = (): string[] =>
+    listed(["ls-files", "-z", "--others", "--exclude-standard"]).filter((path) => path.endsWith("/"));
+  for (let nested = nestedRepositories(); nested.length > 0; nested = nestedRepositories()) {
+    // With one entry beneath it in the index, a directory is an ordinary one. `add --all` drops the entry again.
+    const empty = git(["hash-object", "-w", "--stdin"]);
+    for (const path of nested) git(["update-index", "--add", "--cacheinfo", `100644,${empty},${path}.colibri-nested`]);
+  }
+  git(["add", "--all"]);
+}
+
+function unresolvedConflicts(): string[] {
+  if (!existsSync(CONFLICTS_FILE)) return [];
+  const paths = new Set(readFileSync(CONFLICTS_FILE, "utf8").split("\0").filter(Boolean));
+  return [...paths].filter((path) => succeeds(["grep", "--quiet", "--cached", "-e", "^<<<<<<< HEAD", "--", path]));
+}

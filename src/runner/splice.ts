@@ -1,0 +1,43 @@
+import type { Socket, SocketHandler } from "bun";
+import { SocketWriter } from "../host/socket-writer.ts";
+
+/** One of two sockets that are joined end to end. */
+export interface Spliced {
+  writer: SocketWriter;
+  other?: Socket<Spliced>;
+}
+
+/** Passes bytes both ways. A side is not read while the other still has a backlog, so nothing piles up. */
+export const spliceHandlers: SocketHandler<Spliced> = {
+  data(socket, chunk) {
+    const writer = socket.data.other?.data.writer;
+    writer?.write(chunk);
+    if (!writer?.backlog) return;
+    socket.pause();
+    void writer.drained().then(() => socket.resume());
+  },
+  drain: (socket) => socket.data.writer.drain(),
+  end({ data: { other } }) {
+    void other?.data.writer.drained().then(() => other.shutdown());
+  },
+  close({ data: { writer, other } }) {
+    writer.discard();
+    void other?.data.writer.drained().then(() => other.end());
+  },
+  error: (socket) => socket.terminate(),
+};
+
+/** Joins an accepted socket, which must use `spliceHandlers`, to a new connection. It is closed if that fails. */
+export async function splice(socket: Socket<Spliced>, target: { unix: string }): Promise<void> {
+  socket.data = { writer: new SocketWriter(socket) };
+  socket.pause();
+  const open = (other: Socket<Spliced>): void => {
+    other.data = { writer: new SocketWriter(other), other: socket };
+    socket.data.other = other;
+    if (socket.readyState > 0) socket.resume();
+    else other.end();
+  };
+  await Bun.connect<Spliced>({ ...target, allowHalfOpen: true, socket: { ...spliceHandlers, open } }).catch(() =>
+    socket.terminate(),
+  );
+}
