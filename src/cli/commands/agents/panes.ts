@@ -1,0 +1,57 @@
+import type { Command } from "commander";
+import { clipEnd } from "../../../protocol/clip.ts";
+import type { Pane, Session } from "../../../protocol/pane.ts";
+import { plain, plainLines } from "../../../protocol/plain-text.ts";
+import { formatCost, formatDuration } from "../../../protocol/wording.ts";
+import { examples } from "../../command.ts";
+import { call } from "../../connect.ts";
+import { fields, table } from "../../layout.ts";
+import { dim, red, show } from "../../output.ts";
+
+function stateOf({ state, stalled, reason, needsAttention }: Pane): string {
+  const qualifier = stalled ? "stalled" : reason;
+  const text = qualifier ? `${state} (${plain(qualifier)})` : state;
+  return needsAttention ? red(`! ${text}`) : text;
+}
+
+function paneTable(panes: Pane[]): string {
+  if (panes.length === 0) return "No agent has run yet.";
+  const rows = panes.map((pane) => [
+    plain(pane.id),
+    stateOf(pane),
+    plain(pane.agent),
+    formatCost(pane.costUsd),
+    formatDuration(Date.now() - pane.startedAt),
+    plain(pane.title) + (pane.tool ? dim(`  ${plain(pane.tool)}`) : ""),
+  ]);
+  return table(["ID", "STATE", "AGENT", "COST", "AGE", "TITLE"], rows);
+}
+
+function summary({ pane, prompt, tools, filesChanged, lastMessage }: Session): string {
+  const used = Object.entries(tools).map(([tool, count]) => `${plain(tool)} ×${count}`);
+  return fields([
+    ["Pane", `${plain(pane.id)} ${stateOf(pane)}`],
+    ["Agent", plain(`${pane.agent} (${pane.harness})`)],
+    ["Prompt", plainLines(clipEnd(prompt, 2000))],
+    ["Now", pane.tool && plain(pane.tool)],
+    ["Tools", used.join(", ") || "none"],
+    ["Files changed", filesChanged.map(plain).join("\n") || (pane.live ? "none saved yet" : "none")],
+    ["Last message", lastMessage && plainLines(lastMessage)],
+    ["Cost", formatCost(pane.costUsd)],
+  ]);
+}
+
+export function snapshot(command: Command): void {
+  command
+    .addHelpText("after", examples("snapshot", "snapshot --json"))
+    .action(async () => show(command, await call(command, "snapshot"), ({ panes }) => paneTable(panes)));
+}
+
+export function session(command: Command): void {
+  command
+    .argument("<pane>", "its id, which is its task's")
+    .addHelpText("after", examples("session k3f9"))
+    .action(async (id: string) =>
+      show(command, await call(command, "session.get", { id }), (result) => summary(result.session)),
+    );
+}

@@ -1,0 +1,32 @@
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { type Command, Option } from "commander";
+import { resolvePaths } from "../../../config/paths.ts";
+import { startDaemon } from "../../../daemon/daemon.ts";
+import { createLog } from "../../../host/log.ts";
+import { examples } from "../../command.ts";
+import { socketOption } from "../../connect.ts";
+import { print } from "../../output.ts";
+
+export function daemon(command: Command): void {
+  command
+    .addOption(new Option("--background", "log to the log file, and print one line when ready").hideHelp())
+    .addHelpText("after", examples("daemon", "daemon --socket /run/colibri/colibri.sock"))
+    .action(async ({ background }: { background?: boolean }) => {
+      const paths = resolvePaths(socketOption(command));
+      if (background) mkdirSync(dirname(paths.log), { recursive: true, mode: 0o700 });
+      const log = createLog(background ? paths.log : undefined);
+      const running = await startDaemon(paths, log);
+      process.on("unhandledRejection", (error) => log.error("A background job failed", error));
+      for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => void running.stop());
+      process.on("SIGHUP", () => {
+        try {
+          running.ground.config.reload();
+        } catch (error) {
+          log.error("The config file was not reloaded", error);
+        }
+      });
+      if (background) print("{}");
+      await running.stopped;
+    });
+}

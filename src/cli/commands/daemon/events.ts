@@ -1,0 +1,31 @@
+import type { Command } from "commander";
+import { Link } from "../../../client/link.ts";
+import type { EventName, LoggedEvent } from "../../../protocol/events.ts";
+import { plainJson } from "../../../protocol/plain-text.ts";
+import { examples } from "../../command.ts";
+import { connect } from "../../connect.ts";
+import { dim, show } from "../../output.ts";
+import { integer, repeated } from "../../parsers.ts";
+
+export function events(command: Command): void {
+  command
+    .option("--after <seq>", "start after this event; 0 replays the whole log", integer)
+    .option("--event <name>", "only events with this name (repeatable)", repeated)
+    .addHelpText("after", examples("events --event task.changed", "events --after 0 --json"))
+    .action(async (options: { after?: number; event?: EventName[] }) => {
+      let { after } = options;
+      const printEvent = (logged: LoggedEvent): void => {
+        after = logged.seq;
+        const stamp = `${logged.seq} ${new Date(logged.at).toISOString()}`;
+        show(command, logged, () => `${dim(stamp)} ${logged.event} ${plainJson(logged.payload)}`);
+      };
+      const first = [await connect(command)];
+      const link = new Link(async () => {
+        const client = first.pop() ?? (await connect(command));
+        const from = await client.subscribe({ after, events: options.event }, printEvent);
+        after ??= from;
+        return client;
+      });
+      for (;;) await (await link.connected()).closed;
+    });
+}

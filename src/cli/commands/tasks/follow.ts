@@ -1,0 +1,25 @@
+import type { Command } from "commander";
+import { plain } from "../../../protocol/plain-text.ts";
+import { keepConnected } from "../../connect.ts";
+import { EXIT } from "../../exit-codes.ts";
+import { fields } from "../../layout.ts";
+import { show, wantsJson } from "../../output.ts";
+import { outcomeFields, taskLine } from "./render.ts";
+import { printTranscript } from "./transcript.ts";
+
+/** Shows a task at work and then what came of it. The exit code says whether it ended done. */
+export async function followTask(command: Command, id: string): Promise<void> {
+  const daemon = await keepConnected(command);
+  if (wantsJson(command)) await daemon.call("task.wait", { id });
+  else await printTranscript(daemon, id, { follow: true, format: "text" });
+  const result = await daemon.call("task.get", { id });
+  if (result.task.status !== "done") process.exitCode = EXIT.failed;
+  show(command, result, ({ task }) => {
+    const outcome = fields([
+      ...outcomeFields(task),
+      ["Files", !task.repo && task.workspace && plain(task.workspace)],
+      ["Review", task.branch && `colibri diff ${task.id}`],
+    ]);
+    return `\n${taskLine(task)}\n${outcome}`;
+  });
+}

@@ -1,0 +1,26 @@
+import type { CommandGroup } from "../../command.ts";
+
+export const taskCommands: CommandGroup = {
+  title: "Tasks",
+  commands: {
+    "intake-task": ["Submit a task to be routed and run", async () => (await import("./submit.ts")).intakeTask],
+    "list-tasks": ["List or search tasks, newest first", async () => (await import("./list.ts")).listTasks],
+    show: ["Show one task", async () => (await import("./show.ts")).showTask],
+    logs: ["Print a task's transcript", async () => (await import("./logs.ts")).logs],
+    diff: ["Print a task's saved work as a patch", async () => (await import("./diff.ts")).diff],
+    wait: ["Wait until tasks have finished", async () => (await import("./wait.ts")).wait],
+    reply: ["Message a task's agent, answer it, or ask for changes", async () => (await import("./steer.ts")).reply],
+    cancel: ["Cancel tasks, saving their work", async () => (await import("./steer.ts")).cancel],
+    retry: ["Queue failed, cancelled or parked tasks again", async () => (await import("./steer.ts")).retry],
+    depend: ["Make a task wait for others", async () => (await import("./steer.ts")).depend],
+    "create-task": [
+      "Put a task on the board for an outside worker",
+      async () => (await import("./submit.ts")).createTask,
+    ],
+    "claim-task": ["Take a task from the board, under a lease", async () => (await import("./board.ts")).claimTask],
+    "transition-task": [
+      "Move a board task, or renew its lease",
+      async () => (await import("./board.ts")).transitionTask,
+    ],
+  },
+};

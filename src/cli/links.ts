@@ -1,0 +1,5 @@
+/** The links beside the program, each with the subcommand that it stands for. */
+export const LINKS: Record<string, string> = {
+  "colibri-daemon": "daemon",
+  "colibri-test-agent": "test-agent",
+};

@@ -1,0 +1,183 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { dialSocket } from "../../src/client/bun-socket.ts";
+import { Client } from "../../src/client/client.ts";
+import { listProcesses, signalAll } from "../../src/host/processes.ts";
+import { onCleanup, scratch } from "./scratch.ts";
+import { until } from "./until.ts";
+
+export const ROOT = join(import.meta.dir, "../..");
+export const COLIBRI = join(ROOT, "dist/colibri");
+
+/** The pids of the processes that have `word` among their arguments. */
+export function processesWith(word) {
+  return listProcesses()
+    .map(({ pid }) => pid)
+    .filter((pid) => {
+      try {
+        return readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0").includes(word);
+      } catch {
+        return false;
+      }
+    });
+}
+
+/** The built program with a scratch state directory and home, and an otherwise empty environment. */
+export class Colibri {
+  constructor({ config = "", env = {}, files = {} } = {}) {
+    this.home = scratch({ "config.toml": config, ...files });
+    this.socket = join(this.home, "colibri.sock");
+    this.env = { PATH: process.env.PATH, HOME: scratch(), COLIBRI_HOME: this.home, ...env };
+    this.clients = [];
+    onCleanup(async () => {
+      await this.kill();
+      // A runner's arguments name this test's own state directory.
+      signalAll(
+        this.runners().map((pid) => ({ pid })),
+        "SIGKILL",
+      );
+      await until(() => this.runners().length === 0);
+    });
+  }
+
+  async start() {
+    this.daemon = Bun.spawn([COLIBRI, "daemon"], { env: this.env, stderr: Bun.file(join(this.home, "stderr")) });
+    this.client = await until(async () => {
+      if (this.daemon.exitCode !== null) throw new Error(`The daemon ended: ${this.daemonLog()}`);
+      return this.connect().catch(() => undefined);
+    });
+    return this;
+  }
+
+  async kill(signal = "SIGKILL") {
+    this.daemon?.kill(signal);
+    await this.daemon?.exited;
+    for (const client of this.clients.splice(0)) client.close();
+  }
+
+  async restart() {
+    await this.kill();
+    return this.start();
+  }
+
+  async connect() {
+    const client = await Client.open(dialSocket(this.socket));
+    this.clients.push(client);
+    return client;
+  }
+
+  daemonLog() {
+    return existsSync(join(this.home, "stderr")) ? readFileSync(join(this.home, "stderr"), "utf8") : "";
+  }
+
+  runners() {
+    return processesWith(this.home).filter((pid) => processesWith("runner").includes(pid));
+  }
+
+  async configure(config) {
+    writeFileSync(join(this.home, "config.toml"), config);
+    await this.call("config.reload");
+  }
+
+  call(method, params) {
+    return this.client.request(method, params);
+  }
+
+  /** Runs the CLI. A last argument that is an object holds `cwd`, `env` and `stdin`. */
+  async cli(...args) {
+    const { cwd, env, stdin } = typeof args.at(-1) === "object" ? args.pop() : {};
+    const child = Bun.spawn([COLIBRI, ...args], {
+      cwd,
+      env: { ...this.env, ...env },
+      stdin: stdin === undefined ? "ignore" : Buffer.from(stdin),
+      stderr: "pipe",
+    });
+    const [stdout, stderr, code] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
+    return { stdout, stderr, code };
+  }
+
+  async json(...args) {
+    return JSON.parse((await this.cli("--json", ...args)).stdout);
+  }
+
+  async intake(params) {
+    return (await this.call("task.intake", { title: "A task", ...params })).task;
+  }
+
+  /** Submits a script for the test agent, one step a line. */
+  script(steps, params) {
+    return this.intake({ agent: "test", description: steps.join("\n"), ...params });
+  }
+
+  async task(id) {
+    return (await this.call("task.get", { id })).task;
+  }
+
+  /** Waits for a task, or the promise of one, to finish. */
+  async finished(task) {
+    const { id } = await task;
+    await this.call("task.wait", { id, timeoutMs: 50_000 });
+    return this.task(id);
+  }
+
+  /** Waits until a task has these fields. */
+  async reaches(task, fields) {
+    const { id } = await task;
+    let last = null;
+    const matches = async () => {
+      last = await this.task(id);
+      return Bun.deepMatch(fields, last) && last;
+    };
+    return until(matches, JSON.stringify(fields)).catch((error) => {
+      throw new Error(`${error.message}; the task is ${JSON.stringify(last)}`);
+    });
+  }
+
+  async events(id) {
+    const events = [];
+    for (let after = 0, more = true; more; ) {
+      const page = await this.call("task.log", { id, after });
+      events.push(...page.entries.map(({ event }) => event));
+      after = page.entries.at(-1)?.no;
+      more = page.more;
+    }
+    return events;
+  }
+
+  /** All that a task's programs and tools printed. */
+  async output(id) {
+    const events = await this.events(id);
+    return events
+      .map((event) => (event.type === "output" ? event.text : event.type === "tool_end" ? event.output : ""))
+      .join("");
+  }
+
+  /** Runs shell text as a plain command, and gives the finished task with its output. */
+  async shell(text, params) {
+    const task = await this.finished(this.intake({ command: ["sh", "-c", text], ...params }));
+    return { ...task, output: await this.output(task.id) };
+  }
+
+  workspaceOf(task) {
+    return join(this.home, "tasks", task.id, "workspace");
+  }
+
+  /** Lets a task go on that is blocked in `WAIT_FOR_RELEASE`. */
+  async release(task) {
+    writeFileSync((await this.blocked(task)).replace(/blocked$/, "released"), "");
+  }
+
+  blocked(task) {
+    const root = join(this.home, "tasks", task.id);
+    const marks = new Bun.Glob("*/tmp/*/blocked");
+    const find = () => [...marks.scanSync({ cwd: root, absolute: true })].sort().at(-1);
+    return until(() => Promise.try(find).catch(() => undefined), `task ${task.id} to block`);
+  }
+}
+
+/** Shell text that blocks a task until the test calls `release`. */
+export const WAIT_FOR_RELEASE = "touch $TMPDIR/blocked; until [ -e $TMPDIR/released ]; do sleep 0.05; done";
+
+export function startColibri(options) {
+  return new Colibri(options).start();
+}
