@@ -1,7 +1,22 @@
 import type { CommandGroup } from "./command.ts";
 import { agentCommands } from "./commands/agents/group.ts";
+import { costCommands } from "./commands/cost/group.ts";
 import { daemonCommands } from "./commands/daemon/group.ts";
+import { gateCommands } from "./commands/gate/group.ts";
+import { operationCommands } from "./commands/operations/group.ts";
+import { policyCommands } from "./commands/policy/group.ts";
+import { scheduleCommands } from "./commands/schedules/group.ts";
 import { setupCommands } from "./commands/setup/group.ts";
 import { taskCommands } from "./commands/tasks/group.ts";
 
-export const GROUPS: CommandGroup[] = [setupCommands, daemonCommands, taskCommands, agentCommands];
+export const GROUPS: CommandGroup[] = [
+  setupCommands,
+  daemonCommands,
+  taskCommands,
+  agentCommands,
+  gateCommands,
+  policyCommands,
+  costCommands,
+  scheduleCommands,
+  operationCommands,
+];

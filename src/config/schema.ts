@@ -1,7 +1,10 @@
 import { z } from "zod";
 import { agentFaults, agentSections } from "./sections/agents.ts";
 import { costSections } from "./sections/cost.ts";
+import { gateSections } from "./sections/gate.ts";
 import { generalSections } from "./sections/general.ts";
+import { operationSections } from "./sections/operations.ts";
+import { policySections } from "./sections/policy.ts";
 import { repoSections } from "./sections/repos.ts";
 
 export const Config = z
@@ -10,6 +13,9 @@ export const Config = z
     ...agentSections,
     ...repoSections,
     ...costSections,
+    ...operationSections,
+    ...gateSections,
+    ...policySections,
   })
   .superRefine((config, context) => {
     for (const fault of agentFaults(config)) context.addIssue({ code: "custom", ...fault });

@@ -2,7 +2,7 @@ import type { Tx } from "../ledger/ledger.ts";
 import type { Subject } from "../ledger/subject.ts";
 import type { Tokens, Usage } from "../protocol/usage.ts";
 import { liveAttemptOf } from "../tasks/attempt-row.ts";
-import type { Tasks } from "../tasks/tasks.ts";
+import type { Cost } from "./cost.ts";
 import { type Pricer, pricerFor } from "./prices.ts";
 
 interface CallRow {
@@ -14,7 +14,7 @@ interface CallRow {
 
 const NO_TOKENS: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, reasoning: 0 };
 
-export function costSubject(tasks: Tasks): Subject {
+export function costSubject({ tasks }: Cost): Subject {
   const pricers = new Map<string, Pricer>();
   const loadPricer = async (model: string): Promise<Pricer> => {
     const pricer = await pricerFor(tasks.config.current, model);

@@ -1,10 +1,28 @@
+import { createCost } from "../cost/cost.ts";
 import { costSubject } from "../cost/subject.ts";
+import { createFloor } from "../gate/floor/floor.ts";
+import { policySubject } from "../gate/floor/subject.ts";
+import { createGate } from "../gate/gate.ts";
+import { gateSubject } from "../gate/subject.ts";
 import type { Subject } from "../ledger/subject.ts";
+import { operationSubject } from "../operations/subject.ts";
 import { paneSubject } from "../panes/subject.ts";
+import { scheduleSubject } from "../schedules/subject.ts";
 import { taskSubject } from "../tasks/subject.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 
 /** Every subject, in the order in which their hooks run. */
 export function createSubjects(tasks: Tasks): Subject[] {
-  return [taskSubject(tasks), costSubject(tasks), paneSubject(tasks)];
+  const cost = createCost(tasks);
+  const floor = createFloor(tasks);
+  const gate = createGate(tasks, floor, cost);
+  return [
+    taskSubject(tasks),
+    costSubject(cost),
+    policySubject(floor),
+    gateSubject(gate),
+    paneSubject(tasks),
+    scheduleSubject(tasks, gate),
+    operationSubject(tasks),
+  ];
 }

@@ -1,3 +1,5 @@
+import type { AgentSpec } from "./agent-spec.ts";
+
 /** The ref under which a bundle holds the head of the work. */
 export const WORK_REF = "refs/colibri/work";
 
@@ -24,22 +26,6 @@ export interface AttemptSpec {
   /** Further host paths to show, read-only. */
   mounts: string[];
   env: Record<string, string>;
-}
-
-export interface AgentSpec {
-  name: string;
-  harness: string;
-  /** The program and its arguments; the harness's usual name is looked up on PATH otherwise. */
-  command?: string[];
-  model?: string;
-  provider?: ProviderSpec;
-}
-
-export interface ProviderSpec {
-  name: string;
-  api: "openai-chat" | "openai-responses" | "anthropic-messages";
-  baseUrl: string;
-  apiKeyEnv?: string;
 }
 
 export interface RepoSpec {

@@ -1,7 +1,11 @@
 import type { z } from "zod";
 import { attemptMethods } from "./methods/attempts.ts";
 import { costMethods } from "./methods/cost.ts";
+import { gateMethods } from "./methods/gate.ts";
+import { operationMethods } from "./methods/operations.ts";
 import { paneMethods } from "./methods/panes.ts";
+import { policyMethods } from "./methods/policy.ts";
+import { scheduleMethods } from "./methods/schedules.ts";
 import { systemMethods } from "./methods/system.ts";
 import { taskMethods } from "./methods/tasks.ts";
 
@@ -12,6 +16,10 @@ export const methods = {
   ...attemptMethods,
   ...paneMethods,
   ...costMethods,
+  ...policyMethods,
+  ...gateMethods,
+  ...scheduleMethods,
+  ...operationMethods,
 };
 
 export type MethodName = keyof typeof methods;

@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { clipEnd } from "../protocol/clip.ts";
-import { serveAgentSocket } from "./agent-socket.ts";
 import { type Attempt, failure } from "./attempt.ts";
 import type { Box } from "./box.ts";
+import type { Guard } from "./gate/guard.ts";
 import type { Conversation, HarnessEvent } from "./harnesses/harness.ts";
 import { loadHarness } from "./harnesses/table.ts";
 import type { Delivery } from "./inbox.ts";
@@ -36,14 +36,13 @@ function opening(attempt: Attempt, resumed: boolean, briefing: string | undefine
 }
 
 /** Runs the agent until it has dealt with its prompt and every message, or, if long-lived, until it is stopped. */
-export async function converse(attempt: Attempt, box: Box, briefing: string | undefined): Promise<void> {
+export async function converse(attempt: Attempt, box: Box, _guard: Guard, briefing: string | undefined): Promise<void> {
   const { spec, inbox, signal } = attempt;
   const harness = await loadHarness(spec.agent.harness);
   // A conversation is kept in the task's home, which retention may have removed.
   const resume = readdirSync(attempt.task.home).length > 0 ? spec.conversation : undefined;
   const first = opening(attempt, resume !== undefined, briefing);
   const meter = startMeter(attempt, box);
-  serveAgentSocket(attempt, box);
   attempt.emit({ type: "phase", phase: "agent" });
 
   let conversation: Conversation | undefined;

@@ -5,6 +5,7 @@ import { messageOf } from "../protocol/errors.ts";
 import { type Attempt, Ending, failure } from "./attempt.ts";
 import { type Box, openBox } from "./box.ts";
 import { runCommand, verify } from "./commands.ts";
+import { type Guard, openGuard } from "./gate/guard.ts";
 import { endStrays } from "./strays.ts";
 import { prepareWorkspace, saveWork, tidyWorkspace } from "./workspace/workspace.ts";
 
@@ -34,9 +35,11 @@ export async function carryOut(attempt: Attempt): Promise<void> {
   }
 
   let box: Box | undefined;
+  let guard: Guard | undefined;
   await step(async () => {
     for (const path of [task.workspace, task.home]) mkdirSync(path, { recursive: true });
     box = await openBox(attempt);
+    guard = openGuard(attempt, box);
     writeDurably(directory.started, "");
     attempt.emit({ type: "started", confinement: box.confinement });
     const briefing = await prepareWorkspace(attempt, box);
@@ -44,7 +47,7 @@ export async function carryOut(attempt: Attempt): Promise<void> {
       ended.exitCode = await runCommand(attempt, box);
       if (ended.exitCode !== 0) throw failure("exit_code", `The command exited with code ${ended.exitCode}.`);
     } else {
-      await (await import("./conversation.ts")).converse(attempt, box, briefing);
+      await (await import("./conversation.ts")).converse(attempt, box, guard, briefing);
     }
   });
 
@@ -54,6 +57,7 @@ export async function carryOut(attempt: Attempt): Promise<void> {
     await step(() => verify(attempt, opened, spec.verify ?? ""));
     await tidyWorkspace(attempt, opened);
   }
+  guard?.close();
   await finish(attempt, opened, ended);
 }
 

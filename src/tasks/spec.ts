@@ -1,6 +1,6 @@
-import type { Config } from "../config/schema.ts";
 import type { Tx } from "../ledger/ledger.ts";
-import type { AgentSpec, AttemptSpec, RepoSpec } from "../protocol/attempt-spec.ts";
+import type { AttemptSpec, RepoSpec } from "../protocol/attempt-spec.ts";
+import { describeAgent } from "./agent-spec.ts";
 import { dependenciesOf } from "./dependencies.ts";
 import { repoConfig } from "./repos/configured.ts";
 import { mirrorOf } from "./repos/mirror.ts";
@@ -38,26 +38,6 @@ export function buildSpec(tasks: Tasks, tx: Tx, task: TaskRow, agentName: string
     hidden: [paths.state, paths.configDirectory, paths.socket, ...(source === undefined ? [] : [source])],
     mounts: [...(agent?.mounts ?? []), ...(repo?.mounts ?? [])],
     env: { ...agent?.env, ...repo?.env },
-  };
-}
-
-function describeAgent(config: Config, task: TaskRow, name: string): AgentSpec {
-  const request = requestOf(task);
-  const agent = agentNamed(config, name);
-  if (request.command || !agent) return { name, harness: "command", command: request.command };
-  const providerName = request.provider ?? agent.provider ?? "";
-  const provider = config.providers[providerName];
-  return {
-    name,
-    harness: agent.harness,
-    command: agent.command,
-    model: request.model ?? agent.model,
-    provider: provider && {
-      name: providerName,
-      api: provider.api,
-      baseUrl: provider.base_url,
-      apiKeyEnv: provider.api_key_env,
-    },
   };
 }
 

@@ -4,6 +4,8 @@ import type { MethodGroup } from "../method.ts";
 import { OPERATOR_SCOPES } from "../scopes.ts";
 import { TaskStatus } from "../task.ts";
 import { costStatus } from "./cost.ts";
+import { gateStatus } from "./gate.ts";
+import { policyStatus } from "./policy.ts";
 
 export const Status = z.object({
   version: z.string(),
@@ -27,6 +29,8 @@ export const Status = z.object({
   seq: z.number().describe("The newest event"),
   configProblem: z.string().optional().describe("Why the config file as it stands is not the one in force"),
   ...costStatus,
+  ...gateStatus,
+  ...policyStatus,
 });
 export type Status = z.infer<typeof Status>;
 

@@ -7,6 +7,8 @@ import { call } from "../../connect.ts";
 import { fields, table } from "../../layout.ts";
 import { red, show, yellow } from "../../output.ts";
 import { costFields } from "../cost/status-fields.ts";
+import { gateFields } from "../gate/status-fields.ts";
+import { policyFields } from "../policy/status-fields.ts";
 
 function agentTable(status: Status): string {
   if (status.agents.length === 0) return "No agent is configured. Run: colibri init";
@@ -31,6 +33,8 @@ function render(status: Status): string {
       "Sandbox",
       sandbox === "none" ? yellow(`none. ${plain(problem ?? "It is switched off in the config.")}`) : sandbox,
     ],
+    ...policyFields(status),
+    ...gateFields(status),
     ...costFields(status),
     ["Running", `${status.sessions} of ${status.maxRunning}`],
     ["Tasks", counts.map(([name, count]) => `${count} ${name}`).join(", ") || "none yet"],

@@ -1,0 +1,5 @@
+import type { Proposal } from "./proposal.ts";
+
+export async function proposeNetwork(): Promise<Proposal> {
+  return { toml: "", notes: [] };
+}

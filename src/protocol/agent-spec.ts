@@ -1,0 +1,16 @@
+/** The agent of one attempt. */
+export interface AgentSpec {
+  name: string;
+  harness: string;
+  /** The program and its arguments; the harness's usual name is looked up on PATH otherwise. */
+  command?: string[];
+  model?: string;
+  provider?: ProviderSpec;
+}
+
+export interface ProviderSpec {
+  name: string;
+  api: "openai-chat" | "openai-responses" | "anthropic-messages";
+  baseUrl: string;
+  apiKeyEnv?: string;
+}
