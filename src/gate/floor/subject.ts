@@ -1,6 +1,44 @@
-import type { Subject } from "../../ledger/subject.ts";
+import type { Ground, Subject } from "../../ledger/subject.ts";
+import { ColibriError, messageOf } from "../../protocol/errors.ts";
 import type { Floor } from "./floor.ts";
+import { BUILT_IN, watchPolicyFiles } from "./policy-files.ts";
+import schema from "./schema.cedarschema" with { type: "text" };
 
-export function policySubject(_floor: Floor): Subject {
-  return { handlers: {} };
+export function policySubject(floor: Floor): Subject {
+  const { config, ledger, log }: Ground = floor.ground;
+  let unwatch: (() => void) | undefined;
+
+  const reload = async (): Promise<void> => {
+    const before = floor.problem;
+    await floor.reload().catch(() => {});
+    if (floor.problem === undefined || floor.problem === before) return;
+    const text = `The last good policy stays in force. In ${floor.directory}: ${floor.problem}`;
+    await ledger.write((tx) => tx.emit("alert", { topic: "policy", text }));
+  };
+  const complain = (error: unknown): void => log.error(`Following the policy files: ${messageOf(error)}`);
+
+  return {
+    handlers: {
+      "gate.check": {
+        read({ tool, input, agent, repo, node, ...scene }) {
+          const capabilities = agent === undefined ? [] : config.current.agents[agent]?.capabilities;
+          return floor.judge({ tool, input }, { ...scene, identity: { agent, repo, node, capabilities } });
+        },
+      },
+      "policy.get": {
+        read: () => ({ hash: floor.hash, directory: floor.directory, files: [BUILT_IN, ...floor.files], schema }),
+      },
+    },
+    status: () => ({ policy: { hash: floor.hash, files: floor.files.map(({ name }) => name), problem: floor.problem } }),
+    prepare: () =>
+      floor.reload().catch((error) => {
+        throw new ColibriError("INVALID_CONFIG", `In ${floor.directory}: ${messageOf(error)}`);
+      }),
+    start() {
+      const changed = (): void => void reload().catch(complain);
+      unwatch = watchPolicyFiles(floor.directory, changed, complain);
+      config.onChange(changed);
+    },
+    stop: () => unwatch?.(),
+  };
 }

@@ -1,0 +1,9 @@
+declare module "*.cedar" {
+  const text: string;
+  export default text;
+}
+
+declare module "*.cedarschema" {
+  const text: string;
+  export default text;
+}
