@@ -35,6 +35,10 @@ export const Effect = z.object({
   program: z.string().describe("The program or tool that has the effect"),
   secret: z.boolean().optional().describe("The target is or holds credentials"),
   port: z.number().optional(),
+  push: z
+    .object({ remote: z.string(), refspecs: z.array(z.string()), force: z.boolean(), options: z.array(z.string()) })
+    .optional()
+    .describe("What `git push` was asked, where all of it is known and it concerns the workspace"),
 });
 export type Effect = z.infer<typeof Effect>;
 

@@ -104,7 +104,8 @@ export function compile(files: PolicyFile[]): Decide {
     const { reason, errors } = answer.response.diagnostics;
     // Cedar skips a rule that fails, which for a forbid would be failing open.
     const [failed] = errors;
-    if (failed) return { decision: "block", rule: failed.policyId, reason: `The rule failed: ${failed.error.message}.` };
+    if (failed)
+      return { decision: "block", rule: failed.policyId, reason: `The rule failed: ${failed.error.message}.` };
     const matched = [...rules.values()].map(({ verdict }) => verdict).filter(({ rule }) => reason.includes(rule));
     return matched.find(({ decision }) => decision !== "require_grant") ?? matched[0] ?? NO_RULE;
   };
@@ -121,7 +122,13 @@ export function compile(files: PolicyFile[]): Decide {
       { uid: principal, attrs: who, parents: [] },
       { uid: resource, attrs: what, parents: [] },
     ];
-    const verdict = evaluate({ principal, action: { type: "Action", id: question.action }, resource, context, entities });
+    const verdict = evaluate({
+      principal,
+      action: { type: "Action", id: question.action },
+      resource,
+      context,
+      entities,
+    });
     if (remembered.size >= REMEMBERED) remembered.clear();
     remembered.set(key, verdict);
     return verdict;

@@ -1,3 +1,5 @@
+import { BlockList, isIP } from "node:net";
+
 export interface Address {
   host: string;
   port?: number;
@@ -23,11 +25,22 @@ export function addressOf(text: string): Address | undefined {
 
 export const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|0\.0\.0\.0|::1)$/.test(host);
 
+function inRange(range: string, host: string): boolean {
+  const [start = "", bits] = range.split("/");
+  const family = isIP(start) === 6 ? "ipv6" : "ipv4";
+  const list = new BlockList();
+  list.addSubnet(start, Number(bits), family);
+  return isIP(host) === isIP(start) && list.check(host, family);
+}
+
 /** Whether `allow_hosts` covers an address. A pattern with no port covers every port. */
 export function isStanding(patterns: string[], { host, port }: Address): boolean {
   return patterns.some((pattern) => {
+    if (pattern.includes("/")) return inRange(pattern, host);
     const [, name = "", only] = /^(.*?)(?::(\d+))?$/.exec(pattern) ?? [];
     if (only !== undefined && Number(only) !== port) return false;
-    return name.startsWith("*.") ? /^[\w.-]+$/.test(host) && host.endsWith(name.slice(1)) : normalHost(name) === host;
+    return name.startsWith("*.")
+      ? /^[\w.-]+$/.test(host) && !isIP(host) && host.endsWith(name.slice(1))
+      : normalHost(name) === host;
   });
 }

@@ -1,6 +1,7 @@
 import { lstatSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import type { Paths } from "../../config/paths.ts";
+import { isWithin } from "../../host/files.ts";
 import type { Place } from "../../protocol/effect.ts";
 
 /** Where a call runs. Every path is as the call itself would see it. */
@@ -36,13 +37,14 @@ const USUAL_OWN = [
 /** As many as Linux follows. */
 const MAX_LINKS = 40;
 
-export const within = (path: string, root: string): boolean =>
-  path.startsWith(root) && (path.length === root.length || path[root.length] === "/" || root === "/");
-
 /** Colibri's own state, socket and policy, under each name that a command might give them. */
-export function ownPaths({ configDirectory, state, socket }: Pick<Paths, "configDirectory" | "state" | "socket">): string[] {
+export function ownPaths({
+  configDirectory,
+  state,
+  socket,
+}: Pick<Paths, "configDirectory" | "state" | "socket">): string[] {
   const paths = [configDirectory, state, socket];
-  const fromHome = paths.filter((path) => within(path, homedir())).map((path) => HOME + path.slice(homedir().length));
+  const fromHome = paths.filter((path) => isWithin(path, homedir())).map((path) => HOME + path.slice(homedir().length));
   return [...new Set([...paths, ...fromHome, ...USUAL_OWN])];
 }
 
@@ -94,7 +96,7 @@ export class Places {
 
   /** The innermost place that holds a resolved path: a workspace lies in Colibri's state, which may lie in `/tmp`. */
   placeOf(path: string): Place {
-    const depth = (root: string): number => (within(path, root) ? root.length : 0);
+    const depth = (root: string): number => (isWithin(path, root) ? root.length : 0);
     const own = Math.max(...this.own.map(depth));
     const [workspace, temp] = [depth(this.workspace), depth(this.temp)];
     if (own > 0 && own >= workspace && own >= temp) return "colibri";
@@ -104,7 +106,7 @@ export class Places {
 
   /** Where the host keeps a resolved path, if it is known to. */
   onHost(path: string): string | undefined {
-    const mount = this.mounts.find(([inside]) => within(path, inside));
+    const mount = this.mounts.find(([inside]) => isWithin(path, inside));
     return mount && `${mount[1]}/${path.slice(mount[0].length)}`.replace(/\/+$/, "/.");
   }
 

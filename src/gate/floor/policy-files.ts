@@ -24,7 +24,11 @@ export function hashPolicy(files: PolicyFile[], allowHosts: string[]): string {
 }
 
 /** Reports each change, also of a directory that is made or replaced later, until the returned function is called. */
-export function watchPolicyFiles(directory: string, onChange: () => void, onError: (error: unknown) => void): () => void {
+export function watchPolicyFiles(
+  directory: string,
+  onChange: () => void,
+  onError: (error: unknown) => void,
+): () => void {
   let timer: ReturnType<typeof setTimeout> | undefined;
   let inner: FSWatcher | undefined;
   const follow = (): void => {

@@ -43,6 +43,9 @@ const DOING: Record<EffectKind, string> = {
   unknown: "Running",
 };
 
+/** An effect as a phrase, such as "Deleting /srv/data". */
+export const describeEffect = ({ kind, target }: Effect): string => `${DOING[kind]} ${clipEnd(target, 200)}`;
+
 /** Loads Cedar, if nothing has yet. Throws `INVALID_CONFIG`, with the file and line, when a file is broken. */
 export async function loadPolicy(files: PolicyFile[], allowHosts: string[]): Promise<Policy> {
   const decide = (await import("./cedar.ts")).compile(files);
@@ -65,9 +68,9 @@ export async function loadPolicy(files: PolicyFile[], allowHosts: string[]): Pro
         judged.findLast(({ kind }) => kind !== "run") ?? judged[0] ?? {};
       return { decision: "allow", rule, reason, policyHash: hash, effects: judged };
     }
-    const { decision, rule, kind, target } = worst;
+    const { decision, rule } = worst;
     const outcome = decision === "block" ? "is blocked" : "needs a grant";
-    const reason = `${DOING[kind]} ${clipEnd(target, 200)} ${outcome}. ${worst.reason}`;
+    const reason = `${describeEffect(worst)} ${outcome}. ${worst.reason}`;
     return { decision, rule, reason, policyHash: hash, effects: judged };
   };
 

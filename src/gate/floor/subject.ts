@@ -1,11 +1,11 @@
-import type { Ground, Subject } from "../../ledger/subject.ts";
+import type { Subject } from "../../ledger/subject.ts";
 import { ColibriError, messageOf } from "../../protocol/errors.ts";
 import type { Floor } from "./floor.ts";
 import { BUILT_IN, watchPolicyFiles } from "./policy-files.ts";
 import schema from "./schema.cedarschema" with { type: "text" };
 
 export function policySubject(floor: Floor): Subject {
-  const { config, ledger, log }: Ground = floor.ground;
+  const { config, ledger, log } = floor.ground;
   let unwatch: (() => void) | undefined;
 
   const reload = async (): Promise<void> => {
@@ -15,7 +15,7 @@ export function policySubject(floor: Floor): Subject {
     const text = `The last good policy stays in force. In ${floor.directory}: ${floor.problem}`;
     await ledger.write((tx) => tx.emit("alert", { topic: "policy", text }));
   };
-  const complain = (error: unknown): void => log.error(`Following the policy files: ${messageOf(error)}`);
+  const complain = (error: unknown): void => log.error("Following the policy files", error);
 
   return {
     handlers: {
@@ -29,7 +29,9 @@ export function policySubject(floor: Floor): Subject {
         read: () => ({ hash: floor.hash, directory: floor.directory, files: [BUILT_IN, ...floor.files], schema }),
       },
     },
-    status: () => ({ policy: { hash: floor.hash, files: floor.files.map(({ name }) => name), problem: floor.problem } }),
+    status: () => ({
+      policy: { hash: floor.hash, files: floor.files.map(({ name }) => name), problem: floor.problem },
+    }),
     prepare: () =>
       floor.reload().catch((error) => {
         throw new ColibriError("INVALID_CONFIG", `In ${floor.directory}: ${messageOf(error)}`);

@@ -24,7 +24,9 @@ export const policyMethods = {
     params: z.strictObject({
       tool: Name,
       input: z.unknown(),
-      workspace: AbsolutePath.default("/workspace").describe("It need not exist; where it does, its links are followed"),
+      workspace: AbsolutePath.default("/workspace").describe(
+        "It need not exist; where it does, its links are followed",
+      ),
       disposable: z.boolean().default(true).describe("False for someone's own checkout"),
       cwd: AbsolutePath.optional(),
       agent: Name.optional(),
