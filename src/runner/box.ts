@@ -20,6 +20,8 @@ export interface StartOptions {
   /** Further host paths to show, at the same place. */
   readOnly?: string[];
   writable?: string[];
+  /** Further host paths to keep out of sight. */
+  hidden?: string[];
   /** Give the process a pipe to read from. It reads nothing otherwise. */
   stdin?: boolean;
   /** Leave out the relays: the process reaches nothing beyond the sandbox but its sockets. */
@@ -101,7 +103,7 @@ export class Box {
       host: { ...this.host, temp },
       readOnly: [...this.readOnly, ...(options.readOnly ?? [])],
       writable: options.writable ?? [],
-      hidden: [homedir(), ...this.attempt.spec.hidden],
+      hidden: [homedir(), ...this.attempt.spec.hidden, ...(options.hidden ?? [])],
     });
     const child = Bun.spawn(wrapped, {
       cwd: this.host.workspace,

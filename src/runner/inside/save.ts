@@ -54,7 +54,7 @@ export function save(request: Save): Saved {
 /** Nothing else is running by now, so any lock is stale. The agent may also have removed or replaced the repository. */
 function repair(clone: Clone & { base: string }): void {
   if (existsSync(".git/HEAD")) {
-    for (const lock of new Bun.Glob("{*.lock,refs/**/*.lock}").scanSync({ cwd: ".git", absolute: true })) rmSync(lock);
+    for (const lock of new Bun.Glob("**/*.lock").scanSync({ cwd: ".git", absolute: true })) rmSync(lock);
   }
   if (succeeds(["merge-base", "HEAD", clone.base])) return;
   if (!existsSync(".git/HEAD")) rmSync(".git", { recursive: true, force: true });

@@ -1,0 +1,84 @@
+import { Database } from "bun:sqlite";
+import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { verifyChain } from "../../src/ledger/audit.ts";
+import { startColibri } from "../support/colibri.ts";
+import { openLedger } from "../support/in-process.ts";
+import { scratch } from "../support/scratch.ts";
+import { refusalOf } from "../support/until.ts";
+
+const alert = (ledger, text) => ledger.write((tx) => tx.emit("alert", { topic: "test", text }));
+
+async function ledgerWith(...texts) {
+  const ledger = openLedger();
+  for (const text of texts) await alert(ledger, text);
+  return ledger;
+}
+
+test("changes that arrive together share a commit, and one that fails leaves no trace", async () => {
+  const ledger = openLedger();
+  const commits = [];
+  const ran = [];
+  ledger.follow((events) => commits.push(events.map(({ seq, payload }) => `${seq} ${JSON.parse(payload).text}`)));
+  const fail = (tx) => {
+    tx.emit("alert", { topic: "test", text: "undone" });
+    tx.run("UPDATE task_counts SET count = 9");
+    tx.afterCommit(() => ran.push("undone"));
+    throw new Error("No");
+  };
+  await Promise.all([alert(ledger, "a"), refusalOf(ledger.write(fail)), alert(ledger, "b")]);
+  expect(commits).toEqual([["1 a", "2 b"]]);
+  expect(ran).toEqual([]);
+  expect(ledger.get("SELECT sum(count) AS total FROM task_counts").total).toBe(0);
+  expect(await verifyChain(ledger)).toMatchObject({ intact: true, events: 2 });
+  expect(ledger.get("PRAGMA synchronous").synchronous).toBe(2);
+});
+
+test("a ledger with no room refuses, keeps what it had, and recovers by itself", async () => {
+  const ledger = await ledgerWith("kept");
+  ledger.database.run("PRAGMA max_page_count = 1");
+  const refusals = await Promise.all([alert(ledger, "small"), alert(ledger, "x".repeat(100_000))].map(refusalOf));
+  expect(refusals.map(({ code }) => code)).toEqual(["STORAGE_FULL", "STORAGE_FULL"]);
+  ledger.database.run("PRAGMA max_page_count = 100000");
+  await alert(ledger, "later");
+  expect(await verifyChain(ledger)).toMatchObject({ intact: true, events: 2 });
+});
+
+test.each([
+  ["an altered payload", `UPDATE events SET payload = '{}' WHERE seq = 2`, "payload of event 2 was altered"],
+  ["an altered time", "UPDATE events SET at = 1 WHERE seq = 2", "Event 2 does not follow"],
+  ["a removed event", "DELETE FROM events WHERE seq = 2", "Event 2 is missing"],
+  ["a cut", "DELETE FROM events WHERE seq = 3", "was cut"],
+])("the audit finds %s", async (_, tampering, problem) => {
+  const ledger = await ledgerWith("a", "b", "c");
+  const { head } = await verifyChain(ledger);
+  ledger.database.run(tampering);
+  expect(await verifyChain(ledger, head)).toMatchObject({ intact: false, problem: expect.stringContaining(problem) });
+});
+
+test("an earlier head exposes a log that was written anew, and accepts one that only grew or lost payloads", async () => {
+  const ledger = await ledgerWith("a", "b");
+  const { head } = await verifyChain(ledger);
+  await alert(ledger, "c");
+  ledger.database.run("UPDATE events SET payload = NULL, salt = NULL WHERE seq = 1");
+  expect(await verifyChain(ledger, head)).toMatchObject({ intact: true, events: 3 });
+  expect((await verifyChain(await ledgerWith("a", "forged", "c"), head)).problem).toContain("rewritten");
+});
+
+test("a ledger from a later version is refused", () => {
+  const file = join(scratch(), "ledger.sqlite");
+  new Database(file).run("PRAGMA user_version = 999");
+  expect(() => openLedger(file)).toThrow("Upgrade Colibri");
+});
+
+test("what was acknowledged survives kill -9, and audit verify works with or without the daemon", async () => {
+  const colibri = await startColibri();
+  const created = await Promise.all(Array.from({ length: 200 }, () => colibri.call("task.create", { title: "t" })));
+  const { head } = await colibri.json("audit", "verify");
+  await colibri.kill();
+  expect(await colibri.cli("audit", "verify", head)).toMatchObject({ code: 0, stdout: expect.stringContaining(head) });
+  expect((await colibri.cli("audit", "verify", `9${head}`)).code).toBe(1);
+  await colibri.start();
+  const { tasks } = await colibri.call("task.list", { limit: 1000 });
+  expect(tasks.map(({ id }) => id).reverse()).toEqual(created.map(({ task }) => task.id));
+});
