@@ -3,6 +3,7 @@ import { agentCommands } from "./commands/agents/group.ts";
 import { costCommands } from "./commands/cost/group.ts";
 import { daemonCommands } from "./commands/daemon/group.ts";
 import { gateCommands } from "./commands/gate/group.ts";
+import { memoryCommands } from "./commands/memory/group.ts";
 import { operationCommands } from "./commands/operations/group.ts";
 import { policyCommands } from "./commands/policy/group.ts";
 import { scheduleCommands } from "./commands/schedules/group.ts";
@@ -19,4 +20,5 @@ export const GROUPS: CommandGroup[] = [
   costCommands,
   scheduleCommands,
   operationCommands,
+  memoryCommands,
 ];

@@ -25,10 +25,13 @@ export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }
 
-/** A path from here, or else the name of a configured repository, which the daemon looks up. */
-export function repository(text: string): string {
-  return text.includes("/") || existsSync(resolve(text, ".git")) || /^\.\.?$/.test(text) ? resolve(text) : text;
+/** A path, or else the name of a configured repository, which the daemon looks up. */
+export function repositoryFrom(directory: string, text: string): string {
+  const isPath = text.includes("/") || /^\.\.?$/.test(text) || existsSync(resolve(directory, text, ".git"));
+  return isPath ? resolve(directory, text) : text;
 }
+
+export const repository = (text: string): string => repositoryFrom(".", text);
 
 /** An argument, or standard input in place of `-`. */
 export async function textOrStdin(text: string): Promise<string> {

@@ -3,6 +3,7 @@ import { agentFaults, agentSections } from "./sections/agents.ts";
 import { costSections } from "./sections/cost.ts";
 import { gateSections } from "./sections/gate.ts";
 import { generalSections } from "./sections/general.ts";
+import { memorySections } from "./sections/memory.ts";
 import { operationSections } from "./sections/operations.ts";
 import { policySections } from "./sections/policy.ts";
 import { repoSections } from "./sections/repos.ts";
@@ -13,6 +14,7 @@ export const Config = z
     ...agentSections,
     ...repoSections,
     ...costSections,
+    ...memorySections,
     ...operationSections,
     ...gateSections,
     ...policySections,

@@ -5,6 +5,7 @@ import { policySubject } from "../gate/floor/subject.ts";
 import { createGate } from "../gate/gate.ts";
 import { gateSubject } from "../gate/subject.ts";
 import type { Subject } from "../ledger/subject.ts";
+import { memorySubject } from "../memory/subject.ts";
 import { operationSubject } from "../operations/subject.ts";
 import { paneSubject } from "../panes/subject.ts";
 import { scheduleSubject } from "../schedules/subject.ts";
@@ -24,5 +25,6 @@ export function createSubjects(tasks: Tasks): Subject[] {
     paneSubject(tasks),
     scheduleSubject(tasks, gate),
     operationSubject(tasks),
+    memorySubject(tasks, cost),
   ];
 }

@@ -7,9 +7,10 @@ import cost from "./migrations/004-cost.sql" with { type: "text" };
 import gate from "./migrations/005-gate.sql" with { type: "text" };
 import schedules from "./migrations/006-schedules.sql" with { type: "text" };
 import operations from "./migrations/007-operations.sql" with { type: "text" };
+import memory from "./migrations/008-memory.sql" with { type: "text" };
 
 /** Forward only. A released migration never changes; `user_version` counts those applied. */
-const MIGRATIONS = [events, tasks, panes, cost, gate, schedules, operations];
+const MIGRATIONS = [events, tasks, panes, cost, gate, schedules, operations, memory];
 
 export function migrate(database: Database): void {
   const applied = database.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;

@@ -19,7 +19,7 @@ export interface PaneRow extends TaskRow {
 export const PANES = "SELECT * FROM panes JOIN tasks ON no = task";
 
 /** Waits that end without the operator. */
-const PASSING_WAITS = new Set(["backoff", "dependency", "subtasks", "quota", "outage", "screening"]);
+export const PASSING_WAITS = new Set(["backoff", "dependency", "subtasks", "quota", "outage", "screening"]);
 
 /** The one lifecycle of every harness. It follows from the task, so the two cannot disagree. */
 function stateOf(pane: PaneRow): PaneState {

@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { attemptMethods } from "./methods/attempts.ts";
 import { costMethods } from "./methods/cost.ts";
 import { gateMethods } from "./methods/gate.ts";
+import { memoryMethods } from "./methods/memory.ts";
 import { operationMethods } from "./methods/operations.ts";
 import { paneMethods } from "./methods/panes.ts";
 import { policyMethods } from "./methods/policy.ts";
@@ -20,6 +21,7 @@ export const methods = {
   ...gateMethods,
   ...scheduleMethods,
   ...operationMethods,
+  ...memoryMethods,
 };
 
 export type MethodName = keyof typeof methods;

@@ -90,3 +90,11 @@ export const Intake = NewTask.extend({
   timeoutSeconds: z.number().positive().max(2_000_000).optional().describe("The deadline of each attempt"),
 });
 export type Intake = z.infer<typeof Intake>;
+
+export const Plan = z.strictObject({
+  tasks: z
+    .array(Intake.extend({ name: TaskId.optional().describe("What others in the plan call it") }))
+    .min(1)
+    .max(10_000),
+});
+export type Plan = z.infer<typeof Plan>;

@@ -1,18 +1,18 @@
 import type { Tx } from "../ledger/ledger.ts";
 import type { Subject } from "../ledger/subject.ts";
-import { requireScope } from "../protocol/caller.ts";
 import type { Task } from "../protocol/task.ts";
 import { currentLoad } from "./attempt-row.ts";
 import { depend, followDependencies } from "./dependencies.ts";
 import { followDueTimes } from "./due.ts";
 import { claim, transition } from "./leases.ts";
 import { countTasks, listTasks, searchTasks } from "./listing.ts";
+import { preparePlan } from "./plans.ts";
 import { prepareReport } from "./reports.ts";
 import { diffOf } from "./repos/changes.ts";
 import { findTask, type TaskRow, taskByNo } from "./row.ts";
 import { sessionDraft, stopSession } from "./sessions.ts";
 import { cancel, reply, retry } from "./steering.ts";
-import { boardDraft, intakeDraft, submit } from "./submit.ts";
+import { boardDraft, intakeDraft, requireScopeFor, submit } from "./submit.ts";
 import type { Tasks } from "./tasks.ts";
 import { detailOf, viewOf } from "./view.ts";
 import { readLog, waitForOrders, waitForTask } from "./watching.ts";
@@ -52,11 +52,12 @@ export function taskSubject(tasks: Tasks): Subject {
       "task.create": { write: (tx, params, caller) => submit(tasks, tx, boardDraft(params), caller) },
       "task.intake": {
         async prepare(params, caller) {
-          if (params.command || params.verify) requireScope(caller, "admin", "Naming a command or a check");
+          requireScopeFor(params, caller);
           const draft = await intakeDraft(tasks, params);
           return (tx) => submit(tasks, tx, draft, caller);
         },
       },
+      "task.plan": { prepare: (plan, caller) => preparePlan(tasks, plan, caller) },
       "task.get": { read: ({ id }) => ({ task: detailOf(tasks, findTask(ledger, id)) }) },
       "task.list": { read: (params) => listTasks(tasks, params) },
       "task.search": { read: (params) => searchTasks(tasks, params) },

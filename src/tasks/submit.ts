@@ -1,7 +1,7 @@
 import { randomId } from "../host/ids.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { Reader } from "../ledger/sql.ts";
-import type { Caller } from "../protocol/caller.ts";
+import { type Caller, requireScope } from "../protocol/caller.ts";
 import { ColibriError } from "../protocol/errors.ts";
 import type { Intake, NewTask, Task, TaskKind } from "../protocol/task.ts";
 import { addDependencies } from "./dependencies.ts";
@@ -29,8 +29,12 @@ export function boardDraft({ capabilities = [], ...task }: NewTask): Draft {
   return { ...task, kind: "board", lane: { by: "worker", capabilities }, request: {} };
 }
 
+export function requireScopeFor(intake: Pick<Intake, "command" | "verify">, caller: Caller): void {
+  if (intake.command || intake.verify) requireScope(caller, "admin", "Naming a command or a check");
+}
+
 /** Checks an intake and pins its base. */
-export async function intakeDraft(tasks: Tasks, intake: Intake): Promise<Draft> {
+export async function intakeDraft(tasks: Tasks, intake: Intake, pin = pinBase): Promise<Draft> {
   const { title, description, key, priority, dependsOn, capabilities = [], agent, repo, base, ...request } = intake;
   const draft: Draft = {
     title,
@@ -52,7 +56,7 @@ export async function intakeDraft(tasks: Tasks, intake: Intake): Promise<Draft> 
     if (base !== undefined) throw new ColibriError("INVALID_PARAMS", "base: needs a repo.");
     return draft;
   }
-  const pinned = await pinBase(tasks, repo, base);
+  const pinned = await pin(tasks, repo, base);
   draft.lane.repo = pinned.path;
   return { ...draft, request: { ...request, base: pinned.base, author: pinned.author }, warnings: pinned.warnings };
 }

@@ -5,6 +5,7 @@ import { OPERATOR_SCOPES } from "../scopes.ts";
 import { TaskStatus } from "../task.ts";
 import { costStatus } from "./cost.ts";
 import { gateStatus } from "./gate.ts";
+import { memoryStatus } from "./memory.ts";
 import { policyStatus } from "./policy.ts";
 
 export const Status = z.object({
@@ -29,6 +30,7 @@ export const Status = z.object({
   seq: z.number().describe("The newest event"),
   configProblem: z.string().optional().describe("Why the config file as it stands is not the one in force"),
   ...costStatus,
+  ...memoryStatus,
   ...gateStatus,
   ...policyStatus,
 });

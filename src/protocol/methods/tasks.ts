@@ -2,7 +2,7 @@ import { z } from "zod";
 import { TranscriptEntry } from "../attempt-event.ts";
 import { filledText, Instant, Name, TaskId, text } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
-import { Intake, MessageText, NewTask, Task, TaskDetail, TaskStatus } from "../task.ts";
+import { Intake, MessageText, NewTask, Plan, Task, TaskDetail, TaskStatus } from "../task.ts";
 
 const ById = z.strictObject({ id: TaskId });
 const OneTask = z.object({ task: Task });
@@ -24,6 +24,12 @@ export const taskMethods = {
     scopes: ["write"],
     params: Intake,
     result: Submitted,
+  },
+  "task.plan": {
+    help: "Submit a set of tasks, all or none. Their `dependsOn` may name one another",
+    scopes: ["write"],
+    params: Plan,
+    result: z.object({ tasks: z.array(Task), warnings: z.array(z.string()) }),
   },
   "task.get": { help: "Show one task", scopes: ["read"], params: ById, result: z.object({ task: TaskDetail }) },
   "task.list": {

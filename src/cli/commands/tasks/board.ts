@@ -6,6 +6,7 @@ import { call } from "../../connect.ts";
 import { EXIT } from "../../exit-codes.ts";
 import { show } from "../../output.ts";
 import { duration, repeated } from "../../parsers.ts";
+import { newTaskOf, type TaskOptions, withPlacementOptions, withTaskOptions } from "./options.ts";
 import { taskLine } from "./render.ts";
 
 function render({ task, lease }: Result<"task.claim">): string {
@@ -13,6 +14,14 @@ function render({ task, lease }: Result<"task.claim">): string {
   if (!lease) return taskLine(task);
   const next = `colibri transition-task ${task.id} --lease ${lease.token} --status done`;
   return `${taskLine(task)}\nThe lease runs out in ${formatDuration(lease.expiresAt - Date.now())}. When finished: ${next}`;
+}
+
+export function createTask(command: Command): void {
+  withPlacementOptions(withTaskOptions(command))
+    .addHelpText("after", examples('create-task --title "Rotate the staging keys" --capability ops'))
+    .action(async (options: TaskOptions) => {
+      show(command, await call(command, "task.create", await newTaskOf(options)), ({ task }) => taskLine(task));
+    });
 }
 
 export function claimTask(command: Command): void {

@@ -3,7 +3,7 @@ import type { CommandGroup } from "../../command.ts";
 export const taskCommands: CommandGroup = {
   title: "Tasks",
   commands: {
-    "intake-task": ["Submit a task to be routed and run", async () => (await import("./submit.ts")).intakeTask],
+    "intake-task": ["Submit a task to be routed and run", async () => (await import("./intake.ts")).intakeTask],
     "list-tasks": ["List or search tasks, newest first", async () => (await import("./list.ts")).listTasks],
     show: ["Show one task", async () => (await import("./show.ts")).showTask],
     logs: ["Print a task's transcript", async () => (await import("./logs.ts")).logs],
@@ -15,7 +15,7 @@ export const taskCommands: CommandGroup = {
     depend: ["Make a task wait for others", async () => (await import("./steer.ts")).depend],
     "create-task": [
       "Put a task on the board for an outside worker",
-      async () => (await import("./submit.ts")).createTask,
+      async () => (await import("./board.ts")).createTask,
     ],
     "claim-task": ["Take a task from the board, under a lease", async () => (await import("./board.ts")).claimTask],
     "transition-task": [
