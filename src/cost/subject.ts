@@ -1,89 +1,138 @@
+import { Alarm } from "../host/clock.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { Subject } from "../ledger/subject.ts";
-import type { Tokens, Usage } from "../protocol/usage.ts";
-import { liveAttemptOf } from "../tasks/attempt-row.ts";
+import { ColibriError } from "../protocol/errors.ts";
+import type { BudgetStanding } from "../protocol/methods/cost.ts";
+import { toUsd } from "../protocol/money.ts";
+import { isFinished } from "../protocol/statuses.ts";
+import { findTask, requestOf, taskByNo } from "../tasks/row.ts";
+import { viewOf } from "../tasks/view.ts";
+import { admitSoon } from "./admission.ts";
+import { admitAttemptCall, bookUsage } from "./attempt-calls.ts";
+import { abandon } from "./calls.ts";
+import { bookedAgainst, type Cap, sharedCaps } from "./caps.ts";
 import type { Cost } from "./cost.ts";
-import { type Pricer, pricerFor } from "./prices.ts";
+import { nextMidnight } from "./days.ts";
+import { blockOn, endPause, holdOn, PROBE_PATIENCE_MS, resumeWithinBudget } from "./holds.ts";
+import { pauseOf, standingPauses } from "./pauses.ts";
+import { callerNamed } from "./payer.ts";
+import { report } from "./report.ts";
 
-interface CallRow {
-  id: string;
-  task: number;
-  model: string;
-  nanos: number | null;
+/** Timers stand still while the machine sleeps, so a long wait for a time of day is taken in steps. */
+const LONGEST_WAIT_MS = 15 * 60_000;
+
+function standingOf(cost: Cost, cap: Cap): BudgetStanding {
+  const { config, ledger } = cost.tasks;
+  const { name, unit, limit, isDefault } = cap;
+  const spent = bookedAgainst(ledger, cap);
+  const state = spent >= limit ? "reached" : spent >= limit * config.current.budget.warn_at ? "warning" : "ok";
+  const inUnit = unit === "usd" ? toUsd : Number;
+  return { name, unit, limit: inUnit(limit), spent: inUnit(spent), state, isDefault };
 }
 
-const NO_TOKENS: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, reasoning: 0 };
+export function costSubject(cost: Cost): Subject {
+  const { tasks } = cost;
+  const { clock, config, hooks, ledger } = tasks;
 
-export function costSubject({ tasks }: Cost): Subject {
-  const pricers = new Map<string, Pricer>();
-  const loadPricer = async (model: string): Promise<Pricer> => {
-    const pricer = await pricerFor(tasks.config.current, model);
-    pricers.set(model, pricer);
-    return pricer;
+  const arm = (): void => {
+    const now = clock.now();
+    const ends = standingPauses(ledger).flatMap(({ until }) => (until > now ? [until] : []));
+    alarm.ringBy(Math.min(nextMidnight(now), now + LONGEST_WAIT_MS, ...ends));
   };
+  /** For whenever a cap may have gained room, or a pause may have ended. */
+  const reconsider = (tx: Tx): void => {
+    resumeWithinBudget(cost, tx);
+    tx.afterCommit(() => {
+      admitSoon(cost);
+      tasks.dispatchSoon();
+    });
+  };
+  const alarm = new Alarm(clock, () => {
+    ledger.writeLater("resume tasks", reconsider);
+    arm();
+  });
 
-  const charge = (tx: Tx, task: number, nanos: number | null): void => {
-    tx.run(
-      "UPDATE tasks SET cost_nanos = cost_nanos + ?, unpriced = unpriced OR ? WHERE no = ?",
-      nanos ?? 0,
-      nanos === null,
-      task,
-    );
-  };
-  const book = (tx: Tx, attempt: string, { callId, tokens, estimated }: Usage): void => {
-    const call = tx.get<CallRow>(
-      "SELECT * FROM calls WHERE id = ? AND attempt = ? AND state = 'reserved'",
-      callId,
-      attempt,
-    );
-    if (!call) return;
-    const nanos = pricers.get(call.model)?.(tokens) ?? null;
-    tx.run(
-      `UPDATE calls SET state = $state, input = $input, output = $output, cache_read = $cacheRead,
-         cache_write = $cacheWrite, reasoning = $reasoning, nanos = $nanos WHERE id = $id`,
-      { ...tokens, id: call.id, nanos, state: estimated ? "estimated" : "reported" },
-    );
-    charge(tx, call.task, nanos);
-  };
-  const bookUnsettled = (tx: Tx, attempt: string): void => {
-    const calls = tx.all<CallRow>(
-      "UPDATE calls SET state = 'estimated' WHERE attempt = ? AND state = 'reserved' RETURNING *",
-      attempt,
-    );
-    for (const call of calls) charge(tx, call.task, call.nanos);
-  };
+  hooks.holds.push((lane, agent) => holdOn(cost, lane, agent));
+  hooks.blockers.push((tx, task) => blockOn(cost, tx, task));
+  hooks.launching.push((tx, task, { agent }) => {
+    if (!agent.provider) return;
+    agent.model = callerNamed(cost, agent.name, requestOf(task)).model;
+    if (pauseOf(tx, agent.provider.name, tx.now)) alarm.ringBy(tx.now + PROBE_PATIENCE_MS + 1);
+  });
+  hooks.reported.push((tx, attempt, event) => {
+    if (event.type === "usage") {
+      bookUsage(cost, tx, attempt, event);
+      if (event.fault) tx.afterCommit(arm);
+      // Late figures replace a worst case.
+      if (attempt.ended_at !== null) reconsider(tx);
+    } else if (event.type === "ended") {
+      abandon(cost, tx, attempt.id);
+    } else {
+      return;
+    }
+    tx.afterCommit(() => admitSoon(cost));
+  });
+  hooks.changed.push((_tx, task) => {
+    if (isFinished(task.status) || task.reason === "backoff") cost.strikes.delete(task.no);
+  });
 
-  tasks.hooks.reported.push((tx, attempt, event) => {
-    if (event.type === "usage") book(tx, attempt.id, event);
-    if (event.type === "ended") bookUnsettled(tx, attempt.id);
+  let { providers } = config.current;
+  config.onChange(() => {
+    const before = providers;
+    providers = config.current.providers;
+    ledger.writeLater("apply the new budgets", (tx) => {
+      for (const pause of standingPauses(tx)) {
+        if (!Bun.deepEquals(before[pause.provider], providers[pause.provider])) endPause(cost, tx, pause);
+      }
+      reconsider(tx);
+    });
   });
 
   return {
-    async prepare() {
-      const open = tasks.ledger.all<{ model: string }>("SELECT DISTINCT model FROM calls WHERE state = 'reserved'");
-      for (const { model } of open) await loadPricer(model);
+    start() {
+      ledger.writeLater("take up the budgets", (tx) => {
+        abandon(cost, tx, null);
+        // A restart is how a refused key is replaced.
+        for (const pause of standingPauses(tx)) if (pause.reason === "outage") endPause(cost, tx, pause);
+        reconsider(tx);
+      });
+      arm();
     },
-    status: () => ({ costMode: "smart" }),
+    stop: () => alarm.stop(),
+    status: () => ({
+      costMode: cost.mode,
+      budgets: sharedCaps(cost).map((cap) => standingOf(cost, cap)),
+      pausedProviders: standingPauses(ledger)
+        .filter(({ provider }) => Object.hasOwn(providers, provider))
+        .map(({ provider, reason, detail, until }) => ({ provider, reason, detail, until })),
+    }),
     handlers: {
-      "meter.admit": {
-        async prepare({ callId, model, inputTokens, outputTokens }, caller) {
-          const pricer = await loadPricer(model);
-          return (tx) => {
-            const attempt = liveAttemptOf(tx, caller);
-            tx.run(
-              `INSERT OR IGNORE INTO calls (id, attempt, task, model, at, state, input, output, nanos)
-               VALUES (?, ?, ?, ?, ?, 'reserved', ?, ?, ?)`,
-              callId,
-              attempt.id,
-              attempt.task,
-              model,
-              tx.now,
-              inputTokens,
-              outputTokens,
-              pricer({ ...NO_TOKENS, input: inputTokens, output: outputTokens }),
-            );
-            return {};
-          };
+      "meter.admit": { read: async (call, caller) => ({ refusal: await admitAttemptCall(cost, call, caller) }) },
+      "cost.report": { read: (params) => report(ledger, clock.now(), params) },
+      "cost.setMode": {
+        write(tx, { mode }) {
+          cost.mode = mode;
+          reconsider(tx);
+          return { mode };
+        },
+      },
+      "budget.set": {
+        write(tx, { id, budgetUsd, budgetTokens }) {
+          const task = findTask(tx, id);
+          const request = JSON.stringify({ ...requestOf(task), budgetUsd, budgetTokens });
+          tx.run("UPDATE tasks SET request = ? WHERE no = ?", request, task.no);
+          reconsider(tx);
+          return { task: viewOf(tasks, taskByNo(tx, task.no)) };
+        },
+      },
+      "provider.resume": {
+        write(tx, { provider }) {
+          const pause = standingPauses(tx).find((standing) => standing.provider === provider);
+          if (!pause)
+            throw new ColibriError("NOT_FOUND", `No provider named ${provider} is paused. See: colibri status`);
+          endPause(cost, tx, pause);
+          reconsider(tx);
+          return {};
         },
       },
     },

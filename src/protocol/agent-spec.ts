@@ -5,6 +5,8 @@ export interface AgentSpec {
   /** The program and its arguments; the harness's usual name is looked up on PATH otherwise. */
   command?: string[];
   model?: string;
+  /** The most output that one call may ask for. */
+  maxOutputTokens?: number;
   provider?: ProviderSpec;
 }
 
@@ -13,4 +15,8 @@ export interface ProviderSpec {
   api: "openai-chat" | "openai-responses" | "anthropic-messages";
   baseUrl: string;
   apiKeyEnv?: string;
+  /** The key is a subscription's token. */
+  subscription: boolean;
+  /** Calls may use tools that run at the provider. */
+  hostedTools: boolean;
 }

@@ -18,17 +18,25 @@ export function agentNamed(config: Config, name: string): Agent | undefined {
   return name === "test" ? TEST_AGENT : undefined;
 }
 
+/** Whether a reason for waiting is that a provider is paused. */
+export const isPause = (reason: string | null): boolean => reason === "quota" || reason === "outage";
+
 export type Route = { agent: string } | Why;
 
-/** Picks the least busy agent that has all of a lane's capabilities and is free to start, or says why there is none. */
+/**
+ * Picks the least busy agent that has all of a lane's capabilities and is free to start, or says why there is none.
+ * An agent whose provider is paused passes its turn to its fallback.
+ */
 export function route(tasks: Tasks, lane: Lane, load: Map<string, number>): Route {
   const config = tasks.config.current;
-  const candidates = capableAgents(tasks, lane).sort((a, b) => (load.get(a) ?? 0) - (load.get(b) ?? 0));
+  const candidates = new Set(capableAgents(tasks, lane).sort((a, b) => (load.get(a) ?? 0) - (load.get(b) ?? 0)));
   let why: Why | undefined;
   for (const agent of candidates) {
     const held = firstHold(tasks, lane, agent) ?? lacksSlot(config, agent, load);
     if (!held) return { agent };
     why ??= held;
+    const fallback = isPause(held.reason) && agentNamed(config, agent)?.fallback;
+    if (fallback) for (const other of capableAgents(tasks, { ...lane, agent: fallback })) candidates.add(other);
   }
   return why ?? { reason: "no_agent", detail: missingAgent(tasks, lane) };
 }
@@ -38,7 +46,7 @@ function wantedAgent(tasks: Tasks, lane: Lane): string | undefined {
   return lane.agent ?? repoConfig(tasks.config.current, lane.repo)?.agent;
 }
 
-function capableAgents(tasks: Tasks, lane: Lane): string[] {
+export function capableAgents(tasks: Tasks, lane: Lane): string[] {
   const config = tasks.config.current;
   const wanted = wantedAgent(tasks, lane);
   return (wanted === undefined ? Object.keys(config.agents) : [wanted]).filter((name) => {

@@ -5,14 +5,30 @@ export const Provider = z.strictObject({
   api: z.enum(["openai-chat", "openai-responses", "anthropic-messages"]).describe("The wire format it speaks"),
   base_url: z.url({ protocol: /^https?$/ }).describe("Where the meter sends calls"),
   api_key_env: VariableName.optional().describe("The variable in the daemon's environment that holds the key"),
+  subscription: z
+    .boolean()
+    .default(false)
+    .describe("The key is a token from `claude setup-token`, whose use counts against token budgets only"),
+  hosted_tools: z
+    .boolean()
+    .default(false)
+    .describe("Allow tools that run at the provider, such as web search. Neither the gate nor a cap covers them"),
 });
 export type Provider = z.output<typeof Provider>;
 
+const Model = z.string().min(1).optional();
+
 export const Agent = z.strictObject({
-  harness: z.enum(["pi", "test"]).describe("The kind of program it is"),
+  harness: z.enum(["pi", "claude", "codex", "zot", "acp", "test"]).describe("The kind of program it is"),
   command: Argv.optional().describe("The program and its arguments; found on PATH otherwise"),
   provider: z.string().optional().describe("A name under [providers]"),
-  model: z.string().min(1).optional().describe("The model it uses"),
+  model: Model.describe("The model it uses"),
+  models: z
+    .strictObject({ fast: Model, smart: Model, max: Model })
+    .default({})
+    .describe("The model it uses in a cost mode, in place of `model`"),
+  max_output_tokens: z.int().min(2048).optional().describe("The most output of one model call; 32000 by default"),
+  fallback: z.string().optional().describe("The agent that takes its tasks while its provider is paused"),
   capabilities: z.array(z.string()).default([]).describe("It gets only tasks whose capabilities are all among these"),
   max_running: z.int().positive().optional().describe("How many attempts it may run at once"),
   timeout: Duration.optional().describe("The deadline of each of its attempts"),
@@ -27,17 +43,54 @@ export const agentSections = {
   agents: z.record(z.string(), Agent).default({}),
 };
 
-/** Faults that span sections, each as the path of its key and what was expected. */
-export function agentFaults(config: {
+/** The harnesses that do not speak every API. */
+export const APIS_OF: Partial<Record<string, Provider["api"][]>> = {
+  claude: ["anthropic-messages"],
+  codex: ["openai-responses"],
+  zot: ["openai-chat", "anthropic-messages"],
+  test: ["openai-chat"],
+};
+
+interface Sections {
   providers: Record<string, Provider>;
   agents: Record<string, Agent>;
-}): { path: string[]; message: string }[] {
-  return Object.entries(config.agents).flatMap(([name, agent]) => {
-    if (agent.harness === "test" && agent.provider === undefined) return [];
-    if (!Object.hasOwn(config.providers, agent.provider ?? "")) {
-      const known = Object.keys(config.providers).join(", ") || "there are none yet";
-      return [{ path: ["agents", name, "provider"], message: `expected a name under [providers] (${known})` }];
-    }
-    return agent.model ? [] : [{ path: ["agents", name, "model"], message: "expected the name of a model" }];
+  repos: object;
+  budget: { agents: object; repos: object };
+}
+
+function faultOf({ providers, agents }: Sections, name: string, agent: Agent): [key: string, message: string] | false {
+  const { harness, fallback } = agent;
+  if (fallback !== undefined && (fallback === name || !Object.hasOwn(agents, fallback))) {
+    return ["fallback", "expected the name of another agent"];
+  }
+  if (harness === "acp" && !agent.command) return ["command", "expected the program that speaks ACP"];
+  if (agent.provider === undefined && (harness === "test" || harness === "acp")) return false;
+  const provider = Object.hasOwn(providers, agent.provider ?? "") && providers[agent.provider ?? ""];
+  if (!provider) {
+    const known = Object.keys(providers).join(", ") || "there are none yet";
+    return ["provider", `expected a name under [providers] (${known})`];
+  }
+  const apis = APIS_OF[harness];
+  if (apis && !apis.includes(provider.api)) {
+    return ["provider", `expected a provider whose api is ${apis.join(" or ")}, as ${harness} speaks no other`];
+  }
+  if (provider.subscription && harness !== "claude") {
+    return ["provider", "expected a provider with an API key: a Claude subscription is for the claude harness"];
+  }
+  return !agent.model && ["model", "expected the name of a model"];
+}
+
+/** Faults that span sections, each as the path of its key and what was expected. */
+export function agentFaults(config: Sections): { path: string[]; message: string }[] {
+  const ofAgents = Object.entries(config.agents).flatMap(([name, agent]) => {
+    const fault = faultOf(config, name, agent);
+    return fault ? [{ path: ["agents", name, fault[0]], message: fault[1] }] : [];
   });
+  // A cap under a mistyped name would hold nothing back.
+  const ofCaps = (["agents", "repos"] as const).flatMap((section) =>
+    Object.keys(config.budget[section])
+      .filter((name) => !Object.hasOwn(config[section], name))
+      .map((name) => ({ path: ["budget", section, name], message: `expected a name under [${section}]` })),
+  );
+  return [...ofAgents, ...ofCaps];
 }

@@ -1,22 +1,94 @@
 import { z } from "zod";
-import { Done, Name } from "../fields.ts";
+import { Done, Instant, Name, TaskId } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
+import { Intake, Task } from "../task.ts";
+
+export const CostMode = z.enum(["fast", "smart", "max"]);
+export type CostMode = z.infer<typeof CostMode>;
+
+const BudgetStanding = z.object({
+  name: z.string(),
+  unit: z.enum(["usd", "tokens"]),
+  limit: z.number(),
+  spent: z.number(),
+  state: z.enum(["ok", "warning", "reached"]),
+  isDefault: z.boolean(),
+});
+export type BudgetStanding = z.infer<typeof BudgetStanding>;
+
+const Figures = z.object({
+  calls: z.number(),
+  costUsd: z.number().nullable().describe("Null when nothing in it has a price"),
+  estimatedUsd: z.number().describe("The part of the cost that the provider never reported"),
+  estimatedCalls: z.number(),
+  input: z.number(),
+  output: z.number(),
+  cacheRead: z.number(),
+  cacheWrite: z.number(),
+  reasoning: z.number(),
+  cacheHitRate: z.number().describe("The share of all input that was read from the cache"),
+  unpricedTokens: z.number().describe("Tokens of models with no known price, which the cost leaves out"),
+  subscriptionTokens: z.number().describe("Tokens that a subscription paid for"),
+});
+export type Figures = z.infer<typeof Figures>;
+
+const Grouping = z.enum(["task", "agent", "model", "repo", "day"]);
 
 /** This subject's part of `status`. */
 export const costStatus = {
-  costMode: z.enum(["fast", "smart", "max"]),
+  costMode: CostMode,
+  budgets: z.array(BudgetStanding).describe("Every daily and monthly cap"),
+  pausedProviders: z.array(z.object({ provider: z.string(), reason: z.string(), detail: z.string(), until: Instant })),
 };
 
 export const costMethods = {
+  "cost.report": {
+    help: "Show what was spent in the last days",
+    scopes: ["read"],
+    params: z.strictObject({
+      by: Grouping.default("day").describe("`task` gives the whole cost of each task whose last call is in the period"),
+      days: z.int().min(1).max(3660).default(30).describe("Today counts as one"),
+      limit: z.int().min(1).max(10_000).default(50).describe("The most rows, costliest first; days are never cut"),
+    }),
+    result: z.object({
+      by: Grouping,
+      from: z.string(),
+      to: z.string(),
+      rows: z.array(Figures.extend({ name: z.string(), title: z.string().optional() })),
+      more: z.boolean().describe("`limit` left rows out"),
+      total: Figures,
+    }),
+  },
+  "cost.setMode": {
+    help: "Change the cost mode until the daemon stops",
+    scopes: ["write"],
+    params: z.strictObject({ mode: CostMode }),
+    result: z.object({ mode: CostMode }),
+  },
+  "budget.set": {
+    help: "Replace a task's budget. A task that waits at its cap carries on if there is now room",
+    scopes: ["admin"],
+    params: Intake.pick({ budgetUsd: true, budgetTokens: true })
+      .extend({ id: TaskId })
+      .refine((params) => params.budgetUsd ?? params.budgetTokens, "expected budgetUsd or budgetTokens"),
+    result: z.object({ task: Task }),
+  },
+  "provider.resume": {
+    help: "Try a paused provider now",
+    scopes: ["write"],
+    params: z.strictObject({ provider: Name }),
+    result: Done,
+  },
   "meter.admit": {
-    help: "Record a model call before it goes out. A `usage` event settles it",
+    help: "Reply once a model call is recorded and may go out, or may not. A `usage` event settles it",
     scopes: ["runner"],
     params: z.strictObject({
       callId: Name,
-      model: Name,
       inputTokens: z.int().nonnegative().describe("An upper bound"),
       outputTokens: z.int().nonnegative().describe("An upper bound"),
     }),
-    result: Done,
+    result: z.object({
+      refusal: z.object({ reason: z.string(), detail: z.string() }).optional(),
+    }),
   },
 } as const satisfies MethodGroup;

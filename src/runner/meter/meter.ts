@@ -45,7 +45,7 @@ export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
   const forward = async (body: Body, outputTokens: number): Promise<Response> => {
     const text = JSON.stringify(body);
     const callId = randomId(16);
-    await attempt.daemon.call("meter.admit", { callId, model, inputTokens: Buffer.byteLength(text), outputTokens });
+    await attempt.daemon.call("meter.admit", { callId, inputTokens: Buffer.byteLength(text), outputTokens });
     const booked = Promise.withResolvers<void>();
     inFlight.add(booked.promise);
     const book = (tokens: Tokens, estimated = false): void => {
