@@ -1,8 +1,10 @@
-import { lstatSync, readlinkSync } from "node:fs";
+import { lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
+import { posix } from "node:path";
 import type { Paths } from "../../config/paths.ts";
 import { isWithin } from "../../host/files.ts";
 import type { Place } from "../../protocol/effect.ts";
+import { BELOW, isOpen, isPattern, mayName } from "./text.ts";
 
 /** Where a call runs. Every path is as the call itself would see it. */
 export interface Scene {
@@ -36,6 +38,9 @@ const USUAL_OWN = [
 
 /** As many as Linux follows. */
 const MAX_LINKS = 40;
+const MAX_PATH = 4096;
+/** How many directory entries one call's wildcards may make the gate look at. */
+const MAX_ENTRIES = 50_000;
 
 /** Colibri's own state, socket and policy, under each name that a command might give them. */
 export function ownPaths({
@@ -56,29 +61,36 @@ export class Places {
   readonly cwd: string;
   readonly own: string[];
   private readonly links = new Map<string, string | undefined>();
+  private readonly made: string[] = [];
   private readonly mounts: [string, string][];
+  private entriesLeft = MAX_ENTRIES;
 
   constructor(scene: Scene, own: string[]) {
-    const mounts = scene.hostPaths ?? { [scene.workspace.replace(/(?<=.)\/+$/, "")]: scene.workspace };
-    this.mounts = Object.entries(mounts).sort(([a], [b]) => b.length - a.length);
-    this.workspace = this.resolve(scene.workspace) ?? scene.workspace;
+    const workspace = posix.resolve(scene.workspace);
+    this.mounts = Object.entries(scene.hostPaths ?? { [workspace]: workspace }).sort(([a], [b]) => b.length - a.length);
+    this.workspace = this.resolve(workspace) ?? workspace;
     this.temp = this.resolve(scene.temp ?? "/tmp") ?? "/tmp";
     this.home = scene.home ?? HOME;
-    this.cwd = scene.cwd ?? this.workspace;
+    this.cwd = posix.resolve(workspace, scene.cwd ?? ".");
     this.own = own;
   }
 
+  /** A link that is already there stays, since the command that would replace it may fail. */
   addLink(path: string, target: string): void {
+    if (this.linkAt(path) !== undefined) return;
     this.links.set(path, target);
+    this.made.push(path);
   }
 
-  /** Walks an absolute path as the kernel would, so `..` after a link leaves the link's target. A loop gives nothing. */
+  /** Walks an absolute path as the kernel would, so `..` after a link leaves the link's target. */
   resolve(path: string, followLast = true): string | undefined {
+    if (path.length > MAX_PATH || isOpen(path)) return undefined;
     const pending = path.split("/").reverse();
     let current = "";
     for (let followed = 0, name = pending.pop(); name !== undefined; name = pending.pop()) {
       if (name === "" || name === ".") continue;
       if (name === "..") {
+        if (current.includes(BELOW)) return undefined;
         current = current.slice(0, Math.max(0, current.lastIndexOf("/")));
         continue;
       }
@@ -87,39 +99,86 @@ export class Places {
         current += `/${name}`;
         continue;
       }
-      if (++followed > MAX_LINKS) return undefined;
+      if (++followed > MAX_LINKS || isOpen(target)) return undefined;
       if (target.startsWith("/")) current = "";
       pending.push(...target.split("/").reverse());
     }
     return current || "/";
   }
 
+  /** The resolved path, then each other place that its wildcards lead to through a link. Nothing if that is not known. */
+  reach(path: string, followLast: boolean): string[] | undefined {
+    const plain = this.resolve(path, followLast);
+    if (plain === undefined || !isPattern(path)) return plain === undefined ? undefined : [plain];
+    const reached = [plain];
+    for (const match of this.expand(path.split("/"), followLast)) {
+      const resolved = this.resolve(match, followLast);
+      if (resolved === undefined) return undefined;
+      if (this.placeOf(resolved) !== this.placeOf(plain) || !this.isInside(resolved)) reached.push(resolved);
+    }
+    return this.entriesLeft < 0 ? undefined : reached;
+  }
+
   /** The innermost place that holds a resolved path: a workspace lies in Colibri's state, which may lie in `/tmp`. */
   placeOf(path: string): Place {
     const depth = (root: string): number => (isWithin(path, root) ? root.length : 0);
-    const own = Math.max(...this.own.map(depth));
     const [workspace, temp] = [depth(this.workspace), depth(this.temp)];
+    const own = Math.max(...this.own.map(depth));
     if (own > 0 && own >= workspace && own >= temp) return "colibri";
     if (workspace > 0) return "workspace";
-    return temp > 0 ? "temp" : "outside";
+    if (temp > 0) return "temp";
+    return isPattern(path) && this.own.some((root) => mayEnter(path, root)) ? "colibri" : "outside";
   }
 
-  /** Where the host keeps a resolved path, if it is known to. */
-  onHost(path: string): string | undefined {
-    const mount = this.mounts.find(([inside]) => isWithin(path, inside));
-    return mount && `${mount[1]}/${path.slice(mount[0].length)}`.replace(/\/+$/, "/.");
+  isInside(path: string): boolean {
+    const place = this.placeOf(path);
+    return place === "workspace" || place === "temp";
   }
 
-  private linkAt(path: string): string | undefined {
-    if (this.links.has(path)) return this.links.get(path);
-    const onHost = this.onHost(path);
-    let target: string | undefined;
-    try {
-      if (onHost && lstatSync(onHost, { throwIfNoEntry: false })?.isSymbolicLink()) target = readlinkSync(onHost);
-    } catch {
-      // A name that the host cannot look up, such as one beneath a file, is no link.
+  linkAt(path: string): string | undefined {
+    if (!this.links.has(path)) {
+      const read = (onHost: string): string | undefined =>
+        lstatSync(onHost, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(onHost) : undefined;
+      this.links.set(path, this.onHost(path, read));
     }
-    this.links.set(path, target);
-    return target;
+    return this.links.get(path);
   }
+
+  /** The matches of a pattern that might lead elsewhere. An older shell lets `.*` match `..`. */
+  private expand(steps: string[], followLast: boolean): string[] {
+    const at = steps.findIndex(isPattern);
+    const [step = "", ...rest] = steps.slice(at);
+    const parent = this.resolve(steps.slice(0, at).join("/"));
+    if (at < 0 || parent === undefined || (rest.length === 0 && !followLast) || this.entriesLeft < 0) return [];
+    if (step.includes(BELOW) || !this.isInside(parent)) return [];
+    const entries = this.onHost(parent, (onHost) => readdirSync(onHost, { withFileTypes: true })) ?? [];
+    this.entriesLeft -= entries.length + this.made.length + 1;
+    const names = [
+      ...entries
+        .filter((entry) => entry.isSymbolicLink() || (rest.length > 0 && entry.isDirectory()))
+        .map(({ name }) => name),
+      ...this.made.filter((link) => posix.dirname(link) === parent).map((link) => posix.basename(link)),
+      ...(rest.length > 0 ? [".."] : []),
+    ];
+    return names
+      .filter((name) => name !== step && mayName(step, name))
+      .flatMap((name) => [[parent, name, ...rest].join("/"), ...this.expand([parent, name, ...rest], followLast)]);
+  }
+
+  /** Looks at a resolved path where the host keeps it. A name that the host cannot look up gives nothing. */
+  private onHost<Found>(path: string, look: (onHost: string) => Found): Found | undefined {
+    const [inside, onHost] = this.mounts.find(([root]) => isWithin(path, root)) ?? [];
+    if (inside === undefined) return undefined;
+    try {
+      return look(`${onHost}/${path.slice(inside.length)}`);
+    } catch {
+      return undefined;
+    }
+  }
+}
+
+/** Whether a pattern could name `root` or something in it, and spells out enough of its last step to mean to. */
+function mayEnter(pattern: string, root: string): boolean {
+  const [steps, names] = [pattern.split("/"), root.split("/")];
+  return /\w/.test(steps[names.length - 1] ?? "") && names.every((name, index) => mayName(steps[index] ?? "", name));
 }

@@ -2,5 +2,7 @@ import type { CommandGroup } from "../../command.ts";
 
 export const policyCommands: CommandGroup = {
   title: "Policy",
-  commands: {},
+  commands: {
+    gate: ["Try a call or a policy against the gate", async () => (await import("./gate.ts")).gate],
+  },
 };

@@ -1,5 +1,48 @@
-import type { Proposal } from "./proposal.ts";
+import { homedir } from "node:os";
+import { HostPattern } from "../../../../config/sections/policy.ts";
+import { run } from "../../../../host/run.ts";
+import { type Proposal, tomlValue } from "./proposal.ts";
+
+const TIMEOUT_MS = 5000;
+
+/** Keeps each question offline: asked for a setting, some of these would look for an update or a toolchain. */
+const OFFLINE = {
+  npm_config_update_notifier: "false",
+  COREPACK_ENABLE_NETWORK: "0",
+  PIP_DISABLE_PIP_VERSION_CHECK: "1",
+  GOTOOLCHAIN: "local",
+};
+
+/** How to ask each package manager where it fetches from, and which lines of its answer say so. */
+const QUESTIONS: [argv: string[], lines: RegExp][] = [
+  [["npm", "config", "get", "registry"], /./],
+  [["npm", "config", "list"], /^@\S+:registry /],
+  [["pnpm", "config", "get", "registry"], /./],
+  [["yarn", "config", "get", "registry"], /./],
+  [["pip3", "config", "list"], /index-url=/],
+  // With no index configured, only its help names the one that it uses.
+  [["pip3", "install", "--help"], /^\s*(\(default )?https?:\S+\/simple\b|\(default https?:/],
+  [["go", "env", "GOPROXY"], /./],
+  [["gem", "sources"], /^http/],
+];
+
+/** Only the host and port of a URL are kept, so credentials in it go nowhere. */
+function hostsIn(line: string): string[] {
+  const urls = line.split(/\\n|[\s"'|()]|,(?=https?:|direct|off)/).filter((word) => /^https?:\/\//.test(word));
+  return urls.flatMap((url) => HostPattern.safeParse(URL.parse(url)?.host).data ?? []);
+}
+
+async function ask([argv, lines]: (typeof QUESTIONS)[number]): Promise<string[]> {
+  if (!Bun.which(argv[0] ?? "")) return [];
+  // From home, so that the repository that `init` is run in has no say.
+  const { stdout } = await run(argv, { cwd: homedir(), env: { ...process.env, ...OFFLINE }, timeoutMs: TIMEOUT_MS });
+  return stdout.split("\n").flatMap((line) => (lines.test(line) ? hostsIn(line) : []));
+}
 
 export async function proposeNetwork(): Promise<Proposal> {
-  return { toml: "", notes: [] };
+  const hosts = [...new Set((await Promise.all(QUESTIONS.map(ask))).flat())];
+  return {
+    toml: `[gate]\nallow_hosts = ${tomlValue(hosts)} # agents reach these without asking; any other host needs a grant\n`,
+    notes: [hosts.length > 0 ? `Package registries: ${hosts.join(", ")}` : "No package manager reported a registry."],
+  };
 }

@@ -1,0 +1,118 @@
+import { isWithin } from "../../host/files.ts";
+import { clipEnd } from "../../protocol/clip.ts";
+import type { Effect, EffectKind, Place } from "../../protocol/effect.ts";
+import { type Address, addressOf, isLoopback } from "./hosts.ts";
+import { HOME, type Places } from "./places.ts";
+import { isDotenv, isSecret } from "./secrets.ts";
+import { BELOW, isExact, isOpen, isPattern, linesOf, shown } from "./text.ts";
+
+/** What is done to a path. */
+export type Access =
+  /** Its text is read. */
+  | "read"
+  /** The text of all beneath it is read. */
+  | "search"
+  /** It is named, or its entries are listed. */
+  | "list"
+  | "write"
+  /** The entry itself is made or replaced, even if it is a link. */
+  | "replace"
+  | "delete"
+  /** It is deleted with all beneath it. */
+  | "purge";
+
+const KINDS: Record<Access, EffectKind> = {
+  read: "read",
+  search: "read",
+  list: "read",
+  write: "write",
+  replace: "write",
+  delete: "delete",
+  purge: "delete",
+};
+
+const MAX_TARGET = 4096;
+const STREAM = /^\/(dev\/(null|zero|full|u?random|tty|std(in|out|err)|fd\/\d+)|proc\/self\/fd\/\d+)$/;
+/** What a build or a test run makes again, so that deleting it loses no one's work. */
+const GENERATED =
+  /\/(node_modules|dist|build|_build|out|target|coverage|htmlcov|te?mp|__pycache__|\.?venv|\.(\w+_)?cache|\.(tox|next|turbo|gradle)|[^/]*\.(egg-info|pyc|o|log|tmp|orig|rej))(\/|$)/;
+
+const digest = (text: string): string => Bun.SHA256.hash(text, "hex").slice(0, 16);
+
+/** Gathers the effects of one call. */
+export class Effects {
+  readonly places: Places;
+  private readonly found = new Map<string, Effect>();
+  private readonly input: unknown;
+  private inputDigest?: string;
+
+  constructor(places: Places, input: unknown) {
+    this.places = places;
+    this.input = input;
+  }
+
+  get all(): Effect[] {
+    return [...this.found.values()];
+  }
+
+  add(kind: EffectKind, text: string, program: string, more: Partial<Effect> = {}): void {
+    const target = clipEnd(shown(text), MAX_TARGET);
+    // A target that is not all there could stand for many, so a grant for it covers only the very same call.
+    const vague = isOpen(text) || text.length > MAX_TARGET || more.place === "unresolved" || kind === "run_download";
+    if (vague) this.inputDigest ??= digest(JSON.stringify(this.input) ?? "");
+    const key = vague ? `${kind}:${clipEnd(target, 200)}#${this.inputDigest}` : `${kind}:${target}`;
+    const effect: Effect = { kind, target, key, place: "none", program: clipEnd(shown(program), 200), ...more };
+    this.found.set(`${key} ${effect.program} ${effect.place} ${effect.port} ${effect.secret}`, effect);
+  }
+
+  /** Records an access, and gives the paths that it may reach. */
+  path(access: Access, text: string, cwd: string, program: string): string[] {
+    const follows = access !== "delete" && access !== "purge" && access !== "replace";
+    // A program's output may name several files, one a line.
+    return linesOf(text).flatMap((line) => {
+      const whole = line.startsWith("/") || isOpen(line.charAt(0)) ? line : `${cwd}/${line}`;
+      const reached = this.places.reach(whole, follows);
+      if (!reached) {
+        const secret = KINDS[access] === "read" && isSecret(whole.slice(-MAX_TARGET), false, this.places.home);
+        this.add(KINDS[access], line, program, { place: "unresolved", ...(secret && { secret }) });
+      }
+      for (const path of reached ?? []) if (!(follows && STREAM.test(path))) this.record(access, path, program);
+      return reached ?? [];
+    });
+  }
+
+  /** The text of a secret file in the workspace is shown to the model, or sent away. */
+  expose(path: string, program: string): void {
+    this.add("read", path, program, { place: this.places.placeOf(path), secret: true });
+  }
+
+  holdsSecrets(path: string): boolean {
+    return isDotenv(path) && this.places.isInside(path);
+  }
+
+  /** Reaching a URL or a host from where the call runs. */
+  reach(text: string, program: string, port?: number): Address | undefined {
+    const authority = /^([a-z][\w+.-]*:\/\/)?[^/?#]*/i.exec(text)?.[0] ?? "";
+    const address = isExact(authority) ? addressOf(text) : addressOf(authority.replace(/:\ufdd4$/, ""));
+    if (address && /^[\w.:-]+$/.test(address.host) && !isOpen(authority)) {
+      const place = isLoopback(address.host) ? "loopback" : "outside";
+      this.add("network", address.host, program, { place, port: port ?? address.port });
+      return address;
+    }
+    this.add("network", text, program, { place: "unresolved" });
+    return undefined;
+  }
+
+  private record(access: Access, path: string, program: string): void {
+    const { places } = this;
+    let place: Place = places.placeOf(path);
+    if (place === "outside" && access === "purge" && places.own.some((own) => isWithin(own, path))) place = "colibri";
+    const secret = place === "outside" && KINDS[access] === "read" && isSecret(path, access === "search", places.home);
+    const target = isWithin(path, HOME) ? `~${path.slice(HOME.length)}` : path;
+    this.add(KINDS[access], target, program, { place, ...(secret && { secret }) });
+    if (place !== "workspace" || KINDS[access] !== "delete") return;
+    const inside = path.slice(places.workspace.length);
+    const sweeping = access === "purge" || path.includes(BELOW) || (isPattern(inside) && inside.endsWith("/*"));
+    if (sweeping && !GENERATED.test(inside)) this.add("discard", `${program} ${path}`, program, { place });
+  }
+}

@@ -1,0 +1,33 @@
+import { scanCode } from "./code.ts";
+import type { Program, Programs } from "./program.ts";
+
+/** `inline` names the options that give it a program. With none, it runs its first operand or else its input. */
+const interpreter = (inline: string, values = "", more?: Program): Program => ({
+  inOrder: true,
+  options: { [inline]: "code", [values]: "data" },
+  ...more,
+  also(call, options) {
+    const [file = "-"] = options.operands;
+    const [module] = call.name.startsWith("py") ? options.values("-m") : [];
+    if (module !== undefined)
+      call.run([module, ...call.args.slice(call.args.findIndex((arg) => arg.endsWith(module)) + 1)]);
+    else if (options.has(inline)) {
+      if (/\b(exec|eval)\b/.test(options.values(inline).join())) call.checkFetched(call.streams.input);
+    } else if (file === "-") scanCode(call, call.streams.input);
+    else call.checkFetched(call.code(file));
+  },
+});
+
+const editsInPlace: Program = {
+  rewrite: (args) => args.map((arg) => arg.replace(/^(-[a-z0]*i)[.~].*/s, "$1")),
+  when: { "-n -p": { operands: ["read"] }, "-i": { operands: ["edit"] } },
+};
+
+export const INTERPRETERS: Programs = {
+  "python pypy ipython": interpreter("-c", "-m -W -X"),
+  "node nodejs tsx ts-node": interpreter("-e --eval -p --print", "-r --require --import"),
+  perl: interpreter("-e -E", "-I -M -m", editsInPlace),
+  ruby: interpreter("-e", "-I -r", editsInPlace),
+  php: interpreter("-r", "-d"),
+  "lua luajit rscript julia osascript pwsh tclsh expect": interpreter("-e"),
+};

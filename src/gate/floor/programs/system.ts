@@ -1,0 +1,90 @@
+import type { Call } from "../shell/call.ts";
+import { exceptLooking, HOST_CHANGE, type Program, type Programs, PUBLISHING } from "./program.ts";
+
+const CONTROL: Program = { effect: "control" };
+
+const onlyLooks = exceptLooking.bind(null, HOST_CHANGE);
+
+/** It only looks when given one of these options. */
+const looksWith = (flags: string): Program => ({ ...HOST_CHANGE, when: { [flags]: { effect: undefined } } });
+
+/** It only looks unless its arguments match. */
+const changesIf = (pattern: RegExp): Program => ({
+  also: (call) => (pattern.test(call.args.join(" ")) ? call.effect("change_host") : undefined),
+});
+
+const sparesColibri = (call: Call): void =>
+  /\bcolibri(-daemon|\.service)?(\s|$)/.test(call.args.join(" ")) ? call.effect("control") : undefined;
+
+const SERVICES =
+  /\b(init|systemd|launchd|sshd?|dockerd?|containerd|cron|nginx|apache2|httpd|postgres\w*|mysqld?|mariadbd?|mongod|redis\S*|Xorg)\b/;
+
+/** An agent in a sandbox sees only its own processes. Elsewhere a name may match anyone's. */
+function killByName(call: Call): void {
+  sparesColibri(call);
+  const wide =
+    call.args.every((arg) => /^(-.*|[.*]+)$/.test(arg)) || call.args.some((arg) => /^(-u|-U|--user)$/.test(arg));
+  if (wide || !call.shell.disposable || SERVICES.test(call.line)) call.effect("change_host");
+}
+
+const containers = onlyLooks("ps ls images logs inspect info config history stats top search", {
+  verbs: { push: PUBLISHING, "build bake": { when: { "--push": PUBLISHING } } },
+});
+
+/** Programs that change the machine itself. */
+export const SYSTEM: Programs = {
+  [`shutdown reboot halt poweroff init telinit kexec killall5 mkfs newfs mke2fs mkswap fsck e2fsck tune2fs resize2fs
+    wipefs blkdiscard badblocks cfdisk sgdisk gdisk hdparm cryptsetup mdadm losetup swapon swapoff umount mknod lvremove
+    vgremove pvremove lvcreate lvreduce lvresize pvcreate dmsetup useradd userdel usermod adduser deluser rmuser groupadd
+    groupdel groupmod gpasswd passwd chpasswd chsh chage pw visudo vipw sudoedit dscl modprobe insmod rmmod kldload
+    kldunload sysrc update-rc.d update-grub grub-install update-alternatives update-ca-certificates update-locale
+    locale-gen ldconfig dpkg-reconfigure chkconfig rc-update setenforce setcap ufw firewall-cmd pfctl ipfw ifup ifdown
+    nmcli hwclock at batch csrutil spctl nvram jail bastille iocage bectl freebsd-update softwareupdate auditctl security
+    secret-tool virsh`]: HOST_CHANGE,
+  "fdisk sfdisk parted crontab": looksWith("-l --list"),
+  "iptables ip6tables": looksWith("-L -S --list"),
+  "dpkg rpm": looksWith("-l -L -s -S -q --list --listfiles --status --search --print-architecture --query"),
+  pacman: looksWith("-Q"),
+  "mount hostname": changesIf(/(^| )[^- ]|-a\b/),
+  sysctl: changesIf(/=|-p\b|--system|--load/),
+  "ip route ifconfig": changesIf(/\b(add|del|delete|set|flush|change|replace|up|down|destroy)\b/),
+  journalctl: changesIf(/--(vacuum|rotate|flush)/),
+  "hostnamectl timedatectl localectl loginctl": changesIf(/\b(set-|hostname |terminate|kill|enable)/),
+  defaults: changesIf(/\b(write|delete|import)\b/),
+  "gpg gpg2": changesIf(/--(export-secret|delete-)/),
+  "zfs zpool gpart diskutil btrfs nft": onlyLooks("list get status show info iostat history"),
+  "systemctl launchctl supervisorctl": onlyLooks(
+    "status show cat list list-units list-unit-files is-active is-enabled",
+    { also: sparesColibri },
+  ),
+  "service rc-service": {
+    also(call) {
+      if (/status/.test(call.args.at(-1) ?? "")) return;
+      call.effect("change_host");
+      sparesColibri(call);
+    },
+  },
+  "apt apt-get aptitude dnf yum zypper apk pkg snap flatpak brew port emerge nix-env": onlyLooks(
+    "list search show info policy depends shellenv",
+  ),
+  "docker podman nerdctl docker-compose": {
+    ...containers,
+    options: { "-f --file -H --host --context -p --project-name": "data" },
+    verbs: { ...containers.verbs, "compose container image volume network buildx": containers },
+  },
+  kill: {
+    also(call) {
+      const targets = call.args.slice(call.args.length > 1 && call.args[0]?.startsWith("-") ? 1 : 0);
+      if (targets.some((target) => target === "1" || target === "-1")) call.effect("change_host");
+    },
+  },
+  "pkill killall": { operands: ["data"], also: killByName },
+  "colibri colibri-daemon": {
+    effect: "tool",
+    options: { "--socket": "list" },
+    verbs: {
+      "approve deny grant grants revoke stop daemon call pair init service": CONTROL,
+      "help status list show logs diff wait report cost approvals decisions gate memory skills mcp hook": {},
+    },
+  },
+};

@@ -1,0 +1,105 @@
+import type { Effect, EffectKind } from "../../../protocol/effect.ts";
+import type { Access } from "../effects.ts";
+import { OTHER } from "../programs/other.ts";
+import type { Role } from "../programs/program.ts";
+import { FETCHED, isExact, isOpen, LOCAL, lastName, UNKNOWN } from "../text.ts";
+import { apply } from "./apply.ts";
+import { ROLES } from "./roles.ts";
+import type { Shell, Streams } from "./shell.ts";
+import { childOf, type State } from "./state.ts";
+
+/** One run of one program, and the means to say what it does. */
+export class Call {
+  readonly shell: Shell;
+  readonly streams: Streams;
+  /** The program's name, without its directory. */
+  readonly name: string;
+  readonly args: string[];
+  state: State;
+  /** The text of the files that it has read. */
+  readonly texts: string[] = [];
+  private readonly word: string;
+
+  constructor(shell: Shell, [word = "", ...args]: string[], state: State, streams: Streams) {
+    this.shell = shell;
+    this.streams = streams;
+    this.word = word;
+    this.name = lastName(word);
+    this.args = args;
+    this.state = state;
+  }
+
+  get isKnown(): boolean {
+    return this.shell.findProgram(this.name) !== undefined;
+  }
+
+  get line(): string {
+    return [this.name, ...this.args].join(" ");
+  }
+
+  start(): void {
+    const { shell, word, name } = this;
+    shell.spend(this.line.length);
+    if (word.includes(FETCHED)) this.effect("run_download");
+    else if (!isExact(name) || /[*?]|\[./.test(name)) this.effect("unknown", { place: "unresolved" });
+    else this.follow();
+  }
+
+  private follow(): void {
+    const { shell, word, name } = this;
+    this.effect("run");
+    const file = word.includes("/") ? this.resolve(word) : undefined;
+    const text = file && shell.written(file);
+    if (text && /^#!(?!.*\b(ba|da|z|k)?sh\b)/.test(text)) this.checkFetched(text);
+    else if (text) this.script(text, [word, ...this.args]);
+    const program = shell.findProgram(name) ?? shell.findProgram(lastName(file ?? name)) ?? OTHER;
+    shell.nested(() => apply(this, program, this.args));
+  }
+
+  /** The command as a whole has this effect. */
+  effect(kind: EffectKind, more?: Partial<Effect>): void {
+    this.shell.effects.add(kind, this.line, this.name, kind === "control" ? { place: "colibri" } : more);
+  }
+
+  resolve(path: string, followLast = true): string | undefined {
+    return this.shell.effects.places.resolve(this.absolute(path), followLast);
+  }
+
+  absolute(path: string): string {
+    return path.startsWith("/") ? path : `${this.state.cwd}/${path}`;
+  }
+
+  path(access: Access, text: string): string[] {
+    return this.shell.effects.path(access, text, this.state.cwd, this.name);
+  }
+
+  read(file: string, access: Access = "read"): string {
+    return this.shell.read(access, file, this.state.cwd, this.name, this.streams.input);
+  }
+
+  /** The text of a file that is about to be run. One that cannot be named is still a local file. */
+  code(file: string): string {
+    const text = this.read(file);
+    return text === UNKNOWN && isOpen(file) ? LOCAL : text;
+  }
+
+  checkFetched(text: string): void {
+    if (text.includes(FETCHED)) this.effect("run_download");
+  }
+
+  /** It starts another program. */
+  run(argv: string[], state = this.state): void {
+    if (argv.length > 0) new Call(this.shell, argv, state, this.streams).start();
+  }
+
+  /** It starts a shell on this text. */
+  script(text: string, parameters = ["sh"], input = this.streams.input): void {
+    const streams = { input, output: this.streams.output };
+    this.shell.finish(this.shell.run(text, childOf(this.state, parameters), streams), streams);
+  }
+
+  /** It uses an argument in this role. */
+  use(role: Role, text: string): void {
+    ROLES[role](this, text);
+  }
+}

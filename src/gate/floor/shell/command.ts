@@ -1,0 +1,76 @@
+import type { Assignment, Command } from "unbash";
+import { UNKNOWN } from "../text.ts";
+import { BUILTINS } from "./builtins.ts";
+import { Call } from "./call.ts";
+import { BETWEEN, lookUp } from "./parameters.ts";
+import { redirected } from "./redirects.ts";
+import type { Shell, Streams } from "./shell.ts";
+import { assign, type FunctionBody, type State } from "./state.ts";
+import { walk } from "./walk.ts";
+import { Words } from "./words.ts";
+
+function assignedValue({ name, value, append, index }: Assignment, state: State, words: Words): string {
+  words.scan(index);
+  const isArray = value.type === "ArrayValue";
+  const text = isArray ? value.elements.flatMap((word) => words.fields(word)).join(BETWEEN) : words.text(value);
+  if (index) return UNKNOWN;
+  return append ? lookUp(state, name) + (isArray ? BETWEEN : "") + text : text;
+}
+
+/** Follows one simple command. */
+export function runCommand(shell: Shell, node: Command, state: State, outer: Streams): State[] {
+  shell.spend(state.variables.size * 10);
+  const streams: Streams = { ...outer, readers: [] };
+  const words = new Words(shell, state, streams);
+  const argv = [...(node.name ? [node.name] : []), ...node.args].flatMap((word) =>
+    word.type === "Word" ? words.fields(word) : `${word.name}=${assignedValue(word, state, words)}`,
+  );
+  const assignments = node.prefix.filter((item) => item.type === "Assignment");
+  let prepared = state;
+  for (const assignment of assignments) {
+    shell.spend(prepared.variables.size * 10);
+    const value = assignedValue(assignment, prepared, new Words(shell, prepared, streams));
+    prepared = assign(prepared, assignment.name, value, argv.length > 0);
+  }
+
+  const states = redirected(shell, node.redirects, state, streams, argv[0] ?? "sh", (inner) => {
+    // `$(<file)` stands for the file's text.
+    if (!node.name && assignments.length === 0) inner.output.push(node.redirects.length > 0 ? inner.input : "");
+    return argv.length > 0 ? dispatch(shell, argv, prepared, inner) : [prepared];
+  });
+  for (const read of streams.readers ?? []) read(streams.input || UNKNOWN);
+  if (argv.length === 0) return states;
+  // Assignments before a command last only as long as it does.
+  return states.map((after) =>
+    after === prepared ? state : assignments.reduce((next, { name }) => assign(next, name, lookUp(state, name)), after),
+  );
+}
+
+function dispatch(shell: Shell, argv: string[], state: State, streams: Streams): State[] {
+  const [name = "", ...args] = argv;
+  if ((name === "builtin" || name === "command") && BUILTINS.has(args[0] ?? "")) {
+    return shell
+      .nested(() => dispatch(shell, args, { ...state, functions: new Map() }, streams))
+      .map((after) => ({ ...after, functions: state.functions }));
+  }
+  const body = state.functions.get(name);
+  const builtin = BUILTINS.get(name);
+  const call = new Call(shell, argv, state, streams);
+  // A function may have been unset, so the builtin or program of its name counts too.
+  if (!builtin && (!body || call.isKnown)) call.start();
+  const called = body ? callFunction(shell, body, args, state, streams) : [];
+  if (builtin) return [...called, ...builtin(call)];
+  return body ? called : [state];
+}
+
+function callFunction(shell: Shell, body: FunctionBody, args: string[], state: State, streams: Streams): State[] {
+  shell.uncalled.delete(body);
+  const { parameters, shadowed } = state;
+  const inside = { ...state, parameters: [parameters[0] ?? "", ...args], shadowed: new Map() };
+  return walk(shell, body, [inside], streams).map((after) => ({
+    ...after,
+    variables: new Map([...after.variables, ...after.shadowed]),
+    parameters,
+    shadowed,
+  }));
+}

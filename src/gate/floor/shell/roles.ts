@@ -1,0 +1,47 @@
+import type { Access } from "../effects.ts";
+import { scanCode } from "../programs/code.ts";
+import type { Role } from "../programs/program.ts";
+import { UNKNOWN } from "../text.ts";
+import type { Call } from "./call.ts";
+
+type Use = (call: Call, text: string) => void;
+
+const access =
+  (kind: Access): Use =>
+  (call, text) =>
+    text === "-" || call.path(kind, text);
+
+/** What follows from a program taking an argument in each role. */
+export const ROLES: Record<Role, Use> = {
+  data() {},
+  list: access("list"),
+  write: access("write"),
+  replace: access("replace"),
+  delete: access("delete"),
+  purge: access("purge"),
+  read: (call, text) => call.texts.push(call.read(text)),
+  search: (call, text) => call.texts.push(call.read(text, "search")),
+  edit(call, text) {
+    call.path("read", text);
+    call.path("write", text);
+  },
+  chdir(call, text) {
+    call.state = { ...call.state, cwd: call.resolve(text) ?? UNKNOWN };
+  },
+  script: (call, text) => call.script(text),
+  code: scanCode,
+  url(call, text) {
+    if (/^file:/i.test(text)) call.use("read", text.replace(/^file:(\/\/[^/]*)?/i, ""));
+    else call.shell.effects.reach(text, call.name);
+    call.shell.release(call.line + call.streams.input);
+  },
+  send: (call, text) => call.shell.release(call.read(text, "search")),
+  form(call, text) {
+    const file = /^(?:[\w-]*=?@|[\w-]+=<)([^;]+)/.exec(text)?.[1];
+    if (file !== undefined) call.use("send", file.replace(/^~/, call.shell.effects.places.home));
+  },
+  mention(call, text) {
+    const path = /^(?:[\w-]*[=:@])?(\.{0,2}\/(?!\/)[^\n,]*)/.exec(text)?.[1];
+    if (path !== undefined && path.length < 1024) call.path("list", path);
+  },
+};
