@@ -9,8 +9,10 @@ import { memorySubject } from "../memory/subject.ts";
 import { operationSubject } from "../operations/subject.ts";
 import { paneSubject } from "../panes/subject.ts";
 import { scheduleSubject } from "../schedules/subject.ts";
+import { holdSubject } from "../tasks/holds/subject.ts";
 import { taskSubject } from "../tasks/subject.ts";
 import type { Tasks } from "../tasks/tasks.ts";
+import { keepAwake } from "./keep-awake.ts";
 
 /** Every subject, in the order in which their hooks run. */
 export function createSubjects(tasks: Tasks): Subject[] {
@@ -19,6 +21,8 @@ export function createSubjects(tasks: Tasks): Subject[] {
   const gate = createGate(tasks, floor, cost);
   return [
     taskSubject(tasks),
+    holdSubject(tasks),
+    keepAwake(tasks),
     costSubject(cost),
     policySubject(floor),
     gateSubject(gate),

@@ -9,6 +9,7 @@ import { laneOf, taskByNo } from "../tasks/row.ts";
 import type { State } from "../tasks/states.ts";
 import { stopInto } from "../tasks/steering.ts";
 import type { Tasks } from "../tasks/tasks.ts";
+import { runChecks } from "./checks.ts";
 import { subscribe } from "./subscriptions.ts";
 
 /** Lets the reply to `daemon.stop` leave before the socket closes. */
@@ -67,6 +68,7 @@ export function systemSubject(tasks: Tasks, daemon: Daemon): Subject {
       status: { read: status },
       "events.subscribe": { read: (params, caller) => subscribe(ledger, params, caller) },
       "audit.verify": { read: ({ head }) => verifyChain(ledger, head) },
+      "system.check": { read: async () => ({ checks: await runChecks(paths) }) },
       "connection.narrow": {
         read({ scopes }, caller) {
           caller.scopes = new Set(scopes.filter((scope) => caller.scopes.has(scope)));

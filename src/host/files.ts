@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, fsyncSync, openSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 
 /** Whether `path` is `directory` or lies beneath it. Both must be absolute and normalised. */
@@ -30,4 +30,9 @@ export function removeTree(path: string): void {
     Bun.spawnSync(["chmod", "-R", "u+rwX", path]);
     rmSync(path, { recursive: true, force: true });
   }
+}
+
+export function freeDiskBytes(path: string): number {
+  const { bavail, bsize } = statfsSync(path);
+  return bavail * bsize;
 }

@@ -1,11 +1,15 @@
 import { readdirSync, readFileSync } from "node:fs";
 
+const PAGE_BYTES = 4096;
+
 export interface ProcessInfo {
   pid: number;
   parent: number;
   group: number;
   /** With the pid, this tells a process from a later one that was given the same number. */
   startedAt: string;
+  threads: number;
+  residentBytes: number;
 }
 
 function readProc(pid: string): ProcessInfo[] {
@@ -14,25 +18,40 @@ function readProc(pid: string): ProcessInfo[] {
     // The name before these fields may hold spaces and brackets.
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     if (fields[0] === "Z") return [];
-    return [{ pid: Number(pid), parent: Number(fields[1]), group: Number(fields[2]), startedAt: fields[19] ?? "" }];
+    const [parent, group, threads, pages] = [1, 2, 17, 21].map((index) => Number(fields[index])) as [
+      number,
+      number,
+      number,
+      number,
+    ];
+    return [
+      { pid: Number(pid), parent, group, startedAt: fields[19] ?? "", threads, residentBytes: pages * PAGE_BYTES },
+    ];
   } catch {
     return [];
   }
 }
 
+function readPs(selection: string[]): ProcessInfo[] {
+  const columns = ["pid=", "ppid=", "pgid=", "rss=", "lstart="].flatMap((column) => ["-o", column]);
+  const { stdout } = Bun.spawnSync(["ps", ...selection, ...columns]);
+  return [...stdout.toString().matchAll(/^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\d+)\s+(.*)$/gm)].map((row) => ({
+    pid: Number(row[1]),
+    parent: Number(row[2]),
+    group: Number(row[3]),
+    startedAt: row[5] ?? "",
+    threads: 1,
+    residentBytes: Number(row[4]) * 1024,
+  }));
+}
+
+export function processInfo(pid: number): ProcessInfo | undefined {
+  return (process.platform === "linux" ? readProc(String(pid)) : readPs(["-p", String(pid)]))[0];
+}
+
 export function listProcesses(): ProcessInfo[] {
-  if (process.platform === "linux")
-    return readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) ? readProc(name) : []));
-  const columns = ["pid=", "ppid=", "pgid=", "lstart="].flatMap((column) => ["-o", column]);
-  const { stdout } = Bun.spawnSync(["ps", "-ax", ...columns]);
-  return [...stdout.toString().matchAll(/^\s*(\d+)\s+(\d+)\s+(\d+)\s+(.*)$/gm)].map(
-    ([, pid, parent, group, start = ""]) => ({
-      pid: Number(pid),
-      parent: Number(parent),
-      group: Number(group),
-      startedAt: start,
-    }),
-  );
+  if (process.platform !== "linux") return readPs(["-ax"]);
+  return readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) ? readProc(name) : []));
 }
 
 /** A group leader's whole family: its group, and all that descends from any of them. */

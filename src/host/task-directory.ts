@@ -7,6 +7,8 @@ export interface TaskDirectory {
   home: string;
   /** Exists once the workspace has been checked out and set up. */
   ready: string;
+  /** Where the results of setup are kept for all tasks. */
+  warm: string;
 }
 
 /** One attempt's files. Only the last four show in the sandbox. */
@@ -17,7 +19,7 @@ export interface AttemptDirectory {
   started: string;
   /** Exists once the work has been saved: whatever changes in the workspace after that is not work. */
   saved: string;
-  /** The process groups of an attempt with no sandbox, which would outlive its runner. */
+  /** The process groups that the runner started, in case any outlives it. */
   groups: string;
   spool: string;
   bundle: string;
@@ -33,7 +35,7 @@ export interface AttemptDirectory {
 export function taskDirectory(state: string, taskId: string): TaskDirectory {
   const root = join(state, "tasks", taskId);
   const at = (name: string): string => join(root, name);
-  return { root, workspace: at("workspace"), home: at("home"), ready: at("ready") };
+  return { root, workspace: at("workspace"), home: at("home"), ready: at("ready"), warm: join(state, "warm") };
 }
 
 /** An attempt's id is its task's id, a dot, and a random part. */

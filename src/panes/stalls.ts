@@ -1,28 +1,47 @@
 import { Alarm } from "../host/clock.ts";
 import type { Tx } from "../ledger/ledger.ts";
+import { formatDuration } from "../protocol/wording.ts";
+import { park } from "../tasks/steering.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { announcePane } from "./folding.ts";
+import { PANES, type PaneRow } from "./lifecycle.ts";
 
-const WORKING = "FROM panes JOIN tasks ON no = task WHERE closed_at IS NULL AND status = 'started' AND NOT idle";
-
-/** Flags a working pane that has been silent for `stall_after`. The timer runs only while some pane is working. */
+/**
+ * Flags a working pane that has been silent for `stall_after`, and parks a silent agent at `limits.silence`.
+ * Silence is counted in time awake, from this daemon's start at the earliest. The timer runs only while a pane works.
+ */
 export function watchForStalls(tasks: Tasks): { start(): void; stop(): void } {
   const { clock, config, ledger } = tasks;
-  const arm = (): void => {
-    const oldest = ledger.get<{ at: number | null }>(`SELECT min(last_event_at) AS at ${WORKING} AND NOT stalled`);
-    if (oldest?.at) alarm.ringBy(oldest.at + config.current.stall_after);
-  };
-  const flag = (tx: Tx): void => {
-    const silent = `SELECT task ${WORKING} AND NOT stalled AND last_event_at <= ?`;
-    for (const { task } of tx.all<{ task: number }>(silent, tx.now - config.current.stall_after)) {
-      tx.run("UPDATE panes SET stalled = 1 WHERE task = ?", task);
-      announcePane(tx, task);
-    }
-    tx.afterCommit(arm);
-  };
-  const alarm = new Alarm(clock, () => ledger.writeLater("flag stalled panes", flag));
+  const heardAt = new Map<number, number>();
 
-  tasks.hooks.reported.push((tx) => alarm.ringBy(tx.now + config.current.stall_after));
-  config.onChange(arm);
-  return { start: arm, stop: () => alarm.stop() };
+  const inspect = (tx: Tx): void => {
+    const { stall_after, limits } = config.current;
+    for (const pane of tx.all<PaneRow>(`${PANES} WHERE closed_at IS NULL AND status = 'started' AND NOT idle`)) {
+      const silence = clock.awake() - heardAt.getOrInsert(pane.no, clock.awake());
+      if (silence >= stall_after && !pane.stalled) {
+        tx.run("UPDATE panes SET stalled = 1 WHERE task = ?", pane.no);
+        announcePane(tx, pane.no);
+      }
+      // A quiet command, setup or check is bounded by the deadline, and could not be resumed.
+      if (silence >= limits.silence && pane.phase === "agent" && pane.harness !== "command") {
+        const detail = `It was silent for ${formatDuration(silence)}. To go on: colibri retry ${pane.id}`;
+        park(tasks, tx, pane, { reason: "stalled", detail });
+      }
+      for (const limit of [stall_after, limits.silence]) if (limit > silence) alarm.ringBy(tx.now + limit - silence);
+    }
+  };
+  const inspectSoon = (): void => ledger.writeLater("look for stalled panes", inspect);
+  const alarm = new Alarm(clock, inspectSoon);
+  const heard = (task: number): void => {
+    heardAt.set(task, clock.awake());
+    alarm.ringBy(clock.now() + Math.min(config.current.stall_after, config.current.limits.silence));
+  };
+
+  tasks.hooks.reported.push((_tx, attempt) => heard(attempt.task));
+  tasks.hooks.changed.push((_tx, task) => {
+    if (task.live_attempt === null) heardAt.delete(task.no);
+    else heard(task.no);
+  });
+  config.onChange(inspectSoon);
+  return { start: inspectSoon, stop: () => alarm.stop() };
 }

@@ -5,6 +5,7 @@ import { findTask, promptOf, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { foldEvents } from "./folding.ts";
 import { PANES, type PaneRow, paneOfTask, paneView } from "./lifecycle.ts";
+import { parkLoops } from "./loops.ts";
 import { watchForStalls } from "./stalls.ts";
 
 const CLOSED_SHOWN = 20;
@@ -15,6 +16,7 @@ const byUrgency = (a: Pane, b: Pane): number =>
 export function paneSubject(tasks: Tasks): Subject {
   const { ledger } = tasks;
   foldEvents(tasks);
+  parkLoops(tasks);
 
   const snapshot = (): Pane[] =>
     [

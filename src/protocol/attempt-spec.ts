@@ -18,6 +18,9 @@ export interface AttemptSpec {
   agent: AgentSpec;
   repo?: RepoSpec;
   verify?: string;
+  /** A failed check will not go back to the agent, so it is worth trying on the base. */
+  lastTry: boolean;
+  limits: Limits;
   timeoutMs?: number;
   /** `preferred` runs unconfined on a machine that has no sandbox. */
   sandbox: "required" | "preferred" | "none";
@@ -39,5 +42,33 @@ export interface RepoSpec {
   merge: string[];
   branch: string;
   author: { name: string; email: string };
-  setup?: string;
+  setup?: SetupSpec;
+  /** The user's checkout, and the untracked paths to copy from it. */
+  source: string;
+  copy: string[];
+  /** By name, a port on the host's loopback or the path of a socket. */
+  forward: Record<string, number | string>;
+  services: Record<string, ServiceSpec>;
+}
+
+export interface SetupSpec {
+  command: string;
+  inputs: string[];
+  /** Credentials, by the name of their variable or the path of their file. */
+  env: string[];
+  files: string[];
+}
+
+export interface ServiceSpec {
+  command: string;
+  ready?: string;
+}
+
+/** Sizes are in bytes. */
+export interface Limits {
+  memory: number;
+  processes: number;
+  disk: number;
+  /** With less free disk space than this, the attempt is parked while its work can still be saved. */
+  diskFloor: number;
 }

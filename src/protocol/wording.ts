@@ -28,3 +28,8 @@ export function formatStatus({ status, reason, result }: Task): string {
   const qualifier = reason ?? result?.replace("_", " ");
   return qualifier ? `${status} (${qualifier})` : status;
 }
+
+export function formatSize(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${["B", "KB", "MB", "GB", "TB"][power]}`;
+}

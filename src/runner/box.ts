@@ -6,6 +6,8 @@ import { familyOf, signalAll } from "../host/processes.ts";
 import { SELF } from "../host/self.ts";
 import type { Attempt } from "./attempt.ts";
 import { sandboxEnv } from "./environment.ts";
+import type { RelaySetting } from "./inside/relay.ts";
+import type { Cgroup } from "./limits/cgroup.ts";
 import { chooseSandbox } from "./sandboxes/choose.ts";
 import type { Places, Sandbox } from "./sandboxes/sandbox.ts";
 import { recordGroup } from "./strays.ts";
@@ -15,7 +17,17 @@ const GRACE_MS = 3000;
 /** Below the range that the kernel hands out, and clear of the ports that development servers favour. */
 const FIRST_RELAY_PORT = 29170;
 
+/** A workspace and the home that goes with it, on the host. */
+export interface Site {
+  workspace: string;
+  home: string;
+}
+
 export interface StartOptions {
+  /** Work here in place of the task's own workspace. */
+  site?: Site;
+  /** Do not start the repository's services. */
+  noServices?: boolean;
   env?: Record<string, string>;
   /** Further host paths to show, at the same place. */
   readOnly?: string[];
@@ -24,7 +36,7 @@ export interface StartOptions {
   hidden?: string[];
   /** Give the process a pipe to read from. It reads nothing otherwise. */
   stdin?: boolean;
-  /** Leave out the relays: the process reaches nothing beyond the sandbox but its sockets. */
+  /** For Colibri's own steps: no relays, no services, and no limit that could stop work from being saved. */
   offline?: boolean;
   /** Share this host directory as temp space, in place of a new one. */
   temp?: string;
@@ -51,6 +63,10 @@ export class Box {
   /** The attempt's directories as its processes see them. */
   readonly places: Places;
   readonly env: Record<string, string>;
+  /** Where the workspace is does not show inside, so what was made in one site is right in another. */
+  readonly relocates: boolean;
+  /** A control group that new processes are to join. */
+  cgroup?: Cgroup;
   readonly running = new Set<BoxedProcess>();
   private readonly host: Places;
   private readonly readOnly: string[];
@@ -69,7 +85,9 @@ export class Box {
     this.confinement = sandbox.name;
     this.host = { workspace: task.workspace, home: task.home, temp, control, sockets, scratch, objects, self: SELF };
     this.places = sandbox.view(this.host);
-    this.readOnly = [...toolchains.mounts, ...spec.mounts];
+    this.relocates = this.places.workspace !== task.workspace;
+    const forwardedSockets = Object.values(spec.repo?.forward ?? {}).filter((target) => typeof target === "string");
+    this.readOnly = [...toolchains.mounts, ...spec.mounts, ...forwardedSockets];
     this.env = sandboxEnv(spec, this.places, toolchains);
   }
 
@@ -79,8 +97,8 @@ export class Box {
   }
 
   /** Gives a port on the sandbox's loopback that leads to the named socket, for processes started from now on. */
-  relay(name: string): number {
-    const port = this.sandbox.sharesNetwork ? freePort() : FIRST_RELAY_PORT + Object.keys(this.relays).length;
+  relay(name: string, wanted = FIRST_RELAY_PORT + Object.keys(this.relays).length): number {
+    const port = this.sandbox.sharesNetwork ? freePort() : wanted;
     this.relays[port] = `${this.places.sockets}/${name}.sock`;
     return port;
   }
@@ -96,22 +114,23 @@ export class Box {
 
   start(argv: string[], options: StartOptions = {}): BoxedProcess {
     const temp = options.temp ?? mkdtempSync(`${this.host.temp}/`);
-    const relayed = !options.offline && Object.keys(this.relays).length > 0;
-    const env = { ...this.env, TMPDIR: this.sandbox.view({ ...this.host, temp }).temp, ...options.env };
-    const inner = relayed ? [this.places.self, "relay", JSON.stringify(this.relays), ...argv] : argv;
-    const wrapped = this.sandbox.wrap(inner, {
-      host: { ...this.host, temp },
+    const { workspace, home } = options.site ?? this.host;
+    const host = { ...this.host, workspace, home, temp };
+    const seen = this.sandbox.view(host);
+    const env = { ...this.env, HOME: seen.home, TMPDIR: seen.temp, ...options.env };
+    const wrapped = this.sandbox.wrap(options.offline ? argv : this.behindRelay(argv, options), {
+      host,
       readOnly: [...this.readOnly, ...(options.readOnly ?? [])],
       writable: options.writable ?? [],
       hidden: [homedir(), ...this.attempt.spec.hidden, ...(options.hidden ?? [])],
     });
-    const child = Bun.spawn(wrapped, {
-      cwd: this.host.workspace,
+    const child = Bun.spawn((!options.offline && this.cgroup?.enter(wrapped)) || wrapped, {
+      cwd: workspace,
       env,
       stdio: [options.stdin ? "pipe" : "ignore", "pipe", "pipe"],
       detached: true,
     });
-    if (!this.sandbox.containsProcesses) recordGroup(this.attempt.directory.groups, child.pid);
+    recordGroup(this.attempt.directory.groups, child.pid);
 
     const exited = child.exited.then((code) => {
       if (!this.sandbox.containsProcesses) signalAll(familyOf(child.pid), "SIGKILL");
@@ -135,6 +154,14 @@ export class Box {
     if (options.signal?.aborted) child.kill("SIGKILL");
     options.signal?.addEventListener("abort", stop);
     return boxed;
+  }
+
+  private behindRelay(argv: string[], { noServices }: StartOptions): string[] {
+    const setting: RelaySetting = {
+      ports: this.relays,
+      services: (!noServices && this.attempt.spec.repo?.services) || {},
+    };
+    return [this.places.self, "relay", JSON.stringify(setting), ...argv];
   }
 
   /** Ends every process. */

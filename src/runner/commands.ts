@@ -1,4 +1,4 @@
-import { type Attempt, failure } from "./attempt.ts";
+import type { Attempt } from "./attempt.ts";
 import type { Box, StartOptions } from "./box.ts";
 import { OutputLog } from "./output.ts";
 import { locateProgram } from "./programs.ts";
@@ -10,9 +10,14 @@ export interface Ran {
 }
 
 /** Runs a program in the sandbox to its end, logging what it prints. It throws if the attempt is interrupted. */
-export async function runLogged(attempt: Attempt, box: Box, argv: string[], options: StartOptions = {}): Promise<Ran> {
+export async function runLogged(
+  attempt: Attempt,
+  box: Box,
+  argv: string[],
+  options: StartOptions & { secrets?: string[] } = {},
+): Promise<Ran> {
   const child = box.start(argv, { signal: attempt.signal, ...options });
-  const log = new OutputLog(attempt);
+  const log = new OutputLog(attempt, options.secrets);
   await Promise.all([log.pump(child.stdout), log.pump(child.stderr), child.exited]);
   log.close();
   attempt.signal.throwIfAborted();
@@ -27,12 +32,4 @@ export async function runCommand(attempt: Attempt, box: Box): Promise<number> {
   const { path, mounts } = locateProgram(program, box.env.PATH);
   attempt.emit({ type: "phase", phase: "agent" });
   return (await runLogged(attempt, box, [path, ...args], { readOnly: mounts })).exitCode;
-}
-
-/** Runs the task's check in a sandbox of its own, in which nothing that the agent started is left. */
-export async function verify(attempt: Attempt, box: Box, command: string): Promise<void> {
-  attempt.emit({ type: "phase", phase: "verify" });
-  const ran = await runLogged(attempt, box, shell(command));
-  attempt.emit({ type: "checked", command, ...ran });
-  if (ran.exitCode !== 0) throw failure("verify_failed", `The check exited with code ${ran.exitCode}.`);
 }

@@ -4,10 +4,14 @@ import type { EventOfType, Outcome } from "../protocol/attempt-event.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { type Attempt, Ending, failure } from "./attempt.ts";
 import { type Box, openBox } from "./box.ts";
-import { runCommand, verify } from "./commands.ts";
+import { runCommand } from "./commands.ts";
 import { type Guard, openGuard } from "./gate/guard.ts";
+import { removeCgroup } from "./limits/cgroup.ts";
+import { enforceLimits, type Watchdog } from "./limits/watchdog.ts";
 import { endStrays } from "./strays.ts";
-import { prepareWorkspace, saveWork, tidyWorkspace } from "./workspace/workspace.ts";
+import { verify } from "./verify.ts";
+import { prepareWorkspace } from "./workspace/preparing.ts";
+import { saveWork, tidyWorkspace } from "./workspace/saving.ts";
 
 type Ended = Omit<EventOfType<"ended">, "type">;
 
@@ -21,11 +25,14 @@ function outcomeOf(error: unknown): Outcome {
 export async function carryOut(attempt: Attempt): Promise<void> {
   const { spec, task, directory, signal } = attempt;
   const ended: Ended = { outcome: { kind: "done" }, bundled: false };
+  let watchdog: Watchdog | undefined;
   const step = async (action: () => Promise<void>): Promise<void> => {
     try {
       signal.throwIfAborted();
       await action();
     } catch (error) {
+      // A process that the kernel stopped at a limit looks like any other that failed.
+      watchdog?.check();
       ended.outcome = outcomeOf(signal.aborted ? signal.reason : error);
     }
   };
@@ -40,6 +47,7 @@ export async function carryOut(attempt: Attempt): Promise<void> {
     for (const path of [task.workspace, task.home]) mkdirSync(path, { recursive: true });
     box = await openBox(attempt);
     guard = openGuard(attempt, box);
+    watchdog = enforceLimits(attempt, box);
     writeDurably(directory.started, "");
     attempt.emit({ type: "started", confinement: box.confinement });
     const briefing = await prepareWorkspace(attempt, box);
@@ -54,10 +62,11 @@ export async function carryOut(attempt: Attempt): Promise<void> {
   const opened = box;
   if (opened) await save(attempt, opened, ended);
   if (opened && spec.verify !== undefined && ended.outcome.kind === "done") {
-    await step(() => verify(attempt, opened, spec.verify ?? ""));
+    await step(() => verify(attempt, opened, spec.verify ?? "", ended.bundled || spec.repo?.head !== undefined));
     await tidyWorkspace(attempt, opened);
   }
   guard?.close();
+  watchdog?.stop();
   await finish(attempt, opened, ended);
 }
 
@@ -93,4 +102,5 @@ async function finish(attempt: Attempt, box: Box | undefined, ended: Ended): Pro
   attempt.emit({ type: "ended", ...ended });
   const { control, sockets, scratch, temp } = attempt.directory;
   for (const path of [control, sockets, scratch, temp]) removeTree(path);
+  await removeCgroup(attempt.id);
 }

@@ -3,8 +3,7 @@ import type { Places } from "./sandboxes/sandbox.ts";
 import type { Toolchains } from "./toolchains.ts";
 
 /** The only variables of the daemon's that reach a sandbox: locale, and which toolchain version to use. */
-const INHERITED =
-  /^(LANG|LANGUAGE|LC_\w+|TZ|USER|LOGNAME|JAVA_HOME|GOROOT|RUSTUP_TOOLCHAIN|(PYENV|RBENV|NODENV)_VERSION)$/;
+const INHERITED = /^(LANG|LANGUAGE|LC_\w+|TZ|JAVA_HOME|GOROOT|RUSTUP_TOOLCHAIN|(PYENV|RBENV|NODENV)_VERSION)$/;
 
 export function sandboxEnv(spec: AttemptSpec, places: Places, toolchains: Toolchains): Record<string, string> {
   const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
@@ -16,6 +15,7 @@ export function sandboxEnv(spec: AttemptSpec, places: Places, toolchains: Toolch
     PATH: toolchains.path || "/usr/local/bin:/usr/bin:/bin",
     HOME: places.home,
     TMPDIR: places.temp,
+    USER: "agent",
     TERM: "dumb",
     GIT_AUTHOR_NAME: name,
     GIT_AUTHOR_EMAIL: email,

@@ -19,14 +19,26 @@ export class OutputLog {
   private timer?: ReturnType<typeof setTimeout>;
   private readonly attempt: Pick<Attempt, "emit">;
 
-  constructor(attempt: Pick<Attempt, "emit">) {
+  private readonly secrets: string[];
+
+  constructor(attempt: Pick<Attempt, "emit">, secrets: string[] = []) {
+    this.secrets = secrets;
     this.attempt = attempt;
   }
 
   async pump(stream: ReadableStream<Uint8Array>): Promise<void> {
     const decoder = new TextDecoder();
-    for await (const chunk of stream) this.write(decoder.decode(chunk, { stream: true }));
-    this.write(decoder.decode());
+    // A secret may be cut in two by a chunk's end, so as much as the longest is held back.
+    const holdBack = Math.max(0, ...this.secrets.map(({ length }) => length));
+    let held = "";
+    for await (const chunk of stream) {
+      held += decoder.decode(chunk, { stream: true });
+      for (const secret of this.secrets) held = held.replaceAll(secret, "[secret]");
+      const safe = Math.max(0, held.length - holdBack);
+      this.write(held.slice(0, safe));
+      held = held.slice(safe);
+    }
+    this.write(held + decoder.decode());
   }
 
   write(text: string): void {

@@ -1,9 +1,9 @@
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
-import { familyOf, listProcesses, signalAll } from "../host/processes.ts";
+import { familyOf, listProcesses, processInfo, signalAll } from "../host/processes.ts";
 
-/** Notes a process group that would outlive this runner, so that the next one can end it. */
+/** Notes a process group so that the next runner can end it if it outlives this one. */
 export function recordGroup(file: string, leader: number): void {
-  const info = listProcesses().find(({ pid }) => pid === leader);
+  const info = processInfo(leader);
   if (info) appendFileSync(file, `${leader} ${info.startedAt}\n`);
 }
 

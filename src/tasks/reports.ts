@@ -4,7 +4,7 @@ import type { Change, Tx } from "../ledger/ledger.ts";
 import type { AttemptEvent, NumberedEvent } from "../protocol/attempt-event.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { type AttemptRow, attemptById } from "./attempt-row.ts";
-import { markDelivered } from "./messages.ts";
+import { trackDelivery } from "./messages.ts";
 import { move, updateWork } from "./move.ts";
 import { importWork } from "./repos/import.ts";
 import { type TaskRow, taskByNo, type Work } from "./row.ts";
@@ -63,6 +63,7 @@ export function recordEvent(
   const attempt = attemptById(tx, attemptId);
   if (attempt.ended_at !== null && event.type !== "usage") return;
   appendTranscript(tasks, tx, attempt, event, at);
+  trackDelivery(tx, attempt, event);
   for (const hook of tasks.hooks.reported) hook(tx, attempt, event);
   const task = taskByNo(tx, attempt.task);
   if (saved) updateWork(tx, task, saved);
@@ -80,9 +81,6 @@ function apply(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow, event: 
       break;
     case "conversation":
       tx.run("UPDATE tasks SET conversation = ? WHERE no = ?", event.id, task.no);
-      break;
-    case "prompt":
-      markDelivered(tx, task.no, event.upTo);
       break;
     case "checked": {
       const { type: _, ...check } = event;

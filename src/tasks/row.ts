@@ -62,6 +62,8 @@ export interface Work {
   base?: string;
   /** Commits that the next attempt must merge in first. */
   merge?: string[];
+  /** The number of the last subtask whose result the agent has been given. */
+  collected?: number;
   changes?: Changes;
   check?: Check;
   exitCode?: number;

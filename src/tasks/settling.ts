@@ -7,6 +7,7 @@ import { move, requeue } from "./move.ts";
 import { laneOf, type TaskRow, workOf } from "./row.ts";
 import type { State } from "./states.ts";
 import { stopOrderOf } from "./steering.ts";
+import { AWAITING_SUBTASKS, uncollected } from "./subtasks.ts";
 import type { Tasks } from "./tasks.ts";
 import { maxAttemptsOf } from "./view.ts";
 
@@ -33,13 +34,20 @@ function nextState(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow, out
   const unsaved = outcome.kind === "failed" && outcome.reason === "save_failed";
   if (order?.status === "cancelled")
     return unsaved ? { ...order, reason: outcome.reason, detail: outcome.detail } : order;
-  // Work that finished before a stop reached it is done, and must not run again.
-  if (order && !unsaved && (outcome.kind !== "done" || order.status === "failed")) return order;
+  // Work that finished before a stop reached it is done, and must not run again. A question still wants its answer.
+  const overtaken =
+    outcome.kind === "done" && !isQuestion(order) && (order?.status !== "failed" || order.reason === "interrupted");
+  if (order && !unsaved && !overtaken) return order;
+  // Its check cannot be expected to pass without its subtasks' work.
+  const turnEnded = outcome.kind === "done" || (outcome.kind === "failed" && outcome.reason === "verify_failed");
+  if (turnEnded && uncollected(tx, task).length > 0) return AWAITING_SUBTASKS;
   switch (outcome.kind) {
     case "done":
       // A message that came too late for this attempt is owed another.
       return { status: pendingMessages(tx, task.no).length > 0 ? "queued" : "done" };
     case "parked":
+      // Dispatch itself holds an agent until there is room again. A command cannot be resumed.
+      if (outcome.reason === "disk" && laneOf(task).by === "agent") return { status: "queued" };
       return { status: "waiting", reason: outcome.reason, detail: outcome.detail };
     case "stopped":
       return afterFailure(tasks, tx, task, { kind: "failed", reason: "lost", detail: "Its runner was told to stop." });
@@ -47,6 +55,8 @@ function nextState(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow, out
       return afterFailure(tasks, tx, task, outcome);
   }
 }
+
+const isQuestion = (order: State | undefined): boolean => order?.status === "waiting" && order.reason === "question";
 
 function afterFailure(tasks: Tasks, tx: Tx, task: TaskRow, { reason, detail, passing }: Failure): State {
   const failed: State = { status: "failed", reason, detail };
@@ -73,7 +83,7 @@ function keepsGettingLost(tx: Tx, task: TaskRow): boolean {
   return recent.filter(({ reason }) => reason === "lost").length === MOST_LOST_IN_A_ROW;
 }
 
-function feedbackOn(check: Check): string {
+export function feedbackOn(check: Check): string {
   const indent = (text: string): string => text.trimEnd().replace(/^/gm, "    ");
   return [
     `Colibri checked your work, and the check failed with exit code ${check.exitCode}. The check is:`,

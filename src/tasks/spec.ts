@@ -7,7 +7,7 @@ import { mirrorOf } from "./repos/mirror.ts";
 import { agentNamed } from "./routing.ts";
 import { laneOf, promptOf, requestOf, type TaskRow, workOf } from "./row.ts";
 import type { Tasks } from "./tasks.ts";
-import { verifyOf } from "./view.ts";
+import { maxAttemptsOf, verifyOf } from "./view.ts";
 
 export const branchOf = (task: TaskRow): string => `colibri/${task.id}`;
 
@@ -22,6 +22,7 @@ export function buildSpec(tasks: Tasks, tx: Tx, task: TaskRow, agentName: string
   const agentSpec = describeAgent(config, task, agentName);
   const longLived = task.kind === "session";
   const scripted = agentSpec.harness === "command" || agentSpec.harness === "test";
+  const { memory, processes, disk, min_free_disk } = config.limits;
   const usualTimeout = longLived ? undefined : (agent?.timeout ?? config.timeout);
   return {
     taskId: task.id,
@@ -33,6 +34,8 @@ export function buildSpec(tasks: Tasks, tx: Tx, task: TaskRow, agentName: string
     agent: agentSpec,
     repo: source === undefined ? undefined : describeRepo(tasks, tx, task, source),
     verify: verifyOf(tasks, task),
+    lastTry: agentSpec.harness === "command" || task.failures + 1 >= maxAttemptsOf(tasks, task),
+    limits: { memory, processes, disk, diskFloor: min_free_disk / 2 },
     timeoutMs: request.timeoutSeconds === undefined ? usualTimeout : request.timeoutSeconds * 1000,
     sandbox: (agent?.sandbox ?? config.sandbox) === "none" ? "none" : scripted ? "preferred" : "required",
     hidden: [paths.state, paths.configDirectory, paths.socket, ...(source === undefined ? [] : [source])],
@@ -45,6 +48,7 @@ function describeRepo(tasks: Tasks, tx: Tx, task: TaskRow, source: string): Repo
   const { base, author } = requestOf(task);
   if (!base || !author) return undefined;
   const work = workOf(task);
+  const repo = repoConfig(tasks.config.current, source);
   const earlierWork = dependenciesOf(tx, task)
     .filter((needed) => laneOf(needed).repo === source)
     .flatMap((needed) => workOf(needed).head ?? []);
@@ -55,6 +59,12 @@ function describeRepo(tasks: Tasks, tx: Tx, task: TaskRow, source: string): Repo
     merge: [...earlierWork, ...(work.merge ?? [])],
     branch: branchOf(task),
     author,
-    setup: repoConfig(tasks.config.current, source)?.setup,
+    setup: repo?.setup
+      ? { command: repo.setup, inputs: repo.setup_inputs, env: repo.setup_env, files: repo.setup_files }
+      : undefined,
+    source,
+    copy: repo?.copy ?? [],
+    forward: repo?.forward ?? {},
+    services: repo?.services ?? {},
   };
 }

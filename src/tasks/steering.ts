@@ -6,10 +6,11 @@ import { leaveMessage } from "./messages.ts";
 import { move, requeue } from "./move.ts";
 import { findTask, laneOf, type TaskRow } from "./row.ts";
 import type { State, Why } from "./states.ts";
+import { childrenOf } from "./subtasks.ts";
 import type { Tasks } from "./tasks.ts";
 
 /** Reasons for waiting that a reply from the operator answers. */
-const ANSWERED_BY_REPLY = new Set(["question", "denied", "loop", "stalled"]);
+export const ANSWERED_BY_REPLY = new Set(["question", "denied", "loop", "stalled"]);
 
 export function stopOrderOf(attempt: AttemptRow): State | undefined {
   return attempt.stop === null ? undefined : JSON.parse(attempt.stop);
@@ -64,7 +65,7 @@ export function cancel(tasks: Tasks, tx: Tx, task: TaskRow): void {
   if (task.status === "cancelled") return;
   if (isFinished(task.status)) throw new ColibriError("CONFLICT", `Task ${task.id} is already ${task.status}.`);
   stopInto(tasks, tx, task, { status: "cancelled" });
-  for (const child of tx.all<TaskRow>("SELECT * FROM tasks WHERE parent = ?", task.id)) {
+  for (const child of childrenOf(tx, task)) {
     if (!isFinished(child.status)) cancel(tasks, tx, findTask(tx, child.id));
   }
 }
@@ -83,6 +84,12 @@ export function retry(tasks: Tasks, tx: Tx, task: TaskRow): void {
     throw new ColibriError("CONFLICT", `Task ${task.id} is ${task.status}, and there is nothing to retry.${hint}`);
   }
   reopen(tasks, tx, task);
+}
+
+/** Parks a task on its agent's question, until a reply answers it. */
+export function ask(tasks: Tasks, tx: Tx, task: TaskRow, question: string): void {
+  if (laneOf(task).by !== "agent") throw new ColibriError("FORBIDDEN", "Only an agent can be given an answer.");
+  park(tasks, tx, task, { reason: "question", detail: question });
 }
 
 export function reply(tasks: Tasks, tx: Tx, task: TaskRow, text: string): void {

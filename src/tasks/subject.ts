@@ -1,7 +1,9 @@
 import type { Tx } from "../ledger/ledger.ts";
+import type { Reader } from "../ledger/sql.ts";
 import type { Subject } from "../ledger/subject.ts";
+import type { Caller } from "../protocol/caller.ts";
 import type { Task } from "../protocol/task.ts";
-import { currentLoad } from "./attempt-row.ts";
+import { currentLoad, liveAttemptOf } from "./attempt-row.ts";
 import { depend, followDependencies } from "./dependencies.ts";
 import { followDueTimes } from "./due.ts";
 import { claim, transition } from "./leases.ts";
@@ -11,8 +13,9 @@ import { prepareReport } from "./reports.ts";
 import { diffOf } from "./repos/changes.ts";
 import { findTask, type TaskRow, taskByNo } from "./row.ts";
 import { sessionDraft, stopSession } from "./sessions.ts";
-import { cancel, reply, retry } from "./steering.ts";
+import { ask, cancel, reply, retry } from "./steering.ts";
 import { boardDraft, intakeDraft, requireScopeFor, submit } from "./submit.ts";
+import { childrenOf, collectAll, createSubtask, followSubtasks } from "./subtasks.ts";
 import type { Tasks } from "./tasks.ts";
 import { detailOf, viewOf } from "./view.ts";
 import { readLog, waitForOrders, waitForTask } from "./watching.ts";
@@ -20,6 +23,9 @@ import { readLog, waitForOrders, waitForTask } from "./watching.ts";
 export function taskSubject(tasks: Tasks): Subject {
   const { ledger } = tasks;
   followDependencies(tasks);
+  followSubtasks(tasks);
+  const dueTimes = followDueTimes(tasks);
+  const taskOf = (reader: Reader, caller: Caller): TaskRow => taskByNo(reader, liveAttemptOf(reader, caller).task);
 
   /** Applies a verb to the task named, and replies with the task as it then stands. */
   const onTask = <Params extends { id: string }>(verb: (tx: Tx, task: TaskRow, params: Params) => void) => ({
@@ -31,7 +37,11 @@ export function taskSubject(tasks: Tasks): Subject {
   });
 
   return {
-    ...followDueTimes(tasks),
+    start() {
+      dueTimes.start();
+      ledger.writeLater("collect subtasks", (tx) => collectAll(tasks, tx));
+    },
+    stop: dueTimes.stop,
     status() {
       const config = tasks.config.current;
       const load = currentLoad(ledger);
@@ -77,6 +87,18 @@ export function taskSubject(tasks: Tasks): Subject {
         },
       },
       "agent.stop": onTask((tx, task) => stopSession(tasks, tx, task)),
+      "subtask.create": { write: (tx, params, caller) => ({ task: createSubtask(tasks, tx, params, caller) }) },
+      "subtask.list": {
+        read: (_params, caller) => ({
+          tasks: childrenOf(ledger, taskOf(ledger, caller)).map((child) => viewOf(tasks, child)),
+        }),
+      },
+      "operator.ask": {
+        write(tx, { question }, caller) {
+          ask(tasks, tx, taskOf(tx, caller), question);
+          return {};
+        },
+      },
       "attempt.report": { prepare: ({ events }, caller) => prepareReport(tasks, caller.attempt, events) },
       "attempt.orders": { read: ({ after }, caller) => waitForOrders(tasks, caller.attempt, after, caller.signal) },
     },

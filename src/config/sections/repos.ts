@@ -1,17 +1,49 @@
+import { isAbsolute, normalize } from "node:path";
 import { z } from "zod";
-import { Environment, HostPath } from "../values.ts";
+import { Environment, HostPath, VariableName } from "../values.ts";
+
+const RepoPath = z
+  .string()
+  .transform((path) => normalize(path).replace(/\/$/, ""))
+  .refine((path) => !isAbsolute(path) && !/^(\.\.?|\.git)(\/|$)/.test(path), "expected a path inside the checkout");
+
+const Service = z.strictObject({
+  command: z.string().describe("Shell text that runs it in the foreground"),
+  ready: z.string().optional().describe("Shell text that exits 0 once it can be used"),
+});
 
 export const Repo = z.strictObject({
   path: HostPath.describe("The checkout"),
-  setup: z.string().optional().describe("Shell text that prepares a fresh workspace"),
+  setup: z.string().optional().describe("Shell text that installs what a fresh workspace needs"),
+  setup_inputs: z
+    .array(z.string())
+    .default([])
+    .describe("Globs of further files that make setup run again when they change"),
+  setup_env: z
+    .array(VariableName)
+    .default([])
+    .describe("Variables of the daemon's, such as a token, that only setup gets"),
+  setup_files: z
+    .array(HostPath)
+    .default([])
+    .describe("Files under your home, such as `~/.npmrc`, that only setup gets"),
   verify: z.string().optional().describe("Shell text that checks the work, unless the task names its own"),
   agent: z.string().optional().describe("The agent for tasks that name none"),
+  copy: z
+    .array(RepoPath)
+    .default([])
+    .describe("Untracked files to copy into each workspace. They never reach a branch"),
   env: Environment.default({}).describe("Variables to set in its sandboxes"),
   mounts: z.array(HostPath).default([]).describe("Host paths to show in its sandboxes, read-only"),
-  submodules: z
-    .enum(["refuse", "empty"])
-    .default("refuse")
-    .describe("`empty` works with submodules left unchecked-out"),
+  forward: z
+    .record(
+      z.string().regex(/^[\w-]{1,32}$/),
+      z.union([z.int().min(1024).max(65_535), HostPath], "expected a port from 1024 up, or the path of a socket"),
+    )
+    .default({})
+    .describe("By name, a port on the host's loopback or a Unix socket that its sandboxes can reach"),
+  services: z.record(z.string().regex(/^[\w-]+$/), Service).default({}),
+  submodules: z.enum(["refuse", "empty"]).default("refuse").describe("`empty` works with submodules left empty"),
 });
 export type Repo = z.output<typeof Repo>;
 

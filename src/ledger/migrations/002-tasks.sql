@@ -78,10 +78,12 @@ CREATE TABLE attempts (
 
 CREATE INDEX attempts_live ON attempts (agent) WHERE ended_at IS NULL;
 
--- Text on its way to a task's agent. A row goes once the agent has been given it.
+-- Text on its way to a task's agent. A row goes once the agent has acted after being handed it.
 CREATE TABLE messages (
   no INTEGER PRIMARY KEY AUTOINCREMENT,
   task INTEGER NOT NULL REFERENCES tasks,
+  -- The attempt that last handed it over.
+  handed_by TEXT,
   text TEXT NOT NULL
 ) STRICT;
 
@@ -98,3 +100,21 @@ CREATE TABLE transcript (
 ) STRICT;
 
 CREATE INDEX transcript_by_task ON transcript (task, no, position);
+
+-- The scope is a repository's path, or empty for everything.
+CREATE TABLE dispatch_pauses (
+  scope TEXT PRIMARY KEY,
+  detail TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE last_resume (at INTEGER NOT NULL) STRICT;
+
+INSERT INTO last_resume VALUES (0);
+
+-- How many different tasks in a row have failed alike in a repository.
+CREATE TABLE failure_streaks (
+  repo TEXT PRIMARY KEY,
+  signature TEXT NOT NULL,
+  count INTEGER NOT NULL,
+  last_task INTEGER NOT NULL
+) STRICT;

@@ -8,6 +8,9 @@ CREATE TABLE panes (
   -- JSON: calls by tool name.
   tools TEXT NOT NULL DEFAULT '{}',
   last_message TEXT,
+  -- The latest tool call, and how many times in a row it has been made.
+  last_call TEXT,
+  repeats INTEGER NOT NULL DEFAULT 0,
   started_at INTEGER NOT NULL,
   last_event_at INTEGER NOT NULL,
   -- Null until the task finishes.

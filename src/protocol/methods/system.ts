@@ -7,6 +7,7 @@ import { costStatus } from "./cost.ts";
 import { gateStatus } from "./gate.ts";
 import { memoryStatus } from "./memory.ts";
 import { policyStatus } from "./policy.ts";
+import { Pause } from "./tasks.ts";
 
 export const Status = z.object({
   version: z.string(),
@@ -25,6 +26,7 @@ export const Status = z.object({
     }),
   ),
   sessions: z.number().describe("Attempts that are running"),
+  pauses: z.array(Pause),
   maxRunning: z.number(),
   tasks: z.record(TaskStatus, z.number()),
   seq: z.number().describe("The newest event"),
@@ -35,6 +37,9 @@ export const Status = z.object({
   ...policyStatus,
 });
 export type Status = z.infer<typeof Status>;
+
+export const SystemCheck = z.object({ name: z.string(), ok: z.boolean(), detail: z.string() });
+export type SystemCheck = z.infer<typeof SystemCheck>;
 
 export const systemMethods = {
   status: {
@@ -65,6 +70,12 @@ export const systemMethods = {
         .optional(),
     }),
     result: z.object({ intact: z.boolean(), events: z.number(), head: z.string(), problem: z.string().optional() }),
+  },
+  "system.check": {
+    help: "Run the start-up checks: config, sandbox, git, disk, and each agent's program and key",
+    scopes: ["read"],
+    params: Nothing,
+    result: z.object({ checks: z.array(SystemCheck) }),
   },
   "config.reload": {
     help: "Read the config file again. A broken file leaves the one in force alone",

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { TranscriptEntry } from "../attempt-event.ts";
-import { filledText, Instant, Name, TaskId, text } from "../fields.ts";
+import { Done, filledText, Instant, Name, Nothing, TaskId, text } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 import { Intake, MessageText, NewTask, Plan, Task, TaskDetail, TaskStatus } from "../task.ts";
 
@@ -11,6 +11,17 @@ const Page = { limit: z.int().min(1).max(1000).optional(), cursor: z.string().re
 const TaskPage = z.object({ tasks: z.array(Task), next: z.string().optional() });
 const LeaseSeconds = z.number().positive().max(604_800);
 const Lease = z.object({ token: z.string(), expiresAt: Instant });
+
+export const Pause = z.object({ repo: z.string().optional(), detail: z.string() });
+export type Pause = z.infer<typeof Pause>;
+const Pauses = z.object({ pauses: z.array(Pause) });
+
+declare module "../events.ts" {
+  interface EventPayloads {
+    "dispatch.paused": Pause;
+    "dispatch.resumed": { repo?: string };
+  }
+}
 
 export const taskMethods = {
   "task.create": {
@@ -113,6 +124,36 @@ export const taskMethods = {
     scopes: ["read"],
     params: z.strictObject({ id: TaskId, stat: z.boolean().optional() }),
     result: z.object({ diff: z.string(), truncated: z.boolean() }),
+  },
+  "dispatch.pause": {
+    help: "Start nothing new, anywhere or in one repository. With `now`, running agents are put back in line too",
+    scopes: ["write"],
+    params: z.strictObject({ repo: Intake.shape.repo, now: z.boolean().optional() }),
+    result: Pauses,
+  },
+  "dispatch.resume": {
+    help: "Lift one repository's pause, or every pause and today's `run_until`",
+    scopes: ["write"],
+    params: z.strictObject({ repo: Intake.shape.repo }),
+    result: Pauses,
+  },
+  "subtask.create": {
+    help: "Hand a self-contained part of your task to another agent. It starts from your base commit, without your changes. End your turn to wait for it: you are woken with its result, and its work is merged into yours",
+    scopes: ["agent"],
+    params: Intake.pick({ title: true, description: true, capabilities: true, budgetUsd: true }),
+    result: OneTask,
+  },
+  "subtask.list": {
+    help: "List your subtasks and where they stand",
+    scopes: ["agent"],
+    params: Nothing,
+    result: z.object({ tasks: z.array(Task) }),
+  },
+  "operator.ask": {
+    help: "Ask the operator something that you cannot go on without. Your work is saved, and you are woken with the answer, perhaps hours later",
+    scopes: ["agent"],
+    params: z.strictObject({ question: filledText(10_000) }),
+    result: Done,
   },
   "agent.spawn": {
     help: "Start a long-lived agent that takes messages through `task.reply`",

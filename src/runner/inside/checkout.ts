@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, writeFileSync } from "node:fs";
 import { git, listed, succeeds } from "./git.ts";
 
 /** Lists the files that a merge left with conflict markers. */
@@ -43,14 +43,6 @@ export function mergeIn({ commits }: { commits: string[] }): { head: string; con
   }
   if (conflicts.length > 0) appendFileSync(CONFLICTS_FILE, conflicts.map((path) => `${path}\0`).join(""));
   return { head: git(["rev-parse", "HEAD"]), conflicts };
-}
-
-/** Keeps what setup left behind out of the task's commits. */
-export function excludeUntracked(): void {
-  const paths = listed(["ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory"]);
-  const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replace(/[\r\n]/g, "?")}\n`);
-  mkdirSync(".git/info", { recursive: true });
-  appendFileSync(".git/info/exclude", patterns.join(""));
 }
 
 /** Undoes what a check did to the workspace. The work itself has been committed by then. */

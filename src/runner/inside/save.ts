@@ -3,12 +3,15 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { WORK_REF } from "../../protocol/attempt-spec.ts";
 import { type Clone, CONFLICTS_FILE, initRepository } from "./checkout.ts";
+import { keepOut } from "./copied.ts";
 import { git, listed, succeeds } from "./git.ts";
 
 export interface Save extends Clone {
   /** The commit that the daemon already has all of. */
   base: string;
   message: string;
+  /** A directory of the files that were copied in, none of which may reach the branch. */
+  copied?: string;
   /** What to call the bundle, which is written to the temp directory. */
   bundle: string;
 }
@@ -25,29 +28,25 @@ export function save(request: Save): Saved {
   const { base, start, message, bundle } = request;
   repair(request);
   stageEverything(base);
+  const isInHistory = keepOut(request.copied, base);
 
   const tree = git(["write-tree"]);
   let [head = "", headTree] = git(["rev-parse", "HEAD", "HEAD^{tree}"]).split("\n");
   // An agent that went back to the base or beyond has made a change too, and a bundle needs a commit to carry it.
   const wentBack = head !== start && succeeds(["merge-base", "--is-ancestor", head, base]);
-  if (tree !== headTree || wentBack) {
-    head = git(["commit-tree", tree, "-p", wentBack ? base : head], message);
+  const parent = wentBack ? base : isInHistory(head) ? start : head;
+  if (tree !== headTree || parent !== head || wentBack) {
+    head = git(["commit-tree", tree, "-p", parent], message);
     git(["update-ref", "HEAD", head]);
   }
 
   const unresolved = unresolvedConflicts();
-  const aside = git(["for-each-ref", `--no-merged=${head}`, "--format=%(refname)", "refs/heads", "refs/stash"]);
-  if (head === start && aside === "") return { bundled: false, unresolved };
+  const aside = git(["for-each-ref", `--no-merged=${head}`, "--format=%(refname)", "refs/heads", "refs/stash"])
+    .split("\n")
+    .filter((ref) => ref !== "" && !isInHistory(ref));
+  if (head === start && aside.length === 0) return { bundled: false, unresolved };
   git(["update-ref", WORK_REF, head === base ? git(["commit-tree", tree, "-p", base], message) : head]);
-  git([
-    "bundle",
-    "create",
-    "--quiet",
-    join(tmpdir(), bundle),
-    WORK_REF,
-    ...aside.split("\n").filter(Boolean),
-    `^${base}`,
-  ]);
+  git(["bundle", "create", "--quiet", join(tmpdir(), bundle), WORK_REF, ...aside, `^${base}`]);
   return { bundled: true, unresolved };
 }
 

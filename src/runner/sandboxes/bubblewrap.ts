@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isWithin } from "../../host/files.ts";
 import { run } from "../../host/run.ts";
@@ -8,7 +8,7 @@ const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store
 
 /** What programs need of /etc. The rest may hold the host's secrets, which a daemon run as root could read. */
 const SETTINGS =
-  /^(passwd|group|hosts|nsswitch\.conf|services|protocols|localtime|os-release|ld\.so\.cache|ld-musl.*|alternatives|fonts|mime\.types|crypto-policies|java.*|python3.*|perl|php|R)$/;
+  /^(hosts|nsswitch\.conf|services|protocols|localtime|os-release|ld\.so\.cache|ld-musl.*|alternatives|fonts|mime\.types|crypto-policies|java.*|python3.*|perl|php|R)$/;
 const TRUST = [
   "/etc/ssl/certs",
   "/etc/ssl/cert.pem",
@@ -32,6 +32,15 @@ const WRITABLE = new Set<string>(["workspace", "home", "temp", "scratch"]);
 
 /** The runner starts it in a session of its own with no terminal, so there is none to push keys into. */
 const ISOLATION = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"];
+
+/** Inside, nobody is root, even when the daemon is: PostgreSQL and some agents refuse to run as root. */
+const UID = process.getuid?.() || 1000;
+const GID = process.getgid?.() || 1000;
+const USER = ["--unshare-user", "--uid", String(UID), "--gid", String(GID)];
+const ACCOUNTS = {
+  passwd: `root:x:0:0::/root:/bin/sh\nagent:x:${UID}:${GID}::${INSIDE.home}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n`,
+  group: `root:x:0:\nagent:x:${GID}:\nnogroup:x:65534:\n`,
+};
 
 const INSTALL = "Install it with: sudo apt-get install bubblewrap (or dnf install, pacman -S, apk add)";
 
@@ -67,6 +76,15 @@ function covers(hidden: string[], shown: string[]): Mount[] {
   });
 }
 
+/** The sandbox's own account files, which give its user the right home and name none of the host's. */
+function accountMounts(control: string): Mount[] {
+  return Object.entries(ACCOUNTS).map(([name, text]) => {
+    const file = join(control, name);
+    if (!existsSync(file)) writeFileSync(file, text);
+    return bind("--ro-bind", file, `/etc/${name}`);
+  });
+}
+
 function mountsFor({ host, readOnly, writable, hidden }: SandboxPlan): Mount[] {
   const system = systemMounts();
   const wanted = [...new Set(readOnly)].filter(existsSync);
@@ -84,6 +102,7 @@ function mountsFor({ host, readOnly, writable, hidden }: SandboxPlan): Mount[] {
   );
   return [
     ...system,
+    ...accountMounts(host.control),
     ...own,
     ...covers(hidden, ["/usr", ...extra, ...writable]),
     ...extra.map((path) => bind("--ro-bind", path)),
@@ -104,6 +123,7 @@ export const bubblewrap: Sandbox = {
     const { exitCode, stderr } = await run([
       bwrap,
       ...ISOLATION,
+      ...USER,
       ...systemMounts().flatMap(({ args }) => args),
       "true",
     ]);
@@ -119,6 +139,7 @@ export const bubblewrap: Sandbox = {
     return [
       program() ?? "bwrap",
       ...ISOLATION,
+      ...USER,
       ...mounts.flatMap(({ args }) => args),
       ...[...sealed, "/"].flatMap((path) => ["--remount-ro", path]),
       "--chdir",

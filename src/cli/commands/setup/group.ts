@@ -2,5 +2,10 @@ import type { CommandGroup } from "../../command.ts";
 
 export const setupCommands: CommandGroup = {
   title: "Setting up",
-  commands: {},
+  commands: {
+    init: ["Write a config from what is installed here", async () => (await import("./init.ts")).init],
+    doctor: ["Check this machine, or a repository's setup", async () => (await import("./doctor.ts")).doctor],
+    demo: ["Run a few scripted tasks; needs no key", async () => (await import("./demo.ts")).demo],
+    completion: ["Print a shell completion script", async () => (await import("./completion.ts")).completion],
+  },
 };

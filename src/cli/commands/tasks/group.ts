@@ -12,6 +12,8 @@ export const taskCommands: CommandGroup = {
     reply: ["Message a task's agent, answer it, or ask for changes", async () => (await import("./steer.ts")).reply],
     cancel: ["Cancel tasks, saving their work", async () => (await import("./steer.ts")).cancel],
     retry: ["Queue failed, cancelled or parked tasks again", async () => (await import("./steer.ts")).retry],
+    pause: ["Start nothing new", async () => (await import("./pause.ts")).pause],
+    resume: ["Start work again after a pause", async () => (await import("./pause.ts")).resume],
     depend: ["Make a task wait for others", async () => (await import("./steer.ts")).depend],
     "create-task": [
       "Put a task on the board for an outside worker",

@@ -1,0 +1,117 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { isAbsolute, join, relative } from "node:path";
+import type { Command } from "commander";
+import type { Client } from "../../../client/client.ts";
+import { isWithin } from "../../../host/files.ts";
+import { git } from "../../../host/git.ts";
+import type { TranscriptEvent } from "../../../protocol/attempt-event.ts";
+import type { SystemCheck } from "../../../protocol/methods/system.ts";
+import { isFinished } from "../../../protocol/statuses.ts";
+import type { TaskDetail } from "../../../protocol/task.ts";
+import { connect } from "../../connect.ts";
+
+const MISSING_TOOL =
+  /(?:^|[\s:])([\w.+-]+): (?:command )?not found$|^(?:\/usr\/bin\/)?env: .([\w.+-]+).: No such file/gm;
+const ABOUT_MISSING_FILE = /^.*(?:no such file|ENOENT|cannot (?:find|open)|can't open|not found|does not exist).*$/gim;
+const REFUSED_PORT =
+  /(?:ECONNREFUSED|connect to|Connection refused|connection to server).*?(?:127\.0\.0\.1|localhost|::1)\D+(\d{2,5})\b/gi;
+const PRIVATE_HOME = "/sandbox/home";
+const WORKSPACE = "/workspace";
+
+/** Follows the trial to its end. One that waits, as for a host that needs approval, has shown what it had to. */
+async function watch(client: Client, id: string): Promise<{ events: TranscriptEvent[]; held?: string }> {
+  const events: TranscriptEvent[] = [];
+  let held: string | undefined;
+  for (let after = 0, wait = false; ; wait = true) {
+    const { task, entries, more } = await client.call("task.log", { id, after, wait });
+    events.push(...entries.map(({ event }) => event));
+    after = entries.at(-1)?.no ?? after;
+    if (!more && isFinished(task.status)) return { events, held };
+    if (
+      held === undefined &&
+      task.reason &&
+      !["capacity", "screening"].includes(task.reason) &&
+      !isFinished(task.status)
+    ) {
+      held = task.detail;
+      await client.call("task.cancel", { id });
+    }
+  }
+}
+
+/** Which of the files that the output complains of are there on the host, and how to show each to the sandbox. */
+async function hiddenFiles(output: string, repo: string): Promise<string[]> {
+  const words = (output.match(ABOUT_MISSING_FILE) ?? []).flatMap(
+    (line) => line.match(/[\w.@/-]*[./][\w.@/-]*\w/g) ?? [],
+  );
+  const advice = await Promise.all(
+    [...new Set(words)].map(async (word) => {
+      if (isWithin(word, PRIVATE_HOME)) {
+        const own = join(homedir(), relative(PRIVATE_HOME, word));
+        return (
+          existsSync(own) && `${own} is in your home, which is hidden. If setup needs it, add it to \`setup_files\`.`
+        );
+      }
+      if (isAbsolute(word) && !isWithin(word, WORKSPACE)) {
+        const shownAnyway = /^\/(usr|bin|lib|sbin|dev|proc)\b/.test(word);
+        return (
+          !shownAnyway && existsSync(word) && `${word} is hidden from the sandbox. To show it, add it to \`mounts\`.`
+        );
+      }
+      const path = isAbsolute(word) ? relative(WORKSPACE, word) : word;
+      const isUntracked =
+        path !== "" &&
+        isWithin(join(repo, path), repo) &&
+        existsSync(join(repo, path)) &&
+        (await git(repo, ["ls-files", "--", path])) === "";
+      return isUntracked && `${path} is not tracked by git. Commit it, or add it to \`copy\`.`;
+    }),
+  );
+  return advice.filter((line) => line !== false);
+}
+
+async function explain(task: TaskDetail, events: TranscriptEvent[]): Promise<string[]> {
+  const output = events.map((event) => (event.type === "output" ? event.text : "")).join("");
+  const tools = [...output.matchAll(MISSING_TOOL)].map(([, name, viaEnv]) => name ?? viaEnv ?? "");
+  const causes = [
+    ...tools.map((tool) =>
+      Bun.which(tool)
+        ? `${tool} is on your PATH, and not in the sandbox. Restart the daemon from this shell, or install it with \`setup\`.`
+        : `${tool} is not installed. Install it, or have \`setup\` do so.`,
+    ),
+    ...[...output.matchAll(REFUSED_PORT)].map(
+      ([, port]) => `Nothing listens on port ${port} in the sandbox. Add it to \`services\` or \`forward\`.`,
+    ),
+    ...events.flatMap((event) => (event.type === "note" ? [event.text] : [])),
+    ...events.flatMap((event) => (event.type === "verdict" && event.decision !== "allow" ? [event.reason] : [])),
+    ...(await hiddenFiles(output, task.repo ?? "")),
+  ];
+  const ending = output.trimEnd().split("\n").slice(-12).join("\n");
+  return [...new Set(causes), ...(ending ? [`The output ended with:\n${ending}`] : [])];
+}
+
+/** Runs a repository's setup and check as a task that does nothing else, and explains a failure. */
+export async function checkRepo(command: Command, repo: string): Promise<SystemCheck[]> {
+  const client = await connect(command);
+  const trial = { title: "Doctor: setup and check on the untouched base", repo, command: ["true"], priority: 1000 };
+  const { id } = (await client.call("task.intake", trial)).task;
+  const { events, held } = await watch(client, id);
+  const { task } = await client.call("task.get", { id });
+  const reachedCheck = events.some((event) => event.type === "phase" && event.phase === "verify");
+  const setup = { name: "setup", ok: true, detail: `The workspace was made in ${task.confinement}` };
+  if (task.status === "done") {
+    const unchecked = {
+      ok: false,
+      detail: "No `verify` is configured, so tasks would finish unchecked. Run: colibri init",
+    };
+    return [setup, { name: "verify", ...(task.verify ? { ok: true, detail: `${task.verify} passes` } : unchecked) }];
+  }
+  const verdict =
+    held ?? (task.check ? `${task.verify} exited with code ${task.check.exitCode}.` : task.detail?.split("\n")[0]);
+  const failed = {
+    ok: false,
+    detail: [verdict, ...(await explain(task, events)), `All of it: colibri logs ${id}`].join("\n"),
+  };
+  return reachedCheck ? [setup, { name: "verify", ...failed }] : [{ name: "setup", ...failed }];
+}

@@ -1,0 +1,63 @@
+import { appendFileSync, existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
+import type { Command } from "commander";
+import { loadConfig } from "../../../config/load.ts";
+import { resolvePaths } from "../../../config/paths.ts";
+import { askGit } from "../../../host/git.ts";
+import { plain, plainLines } from "../../../protocol/plain-text.ts";
+import { examples } from "../../command.ts";
+import { bold, dim, show } from "../../output.ts";
+import { proposeAgents } from "./proposals/agents.ts";
+import { proposeNetwork } from "./proposals/network.ts";
+import type { Proposal } from "./proposals/proposal.ts";
+import { proposeRepo } from "./proposals/repo.ts";
+
+const OPENING = `# Colibri's config. A running daemon reads it again whenever it is saved.
+
+max_running = 8 # attempts at once
+# run_until = "06:00" # start nothing new after this hour
+`;
+
+/** The section for the checkout that the user is in, unless the config has it already. */
+async function proposeCheckout(file: string): Promise<Proposal[]> {
+  const checkout = Bun.which("git") && (await askGit(".", ["rev-parse", "--show-toplevel"]));
+  const { repos } = loadConfig(file);
+  if (!checkout || Object.values(repos).some(({ path }) => existsSync(path) && realpathSync(path) === checkout))
+    return [];
+  const stem = basename(checkout).replace(/[^\w-]+/g, "-");
+  let name = stem;
+  for (let count = 2; Object.hasOwn(repos, name); count++) name = `${stem}-${count}`;
+  return [await proposeRepo(name, checkout)];
+}
+
+export function init(command: Command): void {
+  command
+    .option("--dry-run", "show what would be written")
+    .addHelpText(
+      "after",
+      `\nRun it again inside each repository to add a section for that one. It never changes what is written.\n${examples("init", "init --dry-run")}`,
+    )
+    .action(async ({ dryRun }: { dryRun?: boolean }) => {
+      const { config, configDirectory } = resolvePaths();
+      const fresh = !existsSync(config);
+      const general = fresh ? await Promise.all([proposeAgents(), proposeNetwork()]) : [];
+      const proposals = [...general, ...(await proposeCheckout(config))];
+      const toml = [fresh ? OPENING : "", ...proposals.map((proposal) => proposal.toml)].filter(Boolean).join("\n");
+      const notes = proposals.flatMap((proposal) => proposal.notes);
+      const written = !dryRun && toml !== "";
+      if (written && fresh) {
+        mkdirSync(configDirectory, { recursive: true, mode: 0o700 });
+        writeFileSync(config, toml, { mode: 0o600, flag: "wx" });
+      } else if (written) {
+        // Parsed first, so that a layout which cannot take another section is not broken by it.
+        Bun.TOML.parse(`${new TextDecoder().decode(readFileSync(config))}\n${toml}`);
+        appendFileSync(config, `\n${toml}`);
+      }
+      show(command, { path: config, written, toml, notes }, () => {
+        if (toml === "") return `${plain(config)} exists. Run this inside a repository to add a section for it.`;
+        const heading = `${dryRun ? "Would write" : fresh ? "Wrote" : "Added to"} ${plain(config)}`;
+        const next = `Next: colibri start && colibri doctor${toml.includes("[repos.") ? " --repo" : ""}`;
+        return [bold(heading), dim(plainLines(toml)), ...notes.map(plain), next].join("\n");
+      });
+    });
+}

@@ -1,0 +1,78 @@
+import { existsSync } from "node:fs";
+import { checkSocketPath } from "../client/socket-path.ts";
+import { loadConfig } from "../config/load.ts";
+import type { Paths } from "../config/paths.ts";
+import type { Config } from "../config/schema.ts";
+import type { Agent } from "../config/sections/agents.ts";
+import { freeDiskBytes } from "../host/files.ts";
+import { git } from "../host/git.ts";
+import { run } from "../host/run.ts";
+import { messageOf } from "../protocol/errors.ts";
+import type { SystemCheck } from "../protocol/methods/system.ts";
+import { formatSize } from "../protocol/wording.ts";
+import { HARNESSES } from "../runner/harnesses/table.ts";
+import { locateProgram } from "../runner/programs.ts";
+import { probeSandbox } from "../runner/sandboxes/choose.ts";
+
+const OLDEST_GIT = "2.38.0";
+
+/** `probe` says what it found, or throws what is wrong. */
+function check(name: string, probe: () => string | Promise<string>): Promise<SystemCheck> {
+  return Promise.try(probe).then(
+    (detail) => ({ name, ok: true, detail }),
+    (error: unknown) => ({ name, ok: false, detail: messageOf(error) }),
+  );
+}
+
+async function probeGit(): Promise<string> {
+  if (!Bun.which("git")) throw new Error("git is not on PATH.");
+  const [version = ""] = /\d+\.\d+\.\d+/.exec((await run(["git", "--version"])).stdout) ?? [];
+  if (Bun.semver.order(version, OLDEST_GIT) < 0) throw new Error(`${version} is too old. Colibri needs ${OLDEST_GIT}.`);
+  return version;
+}
+
+async function probeConfinement(config: Config): Promise<string> {
+  if (config.sandbox === "none") return "switched off in the config: agents run with all of your access";
+  const { sandbox, problem } = await probeSandbox();
+  if (!sandbox) throw new Error(problem);
+  return sandbox;
+}
+
+function probeDisk(config: Config, paths: Paths): string {
+  const free = freeDiskBytes([paths.state, "/"].find(existsSync) ?? "/");
+  if (free < config.limits.min_free_disk) throw new Error(`${formatSize(free)} is free, under limits.min_free_disk.`);
+  return `${formatSize(free)} free`;
+}
+
+function probeAgent(config: Config, agent: Agent): string {
+  const program = agent.command?.[0] ?? HARNESSES[agent.harness]?.program;
+  const variable = config.providers[agent.provider ?? ""]?.api_key_env;
+  if (variable && !process.env[variable]) throw new Error(`${variable} is not set. Export it, and restart the daemon.`);
+  return program ? locateProgram(program, process.env.PATH).path : "built in";
+}
+
+/** What must hold for tasks to run, as this process's environment finds it. It works with no daemon too. */
+export async function runChecks(paths: Paths): Promise<SystemCheck[]> {
+  let config: Config | undefined;
+  const loaded = await check("config", () => {
+    config = loadConfig(paths.config);
+    return existsSync(paths.config) ? paths.config : "none, so the defaults apply. To write one: colibri init";
+  });
+  return config ? [loaded, ...(await checkWith(config, paths))] : [loaded];
+}
+
+function checkWith(config: Config, paths: Paths): Promise<SystemCheck[]> {
+  return Promise.all([
+    check("socket", () => {
+      checkSocketPath(paths.socket);
+      return paths.socket;
+    }),
+    check("git", probeGit),
+    check("sandbox", () => probeConfinement(config)),
+    check("disk", () => probeDisk(config, paths)),
+    ...Object.entries(config.agents).map(([name, agent]) => check(`agent ${name}`, () => probeAgent(config, agent))),
+    ...Object.entries(config.repos).map(([name, { path }]) =>
+      check(`repo ${name}`, () => git(path, ["rev-parse", "--show-toplevel"])),
+    ),
+  ]);
+}

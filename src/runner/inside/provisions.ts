@@ -1,0 +1,66 @@
+import { appendFileSync, lstatSync, mkdirSync, rmSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import type { SetupSpec } from "../../protocol/attempt-spec.ts";
+import { listed } from "./git.ts";
+
+/** Lockfiles, manifests and package-manager settings, at any depth. */
+const INSTALL_INPUTS = [
+  /(^|\/)[^/]*([.-]lock(\.\w+)?|\.lockb|\.lockfile|shrinkwrap\.json)$/,
+  /(^|\/)(package\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc(\.yml)?|bunfig\.toml|\.nvmrc|\.node-version)$|\.patch$/,
+  /(^|\/)((requirements|constraints)[^/]*\.(txt|in)|requirements\/[^/]+|pyproject\.toml|setup\.(py|cfg)|Pipfile)$/,
+  /(^|\/)(go\.(mod|sum|work)|Cargo\.toml|Gemfile|composer\.json|mix\.exs|pom\.xml|[^/]*\.gradle(\.kts)?)$/,
+  /(^|\/)(\.tool-versions|\.python-version|\.ruby-version|rust-toolchain(\.toml)?|environment\.ya?ml)$/,
+];
+
+/** For each commit, a digest of the files that setup's result depends on, which include any that its command names. */
+export function setupStates({ commits, setup }: { commits: string[]; setup: SetupSpec }): string[] {
+  const globs = setup.inputs.map((pattern) => new Bun.Glob(pattern));
+  const named = new Set(setup.command.split(/[\s;&|()<>"'=]+/).map((word) => word.replace(/^\.\//, "")));
+  if (named.has("make")) named.add("Makefile");
+  const matters = (path: string): boolean =>
+    named.has(path) || INSTALL_INPUTS.some((pattern) => pattern.test(path)) || globs.some((glob) => glob.match(path));
+  return commits.map((commit) => {
+    const entries = listed(["ls-tree", "-r", "-z", commit]).filter((entry) =>
+      matters(entry.slice(entry.indexOf("\t") + 1)),
+    );
+    return Bun.SHA256.hash(entries.join("\0"), "hex");
+  });
+}
+
+function copyTree(from: string, to: string): void {
+  const sharingBlocks = process.platform === "linux" ? ["--reflink=auto"] : [];
+  const { success, stderr } = Bun.spawnSync(["cp", "-a", ...sharingBlocks, "--", from, to]);
+  if (!success) throw new Error(stderr.toString());
+}
+
+/** Copies `paths` from another directory into the workspace, and all of `home` into home. What is there already stays. */
+export function copyIn({ from, paths, home }: { from: string; paths: string[]; home?: string }): void {
+  for (const path of paths) {
+    if (lstatSync(path, { throwIfNoEntry: false })) continue;
+    mkdirSync(dirname(path), { recursive: true });
+    copyTree(join(from, path), path);
+  }
+  if (home) copyTree(`${home}/.`, homedir());
+}
+
+/** Removes `files` from home, and any file that setup left holding the value of one of `variables`. Gives the latter. */
+export function dropSecrets({ files, variables }: { files: string[]; variables: string[] }): string[] {
+  for (const file of files) rmSync(join(homedir(), file), { force: true, recursive: true });
+  if (variables.length === 0) return [];
+  const patterns = Buffer.from(variables.map((name) => process.env[name]).join("\n"));
+  const search = Bun.spawnSync(["grep", "-rlF", "--null", "-f", "-", ".", homedir()], { stdin: patterns });
+  if (search.exitCode > 1) throw new Error(search.stderr.toString());
+  const holders = search.stdout.toString().split("\0").filter(Boolean);
+  for (const file of holders) rmSync(file);
+  return holders;
+}
+
+/** Keeps all that is untracked now out of the task's commits, and gives it, ignored files included. */
+export function excludeUntracked(): string[] {
+  const paths = listed(["ls-files", "-z", "--others", "--directory", "--no-empty-directory"]);
+  const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replace(/[\r\n]/g, "?")}\n`);
+  mkdirSync(".git/info", { recursive: true });
+  appendFileSync(".git/info/exclude", patterns.join(""));
+  return paths.map((path) => path.replace(/\/$/, ""));
+}
