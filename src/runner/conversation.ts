@@ -11,6 +11,7 @@ import { startMeter } from "./meter/meter.ts";
 const TEXT_LENGTH = 32_000;
 const TOOL_TEXT_LENGTH = 4000;
 const CARRY_ON = "You were interrupted. Carry on with the task from where you stopped.";
+const SANDBOX_ONLY = "This agent cannot be made to ask the gate about every call: it is held by its sandbox only.";
 
 /** Keeps each event to a size that a person could read and the log can bear. */
 function clipped(event: HarnessEvent): HarnessEvent {
@@ -35,8 +36,22 @@ function opening(attempt: Attempt, resumed: boolean, briefing: string | undefine
   return { text: parts.join("\n\n") || CARRY_ON, upTo: messages?.upTo ?? 0 };
 }
 
+/** What the agent is told next. One that ended its turn for want of an approval has not finished, and waits for it. */
+async function following(attempt: Attempt, guard: Guard): Promise<Delivery | undefined> {
+  const { inbox, spec } = attempt;
+  const results = await guard.endTurn();
+  if (results !== undefined) return { text: results, upTo: 0 };
+  const message = inbox.take();
+  if (message || spec.longLived) return message;
+  await new Promise<void>((resolve, reject) => {
+    inbox.onArrival = resolve;
+    guard.settled().then(resolve, reject);
+  });
+  return inbox.take();
+}
+
 /** Runs the agent until it has dealt with its prompt and every message, or, if long-lived, until it is stopped. */
-export async function converse(attempt: Attempt, box: Box, _guard: Guard, briefing: string | undefined): Promise<void> {
+export async function converse(attempt: Attempt, box: Box, guard: Guard, briefing: string | undefined): Promise<void> {
   const { spec, inbox, signal } = attempt;
   const harness = await loadHarness(spec.agent.harness);
   // A conversation is kept in the task's home, which retention may have removed.
@@ -47,7 +62,9 @@ export async function converse(attempt: Attempt, box: Box, _guard: Guard, briefi
 
   let conversation: Conversation | undefined;
   try {
-    conversation = await harness.open({ attempt, box, meter, resume, emit: (event) => attempt.emit(clipped(event)) });
+    const emit = (event: HarnessEvent): void => attempt.emit(clipped(guard.witness(event, harness.asks)));
+    if (harness.asks === "never") attempt.emit({ type: "note", text: SANDBOX_ONLY });
+    conversation = await harness.open({ attempt, box, guard, meter, resume, emit });
     const announce = ({ text, upTo }: Delivery): string => {
       attempt.emit({ type: "prompt", text: clipEnd(text, TEXT_LENGTH), upTo });
       return text;
@@ -56,7 +73,7 @@ export async function converse(attempt: Attempt, box: Box, _guard: Guard, briefi
       const delivery = conversation?.steer && inbox.take();
       if (delivery) conversation?.steer?.(announce(delivery));
     };
-    for (let next = first; next || spec.longLived; next = inbox.take()) {
+    for (let next = first; next || spec.longLived; next = await following(attempt, guard)) {
       if (!next) {
         await idle(attempt, conversation);
         continue;

@@ -27,17 +27,24 @@ export const spliceHandlers: SocketHandler<Spliced> = {
   error: (socket) => socket.terminate(),
 };
 
-/** Joins an accepted socket, which must use `spliceHandlers`, to a new connection. It is closed if that fails. */
-export async function splice(socket: Socket<Spliced>, target: { unix: string }): Promise<void> {
-  socket.data = { writer: new SocketWriter(socket) };
-  socket.pause();
+export type Target = { unix: string } | { hostname: string; port: number };
+
+/** Joins a paused socket to a new connection and resumes it. `greet` may write to either end first. */
+export async function join(socket: Socket<Spliced>, target: Target, greet?: (other: Spliced) => void): Promise<void> {
   const open = (other: Socket<Spliced>): void => {
     other.data = { writer: new SocketWriter(other), other: socket };
     socket.data.other = other;
+    greet?.(other.data);
     if (socket.readyState > 0) socket.resume();
     else other.end();
   };
-  await Bun.connect<Spliced>({ ...target, allowHalfOpen: true, socket: { ...spliceHandlers, open } }).catch(() =>
-    socket.terminate(),
-  );
+  const options = { allowHalfOpen: true, socket: { ...spliceHandlers, open } };
+  await Bun.connect<Spliced>({ ...options, ...(target as { unix: string }) });
+}
+
+/** Joins an accepted socket, which must use `spliceHandlers`, to a new connection. It is closed if that fails. */
+export async function splice(socket: Socket<Spliced>, target: Target): Promise<void> {
+  socket.data = { writer: new SocketWriter(socket) };
+  socket.pause();
+  await join(socket, target).catch(() => socket.terminate());
 }

@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import { type AgentCommand, agentCommand, INERT_BUN } from "./agent-command.ts";
 import type { Harness, HarnessContext, TurnEnd } from "./harness.ts";
 import { JsonProcess } from "./json-process.ts";
+import { PI_EXTENSION } from "./pi-extension.ts";
 import { summariseCall, textOf } from "./tool-summary.ts";
 
 type Content = Parameters<typeof textOf>[0];
@@ -11,7 +12,13 @@ type PiEvent =
   | { type: "agent_start" | "agent_settled" }
   | { type: "message_end"; message: { role: string; content: Content; stopReason?: string; errorMessage?: string } }
   | { type: "tool_execution_start"; toolCallId: string; toolName: string; args: unknown }
-  | { type: "tool_execution_end"; toolCallId: string; isError: boolean; result?: { content: Content } };
+  | {
+      type: "tool_execution_end";
+      toolCallId: string;
+      isError: boolean;
+      durationMs?: number;
+      result?: { content: Content };
+    };
 
 const PI_API = {
   "openai-chat": "openai-completions",
@@ -50,6 +57,7 @@ export const pi: Harness = {
     const flags = [
       ...["--mode", "rpc", "--provider", "colibri", "--model", attempt.spec.agent.model ?? ""],
       ...["--no-extensions", "--no-approve", "--no-mcp"],
+      ...["--extension", box.provide("control", "gate.mjs", PI_EXTENSION)],
       ...["--session-dir", `${box.places.home}/.pi-sessions`, "--session-id", id],
     ];
     const env = { PI_CODING_AGENT_DIR: writeConfig(context), PI_OFFLINE: "1" };
@@ -95,6 +103,7 @@ export const pi: Harness = {
             type: "tool_end",
             callId: event.toolCallId,
             failed: event.isError,
+            ...{ ran: event.durationMs !== undefined || !event.isError },
             output: textOf(event.result?.content),
           });
           return;

@@ -1,6 +1,8 @@
 import { randomId } from "../../host/ids.ts";
 import { run } from "../../host/run.ts";
 import { messageOf } from "../../protocol/errors.ts";
+import type { Ask } from "../../protocol/methods/gate.ts";
+import { askGate } from "../gate/ask-gate.ts";
 import type { HarnessEvent, TurnFailure } from "../harnesses/harness.ts";
 import { summariseCall } from "../harnesses/tool-summary.ts";
 
@@ -12,9 +14,19 @@ interface Step {
 }
 
 /** A tool that fails does not end the turn, just as a model would carry on. */
-async function useTool(print: Print, tool: string, input: object, act: () => Promise<string>): Promise<undefined> {
+async function useTool(
+  print: Print,
+  tool: string,
+  input: Ask["input"],
+  act: () => Promise<string>,
+): Promise<undefined> {
   const callId = randomId(8);
   print({ type: "tool_start", callId, tool, summary: summariseCall(input) });
+  const { allow, reason, performed } = await askGate({ callId, tool, input });
+  if (!allow) {
+    print({ type: "tool_end", callId, failed: performed?.exitCode !== 0, output: performed?.output ?? reason });
+    return;
+  }
   try {
     print({ type: "tool_end", callId, failed: false, output: await act() });
   } catch (error) {

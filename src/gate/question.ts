@@ -1,0 +1,57 @@
+import { agentNamed } from "../tasks/routing.ts";
+import { laneOf, type TaskRow } from "../tasks/row.ts";
+import type { Tasks } from "../tasks/tasks.ts";
+import type { CallContext } from "./floor/floor.ts";
+import type { Identity } from "./floor/policy.ts";
+import type { ToolCall } from "./floor/tools.ts";
+
+/** An action that is put to the gate. */
+export interface Question {
+  call: ToolCall;
+  context: CallContext;
+  /** Who to name in the record. With no task, an approval is bound to this name as well as to the call. */
+  asker: string;
+  /** The task that it is for, whose grants apply. */
+  taskId?: string;
+  /** Deny after this long, and leave the approval open for a repeat of the call. It waits without end otherwise. */
+  waitMs?: number;
+  /** Set when a runner asks. */
+  from?: { attempt: string; callId: string; ask?: number; connection: boolean };
+}
+
+/** Fields that a model words anew on each try, and that do not change what a command does. */
+const INCIDENTAL = new Set(["description", "timeout"]);
+
+const isShell = (call: ToolCall): boolean => call.tool.toLowerCase() === "bash";
+
+/** A digest of the exact call and whom it is for. The order of its fields does not matter. */
+export function fingerprintOf({ call, context, taskId, asker }: Question): string {
+  const input = isShell(call)
+    ? Object.entries(Object(call.input)).filter(([name]) => !INCIDENTAL.has(name))
+    : undefined;
+  const exact = [taskId ?? asker, call.tool, input ? Object.fromEntries(input) : call.input, context.cwd];
+  const sorted = (_name: string, value: unknown): unknown =>
+    value && typeof value === "object" && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
+  return Bun.SHA256.hash(JSON.stringify(exact, sorted), "hex");
+}
+
+/** The whole call as the operator reads it: a command as itself, and anything else as JSON. */
+export function wordingOf({ call }: Pick<Question, "call">): string {
+  const { command, host, port, argv } = Object(call.input);
+  if (isShell(call) && typeof command === "string") return command;
+  if (call.tool === "network") return `${host}:${port}`;
+  return JSON.stringify(call.tool === "exec" ? argv : call.input) ?? "";
+}
+
+/** A task as policy sees it. */
+export function identityOf(tasks: Tasks, task: TaskRow): Identity {
+  const lane = laneOf(task);
+  const agent = task.agent ?? lane.agent;
+  const capabilities = agent === undefined ? undefined : agentNamed(tasks.config.current, agent)?.capabilities;
+  return { agent, task: task.id, repo: lane.repo, capabilities };
+}
+
+/** Where a call runs when no runner has said: in a sandbox whose files are not known. */
+export const SANDBOXED = { workspace: "/workspace", temp: "/tmp", hostPaths: {} };

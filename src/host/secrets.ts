@@ -1,0 +1,49 @@
+const MARK = "[secret]";
+/** A shorter value would also match ordinary words. */
+const SHORTEST_KNOWN = 8;
+const SECRET_WORD = "(?:secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret|auth)[_-]?key)";
+const SECRET_NAME = new RegExp(`(?:${SECRET_WORD}|_key|_pass|authorization|cookie)$`, "i");
+const VALUE = `(?:"[^"\\n]{1,4096}"|'[^'\\n]{1,4096}'|[^\\s"'&;,|)]+)`;
+
+/** Each pattern's first group is the text before the secret, which is kept. */
+const SHAPES = [
+  /()-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[\s\S]*?(?:-----END [A-Z ]{1,50}-----|$)/g,
+  /()\b(?:sk|pk|rk)[-_](?=[\w-]{0,200}\d)[\w-]{16,}/g,
+  /()\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|npm_|pypi-|hf_|AIza)[\w-]{20,}/g,
+  /()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/g,
+  /()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
+  /(:\/\/[^\s/:@]{0,200}:)[^\s/@]{1,500}(?=@)/g,
+  /(\bbearer |\bauthorization["']?: ?["']?(?:basic|token) )[\w.~+/=-]{8,}/gi,
+  /(\bcookie: ?)[^\n"']+/gi,
+  /(\s(?:-u|--user)[ =]["']?[^\s:"']{1,200}:)[^\s"']+/g,
+  new RegExp(`((?:${SECRET_WORD}|_key|_pass)["']?[ \\t]{0,8}[=:][ \\t]{0,8})(?![$=[])${VALUE}`, "gi"),
+  new RegExp(`(--[a-z-]{0,30}${SECRET_WORD} )(?![$-])${VALUE}`, "gi"),
+];
+
+let ownSecrets: string[] | undefined;
+
+/** The values of this process's variables whose names say that they are secret. */
+function secretsInEnvironment(): string[] {
+  ownSecrets ??= Object.entries(process.env).flatMap(([name, value]) => (value && SECRET_NAME.test(name) ? value : []));
+  return ownSecrets;
+}
+
+/**
+ * Replaces what looks like a key, token or password, before text is stored or leaves the machine. `known` adds
+ * values that are secret whatever they look like. A secret with no telling shape or name is not found.
+ */
+export function stripSecrets(text: string, known: string[] = []): string {
+  const exact = [...known, ...secretsInEnvironment()].filter(({ length }) => length >= SHORTEST_KNOWN);
+  const withoutKnown = exact.reduce((rest, secret) => rest.replaceAll(secret, MARK), text);
+  return SHAPES.reduce((rest, shape) => rest.replace(shape, `$1${MARK}`), withoutKnown);
+}
+
+/** The same for every string in a JSON value. A field with a secret's name loses its whole value. */
+export function stripSecretsFrom<Value>(value: Value, known: string[] = []): Value {
+  return JSON.parse(
+    JSON.stringify(value, (name, field) => {
+      if (typeof field !== "string") return field;
+      return SECRET_NAME.test(name) ? MARK : stripSecrets(field, known);
+    }),
+  );
+}
