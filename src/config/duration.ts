@@ -8,9 +8,14 @@ const UNITS: [pattern: RegExp, ms: number][] = [
 ];
 const PART = /(\d+(?:\.\d+)?)\s*([a-z]+)[\s,]*(?:and\s+)?/gy;
 
-/** Reads a duration as people type it ("90s", "1h30m", "2 hours and 5 minutes") into milliseconds. */
+/** Reads a duration as people type it ("90s", "1h30m", "an hour", "2 hours and 5 minutes") into milliseconds. */
 export function parseDuration(text: string): number | undefined {
-  const input = text.trim().toLowerCase();
+  const input = text
+    .trim()
+    .toLowerCase()
+    .replace(/^half an? /, "0.5 ")
+    .replace(/^(an? |one )?(?=(second|minute|hour|day|week)\b)/, "1 ")
+    .replace(/^(\d+ ?h) ?([0-5]\d)$/, "$1$2m");
   let total = 0;
   let read = 0;
   for (const [part, amount, name = ""] of input.matchAll(PART)) {

@@ -1,3 +1,120 @@
+import { z } from "zod";
+import { Done, filledText, Instant, Name, Nothing } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
+import { Intake, Task } from "../task.ts";
 
-export const scheduleMethods = {} as const satisfies MethodGroup;
+const Cron = Name.describe("Five fields, or a nickname such as @daily");
+const Timezone = Name.describe("A name such as Europe/Berlin; the daemon's own zone by default");
+const Missed = z.enum(["skip", "catch-up"]);
+const Overlap = z.enum(["skip", "queue", "replace", "allow"]);
+const ScheduledTask = Intake.omit({ key: true, dependsOn: true });
+
+export const Timing = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("cron"), cron: z.string(), timezone: z.string() }),
+  z.object({ kind: z.literal("interval"), everyMs: z.number() }),
+  z.object({ kind: z.literal("once"), at: Instant }),
+]);
+export type Timing = z.infer<typeof Timing>;
+
+export const Job = z.union([z.object({ task: ScheduledTask }), z.object({ routine: z.string() })]);
+export type Job = z.infer<typeof Job>;
+
+export const Firing = z.object({
+  schedule: z.string(),
+  dueAt: Instant,
+  at: Instant,
+  outcome: z.enum(["submitted", "missed", "overlapped", "failed"]),
+  count: z.number().describe("How many times in a row it stands for, from `dueAt` on"),
+  taskId: z.string().optional(),
+  detail: z.string().optional(),
+});
+export type Firing = z.infer<typeof Firing>;
+
+export const Schedule = z.object({
+  name: z.string(),
+  timing: Timing,
+  job: Job,
+  missed: Missed,
+  graceMs: z.number(),
+  overlap: Overlap,
+  paused: z.boolean(),
+  nextAt: Instant.optional(),
+  last: Firing.optional(),
+});
+export type Schedule = z.infer<typeof Schedule>;
+
+declare module "../events.ts" {
+  interface EventPayloads {
+    "schedule.changed": { schedule: Schedule };
+    "schedule.removed": { name: string };
+    "schedule.fired": { firing: Firing };
+  }
+}
+
+const ByName = z.strictObject({ name: Name });
+const OneSchedule = z.object({ schedule: Schedule });
+
+export const scheduleMethods = {
+  "schedule.create": {
+    help: "Submit a task or a routine by cron, at an interval or once. `command` and `verify` need the admin scope",
+    scopes: ["write"],
+    params: z.strictObject({
+      name: filledText(64)
+        .regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]*$/u, "expected letters, digits, dots, dashes and underscores")
+        .optional()
+        .describe("Made up when absent"),
+      cron: Cron.optional(),
+      every: Name.optional().describe('Elapsed time between runs, such as "90m"'),
+      at: Name.optional().describe('The only run, or the first of an interval: "in 2h", "tomorrow 9am", ISO 8601'),
+      timezone: Timezone.optional(),
+      task: ScheduledTask.optional(),
+      routine: Name.optional(),
+      missed: Missed.optional().describe("For a run later than `grace`: `skip`, or `catch-up` for a one-shot job"),
+      grace: Name.optional().describe('How late a run may start and not count as missed; "1h" by default'),
+      overlap: Overlap.optional().describe("For a run whose predecessor has not finished; `skip` by default"),
+    }),
+    result: OneSchedule,
+  },
+  "schedule.list": {
+    help: "List schedules",
+    scopes: ["read"],
+    params: Nothing,
+    result: z.object({ schedules: z.array(Schedule) }),
+  },
+  "schedule.get": {
+    help: "Show a schedule with its runs and misses, newest first",
+    scopes: ["read"],
+    params: ByName.extend({ limit: z.int().min(1).max(1000).optional() }),
+    result: OneSchedule.extend({ firings: z.array(Firing) }),
+  },
+  "schedule.pause": { help: "Stop a schedule from firing", scopes: ["write"], params: ByName, result: OneSchedule },
+  "schedule.resume": {
+    help: "Let a paused schedule fire again, from now on",
+    scopes: ["write"],
+    params: ByName,
+    result: OneSchedule,
+  },
+  "schedule.run": {
+    help: "Submit a schedule's job now. Its next time stays as it is",
+    scopes: ["write"],
+    params: ByName,
+    result: z.object({ task: Task }),
+  },
+  "schedule.remove": {
+    help: "Remove a schedule. The tasks that it submitted stay",
+    scopes: ["write"],
+    params: ByName,
+    result: Done,
+  },
+  "schedule.preview": {
+    help: "List the next times of a cron expression",
+    scopes: ["read"],
+    params: z.strictObject({
+      cron: Cron,
+      timezone: Timezone.optional(),
+      after: z.union([Name, Instant]).optional().describe("Now by default"),
+      count: z.int().min(1).max(1000).optional().describe("5 by default"),
+    }),
+    result: z.object({ times: z.array(z.string()).describe("ISO 8601 in UTC") }),
+  },
+} as const satisfies MethodGroup;

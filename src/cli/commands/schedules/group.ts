@@ -2,5 +2,7 @@ import type { CommandGroup } from "../../command.ts";
 
 export const scheduleCommands: CommandGroup = {
   title: "Schedules",
-  commands: {},
+  commands: {
+    schedule: ["Run tasks by cron, at an interval or later", async () => (await import("./schedule.ts")).schedule],
+  },
 };
