@@ -1,3 +1,150 @@
+import { z } from "zod";
+import { Instant, Name, Nothing, TaskId } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
+import { Check, Task } from "../task.ts";
+import { Firing } from "./schedules.ts";
 
-export const operationMethods = {} as const satisfies MethodGroup;
+export const Landing = z.object({
+  id: z.number(),
+  taskId: z.string(),
+  repo: z.string(),
+  target: z.string(),
+  state: z
+    .enum(["queued", "checking", "landed", "returned", "refused", "proposed"])
+    .describe("`returned` went back to the agent; `proposed` is a pull request"),
+  commit: z.string().optional().describe("The result of the merge"),
+  checkTaskId: z.string().optional().describe("The task that checks the result"),
+  detail: z.string().optional(),
+});
+export type Landing = z.infer<typeof Landing>;
+
+export const ReportItem = z.object({
+  task: Task,
+  check: Check.omit({ output: true }).optional(),
+  said: z.string().optional().describe("The agent's question, or the end of a failed check's output"),
+  landing: Landing.optional().describe("The last landing of its work as it now is"),
+  next: z.string().optional().describe("The command to run next"),
+});
+export type ReportItem = z.infer<typeof ReportItem>;
+
+export const Report = z.object({
+  since: Instant,
+  until: Instant,
+  timezone: z.string(),
+  needsYou: z.array(ReportItem).describe("Waiting for the operator, since whenever"),
+  ready: z.array(ReportItem).describe("Done, with changes that have not been landed"),
+  failed: z.array(ReportItem),
+  finished: z.array(ReportItem).describe("Landed, cancelled, or done with nothing to land"),
+  waiting: z.array(ReportItem).describe("Waiting for something that passes by itself"),
+  more: z.boolean().describe("Some list was cut at the limit"),
+  running: z.number(),
+  queued: z.number(),
+  unroutable: z.array(z.string()).describe("Why some queued tasks cannot start"),
+  notRun: z.array(Firing).describe("Times at which a schedule submitted nothing"),
+  undelivered: z.array(z.object({ destination: z.string(), notices: z.number(), problem: z.string() })),
+  spend: z.object({
+    costUsd: z.number().nullable(),
+    calls: z.number(),
+    tokens: z.number(),
+    unpricedTokens: z.number(),
+  }),
+});
+export type Report = z.infer<typeof Report>;
+
+export const Inventory = z.object({
+  schema: z.string(),
+  host: z.string(),
+  os: z.string(),
+  node: z.string().nullable(),
+  npm: z.string().nullable(),
+  npm_prefix: z.string().nullable(),
+  package_manager: z.string().nullable(),
+  pi: z.string().nullable(),
+  zot: z.string().nullable(),
+  claude: z.string().nullable(),
+  codex: z.string().nullable(),
+  git: z.string().nullable(),
+  colibri: z.string(),
+  capabilities: z.array(z.string()).describe("What this machine offers every agent and command"),
+});
+export type Inventory = z.infer<typeof Inventory>;
+
+const Workspace = z.object({ taskId: z.string(), bytes: z.number(), why: z.string() });
+const Cleared = z.object({ count: z.number(), bytes: z.number() });
+export type Cleared = z.infer<typeof Cleared>;
+const OneLanding = z.object({ landing: Landing });
+
+declare module "../events.ts" {
+  interface EventPayloads {
+    "landing.changed": { landing: Landing };
+    "workspace.removed": z.infer<typeof Workspace>;
+  }
+}
+
+export const operationMethods = {
+  "landing.start": {
+    help: "Merge each task's work onto a branch in turn, check the result, and only then move the branch",
+    scopes: ["admin"],
+    params: z.strictObject({
+      ids: z.array(TaskId).min(1).max(1000),
+      into: Name.optional().describe("The branch that is checked out by default"),
+    }),
+    result: z.object({ landings: z.array(Landing) }),
+  },
+  "landing.wait": {
+    help: "Reply when a landing has ended",
+    scopes: ["read"],
+    params: z.strictObject({ id: z.int() }),
+    result: OneLanding,
+  },
+  "landing.propose": {
+    help: "Record that a pull request was opened for a task's work",
+    scopes: ["admin"],
+    params: z.strictObject({ id: TaskId, into: Name, url: z.url().max(2000) }),
+    result: OneLanding,
+  },
+  "report.get": {
+    help: "Show what finished, failed or waits, with the next command for each",
+    scopes: ["read"],
+    params: z.strictObject({
+      since: z.union([Name, Instant]).optional().describe('"8h", "yesterday 18:00", ISO 8601; "24h" by default'),
+      timezone: Name.optional(),
+      limit: z.int().min(1).max(5000).optional().describe("For each status, newest first; 200 by default"),
+    }),
+    result: Report,
+  },
+  "notify.test": {
+    help: "Send a notice to every destination, once, and say how that went",
+    scopes: ["admin"],
+    params: Nothing,
+    result: z.object({ destinations: z.array(z.object({ name: z.string(), problem: z.string().optional() })) }),
+  },
+  "retention.sweep": {
+    help: "Remove the workspaces and logs that are past their limits",
+    scopes: ["admin"],
+    params: z.strictObject({
+      dryRun: z.boolean().optional(),
+      discard: z.array(TaskId).max(1000).optional().describe("Finished tasks whose files go too, saved or not"),
+    }),
+    result: z.object({
+      removed: z.array(Workspace),
+      kept: z.array(Workspace).describe("Past a limit, but the only copy of some work"),
+      warm: Cleared.describe("Prepared workspaces that no task has started from lately"),
+      transcripts: Cleared,
+      events: Cleared,
+      runnerLogs: Cleared,
+    }),
+  },
+  "inventory.get": {
+    help: "Probe the daemon's machine for runtimes and capabilities",
+    scopes: ["read"],
+    params: Nothing,
+    result: Inventory,
+  },
+  "metrics.get": {
+    help: "Give metrics in the Prometheus text format",
+    scopes: ["read"],
+    params: Nothing,
+    result: z.object({ text: z.string() }),
+  },
+} as const satisfies MethodGroup;

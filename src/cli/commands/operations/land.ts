@@ -1,0 +1,56 @@
+import { type Command, Option } from "commander";
+import type { Landing } from "../../../protocol/methods/operations.ts";
+import { plainLines } from "../../../protocol/plain-text.ts";
+import { examples } from "../../command.ts";
+import { call, keepConnected } from "../../connect.ts";
+import { EXIT } from "../../exit-codes.ts";
+import { bold, green, print, printJson, red, wantsJson, yellow } from "../../output.ts";
+import { openPullRequest, pushBranch } from "./publishing.ts";
+
+interface Options {
+  into?: string;
+  push?: boolean;
+  pr?: boolean;
+  remote?: string;
+}
+
+const succeeded = ({ state }: Landing): boolean => state === "landed" || state === "proposed";
+
+function landingLine(landing: Landing): string {
+  const colour = succeeded(landing) ? green : landing.state === "returned" ? yellow : red;
+  return `${bold(landing.taskId)} ${colour(landing.state)}  ${plainLines(landing.detail ?? "")}`;
+}
+
+async function* landEach(command: Command, ids: string[], { into, pr, remote }: Options): AsyncGenerator<Landing> {
+  const daemon = await keepConnected(command);
+  if (pr) {
+    for (const id of ids) yield openPullRequest(daemon, id, into, remote);
+    return;
+  }
+  const { landings } = await call(command, "landing.start", { ids, into });
+  for (const { id } of landings) yield (await daemon.call("landing.wait", { id })).landing;
+}
+
+export function land(command: Command): void {
+  command
+    .argument("<task...>", "ids, or unique prefixes, in the order in which to land them")
+    .option("--into <branch>", "the target, in place of the branch that is checked out")
+    .option("--push", "push the target afterwards")
+    .addOption(new Option("--pr", "push each task's branch and open a pull request with gh instead").conflicts("push"))
+    .option("--remote <name>", "where to push; the target's own remote by default, or else origin")
+    .addHelpText("after", examples("land k3f9 7hq2", "land k3f9 --into release --push", "land k3f9 --pr"))
+    .action(async (ids: string[], options: Options) => {
+      const landings: Landing[] = [];
+      for await (const landing of landEach(command, ids, options)) {
+        landings.push(landing);
+        if (!wantsJson(command)) print(landingLine(landing));
+      }
+      if (!landings.every(succeeded)) process.exitCode = EXIT.failed;
+      const moved = new Map(landings.filter(succeeded).map(({ repo, target }) => [repo, target]));
+      for (const [repo, target] of options.push ? moved : []) {
+        const remote = await pushBranch(repo, target, target, options.remote);
+        if (!wantsJson(command)) print(plainLines(`Pushed ${target} to ${remote}.`));
+      }
+      if (wantsJson(command)) printJson({ landings });
+    });
+}

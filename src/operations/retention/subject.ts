@@ -1,0 +1,65 @@
+import { Alarm } from "../../host/clock.ts";
+import type { Subject } from "../../ledger/subject.ts";
+import { ColibriError } from "../../protocol/errors.ts";
+import type { ParsedParams, Result } from "../../protocol/methods.ts";
+import { isFinished } from "../../protocol/statuses.ts";
+import { findTask } from "../../tasks/row.ts";
+import type { Tasks } from "../../tasks/tasks.ts";
+import { trimEvents, trimRunnerLogs, trimTranscripts } from "./logs.ts";
+import { emptyTrash } from "./trash.ts";
+import { trimWarm } from "./warm.ts";
+import { workspaceSweeper } from "./workspaces.ts";
+
+const SOON_MS = 5 * 60_000;
+const LATEST_MS = 6 * 3_600_000;
+
+/** Sweeps some minutes after the start and after tasks finish, and a few times a day for what has aged. */
+export function retentionSubject(tasks: Tasks): Subject {
+  const { clock, ledger, log } = tasks;
+  const sweepWorkspaces = workspaceSweeper(tasks);
+  let turn: Promise<unknown> = Promise.resolve();
+  let stopped = false;
+
+  const discardable = (id: string): string => {
+    const task = findTask(ledger, id);
+    if (isFinished(task.status)) return task.id;
+    throw new ColibriError("CONFLICT", `Task ${task.id} is ${task.status}. First: colibri cancel ${task.id}`);
+  };
+
+  const sweep = ({
+    dryRun = false,
+    discard = [],
+  }: ParsedParams<"retention.sweep">): Promise<Result<"retention.sweep">> => {
+    const swept = turn
+      .then(async () => ({
+        ...(await sweepWorkspaces(dryRun, new Set(discard.map(discardable)))),
+        transcripts: await trimTranscripts(tasks, dryRun),
+        events: await trimEvents(tasks, dryRun),
+        runnerLogs: trimRunnerLogs(tasks, dryRun),
+        warm: await trimWarm(tasks, dryRun),
+      }))
+      .finally(() => dryRun || emptyTrash(tasks.paths));
+    turn = swept.catch(() => {});
+    return swept;
+  };
+
+  const alarm = new Alarm(clock, () => {
+    alarm.ringBy(clock.now() + LATEST_MS);
+    sweep({}).catch((error: unknown) => stopped || log.error("Could not apply the retention limits", error));
+  });
+  const sweepSoon = (): void => {
+    if (!stopped) alarm.ringBy(clock.now() + SOON_MS);
+  };
+  tasks.hooks.changed.push((_tx, task) => {
+    if (isFinished(task.status)) sweepSoon();
+  });
+
+  return {
+    start: sweepSoon,
+    stop() {
+      stopped = true;
+      alarm.stop();
+    },
+    handlers: { "retention.sweep": { read: sweep } },
+  };
+}

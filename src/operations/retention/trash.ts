@@ -1,0 +1,28 @@
+import { mkdirSync, renameSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { Paths } from "../../config/paths.ts";
+import { entriesOf } from "../../host/entries.ts";
+import { removeTree } from "../../host/files.ts";
+import { randomId } from "../../host/ids.ts";
+import { run } from "../../host/run.ts";
+
+const trashOf = (paths: Paths): string => join(paths.state, "trash");
+
+export async function diskUse(directory: string): Promise<number> {
+  const { stdout } = await run(["du", "-sk", directory]);
+  return (Number.parseInt(stdout, 10) || 0) * 1024;
+}
+
+/** The rename is the removal, so nothing ever sees half a directory, even after a crash. */
+export function moveToTrash(paths: Paths, directory: string): void {
+  mkdirSync(trashOf(paths), { recursive: true, mode: 0o700 });
+  renameSync(directory, join(trashOf(paths), randomId(12)));
+}
+
+export async function emptyTrash(paths: Paths): Promise<void> {
+  for (const name of entriesOf(trashOf(paths))) {
+    const path = join(trashOf(paths), name);
+    await rm(path, { recursive: true }).catch(() => removeTree(path));
+  }
+}

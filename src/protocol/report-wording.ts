@@ -1,0 +1,97 @@
+import { formatTime } from "../config/time.ts";
+import type { Report, ReportItem } from "./methods/operations.ts";
+import { plain } from "./plain-text.ts";
+import { counted, formatChanges, formatCost, formatStatus } from "./wording.ts";
+
+/** A report's lists in the order in which they are read. */
+export const REPORT_SECTIONS = [
+  ["needsYou", "Needs you"],
+  ["ready", "Ready to land"],
+  ["failed", "Failed"],
+  ["finished", "Finished"],
+  ["waiting", "Waiting"],
+] as const;
+
+export function reportTitle({ since, timezone }: Report): string {
+  return `Since ${formatTime(since, timezone)}`;
+}
+
+export function reportSummary(report: Report): string {
+  const { costUsd, unpricedTokens } = report.spend;
+  const counts = [
+    ...REPORT_SECTIONS.map(([key, title]) => [report[key].length, title.toLowerCase()] as const),
+    [report.running, "running"] as const,
+    [report.queued, "queued"] as const,
+  ].flatMap(([count, what]) => (count === 0 ? [] : `${count} ${count > 1 ? what.replace("needs", "need") : what}`));
+  const unpriced = unpricedTokens > 0 ? `${counted(unpricedTokens, "token")} with no known price` : "";
+  const spent = [costUsd !== null && formatCost(costUsd), unpriced].filter(Boolean).join(", and ");
+  return `${counts.join(", ") || "Nothing finished, and nothing waits"}. Spent ${spent || formatCost(0)}.`;
+}
+
+function checkOf({ task, check }: ReportItem): string | undefined {
+  if (!check) return task.result === "unchecked" ? "no check" : undefined;
+  if (check.exitCode === 0) return "check passed";
+  return `check failed with exit code ${check.exitCode}${check.failsOnBase ? ", as on the base" : ""}`;
+}
+
+/** Status, diff size, check and cost, on one line. Like all wording here, it is not yet escaped for any medium. */
+export function itemFacts(item: ReportItem): string {
+  const { task } = item;
+  const status = task.result === "checked" || task.result === "unchecked" ? "done" : formatStatus(task);
+  const changes = task.changes?.files ? formatChanges(task.changes) : undefined;
+  return [status, changes, checkOf(item), formatCost(task.costUsd)].filter(Boolean).join(" · ");
+}
+
+export function itemNotes({ task, said, landing }: ReportItem): string[] {
+  const edited = task.changes?.checkPaths ?? [];
+  return [
+    task.detail,
+    said,
+    edited.length > 0 && `Tests or check settings were edited: ${edited.join(", ")}`,
+    landing && (landing.detail ?? `Being landed on ${landing.target}.`),
+  ].filter((note): note is string => !!note);
+}
+
+/** What went wrong outside any one task. */
+export function reportWarnings({ notRun, unroutable, undelivered, more, timezone }: Report): string[] {
+  const bySchedule = Map.groupBy(notRun, ({ schedule, outcome }) => `${schedule} ${outcome}`);
+  return [
+    ...unroutable.map((why) => `Some queued tasks cannot start. ${why}`),
+    ...[...bySchedule].map(([what, firings]) => {
+      const times = firings.reduce((sum, { count }) => sum + count, 0);
+      const from = formatTime(firings.at(-1)?.dueAt ?? 0, timezone);
+      return `Schedule ${what} ${counted(times, "time")}, from ${from}. ${firings[0]?.detail}`;
+    }),
+    ...undelivered.map(
+      ({ destination, notices, problem }) => `${counted(notices, "notice")} did not reach ${destination}: ${problem}`,
+    ),
+    ...(more ? ["There is more than is shown. Raise --limit, or give a later --since."] : []),
+  ];
+}
+
+/** Keeps text from becoming markup, a link, an image or a mention. */
+const inert = (text: string): string =>
+  plain(text)
+    .replace(/[\\`*_[\]<>#|~&!$@]|:(?=\/\/)|(?<=www)\./gi, "\\$&")
+    .replace(/^(\s*\d*)([-+.)=])/, "$1\\$2")
+    .trimStart();
+
+export function reportMarkdown(report: Report): string {
+  const entry = (item: ReportItem): string =>
+    [
+      `- **${inert(item.task.title).trimEnd()}** (\`${item.task.id}\`): ${inert(itemFacts(item))}`,
+      ...itemNotes(item).map((note) => `  - ${inert(note.replace(/\s*\n\s*/g, " "))}`),
+      ...(item.next ? [`  - Next: \`${item.next}\``] : []),
+    ].join("\n");
+  const section = (title: string, lines: string[]): string[] =>
+    lines.length === 0 ? [] : [`## ${title}`, lines.join("\n")];
+  return [
+    `# ${reportTitle(report)}`,
+    inert(reportSummary(report)),
+    ...REPORT_SECTIONS.flatMap(([key, title]) => section(title, report[key].map(entry))),
+    ...section(
+      "Also",
+      reportWarnings(report).map((warning) => `- ${inert(warning)}`),
+    ),
+  ].join("\n\n");
+}

@@ -1,0 +1,154 @@
+import { expect, test } from "bun:test";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
+import { commit, git, makeRepo } from "../support/repo.ts";
+import { scratch, writeFiles } from "../support/scratch.ts";
+import { until } from "../support/until.ts";
+
+const read = (repo, file) => readFileSync(join(repo, file), "utf8");
+const main = (repo) => git(repo, "rev-parse", "main");
+
+async function setUp(files) {
+  const colibri = await startColibri();
+  const repo = makeRepo(files);
+  const done = async (steps, params) => {
+    const task = await colibri.finished(colibri.script(steps, { repo, ...params }));
+    expect(task.status).toBe("done");
+    return task;
+  };
+  const land = async (...args) => (await colibri.json("land", ...args)).landings;
+  return { colibri, repo, done, land };
+}
+
+function withRemote(repo) {
+  const remote = scratch();
+  git(remote, "init", "--quiet", "--bare");
+  git(repo, "remote", "add", "origin", remote);
+  git(repo, "push", "--quiet", "origin", "main");
+  return remote;
+}
+
+test("tasks land in turn on the current head, with no hook run, no push and the user's edits kept", async () => {
+  const { colibri, repo, done, land } = await setUp();
+  const remote = withRemote(repo);
+  const start = main(repo);
+  const [a, b] = await Promise.all([done(["write: a.txt a"], { verify: "test -f a.txt" }), done(["write: b.txt b"])]);
+  commit(repo, { "mine.txt": "mine\n" });
+  writeFiles(repo, { "README.md": "edited\n", ".git/hooks/post-merge": `#!/bin/sh\ntouch ${repo}/hooked\n` });
+
+  const landings = await land(a.id, b.id);
+  expect(landings.map(({ state }) => state)).toEqual(["landed", "landed"]);
+  expect(await colibri.task(landings[0].checkTaskId)).toMatchObject({
+    base: landings[0].commit,
+    check: { exitCode: 0 },
+  });
+  expect(main(repo)).toBe(landings[1].commit);
+  expect(["a.txt", "b.txt", "mine.txt"].map((file) => read(repo, file)).join("")).toBe("a\nb\nmine\n");
+  expect(git(repo, "status", "--porcelain")).toBe(" M README.md");
+  expect(main(remote)).toBe(start);
+
+  const report = await colibri.call("report.get");
+  expect(report.ready).toEqual([]);
+  expect(report.finished.map(({ task }) => task.id).sort()).toEqual([a.id, b.id].sort());
+
+  expect((await colibri.cli("land", a.id, "--push")).code).toBe(0);
+  expect([main(repo), main(remote)]).toEqual([landings[1].commit, landings[1].commit]);
+});
+
+test("a conflict goes back to the agent, and lands once it is resolved", async () => {
+  const { colibri, repo, done, land } = await setUp();
+  const task = await done(["write: README.md theirs"], { maxAttempts: 1 });
+  const head = commit(repo, { "README.md": "mine\n" });
+  const refused = await colibri.cli("land", task.id);
+  expect(refused).toMatchObject({ code: 1, stdout: expect.stringContaining("conflicts with main in: README.md") });
+  expect(main(repo)).toBe(head);
+
+  await colibri.finished(task);
+  const prompts = (await colibri.events(task.id)).filter(({ type }) => type === "prompt");
+  expect(prompts.at(-1).text).toContain("conflict markers in: README.md");
+  await colibri.call("task.reply", { id: task.id, text: "write: README.md both" });
+  expect((await colibri.finished(task)).status).toBe("done");
+  expect((await land(task.id))[0].state).toBe("landed");
+  expect(read(repo, "README.md")).toBe("both\n");
+});
+
+test("work that passes alone and fails once merged goes back with the check's output", async () => {
+  const { colibri, repo, done, land } = await setUp();
+  const task = await done(["write: a.txt a"], { verify: "! cat clash.txt", maxAttempts: 1 });
+  const head = commit(repo, { "clash.txt": "they clash\n" });
+  expect((await land(task.id))[0].state).toBe("returned");
+  expect(main(repo)).toBe(head);
+  await colibri.finished(task);
+  const prompts = (await colibri.events(task.id)).filter(({ type }) => type === "prompt");
+  expect(prompts.at(-1).text).toContain("they clash");
+  expect((await colibri.call("report.get")).failed.map((item) => item.task.id)).toEqual([task.id]);
+});
+
+test("changed, untracked and ignored files are never overwritten", async () => {
+  const { repo, done, land } = await setUp();
+  const task = await done(["write: README.md theirs", "write: new.txt theirs"]);
+  const head = main(repo);
+  git(repo, "config", "merge.autoStash", "true");
+  for (const [file, exclude] of [
+    ["README.md", ""],
+    ["new.txt", ""],
+    ["new.txt", "new.txt"],
+  ]) {
+    writeFiles(repo, { [file]: "mine\n", ".git/info/exclude": exclude });
+    expect((await land(task.id))[0]).toMatchObject({ state: "refused", detail: expect.stringContaining(file) });
+    expect([main(repo), read(repo, file)]).toEqual([head, "mine\n"]);
+    git(repo, "checkout", "--quiet", "README.md");
+  }
+});
+
+test("a landing outlives the daemon, and is checked afresh when the target moves meanwhile", async () => {
+  const { colibri, repo, done } = await setUp();
+  const task = await done(["write: a.txt a"], { verify: `[ ! -e slow ] || { ${WAIT_FOR_RELEASE}; }` });
+  commit(repo, { slow: "" });
+  const landing = colibri.json("land", task.id);
+  const checker = await until(async () => (await colibri.call("task.list")).tasks.find(({ id }) => id !== task.id));
+  await colibri.blocked(checker);
+  await colibri.kill();
+  git(repo, "rm", "--quiet", "slow");
+  const head = commit(repo, {});
+  await colibri.release(checker);
+  await colibri.start();
+
+  const [{ state, checkTaskId, commit: merged }] = (await landing).landings;
+  expect(state).toBe("landed");
+  expect(checkTaskId).not.toBe(checker.id);
+  expect(git(repo, "rev-parse", "main", "main^1", "main^2").split("\n")).toEqual([merged, head, task.head]);
+});
+
+test("--into moves a branch that is not checked out, and another branch's commits do not land unasked", async () => {
+  const { colibri, repo, done, land } = await setUp();
+  git(repo, "checkout", "--quiet", "-b", "feature");
+  commit(repo, { "feature.txt": "" });
+  const task = await done(["write: a.txt a"]);
+  git(repo, "checkout", "--quiet", "main");
+  expect((await colibri.cli("land", task.id)).stderr).toContain("is not on main");
+  expect((await colibri.cli("land", task.id, "--into", "nowhere")).stderr).toContain("no branch named nowhere");
+  expect((await land(task.id, "--into", "feature"))[0].state).toBe("landed");
+  expect(git(repo, "rev-parse", "feature")).toBe(task.head);
+  expect(existsSync(join(repo, "a.txt"))).toBe(false);
+  git(repo, "branch", "--force", task.branch, "main");
+  expect((await colibri.cli("land", task.id, "--into", "main")).stderr).toContain("has changed since");
+  expect((await colibri.cli("land", (await done(["say: nothing"])).id)).stderr).toContain("changed nothing");
+});
+
+test("--pr pushes the task's branch and calls gh, and moves no branch", async () => {
+  const { colibri, repo, done } = await setUp();
+  const remote = withRemote(repo);
+  const head = main(repo);
+  const task = await done(["write: a.txt a"], { title: "--web $(date)" });
+  const bin = scratch({
+    gh: '#!/bin/sh\nprintf "%s\\n" "$@" >"$0.args"\ncat >"$0.body"\necho https://example.com/pull/7\n',
+  });
+  const { stdout } = await colibri.cli("land", task.id, "--pr", { env: { PATH: `${bin}:${process.env.PATH}` } });
+  expect(stdout).toContain("https://example.com/pull/7");
+  expect(read(bin, "gh.args")).toBe(`pr\ncreate\n--head=${task.branch}\n--title=--web $(date)\n--body-file=-\n`);
+  expect(read(bin, "gh.body")).toContain("It has no check.");
+  expect([git(remote, "rev-parse", task.branch), main(remote), main(repo)]).toEqual([task.head, head, head]);
+  expect((await colibri.call("report.get")).finished[0].landing.state).toBe("proposed");
+});

@@ -1,0 +1,86 @@
+import { expect, test } from "bun:test";
+import { existsSync, readdirSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { daemonAt } from "../schedules/timed-daemon.ts";
+import { startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
+import { git, makeRepo } from "../support/repo.ts";
+import { writeFiles } from "../support/scratch.ts";
+import { until } from "../support/until.ts";
+
+const AT_ONCE = '[retention]\nworkspace_age = "0s"';
+const ids = (entries) => entries.map(({ taskId }) => taskId);
+
+test("saved work goes, even from a detached head, and its task can carry on", async () => {
+  const colibri = await startColibri({ config: AT_ONCE });
+  const repo = makeRepo();
+  const steps = ["run: git checkout --quiet --detach", "write: a.txt a", "run: git add . && git commit -qm A"];
+  const task = await colibri.finished(colibri.script(steps, { repo, verify: "touch left-by-check" }));
+  expect((await colibri.cli("gc", "--dry-run")).stdout).toContain("Would remove 1 workspace");
+  expect(existsSync(colibri.workspaceOf(task))).toBe(true);
+  expect(ids((await colibri.json("gc")).removed)).toEqual([task.id]);
+  expect([...readdirSync(join(colibri.home, "tasks")), ...readdirSync(join(colibri.home, "trash"))]).toEqual([]);
+  expect((await colibri.cli("gc")).stdout).toBe("Removed nothing.\n");
+
+  await colibri.call("task.reply", { id: task.id, text: "write: b.txt b" });
+  const { branch } = await colibri.finished(task);
+  expect(git(repo, "ls-tree", "--name-only", branch)).toBe("README.md\na.txt\nb.txt");
+});
+
+test("the only copy of some work is kept until it is discarded by name", async () => {
+  const colibri = await startColibri({ config: AT_ONCE });
+  const repo = makeRepo();
+  // A branch of this name leaves no room for colibri/ID.
+  const blocked = makeRepo();
+  git(blocked, "branch", "colibri");
+  const [scratch, unsaved, edited] = await Promise.all(
+    [undefined, blocked, repo].map((repo) => colibri.shell("echo work >a.txt", { repo })),
+  );
+  expect(unsaved.reason).toBe("save_failed");
+  const running = await colibri.intake({ repo, command: ["sh", "-c", WAIT_FOR_RELEASE] });
+  await colibri.blocked(running);
+  writeFiles(colibri.workspaceOf(edited), { "a.txt": "edited by hand" });
+
+  const { removed, kept } = await colibri.json("gc");
+  expect(removed).toEqual([]);
+  expect(ids(kept).sort()).toEqual([scratch.id, unsaved.id, edited.id].sort());
+  expect((await colibri.cli("gc", "--discard", running.id)).code).toBe(5);
+  expect(ids((await colibri.json("gc", "--discard", scratch.id)).removed)).toEqual([scratch.id]);
+});
+
+test("past the size limit the oldest workspaces go first, and idle warm ones go by age", async () => {
+  const colibri = await startColibri({ config: '[retention]\nworkspace_size = "3MB"' });
+  const repo = makeRepo({ ".gitignore": "big\n" });
+  const tasks = [];
+  for (let count = 0; count < 2; count++)
+    tasks.push(await colibri.shell("head -c 2000000 /dev/urandom >big", { repo }));
+  writeFiles(colibri.home, { "warm/repo/idle/ready": "", "warm/repo/used/ready": "" });
+  utimesSync(join(colibri.home, "warm/repo/idle/ready"), 0, 0);
+  expect((await colibri.json("gc")).removed).toMatchObject([{ taskId: tasks[0].id, why: "workspace_size" }]);
+  expect(readdirSync(join(colibri.home, "warm/repo"))).toEqual(["used"]);
+});
+
+test("logs are cut to size from the oldest, but not a running task's, and the chain stays intact", async () => {
+  const colibri = await startColibri({ config: '[retention]\nlog_size = "15KB"' });
+  const running = await colibri.intake({ command: ["sh", "-c", `echo alive; ${WAIT_FOR_RELEASE}`] });
+  await until(() => colibri.output(running.id));
+  const older = await colibri.shell("seq 2000");
+  const newer = await colibri.shell("seq 2000");
+  const planned = await colibri.json("gc", "--dry-run");
+  expect(await colibri.output(older.id)).toBe(older.output);
+  expect((await colibri.json("gc")).transcripts).toEqual(planned.transcripts);
+  expect((await colibri.output(older.id)).length).toBeLessThan(older.output.length);
+  expect([await colibri.output(newer.id), await colibri.output(running.id)]).toEqual([newer.output, "alive\n"]);
+  expect((await colibri.call("audit.verify")).intact).toBe(true);
+});
+
+test("old event payloads go by default, with nobody asking", async () => {
+  const daemon = await daemonAt("2027-01-04T08:00Z");
+  await daemon.call("task.create", { title: "Old" });
+  daemon.clock.sleep(31 * 86_400_000);
+  await daemon.call("task.create", { title: "New" });
+  daemon.clock.advance(6 * 3_600_000);
+  const titles = () => daemon.running.ground.ledger.all("SELECT payload ->> '$.task.title' AS title FROM events");
+  await until(() => titles()[0].title === null);
+  expect(titles()).toEqual([{ title: null }, { title: "New" }]);
+  expect(await daemon.call("audit.verify")).toMatchObject({ intact: true, events: 2 });
+});
