@@ -2,5 +2,13 @@ import type { CommandGroup } from "../../command.ts";
 
 export const costCommands: CommandGroup = {
   title: "Cost",
-  commands: {},
+  commands: {
+    cost: ["Show what was spent", async () => (await import("./cost.ts")).cost],
+    "set-budget": ["Replace a task's budget", async () => (await import("./steer.ts")).setBudget],
+    "set-cost-mode": [
+      "Change the cost mode until the daemon stops",
+      async () => (await import("./steer.ts")).setCostMode,
+    ],
+    "resume-provider": ["Try a paused provider now", async () => (await import("./steer.ts")).resumeProvider],
+  },
 };

@@ -1,0 +1,107 @@
+import { messageOf } from "../../protocol/errors.ts";
+import { NO_TOKENS } from "../../protocol/tokens.ts";
+import type { Fault, Usage } from "../../protocol/usage.ts";
+import type { Dialect } from "./dialect.ts";
+import { faultInReply, faultOf } from "./faults.ts";
+import { Tally } from "./tally.ts";
+
+/** The longest that providers let a call run without sending anything. */
+const SILENCE_MS = 10 * 60_000;
+
+/** A request that is ready for its provider. */
+export interface Call {
+  dialect: Dialect;
+  url: string;
+  headers: Headers;
+  body: Uint8Array;
+  outputBound: number;
+  /** Takes the real key out of a text. */
+  redact(text: string): string;
+  /** Aborts when the agent hangs up or the meter closes. */
+  signal: AbortSignal;
+}
+
+export type Booking = Omit<Usage, "callId">;
+
+export const UNUSED: Booking = { tokens: NO_TOKENS, estimated: false };
+
+export const refusal = (status: number, message: string): Response =>
+  Response.json({ type: "error", error: { type: "colibri_meter", message } }, { status });
+
+/**
+ * Sends an admitted call, and gives the reply for the agent, which streams through as it arrives. `book` is called
+ * exactly once: before this resolves if the call failed, and else when the reply ends or `signal` aborts.
+ */
+export async function exchange(call: Call, book: (booking: Booking) => Promise<void>): Promise<Response> {
+  const { dialect, url, headers, body, outputBound, redact } = call;
+  const tally = new Tally(dialect);
+  const giveUp = new AbortController();
+  const silence = setTimeout(() => giveUp.abort(new Error("It sent nothing for ten minutes")), SILENCE_MS);
+  let booked: Promise<void> | undefined;
+  const finish = (booking: () => Booking): Promise<void> => {
+    clearTimeout(silence);
+    call.signal.removeEventListener("abort", hangUp);
+    booked ??= book(booking());
+    return booked;
+  };
+  const used = (): Booking => tally.usage(body.length, outputBound);
+  const hangUp = (): void => {
+    void finish(used);
+    giveUp.abort();
+  };
+  call.signal.addEventListener("abort", hangUp);
+  const outage = (what: string, error: unknown): Fault => ({
+    reason: "outage",
+    detail: `${what}: ${redact(messageOf(error))}`,
+  });
+
+  let upstream: Response;
+  try {
+    const init = { method: "POST", headers, body, redirect: "manual", signal: giveUp.signal, timeout: false };
+    upstream = await fetch(url, init as RequestInit);
+  } catch (error) {
+    const mayHaveArrived = giveUp.signal.aborted || (error as { code?: string }).code === "ECONNRESET";
+    const fault = outage("It could not be reached", error);
+    void finish(() => ({ ...(mayHaveArrived ? used() : UNUSED), fault }));
+    return refusal(502, fault.detail);
+  }
+  const type = upstream.headers.get("content-type") ?? "application/json";
+  if (!upstream.ok || !upstream.body) {
+    const { status } = upstream;
+    const complaint = redact(await upstream.text().catch(() => ""));
+    void finish(() => ({ ...UNUSED, fault: faultOf(status, upstream.headers, complaint, Date.now()) }));
+    if (status < 400) return refusal(400, `The provider answered ${status} with no reply. Check its base_url.`);
+    return new Response(complaint, { status, headers: { "content-type": type } });
+  }
+
+  /** A fault is recorded before the agent sees the end, so that its task is parked and does not fail. */
+  const end = async (broken?: Fault): Promise<void> => {
+    let fault: Fault | undefined;
+    const recorded = finish(() => {
+      const booking = used();
+      const { error } = tally.reading;
+      fault = error ? faultInReply(redact(JSON.stringify(error))) : booking.estimated ? broken : undefined;
+      return { ...booking, fault: fault && { ...fault, midReply: true } };
+    });
+    if (fault) await recorded;
+  };
+  const source = upstream.body.getReader();
+  const relay = new ReadableStream<Uint8Array>({
+    async pull(sink) {
+      try {
+        const { value } = await source.read();
+        if (value) tally.push(value, type.includes("event-stream"));
+        if (!booked) silence.refresh();
+        if (!value || tally.reading.error) await end();
+        if (value) sink.enqueue(value);
+        else sink.close();
+      } catch (error) {
+        await end(outage("Its reply broke off", error));
+        // Closing would pass half a reply off as a whole one.
+        sink.error(error);
+      }
+    },
+    cancel: hangUp,
+  });
+  return new Response(relay, { headers: { "content-type": type } });
+}

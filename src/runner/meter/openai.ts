@@ -1,0 +1,103 @@
+import type { Tokens } from "../../protocol/usage.ts";
+import {
+  type Body,
+  bounded,
+  count,
+  type Dialect,
+  fetchedContent,
+  firstPresent,
+  listOf,
+  textLength,
+} from "./dialect.ts";
+
+type Details = Body | null | undefined;
+
+/** Both of these APIs count cached tokens within their input, and reasoning within their output. */
+function normalise(input: unknown, output: unknown, ofInput: Details, ofOutput: Details): Tokens {
+  const cacheRead = count(ofInput?.cached_tokens);
+  const cacheWrite = count(ofInput?.cache_write_tokens);
+  return {
+    input: Math.max(0, count(input) - cacheRead - cacheWrite),
+    output: count(output),
+    cacheRead,
+    cacheWrite,
+    reasoning: count(ofOutput?.reasoning_tokens),
+  };
+}
+
+const OWN_TOOLS = new Set(["function", "custom", "local_shell", "apply_patch"]);
+
+function hostedTool(tools: unknown): string | undefined {
+  for (const { type, execution, tools: members } of listOf(tools)) {
+    const isOwn = OWN_TOOLS.has(String(type)) || execution === "client";
+    const hosted = type === "namespace" ? hostedTool(members) : isOwn ? undefined : String(type);
+    if (hosted) return hosted;
+  }
+  return undefined;
+}
+
+const at = (route: string): Pick<Dialect, "route" | "url" | "authorise"> => ({
+  route,
+  url: (baseUrl) => baseUrl + route,
+  authorise: (headers, key) => headers.set("authorization", `Bearer ${key}`),
+});
+
+export const chatCompletions: Dialect = {
+  ...at("/chat/completions"),
+
+  hostedPart: (body) =>
+    firstPresent(body, ["web_search_options", "plugins"]) ?? hostedTool(body.tools) ?? fetchedContent(body.messages),
+
+  prepare(body, most) {
+    if ((body.n ?? 1) !== 1) throw new Error("Only one completion a call is allowed.");
+    if (body.models) throw new Error("Only the agent's own model is allowed.");
+    if (body.stream) body.stream_options = { ...(body.stream_options as object), include_usage: true };
+    const field = body.max_tokens ? "max_tokens" : "max_completion_tokens";
+    const bound = bounded(body[field], most);
+    delete body.service_tier;
+    delete body.max_tokens;
+    delete body.max_completion_tokens;
+    body[field] = bound;
+    return bound;
+  },
+
+  read(reading, event) {
+    for (const { delta, message } of listOf(event.choices)) reading.produced += textLength(delta ?? message);
+    reading.error ??= event.error;
+    const usage = event.usage as Details;
+    if (usage?.prompt_tokens === undefined) return;
+    // DeepSeek has a name of its own for cached tokens.
+    const ofInput = { cached_tokens: usage.prompt_cache_hit_tokens, ...(usage.prompt_tokens_details as Details) };
+    // Some providers leave reasoning out of the completion count, though they bill it and put it in the total.
+    const output = Math.max(count(usage.completion_tokens), count(usage.total_tokens) - count(usage.prompt_tokens));
+    reading.tokens = normalise(usage.prompt_tokens, output, ofInput, usage.completion_tokens_details as Details);
+    reading.final = true;
+  },
+};
+
+export const responses: Dialect = {
+  ...at("/responses"),
+
+  hostedPart: (body) => hostedTool(body.tools) ?? fetchedContent(body.input),
+
+  prepare(body, most) {
+    const unseen = firstPresent(body, ["previous_response_id", "conversation", "prompt", "background"]);
+    if (unseen) throw new Error(`A call with ${unseen} has a cost that cannot be bounded.`);
+    const bound = bounded(body.max_output_tokens, most);
+    delete body.service_tier;
+    body.max_output_tokens = bound;
+    return bound;
+  },
+
+  read(reading, event) {
+    const response = (event.response ?? event) as Body;
+    reading.produced += textLength(event.delta ?? event.output);
+    reading.error ??= response.error ?? (event.type === "error" ? event : undefined);
+    const usage = response.usage as Details;
+    if (usage?.input_tokens === undefined) return;
+    const { input_tokens, output_tokens, input_tokens_details, output_tokens_details } = usage;
+    const [ofInput, ofOutput] = [input_tokens_details, output_tokens_details] as Details[];
+    reading.tokens = normalise(input_tokens, output_tokens, ofInput, ofOutput);
+    reading.final = response.status !== "in_progress";
+  },
+};
