@@ -2,7 +2,7 @@ import type { Tx } from "../ledger/ledger.ts";
 import { agentNamed, capableAgents } from "../tasks/routing.ts";
 import { type Lane, laneOf, requestOf, type TaskRow, taskByNo } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
-import { resume, waitingFor } from "../tasks/steering.ts";
+import { resume, stopInto, waitingFor } from "../tasks/steering.ts";
 import { type Cap, capsOn, objectionOf } from "./caps.ts";
 import type { Cost } from "./cost.ts";
 import { type Pause, pauseOf, roomIn, whyPaused } from "./pauses.ts";
@@ -55,13 +55,13 @@ export function resumeWithinBudget(cost: Cost, tx: Tx): void {
   }
 }
 
-/** Lets a probe go to a paused provider now. */
+/** Lets a probe go to a paused provider now. Its tasks start afresh, since a live attempt keeps its address and key. */
 export function endPause(cost: Cost, tx: Tx, { provider }: Pause): void {
   tx.run("UPDATE pauses SET until = min(until, ?), failures = 0 WHERE provider = ?", tx.now, provider);
   for (const reason of ["quota", "outage"]) {
     for (const task of waitingFor(tx, reason)) {
       if (callerNamed(cost, task.agent ?? "", requestOf(task)).provider?.name !== provider) continue;
-      resume(cost.tasks, tx, taskByNo(tx, task.no), reason);
+      stopInto(cost.tasks, tx, taskByNo(tx, task.no), { status: "queued" });
     }
   }
 }

@@ -49,8 +49,8 @@ export async function admitOwnCall(cost: Cost, call: OwnCall, signal: AbortSigna
         ledger.writeLater("book a model call", (tx) => {
           const row = callById(tx, id);
           if (row) settle(cost, tx, row, { tokens, estimated: !used }, pricer);
+          tx.afterCommit(() => admitSoon(cost));
         });
-        admitSoon(cost);
       },
     }
   );

@@ -1,11 +1,13 @@
 import { onCleanup } from "./scratch.ts";
+import { serverSentEvent, WIRE_FORMATS } from "./wire-formats.ts";
 
 export const KEY = "sk-made-up-for-tests-0123456789";
 export const USAGE = { prompt_tokens: 1000, completion_tokens: 100 };
 
 /**
- * A scripted chat-completions server on loopback. Each reply is `{text}`, `{tool, input}` or `{status, error}`, with
- * an optional `usage`. `script` is a list of them, whose last repeats, or a function of the request body.
+ * A scripted model on loopback, for all three provider APIs. Each reply is `{text}` or `{tool, input}` with an optional
+ * `usage`, or `{status, error, headers}`, or a Response. `script` is a list of them, whose last repeats, or a function
+ * of the request body.
  */
 export function chatModel(script) {
   const requests = [];
@@ -14,24 +16,16 @@ export function chatModel(script) {
     port: 0,
     idleTimeout: 0,
     async fetch(request) {
+      const { headers } = request;
+      const { pathname } = new URL(request.url);
       const body = await request.json();
-      const count = requests.push({ body, authorization: request.headers.get("authorization") });
+      const count = requests.push({ body, headers, authorization: headers.get("authorization") });
       const reply = typeof script === "function" ? await script(body) : (script[count - 1] ?? script.at(-1));
-      if (reply.status) return Response.json({ error: { message: reply.error } }, { status: reply.status });
-      const call = { index: 0, id: `call_${count}`, type: "function" };
-      const message = reply.tool
-        ? { tool_calls: [{ ...call, function: { name: reply.tool, arguments: JSON.stringify(reply.input) } }] }
-        : { content: reply.text };
-      const finish_reason = reply.tool ? "tool_calls" : "stop";
-      const usage = reply.usage ?? USAGE;
-      if (!body.stream) return Response.json({ choices: [{ message, finish_reason }], usage });
-      const chunks = [
-        { choices: [{ delta: message }] },
-        { choices: [{ delta: {}, finish_reason }] },
-        { choices: [], usage },
-      ];
-      const stream = [...chunks.map((chunk) => JSON.stringify(chunk)), "[DONE]"].map((data) => `data: ${data}\n\n`);
-      return new Response(stream.join(""), { headers: { "content-type": "text/event-stream" } });
+      if (reply instanceof Response) return reply;
+      if (reply.status) return Response.json({ error: { message: reply.error } }, reply);
+      const { whole, events } = WIRE_FORMATS[pathname](reply, reply.usage ?? USAGE, `call_${count}`, body.model);
+      if (!body.stream) return Response.json(whole);
+      return new Response(events.map(serverSentEvent).join(""), { headers: { "content-type": "text/event-stream" } });
     },
   });
   onCleanup(() => server.stop(true));
@@ -39,12 +33,17 @@ export function chatModel(script) {
 }
 
 /** Options for `startColibri` with one agent, `coder`, on that server. A call with the usual usage costs $0.0045. */
-export function withAgent(model, harness, { command, top = "", rest = "", name = "small" } = {}) {
+export function withAgent(
+  model,
+  harness,
+  { command, top = "", rest = "", name = "small", api = "openai-chat", provider = "" } = {},
+) {
   const config = `${top}
 [providers.local]
-api = "openai-chat"
+api = "${api}"
 base_url = "${model.url}"
 api_key_env = "LOCAL_KEY"
+${provider}
 
 [prices.small]
 input = 3

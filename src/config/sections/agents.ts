@@ -48,7 +48,6 @@ export const APIS_OF: Partial<Record<string, Provider["api"][]>> = {
   claude: ["anthropic-messages"],
   codex: ["openai-responses"],
   zot: ["openai-chat", "anthropic-messages"],
-  test: ["openai-chat"],
 };
 
 interface Sections {

@@ -1,14 +1,27 @@
 import type { EventOfType } from "../../protocol/attempt-event.ts";
 import type { Attempt } from "../attempt.ts";
 import type { Box } from "../box.ts";
+import type { Guard } from "../gate/guard.ts";
 import type { Meter } from "../meter/meter.ts";
 
 /** The lifecycle events that a harness translates its program's output into. */
-export type HarnessEvent = EventOfType<"conversation" | "message" | "tool_start" | "tool_end" | "note">;
+export type HarnessEvent =
+  | EventOfType<"conversation" | "message" | "tool_start" | "note">
+  /** `ran` says whether the tool was run, where that is not simply whether it succeeded. */
+  | (EventOfType<"tool_end"> & { ran?: boolean });
+
+/** A server that speaks MCP on its standard streams, in the sandbox. */
+export interface McpServer {
+  name: string;
+  argv: string[];
+}
 
 export interface HarnessContext {
   attempt: Attempt;
   box: Box;
+  guard?: Guard;
+  /** Passed on where the harness can use them. */
+  mcpServers?: McpServer[];
   /** Absent when the agent has no provider. */
   meter?: Meter;
   /** The id from an earlier `conversation` event, if that conversation is to be carried on. */
@@ -36,5 +49,7 @@ export interface Conversation {
 
 /** One kind of agent program. */
 export interface Harness {
+  /** How the tool runs that it reports are matched with the gate's verdicts; `by-id` by default. */
+  asks?: "by-id" | "by-count" | "never";
   open(context: HarnessContext): Promise<Conversation>;
 }

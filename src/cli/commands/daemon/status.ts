@@ -8,6 +8,7 @@ import { fields, table } from "../../layout.ts";
 import { red, show, yellow } from "../../output.ts";
 import { costFields } from "../cost/status-fields.ts";
 import { gateFields } from "../gate/status-fields.ts";
+import { memoryFields } from "../memory/status-fields.ts";
 import { policyFields } from "../policy/status-fields.ts";
 
 function agentTable(status: Status): string {
@@ -36,6 +37,7 @@ function render(status: Status): string {
     ...policyFields(status),
     ...gateFields(status),
     ...costFields(status),
+    ...memoryFields(status),
     ["Running", `${status.sessions} of ${status.maxRunning}`],
     ["Tasks", counts.map(([name, count]) => `${count} ${name}`).join(", ") || "none yet"],
   ]);
