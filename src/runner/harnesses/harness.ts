@@ -19,7 +19,7 @@ export interface McpServer {
 export interface HarnessContext {
   attempt: Attempt;
   box: Box;
-  guard?: Guard;
+  guard: Guard;
   /** Passed on where the harness can use them. */
   mcpServers?: McpServer[];
   /** Absent when the agent has no provider. */
