@@ -5,6 +5,7 @@ import { messageOf } from "../protocol/errors.ts";
 import { type Attempt, Ending, failure } from "./attempt.ts";
 import { type Box, openBox } from "./box.ts";
 import { runCommand } from "./commands.ts";
+import { forwardPorts } from "./forwards.ts";
 import { type Guard, openGuard } from "./gate/guard.ts";
 import { removeCgroup } from "./limits/cgroup.ts";
 import { enforceLimits, type Watchdog } from "./limits/watchdog.ts";
@@ -47,6 +48,7 @@ export async function carryOut(attempt: Attempt): Promise<void> {
     for (const path of [task.workspace, task.home]) mkdirSync(path, { recursive: true });
     box = await openBox(attempt);
     guard = openGuard(attempt, box);
+    forwardPorts(attempt, box);
     watchdog = enforceLimits(attempt, box);
     writeDurably(directory.started, "");
     attempt.emit({ type: "started", confinement: box.confinement });

@@ -32,6 +32,7 @@ const MANAGERS: Manager[] = [
   { onPath: /^(.*\/\.asdf)\/(shims|bin)$/, parts: ["bin", "lib", "installs", "plugins"], env: { ASDF_DATA_DIR: "." } },
   { onPath: /^(.*\/mise)\/(shims|installs\/.*)$/, parts: ["installs"], env: { MISE_DATA_DIR: "." } },
   { onPath: /^(.*\/\.volta)\/bin$/, parts: ["tools", "layout.v4"], env: { VOLTA_HOME: "." } },
+  { onPath: /^(.*\/node_modules)\/\.bin$/, parts: ["."] },
   { onPath: /^(.*\/\.bun)\/bin$/, parts: ["install/global/node_modules"] },
   {
     onPath: /^(.*\/\.local)\/bin$/,

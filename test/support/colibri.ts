@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { dialSocket } from "../../src/client/bun-socket.ts";
 import { Client } from "../../src/client/client.ts";
 import { listProcesses, signalAll } from "../../src/host/processes.ts";
+import { removeCgroup } from "../../src/runner/limits/cgroup.ts";
 import { onCleanup, scratch } from "./scratch.ts";
 import { until } from "./until.ts";
 
@@ -24,7 +25,8 @@ export function processesWith(word) {
 
 /** The built program with a scratch state directory and home, and an otherwise empty environment. */
 export class Colibri {
-  constructor({ config = "", env = {}, files = {} } = {}) {
+  constructor({ config = "", env = {}, files = {}, wrapper = [] } = {}) {
+    this.wrapper = wrapper;
     this.home = scratch({ "config.toml": config, ...files });
     this.socket = join(this.home, "colibri.sock");
     this.env = { PATH: process.env.PATH, HOME: scratch(), COLIBRI_HOME: this.home, ...env };
@@ -37,11 +39,16 @@ export class Colibri {
         "SIGKILL",
       );
       await until(() => this.runners().length === 0);
+      const locks = new Bun.Glob("tasks/*/*/lock").scanSync(this.home);
+      for (const lock of locks) await removeCgroup(lock.split("/").slice(1, 3).join("."));
     });
   }
 
   async start() {
-    this.daemon = Bun.spawn([COLIBRI, "daemon"], { env: this.env, stderr: Bun.file(join(this.home, "stderr")) });
+    this.daemon = Bun.spawn([...this.wrapper, COLIBRI, "daemon"], {
+      env: this.env,
+      stderr: Bun.file(join(this.home, "stderr")),
+    });
     this.client = await until(async () => {
       if (this.daemon.exitCode !== null) throw new Error(`The daemon ended: ${this.daemonLog()}`);
       return this.connect().catch(() => undefined);
@@ -71,7 +78,8 @@ export class Colibri {
   }
 
   runners() {
-    return processesWith(this.home).filter((pid) => processesWith("runner").includes(pid));
+    const runners = processesWith("runner");
+    return processesWith(this.home).filter((pid) => runners.includes(pid));
   }
 
   async configure(config) {

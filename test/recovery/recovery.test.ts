@@ -1,0 +1,167 @@
+import { expect, test } from "bun:test";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Colibri, processesWith, startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
+import { git, makeRepo } from "../support/repo.ts";
+import { scratch } from "../support/scratch.ts";
+import { refusalOf, until } from "../support/until.ts";
+import { crashRepeatedly } from "./crashes.ts";
+
+const killRunners = (colibri) => {
+  for (const pid of colibri.runners()) process.kill(pid, "SIGKILL");
+};
+
+test("with 50 live attempts and kills at seeded moments, nothing is lost, repeated or left behind", async () => {
+  const { faults, mostLive, runnersKilled } = await crashRepeatedly({ seed: 7, live: 50, kills: 12 });
+  expect(faults).toEqual([]);
+  expect(mostLive).toBe(50);
+  expect(runnersKilled).toBeGreaterThan(0);
+}, 300_000);
+
+test("a result that came while the daemon was dead is taken, with its output and exit code", async () => {
+  const colibri = await startColibri();
+  const repo = makeRepo();
+  const task = await colibri.intake({
+    repo,
+    command: ["sh", "-c", `echo before; ${WAIT_FOR_RELEASE}; echo after; touch a; exit 3`],
+  });
+  await colibri.blocked(task);
+  await colibri.kill();
+  await colibri.release(task);
+  await until(() =>
+    [...new Bun.Glob("tasks/*/*/spool.jsonl").scanSync({ cwd: colibri.home, absolute: true })].some((spool) =>
+      readFileSync(spool, "utf8").includes('"ended"'),
+    ),
+  );
+  killRunners(colibri);
+  await colibri.start();
+  expect(await colibri.finished(task)).toMatchObject({
+    reason: "exit_code",
+    exitCode: 3,
+    attempts: 1,
+    changes: { paths: ["a"] },
+  });
+  expect(await colibri.output(task.id)).toBe("before\nafter\n");
+});
+
+test("a deadline holds for an attempt that was adopted", async () => {
+  const colibri = await startColibri();
+  const task = await colibri.intake({ command: ["sh", "-c", WAIT_FOR_RELEASE], timeoutSeconds: 3 });
+  await colibri.blocked(task);
+  await colibri.restart();
+  expect(await colibri.finished(task)).toMatchObject({ reason: "timeout", attempts: 1 });
+});
+
+test.each([
+  ["the runner dies", "", killRunners],
+  ["an unconfined runner dies", 'sandbox = "none"', killRunners],
+  [
+    "everything dies at once, as in a power cut",
+    "",
+    async (colibri) => {
+      await colibri.kill();
+      killRunners(colibri);
+      await colibri.start();
+    },
+  ],
+])(
+  "when %s, its processes end, its work is saved, an agent resumes and a command does not",
+  async (_, config, crash) => {
+    const colibri = await startColibri({ config });
+    const repo = makeRepo();
+    const marker = `100.${process.pid}`;
+    const agent = await colibri.script(["run: echo once >> a", `run: test -e b || { touch b; sleep ${marker}; }`], {
+      repo,
+      maxAttempts: 1,
+    });
+    const command = await colibri.intake({ repo, command: ["sh", "-c", `echo once >> a; sleep ${marker}`] });
+    await until(() => processesWith(marker).length === 2);
+    await crash(colibri);
+    expect(await colibri.finished(agent)).toMatchObject({ status: "done", attempts: 2 });
+    expect(await colibri.finished(command)).toMatchObject({ status: "failed", reason: "lost", attempts: 1 });
+    for (const { id } of [agent, command]) expect(git(repo, "show", `colibri/${id}:a`)).toBe("once");
+    expect(processesWith(marker)).toEqual([]);
+  },
+);
+
+test("a runner that is launched again for an attempt that has ended runs nothing", async () => {
+  const colibri = await startColibri();
+  const task = await colibri.shell("echo once >> a");
+  await until(() => colibri.runners().length === 0);
+  const [lock] = new Bun.Glob("*/lock").scanSync(join(colibri.home, "tasks", task.id));
+  const directory = join(colibri.home, "tasks", task.id, lock, "..");
+  for (const name of ["started", "spool.jsonl"]) rmSync(join(directory, name));
+  expect((await colibri.cli("runner", `${task.id}.${lock.split("/")[0]}`, colibri.home, colibri.socket)).code).toBe(0);
+  expect(readFileSync(join(task.workspace, "a"), "utf8")).toBe("once\n");
+  expect(await colibri.task(task.id)).toMatchObject({ status: "done", attempts: 1 });
+});
+
+test("an agent that crashes is noticed at once, though a child of its holds on", async () => {
+  const colibri = await startColibri();
+  const task = await colibri.finished(colibri.script(["run: sleep 50 & kill -9 $PPID"]));
+  expect(task).toMatchObject({ status: "failed", reason: "agent_error", detail: expect.stringContaining("137") });
+});
+
+test("a task whose workspace has vanished can still be cancelled, twice", async () => {
+  const colibri = await startColibri();
+  const task = await colibri.intake({ repo: makeRepo(), command: ["sh", "-c", WAIT_FOR_RELEASE] });
+  await colibri.blocked(task);
+  rmSync(colibri.workspaceOf(task), { recursive: true });
+  for (const _ of [1, 2]) expect((await colibri.json("cancel", task.id)).tasks[0].status).toBe("cancelled");
+});
+
+/** A daemon whose state is on a small file system of its own, and a way to fill that. */
+async function onSmallDisk(config) {
+  const state = scratch();
+  const wrapper = [
+    "bwrap",
+    "--dev-bind",
+    "/",
+    "/",
+    "--size",
+    String(40 * 2 ** 20),
+    "--tmpfs",
+    join(state, "colibri"),
+    "--die-with-parent",
+  ];
+  const colibri = new Colibri({ wrapper });
+  const configs = scratch({ "colibri/config.toml": config });
+  Object.assign(colibri.env, {
+    COLIBRI_HOME: "",
+    XDG_STATE_HOME: state,
+    XDG_CONFIG_HOME: configs,
+    COLIBRI_DAEMON_SOCKET: colibri.socket,
+  });
+  await colibri.start();
+  const seen = `/proc/${(await colibri.call("status")).pid}/root${state}/colibri`;
+  const filler = join(seen, "filler");
+  return {
+    colibri,
+    seen,
+    fill: (megabytes) => writeFileSync(filler, Buffer.alloc(megabytes * 2 ** 20)),
+    free: () => rmSync(filler),
+  };
+}
+
+test("a full disk refuses new work with a clear error, loses nothing, and recovers by itself", async () => {
+  const { colibri, fill, free } = await onSmallDisk("");
+  const { task } = await colibri.call("task.create", { title: "Before" });
+  expect(() => fill(50)).toThrow("ENOSPC");
+  const refusal = await refusalOf(colibri.call("task.create", { title: "During", description: "x".repeat(100_000) }));
+  expect(refusal).toMatchObject({ code: "STORAGE_FULL", message: expect.stringContaining("Free some disk space") });
+  expect((await colibri.task(task.id)).title).toBe("Before");
+  free();
+  await colibri.call("task.create", { title: "After" });
+  expect((await colibri.call("task.list")).tasks.map(({ title }) => title)).toEqual(["After", "Before"]);
+  expect((await colibri.call("audit.verify")).intact).toBe(true);
+});
+
+test("at the free-space floor an agent is parked with its work saved, and resumes when there is room", async () => {
+  const { colibri, seen, fill, free } = await onSmallDisk('limits.min_free_disk = "24MB"');
+  const task = await colibri.script(["run: test -e a || { touch a; sleep 40; }"], { repo: makeRepo() });
+  await until(() => existsSync(join(seen, "tasks", task.id, "workspace/a")));
+  fill(30);
+  await colibri.reaches(task, { status: "queued", reason: "disk", changes: { files: 1 } });
+  free();
+  expect(await colibri.finished(task)).toMatchObject({ status: "done", attempts: 2 });
+});
