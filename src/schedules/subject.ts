@@ -1,4 +1,5 @@
 import type { Gate } from "../gate/gate.ts";
+import { routineDraft } from "../gate/routines.ts";
 import { randomId } from "../host/ids.ts";
 import type { Change, Tx } from "../ledger/ledger.ts";
 import type { Subject } from "../ledger/subject.ts";
@@ -34,10 +35,7 @@ export function scheduleSubject(tasks: Tasks, _gate: Gate): Subject {
   const { clock, ledger } = tasks;
   const scheduler: Scheduler = {
     tasks,
-    draftOf: (job) =>
-      "task" in job
-        ? intakeDraft(tasks, job.task)
-        : Promise.reject(new ColibriError("NOT_FOUND", "No routine is configured.")),
+    draftOf: (job) => ("task" in job ? intakeDraft(tasks, job.task) : routineDraft(tasks, job.routine)),
   };
   const { wake, stop } = keepTime(scheduler);
 

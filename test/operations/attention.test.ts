@@ -3,6 +3,7 @@ import { createHmac } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
+import { makeRepo } from "../support/repo.ts";
 import { onCleanup, scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
 
@@ -80,6 +81,25 @@ test("a command hears of a stall and of the end, and gets text as data", async (
   await until(() => lines("tell.text").at(-1).includes("done"));
   expect(lines("tell.text")[0]).toBe(`Task ${task.id} has gone silent: $(echo hi)\\e`);
   expect(JSON.parse(lines("tell.json").at(-1))).toMatchObject({ kind: "done", taskId: task.id });
+});
+
+test("an open approval is one notice, through parking and a restart, and heads the report", async () => {
+  const hook = webhook();
+  const colibri = await startColibri({ env, config: `[approvals]\npark_after = "100ms"\n${hook.config}` });
+  const task = await colibri.script(["run: git push origin main"], { repo: makeRepo() });
+  await colibri.reaches(task, { status: "waiting", reason: "approval" });
+  await until(async () => (await colibri.call("status")).sessions === 0);
+  await until(() => hook.taken.length > 0);
+  await delivered(colibri);
+  await colibri.restart();
+  const last = await fail(colibri);
+  await until(() => hook.taken.at(-1).taskId === last.id);
+  expect(hook.taken.filter(({ taskId }) => taskId === task.id)).toMatchObject([
+    { kind: "blocked", reason: "approval" },
+  ]);
+  expect((await colibri.call("report.get")).needsYou).toMatchObject([
+    { task: { id: task.id }, next: "colibri approvals" },
+  ]);
 });
 
 test("notify test names what is wrong, and nothing goes out unsigned", async () => {

@@ -201,3 +201,14 @@ test("the built program runs a scheduled command on the real clock", async () =>
   await colibri.cli("schedule", "remove", "hi");
   expect((await colibri.cli("schedule", "show", "hi")).code).toBe(4);
 });
+
+test("a routine is scheduled with its parameters", async () => {
+  const config = '[routines.greet]\ncommand = ["echo", "{{who}}"]\nparams = { who = ["world", "moon"] }';
+  const colibri = await startColibri({ config });
+  const add = (who) => colibri.cli("schedule", "add", "--at", "now", "--routine", "greet", "--param", `who=${who}`);
+  expect((await add("sun")).stderr).toContain("one of: world, moon");
+  await add("moon");
+  const id = await until(async () => (await colibri.call("schedule.list")).schedules[0].last?.taskId);
+  expect((await colibri.finished({ id })).status).toBe("done");
+  expect(await colibri.output(id)).toBe("moon\n");
+});

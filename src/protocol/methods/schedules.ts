@@ -2,11 +2,13 @@ import { z } from "zod";
 import { Done, filledText, Instant, Name, Nothing } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 import { Intake, Task } from "../task.ts";
+import { RoutineRun } from "./gate.ts";
 
 const Cron = Name.describe("Five fields, or a nickname such as @daily");
 const Timezone = Name.describe("A name such as Europe/Berlin; the daemon's own zone by default");
 const Missed = z.enum(["skip", "catch-up"]);
 const Overlap = z.enum(["skip", "queue", "replace", "allow"]);
+const ScheduledRoutine = RoutineRun.omit({ key: true });
 const ScheduledTask = Intake.omit({ key: true, dependsOn: true });
 
 export const Timing = z.discriminatedUnion("kind", [
@@ -16,7 +18,7 @@ export const Timing = z.discriminatedUnion("kind", [
 ]);
 export type Timing = z.infer<typeof Timing>;
 
-export const Job = z.union([z.object({ task: ScheduledTask }), z.object({ routine: z.string() })]);
+export const Job = z.union([z.object({ task: ScheduledTask }), z.object({ routine: ScheduledRoutine })]);
 export type Job = z.infer<typeof Job>;
 
 export const Firing = z.object({
@@ -68,7 +70,7 @@ export const scheduleMethods = {
       at: Name.optional().describe('The only run, or the first of an interval: "in 2h", "tomorrow 9am", ISO 8601'),
       timezone: Timezone.optional(),
       task: ScheduledTask.optional(),
-      routine: Name.optional(),
+      routine: ScheduledRoutine.optional(),
       missed: Missed.optional().describe("For a run later than `grace`: `skip`, or `catch-up` for a one-shot job"),
       grace: Name.optional().describe('How late a run may start and not count as missed; "1h" by default'),
       overlap: Overlap.optional().describe("For a run whose predecessor has not finished; `skip` by default"),

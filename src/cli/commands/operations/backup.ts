@@ -11,10 +11,10 @@ import { readHead } from "../../../ledger/chain.ts";
 import { Statements } from "../../../ledger/sql.ts";
 import { ColibriError } from "../../../protocol/errors.ts";
 import { plain } from "../../../protocol/plain-text.ts";
+import { formatSize } from "../../../protocol/wording.ts";
 import { examples } from "../../command.ts";
 import { show } from "../../output.ts";
 import { LEDGER, runOrThrow, SETTINGS, STAGING, timestamp } from "./archive.ts";
-import { formatSize } from "./size.ts";
 
 /** What the operator writes in the config directory. Keys are in other files, and stay out of a backup. */
 const SETTING_FILES = ["config.toml", "policy"];

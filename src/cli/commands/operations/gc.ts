@@ -1,11 +1,10 @@
 import type { Command } from "commander";
 import type { Result } from "../../../protocol/methods.ts";
-import { counted } from "../../../protocol/wording.ts";
+import { counted, formatSize } from "../../../protocol/wording.ts";
 import { examples } from "../../command.ts";
 import { call } from "../../connect.ts";
 import { table } from "../../layout.ts";
 import { show } from "../../output.ts";
-import { formatSize } from "./size.ts";
 
 function render(swept: Result<"retention.sweep">, dryRun?: boolean): string {
   const { removed, kept } = swept;

@@ -27,7 +27,7 @@ function nextOf({ paused, nextAt }: Schedule): string {
   return nextAt === undefined ? "never" : formatTime(nextAt);
 }
 
-const jobOf = ({ job }: Schedule): string => plain("task" in job ? job.task.title : `routine ${job.routine}`);
+const jobOf = ({ job }: Schedule): string => plain("task" in job ? job.task.title : `routine ${job.routine.name}`);
 
 function outcomeOf({ outcome, count, taskId }: Firing): string {
   if (outcome === "submitted") return `task ${taskId}`;
@@ -54,8 +54,18 @@ export function scheduleTable({ schedules }: Result<"schedule.list">): string {
 
 export function scheduleDetail({ schedule, firings }: Result<"schedule.get">): string {
   const task = "task" in schedule.job ? schedule.job.task : undefined;
+  const routine = "routine" in schedule.job ? schedule.job.routine : undefined;
+  const repo = task?.repo ?? routine?.repo;
   const settings = fields([
-    ["Repository", task?.repo && plain(task.repo)],
+    ["Repository", repo && plain(repo)],
+    [
+      "Parameters",
+      plain(
+        Object.entries(routine?.params ?? {})
+          .map((pair) => pair.join("="))
+          .join(" "),
+      ),
+    ],
     ["Command", task?.command && plain(task.command.join(" "))],
     ["Check", task?.verify && plain(task.verify)],
     ["If missed", `${schedule.missed}, once ${exactDuration(schedule.graceMs)} late`],

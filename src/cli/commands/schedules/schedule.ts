@@ -1,17 +1,33 @@
 import { type Command, Option } from "commander";
 import { formatTime, localTimezone } from "../../../config/time.ts";
 import { ColibriError } from "../../../protocol/errors.ts";
+import type { Job } from "../../../protocol/methods/schedules.ts";
 import type { Params } from "../../../protocol/methods.ts";
 import { plain } from "../../../protocol/plain-text.ts";
 import { examples } from "../../command.ts";
 import { call } from "../../connect.ts";
 import { show } from "../../output.ts";
-import { integer } from "../../parsers.ts";
+import { integer, repeated } from "../../parsers.ts";
+import { routineParams } from "../gate/routine.ts";
 import { type IntakeOptions, intakeOf, withIntakeOptions } from "../tasks/options.ts";
 import { taskLine } from "../tasks/render.ts";
 import { scheduleDetail, scheduleLine, scheduleTable } from "./render.ts";
 
-type AddOptions = Omit<Params<"schedule.create">, "task"> & IntakeOptions;
+type JobOptions = IntakeOptions & { routine?: string; param?: string[] };
+type AddOptions = Omit<Params<"schedule.create">, "task" | "routine"> & JobOptions;
+
+async function jobOf(argv: string[], { routine: name, param, ...options }: JobOptions): Promise<Job> {
+  if (name === undefined) {
+    if (param) throw new ColibriError("INVALID_PARAMS", "--param needs a --routine.");
+    return { task: await intakeOf(argv, options) };
+  }
+  const { repo, priority, timeout, ...others } = options;
+  if (argv.length > 0 || Object.keys(others).length > 0) {
+    throw new ColibriError("INVALID_PARAMS", "--routine goes only with --param, --repo, --priority and --timeout.");
+  }
+  const timeoutSeconds = timeout && timeout / 1000;
+  return { routine: { name, params: routineParams(param ?? []), repo, priority, timeoutSeconds } };
+}
 
 const timezoneOption = (): Option =>
   new Option("--timezone <zone>", "such as Europe/Berlin; this machine's by default");
@@ -34,7 +50,8 @@ function add(command: Command): void {
         "allow",
       ]),
     )
-    .option("--routine <name>", "run this routine in place of a task");
+    .option("--routine <name>", "run this routine in place of a task")
+    .option("--param <name=value>", "a parameter of the routine (repeatable)", repeated);
   withIntakeOptions(command)
     .addHelpText(
       "after",
@@ -45,13 +62,8 @@ function add(command: Command): void {
       ),
     )
     .action(async (argv: string[], options: AddOptions) => {
-      const { name, cron, every, at, timezone = localTimezone(), missed, grace, overlap, routine, ...rest } = options;
-      const describesTask = argv.length > 0 || Object.keys(rest).length > 0;
-      if (routine === undefined ? rest.title === undefined : describesTask) {
-        throw new ColibriError("INVALID_PARAMS", "Give either a task, with --title, or --routine alone.");
-      }
-      const task = describesTask ? await intakeOf(argv, rest) : undefined;
-      const params = { name, cron, every, at, timezone, missed, grace, overlap, routine, task };
+      const { name, cron, every, at, timezone = localTimezone(), missed, grace, overlap, ...job } = options;
+      const params = { name, cron, every, at, timezone, missed, grace, overlap, ...(await jobOf(argv, job)) };
       show(command, await call(command, "schedule.create", params), scheduleLine);
     });
 }
