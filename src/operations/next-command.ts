@@ -1,5 +1,8 @@
+import { openApprovals } from "../gate/approvals.ts";
+import type { Reader } from "../ledger/sql.ts";
 import { PASSING_WAITS } from "../panes/lifecycle.ts";
 import type { Task } from "../protocol/task.ts";
+import { laneOf, type TaskRow } from "../tasks/row.ts";
 import { ANSWERED_BY_REPLY } from "../tasks/steering.ts";
 
 /** Failures that lie in the work, which another try without guidance would repeat. */
@@ -12,8 +15,9 @@ export function needsOperator({ status, reason = "" }: Task): boolean {
   return status === "waiting" && !PASSING_WAITS.has(reason);
 }
 
-/** The one command that takes a task further. `hasAgent` is whether a reply would reach anyone. */
-export function nextCommand(task: Task, hasAgent: boolean): string | undefined {
+/** The one command that takes a task further. */
+export function nextCommand(reader: Reader, row: TaskRow, task: Task): string | undefined {
+  const hasAgent = laneOf(row).by === "agent";
   const { id, status, reason = "" } = task;
   const reply = `colibri reply ${id} "..."`;
   if (status === "done") {
@@ -21,12 +25,12 @@ export function nextCommand(task: Task, hasAgent: boolean): string | undefined {
     return task.kind === "board" ? undefined : `colibri logs ${id}`;
   }
   if (status === "failed") {
-    if (reason === "save_failed" || reason === "blocked") return `colibri show ${id}`;
+    if (reason === "save_failed" || reason === "blocked" || reason === "ungated") return `colibri show ${id}`;
     if (reason === "exit_code") return `colibri logs ${id}`;
     return hasAgent && NEEDS_GUIDANCE.has(reason) ? reply : `colibri retry ${id}`;
   }
   if (!needsOperator(task)) return undefined;
-  if (reason === "approval") return "colibri approvals";
+  if (reason === "approval") return `colibri approvals ${openApprovals(reader, id)[0]?.id ?? ""}`.trim();
   if (reason === "budget") return BUDGET_FIX.exec(task.detail ?? "")?.[0] ?? "colibri cost";
   return hasAgent && ANSWERED_BY_REPLY.has(reason) ? reply : `colibri retry ${id}`;
 }

@@ -1,14 +1,13 @@
 import { checkTimezone, parseTime } from "../config/time.ts";
 import { spendSince } from "../cost/totals.ts";
 import type { Reader } from "../ledger/sql.ts";
-import { paneOfTask } from "../panes/lifecycle.ts";
-import { clipEnd, clipStart } from "../protocol/clip.ts";
+import { clipStart } from "../protocol/clip.ts";
 import type { Report, ReportItem } from "../protocol/methods/operations.ts";
 import type { ParsedParams } from "../protocol/methods.ts";
 import { firingsNotRun } from "../schedules/row.ts";
 import { countTasks } from "../tasks/listing.ts";
 import { laneHeads } from "../tasks/routing.ts";
-import { laneOf, type TaskRow, workOf } from "../tasks/row.ts";
+import { type TaskRow, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { viewOf } from "../tasks/view.ts";
 import { undelivered } from "./attention/outbox.ts";
@@ -16,17 +15,11 @@ import { isOpen, landingCheckedBy, landingView, lastLanding } from "./landing/ro
 import { needsOperator, nextCommand } from "./next-command.ts";
 
 const DEFAULT_LIMIT = 200;
-const SAID_LENGTH = 400;
-const FAILURE_LINES = 3;
+const OUTPUT_LENGTH = 400;
+const OUTPUT_LINES = 3;
 
-function saidIn(reader: Reader, row: TaskRow): string | undefined {
-  if (row.reason === "verify_failed") {
-    const lines = workOf(row).check?.output.trim().split("\n") ?? [];
-    return clipStart(lines.slice(-FAILURE_LINES).join("\n"), SAID_LENGTH) || undefined;
-  }
-  const question = row.reason === "question" && paneOfTask(reader, row.no)?.last_message;
-  return question && !row.detail?.includes(question) ? clipEnd(question, SAID_LENGTH) : undefined;
-}
+const lastLines = (output: string): string =>
+  clipStart(output.trim().split("\n").slice(-OUTPUT_LINES).join("\n"), OUTPUT_LENGTH);
 
 function itemOf(tasks: Tasks, row: TaskRow): ReportItem {
   const { ledger } = tasks;
@@ -35,12 +28,11 @@ function itemOf(tasks: Tasks, row: TaskRow): ReportItem {
   const last = task.status === "done" ? lastLanding(ledger, row) : undefined;
   const item: ReportItem = {
     task,
-    check: check && { command: check.command, exitCode: check.exitCode, failsOnBase: check.failsOnBase },
-    said: saidIn(ledger, row),
+    check: check && { ...check, output: check.exitCode === 0 ? "" : lastLines(check.output) },
     landing: last && landingView(ledger, last),
   };
   const inHand = last && (isOpen(last) || isLanded(item));
-  return inHand ? item : { ...item, next: nextCommand(task, laneOf(row).by === "agent") };
+  return inHand ? item : { ...item, next: nextCommand(ledger, row, task) };
 }
 
 const isLanded = ({ landing }: ReportItem): boolean => landing?.state === "landed" || landing?.state === "proposed";

@@ -42,11 +42,11 @@ export function itemFacts(item: ReportItem): string {
   return [status, changes, checkOf(item), formatCost(task.costUsd)].filter(Boolean).join(" · ");
 }
 
-export function itemNotes({ task, said, landing }: ReportItem): string[] {
+export function itemNotes({ task, check, landing }: ReportItem): string[] {
   const edited = task.changes?.checkPaths ?? [];
   return [
     task.detail,
-    said,
+    check?.output,
     edited.length > 0 && `Tests or check settings were edited: ${edited.join(", ")}`,
     landing && (landing.detail ?? `Being landed on ${landing.target}.`),
   ].filter((note): note is string => !!note);

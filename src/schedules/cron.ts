@@ -11,7 +11,9 @@ function parse(expression: string, zone: Pick<CronOptions, "timezone" | "utcOffs
     if (expression.includes(":")) throw new Error("it holds a colon");
     return new Cron(expression, { ...zone, mode: "5-part", fixedTimeRule: "no-wildcard" });
   } catch (error) {
-    const cause = messageOf(error).replace(/^CronPattern: /, "");
+    const cause = messageOf(error)
+      .replace(/^CronPattern: /, "")
+      .replace(/^invalid configuration format.*/, "it does not have five fields");
     const form = '"minute hour day month weekday", as in "0 9 * * mon-fri"';
     throw new ColibriError("INVALID_PARAMS", `cron: "${expression}" is not ${form}: ${cause}`);
   }

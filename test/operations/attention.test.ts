@@ -98,7 +98,7 @@ test("an open approval is one notice, through parking and a restart, and heads t
     { kind: "blocked", reason: "approval" },
   ]);
   expect((await colibri.call("report.get")).needsYou).toMatchObject([
-    { task: { id: task.id }, next: "colibri approvals" },
+    { task: { id: task.id }, next: `colibri approvals ${(await colibri.call("approval.list")).approvals[0].id}` },
   ]);
 });
 

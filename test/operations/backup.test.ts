@@ -3,13 +3,16 @@ import { expect, test } from "bun:test";
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Colibri, startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
-import { git, makeRepo } from "../support/repo.ts";
+import { commit, git, makeRepo } from "../support/repo.ts";
 import { scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
 
-test("a backup brings tasks, saved work and settings to a new state directory", async () => {
+test("a backup brings tasks, settings and work saved from a shallow clone to a new state directory", async () => {
   const colibri = await startColibri({ config: "max_running = 5", files: { "provider.env": "KEY=made-up" } });
-  const repo = makeRepo();
+  const origin = makeRepo();
+  commit(origin, { "second.txt": "" });
+  const repo = scratch();
+  git(repo, "clone", "--quiet", "--depth=1", `file://${origin}`, ".");
   const task = await colibri.finished(colibri.script(["write: a.txt a"], { repo }));
   const loose = await colibri.shell("echo notes >notes.txt");
   const { file } = await colibri.json("backup", scratch());

@@ -20,7 +20,7 @@ test("the report says what to land and what failed, with text kept as text", asy
   expect(await colibri.json("report")).toMatchObject({
     needsYou: [],
     ready: [{ task: { id: ready.id }, check: { exitCode: 0 }, next: `colibri land ${ready.id}` }],
-    failed: [{ task: { id: failed.id }, said: "2 tests broke", next: `colibri reply ${failed.id} "..."` }],
+    failed: [{ task: { id: failed.id }, check: { output: "2 tests broke" }, next: `colibri reply ${failed.id} "..."` }],
     finished: [{ task: { id: plain.id } }],
     waiting: [{ task: { id: waiting.id } }],
     queued: 1,

@@ -73,6 +73,12 @@ test("logs are cut to size from the oldest, but not a running task's, and the ch
   expect((await colibri.call("audit.verify")).intact).toBe(true);
 });
 
+test("the gate's old decisions go", async () => {
+  const colibri = await startColibri({ config: '[retention]\nlog_age = "0s"' });
+  await colibri.finished(colibri.script(["run: echo hello"]));
+  expect((await colibri.cli("gc")).stdout).toContain("1 gate record");
+});
+
 test("old event payloads go by default, with nobody asking", async () => {
   const daemon = await daemonAt("2027-01-04T08:00Z");
   await daemon.call("task.create", { title: "Old" });

@@ -7,7 +7,7 @@ import type { EventPayloads } from "../../protocol/events.ts";
 import type { Notice } from "../../protocol/notice.ts";
 import { plain } from "../../protocol/plain-text.ts";
 import { formatStatus } from "../../protocol/wording.ts";
-import { findTask, laneOf } from "../../tasks/row.ts";
+import { findTask } from "../../tasks/row.ts";
 import { landingCheckedBy } from "../landing/row.ts";
 import { needsOperator, nextCommand } from "../next-command.ts";
 
@@ -37,7 +37,7 @@ function sightTask(reader: Reader, { task }: EventPayloads["task.changed"]): Sig
       const row = findTask(reader, id);
       if (!kind || landingCheckedBy(reader, row)) return undefined;
       const text = `Task ${id} ${formatStatus(task)}: ${clipEnd(title, TEXT_LENGTH / 4)}${detail ? `. ${detail}` : ""}`;
-      return { kind, text, taskId: id, reason, next: nextCommand(task, laneOf(row).by === "agent") };
+      return { kind, text, taskId: id, reason, next: nextCommand(reader, row, task) };
     },
   };
 }

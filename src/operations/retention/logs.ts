@@ -1,4 +1,5 @@
 import { statSync, truncateSync } from "node:fs";
+import { pruneDecisions } from "../../gate/decisions.ts";
 import { attemptDirectory } from "../../host/task-directory.ts";
 import type { Reader } from "../../ledger/sql.ts";
 import type { Ground } from "../../ledger/subject.ts";
@@ -91,6 +92,14 @@ export function trimEvents(ground: Ground, dryRun: boolean): Promise<Cleared> {
       }),
   };
   return trim(ground, log, dryRun);
+}
+
+export async function trimDecisions({ config, ledger }: Ground): Promise<number> {
+  for (let total = 0; ; ) {
+    const count = await ledger.write((tx) => pruneDecisions(tx, tx.now - config.current.retention.log_age));
+    if (count === 0) return total;
+    total += count;
+  }
 }
 
 /** Empties the runner logs in directories that outlive `log_age`. Removing one would redate its directory. */

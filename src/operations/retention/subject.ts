@@ -5,7 +5,7 @@ import type { ParsedParams, Result } from "../../protocol/methods.ts";
 import { isFinished } from "../../protocol/statuses.ts";
 import { findTask } from "../../tasks/row.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
-import { trimEvents, trimRunnerLogs, trimTranscripts } from "./logs.ts";
+import { trimDecisions, trimEvents, trimRunnerLogs, trimTranscripts } from "./logs.ts";
 import { emptyTrash } from "./trash.ts";
 import { trimWarm } from "./warm.ts";
 import { workspaceSweeper } from "./workspaces.ts";
@@ -35,6 +35,7 @@ export function retentionSubject(tasks: Tasks): Subject {
         ...(await sweepWorkspaces(dryRun, new Set(discard.map(discardable)))),
         transcripts: await trimTranscripts(tasks, dryRun),
         events: await trimEvents(tasks, dryRun),
+        decisions: dryRun ? 0 : await trimDecisions(tasks),
         runnerLogs: trimRunnerLogs(tasks, dryRun),
         warm: await trimWarm(tasks, dryRun),
       }))

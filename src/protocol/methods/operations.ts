@@ -20,8 +20,7 @@ export type Landing = z.infer<typeof Landing>;
 
 export const ReportItem = z.object({
   task: Task,
-  check: Check.omit({ output: true }).optional(),
-  said: z.string().optional().describe("The agent's question, or the end of a failed check's output"),
+  check: Check.optional().describe("With only the last lines of its output, and none if it passed"),
   landing: Landing.optional().describe("The last landing of its work as it now is"),
   next: z.string().optional().describe("The command to run next"),
 });
@@ -132,6 +131,7 @@ export const operationMethods = {
       warm: Cleared.describe("Prepared workspaces that no task has started from lately"),
       transcripts: Cleared,
       events: Cleared,
+      decisions: z.number().describe("The gate's old decisions, approvals and grants. A dry run does not count them"),
       runnerLogs: Cleared,
     }),
   },
