@@ -2,12 +2,16 @@ import type { CommandGroup } from "./command.ts";
 import { agentCommands } from "./commands/agents/group.ts";
 import { costCommands } from "./commands/cost/group.ts";
 import { daemonCommands } from "./commands/daemon/group.ts";
+import { dashboardCommands } from "./commands/dashboards/group.ts";
 import { gateCommands } from "./commands/gate/group.ts";
+import { gatewayCommands } from "./commands/gateway/group.ts";
 import { memoryCommands } from "./commands/memory/group.ts";
 import { operationCommands } from "./commands/operations/group.ts";
 import { policyCommands } from "./commands/policy/group.ts";
 import { scheduleCommands } from "./commands/schedules/group.ts";
 import { setupCommands } from "./commands/setup/group.ts";
+import { skillCommands } from "./commands/skills/group.ts";
+import { studioCommands } from "./commands/studio/group.ts";
 import { taskCommands } from "./commands/tasks/group.ts";
 
 export const GROUPS: CommandGroup[] = [
@@ -21,4 +25,8 @@ export const GROUPS: CommandGroup[] = [
   scheduleCommands,
   operationCommands,
   memoryCommands,
+  gatewayCommands,
+  skillCommands,
+  studioCommands,
+  dashboardCommands,
 ];

@@ -1,12 +1,16 @@
 import { z } from "zod";
 import { agentFaults, agentSections } from "./sections/agents.ts";
 import { costSections } from "./sections/cost.ts";
+import { externalMcpSections } from "./sections/external-mcp.ts";
 import { gateSections } from "./sections/gate.ts";
+import { gatewaySections } from "./sections/gateway.ts";
 import { generalSections } from "./sections/general.ts";
+import { herdrSections } from "./sections/herdr.ts";
 import { memorySections } from "./sections/memory.ts";
 import { operationSections } from "./sections/operations.ts";
 import { policySections } from "./sections/policy.ts";
 import { repoSections } from "./sections/repos.ts";
+import { skillSections } from "./sections/skills.ts";
 
 export const Config = z
   .strictObject({
@@ -14,6 +18,10 @@ export const Config = z
     ...agentSections,
     ...repoSections,
     ...costSections,
+    ...herdrSections,
+    ...externalMcpSections,
+    ...skillSections,
+    ...gatewaySections,
     ...memorySections,
     ...operationSections,
     ...gateSections,

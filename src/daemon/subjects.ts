@@ -4,14 +4,17 @@ import { createFloor } from "../gate/floor/floor.ts";
 import { policySubject } from "../gate/floor/subject.ts";
 import { createGate } from "../gate/gate.ts";
 import { gateSubject } from "../gate/subject.ts";
+import { gatewaySubject } from "../gateway/subject.ts";
 import type { Subject } from "../ledger/subject.ts";
 import { memorySubject } from "../memory/subject.ts";
 import { operationSubject } from "../operations/subject.ts";
 import { paneSubject } from "../panes/subject.ts";
 import { scheduleSubject } from "../schedules/subject.ts";
+import { skillSubject } from "../skills/subject.ts";
 import { holdSubject } from "../tasks/holds/subject.ts";
 import { taskSubject } from "../tasks/subject.ts";
 import type { Tasks } from "../tasks/tasks.ts";
+import { externalMcpSubject } from "./external-mcp/subject.ts";
 import { keepAwake } from "./keep-awake.ts";
 
 /** Every subject, in the order in which their hooks run. */
@@ -27,8 +30,11 @@ export function createSubjects(tasks: Tasks): Subject[] {
     policySubject(floor),
     gateSubject(gate),
     paneSubject(tasks),
-    scheduleSubject(tasks, gate),
+    scheduleSubject(tasks),
     operationSubject(tasks),
     memorySubject(tasks, cost),
+    gatewaySubject(gate),
+    skillSubject(tasks),
+    externalMcpSubject(gate),
   ];
 }

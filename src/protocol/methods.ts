@@ -1,12 +1,15 @@
 import type { z } from "zod";
 import { attemptMethods } from "./methods/attempts.ts";
 import { costMethods } from "./methods/cost.ts";
+import { externalMcpMethods } from "./methods/external-mcp.ts";
 import { gateMethods } from "./methods/gate.ts";
+import { gatewayMethods } from "./methods/gateway.ts";
 import { memoryMethods } from "./methods/memory.ts";
 import { operationMethods } from "./methods/operations.ts";
 import { paneMethods } from "./methods/panes.ts";
 import { policyMethods } from "./methods/policy.ts";
 import { scheduleMethods } from "./methods/schedules.ts";
+import { skillMethods } from "./methods/skills.ts";
 import { systemMethods } from "./methods/system.ts";
 import { taskMethods } from "./methods/tasks.ts";
 
@@ -22,6 +25,9 @@ export const methods = {
   ...scheduleMethods,
   ...operationMethods,
   ...memoryMethods,
+  ...gatewayMethods,
+  ...skillMethods,
+  ...externalMcpMethods,
 };
 
 export type MethodName = keyof typeof methods;

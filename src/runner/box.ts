@@ -34,6 +34,8 @@ export interface StartOptions {
   writable?: string[];
   /** Further host paths to keep out of sight. */
   hidden?: string[];
+  /** Host directories to show, writable, in the place of others. The key is the place. */
+  standIns?: Record<string, string>;
   /** Give the process a pipe to read from. It reads nothing otherwise. */
   stdin?: boolean;
   /** For Colibri's own steps: no relays, no services, and no limit that could stop work from being saved. */
@@ -122,6 +124,7 @@ export class Box {
       host,
       readOnly: [...this.readOnly, ...(options.readOnly ?? [])],
       writable: options.writable ?? [],
+      ...{ standIns: options.standIns },
       hidden: [homedir(), ...this.attempt.spec.hidden, ...(options.hidden ?? [])],
     });
     const child = Bun.spawn((!options.offline && this.cgroup?.enter(wrapped)) || wrapped, {

@@ -1,4 +1,3 @@
-import type { Gate } from "../gate/gate.ts";
 import { routineDraft } from "../gate/routines.ts";
 import { randomId } from "../host/ids.ts";
 import type { Change, Tx } from "../ledger/ledger.ts";
@@ -31,7 +30,7 @@ function authorise(caller: Caller, job: Job): void {
   if ("task" in job) requireScopeFor(job.task, caller);
 }
 
-export function scheduleSubject(tasks: Tasks, _gate: Gate): Subject {
+export function scheduleSubject(tasks: Tasks): Subject {
   const { clock, ledger } = tasks;
   const scheduler: Scheduler = {
     tasks,

@@ -5,6 +5,7 @@ import { OPERATOR_SCOPES } from "../scopes.ts";
 import { TaskStatus } from "../task.ts";
 import { costStatus } from "./cost.ts";
 import { gateStatus } from "./gate.ts";
+import { gatewayStatus } from "./gateway.ts";
 import { memoryStatus } from "./memory.ts";
 import { policyStatus } from "./policy.ts";
 import { Pause } from "./tasks.ts";
@@ -32,6 +33,7 @@ export const Status = z.object({
   seq: z.number().describe("The newest event"),
   configProblem: z.string().optional().describe("Why the config file as it stands is not the one in force"),
   ...costStatus,
+  ...gatewayStatus,
   ...memoryStatus,
   ...gateStatus,
   ...policyStatus,

@@ -1,0 +1,6 @@
+import type { CommandGroup } from "../../command.ts";
+
+export const dashboardCommands: CommandGroup = {
+  title: "Dashboards",
+  commands: {},
+};

@@ -1,0 +1,6 @@
+import type { CommandGroup } from "../../command.ts";
+
+export const skillCommands: CommandGroup = {
+  title: "Skills",
+  commands: {},
+};

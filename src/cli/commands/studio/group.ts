@@ -1,0 +1,6 @@
+import type { CommandGroup } from "../../command.ts";
+
+export const studioCommands: CommandGroup = {
+  title: "Editors",
+  commands: {},
+};

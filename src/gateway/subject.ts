@@ -1,0 +1,6 @@
+import type { Gate } from "../gate/gate.ts";
+import type { Subject } from "../ledger/subject.ts";
+
+export function gatewaySubject(_gate: Gate): Subject {
+  return { handlers: {} };
+}

@@ -1,0 +1,3 @@
+import type { MethodGroup } from "../method.ts";
+
+export const externalMcpMethods = {} as const satisfies MethodGroup;
