@@ -4,7 +4,11 @@ import { bubblewrap } from "./bubblewrap.ts";
 import { none } from "./none.ts";
 import type { Sandbox } from "./sandbox.ts";
 
-const BY_PLATFORM: Partial<Record<NodeJS.Platform, Sandbox>> = { linux: bubblewrap };
+const BY_PLATFORM: Partial<Record<NodeJS.Platform, () => Promise<Sandbox>>> = {
+  linux: async () => bubblewrap,
+  freebsd: async () => (await import("./jail.ts")).jail,
+  darwin: async () => (await import("./seatbelt.ts")).seatbelt,
+};
 
 export interface SandboxProbe {
   /** The name of the sandbox, if it works. */
@@ -13,7 +17,7 @@ export interface SandboxProbe {
 }
 
 export async function probeSandbox(): Promise<SandboxProbe> {
-  const native = BY_PLATFORM[process.platform];
+  const native = await BY_PLATFORM[process.platform]?.();
   if (!native) return { problem: `Colibri has no sandbox for ${process.platform}.` };
   const problem = await native.probe();
   return problem === undefined ? { sandbox: native.name } : { problem };
@@ -22,7 +26,7 @@ export async function probeSandbox(): Promise<SandboxProbe> {
 /** Whoever starts a runner may name the sandbox that it has found to work, which spares each runner a probe. */
 export async function chooseSandbox(wanted: AttemptSpec["sandbox"]): Promise<Sandbox> {
   if (wanted === "none") return none;
-  const native = BY_PLATFORM[process.platform];
+  const native = await BY_PLATFORM[process.platform]?.();
   if (native && process.env.COLIBRI_WORKING_SANDBOX === native.name) return native;
   const { problem } = await probeSandbox();
   if (native && problem === undefined) return native;

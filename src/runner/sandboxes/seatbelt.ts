@@ -1,0 +1,89 @@
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Sandbox, SandboxPlan } from "./sandbox.ts";
+import { realPaths, shownBy } from "./shown.ts";
+import { trial } from "./trial.ts";
+
+const PROGRAM = "/usr/bin/sandbox-exec";
+
+const SYSTEM = [
+  ...["/usr", "/bin", "/sbin", "/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes"],
+  ...["/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Library/Java", "/Applications/Xcode.app"],
+  ...["/opt/homebrew", "/nix/store", "/private/var/select", "/private/var/db/timezone", "/private/var/db/dyld"],
+  ...["ssl", "hosts", "passwd", "group", "services", "protocols", "localtime"].map((name) => `/private/etc/${name}`),
+];
+/** Homebrew keeps its services' data beside its programs. */
+const SERVICE_DATA = ["/opt/homebrew/var", "/usr/local/var"];
+
+const BASE = `(version 1)
+(deny default)
+(allow process-fork process-exec sysctl-read pseudo-tty ipc-posix-sem)
+(deny sysctl-read (sysctl-name-prefix "kern.procargs"))
+(allow signal process-info* (target same-sandbox))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
+(allow system-socket (socket-domain AF_UNIX))
+(allow network-bind network-inbound (local ip "localhost:*"))
+(allow file-read* (literal "/") (literal "/etc") (literal "/tmp") (literal "/var"))
+(allow file-read* (literal "/dev/random") (literal "/dev/urandom"))
+(allow file-read* file-write* file-ioctl (literal "/dev/null") (literal "/dev/zero") (subpath "/dev/fd"))
+(allow file-read* file-write* (literal "/dev/stdin") (literal "/dev/stdout") (literal "/dev/stderr"))`;
+
+const hide = (filter: string): string => `(deny file-read* file-write* ${filter})`;
+const readOnly = (filter: string): string =>
+  `(allow file-read* file-map-executable ${filter}) (deny file-write* ${filter})`;
+const readWrite = (filter: string): string => `(allow file-read* file-map-executable file-write* ${filter})`;
+
+const ancestorsOf = (path: string): string[] => (path === "/" ? [] : [dirname(path), ...ancestorsOf(dirname(path))]);
+
+/** The loopback is the host's, with its services and other attempts' relays, so only this sandbox's ports are open. */
+function relayPorts([program, command, ports = "{}"]: string[], { host }: SandboxPlan): number[] {
+  return program === host.self && command === "relay" ? Object.keys(JSON.parse(ports)).map(Number) : [];
+}
+
+/** Paths reach the profile as parameters, so that none can be read as part of it. */
+function profileFor(argv: string[], plan: SandboxPlan): { profile: string; paths: string[] } {
+  const paths: string[] = [];
+  const param = (path: string): string => `(param "P${paths.push(path) - 1}")`;
+  const shown = shownBy(plan, plan.host);
+  const rules = [
+    ...[...SERVICE_DATA, ...realPaths(plan.hidden)].map((path) => ({ path, rule: hide })),
+    ...SYSTEM.map((path) => ({ path, rule: readOnly })),
+    ...shown.map(({ real, writable }) => ({ path: real, rule: writable ? readWrite : readOnly })),
+  ];
+  const { workspace, temp, home, sockets } = plan.host;
+  const steps = new Set(shown.flatMap(({ real, at }) => [at, ...ancestorsOf(at), ...ancestorsOf(real)]));
+  const lines = [
+    BASE,
+    // The last rule that matches decides, so a path comes after those that hold it.
+    ...rules.sort((a, b) => a.path.length - b.path.length).map(({ path, rule }) => rule(`(subpath ${param(path)})`)),
+    ...[...steps, "/opt", "/private", "/Library"].map((path) => `(allow file-read-metadata (literal ${param(path)}))`),
+    ...realPaths([workspace, temp, home]).map(
+      (path) => `(allow network-bind network-inbound (local unix-socket (subpath ${param(path)})))`,
+    ),
+    ...realPaths([workspace, temp, home, sockets]).map(
+      (path) => `(allow network-outbound (remote unix-socket (subpath ${param(path)})))`,
+    ),
+    ...relayPorts(argv, plan).map((port) => `(allow network-outbound (remote ip "localhost:${port}"))`),
+  ];
+  return { profile: lines.join("\n"), paths };
+}
+
+/** macOS. Nothing can be mounted, so every path stays where it is and a profile denies all but the plan's. */
+export const seatbelt: Sandbox = {
+  name: "seatbelt",
+  sharesNetwork: true,
+  containsProcesses: false,
+
+  async probe() {
+    if (!existsSync(PROGRAM)) return `${PROGRAM}, which comes with macOS, is missing.`;
+    const problem = await trial(seatbelt);
+    return problem && `Seatbelt does not work here (${problem}). It cannot start inside another sandbox.`;
+  },
+
+  view: (host) => host,
+
+  wrap(argv, plan) {
+    const { profile, paths } = profileFor(argv, plan);
+    return [PROGRAM, "-p", profile, ...paths.map((path, index) => `-DP${index}=${path}`), "--", ...argv];
+  },
+};

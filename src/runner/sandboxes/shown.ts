@@ -1,0 +1,28 @@
+import { existsSync, realpathSync } from "node:fs";
+import type { Places, SandboxPlan } from "./sandbox.ts";
+
+const WRITABLE: string[] = ["workspace", "home", "temp", "scratch"] satisfies (keyof Places)[];
+
+/** A host path that a sandbox shows. */
+export interface Shown {
+  /** With its links followed. */
+  real: string;
+  /** Where it appears inside. */
+  at: string;
+  writable: boolean;
+}
+
+export const realPaths = (paths: string[]): string[] => paths.filter(existsSync).map((path) => realpathSync(path));
+
+/** All that a plan shows, leaving out what does not exist. */
+export function shownBy({ host, readOnly, writable }: SandboxPlan, inside: Places): Shown[] {
+  const show = (path: string | undefined, at: string | undefined, writable: boolean): Shown[] =>
+    path && at ? realPaths([path]).map((real) => ({ real, at, writable })) : [];
+  return [
+    ...(Object.keys(host) as (keyof Places)[]).flatMap((name) =>
+      show(host[name], inside[name], WRITABLE.includes(name)),
+    ),
+    ...readOnly.flatMap((path) => show(path, path, false)),
+    ...writable.flatMap((path) => show(path, path, true)),
+  ];
+}

@@ -1,0 +1,205 @@
+import { describe, expect, test } from "bun:test";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { isWithin } from "../../src/host/files.ts";
+import { run } from "../../src/host/run.ts";
+import { bubblewrap } from "../../src/runner/sandboxes/bubblewrap.ts";
+import { jailThrough } from "../../src/runner/sandboxes/jail.ts";
+import { ELEVATORS, jailProgram, jailSetup } from "../../src/runner/sandboxes/jail-setup.ts";
+import { none } from "../../src/runner/sandboxes/none.ts";
+import { seatbelt } from "../../src/runner/sandboxes/seatbelt.ts";
+import { trial } from "../../src/runner/sandboxes/trial.ts";
+import { COLIBRI } from "../support/colibri.ts";
+import { scratch, writeFiles } from "../support/scratch.ts";
+
+// Neither system is here. These tests check what would be asked of them, with stand-ins for their programs.
+
+function planned() {
+  // A jail cannot show what is in the host's /tmp.
+  const { TMPDIR = "/tmp" } = process.env;
+  process.env.TMPDIR = "/var/tmp";
+  const names = ["workspace", "home", "temp", "scratch", "control", "sockets"];
+  const root = scratch({
+    ...Object.fromEntries(names.map((name) => [`state/${name}/.keep`, ""])),
+    "state/ledger": "",
+    'to"ols/bin/cc': "",
+    'to"ols/notes': "",
+    'to"ols/source/secret': "",
+    colibri: "",
+  });
+  process.env.TMPDIR = TMPDIR;
+  const host = {
+    ...Object.fromEntries(names.map((name) => [name, join(root, "state", name)])),
+    self: join(root, "colibri"),
+  };
+  const tools = join(root, 'to"ols');
+  const hidden = [join(root, "state"), join(tools, "source")];
+  return {
+    root,
+    tools,
+    plan: { host, readOnly: [tools, join(tools, "bin"), "/usr/bin", "/missing"], writable: [], hidden },
+  };
+}
+
+test("the trial passes a sandbox that confines, and fails one that does not", async () => {
+  expect(await trial(bubblewrap)).toBeUndefined();
+  expect(await trial(none)).toBe("it can read a file outside");
+});
+
+describe("the jail", () => {
+  /** The privileged program with its fixed paths moved to a scratch directory, among programs that only take notes. */
+  function installed(user = "colibri") {
+    const at = scratch({ "system/bin/sh": "#!/bin/sh", "packages/bin/git": "", "packages/etc/secret": "", hints: "" });
+    const noting = (name, rest = "") => [`bin/${name}`, `#!/bin/sh\necho "${name} $*" >> ${at}/log\n${rest}`];
+    const script = jailProgram(user)
+      .replace(/^PATH=/m, `PATH=${at}/bin:`)
+      .replace(/^(system|packages|hints|jails)=.*/gm, `$1=${at}/$1`);
+    writeFiles(at, {
+      ...Object.fromEntries([
+        noting("jail"),
+        noting("ifconfig"),
+        noting("umount"),
+        noting("mount", '[ "$2" != devfs ] || : > "$6/null"'),
+        noting("chroot", 'shift 7; exec "$@"'),
+        noting("jexec", "exit 7"),
+      ]),
+      "bin/id": '#!/bin/sh\n[ "$2" = root ] && echo 0 || echo 900',
+      program: script,
+      log: "",
+    });
+    const log = () =>
+      readFileSync(join(at, "log"), "utf8")
+        .replace(new RegExp(`${at}/jails/\\d+`, "g"), "ROOT")
+        .replace(/colibri_\d+/g, "NAME");
+    return { at, program: join(at, "program"), log };
+  }
+
+  test("is built, entered as the service's user and taken down, and gives the command's exit code", async () => {
+    const { at, program, log } = installed();
+    const { plan, tools } = planned();
+    const argv = jailThrough({ argv: ["env", "-i"] }, program).wrap(["make", "a b"], plan);
+    expect(await run(argv, { env: { PATH: process.env.PATH, TOKEN: "it's" } })).toMatchObject({
+      exitCode: 7,
+      stderr: "",
+    });
+
+    const mounts = [...log().matchAll(/^mount -t nullfs -o (r[ow]),nosuid (.*) ROOT(.*)$/gm)].map((match) =>
+      match.slice(1),
+    );
+    expect(mounts.filter(([mode]) => mode === "rw").map(([, , target]) => target)).toEqual([
+      "/workspace",
+      "/sandbox/home",
+      "/tmp",
+      "/sandbox/scratch",
+    ]);
+    expect(mounts).toContainEqual(["ro", plan.host.sockets, "/sandbox/sockets"]);
+    expect(
+      mounts
+        .map(([, source]) => source)
+        .filter((source) => source.startsWith(tools))
+        .sort(),
+    ).toEqual([`${tools}/bin`, `${tools}/notes`]);
+    expect(log()).not.toContain(`${at}/packages/etc`);
+    expect(log()).toMatch(
+      /^jail -q -c name=NAME path=ROOT .*vnet=new .*\nifconfig -j NAME lo0 .*\njexec -u colibri -- NAME \/bin\/sh .* make a b\njail -q -r NAME$/m,
+    );
+    for (const [, , target] of mounts) expect(log()).toContain(`umount -f ROOT${target}\n`);
+
+    const saved = join(
+      plan.host.control,
+      readdirSync(plan.host.control).find((name) => name.startsWith("environment")),
+    );
+    const restore = argv.slice(argv.indexOf("--") + 1, -4);
+    const { stdout } = await run([...restore, saved, at, "sh", "-c", 'echo "$TOKEN $PWD"'], { env: {} });
+    expect(stdout).toBe(`it's ${at}\n`);
+    expect(argv.join()).not.toContain("it's");
+  });
+
+  test.each([
+    [["rw", "SOURCE", "/etc", "--", "sh"], "lies within /etc"],
+    [["rw", "SOURCE", "/usr", "--", "sh"], "would cover"],
+    [["rw", "SOURCE", "/a", "rw", "SOURCE", "/a/link", "--", "sh"], "lies within /a"],
+    [["rw", "SOURCE", "/a/../../..", "--", "sh"], "plain absolute path"],
+    [["rw", "SOURCE", "/", "--", "sh"], "plain absolute path"],
+    [["rw", "SOURCE", "", "--", "sh"], "plain absolute path"],
+    [["rw", "SOURCE", "/a\n/b", "--", "sh"], "plain absolute path"],
+    [["ro", "-osuid", "/a", "--", "sh"], "plain absolute path"],
+    [["rw,suid", "SOURCE", "/a", "--", "sh"], "expected ro or rw"],
+    [["ro", "/missing", "/a", "--", "sh"], "cannot reach"],
+    [["allow.mount", "--", "sh"], "expected ro or rw"],
+    [["--"], "expected a command"],
+  ])("refuses %j", async (args, message) => {
+    const { at, program, log } = installed();
+    const { exitCode, stderr } = await run([program, ...args.map((arg) => arg.replace("SOURCE", at))]);
+    expect([exitCode, stderr]).toEqual([125, expect.stringContaining(message)]);
+    expect(log()).not.toMatch(/jail -q -c|jexec/);
+    expect(log()).toEndWith("umount -f ROOT\n");
+  });
+
+  test("never runs a command as root", async () => {
+    expect((await run([installed("root").program, "--", "sh"])).stderr).toContain("must not be root");
+    expect(() => jailProgram("a;b")).toThrow();
+  });
+
+  test("takes down what a killed run left", async () => {
+    const { at, program, log } = installed();
+    writeFiles(at, { "jails/99999999.mounts": "/left\n" });
+    await run([program, "--", "sh"]);
+    expect(log()).toStartWith("jail -q -r NAME\numount -f ROOT/left\n");
+  });
+
+  test("has a set-up that is valid shell, and a program that the CLI prints", async () => {
+    for (const elevator of ELEVATORS) {
+      const setup = jailSetup("colibri", 900, elevator).join("\n");
+      expect((await run(["sh", "-n", "-c", setup])).exitCode).toBe(0);
+      expect(setup).toContain(/^system=(.*)/m.exec(jailProgram("colibri"))[1]);
+    }
+    expect((await run([COLIBRI, "jail-program", "colibri"])).stdout).toBe(jailProgram("colibri"));
+    expect(await jailThrough(undefined).probe()).toMatch(/must not be root|None of doas.*base\.txz/s);
+  });
+});
+
+describe("Seatbelt", () => {
+  /** Reads the profile's rules on paths as Seatbelt is said to: the last that matches decides. */
+  function permits(argv, operation, path) {
+    const values = Object.fromEntries(
+      argv.flatMap((arg) => (arg.startsWith("-DP") ? [arg.slice(2).split(/=(.*)/s)] : [])),
+    );
+    const rules = [...argv[2].matchAll(/\((allow|deny) ([^(]*)(?:\(remote unix-socket )?\(subpath \(param "(\w+)"\)/g)];
+    return (
+      rules.findLast(
+        ([, , operations, name]) => operations.includes(operation) && isWithin(path, values[name]),
+      )?.[1] === "allow"
+    );
+  }
+
+  test("opens the plan's paths and no others", () => {
+    const { root, tools, plan } = planned();
+    const argv = seatbelt.wrap(["make"], plan);
+    const access = (path) =>
+      ["file-read*", "file-write*", "network-outbound"].map((operation) => permits(argv, operation, path));
+    expect(argv[2]).toContain("(deny default)");
+    expect(argv[2]).not.toContain(root);
+    expect(argv.slice(-2)).toEqual(["--", "make"]);
+    expect(access(`${plan.host.workspace}/a`)).toEqual([true, true, true]);
+    expect(access(`${plan.host.sockets}/agent.sock`)).toEqual([true, false, true]);
+    expect(access(`${plan.host.control}/gate.mjs`)).toEqual([true, false, false]);
+    expect(access(`${tools}/bin/cc`)).toEqual([true, false, false]);
+    for (const path of [`${tools}/source/secret`, `${root}/state/colibri.sock`, "/Users/me/.ssh"]) {
+      expect(access(path)).toEqual([false, false, false]);
+    }
+  });
+
+  test("lets out only to its own relays", () => {
+    const { plan } = planned();
+    const outbound = (argv) => seatbelt.wrap(argv, plan)[2].match(/remote ip "[^"]*"/g);
+    expect(outbound(["make"])).toBeNull();
+    expect(outbound([plan.host.self, "relay", '{"4001":"a"}', "make"])).toEqual(['remote ip "localhost:4001"']);
+  });
+
+  test("says so where it is missing", async () => {
+    expect(await seatbelt.probe()).toEqual(
+      existsSync("/usr/bin/sandbox-exec") ? undefined : expect.stringContaining("missing"),
+    );
+  });
+});
