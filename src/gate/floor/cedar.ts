@@ -23,10 +23,11 @@ export type Decide = (question: Question) => Verdict;
 
 interface Rule {
   verdict: Verdict;
+  text: string;
   json: cedar.PolicyJson;
 }
 
-const REMEMBERED = 10_000;
+const REMEMBERED = 2000;
 const NO_RULE: Verdict = { decision: "require_grant", rule: "no-rule", reason: "No rule permits this." };
 const REASONS = {
   allow: "This is ordinary work.",
@@ -57,6 +58,7 @@ function check(file: PolicyFile): void {
 function rulesOf(file: PolicyFile): Rule[] {
   const parts = cedar.policySetTextToParts(file.text);
   if (parts.type === "failure") refuseWith(file, parts.errors[0]);
+  if (parts.policy_templates.length > 0) refuse(file.name, "a template has no effect; write the rule out");
   return parts.policies.map((text, index) => {
     const answer = cedar.policyToJson(text);
     if (answer.type === "failure") refuseWith({ ...file, text }, answer.errors[0]);
@@ -69,7 +71,7 @@ function rulesOf(file: PolicyFile): Rule[] {
       refuse(file.name, `${rule} has @decision("${marked}"); expected "require_grant"`);
     }
     const decision = marked ?? (json.effect === "permit" ? "allow" : "block");
-    return { json, verdict: { decision, rule, reason: reason || REASONS[decision] } };
+    return { text, json, verdict: { decision, rule, reason: reason || REASONS[decision] } };
   });
 }
 
@@ -83,8 +85,8 @@ export function compile(files: PolicyFile[]): Decide {
       rules.set(rule.verdict.rule, rule);
     }
   }
-  const staticPolicies = Object.fromEntries([...rules].map(([id, { json }]) => [id, json]));
-  const logic = JSON.stringify(Object.values(staticPolicies).map((json) => ({ ...json, annotations: undefined })));
+  const staticPolicies = Object.fromEntries([...rules].map(([id, { text }]) => [id, text]));
+  const logic = JSON.stringify([...rules.values()].map(({ json }) => ({ ...json, annotations: undefined })));
   const namesAgents = logic.includes('"Agent"');
   const mentioned = new Set(logic.match(/\w+/g));
   const remembered = new Map<string, Verdict>();

@@ -32,6 +32,7 @@ const KINDS: Record<Access, EffectKind> = {
 };
 
 const MAX_TARGET = 4096;
+const MAX_PATHS = 10_000;
 const STREAM = /^\/(dev\/(null|zero|full|u?random|tty|std(in|out|err)|fd\/\d+)|proc\/self\/fd\/\d+)$/;
 /** What a build or a test run makes again, so that deleting it loses no one's work. */
 const GENERATED =
@@ -45,6 +46,7 @@ export class Effects {
   private readonly found = new Map<string, Effect>();
   private readonly input: unknown;
   private inputDigest?: string;
+  private paths = 0;
 
   constructor(places: Places, input: unknown) {
     this.places = places;
@@ -70,10 +72,11 @@ export class Effects {
     const follows = access !== "delete" && access !== "purge" && access !== "replace";
     // A program's output may name several files, one a line.
     return linesOf(text).flatMap((line) => {
+      if (++this.paths > MAX_PATHS) throw new Error("it names too many paths");
       const whole = line.startsWith("/") || isOpen(line.charAt(0)) ? line : `${cwd}/${line}`;
       const reached = this.places.reach(whole, follows);
       if (!reached) {
-        const secret = KINDS[access] === "read" && isSecret(whole.slice(-MAX_TARGET), false, this.places.home);
+        const secret = KINDS[access] === "read" && isSecret(whole.slice(-256), false, this.places.home);
         this.add(KINDS[access], line, program, { place: "unresolved", ...(secret && { secret }) });
       }
       for (const path of reached ?? []) if (!(follows && STREAM.test(path))) this.record(access, path, program);

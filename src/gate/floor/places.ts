@@ -39,6 +39,7 @@ const USUAL_OWN = [
 /** As many as Linux follows. */
 const MAX_LINKS = 40;
 const MAX_PATH = 4096;
+const MAX_STEPS = 128;
 /** How many directory entries one call's wildcards may make the gate look at. */
 const MAX_ENTRIES = 50_000;
 
@@ -87,6 +88,7 @@ export class Places {
     if (path.length > MAX_PATH || isOpen(path)) return undefined;
     const pending = path.split("/").reverse();
     let current = "";
+    if (pending.length > MAX_STEPS) return undefined;
     for (let followed = 0, name = pending.pop(); name !== undefined; name = pending.pop()) {
       if (name === "" || name === ".") continue;
       if (name === "..") {

@@ -14,12 +14,14 @@ const STORES = steps(`.ssh .aws .azure .gnupg .kube .docker .oci .password-store
   etc/letsencrypt etc/wireguard etc/kubernetes etc/krb5.keytab run/secrets run/credentials`);
 
 const KEY_FILE =
-  /\/(id_(rsa|dsa|ecdsa|ed25519)\w*|ssh_host_[^/.]*|credentials(\.\w+)?|secrets?\.(json|ya?ml|toml|txt)|[^/]*\.(key|p12|pfx|kdbx|tfstate))$/;
+  /\/(id_(rsa|dsa|ecdsa|ed25519)\w*|ssh_host_[^/.]*|credentials|(credentials|secrets?)\.(json|ya?ml|toml|txt|xml|csv)|(?![^/]*(ca|cert|chain|pub))[^/]*\.pem|[^/]*\.(key|p12|pfx|kdbx|tfstate))$/;
 const LIVE_MEMORY = /^\/(proc\/.*\/(environ|mem)|proc\/kcore|dev\/(k?mem|[shv]d[a-z]|xvd|nvme|disk|ada\d).*)$/s;
 
 /** Directories that have secrets somewhere beneath them. */
 const HOLDER =
   /^(\/|\/etc(\/ssh|\/ssl)?|\/home|\/Users|(\/root|\/(usr\/home|home|Users)\/[^/]+)(\/\.(config|local))?)$/;
+
+const SOURCE_FILE = /\.(pyi?|[cm]?[jt]sx?|[ch](pp)?|go|rs|java|rb|html|css|md|rst)$/;
 
 /** A file of settings such as `.env.local`, which by custom holds a project's keys. */
 export function isDotenv(path: string): boolean {
@@ -35,7 +37,7 @@ export function isSecret(path: string, deep: boolean, home: string): boolean {
     given.some((_, start) => store.every((name, step) => isNamed(given[start + step] ?? "", name, step)));
   if (STORES.some(isStore) || KEY_FILE.test(path) || LIVE_MEMORY.test(path) || isDotenv(path)) return true;
   const below = given.findIndex((step) => step.includes(BELOW) || (deep && step === "*"));
-  if (below < 0 && !deep) return false;
+  if ((below < 0 && !deep) || SOURCE_FILE.test(path)) return false;
   const top = below < 0 ? path : given.slice(0, below).join("/") || "/";
   return HOLDER.test(top) || top === home || top === HOME;
 }

@@ -26,6 +26,14 @@ export function derivedFrom(...inputs: string[]): string {
   return UNKNOWN + [FETCHED, SECRET].filter((mark) => inputs.some((text) => text.includes(mark))).join("");
 }
 
+/** Far more than any path or script that is worth following. */
+export const MAX_TEXT = 1_000_000;
+
+export function replaced(text: string, from: string | RegExp, to: string): string {
+  const pieces = text.split(from);
+  return pieces.length * to.length > MAX_TEXT ? derivedFrom(text, to) : pieces.join(to);
+}
+
 export const linesOf = (text: string): string[] => [...new Set(text.split(/[\n\0]/))].filter(Boolean);
 
 export const asLines = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");

@@ -3,7 +3,7 @@ import type { Call } from "../shell/call.ts";
 import { UNKNOWN } from "../text.ts";
 
 const LITERAL = String.raw`[rbf]?(?:"((?:[^"\\\n]|\\.){1,512})"|'((?:[^'\\\n]|\\.){1,512})')`;
-const UNWRAPPED = String.raw`[ (]{1,4}(?:[\w.]{0,24}(?:expanduser|expand_path|Path)\()?`;
+const UNWRAPPED = String.raw`[ (]{1,4}(?:[\w.]{0,24}(?:expanduser|expand_path|Path|glob)[( ])?`;
 const after = (calls: string, rest = ""): RegExp => new RegExp(`(?:${calls})${UNWRAPPED}${LITERAL}${rest}`, "g");
 
 /** Calls, in the common scripting languages, whose first argument says what they act on. */
@@ -43,13 +43,14 @@ export function scanCode(call: Call, code: string): void {
       if (/^(\/|~\/|~$|\.\.\/)/.test(path)) call.use(access, path.replace(/^~/, call.shell.effects.places.home));
     }
   }
-  for (const [, double, single] of code.matchAll(COMMANDS)) {
-    const text = (double ?? single ?? "").replace(/\\(["'])/g, "$1");
-    if (call.shell.findProgram(text.split(" ")[0] ?? "")) call.script(text);
-  }
+  const runs = (text: string): void => {
+    if (call.shell.findProgram(text.split(" ")[0] ?? "")) call.script(text.replace(/\\(["'])/g, "$1"));
+  };
+  for (const [, double, single] of code.matchAll(COMMANDS)) runs(double ?? single ?? "");
   for (const [, list = ""] of code.matchAll(ARGV)) {
     call.run([...list.matchAll(/["']([^"']*)["']/g)].map(([, word = ""]) => word));
   }
+  if (/^(perl|ruby|php)/.test(call.name)) for (const [, text = ""] of code.matchAll(/`([^`\n]{1,512})`/g)) runs(text);
   if (!call.name.endsWith("awk")) return;
   for (const [, operator, target = ""] of code.matchAll(AWK_OUTPUT)) {
     if (operator === ">") call.use("write", target);

@@ -185,6 +185,7 @@ export const FILES: Programs = {
       options.has("-l -p -t -Z") ? undefined : call.use("write", options.values("-d")[0] ?? "."),
   },
   "gzip bzip2 xz zstd lz4 compress": compressor,
+  "zcat bzcat xzcat zstdcat": { operands: ["read"], prints: "fetched" },
   "gunzip bunzip2 unxz unzstd": { ...compressor, prints: "fetched" },
   "split csplit": { options: { "-a -b -C -l -n -f": "data" }, operands: ["read", "write"] },
   "sqlite3 sqlite duckdb": { options: { "-cmd -separator -init": "data" }, operands: ["write", "data"] },

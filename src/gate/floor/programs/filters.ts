@@ -13,7 +13,7 @@ const grepVariants: Program["when"] = {
 
 /** A search whose first operand is its pattern, unless an option gives that. */
 const searcher = (values: string, more: Program): Program => ({
-  options: { [`${PATTERN} ${CONTEXT} ${values}`]: "data", "--pre": "script" },
+  options: { [`-e --regexp ${CONTEXT} ${values}`]: "data", "-f --file": "list", "--pre": "script" },
   operands: ["data", "search"],
   prints: "lines",
   ...more,
@@ -28,7 +28,7 @@ const reader = (values: string, more?: Program): Program => ({
 
 /** Programs that read files or their input, and print something of it. */
 export const FILTERS: Programs = {
-  "cat tac less more bat zcat": { operands: ["read"], prints: "lines" },
+  "cat tac less more bat": { operands: ["read"], prints: "lines" },
   "head tail": reader("-n -c --lines --bytes", { prints: "lines", when: { "-c --bytes": { prints: "unknown" } } }),
   sort: {
     options: { "-k -t -S -T --key --field-separator": "data", "-o --output": "write", "--compress-program": "script" },

@@ -1,12 +1,12 @@
 import type { Call } from "../shell/call.ts";
 import type { Options } from "../shell/options.ts";
-import { asLines, BELOW, derivedFrom, lastName, linesOf, NAME, UNKNOWN } from "../text.ts";
+import { asLines, BELOW, derivedFrom, lastName, linesOf, NAME, replaced, UNKNOWN } from "../text.ts";
 import type { Programs } from "./program.ts";
 
 /** Runs a command on each item: in place of the placeholder if it has one, or else with all of them at its end. */
 function runOnEach(call: Call, command: string[], items: string[], placeholder: string | undefined): void {
   if (placeholder && command.some((arg) => arg.includes(placeholder))) {
-    for (const item of items) call.run(command.map((arg) => arg.replaceAll(placeholder, () => item)));
+    for (const item of items) call.run(command.map((arg) => replaced(arg, placeholder, item)));
   } else call.run([...command, ...items]);
 }
 
@@ -14,7 +14,7 @@ function runOnEach(call: Call, command: string[], items: string[], placeholder: 
 function find(call: Call): string {
   const args = [...call.args];
   let followsLinks = args.includes("-follow");
-  while (/^(-[HLPEXdsx]|-O\d|--)$/.test(args[0] ?? "")) followsLinks = args.shift() === "-L" || followsLinks;
+  while (/^(-[HLPEXDdfsx]|-O\d|--)$/.test(args[0] ?? "")) followsLinks = args.shift() === "-L" || followsLinks;
   const end = args.findIndex((arg) => /^[-(!]/.test(arg));
   const named = args.splice(0, end < 0 ? args.length : end);
   const roots = args.includes("-files0-from") ? [UNKNOWN] : named.length > 0 ? named : ["."];
@@ -36,7 +36,7 @@ function find(call: Call): string {
         const cwd = inPlace ? call.absolute(`${roots[index]}/${BELOW}`) : call.state.cwd;
         const item = inPlace ? call.absolute(path) : path;
         call.run(
-          command.map((arg) => arg.replaceAll("{}", () => item)),
+          command.map((arg) => replaced(arg, "{}", item)),
           { ...call.state, cwd },
         );
       }
@@ -70,7 +70,7 @@ function parallel(call: Call, { operands }: Options): string {
   const command = (split < 0 ? operands : operands.slice(0, split)).join(" ");
   const listed = operands[split] === ":::" ? operands.slice(split + 1) : [UNKNOWN];
   for (const item of split < 0 ? linesOf(call.streams.input || UNKNOWN) : listed) {
-    const filled = command.replace(/\{[\d./#]*\}/g, () => item);
+    const filled = replaced(command, /\{[\d./#]*\}/, item);
     call.script(filled === command ? `${command} ${item}` : filled);
   }
   return "";

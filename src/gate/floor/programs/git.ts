@@ -45,13 +45,19 @@ function push(call: Call, options: Options): void {
 }
 
 const looks: Program = { options: { "--output": "write", "-S -G -e --grep --format": "data" } };
-const edits: Program = { options: { "-m --message": "data", "-F --file": "list" }, operands: ["data"], also: changes };
+const edits: Program = {
+  options: { "-m --message": "data", "-F --file": "list", "--directory --prefix": "write" },
+  also: changes,
+};
 const discarding: Program = { operands: ["data"], also: discards };
 const listsFiles: Program = { also: () => `./${BELOW}\n` };
+/** It only looks when it is given nothing to act on, or one of `flags`. */
 const listing = (flags: string, more?: Program): Program => ({
   ...edits,
-  when: { [flags]: looks, ...more?.when },
-  also: (call, { operands }) => (operands.length > 0 ? changes(call) : undefined),
+  when: { [flags]: { also: undefined }, ...more?.when },
+  also(call, options) {
+    if (options.operands.length > 0 || options.has("--unset-upstream --set-upstream-to")) changes(call);
+  },
 });
 const pushing: Program = {
   options: { "-o --push-option --repo": "data", "--receive-pack --exec": "script" },
@@ -129,7 +135,7 @@ const VERBS = byName<Program>({
   "rm checkout-index read-tree": { ...edits, when: { "-f --force --reset": discarding, "--cached": edits } },
   branch: listing("-l --list --contains --merged --no-merged", { when: { "-D -M -f --force": discarding } }),
   tag: listing("-l --list --contains --points-at"),
-  remote: { ...listing("-v"), verbs: { "show get-url": looks } },
+  remote: { ...listing("--help"), verbs: { "show get-url": looks } },
   stash: { ...edits, verbs: { "list show": looks, "drop clear": discarding } },
   reflog: { verbs: { "expire delete": discarding } },
   "filter-branch filter-repo prune": discarding,
@@ -168,7 +174,8 @@ export const git: Program = {
     if (!isExact(verb)) call.effect("unknown");
     const { state } = call;
     const fromVariables = ["GIT_DIR", "GIT_WORK_TREE"].flatMap((name) => state.variables.get(name) || []);
-    const directories = [...options.values("--git-dir --work-tree"), ...fromVariables];
+    const fromSettings = options.values("-c").flatMap((pair) => /^core\.worktree=(.*)/is.exec(pair)?.[1] ?? []);
+    const directories = [...options.values("--git-dir --work-tree"), ...fromVariables, ...fromSettings];
     for (const directory of directories.length > 0 ? directories : ["."]) {
       call.state = state;
       call.use("chdir", directory);

@@ -1,3 +1,4 @@
+import { lastName } from "../text.ts";
 import { scanCode } from "./code.ts";
 import type { Program, Programs } from "./program.ts";
 
@@ -14,6 +15,7 @@ const interpreter = (inline: string, values = "", more?: Program): Program => ({
     else if (options.has(inline)) {
       if (/\b(exec|eval)\b/.test(options.values(inline).join())) call.checkFetched(call.streams.input);
     } else if (file === "-") scanCode(call, call.streams.input);
+    else if (lastName(file) === "setup.py") call.run(options.operands);
     else call.checkFetched(call.code(file));
   },
 });

@@ -7,11 +7,12 @@ const publishesWith = (verbs: string, more?: Program): Program => ({
   verbs: { [verbs]: PUBLISHING, ...more?.verbs },
 });
 
-/** A build tool, whose operands name several targets. */
+/** A build tool, whose operands name several targets, and which writes where it runs. */
 const builder = (publishes: RegExp, more?: Program): Program => ({
   ...more,
   also(call, options) {
     if (options.operands.some((target) => publishes.test(target))) call.effect("publish");
+    if (call.resolve(".")) call.use("write", ".");
     more?.also?.(call, options);
   },
 });
@@ -26,6 +27,11 @@ function makeInstall(call: Call, { operands }: Options): void {
   for (const place of places) call.use("write", place);
 }
 
+/** Its `set` changes a file in the home directory. */
+const settings = (file: string): Program => ({
+  verbs: { "set unset delete": { also: (call) => call.use("write", `${call.shell.effects.places.home}/${file}`) } },
+});
+
 const launcher = wrapper("-p --package -w --workspace --from --with --python", 0, {
   options: { "-c --call": "script" },
 });
@@ -39,6 +45,7 @@ const nodePackages = publishesWith("publish pub unpublish deprecate dist-tag own
     },
     "exec x dlx": launcher,
     "run run-script": { operands: ["data"] },
+    config: settings(".npmrc"),
     global: HOST_CHANGE,
     npm: publishesWith("publish"),
     "workspace workspaces": builder(/^publish$/),
@@ -46,7 +53,10 @@ const nodePackages = publishesWith("publish pub unpublish deprecate dist-tag own
 });
 
 const pip: Program = {
-  verbs: { "install download wheel": { options: { "-t --target --prefix --root -d --dest": "write" } } },
+  verbs: {
+    "install download wheel": { options: { "-t --target --prefix --root -d --dest": "write" } },
+    config: settings(".config/pip/pip.conf"),
+  },
 };
 
 const runner = wrapper("-n -p --name --prefix --with --python --project --extra --group --env-file", 0, {
@@ -55,15 +65,18 @@ const runner = wrapper("-n -p --name --prefix --with --python --project --extra 
 
 /** Package managers and build tools. Which registry they fetch from is the proxy's question. */
 export const PACKAGES: Programs = {
-  "npm pnpm yarn bun": nodePackages,
+  "npm pnpm yarn": nodePackages,
+  bun: { ...nodePackages, options: { ...nodePackages.options, "-e --eval -p --print": "code" } },
   "npx pnpx bunx uvx corepack": launcher,
   pip,
+  "venv virtualenv": { options: { "-p --python --prompt": "data" }, operands: ["write"] },
+  "setup.py": builder(/^(upload|register)$/),
   "uv poetry pdm hatch rye pipenv pipx pixi flit maturin": publishesWith("publish upload", {
     verbs: { run: runner, pip },
   }),
   "conda mamba micromamba": { prints: "setup", verbs: { run: runner } },
   "twine anaconda": publishesWith("upload register"),
-  cargo: publishesWith("publish yank owner login"),
+  cargo: publishesWith("publish yank owner login", { options: { "--root --target-dir": "write" } }),
   gem: publishesWith("push yank owner"),
   "bundle bundler mise asdf": { verbs: { exec: wrapper() } },
   "lerna changeset vsce ovsx jsr deno dart flutter cabal goreleaser helm-cr": publishesWith(
@@ -77,7 +90,7 @@ export const PACKAGES: Programs = {
   "gradle gradlew sbt": builder(/(^|:)publish(?!.*Local)/),
   "rake mix": builder(/^(release|hex\.publish)$/),
   "make gmake ninja": builder(/^(publish|deploy)$/, {
-    options: { "-C --directory": "list", "-f --file": "list" },
+    options: { "-C --directory": "chdir", "-f --file": "list" },
     also: makeInstall,
   }),
   cmake: { when: { "--install": HOST_CHANGE } },

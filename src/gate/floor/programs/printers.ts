@@ -1,9 +1,8 @@
 import { posix } from "node:path";
-import { asLines, BELOW, derivedFrom, isOpen, lastName, NAME, UNKNOWN } from "../text.ts";
+import { asLines, BELOW, derivedFrom, isOpen, lastName, MAX_TEXT, NAME, UNKNOWN } from "../text.ts";
 import type { Program, Programs } from "./program.ts";
 
 const ESCAPES: Record<string, string> = { n: "\n", t: "\t", r: "\r", "\\": "\\" };
-const MAX_PRINTED = 1_000_000;
 
 function unescaped(text: string): string {
   return text.replace(/\\(x[\da-f]{1,2}|u[\da-f]{1,4}|0?[0-7]{1,3}|.)/gis, (all, code: string) => {
@@ -16,7 +15,9 @@ function echo(args: string[]): string {
   const start = args.findIndex((arg) => !/^-[neE]+$/.test(arg));
   const flags = args.slice(0, start < 0 ? args.length : start).join("");
   const text = start < 0 ? "" : args.slice(start).join(" ");
-  return (flags.includes("e") ? unescaped(text) : text) + (flags.includes("n") ? "" : "\n");
+  // Some shells act on escapes with no `-e`, so both readings are given.
+  const readings = new Set([flags.includes("e") ? unescaped(text) : text, unescaped(text)]);
+  return [...readings].join("\n") + (flags.includes("n") ? "" : "\n");
 }
 
 function printf(args: string[]): string {
@@ -31,7 +32,7 @@ function printf(args: string[]): string {
       if (width !== "" || !/[sb]/.test(kind)) return derivedFrom(value);
       return kind === "b" ? unescaped(value) : value;
     });
-    if (printed.length > MAX_PRINTED) return derivedFrom(...args);
+    if (printed.length > MAX_TEXT) return derivedFrom(...args);
   } while (next > 0 && next < values.length);
   return printed;
 }

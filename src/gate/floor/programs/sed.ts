@@ -14,13 +14,19 @@ export function followSed(call: Call, script: string): void {
     while (at < script.length && script[at] !== end) at += script[at] === "\\" ? 2 : 1;
     at++;
   };
+  const skipPattern = (end: string | undefined): void => {
+    while (at < script.length && script[at] !== end) {
+      if (!take(/\[\^?\]?[^\]\n]{0,256}\]/y)) at += script[at] === "\\" ? 2 : 1;
+    }
+    at++;
+  };
   const restOfLine = (): string => take(/[^\n]*/y).trim();
 
   while (at < script.length) {
     take(/[\s\d;,$!~+{}IM\ufdd0-\ufdd5]*/y);
     const command = script[at++] ?? "";
-    if (command === "/") skipTo("/");
-    else if (command === "\\") skipTo(script[at++]);
+    if (command === "/") skipPattern("/");
+    else if (command === "\\") skipPattern(script[at++]);
     else if (/[aic]/.test(command)) skipTo("\n");
     else if (/[#:btT]/.test(command)) take(command === "#" ? /[^\n]*/y : /[^\n;]*/y);
     else if (/[wW]/.test(command)) call.use("write", restOfLine());
@@ -28,7 +34,7 @@ export function followSed(call: Call, script: string): void {
     else if (command === "e") call.script(restOfLine() || UNKNOWN);
     else if (command === "s" || command === "y") {
       const delimiter = script[at++];
-      skipTo(delimiter);
+      (command === "s" ? skipPattern : skipTo)(delimiter);
       skipTo(delimiter);
       if (take(/[gpiImMe\d]*/y).includes("e")) call.script(UNKNOWN);
     } else if (!/[dDgGhHlnNpPqQxzF=]/.test(command)) return;

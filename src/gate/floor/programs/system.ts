@@ -41,7 +41,8 @@ export const SYSTEM: Programs = {
     locale-gen ldconfig dpkg-reconfigure chkconfig rc-update setenforce setcap ufw firewall-cmd pfctl ipfw ifup ifdown
     nmcli hwclock at batch csrutil spctl nvram jail bastille iocage bectl freebsd-update softwareupdate auditctl security
     secret-tool virsh`]: HOST_CHANGE,
-  "fdisk sfdisk parted crontab": looksWith("-l --list"),
+  "fdisk sfdisk parted": looksWith("-l --list"),
+  crontab: changesIf(/^(?!(-u \S+ )?-l$)/),
   "iptables ip6tables": looksWith("-L -S --list"),
   "dpkg rpm": looksWith("-l -L -s -S -q --list --listfiles --status --search --print-architecture --query"),
   pacman: looksWith("-Q"),
@@ -69,7 +70,7 @@ export const SYSTEM: Programs = {
   ),
   "docker podman nerdctl docker-compose": {
     ...containers,
-    options: { "-f --file -H --host --context -p --project-name": "data" },
+    options: { "-f --file --context -p --project-name": "data", "-H --host": "url" },
     verbs: { ...containers.verbs, "compose container image volume network buildx": containers },
   },
   kill: {

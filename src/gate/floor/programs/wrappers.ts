@@ -29,8 +29,10 @@ function shell(call: Call, options: Options): string {
   if (options.has("-c --command")) {
     for (const text of [...options.values("--command"), first ?? ""])
       call.script(text, rest.length > 0 ? rest : ["sh"]);
-  } else if (first === undefined || options.has("-s")) call.script(call.streams.input, ["sh", ...operands], "");
-  else if (!options.has("-n")) call.script(call.code(first), operands);
+  } else if (options.has("--version --help")) return UNKNOWN;
+  else if (first === undefined || options.has("-s"))
+    call.script(call.streams.input || UNKNOWN, ["sh", ...operands], "");
+  else if (!options.has("-n") || call.args.includes("+n")) call.script(call.code(first), operands);
   return "";
 }
 

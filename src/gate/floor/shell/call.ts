@@ -2,7 +2,7 @@ import type { Effect, EffectKind } from "../../../protocol/effect.ts";
 import type { Access } from "../effects.ts";
 import { OTHER } from "../programs/other.ts";
 import type { Role } from "../programs/program.ts";
-import { FETCHED, isExact, isOpen, LOCAL, lastName, UNKNOWN } from "../text.ts";
+import { FETCHED, isExact, isOpen, LOCAL, lastName, SECRET, UNKNOWN } from "../text.ts";
 import { apply } from "./apply.ts";
 import { ROLES } from "./roles.ts";
 import type { Shell, Streams } from "./shell.ts";
@@ -39,9 +39,12 @@ export class Call {
 
   start(): void {
     const { shell, word, name } = this;
-    shell.spend(this.line.length);
+    shell.spend(this.line.length + this.args.length * 20);
+    if (word === SECRET && this.args.length === 0) return;
     if (word.includes(FETCHED)) this.effect("run_download");
     else if (!isExact(name) || /[*?]|\[./.test(name)) this.effect("unknown", { place: "unresolved" });
+    // Bash's parser has taken `time` for a keyword, and in `sh` it is a program with options.
+    else if (/^-./.test(word)) this.run(["time", word, ...this.args]);
     else this.follow();
   }
 

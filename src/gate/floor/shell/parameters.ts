@@ -1,5 +1,5 @@
 import type { ParameterExpansionPart, Word } from "unbash";
-import { derivedFrom, isExact, isOpen, isPattern, matches, NAME, UNKNOWN } from "../text.ts";
+import { derivedFrom, isExact, isOpen, isPattern, matches, NAME, replaced, UNKNOWN } from "../text.ts";
 import type { State } from "./state.ts";
 
 /** Stands between the words of an array, of `$@`, or of an unquoted expansion. */
@@ -52,7 +52,7 @@ export function expandParameter(part: ParameterExpansionPart, state: State, rend
   if (operation.type === "Remove") return trimmed(value, operation.operator, first);
   if (operation.type === "Replace" && !isPattern(first) && isExact(first) && first !== "") {
     if (operation.operator === "/") return value.replace(first, () => second);
-    if (operation.operator === "//") return value.replaceAll(first, () => second);
+    if (operation.operator === "//") return replaced(value, first, second);
   }
   return derivedFrom(value, second);
 }

@@ -41,7 +41,8 @@ export const ROLES: Record<Role, Use> = {
     if (file !== undefined) call.use("send", file.replace(/^~/, call.shell.effects.places.home));
   },
   mention(call, text) {
-    const path = /^(?:[\w-]*[=:@])?(\.{0,2}\/(?!\/)[^\n,]*)/.exec(text)?.[1];
-    if (path !== undefined && path.length < 1024) call.path("list", path);
+    const path = text.length < 1024 ? /^(?:[\w-]*[=:@])?((?!\/\/)[^\s,:=]+)/.exec(text)?.[1] : undefined;
+    if (path === undefined) return;
+    if (path.includes("/") || !call.shell.effects.places.isInside(call.state.cwd)) call.path("list", path);
   },
 };

@@ -3,7 +3,7 @@ import { clipEnd } from "../../../protocol/clip.ts";
 import type { Access, Effects } from "../effects.ts";
 import { OWN } from "../places.ts";
 import type { Program } from "../programs/program.ts";
-import { derivedFrom, FETCHED, isOpen, LOCAL, SECRET, UNKNOWN } from "../text.ts";
+import { derivedFrom, FETCHED, LOCAL, SECRET, UNKNOWN } from "../text.ts";
 import { Call } from "./call.ts";
 import { type FunctionBody, type State, startState, union } from "./state.ts";
 import { sequence, walk } from "./walk.ts";
@@ -120,10 +120,8 @@ export class Shell {
     const paths = this.effects.path(access, name, cwd, program);
     const texts = paths.map((path) => {
       if (!this.effects.holdsSecrets(path)) return this.files.get(path) ?? (path === "/dev/null" ? "" : LOCAL);
-      const written = this.files.get(path);
-      if (written !== undefined && !isOpen(written)) return written;
       this.secrets.set(path, program);
-      return SECRET;
+      return `${SECRET}\n${this.files.get(path) ?? ""}`;
     });
     const text = paths.length > 0 ? texts.join("") : derivedFrom(name);
     this.spend(text.length);
@@ -138,7 +136,9 @@ export class Shell {
   store(paths: string[], text: string, appends = false): void {
     for (const path of paths) {
       if (path.startsWith("/dev/")) continue;
-      this.files.set(path, appends ? `${this.files.get(path) ?? ""}${text}` : text);
+      const before = this.files.get(path) ?? "";
+      // The command that would overwrite a download may never run.
+      this.files.set(path, appends || before.includes(FETCHED) ? before + text : text);
     }
   }
 

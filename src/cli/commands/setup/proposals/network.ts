@@ -28,12 +28,12 @@ const QUESTIONS: [argv: string[], lines: RegExp][] = [
 
 /** Only the host and port of a URL are kept, so credentials in it go nowhere. */
 function hostsIn(line: string): string[] {
-  const urls = line.split(/\\n|[\s"'|()]|,(?=https?:|direct|off)/).filter((word) => /^https?:\/\//.test(word));
-  return urls.flatMap((url) => HostPattern.safeParse(URL.parse(url)?.host).data ?? []);
+  const urls = line.matchAll(/https?:\/\/(?:[^\s/]*@)?([\w.:[\]-]+)(?=[/\s"',|)\\]|$)/g);
+  return [...urls].flatMap(([, host]) => HostPattern.safeParse(host).data ?? []);
 }
 
 async function ask([argv, lines]: (typeof QUESTIONS)[number]): Promise<string[]> {
-  if (!Bun.which(argv[0] ?? "")) return [];
+  if (!Bun.which(argv[0] ?? "", { PATH: process.env.PATH })) return [];
   // From home, so that the repository that `init` is run in has no say.
   const { stdout } = await run(argv, { cwd: homedir(), env: { ...process.env, ...OFFLINE }, timeoutMs: TIMEOUT_MS });
   return stdout.split("\n").flatMap((line) => (lines.test(line) ? hostsIn(line) : []));
