@@ -136,6 +136,13 @@ describe("the jail", () => {
     expect(log()).toEndWith("umount -f ROOT\n");
   });
 
+  test("shows a stand-in in the place of another directory", () => {
+    const { plan } = planned();
+    const standIn = scratch();
+    const argv = jailThrough(undefined).wrap(["make"], { ...plan, standIns: { "/home/me": standIn } });
+    expect(argv.join(" ")).toContain(` rw ${standIn} /home/me `);
+  });
+
   test("never runs a command as root", async () => {
     expect((await run([installed("root").program, "--", "sh"])).stderr).toContain("must not be root");
     expect(() => jailProgram("a;b")).toThrow();
@@ -188,6 +195,12 @@ describe("Seatbelt", () => {
     for (const path of [`${tools}/source/secret`, `${root}/state/colibri.sock`, "/Users/me/.ssh"]) {
       expect(access(path)).toEqual([false, false, false]);
     }
+  });
+
+  test("opens an approved path that does not exist yet, and not its neighbours", () => {
+    const { root, plan } = planned();
+    const argv = seatbelt.wrap(["make"], { ...plan, writable: [`${root}/new/file`] });
+    expect(["file", "other"].map((name) => permits(argv, "file-write*", `${root}/new/${name}`))).toEqual([true, false]);
   });
 
   test("lets out only to its own relays", () => {

@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { Sandbox, SandboxPlan } from "./sandbox.ts";
 import { realPaths, shownBy } from "./shown.ts";
 import { trial } from "./trial.ts";
@@ -35,6 +35,10 @@ const readWrite = (filter: string): string => `(allow file-read* file-map-execut
 
 const ancestorsOf = (path: string): string[] => (path === "/" ? [] : [dirname(path), ...ancestorsOf(dirname(path))]);
 
+/** Where a path will be once it is made. */
+const futurePath = (path: string): string =>
+  existsSync(path) ? realpathSync(path) : join(futurePath(dirname(path)), basename(path));
+
 /** The loopback is the host's, with its services and other attempts' relays, so only this sandbox's ports are open. */
 function relayPorts([program, command, ports = "{}"]: string[], { host }: SandboxPlan): number[] {
   return program === host.self && command === "relay" ? Object.keys(JSON.parse(ports)).map(Number) : [];
@@ -44,13 +48,17 @@ function relayPorts([program, command, ports = "{}"]: string[], { host }: Sandbo
 function profileFor(argv: string[], plan: SandboxPlan): { profile: string; paths: string[] } {
   const paths: string[] = [];
   const param = (path: string): string => `(param "P${paths.push(path) - 1}")`;
-  const shown = shownBy(plan, plan.host);
+  const { host, readOnly: readable, hidden } = plan;
+  const shown = [
+    ...shownBy({ host, readOnly: readable, writable: [], hidden }, host),
+    ...plan.writable.map((at) => ({ real: futurePath(at), at, writable: true })),
+  ];
   const rules = [
-    ...[...SERVICE_DATA, ...realPaths(plan.hidden)].map((path) => ({ path, rule: hide })),
+    ...[...SERVICE_DATA, ...realPaths(hidden)].map((path) => ({ path, rule: hide })),
     ...SYSTEM.map((path) => ({ path, rule: readOnly })),
     ...shown.map(({ real, writable }) => ({ path: real, rule: writable ? readWrite : readOnly })),
   ];
-  const { workspace, temp, home, sockets } = plan.host;
+  const { workspace, temp, home, sockets } = host;
   const steps = new Set(shown.flatMap(({ real, at }) => [at, ...ancestorsOf(at), ...ancestorsOf(real)]));
   const lines = [
     BASE,

@@ -15,7 +15,8 @@ export interface Shown {
 export const realPaths = (paths: string[]): string[] => paths.filter(existsSync).map((path) => realpathSync(path));
 
 /** All that a plan shows, leaving out what does not exist. */
-export function shownBy({ host, readOnly, writable }: SandboxPlan, inside: Places): Shown[] {
+export function shownBy(plan: SandboxPlan & { standIns?: Record<string, string> }, inside: Places): Shown[] {
+  const { host, readOnly, writable, standIns = {} } = plan;
   const show = (path: string | undefined, at: string | undefined, writable: boolean): Shown[] =>
     path && at ? realPaths([path]).map((real) => ({ real, at, writable })) : [];
   return [
@@ -24,5 +25,6 @@ export function shownBy({ host, readOnly, writable }: SandboxPlan, inside: Place
     ),
     ...readOnly.flatMap((path) => show(path, path, false)),
     ...writable.flatMap((path) => show(path, path, true)),
+    ...Object.entries(standIns).flatMap(([at, path]) => show(path, at, true)),
   ];
 }

@@ -3,6 +3,7 @@ import { plainLines } from "../../../protocol/plain-text.ts";
 import { examples } from "../../command.ts";
 import { call } from "../../connect.ts";
 import { dim, show } from "../../output.ts";
+import { replay } from "../gate/replay.ts";
 import { check } from "./check.ts";
 
 function policy(command: Command): void {
@@ -20,6 +21,7 @@ function policy(command: Command): void {
 
 export function gate(command: Command): void {
   check(command.command("check").description("Explain what policy makes of a call. Nothing is run"));
+  replay(command.command("replay").description("Show what another policy would have done to recorded calls"));
   policy(command.command("policy").description("Print the policy in force"));
-  command.addHelpText("after", examples("gate check 'rm -rf ~/build'", "gate policy"));
+  command.addHelpText("after", examples("gate check 'rm -rf ~/build'", "gate replay draft.cedar", "gate policy"));
 }
