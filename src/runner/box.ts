@@ -124,7 +124,7 @@ export class Box {
       host,
       readOnly: [...this.readOnly, ...(options.readOnly ?? [])],
       writable: options.writable ?? [],
-      ...{ standIns: options.standIns },
+      standIns: options.standIns,
       hidden: [homedir(), ...this.attempt.spec.hidden, ...(options.hidden ?? [])],
     });
     const child = Bun.spawn((!options.offline && this.cgroup?.enter(wrapped)) || wrapped, {

@@ -85,7 +85,7 @@ function accountMounts(control: string): Mount[] {
   });
 }
 
-function mountsFor({ host, readOnly, writable, hidden }: SandboxPlan): Mount[] {
+function mountsFor({ host, readOnly, writable, hidden, standIns = {} }: SandboxPlan): Mount[] {
   const system = systemMounts();
   const wanted = [...new Set(readOnly)].filter(existsSync);
   const roots = [...system.map(({ at }) => at), ...wanted];
@@ -104,6 +104,7 @@ function mountsFor({ host, readOnly, writable, hidden }: SandboxPlan): Mount[] {
     ...system,
     ...accountMounts(host.control),
     ...own,
+    ...Object.entries(standIns).map(([place, path]) => bind("--bind", path, place)),
     ...covers(hidden, ["/usr", ...extra, ...writable]),
     ...extra.map((path) => bind("--ro-bind", path)),
     ...writable.map((path) => bind("--bind", path)),

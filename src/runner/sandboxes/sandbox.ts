@@ -21,6 +21,8 @@ export interface SandboxPlan {
   writable: string[];
   /** Kept out of sight even beneath a path that is shown. A path that is shown beneath one of these still shows. */
   hidden: string[];
+  /** Host directories to show, writable, in the place of others. The key is the place. Seatbelt cannot. */
+  standIns?: Record<string, string>;
 }
 
 export interface Sandbox {

@@ -15,7 +15,7 @@ export interface Shown {
 export const realPaths = (paths: string[]): string[] => paths.filter(existsSync).map((path) => realpathSync(path));
 
 /** All that a plan shows, leaving out what does not exist. */
-export function shownBy(plan: SandboxPlan & { standIns?: Record<string, string> }, inside: Places): Shown[] {
+export function shownBy(plan: SandboxPlan, inside: Places): Shown[] {
   const { host, readOnly, writable, standIns = {} } = plan;
   const show = (path: string | undefined, at: string | undefined, writable: boolean): Shown[] =>
     path && at ? realPaths([path]).map((real) => ({ real, at, writable })) : [];
