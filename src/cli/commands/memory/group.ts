@@ -2,5 +2,10 @@ import type { CommandGroup } from "../../command.ts";
 
 export const memoryCommands: CommandGroup = {
   title: "Memory",
-  commands: {},
+  commands: {
+    memory: [
+      "Remember, recall, forget and improve what agents share",
+      async () => (await import("./memory.ts")).memory,
+    ],
+  },
 };

@@ -1,6 +1,20 @@
+import type { MemoryStatus } from "../../../protocol/methods/memory.ts";
 import type { Status } from "../../../protocol/methods/system.ts";
+import { plain } from "../../../protocol/plain-text.ts";
 import type { Field } from "../../layout.ts";
+import { yellow } from "../../output.ts";
 
-export function memoryFields(_status: Status): Field[] {
-  return [];
+export function describeProjections({ projections }: MemoryStatus): string {
+  const current = projections.filter(({ lag, rebuilding, problem }) => lag === 0 && !rebuilding && !problem);
+  const others = projections
+    .filter((projection) => !current.includes(projection))
+    .map(({ name, lag, rebuilding, problem }) => {
+      const line = `${name} ${rebuilding ? "is being rebuilt" : `is ${lag} behind`}`;
+      return problem ? yellow(`${line}: ${plain(problem)}`) : line;
+    });
+  return [`${current.map(({ name }) => name).join(", ")} up to date`, ...others].join("\n");
+}
+
+export function memoryFields({ memory }: Status): Field[] {
+  return [["Memory", memory.changes > 0 && describeProjections(memory)]];
 }
