@@ -3,19 +3,20 @@ const MARK = "[secret]";
 const SHORTEST_KNOWN = 8;
 const SECRET_WORD = "(?:secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret|auth)[_-]?key)";
 const SECRET_NAME = new RegExp(`(?:${SECRET_WORD}|_key|_pass|authorization|cookie)$`, "i");
-const VALUE = `(?:"[^"\\n]{1,4096}"|'[^'\\n]{1,4096}'|[^\\s"'&;,|)]+)`;
+/** Never anything that a shell would run, so that a command cannot hide from a reader by passing for a secret. */
+const VALUE = String.raw`(?:"[^"\n$\x60;&|]{1,200}"|'[^'\n;&|]{1,200}'|[^\s"'&;,|()<>$\x60]+)`;
 
 /** Each pattern's first group is the text before the secret, which is kept. */
 const SHAPES = [
-  /()-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[\s\S]*?(?:-----END [A-Z ]{1,50}-----|$)/g,
+  /()-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?:(?:[\r\n]|\\[rn])+(?:[\w+/=]+(?![\w+/= ])|[\w-]+: [\w,-]+))+(?:(?:[\r\n]|\\[rn])+-----END [A-Z ]{1,50}-----)?/g,
   /()\b(?:sk|pk|rk)[-_](?=[\w-]{0,200}\d)[\w-]{16,}/g,
   /()\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|npm_|pypi-|hf_|AIza)[\w-]{20,}/g,
   /()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/g,
   /()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
-  /(:\/\/[^\s/:@]{0,200}:)[^\s/@]{1,500}(?=@)/g,
+  /(:\/\/[^\s/:@]{0,200}:)[^\s/@;`(]{1,500}(?=@)/g,
   /(\bbearer |\bauthorization["']?: ?["']?(?:basic|token) )[\w.~+/=-]{8,}/gi,
-  /(\bcookie: ?)[^\n"']+/gi,
-  /(\s(?:-u|--user)[ =]["']?[^\s:"']{1,200}:)[^\s"']+/g,
+  /(\bcookie: ?)[\w.=%+/-]+(?:; [\w.-]+=[\w.=%+/-]*)*/gi,
+  /(\s(?:-u|--user)[ =]["']?[^\s:"']{1,200}:)[^\s"';&|$`]+/g,
   new RegExp(`((?:${SECRET_WORD}|_key|_pass)["']?[ \\t]{0,8}[=:][ \\t]{0,8})(?![$=[])${VALUE}`, "gi"),
   new RegExp(`(--[a-z-]{0,30}${SECRET_WORD} )(?![$-])${VALUE}`, "gi"),
 ];

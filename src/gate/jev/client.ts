@@ -4,6 +4,7 @@ import { clipEnd } from "../../protocol/clip.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { describeIssues } from "../../protocol/issues.ts";
 import type { JevAnswer } from "../../protocol/methods/gate.ts";
+import type { Tokens } from "../../protocol/usage.ts";
 
 /** Probabilities come rounded to two decimals, so each may be off by half of this. */
 const ROUNDING = 0.01;
@@ -20,9 +21,11 @@ export interface JevRequest {
   questions: Record<string, Choice>;
 }
 
-export type JevResult =
-  | { answer: JevAnswer; inputTokens: number; outputTokens: number }
-  | { problem: string; tooLong?: boolean; retryAfterMs?: number };
+/** `tokens` is absent when it is not known what the request used. */
+export type JevResult = { tokens?: Partial<Tokens> } & (
+  | { answer: JevAnswer }
+  | { problem: string; tooLong?: boolean; overBudget?: boolean; retryAfterMs?: number }
+);
 
 const Count = z.int().nonnegative().nullish();
 
@@ -53,7 +56,8 @@ function retryAfterOf(headers: Headers): number | undefined {
 /** One request to a System One server. Any defect in the reply is a problem, and never an answer. */
 export async function callJev(config: JevConfig, request: JevRequest, timeoutMs: number): Promise<JevResult> {
   const key = config.api_key_env && process.env[config.api_key_env];
-  if (config.api_key_env && !key) return { problem: `${config.api_key_env} is not set in the daemon's environment.` };
+  if (config.api_key_env && !key)
+    return { problem: `${config.api_key_env} is not set in the daemon's environment.`, tokens: {} };
   const questions = Object.entries(request.questions).map(([id, choice]) => [id, { type: "choice", ...choice }]);
   const body = JSON.stringify({ model: config.model, state: request.state, questions: Object.fromEntries(questions) });
   try {
@@ -69,6 +73,7 @@ export async function callJev(config: JevConfig, request: JevRequest, timeoutMs:
       return {
         problem: `It answered ${response.status}: ${clipEnd(key ? text.replaceAll(key, "[key]") : text, 300)}`,
         tooLong: response.status === 413 || text.includes("max_tokens_exceeded"),
+        tokens: {},
         retryAfterMs: retryAfterOf(response.headers),
       };
     }
@@ -82,10 +87,11 @@ export async function callJev(config: JevConfig, request: JevRequest, timeoutMs:
         requestId: response.headers.get("x-typesafe-request-id") ?? undefined,
         probabilities: Object.fromEntries(probabilities),
       },
-      inputTokens: usage?.input_tokens ?? Math.ceil(body.length / 4),
-      outputTokens: usage?.output_tokens ?? 0,
+      tokens: usage?.input_tokens ? { input: usage.input_tokens, output: usage.output_tokens ?? 0 } : undefined,
     };
   } catch (error) {
-    return { problem: error instanceof SyntaxError ? "Its reply is not JSON." : messageOf(error) };
+    if (error instanceof SyntaxError) return { problem: "Its reply is not JSON." };
+    const timedOut = error instanceof DOMException && error.name === "TimeoutError";
+    return { problem: messageOf(error), tokens: timedOut ? undefined : {} };
   }
 }

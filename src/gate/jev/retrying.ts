@@ -60,12 +60,14 @@ export function retryUnanswered(gate: Gate): { start(): void; stop(): void } {
       if (!jev || !unscreened) continue;
       const screening = await screen(gate, jev, JSON.parse(unscreened), task ?? undefined);
       if (screening.route === "unanswered") {
+        // One task's spent budget says nothing about the others.
+        if (screening.overBudget) continue;
         failures++;
         return screening.retryAfterMs ?? 0;
       }
       await ledger.write((tx) => applyAnswer(gate, tx, id, screening));
     }
-    failures = 0;
+    failures = waiting().length > 0 ? failures + 1 : 0;
     return 0;
   };
   const arm = (atLeastMs = 0): void => {
