@@ -50,7 +50,8 @@ export function planFor(question: Question, effects: JudgedEffect[], exact: bool
     } else if (kind === "network" && place !== "unresolved") {
       opening.hosts.push(target);
     } else if (isFile && place === "outside" && CARRIED_OUT.test(tool)) {
-      opening[kind === "delete" || (kind === "write" && REPLACES.test(program)) ? "replace" : kind].push(target);
+      if (kind !== "delete") opening[kind].push(target);
+      if (kind === "delete" || (kind === "write" && REPLACES.test(program))) opening.replace.push(target);
     } else if (kind === "push" || STILL_CONFINED.has(kind) || (isFile && /^(outside|unresolved)$/.test(place))) {
       caveats.push(
         `${describeEffect(effect)} stays inside the sandbox, without your files, rights or credentials, and may fail there.`,

@@ -7,15 +7,6 @@ import type { Harness, HarnessEvent } from "../harnesses/harness.ts";
 import { serveEgress } from "./egress.ts";
 import { Questions, within } from "./questions.ts";
 
-declare module "../harnesses/harness.ts" {
-  interface Harness {
-    asks?: "by-id" | "by-count" | "never";
-  }
-  interface HarnessContext {
-    guard: Guard;
-  }
-}
-
 const TOO_SLOW: Ruling = {
   allow: false,
   rule: "no-answer-yet",
@@ -71,7 +62,7 @@ export class Guard {
   }
 
   /** Sees each event of the harness, and stops the attempt if a tool ran that the gate did not allow. */
-  witness(event: HarnessEvent & { ran?: boolean }, asks: Harness["asks"] = "by-id"): HarnessEvent {
+  witness(event: HarnessEvent, asks: Harness["asks"] = "by-id"): HarnessEvent {
     if (event.type !== "tool_end") return event;
     const ran = event.ran ?? !event.failed;
     const index = this.passes.findIndex(({ callId, performed }) =>

@@ -7,7 +7,7 @@ import type { Ask, Opening, Performed, Push } from "../../protocol/methods/gate.
 import type { Attempt } from "../attempt.ts";
 import type { Box, StartOptions } from "../box.ts";
 import { useFileTool } from "./file-tools.ts";
-import { hostPathsOf, startOptionsFor } from "./opening.ts";
+import { hostPathsOf, withOpening } from "./opening.ts";
 import { agentTemp } from "./questions.ts";
 
 const OUTPUT_LENGTH = 24_000;
@@ -93,7 +93,7 @@ async function runWithPush(
   }
 }
 
-let pushes: Promise<unknown> = Promise.resolve();
+let turns: Promise<unknown> = Promise.resolve();
 
 /** Carries out an allowed call that cannot work in its agent's sandbox. Gives nothing when it can, and is left to. */
 export async function perform(
@@ -121,10 +121,13 @@ export async function perform(
     shell,
     String(call.input.command),
   ];
-  const options = { ...(target !== undefined && startOptionsFor(attempt, opening)), temp: agentTemp(box) };
-  if (!push) return runOnce(attempt, box, argv, options);
-  // Pushes share one place for their bundle, so they take turns.
-  const turn = pushes.then(() => runWithPush(attempt, box, argv, options, push, ask));
-  pushes = turn.catch(() => {});
+  const runOpened = (): Promise<Performed> =>
+    withOpening(attempt, box, opening, (opened) => {
+      const options = { ...opened, temp: agentTemp(box) };
+      return push ? runWithPush(attempt, box, argv, options, push, ask) : runOnce(attempt, box, argv, options);
+    });
+  // Two at once could bring back each other's files, and pushes share one place for their bundle.
+  const turn = turns.then(runOpened);
+  turns = turn.catch(() => {});
   return turn;
 }

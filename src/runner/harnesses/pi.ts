@@ -3,7 +3,7 @@ import { type AgentCommand, agentCommand, INERT_BUN } from "./agent-command.ts";
 import type { Harness, HarnessContext, TurnEnd } from "./harness.ts";
 import { JsonProcess } from "./json-process.ts";
 import { PI_EXTENSION } from "./pi-extension.ts";
-import { summariseCall, textOf } from "./tool-summary.ts";
+import { textOf, toolStart } from "./tool-summary.ts";
 
 type Content = Parameters<typeof textOf>[0];
 
@@ -91,19 +91,14 @@ export const pi: Harness = {
           return;
         }
         case "tool_execution_start":
-          emit({
-            type: "tool_start",
-            callId: event.toolCallId,
-            tool: event.toolName,
-            summary: summariseCall(event.args),
-          });
+          emit(toolStart(event.toolCallId, event.toolName, event.args));
           return;
         case "tool_execution_end":
           emit({
             type: "tool_end",
             callId: event.toolCallId,
             failed: event.isError,
-            ...{ ran: event.durationMs !== undefined || !event.isError },
+            ran: event.durationMs !== undefined || !event.isError,
             output: textOf(event.result?.content),
           });
           return;

@@ -4,7 +4,7 @@ import { messageOf } from "../../protocol/errors.ts";
 import type { Ask } from "../../protocol/methods/gate.ts";
 import { askGate } from "../gate/ask-gate.ts";
 import type { HarnessEvent, TurnFailure } from "../harnesses/harness.ts";
-import { summariseCall } from "../harnesses/tool-summary.ts";
+import { toolStart } from "../harnesses/tool-summary.ts";
 
 type Print = (event: HarnessEvent) => void;
 
@@ -21,7 +21,7 @@ async function useTool(
   act: () => Promise<string>,
 ): Promise<undefined> {
   const callId = randomId(8);
-  print({ type: "tool_start", callId, tool, summary: summariseCall(input) });
+  print(toolStart(callId, tool, input));
   const { allow, reason, performed } = await askGate({ callId, tool, input });
   if (!allow) {
     print({ type: "tool_end", callId, failed: performed?.exitCode !== 0, output: performed?.output ?? reason });
