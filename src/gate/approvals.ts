@@ -2,6 +2,9 @@ import { randomId } from "../host/ids.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { Reader } from "../ledger/sql.ts";
 import type { Approval, Need } from "../protocol/methods/gate.ts";
+import { stripSecretsFrom } from "../host/secrets.ts";
+import { clipEnd } from "../protocol/clip.ts";
+import { SUMMARY_LENGTH } from "./decisions.ts";
 import { ID_LENGTH } from "./by-prefix.ts";
 import type { Gate } from "./gate.ts";
 import type { Screening } from "./jev/screening.ts";
@@ -57,6 +60,11 @@ export function approvalView(row: ApprovalRow): Approval {
   };
 }
 
+/** Events go to webhooks and stay in the log, so they carry less than the operator is shown. */
+function eventOf(row: ApprovalRow): { approval: Approval } {
+  return { approval: stripSecretsFrom(approvalView({ ...row, summary: clipEnd(row.summary, SUMMARY_LENGTH) })) };
+}
+
 export function approvalById(reader: Reader, id: string | null): ApprovalRow | undefined {
   return reader.get("SELECT * FROM approvals WHERE id = ?", id);
 }
@@ -95,7 +103,7 @@ export function openApproval(gate: Gate, tx: Tx, fields: NewApproval): ApprovalR
        $reviewed, $unscreened, $now, $now + $lasts) RETURNING *`,
     { ...fields, id: randomId(ID_LENGTH), now: tx.now, lasts: Math.round(settingsOf(gate).expire_after) },
   ) as ApprovalRow;
-  tx.emit("approval.opened", { approval: approvalView(approval) });
+  tx.emit("approval.opened", eventOf(approval));
   for (const hook of gate.approvalHooks) hook(tx, approval);
   return approval;
 }
@@ -111,7 +119,7 @@ export function closeApproval(
 ): void {
   const closed = { state, decided_at: tx.now, decided_by: by, note: note || null, unscreened: null, park_at: null };
   const usableUntil = state === "approved" ? tx.now + Math.round(settingsOf(gate).expire_after) : approval.expires_at;
-  tx.emit("approval.closed", { approval: approvalView({ ...approval, ...closed }) });
+  tx.emit("approval.closed", eventOf({ ...approval, ...closed }));
   updateApproval(gate, tx, approval, { ...closed, expires_at: usableUntil });
   tx.afterCommit(() => {
     gate.answered.notify(approval.id);

@@ -8,7 +8,7 @@ import type { ParsedParams, Result } from "../protocol/methods.ts";
 import { findTask } from "../tasks/row.ts";
 import type { Circumstances } from "./floor/policy.ts";
 
-const SUMMARY_LENGTH = 1000;
+export const SUMMARY_LENGTH = 1000;
 const PAGE = 50;
 
 /** What System 0 saw of a call, and what it alone said. */

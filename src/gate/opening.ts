@@ -35,7 +35,7 @@ function pushOf({ push }: Effect, { taskId, context }: Question): Push | undefin
  */
 export function planFor(question: Question, effects: JudgedEffect[], exact: boolean): Plan {
   const { tool } = question.call;
-  if (question.from ? question.from.connection : tool !== "exec") return {};
+  if (!question.context.disposable || question.from?.connection) return {};
   const opening: Opening = { read: [], write: [], replace: [], hosts: [] };
   const caveats: string[] = [];
   const granted = effects.filter(({ decision, kind }) => decision === "require_grant" || kind === "push");

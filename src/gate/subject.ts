@@ -33,7 +33,7 @@ export function gateSubject(gate: Gate): Subject {
 
   const questionOf = ({ callId, tool, input, cwd, waitMs, runner }: Ask, caller: Caller): Question => {
     const task = taskOf(caller);
-    const { ask, connection = false, scene = SANDBOXED } = (caller.scopes.has("runner") && runner) || {};
+    const { ask, connection, scene = SANDBOXED } = (caller.scopes.has("runner") && runner) || {};
     return {
       call: { tool, input },
       context: { ...scene, cwd: cwd ?? scene.workspace, disposable: true, identity: identityOf(tasks, task) },

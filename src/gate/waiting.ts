@@ -1,6 +1,5 @@
 import { Alarm } from "../host/clock.ts";
 import type { Tx } from "../ledger/ledger.ts";
-import type { Reader } from "../ledger/sql.ts";
 import { clipEnd } from "../protocol/clip.ts";
 import { isFinished } from "../protocol/statuses.ts";
 import { attemptById } from "../tasks/attempt-row.ts";
@@ -20,8 +19,8 @@ export function whyWaiting(approval: ApprovalRow): Why {
 }
 
 /** The first open approval that keeps a task from going on. A connection that was refused no longer does. */
-function awaitedBy(reader: Reader, taskId: string): ApprovalRow | undefined {
-  return openApprovals(reader, taskId).find(({ kind, held_by }) => kind === "call" || held_by !== null);
+function awaitedBy(tx: Tx, task: TaskRow): ApprovalRow | undefined {
+  return openApprovals(tx, task.id).find((approval) => approval.kind === "call" || isHeld(tx, task, approval));
 }
 
 /** Whether the call is still being held, in which case its answer reaches the agent that way. */
@@ -51,16 +50,16 @@ function followApproval(gate: Gate, tx: Tx, approval: ApprovalRow): void {
   }
   // A routine that has yet to start is moved on by its screening.
   if (task.live_attempt === null && laneOf(task).by === "command") return;
-  const awaited = awaitedBy(tx, task.id);
+  const awaited = awaitedBy(tx, task);
   if (!awaited) resume(tasks, tx, task, "approval");
-  else if (task.status !== "waiting") hold(tasks, tx, task, whyWaiting(awaited));
+  else if (task.status !== "waiting" || (task.reason === "approval" && approval.state !== "open")) hold(tasks, tx, task, whyWaiting(awaited));
 }
 
 /** What was asked or granted for a task ends with it. A failed one keeps what a retry would need again. */
 function closeFor(gate: Gate, tx: Tx, task: TaskRow): void {
   const failed = task.status === "failed";
   for (const approval of openApprovals(tx, task.id)) {
-    if (approval.kind === "reply" || (approval.kind === "host" && failed)) continue;
+    if (approval.kind === "reply" ? task.status !== "cancelled" : approval.kind === "host" && failed) continue;
     closeApproval(gate, tx, approval, "expired", "colibri", `Its task is ${task.status}.`);
   }
   if (failed) return;

@@ -183,3 +183,25 @@ test("in shadow mode Jev is recorded, and changes nothing", async () => {
     ["write", true],
   ]);
 });
+
+test("a reply that is still held does not revive a task that was cancelled meanwhile", async () => {
+  const jev = jevServer(({ state }) => (state.prompt === "Go on" ? { route: "operator_review" } : {}));
+  const colibri = await jev.start();
+  const task = await colibri.reaches(colibri.script(["sleep: 600"]), { status: "started" });
+  await colibri.call("task.reply", { id: task.id, text: "Go on" });
+  await openApprovals(colibri);
+  await colibri.call("task.cancel", { id: task.id });
+  expect((await colibri.finished(task)).status).toBe("cancelled");
+  expect((await colibri.call("approval.list")).approvals).toEqual([]);
+});
+
+test("Jev is not asked, and nothing goes on, while the budget is spent", async () => {
+  const jev = jevServer();
+  const colibri = await jev.start("[budget]\ndaily_usd = 0.00001");
+  const task = await colibri.script([WRITE]);
+  expect(await openApprovals(colibri)).toMatchObject([{ kind: "call", rule: "jev-unavailable" }]);
+  expect(jev.requests).toHaveLength(1);
+  await colibri.configure(jev.config);
+  expect((await colibri.finished(task)).status).toBe("done");
+  expect(ran(colibri, task)).toBe(true);
+});

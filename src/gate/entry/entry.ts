@@ -31,7 +31,8 @@ export function screenEntries(gate: Gate): { start(): void; stop(): void } {
     const step = await nextStep(gate, row, task, approval, stopped.signal);
     await ledger.write((tx) => {
       const current = findTask(tx, taskId);
-      if (!isMoot(current)) applyFate(tasks, tx, row, current, step(tx, current));
+      if (isMoot(current) || nextScreening(tx, taskId)?.no !== row.no) return;
+      applyFate(tasks, tx, row, current, step(tx, current));
     });
     due.add(taskId);
   };
@@ -83,10 +84,11 @@ export function screenEntries(gate: Gate): { start(): void; stop(): void } {
     const approval = row && approvalById(tx, row.approval);
     return approval?.state === "open" ? whyWaiting(approval) : SCREENING;
   });
-  tasks.hooks.changed.push((tx, task) => {
-    // Its approval ends with it, and a retry must ask anew.
-    if (task.status !== "cancelled") return;
-    tx.run("UPDATE screenings SET approval = NULL WHERE task = ? AND reply IS NULL", task.id);
+  tasks.hooks.changed.push((tx, task, previous) => {
+    if (task.status !== "cancelled" || previous === "cancelled") return;
+    // A reply that passed later would set the task going again. The prompt's approval is over, so a retry asks anew.
+    tx.run("DELETE FROM screenings WHERE task = ? AND reply IS NOT NULL", task.id);
+    tx.run("UPDATE screenings SET approval = NULL WHERE task = ?", task.id);
   });
   gate.approvalHooks.push((tx, { task, state }) => {
     if (task !== null && state !== "open") tx.afterCommit(() => wake(task));

@@ -35,7 +35,10 @@ export function hostPathsOf(attempt: Attempt, target: string): string[] {
  * To make, delete or rename an entry takes its directory, and the real one would give away all the rest. So the
  * sandbox gets a stand-in that holds only the approved entries, as hard links, and only those are brought back.
  */
-async function withStandIns<Value>(entries: string[], action: (standIns: Record<string, string>) => Promise<Value>): Promise<Value> {
+async function withStandIns<Value>(
+  entries: string[],
+  action: (standIns: Record<string, string>) => Promise<Value>,
+): Promise<Value> {
   const standIns: Record<string, string> = {};
   try {
     const staged = [];
@@ -79,7 +82,9 @@ export async function withOpening<Value>(
   const inPlace = (path: string): boolean =>
     write.includes(path) && (isDirectory(path) || (existsSync(path) && !replace.includes(path)));
   const entries = outermost.filter((path) => !inPlace(path));
-  const holder = entries.find((path) => existsSync(path) && hiddenBy(attempt).some((hidden) => isWithin(hidden, realpathSync(path))));
+  const holder = entries.find(
+    (path) => existsSync(path) && hiddenBy(attempt).some((hidden) => isWithin(hidden, realpathSync(path))),
+  );
   if (holder) throw new Error(`${holder} holds Colibri's own files or the task's repository, and cannot be replaced.`);
 
   const namesHome = [...opening.read, ...opening.write, ...opening.replace].some((target) => target.startsWith("~"));

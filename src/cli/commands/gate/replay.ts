@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { readFileSync, statSync } from "node:fs";
+import { basename } from "node:path";
 import { ColibriError } from "../../../protocol/errors.ts";
 import type { PolicyFile } from "../../../protocol/methods/policy.ts";
 import type { Result } from "../../../protocol/methods.ts";
@@ -12,12 +12,9 @@ import { show } from "../../output.ts";
 import { integer, repeated } from "../../parsers.ts";
 import { callCell, decisionCell } from "./decisions.ts";
 
-function filesAt(path: string): PolicyFile[] {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats) throw new ColibriError("NOT_FOUND", `There is no file or directory at ${path}.`);
-  if (!stats.isDirectory()) return [{ name: basename(path), text: new TextDecoder().decode(readFileSync(path)) }];
-  const names = readdirSync(path).filter((name) => /^[^.].*\.cedar$/.test(name));
-  return names.sort().flatMap((name) => filesAt(join(path, name)));
+function readPolicy(path: string): PolicyFile {
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new ColibriError("NOT_FOUND", `There is no file at ${path}.`);
+  return { name: basename(path), text: new TextDecoder().decode(readFileSync(path)) };
 }
 
 function render({ replayed, changed, changes }: Result<"gate.replay">): string {
@@ -31,14 +28,14 @@ function render({ replayed, changed, changes }: Result<"gate.replay">): string {
 
 export const replay: Define = (command) => {
   command
-    .argument("[policy...]", "Cedar files or directories to use in place of yours; the policy in force otherwise")
+    .argument("[policy...]", "Cedar files to use in place of yours; the policy in force otherwise")
     .option("--allow-host <host>", "as if this were in allow_hosts too (repeatable)", repeated)
     .option("--task <id>", "only this task's calls")
     .option("--limit <count>", "how many of the newest calls (default: 10000)", integer)
     .addHelpText("after", examples("gate replay draft.cedar", "gate replay --allow-host docs.example.com"))
     .action(async (paths: string[], options: { allowHost?: string[]; task?: string; limit?: number }) => {
       const { allowHost, task, limit } = options;
-      const files = paths.length === 0 ? undefined : paths.flatMap(filesAt);
+      const files = paths.length === 0 ? undefined : paths.map(readPolicy);
       show(command, await call(command, "gate.replay", { files, allowHosts: allowHost, taskId: task, limit }), render);
     });
 };
