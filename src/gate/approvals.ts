@@ -1,11 +1,11 @@
 import { randomId } from "../host/ids.ts";
+import { stripSecretsFrom } from "../host/secrets.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { Reader } from "../ledger/sql.ts";
-import type { Approval, Need } from "../protocol/methods/gate.ts";
-import { stripSecretsFrom } from "../host/secrets.ts";
 import { clipEnd } from "../protocol/clip.ts";
-import { SUMMARY_LENGTH } from "./decisions.ts";
+import type { Approval, Need } from "../protocol/methods/gate.ts";
 import { ID_LENGTH } from "./by-prefix.ts";
+import { SUMMARY_LENGTH } from "./decisions.ts";
 import type { Gate } from "./gate.ts";
 import type { Screening } from "./jev/screening.ts";
 

@@ -52,7 +52,8 @@ function followApproval(gate: Gate, tx: Tx, approval: ApprovalRow): void {
   if (task.live_attempt === null && laneOf(task).by === "command") return;
   const awaited = awaitedBy(tx, task);
   if (!awaited) resume(tasks, tx, task, "approval");
-  else if (task.status !== "waiting" || (task.reason === "approval" && approval.state !== "open")) hold(tasks, tx, task, whyWaiting(awaited));
+  else if (task.status !== "waiting" || (task.reason === "approval" && approval.state !== "open"))
+    hold(tasks, tx, task, whyWaiting(awaited));
 }
 
 /** What was asked or granted for a task ends with it. A failed one keeps what a retry would need again. */

@@ -13,7 +13,8 @@ import { integer, repeated } from "../../parsers.ts";
 import { callCell, decisionCell } from "./decisions.ts";
 
 function readPolicy(path: string): PolicyFile {
-  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new ColibriError("NOT_FOUND", `There is no file at ${path}.`);
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile())
+    throw new ColibriError("NOT_FOUND", `There is no file at ${path}.`);
   return { name: basename(path), text: new TextDecoder().decode(readFileSync(path)) };
 }
 
