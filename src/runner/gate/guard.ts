@@ -110,7 +110,7 @@ export class Guard {
     const ruling = await this.questions.put(question);
     this.leftOpen ||= ruling.approvalId !== undefined;
     // The agent is not set going again in the moment before it is stopped.
-    if (ruling.stopping) await this.interrupted().then(() => this.box.close());
+    if (ruling.stopping) await Promise.all([this.interrupted(), ...[...this.box.running].map(({ exited }) => exited)]);
     const { allow, opening, ask } = ruling;
     if (!allow || !opening) return ruling;
     const pass = { callId: "", hosts: opening.hosts, performed: { exitCode: 1, output: "" } };

@@ -95,5 +95,5 @@ export async function withOpening<Value>(
   };
   // Seatbelt rules name paths, whether or not they exist.
   if (box.confinement === "seatbelt") return action({ ...options, writable: outermost });
-  return withStandIns(entries, (standIns) => action({ ...options, ...{ standIns } }));
+  return withStandIns(entries, (standIns) => action({ ...options, standIns }));
 }
