@@ -37,6 +37,14 @@ test("any other host is refused with a note, and cannot be reached around the pr
   expect((await colibri.call("approval.list")).approvals).toEqual([]);
 });
 
+test("npm's update check troubles no one", async () => {
+  const colibri = await startColibri();
+  const repo = makeRepo({ "package.json": JSON.stringify({ scripts: { test: "sleep 1" } }) });
+  const task = await colibri.shell("npm test", { repo });
+  expect(task.status).toBe("done");
+  expect(await decisionsOf(colibri, task)).toEqual([]);
+});
+
 test("a held connection goes on when its host is approved", async () => {
   const site = website();
   const colibri = await startColibri();

@@ -8,6 +8,16 @@ import type { Questions } from "./questions.ts";
 
 const MAX_HEAD_BYTES = 64 * 1024;
 const OWN_LOOPBACK = "localhost,127.0.0.1,::1,0.0.0.0,.localhost";
+/** Update checks and telemetry would each put a host to the operator that the work does not need. */
+const NO_CALLING_HOME = {
+  npm_config_update_notifier: "false",
+  NO_UPDATE_NOTIFIER: "1",
+  PIP_DISABLE_PIP_VERSION_CHECK: "1",
+  DO_NOT_TRACK: "1",
+  CHECKPOINT_DISABLE: "1",
+  NEXT_TELEMETRY_DISABLED: "1",
+  DOTNET_CLI_TELEMETRY_OPTOUT: "1",
+};
 
 /** A connection to the proxy. `head` is what it has sent so far, until it is joined to its host. */
 export interface Proxied extends Spliced {
@@ -30,6 +40,8 @@ export function serveEgress(
     box.env[name] ??= value;
     box.env[name.toUpperCase()] ??= value;
   }
+
+  for (const [name, value] of Object.entries(NO_CALLING_HOME)) box.env[name] ??= value;
 
   let proxy: Promise<EgressProxy> | undefined;
   const take = async (socket: Socket<Proxied>): Promise<void> => {
