@@ -90,6 +90,13 @@ test("a push that names no branch goes to the task's own, whatever the workspace
   expect(git(remote, "for-each-ref", "--format=%(refname)")).toBe(`refs/heads/colibri/${task.id}`);
 });
 
+test("an approved push works with no sandbox too", async () => {
+  const colibri = await startColibri({ config: 'sandbox = "none"' });
+  const { repo, remote } = repoWithRemote();
+  await runApproved(colibri, ["run: git commit -q --allow-empty -m Empty && git push origin HEAD:feature"], { repo });
+  expect(git(remote, "log", "-1", "--format=%s", "feature")).toBe("Empty");
+});
+
 test("where an approval cannot make the action work, it says so first", async () => {
   const colibri = await startColibri();
   await colibri.script(["run: npm publish"]);

@@ -123,7 +123,9 @@ export async function perform(
   ];
   const runOpened = (): Promise<Performed> =>
     withOpening(attempt, box, opening, (opened) => {
-      const options = { ...opened, temp: agentTemp(box) };
+      // Where the loopback is the host's, the agent's relay holds the ports already.
+      const offline = box.confinement === "none" || box.confinement === "seatbelt";
+      const options = { ...opened, temp: agentTemp(box), offline, noServices: true };
       return push ? runWithPush(attempt, box, argv, options, push, ask) : runOnce(attempt, box, argv, options);
     });
   // Two at once could bring back each other's files, and pushes share one place for their bundle.
