@@ -37,6 +37,7 @@ try {
     const turn = turns[no % turns.length];
     return {
       ...turn,
+      text: `${turn.text} n${no}`,
       scope: "bench",
       sourceRef: String(no),
       thread: `${turn.thread} ${Math.floor(no / turns.length)}`,
@@ -53,12 +54,24 @@ try {
 
   const search = bare.query("SELECT rowid, text FROM notes WHERE notes MATCH ? ORDER BY rank LIMIT 10");
   const anyOf = (words: string[]): unknown => search.all(words.map((word) => `"${word}"`).join(" OR "));
-  const times: Record<string, number[]> = { Recall: [], "Bare FTS5": [], "Bare FTS5 without stop words": [] };
+  const times: Record<string, number[]> = {
+    Recall: [],
+    "Bare FTS5": [],
+    "Bare FTS5 without stop words": [],
+    "Recall of a unique word": [],
+    "Bare FTS5 for a unique word": [],
+  };
   for (const { query } of queries) {
     const words = [...new Set(query.toLowerCase().match(/\w+/g))];
     times.Recall.push(await timed(() => client.call("memory.recall", { query, scope: "bench" })));
     times["Bare FTS5"].push(await timed(() => anyOf(words)));
     times["Bare FTS5 without stop words"].push(await timed(() => anyOf(words.filter((word) => !STOP_WORDS.has(word)))));
+  }
+  for (let no = 0; no < count; no += count / 200) {
+    times["Recall of a unique word"].push(
+      await timed(() => client.call("memory.recall", { query: `n${no}`, scope: "bench" })),
+    );
+    times["Bare FTS5 for a unique word"].push(await timed(() => anyOf([`n${no}`])));
   }
   for (const [label, taken] of Object.entries(times)) report(label, taken);
 

@@ -4,6 +4,7 @@ import type { ModelChoice } from "../config/sections/memory.ts";
 import type { Cost } from "../cost/cost.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import { clipEnd } from "../protocol/clip.ts";
+import { messageOf } from "../protocol/errors.ts";
 import { Fact } from "../protocol/methods/memory.ts";
 import { blank, keep } from "./contents.ts";
 import type { Derivation } from "./follower.ts";
@@ -88,7 +89,9 @@ export function extraction(cost: Cost): Derivation | undefined {
     async derive([change], signal) {
       const record = change?.record;
       if (!record || record.author === COLIBRI) return undefined;
-      const facts = await askForFacts(cost, choice, contentOf(record).text, signal);
+      const facts = await askForFacts(cost, choice, contentOf(record).text, signal).catch((error: unknown) => {
+        throw new Error(`At record ${record.id}: ${messageOf(error)}`);
+      });
       return (tx) => {
         if (!standingRecord(tx, record.id)) return;
         dropExtraction(tx, record.no);

@@ -1,4 +1,4 @@
-import type { Change, Tx } from "../ledger/ledger.ts";
+import type { Change } from "../ledger/ledger.ts";
 import type { Ground } from "../ledger/subject.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { ProjectionName } from "../protocol/methods/memory.ts";
@@ -87,7 +87,7 @@ export class Follower implements Projection {
     const from = this.position(derivation);
     const upTo = Math.min(this.feed.head, from + derivation.batchSize);
     const change = await derivation.derive(readChanges(ledger, from, upTo), signal);
-    await ledger.write((tx: Tx) => {
+    await ledger.write((tx) => {
       signal.throwIfAborted();
       change?.(tx);
       tx.run("REPLACE INTO memory_projections VALUES (?, ?, ?)", this.name, derivation.settings, upTo);

@@ -19,7 +19,7 @@ export type Draft = Omit<MemoryRecord, "id"> & { id?: string };
 /** A time without an offset is in UTC. */
 export function instantOf(at: string | number | undefined, now: number): number {
   if (typeof at !== "string") return Math.round(at ?? now);
-  return Date.parse(/T[\d:.]+$/.test(at) ? `${at}Z` : at);
+  return Date.parse(at.replace(" ", "T").replace(/T[\d:.]+$/, "$&Z"));
 }
 
 const digestOf = (...parts: unknown[]): string => Bun.SHA256.hash(JSON.stringify(parts), "base64").slice(0, 22);

@@ -1,6 +1,7 @@
 import type { Tx } from "../ledger/ledger.ts";
 import { clipEnd, clipStart } from "../protocol/clip.ts";
 import type { Fact } from "../protocol/methods/memory.ts";
+import { plainLines } from "../protocol/plain-text.ts";
 import type { Task } from "../protocol/task.ts";
 import { formatStatus } from "../protocol/wording.ts";
 import { laneOf, type TaskRow, workOf } from "../tasks/row.ts";
@@ -21,7 +22,8 @@ const LAST_ENTRIES = 100;
 
 function describe(memory: Memory, tx: Tx, row: TaskRow, task: Task): { text: string; facts: Fact[] } {
   // A secret that is cut in two can no longer be recognised.
-  const short = (text: string, clip = clipEnd): string => clip(withoutSecrets(memory, text).trim(), LONGEST_PART);
+  const short = (text: string, clip = clipEnd): string =>
+    clip(plainLines(withoutSecrets(memory, Bun.stripANSI(text.toWellFormed()))).trim(), LONGEST_PART);
   const events = readTranscript(tx, row.no, startOfLast(tx, row.no, LAST_ENTRIES)).entries.map(({ event }) => event);
   const said = events.findLast((event) => event.type === "message")?.text;
   const { check } = workOf(row);
@@ -47,7 +49,7 @@ function describe(memory: Memory, tx: Tx, row: TaskRow, task: Task): { text: str
     passed_check: [check?.exitCode === 0 && short(check.command)],
   };
   const facts = Object.entries(about).flatMap(([predicate, objects]) =>
-    objects.flatMap((object) => (object ? { subject: `task:${task.id}`, predicate, object } : [])),
+    objects.flatMap((object) => (object && /\S/.test(object) ? { subject: `task:${task.id}`, predicate, object } : [])),
   );
   return { text: lines.filter(Boolean).join("\n"), facts };
 }

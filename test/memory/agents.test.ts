@@ -118,6 +118,24 @@ test("a finished task leaves a record and facts, which the next task is given, a
   expect(await recall("tax.ts")).toEqual([expect.stringContaining("ended as done (checked)")]);
 });
 
+test("a word that every record has does not make a note relevant", async () => {
+  const colibri = await startColibri();
+  await Promise.all(Array.from({ length: 12 }, (_, no) => memoryOf(colibri).remember(`task n${no}`)));
+  expect(await promptOf(colibri, await colibri.finished(colibri.script([])))).toBe("A task");
+  expect(await promptOf(colibri, await colibri.finished(colibri.script([], { title: "Redo n7" })))).toEndWith(
+    "> task n7",
+  );
+});
+
+test("a task's record is clean whatever its check printed, so that an export can be imported", async () => {
+  const colibri = await startColibri();
+  const verify = String.raw`printf '\033[31mred\033[0m\000 password=hunter2'; exit 1`;
+  await colibri.shell("echo > a", { repo: makeRepo(), verify });
+  const { stdout } = await colibri.cli("memory", "export");
+  expect(JSON.parse(stdout).text).toEndWith("failed: red\\u0000 password=[secret]");
+  expect(await colibri.json("memory", "import", "-", { stdin: stdout })).toEqual({ imported: 0, skipped: 1 });
+});
+
 test("board tasks and commands without a repository leave nothing, and both halves can be switched off", async () => {
   const colibri = await startColibri();
   const { task } = await colibri.call("task.create", { title: "On the board" });

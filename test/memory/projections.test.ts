@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { cpSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { chatModel, KEY, withAgent } from "../support/chat-model.ts";
 import { startColibri } from "../support/colibri.ts";
@@ -131,6 +131,12 @@ test("an index that is lost, damaged or ahead of a restored ledger is built agai
     writeFileSync(at("memory/text.sqlite"), "not a database".repeat(500));
     cpSync(at("ledger"), at("saved"), { recursive: true });
   });
+  expect(await recall("kept")).toEqual(["kept"]);
+  // The second page holds the postings.
+  await restartAfter(() =>
+    writeFileSync(at("memory/text.sqlite"), readFileSync(at("memory/text.sqlite")).fill(0xff, 4096, 8192)),
+  );
+  expect(await recall("kept")).toEqual(["kept"]);
   await remember("lost");
   expect(await recall("kept lost")).toHaveLength(2);
   await restartAfter(() => cpSync(at("saved"), at("ledger"), { recursive: true }));

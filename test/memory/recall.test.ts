@@ -107,6 +107,14 @@ test("secrets are stripped from the text, the source and the facts", async () =>
   });
 });
 
+test("a time may be written in any usual way, and is in UTC unless it says otherwise", async () => {
+  const { remember, call } = memoryOf(await startColibri({ env: { TZ: "Asia/Tokyo" } }));
+  const instant = Date.UTC(2026, 4, 8);
+  for (const at of [instant, "2026-05-08", "2026-05-08 00:00:00", "2026-05-08T00:00Z", "2026-05-08T02:00:00.0+0200"]) {
+    expect((await call("get", { id: await remember(`at ${at}`, { at }) })).record.at).toBe(instant);
+  }
+});
+
 test("bad input is refused by name", async () => {
   const { call } = await start();
   for (const [field, value] of Object.entries({ text: " ", at: "2026-02-30", author: "me", scope: "" })) {

@@ -77,9 +77,14 @@ export class IndexFile {
     }
   }
 
-  /** Takes in the changes up to this one, which must be committed. */
-  advance(upTo: number): void {
-    const changes = readChanges(this.ledger, this.position, upTo);
+  /** Takes in the changes up to this one, which must be committed. It stops early once it has read `mostChars`. */
+  advance(upTo: number, mostChars = Infinity): void {
+    let left = mostChars;
+    const changes = readChanges(this.ledger, this.position, upTo).filter(({ record }) => {
+      const fits = left > 0;
+      left -= record?.json.length ?? 0;
+      return fits;
+    });
     const last = changes.at(-1);
     if (!last) return;
     this.database.transaction(() => {

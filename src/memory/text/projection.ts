@@ -12,8 +12,9 @@ import { IndexFile, removeIndexFile } from "./index-file.ts";
 import { lookUp } from "./question.ts";
 import { type Ranked, rank } from "./ranking.ts";
 
-/** The changes taken in without giving other requests a turn. */
+/** How much is taken in without giving other requests a turn. */
 const SLICE = 32;
+const SLICE_CHARS = 20_000;
 
 const isDamage = (error: unknown): boolean =>
   error instanceof SQLiteError && /^SQLITE_(CORRUPT|NOTADB)/.test(error.code ?? "");
@@ -51,22 +52,18 @@ export class TextProjection implements Projection {
 
   /** Sees every record that was acknowledged before the call. */
   async search(query: string, scopes: string[] | undefined, wanted: number): Promise<Ranked[]> {
-    try {
+    const attempt = async (): Promise<Ranked[]> => {
       await this.catchUp();
       return this.searchNow(query, scopes, wanted);
-    } catch (error) {
-      if (!isDamage(error)) throw error;
-      this.discard(error);
-      await this.catchUp();
-      return this.searchNow(query, scopes, wanted);
-    }
+    };
+    return attempt().catch((error: unknown) => (isDamage(error) ? attempt() : Promise.reject(error)));
   }
 
   /** For use inside a transaction. It does not wait for an index that is far behind. */
   searchNow(query: string, scopes: string[] | undefined, wanted: number): Ranked[] {
     if (this.feed.head === 0) return [];
     const index = this.step();
-    return rank(index, lookUp(index, query, scopes, this.ground.clock.now()), wanted);
+    return this.healing(() => rank(index, lookUp(index, query, scopes, this.ground.clock.now()), wanted));
   }
 
   /** Resolves once no file of the index holds anything of a record that has been withdrawn. */
@@ -119,7 +116,6 @@ export class TextProjection implements Projection {
       while (this.lag() > 0) await this.catchUp();
     } catch (error) {
       this.problem = messageOf(error);
-      if (isDamage(error)) this.discard(error);
     }
     this.following = undefined;
   }
@@ -127,11 +123,22 @@ export class TextProjection implements Projection {
   private step(): IndexFile {
     if (this.stopped) throw new ColibriError("DISCONNECTED", "The daemon is stopping.");
     this.index ??= this.open();
+    const { index } = this;
     if (this.lag() > 0) {
-      this.index.advance(Math.min(this.feed.head, this.index.position + SLICE));
+      this.healing(() => index.advance(Math.min(this.feed.head, index.position + SLICE), SLICE_CHARS));
       this.problem = undefined;
     }
-    return this.index;
+    return index;
+  }
+
+  /** If the action finds the file damaged, it still fails, and the next one starts on a new file. */
+  private healing<Value>(action: () => Value): Value {
+    try {
+      return action();
+    } catch (error) {
+      if (isDamage(error)) this.discard(error);
+      throw error;
+    }
   }
 
   private open(): IndexFile {

@@ -27,6 +27,8 @@ export interface Question {
   /** Words that follow each other, as they would stand in an entry's `words`. */
   pairs: Term[];
   hits: Hits;
+  /** How many records the scopes hold. */
+  size: number;
   asksForTime: boolean;
   /** The summed weight of the terms in a mask. */
   weigh(mask: number): number;
@@ -70,6 +72,7 @@ export function lookUp(index: IndexFile, query: string, scopes: string[] | undef
     terms,
     pairs: Array.from(pairs, ([token, weight]) => ({ token, weight })),
     hits: new Hits(lists),
+    size,
     asksForTime: asksForTime(text),
     weigh(mask) {
       let sum = 0;

@@ -29,12 +29,15 @@ const SHORTLIST = 30;
 const WITH_NEIGHBOURS = 8;
 /** Well beyond this many words, a record matches much by chance. */
 const LONG_WORDS = 200;
+const FAIR_SHARE = 0.3;
+/** With fewer records than this, a word may be in all of them and still be telling. */
+const FEW_RECORDS = 10;
 
 export interface Ranked {
   place: number;
   score: number;
-  /** The share of the query that the record matches by itself. */
-  own: number;
+  /** It matches a fair share of the query by itself, and not just in words that most records have. */
+  direct: boolean;
 }
 
 /** Weighs the likely records, and gives them best first. There may be more than `wanted`. */
@@ -47,6 +50,7 @@ export function rank(index: IndexFile, question: Question, wanted: number): Rank
     threadMasks.set(place + 1, threadMask);
     threadMasks.set(place - 1, threadMask);
   }
+  const telling = question.size < FEW_RECORDS ? 0 : Math.LN2;
   const share = (mask: number): number => weigh(mask) / best;
   const shareOf = (terms: Term[], has: (token: string) => boolean): number =>
     terms.reduce((sum, { token, weight }) => sum + (has(token) ? weight : 0), 0) / best;
@@ -73,7 +77,7 @@ export function rank(index: IndexFile, question: Question, wanted: number): Rank
       (timed && question.asksForTime ? WEIGHTS.givesTime : 0) +
       (place % PLACES_PER_THREAD === 0 ? WEIGHTS.opensThread : 0) +
       (asks ? WEIGHTS.asks : 0);
-    return { place, score, own: share(own) };
+    return { place, score, direct: share(own) >= FAIR_SHARE && weigh(own) >= telling };
   };
   return index
     .entries([...threadMasks.keys()])

@@ -9,15 +9,26 @@ declare module "../events.ts" {
   }
 }
 
-const LAST_INSTANT = Date.UTC(9999, 11, 31);
-
 const RecordId = filledText(64).describe("A record's id, or a unique prefix of one");
 const RecordText = filledText(100_000);
 const SourceRef = filledText(2000);
 const ScopeName = filledText(4200);
+const EXPECTED_TIME = "expected an ISO 8601 date or time, or milliseconds since the Unix epoch";
 const Time = z.union(
-  [z.number().min(Date.UTC(1000, 0)).max(LAST_INSTANT), z.iso.datetime({ offset: true, local: true }), z.iso.date()],
-  "expected an ISO 8601 date or time, or milliseconds since the Unix epoch",
+  [
+    z
+      .number()
+      .min(Date.UTC(1000, 0))
+      .max(Date.UTC(3000, 0) - 1),
+    z
+      .string()
+      .regex(/^[12]\d{3}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$/, EXPECTED_TIME)
+      .refine(
+        (time) => z.iso.date().safeParse(time.slice(0, 10)).success && !Number.isNaN(Date.parse(time)),
+        EXPECTED_TIME,
+      ),
+  ],
+  EXPECTED_TIME,
 );
 
 export const Fact = z.strictObject({
