@@ -8,6 +8,13 @@ export interface Reader {
   all<Row>(sql: string, ...bindings: Binding[]): Row[];
 }
 
+/**
+ * SQLite plans a statement again each time it runs if a bound value might match a partial index or sets a limit,
+ * which costs twenty times the run. A unary plus hides the value from the planner. So a statement that is to use a
+ * partial index must spell that index's condition out.
+ */
+const withFixedPlan = (sql: string): string => sql.replace(/(?<==|LIMIT) (?=\?|\$\w)/g, " +");
+
 /** Plain SQL over one database. Each distinct statement is prepared once, so values belong in bindings. */
 export class Statements implements Reader {
   private readonly prepared = new Map<string, Statement>();
@@ -37,7 +44,7 @@ export class Statements implements Reader {
   private prepare(sql: string): Statement {
     let statement = this.prepared.get(sql);
     if (!statement) {
-      statement = this.database.prepare(sql);
+      statement = this.database.prepare(withFixedPlan(sql));
       this.prepared.set(sql, statement);
     }
     return statement;

@@ -21,6 +21,9 @@ export class LineSplitter {
   push(chunk: Uint8Array): void {
     let start = 0;
     for (let end = chunk.indexOf(LINE_FEED); end >= 0; end = chunk.indexOf(LINE_FEED, start)) {
+      const last = chunk.lastIndexOf(LINE_FEED);
+      // Whole lines that cannot be over the limit are decoded in one go.
+      if (this.heldBytes === 0 && last - start <= this.limit) end = last;
       this.hold(chunk.subarray(start, end));
       this.flush();
       start = end + 1;
@@ -34,8 +37,8 @@ export class LineSplitter {
     const { held } = this;
     this.held = [];
     this.heldBytes = 0;
-    const line = decoder.decode(held.length === 1 ? held[0] : Buffer.concat(held));
-    if (line.trim() !== "") this.onLine(line);
+    const text = decoder.decode(held.length === 1 ? held[0] : Buffer.concat(held));
+    for (const line of text.split("\n")) if (line.trim() !== "") this.onLine(line);
   }
 
   private hold(part: Uint8Array): void {

@@ -33,7 +33,7 @@ function isWaitedForBy(reader: Reader, task: TaskRow, other: TaskRow): boolean {
 }
 
 export function dependenciesOf(reader: Reader, task: TaskRow): TaskRow[] {
-  return reader.all("SELECT tasks.* FROM dependencies JOIN tasks ON no = needs WHERE task = ? ORDER BY no", task.no);
+  return reader.all("SELECT tasks.* FROM dependencies CROSS JOIN tasks ON no = needs WHERE task = ? ORDER BY needs", task.no);
 }
 
 export function depend(tasks: Tasks, tx: Tx, task: TaskRow, ids: string[]): void {
@@ -48,10 +48,10 @@ export function depend(tasks: Tasks, tx: Tx, task: TaskRow, ids: string[]): void
 function unmetDependencies(reader: Reader, task: TaskRow): Why | undefined {
   const unmet = reader.all<{ id: string; status: TaskStatus; broken: number }>(
     `SELECT id, status, status IN ('failed', 'cancelled') AS broken
-     FROM dependencies JOIN tasks ON no = needs WHERE task = ? AND status != 'done' ORDER BY broken DESC, no`,
+     FROM dependencies CROSS JOIN tasks ON no = needs WHERE task = ? AND status != 'done' ORDER BY needs`,
     task.no,
   );
-  const [first] = unmet;
+  const first = unmet.find(({ broken }) => broken) ?? unmet[0];
   if (!first) return undefined;
   if (first.broken) {
     const fate = first.status === "failed" ? "failed" : "was cancelled";
@@ -70,8 +70,8 @@ export function followDependencies(tasks: Tasks): void {
   tasks.hooks.changed.push((tx, task, previous) => {
     if (previous === undefined || isFinished(previous) === isFinished(task.status)) return;
     const dependants = tx.all<TaskRow>(
-      `SELECT tasks.* FROM dependencies JOIN tasks ON no = task
-       WHERE needs = ? AND (+status = 'queued' OR (+status = 'waiting' AND reason = 'dependency'))`,
+      `SELECT tasks.* FROM dependencies CROSS JOIN tasks ON no = task
+       WHERE needs = ? AND (status = 'queued' OR (status = 'waiting' AND reason = 'dependency'))`,
       task.no,
     );
     for (const dependant of dependants) {

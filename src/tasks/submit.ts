@@ -13,6 +13,9 @@ import type { Tasks } from "./tasks.ts";
 import { viewOf } from "./view.ts";
 
 const ID_LENGTH = 8;
+const SHARED_LENGTH = 3;
+
+const sharedStarts = new WeakMap<Tx, string>();
 
 /** A task that is ready to be stored: all the slow work on it has been done. */
 export interface Draft extends Omit<NewTask, "capabilities"> {
@@ -87,12 +90,22 @@ export function submit(tasks: Tasks, tx: Tx, draft: Draft, by: Submitter): { tas
   return { task: announce(tasks, tx, task, undefined), warnings: draft.warnings };
 }
 
+/**
+ * Board tasks that arrive in one commit share the start of their ids, so that they fall on one page of the index and
+ * not one each. Tasks that people submit differ from the first letter.
+ */
+function newId(tx: Tx, kind: TaskKind): string {
+  if (kind !== "board") return randomId(ID_LENGTH);
+  const shared = sharedStarts.getOrInsertComputed(tx, () => randomId(SHARED_LENGTH));
+  return shared + randomId(ID_LENGTH - SHARED_LENGTH);
+}
+
 function insert(tx: Tx, draft: Draft): TaskRow {
   for (;;) {
     const { changes, lastInsertRowid } = tx.run(
       `INSERT INTO tasks (id, kind, status, title, key, priority, lane, request, parent, created_at, updated_at)
        VALUES (?1, ?2, 'queued', ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9) ON CONFLICT (id) DO NOTHING`,
-      randomId(ID_LENGTH),
+      newId(tx, draft.kind),
       draft.kind,
       draft.title,
       draft.key ?? null,
