@@ -33,7 +33,10 @@ function isWaitedForBy(reader: Reader, task: TaskRow, other: TaskRow): boolean {
 }
 
 export function dependenciesOf(reader: Reader, task: TaskRow): TaskRow[] {
-  return reader.all("SELECT tasks.* FROM dependencies CROSS JOIN tasks ON no = needs WHERE task = ? ORDER BY needs", task.no);
+  return reader.all(
+    "SELECT tasks.* FROM dependencies CROSS JOIN tasks ON no = needs WHERE task = ? ORDER BY needs",
+    task.no,
+  );
 }
 
 export function depend(tasks: Tasks, tx: Tx, task: TaskRow, ids: string[]): void {
