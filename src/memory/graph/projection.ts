@@ -87,6 +87,6 @@ export class GraphProjection implements Projection {
     this.cancelIdle = clock.after(IDLE_MS, () => void this.rebuild());
     const reply: Answer | { error: string } = JSON.parse(line);
     if (!("error" in reply)) return reply;
-    throw new ColibriError("INVALID_PARAMS", `SELECT, ASK, CONSTRUCT or DESCRIBE query: ${reply.error}`);
+    throw new ColibriError("INVALID_PARAMS", reply.error);
   }
 }

@@ -9,6 +9,7 @@ import { factsOf, type RecordRow, standingRecord } from "../rows.ts";
 
 const NAMES = "colibri:";
 const DATE_TIME = "<http://www.w3.org/2001/XMLSchema#dateTime>";
+const PREFIX = `PREFIX : <${NAMES}> `;
 const PROVENANCE = `<${NAMES}provenance>`;
 const MAX_REPLY_BYTES = 3 * 1024 * 1024;
 /** Lets the daemon, which enforces the time limit, act first. */
@@ -96,7 +97,7 @@ function follow(ledger: Reader, store: rdf.Store): () => void {
 }
 
 function answer(store: rdf.Store, query: string): Result<"memory.sparql"> {
-  const found = store.query(`PREFIX : <${NAMES}> ${query}`, { use_default_graph_as_union: true });
+  const found = store.query(PREFIX + query, { use_default_graph_as_union: true });
   if (!Array.isArray(found)) return { columns: ["answer"], rows: [[String(found)]] };
   const solutions = found.map((item) =>
     item instanceof Map
@@ -116,7 +117,8 @@ function replyTo(store: rdf.Store, query: string): string {
     return JSON.stringify({ error: "The result is larger than 3 MB. Add a LIMIT." });
   } catch (error) {
     if (error instanceof WebAssembly.RuntimeError) throw error;
-    return JSON.stringify({ error: messageOf(error) });
+    const cause = messageOf(error).replace(/(?<=^error at 1:)\d+/, (column) => String(Number(column) - PREFIX.length));
+    return JSON.stringify({ error: `The query must be a valid SELECT, ASK, CONSTRUCT or DESCRIBE: ${cause}` });
   }
 }
 

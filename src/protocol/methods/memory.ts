@@ -22,7 +22,10 @@ const Time = z.union(
       .max(Date.UTC(3000, 0) - 1),
     z
       .string()
-      .regex(/^[12]\d{3}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$/, EXPECTED_TIME)
+      .regex(/^[12]\d{3}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$/, {
+        error: EXPECTED_TIME,
+        abort: true,
+      })
       .refine(
         (time) => z.iso.date().safeParse(time.slice(0, 10)).success && !Number.isNaN(Date.parse(time)),
         EXPECTED_TIME,
