@@ -8,6 +8,10 @@ const INTERNAL: Record<string, Entry> = {
   "test-agent": () => import("../runner/inside/test-agent.ts"),
 };
 
-export function internalEntry([name = ""]: string[]): Entry | undefined {
+/** `colibri hook` followed by anything else is a command for people. */
+const HOOKED = new Set(["claude", "codex", "pi", "zot"]);
+
+export function internalEntry([name = "", harness = ""]: string[]): Entry | undefined {
+  if (name === "hook" && HOOKED.has(harness)) return () => import("../runner/harnesses/hook/main.ts");
   return Object.hasOwn(INTERNAL, name) ? INTERNAL[name] : undefined;
 }

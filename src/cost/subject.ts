@@ -5,6 +5,7 @@ import { ColibriError } from "../protocol/errors.ts";
 import type { BudgetStanding } from "../protocol/methods/cost.ts";
 import { toUsd } from "../protocol/money.ts";
 import { isFinished } from "../protocol/statuses.ts";
+import { controlOf } from "../tasks/agent-spec.ts";
 import { findTask, requestOf, taskByNo } from "../tasks/row.ts";
 import { viewOf } from "../tasks/view.ts";
 import { admitSoon } from "./admission.ts";
@@ -101,6 +102,12 @@ export function costSubject(cost: Cost): Subject {
     stop: () => alarm.stop(),
     status: () => ({
       costMode: cost.mode,
+      agentSetups: Object.fromEntries(
+        Object.entries(config.current.agents).map(([name, agent]) => [
+          name,
+          { model: callerNamed(cost, name).model, control: controlOf(config.current, agent) },
+        ]),
+      ),
       budgets: sharedCaps(cost).map((cap) => standingOf(cost, cap)),
       pausedProviders: standingPauses(ledger)
         .filter(({ provider }) => Object.hasOwn(providers, provider))

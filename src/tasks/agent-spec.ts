@@ -1,4 +1,5 @@
 import type { Config } from "../config/schema.ts";
+import type { Agent } from "../config/sections/agents.ts";
 import type { AgentSpec, ProviderSpec } from "../protocol/agent-spec.ts";
 import { agentNamed } from "./routing.ts";
 import { requestOf, type TaskRow } from "./row.ts";
@@ -22,4 +23,10 @@ export function describeAgent(config: Config, task: TaskRow, name: string): Agen
     maxOutputTokens: agent.max_output_tokens,
     provider: describeProvider(config, request.provider ?? agent.provider),
   };
+}
+
+/** What holds an agent, in the operator's words. An ACP agent asks the gate only when it chooses to. */
+export function controlOf(config: Config, { harness, provider, sandbox = config.sandbox }: Agent): string {
+  if (harness !== "acp") return sandbox === "none" ? "gated, no sandbox" : "gated";
+  return `${sandbox === "none" ? "none" : "sandbox only"}${provider === undefined ? ", unmetered" : ""}`;
 }

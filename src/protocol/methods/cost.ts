@@ -37,6 +37,13 @@ const Grouping = z.enum(["task", "agent", "model", "repo", "day"]);
 /** This subject's part of `status`. */
 export const costStatus = {
   costMode: CostMode,
+  agentSetups: z.record(
+    z.string(),
+    z.object({
+      model: z.string().optional().describe("The agent's model in this cost mode"),
+      control: z.string().describe("`gated`, or `sandbox only` where it need not ask; and what else it lacks"),
+    }),
+  ),
   budgets: z.array(BudgetStanding).describe("Every daily and monthly cap"),
   pausedProviders: z.array(z.object({ provider: z.string(), reason: z.string(), detail: z.string(), until: Instant })),
 };

@@ -1,3 +1,4 @@
+import { familyOf, signalAll } from "../../host/processes.ts";
 import { clipStart } from "../../protocol/clip.ts";
 import { LineSplitter } from "../../protocol/lines.ts";
 import type { BoxedProcess, StartOptions } from "../box.ts";
@@ -47,6 +48,20 @@ export class JsonProcess<Message> {
       await this.child.stdin?.flush();
     };
     deliver().catch(() => {});
+  }
+
+  /** Gives a program that reads its input to the end all of it. */
+  sendAll(text: string): void {
+    const deliver = async (): Promise<void> => {
+      await this.child.stdin?.write(text);
+      await this.child.stdin?.end();
+    };
+    deliver().catch(() => {});
+  }
+
+  /** Ends it and all that it started, with no time for anything more. */
+  kill(): void {
+    signalAll(familyOf(this.child.pid), "SIGKILL");
   }
 
   /** Closes its input, gives it a moment to leave by itself, and then stops it. */

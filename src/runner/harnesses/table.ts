@@ -8,7 +8,11 @@ interface Entry {
 }
 
 export const HARNESSES: Record<string, Entry> = {
+  claude: { program: "claude", load: async () => (await import("./claude.ts")).claude },
+  codex: { program: "codex", load: async () => (await import("./codex.ts")).codex },
   pi: { program: "pi", load: async () => (await import("./pi.ts")).pi },
+  zot: { program: "zot", load: async () => (await import("./zot.ts")).zot },
+  acp: { load: async () => (await import("./acp.ts")).acp },
   test: { load: async () => (await import("./test-agent.ts")).testAgent },
 };
 

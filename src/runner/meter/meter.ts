@@ -10,7 +10,7 @@ import { type Booking, type Call, exchange, refusal, UNUSED } from "./exchange.t
 import { chatCompletions, responses } from "./openai.ts";
 
 const MAX_BODY_BYTES = 32 * 1024 * 1024;
-export const USUAL_OUTPUT_BOUND = 32_000;
+const USUAL_OUTPUT_BOUND = 32_000;
 
 const DIALECTS: Record<ProviderSpec["api"], Dialect> = {
   "openai-chat": chatCompletions,
@@ -30,6 +30,8 @@ export interface Meter {
   key: string;
   /** Whether the last call failed in a way that may clear by itself. */
   faultMayPass(): boolean;
+  /** What the last call was answered with, if that was an error. */
+  lastError(): Promise<string> | undefined;
   /** Cuts off the calls in flight, and books them. */
   close(): Promise<void>;
 }
@@ -85,6 +87,7 @@ export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
   const redact = (text: string): string => (realKey ? text.replaceAll(realKey, "[key]") : text);
   const closing = new AbortController();
   let mayPass = false;
+  let lastError: Promise<string> | undefined;
 
   const serve = async (request: Request): Promise<Response> => {
     const { pathname, search } = new URL(request.url);
@@ -114,9 +117,11 @@ export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
   const server = Bun.serve({
     unix: box.socketPath("meter"),
     maxRequestBodySize: MAX_BODY_BYTES,
-    fetch(request, self) {
+    async fetch(request, self) {
       self.timeout(request, 0);
-      return serve(request).catch((error: unknown) => refusal(400, redact(messageOf(error))));
+      const response = await serve(request).catch((error: unknown) => refusal(400, redact(messageOf(error))));
+      if (request.method === "POST") lastError = response.ok ? undefined : response.clone().text();
+      return response;
     },
   });
 
@@ -124,6 +129,7 @@ export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
     origin: `http://127.0.0.1:${box.relay("meter")}`,
     key,
     faultMayPass: () => mayPass,
+    lastError: () => lastError,
     async close() {
       closing.abort();
       void server.stop(true);

@@ -78,7 +78,9 @@ export const chatCompletions: Dialect = {
 export const responses: Dialect = {
   ...at("/responses"),
 
-  hostedPart: (body) => hostedTool(body.tools) ?? fetchedContent(body.input),
+  // An item of the input may bring further tools.
+  hostedPart: (body) =>
+    hostedTool([body, ...listOf(body.input)].flatMap(({ tools }) => listOf(tools))) ?? fetchedContent(body.input),
 
   prepare(body, most) {
     const unseen = firstPresent(body, ["previous_response_id", "conversation", "prompt", "background"]);

@@ -10,13 +10,15 @@ import { costFields } from "../cost/status-fields.ts";
 import { gateFields } from "../gate/status-fields.ts";
 import { memoryFields } from "../memory/status-fields.ts";
 import { policyFields } from "../policy/status-fields.ts";
+import { pauseFields } from "../tasks/status-fields.ts";
 
 function agentTable(status: Status): string {
   if (status.agents.length === 0) return "No agent is configured. Run: colibri init";
-  const rows = status.agents.map(({ name, harness, model = "", running, capabilities }) =>
-    [name, harness, model, String(running), capabilities.join(", ")].map(plain),
-  );
-  return table(["AGENT", "HARNESS", "MODEL", "RUNNING", "CAPABILITIES"], rows);
+  const rows = status.agents.map(({ name, harness, running, capabilities }) => {
+    const { model = "", control = "" } = status.agentSetups[name] ?? {};
+    return [name, harness, model, control, String(running), capabilities.join(", ")].map(plain);
+  });
+  return table(["AGENT", "HARNESS", "MODEL", "CONTROL", "RUNNING", "CAPABILITIES"], rows);
 }
 
 function render(status: Status): string {
@@ -38,6 +40,7 @@ function render(status: Status): string {
     ...gateFields(status),
     ...costFields(status),
     ...memoryFields(status),
+    ...pauseFields(status),
     ["Running", `${status.sessions} of ${status.maxRunning}`],
     ["Tasks", counts.map(([name, count]) => `${count} ${name}`).join(", ") || "none yet"],
   ]);
