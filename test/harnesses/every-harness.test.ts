@@ -4,13 +4,8 @@ import { join } from "node:path";
 import { KEY, USAGE } from "../support/chat-model.ts";
 import { WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { git, makeRepo } from "../support/repo.ts";
-import { scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
-import { MARK, PROGRAMS, startWith } from "./programs.ts";
-
-const DONE = { text: "All done." };
-/** The gate blocks the whole line for its second command, which does no harm where it would run. */
-const BLOCKED = "touch slipped; colibri approve none";
+import { BLOCKED, DONE, MARK, outsideFile, PROGRAMS, startWith } from "./programs.ts";
 
 const openApproval = (colibri) => until(async () => (await colibri.call("approval.list")).approvals[0]);
 const ofType = async (colibri, task, type) => (await colibri.events(task.id)).filter((event) => event.type === type);
@@ -61,7 +56,7 @@ describe.each(Object.keys(PROGRAMS))("%s", (harness) => {
   });
 
   test("waits for an approval, and is told what came of the call", async () => {
-    const file = join(scratch(), "outside.txt");
+    const file = outsideFile();
     const { colibri, lastSent } = await startWith(harness, [
       shell(`echo once >> ${file}; echo marker-$((6 * 7))`),
       DONE,

@@ -1,9 +1,15 @@
+import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { chatModel, withAgent } from "../support/chat-model.ts";
 import { ROOT, startColibri } from "../support/colibri.ts";
+import { onCleanup } from "../support/scratch.ts";
 
 const PLATFORM = `${process.platform}-${process.arch}`;
 const installed = (path) => join(import.meta.dir, "node_modules", path);
+
+export const DONE = { text: "All done." };
+/** The gate blocks the whole line for its second command, which does no harm where it would run. */
+export const BLOCKED = "touch slipped; colibri approve none";
 
 /** Planted code leaves this file in the workspace. */
 export const MARK = "ran";
@@ -77,6 +83,13 @@ export const PROGRAMS = {
     },
   },
 };
+
+/** A path that an agent needs an approval to write. One under /tmp would be the sandbox's own. */
+export function outsideFile() {
+  const directory = mkdtempSync("/var/tmp/colibri-");
+  onCleanup(() => rmSync(directory, { recursive: true }));
+  return join(directory, "outside.txt");
+}
 
 /** A daemon whose one agent is this harness, on a scripted model. */
 export async function startWith(harness, script, { rest = "", ...options } = {}) {

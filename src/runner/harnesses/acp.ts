@@ -5,7 +5,7 @@ import { failure } from "../attempt.ts";
 import { gateCallsOf } from "./acp-calls.ts";
 import { RpcProcess } from "./acp-rpc.ts";
 import { agentCommand } from "./agent-command.ts";
-import type { Harness, HarnessContext, TurnEnd } from "./harness.ts";
+import { asPlainPrompt, type Harness, type HarnessContext, type TurnEnd } from "./harness.ts";
 import { summariseCall, textOf, toolStart } from "./tool-summary.ts";
 
 const PROTOCOL_VERSION = 1;
@@ -23,6 +23,8 @@ function environmentFor({ attempt, meter }: HarnessContext): Record<string, stri
 class Follower {
   /** A session that is being loaded replays its past. */
   live = false;
+  /** It has said or done something. */
+  active = false;
   /** What the gate said of the calls that it refused. The protocol has no field for a reason. */
   readonly refusals: string[] = [];
   private text = "";
@@ -36,6 +38,7 @@ class Follower {
 
   update({ update }: Acp.SessionNotification): void {
     if (!this.live) return;
+    this.active ||= /^(agent_message|tool_call)/.test(update.sessionUpdate);
     if (update.sessionUpdate === "agent_message_chunk") this.text += textOf([update.content]);
     if (update.sessionUpdate !== "tool_call" && update.sessionUpdate !== "tool_call_update") return;
     const call = this.merge(update);
@@ -137,13 +140,16 @@ export const acp: Harness = {
       if (end instanceof Error) return { ok: false, reason: "agent_error", detail: end.message };
       const refusals = follower.refusals.splice(0);
       if (refusals.length > 0) return turn(`${refusals.join("\n\n")}\n\nCarry on with the task.`);
+      if (!follower.active)
+        return { ok: false, reason: "agent_error", detail: "The agent ended its turn without a word." };
       if (end.stopReason === "end_turn") return { ok: true };
       return { ok: false, reason: "agent_error", detail: `The agent stopped with reason ${end.stopReason}.` };
     };
     return {
       turn(text) {
+        follower.active = false;
         if (lasts) emit({ type: "conversation", id: sessionId });
-        return turn(text);
+        return turn(asPlainPrompt(text));
       },
       died: rpc.child.ended,
       close: () => rpc.child.close(),

@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { agentCommand } from "./agent-command.ts";
-import type { Harness, HarnessContext, TurnEnd } from "./harness.ts";
+import { asPlainPrompt, type Harness, type HarnessContext, type TurnEnd } from "./harness.ts";
 import { hookEntry } from "./hook/settings.ts";
 import { JsonProcess } from "./json-process.ts";
 import { textOf, toolStart } from "./tool-summary.ts";
@@ -133,8 +133,7 @@ export const claude: Harness = {
     const prompt = (text: string): void => {
       const uuid = crypto.randomUUID();
       unread.add(uuid);
-      // Text that starts with a slash would be taken for a command.
-      child.send({ type: "user", uuid, message: { role: "user", content: text.replace(/^(?=\s*\/)/, "Task: ") } });
+      child.send({ type: "user", uuid, message: { role: "user", content: asPlainPrompt(text) } });
     };
     return {
       turn: (text) =>

@@ -66,8 +66,6 @@ function flagsFor({ attempt, box, meter, mcpServers = [] }: HarnessContext): str
     },
     hooks: { PreToolUse: [hookEntry([box.places.self, "hook", "codex"])] },
     features: { hooks: true, ...Object.fromEntries(FEATURES_OFF.map((feature) => [feature, false])) },
-    // An untrusted project brings no settings and no hooks of its own.
-    projects: { [box.places.workspace]: { trust_level: "untrusted" } },
     mcp_servers: Object.fromEntries(servers),
     // A subagent's tool calls do not show among the events, so they could not be checked against the gate's verdicts.
     agents: { enabled: false },

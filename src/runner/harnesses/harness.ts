@@ -47,6 +47,9 @@ export interface Conversation {
   close(): Promise<void>;
 }
 
+/** Claude Code and ACP agents would take text that starts with a slash for a command of their own. */
+export const asPlainPrompt = (text: string): string => text.replace(/^(?=\s*\/)/, "Task: ");
+
 /** One kind of agent program. */
 export interface Harness {
   /** How the tool runs that it reports are matched with the gate's verdicts; `by-id` by default. */

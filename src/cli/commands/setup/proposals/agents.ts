@@ -1,8 +1,44 @@
+import { APIS_OF, type Provider } from "../../../../config/sections/agents.ts";
 import { HARNESSES } from "../../../../runner/harnesses/table.ts";
 import { commentedOut, type Proposal, tomlValue } from "./proposal.ts";
 
-const PROVIDERS = [
-  { name: "openai", key: "OPENAI_API_KEY", api: "openai-chat", url: "https://api.openai.com/v1", model: "gpt-5" },
+interface Known {
+  name: string;
+  key: string;
+  api: Provider["api"];
+  url: string;
+  model: string;
+  /** The models for the cost modes `fast` and `max`. */
+  modes?: [fast: string, max: string];
+  subscription?: boolean;
+}
+
+const ANTHROPIC: Known = {
+  name: "anthropic",
+  key: "ANTHROPIC_API_KEY",
+  api: "anthropic-messages",
+  url: "https://api.anthropic.com",
+  model: "claude-sonnet-4-6",
+  modes: ["claude-haiku-4-5", "claude-opus-4-7"],
+};
+const SUBSCRIPTION: Known = {
+  ...ANTHROPIC,
+  name: "claude-subscription",
+  key: "CLAUDE_CODE_OAUTH_TOKEN",
+  subscription: true,
+};
+
+/** In the order of preference. */
+const PROVIDERS: Known[] = [
+  SUBSCRIPTION,
+  ANTHROPIC,
+  {
+    name: "openai",
+    key: "OPENAI_API_KEY",
+    api: "openai-responses",
+    url: "https://api.openai.com/v1",
+    model: "gpt-5.5",
+  },
   {
     name: "deepseek",
     key: "DEEPSEEK_API_KEY",
@@ -10,44 +46,64 @@ const PROVIDERS = [
     url: "https://api.deepseek.com/v1",
     model: "deepseek-chat",
   },
-] as const;
+  {
+    name: "openrouter",
+    key: "OPENROUTER_API_KEY",
+    api: "openai-chat",
+    url: "https://openrouter.ai/api/v1",
+    model: "anthropic/claude-sonnet-4.6",
+  },
+];
 
-type Provider = (typeof PROVIDERS)[number];
+const suits = (harness: string, { api, subscription }: Known): boolean =>
+  subscription ? harness === "claude" : (APIS_OF[harness]?.includes(api) ?? true);
 
-const providerToml = ({ name, api, url, key }: Provider): string => `[providers.${name}]
+const providerToml = ({ name, api, url, key, subscription }: Known): string => `[providers.${name}]
 api = "${api}"
 base_url = "${url}"
 api_key_env = "${key}" # read by Colibri; agents never see it
-`;
+${subscription ? "subscription = true # counts against token budgets, not money\n" : ""}`;
 
-const agentToml = (harness: string, path: string | null, { name, model }: Provider): string => `[agents.${harness}]
+const agentToml = (harness: string, path: string | null, { name, model, modes }: Known): string => `[agents.${harness}]
 harness = "${harness}"
 ${path ? `command = ${tomlValue([path])}\n` : ""}provider = "${name}"
 model = "${model}"
-capabilities = [] # a task goes only to an agent that has all that it asks for
+${modes ? `models = { fast = "${modes[0]}", max = "${modes[1]}" } # for the other cost modes\n` : ""}capabilities = [] # a task goes only to an agent that has all that it asks for
 `;
 
-/** Pairs the installed harnesses with the providers whose key variable is set. No key is read. */
+function adviceFor(harness: string): string {
+  const keys = PROVIDERS.filter((provider) => !provider.subscription && suits(harness, provider)).map(({ key }) => key);
+  const advice = `${harness} has no key. Export ${keys.join(" or ")}`;
+  if (harness !== "claude") return `${advice}.`;
+  return `${advice}, or to use your Claude subscription, run \`claude setup-token\` and export what it prints as ${SUBSCRIPTION.key}.`;
+}
+
+/** Pairs each installed harness with a provider whose key variable is set. No key is read. */
 export async function proposeAgents(): Promise<Proposal> {
   const keyed = PROVIDERS.filter(({ key }) => key in process.env);
   const installed = Object.entries(HARNESSES).flatMap(([harness, { program }]) => {
     const path = program && Bun.which(program);
     return path ? [{ harness, path }] : [];
   });
-  const [provider] = keyed;
-  const providers = provider ? keyed.map(providerToml) : [commentedOut(providerToml(PROVIDERS[0]))];
-  const agents = installed.map(({ harness, path }) => agentToml(harness, path, provider ?? PROVIDERS[0]));
-  const usable = provider !== undefined && agents.length > 0;
-  const example = (agents.length > 0 ? agents : [agentToml("pi", null, provider ?? PROVIDERS[0])]).map(commentedOut);
+  const pairs = (installed.length > 0 ? installed : [{ harness: "pi", path: null }]).map(({ harness, path }) => {
+    const provider = [...keyed, ...PROVIDERS].find((known) => suits(harness, known)) ?? ANTHROPIC;
+    return { harness, path, provider, hasKey: keyed.includes(provider) };
+  });
+  const providers = [...new Set([...keyed, ...pairs.map(({ provider }) => provider)])];
+  const shown = (toml: string, usable: boolean): string => (usable ? toml : commentedOut(toml));
   return {
-    toml: [...providers, ...(usable ? agents : example)].join("\n"),
+    toml: [
+      ...providers.map((provider) => shown(providerToml(provider), keyed.includes(provider))),
+      ...pairs.map(({ harness, path, provider, hasKey }) =>
+        shown(agentToml(harness, path, provider), hasKey && !!path),
+      ),
+    ].join("\n"),
     notes: [
       installed.length > 0
         ? `Harnesses: ${installed.map(({ harness }) => harness).join(", ")}`
         : "No harness is installed. For pi: npm install -g @earendil-works/pi-coding-agent@1.11.0",
-      provider
-        ? `Key variables: ${keyed.map(({ key }) => key).join(", ")}`
-        : `No key variable is set. Export one of: ${PROVIDERS.map(({ key }) => key).join(", ")}`,
+      keyed.length > 0 ? `Key variables: ${keyed.map(({ key }) => key).join(", ")}` : "No key variable is set.",
+      ...pairs.flatMap(({ harness, hasKey }) => (hasKey ? [] : [adviceFor(harness)])),
     ],
   };
 }

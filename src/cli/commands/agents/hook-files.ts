@@ -1,0 +1,83 @@
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { ColibriError, messageOf } from "../../../protocol/errors.ts";
+import { type HookEntry, hookEntry } from "../../../runner/harnesses/hook/settings.ts";
+
+export type Hooked = "claude" | "codex" | "pi";
+
+const PLACES: Record<Hooked, [variable: string, usual: string, file: string]> = {
+  claude: ["CLAUDE_CONFIG_DIR", ".claude", "settings.json"],
+  codex: ["CODEX_HOME", ".codex", "hooks.json"],
+  pi: ["PI_CODING_AGENT_DIR", ".pi/agent", "extensions/colibri-gate.js"],
+};
+
+const OURS = / hook (claude|codex) --advise /;
+
+/** pi has no hooks of this kind, so an extension runs the same program. pi blocks a call whose handler throws. */
+const piExtension = ([program, ...args]: string[]): string => `// Written by \`colibri hook install pi\`.
+import { execFileSync } from "node:child_process";
+
+export default function (pi) {
+  pi.on("tool_call", async ({ toolName, input }, { cwd, hasUI, ui }) => {
+    const call = JSON.stringify({ tool_name: toolName, tool_input: input });
+    const answer = execFileSync(${JSON.stringify(program)}, ${JSON.stringify(args)}, { cwd, input: call, encoding: "utf8" });
+    if (answer === "") return undefined;
+    const { permissionDecision, permissionDecisionReason: reason } = JSON.parse(answer).hookSpecificOutput;
+    const agreed = permissionDecision === "ask" && hasUI && (await ui.confirm("Allow this call?", reason));
+    return agreed ? undefined : { block: true, reason };
+  });
+}
+`;
+
+/** Settings with Colibri's hook taken out, and put in anew if `argv` is given. Indentation and line ends are kept. */
+function withHook(text: string, argv: string[] | undefined): string {
+  const settings: { hooks?: { PreToolUse?: HookEntry[] } } = JSON.parse(text.trim() || "{}");
+  if (Array.isArray(settings) || Array.isArray(settings.hooks))
+    throw new Error("It holds a list in place of an object.");
+  const others = (settings.hooks?.PreToolUse ?? []).flatMap((entry) => {
+    const hooks = entry.hooks.filter(({ command }) => !OURS.test(command));
+    return hooks.length > 0 ? [{ ...entry, hooks }] : [];
+  });
+  const entries = [...others, ...(argv ? [hookEntry(argv)] : [])];
+  const hooks = { ...settings.hooks, PreToolUse: entries.length > 0 ? entries : undefined };
+  settings.hooks = Object.values(hooks).some(Boolean) ? hooks : undefined;
+  const json = `${JSON.stringify(settings, null, /^[ \t]+(?=")/m.exec(text)?.[0] ?? 2)}\n`;
+  return text.includes("\r\n") ? json.replaceAll("\n", "\r\n") : json;
+}
+
+/** A link into someone's dotfiles stays a link, and a file that may hold keys keeps its mode. */
+function replaceFile(file: string, text: string): void {
+  const real = existsSync(file) ? realpathSync(file) : file;
+  mkdirSync(dirname(real), { recursive: true });
+  writeFileSync(`${real}.colibri`, text, { mode: statSync(real, { throwIfNoEntry: false })?.mode ?? 0o600 });
+  renameSync(`${real}.colibri`, real);
+}
+
+/** Makes the user's own harness run `argv` before each tool call, or no longer. Gives the file that says so. */
+export function setHook(harness: Hooked, argv: string[] | undefined): string {
+  const [variable, usual, name] = PLACES[harness];
+  const file = join(process.env[variable] || join(homedir(), usual), name);
+  const exists = existsSync(file);
+  try {
+    if (harness !== "pi") {
+      if (argv || exists) replaceFile(file, withHook(exists ? readFileSync(file, "utf8") : "", argv));
+    } else if (argv) {
+      replaceFile(file, piExtension(argv));
+    } else {
+      rmSync(file, { force: true });
+    }
+  } catch (error) {
+    throw new ColibriError("INVALID_CONFIG", `${file} was left as it is: ${messageOf(error)}`);
+  }
+  return file;
+}

@@ -1,0 +1,39 @@
+import { expect, test } from "bun:test";
+import { loadConfig } from "../../src/config/load.ts";
+import { pricerFor } from "../../src/cost/prices.ts";
+import { Colibri } from "../support/colibri.ts";
+import { scratch } from "../support/scratch.ts";
+
+async function init(keys) {
+  const PATH = scratch(Object.fromEntries(["claude", "codex", "pi", "zot"].map((name) => [name, "#!/bin/sh\n"])));
+  const env = { ...Object.fromEntries(keys.map((key) => [key, "made-up"])), PATH, COLIBRI_HOME: scratch() };
+  const { path, notes } = JSON.parse((await new Colibri().cli("--json", "init", { env, cwd: PATH })).stdout);
+  return { config: loadConfig(path), notes: notes.join("\n") };
+}
+
+test("init pairs each harness with a provider that it can use", async () => {
+  const { config } = await init(["CLAUDE_CODE_OAUTH_TOKEN", "OPENAI_API_KEY", "DEEPSEEK_API_KEY"]);
+  expect(config.agents).toMatchObject({
+    claude: { provider: "claude-subscription" },
+    codex: { provider: "openai" },
+    pi: { provider: "openai" },
+    zot: { provider: "deepseek" },
+  });
+});
+
+test("with no key, init guides to a Claude subscription", async () => {
+  const { config, notes } = await init([]);
+  expect(config.agents).toEqual({});
+  expect(notes).toContain("claude setup-token");
+});
+
+test.each(["ANTHROPIC", "OPENAI", "DEEPSEEK", "OPENROUTER"])(
+  "every model proposed for %s has a price",
+  async (name) => {
+    const { config } = await init([`${name}_API_KEY`]);
+    const { model, models, provider } = config.agents.pi;
+    for (const proposed of [model, ...Object.values(models)]) {
+      expect(pricerFor(config, proposed, config.providers[provider].base_url)).toBeDefined();
+    }
+  },
+);
