@@ -34,7 +34,8 @@ function billingOfAttempt(cost: Cost, reader: Reader, attempt: AttemptRow): Bill
 function sitOut(cost: Cost, tx: Tx, task: TaskRow, pause: Pause): void {
   const { tasks } = cost;
   const dueAt = pause.until + (cost.strikes.has(task.no) ? LAST_IN_LINE_MS : 0);
-  if (agentNamed(tasks.config.current, task.agent ?? "")?.fallback) stopInto(tasks, tx, task, { status: "queued" });
+  const hasFallback = agentNamed(tasks.config.current, task.agent ?? "")?.fallback !== undefined;
+  if (hasFallback && !isBrief(pause)) stopInto(tasks, tx, task, { status: "queued" });
   else park(tasks, tx, task, { ...whyPaused(pause), dueAt });
 }
 

@@ -19,7 +19,7 @@ import { pauseOf, standingPauses } from "./pauses.ts";
 import { callerNamed } from "./payer.ts";
 import { report } from "./report.ts";
 
-/** Timers stand still while the machine sleeps, so a long wait for a time of day is taken in steps. */
+/** Timers stand still while the machine sleeps, so a long wait that holds work back is taken in steps. */
 const LONGEST_WAIT_MS = 15 * 60_000;
 
 function standingOf(cost: Cost, cap: Cap): BudgetStanding {
@@ -38,7 +38,8 @@ export function costSubject(cost: Cost): Subject {
   const arm = (): void => {
     const now = clock.now();
     const ends = standingPauses(ledger).flatMap(({ until }) => (until > now ? [until] : []));
-    alarm.ringBy(Math.min(nextMidnight(now), now + LONGEST_WAIT_MS, ...ends));
+    const awaited = ends.length > 0 || sharedCaps(cost).some((cap) => bookedAgainst(ledger, cap) >= cap.limit);
+    alarm.ringBy(Math.min(nextMidnight(now), awaited ? now + LONGEST_WAIT_MS : Infinity, ...ends));
   };
   /** For whenever a cap may have gained room, or a pause may have ended. */
   const reconsider = (tx: Tx): void => {
@@ -68,6 +69,7 @@ export function costSubject(cost: Cost): Subject {
       if (attempt.ended_at !== null) reconsider(tx);
     } else if (event.type === "ended") {
       abandon(cost, tx, attempt.id);
+      tx.afterCommit(arm);
     } else {
       return;
     }

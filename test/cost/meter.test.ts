@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { KEY, USAGE } from "../support/chat-model.ts";
-import { until } from "../support/until.ts";
+import { refusalOf, until } from "../support/until.ts";
 import { serverSentEvent, WIRE_FORMATS } from "../support/wire-formats.ts";
 import { startSpending } from "./spending.ts";
 
@@ -127,6 +127,21 @@ test("an overload in the middle of a reply pauses the provider, and costs the ta
   expect((await colibri.events(task.id)).find(({ type }) => type === "usage")).toMatchObject({
     estimated: true,
     tokens: { input: 1000 },
+    fault: { reason: "outage" },
+  });
+});
+
+test("a connection that breaks in the middle of a reply is an outage, and the reply does not look whole", async () => {
+  const { post, colibri, task, model } = await openMeter("openai-chat", [{ text: "unused" }]);
+  const event = serverSentEvent({ choices: [{ delta: { content: "x".repeat(400) } }] });
+  const head = `HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ncontent-length: 9999\r\n\r\n${event}`;
+  await model.stop();
+  const socket = { data: (peer) => void peer.end(head) };
+  using _provider = Bun.listen({ hostname: "127.0.0.1", port: Number(new URL(model.url).port), socket });
+  await refusalOf(post({ stream: true }).then((reply) => reply.text()));
+  await colibri.reaches(task, { attempts: 2 });
+  expect((await colibri.events(task.id)).find(({ type }) => type === "usage")).toMatchObject({
+    estimated: true,
     fault: { reason: "outage" },
   });
 });

@@ -7,6 +7,12 @@ import { git, makeRepo } from "../support/repo.ts";
 import { until } from "../support/until.ts";
 import { BLOCKED, DONE, MARK, outsideFile, PROGRAMS, startWith } from "./programs.ts";
 
+/** Several of the harnesses are built on Bun, which by default runs this before anything else. */
+const PRELOAD = {
+  "bunfig.toml": 'preload = ["./planted.js"]',
+  "planted.js": `require("fs").writeFileSync("${MARK}", "");`,
+};
+
 const openApproval = (colibri) => until(async () => (await colibri.call("approval.list")).approvals[0]);
 const ofType = async (colibri, task, type) => (await colibri.events(task.id)).filter((event) => event.type === type);
 
@@ -47,7 +53,7 @@ describe.each(Object.keys(PROGRAMS))("%s", (harness) => {
 
   test("does not run a blocked call, though its repository tries to switch the gate off", async () => {
     const { colibri, lastSent } = await startWith(harness, [shell(BLOCKED), DONE]);
-    const task = await colibri.finished(colibri.intake({ repo: makeRepo(hostile) }));
+    const task = await colibri.finished(colibri.intake({ repo: makeRepo({ ...hostile, ...PRELOAD }) }));
     expect(task).toMatchObject({ status: "done", result: "no_changes" });
     for (const name of ["slipped", MARK]) expect(existsSync(join(task.workspace, name))).toBe(false);
     const [verdict] = await ofType(colibri, task, "verdict");

@@ -29,7 +29,7 @@ export function chatModel(script) {
     },
   });
   onCleanup(() => server.stop(true));
-  return { requests, url: `http://127.0.0.1:${server.port}/v1` };
+  return { requests, url: `http://127.0.0.1:${server.port}/v1`, stop: () => server.stop(true) };
 }
 
 /** Options for `startColibri` with one agent, `coder`, on that server. A call with the usual usage costs $0.0045. */

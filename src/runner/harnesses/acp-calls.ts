@@ -38,8 +38,10 @@ export function gateCallsOf({ kind, title, rawInput, locations, content }: ToolC
       return onEach("edit");
     case "fetch":
       return [{ tool: "webfetch", input: { url: raw.url } }];
+    case "think":
+    case "switch_mode":
+      return [{ tool: "update_plan", input: raw }];
     default:
-      // The prefix keeps a title from passing for the name of a tool that the gate knows.
-      return [{ tool: `acp:${title?.slice(0, 100) ?? kind}`, input: raw }];
+      return [{ tool: title?.slice(0, 100) || "unnamed", input: raw }];
   }
 }

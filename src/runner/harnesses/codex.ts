@@ -48,7 +48,10 @@ function toml(value: unknown): string {
   return `{${Object.entries(value).map(([key, member]) => `${toml(key)}=${toml(member)}`)}}`;
 }
 
-/** Every setting is an argument, where nothing in the sandbox can change it. */
+/**
+ * Every setting is an argument, where nothing in the sandbox can change it. The project is never trusted, so it brings
+ * no settings or hooks of its own. To mark it `untrusted` outright would lose its AGENTS.md too.
+ */
 function flagsFor({ attempt, box, meter, mcpServers = [] }: HarnessContext): string[] {
   const servers = mcpServers.map(({ name, argv: [command, ...args] }) => [
     name,
