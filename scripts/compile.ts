@@ -1,4 +1,5 @@
-import { mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { LINKS } from "../src/cli/links.ts";
 
@@ -11,6 +12,31 @@ const cedarWasm: Bun.BunPlugin = {
     build.onResolve({ filter: /cedar_wasm_bg\.wasm$/ }, () => ({
       path: join(dirname(Bun.resolveSync("@cedar-policy/cedar-wasm/web", ROOT)), "cedar_wasm_bg.wasm"),
     }));
+  },
+};
+
+/** `import page from "./page/main.ts?page"` gives that entry bundled for a browser, as text. */
+const pages: Bun.BunPlugin = {
+  name: "pages",
+  setup(build) {
+    build.onResolve({ filter: /\?page$/ }, ({ path, importer }) => ({
+      path: join(dirname(importer), path.replace(/\?page$/, "")),
+      namespace: "page",
+    }));
+    build.onLoad({ filter: /./, namespace: "page" }, async ({ path }) => {
+      // A build cannot wait for another in the same process.
+      const out = mkdtempSync(join(tmpdir(), "colibri-page-"));
+      try {
+        const flags = ["--production", "--target=browser", "--format=iife", "--entry-naming=page.[ext]"];
+        await Bun.$`${process.execPath} build ${path} ${flags} --outdir=${out} > /dev/null`.cwd(ROOT);
+        const [script, style] = ["page.js", "page.css"].map((name) =>
+          existsSync(join(out, name)) ? readFileSync(join(out, name), "utf8") : "",
+        );
+        return { loader: "js", contents: `export default ${JSON.stringify({ script, style })};` };
+      } finally {
+        rmSync(out, { recursive: true });
+      }
+    });
   },
 };
 
@@ -30,7 +56,7 @@ export async function compile(
     format: "esm",
     splitting: true,
     minify: { syntax: true, whitespace: true },
-    plugins: [cedarWasm],
+    plugins: [cedarWasm, pages],
   });
   // A rename leaves running daemons and runners on the file that they started from.
   renameSync(fresh, program);

@@ -3,18 +3,30 @@ import { dialSocket } from "../client/bun-socket.ts";
 import { type CallArguments, Client } from "../client/client.ts";
 import { Link } from "../client/link.ts";
 import { locateSocket } from "../client/socket-path.ts";
+import { usualGateway } from "../config/remote.ts";
 import type { MethodName, Result } from "../protocol/methods.ts";
 
 export function addConnectionOptions(program: Command): void {
-  program.option("--socket <path>", "the daemon's socket");
+  program
+    .option("--socket <path>", "the daemon's socket")
+    .option("--url <address>", "a gateway to use in place of the local daemon")
+    .option("--token <token>", "its token; other users can see this, unlike COLIBRI_TOKEN");
 }
 
 export function socketOption(command: Command): string | undefined {
   return command.optsWithGlobals<{ socket?: string }>().socket;
 }
 
-export function connect(command: Command): Promise<Client> {
-  return Client.open(dialSocket(locateSocket(socketOption(command))));
+/** The address of the gateway that this command is for, or undefined for the local daemon. */
+export function gatewayOption(command: Command): string | undefined {
+  const { socket, url } = command.optsWithGlobals<{ socket?: string; url?: string }>();
+  return url ?? (socket || process.env.COLIBRI_DAEMON_SOCKET ? undefined : usualGateway());
+}
+
+export async function connect(command: Command): Promise<Client> {
+  const url = gatewayOption(command);
+  if (url === undefined) return Client.open(dialSocket(locateSocket(socketOption(command))));
+  return (await import("./commands/gateway/logins.ts")).connectTo(url, command.optsWithGlobals().token);
 }
 
 /** Makes one call on a connection of its own. */

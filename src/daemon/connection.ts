@@ -1,7 +1,7 @@
 import type { Peer, PeerHandler } from "../host/line-server.ts";
 import type { Change } from "../ledger/ledger.ts";
 import type { Ground, Handler, Handlers } from "../ledger/subject.ts";
-import type { Caller } from "../protocol/caller.ts";
+import type { Caller, Identity } from "../protocol/caller.ts";
 import { clipEnd } from "../protocol/clip.ts";
 import { ColibriError, toWireError } from "../protocol/errors.ts";
 import { parseRequest, type RequestFrame, type RequestId, type ResponseFrame } from "../protocol/frames.ts";
@@ -14,17 +14,12 @@ import type { Scope } from "../protocol/scopes.ts";
 const MAX_PENDING_BYTES = 128 * 1024 * 1024;
 const REQUEST_OVERHEAD_BYTES = 1024;
 
-export interface Identity {
-  name: string;
-  scopes: Iterable<Scope>;
-  attempt?: string;
-}
-
 /** Serves the method table to one peer, over any transport: parse, authorise, validate, run, reply. */
 export class Connection implements Caller, PeerHandler {
   name: string;
   scopes: ReadonlySet<Scope>;
   attempt?: string;
+  readonly token?: string;
   private readonly abort = new AbortController();
   readonly signal: AbortSignal = this.abort.signal;
   private pendingBytes = 0;
@@ -40,7 +35,8 @@ export class Connection implements Caller, PeerHandler {
     this.handlers = handlers;
     this.peer = peer;
     this.name = identity.name;
-    this.scopes = new Set(identity.scopes);
+    this.scopes = identity.scopes;
+    this.token = identity.token;
     this.attempt = identity.attempt;
   }
 

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import type { Paths } from "../config/paths.ts";
 import { ConfigStore } from "../config/store.ts";
+import { type Accept, Gateway, type Pages } from "../gateway/gateway.ts";
 import { type Clock, systemClock } from "../host/clock.ts";
 import { tryLock } from "../host/lock.ts";
 import type { Log } from "../host/log.ts";
@@ -19,7 +20,7 @@ import { systemSubject } from "./system.ts";
 
 /** A daemon that was just killed may hold its lock for a moment more. */
 const LOCK_WAIT_MS = 300;
-const OPERATOR = { name: "operator", scopes: OPERATOR_SCOPES };
+const OPERATOR = { name: "operator", scopes: new Set(OPERATOR_SCOPES) };
 
 export interface RunningDaemon {
   ground: Ground;
@@ -28,7 +29,12 @@ export interface RunningDaemon {
   stopped: Promise<void>;
 }
 
-export async function startDaemon(paths: Paths, log: Log, clock: Clock = systemClock): Promise<RunningDaemon> {
+export async function startDaemon(
+  paths: Paths,
+  log: Log,
+  clock: Clock = systemClock,
+  pages?: Pages,
+): Promise<RunningDaemon> {
   for (const directory of [paths.state, paths.configDirectory]) mkdirSync(directory, { recursive: true, mode: 0o700 });
   const lock = tryLock(paths.lock, LOCK_WAIT_MS);
   if (!lock) throw new ColibriError("CONFLICT", `A daemon is already running on ${paths.state}. See: colibri status`);
@@ -40,7 +46,9 @@ export async function startDaemon(paths: Paths, log: Log, clock: Clock = systemC
   const ground: Ground = { ledger, config, paths, clock, log };
   const tasks = createTasks(ground);
 
-  const subjects = createSubjects(tasks);
+  const accept: Accept = (peer, identity) => new Connection(ground, handlers, peer, identity);
+  const gateway = new Gateway(ground, accept, pages);
+  const subjects = createSubjects(tasks, gateway);
   subjects.push(
     supervisor(tasks, [localPlacement(paths, sandbox.known)]),
     systemSubject(tasks, { subjects, sandbox: sandbox.probe, stop: () => void stop() }),
@@ -48,11 +56,7 @@ export async function startDaemon(paths: Paths, log: Log, clock: Clock = systemC
   const handlers: Handlers = Object.assign({}, ...subjects.map((subject) => subject.handlers));
   for (const subject of subjects) await subject.prepare?.();
 
-  const socket = await listenOnSocket(
-    paths.socket,
-    config.current.socket_group,
-    (peer) => new Connection(ground, handlers, peer, OPERATOR),
-  );
+  const socket = await listenOnSocket(paths.socket, config.current.socket_group, (peer) => accept(peer, OPERATOR));
   const stopWatchingConfig = config.watch((error) => log.error("The config file was not reloaded", error));
   for (const subject of subjects) subject.start?.();
   log.info("Ready", { socket: paths.socket, pid: process.pid });

@@ -4,6 +4,7 @@ import { createFloor } from "../gate/floor/floor.ts";
 import { policySubject } from "../gate/floor/subject.ts";
 import { createGate } from "../gate/gate.ts";
 import { gateSubject } from "../gate/subject.ts";
+import type { Gateway } from "../gateway/gateway.ts";
 import { gatewaySubject } from "../gateway/subject.ts";
 import type { Subject } from "../ledger/subject.ts";
 import { memorySubject } from "../memory/subject.ts";
@@ -18,7 +19,7 @@ import { externalMcpSubject } from "./external-mcp/subject.ts";
 import { keepAwake } from "./keep-awake.ts";
 
 /** Every subject, in the order in which their hooks run. */
-export function createSubjects(tasks: Tasks): Subject[] {
+export function createSubjects(tasks: Tasks, gateway: Gateway): Subject[] {
   const cost = createCost(tasks);
   const floor = createFloor(tasks);
   const gate = createGate(tasks, floor, cost);
@@ -33,7 +34,7 @@ export function createSubjects(tasks: Tasks): Subject[] {
     scheduleSubject(tasks),
     operationSubject(tasks),
     memorySubject(tasks, cost),
-    gatewaySubject(gate),
+    gatewaySubject(gateway),
     skillSubject(tasks),
     externalMcpSubject(gate),
   ];

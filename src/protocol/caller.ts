@@ -1,13 +1,19 @@
 import { ColibriError } from "./errors.ts";
 import type { Scope } from "./scopes.ts";
 
-/** The other end of a connection, as handlers see it. */
-export interface Caller {
+/** Who is at the other end of a connection. */
+export interface Identity {
   /** Who to name in the record. */
   name: string;
   scopes: ReadonlySet<Scope>;
   /** The attempt that a runner or an agent is bound to. */
   attempt?: string;
+  /** The id of the token that it came through the gateway with. */
+  token?: string;
+}
+
+/** The other end of a connection, as handlers see it. */
+export interface Caller extends Identity {
   /** Aborts when the connection closes. */
   readonly signal: AbortSignal;
   /** Sends an encoded frame that answers no request. */

@@ -1,12 +1,27 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Command, Option } from "commander";
-import { resolvePaths } from "../../../config/paths.ts";
-import { startDaemon } from "../../../daemon/daemon.ts";
-import { createLog } from "../../../host/log.ts";
+import { type Paths, resolvePaths } from "../../../config/paths.ts";
+import { type RunningDaemon, startDaemon } from "../../../daemon/daemon.ts";
+import { createLog, type Log } from "../../../host/log.ts";
 import { examples } from "../../command.ts";
 import { socketOption } from "../../connect.ts";
 import { print } from "../../output.ts";
+
+/** Starts the daemon in this process, which then obeys the usual signals. */
+export async function becomeDaemon(paths: Paths, log: Log): Promise<RunningDaemon> {
+  const running = await startDaemon(paths, log);
+  process.on("unhandledRejection", (error) => log.error("A background job failed", error));
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => void running.stop());
+  process.on("SIGHUP", () => {
+    try {
+      running.ground.config.reload();
+    } catch (error) {
+      log.error("The config file was not reloaded", error);
+    }
+  });
+  return running;
+}
 
 export function daemon(command: Command): void {
   command
@@ -15,17 +30,7 @@ export function daemon(command: Command): void {
     .action(async ({ background }: { background?: boolean }) => {
       const paths = resolvePaths(socketOption(command));
       if (background) mkdirSync(dirname(paths.log), { recursive: true, mode: 0o700 });
-      const log = createLog(background ? paths.log : undefined);
-      const running = await startDaemon(paths, log);
-      process.on("unhandledRejection", (error) => log.error("A background job failed", error));
-      for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => void running.stop());
-      process.on("SIGHUP", () => {
-        try {
-          running.ground.config.reload();
-        } catch (error) {
-          log.error("The config file was not reloaded", error);
-        }
-      });
+      const running = await becomeDaemon(paths, createLog(background ? paths.log : undefined));
       if (background) print("{}");
       await running.stopped;
     });

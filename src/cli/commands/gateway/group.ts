@@ -2,5 +2,7 @@ import type { CommandGroup } from "../../command.ts";
 
 export const gatewayCommands: CommandGroup = {
   title: "Gateway and nodes",
-  commands: {},
+  commands: {
+    gateway: ["Run the gateway, and manage its tokens", async () => (await import("./gateway.ts")).gateway],
+  },
 };

@@ -1,0 +1,46 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Client } from "../../../client/client.ts";
+import { type Login, openGateway, pinCertificate, type Route } from "../../../client/gateway.ts";
+import { resolvePaths } from "../../../config/paths.ts";
+import { remoteSettings, usualGateway } from "../../../config/remote.ts";
+import { gatewayAddress, isLoopback } from "../../../protocol/addresses.ts";
+import { ColibriError } from "../../../protocol/errors.ts";
+
+const loginsFile = (): string => join(resolvePaths().state, "logins.json");
+
+export function readLogins(): Login[] {
+  return existsSync(loginsFile()) ? JSON.parse(readFileSync(loginsFile(), "utf8")) : [];
+}
+
+export function writeLogins(logins: Login[]): void {
+  const fresh = `${loginsFile()}.${process.pid}`;
+  mkdirSync(dirname(fresh), { recursive: true, mode: 0o700 });
+  writeFileSync(fresh, JSON.stringify(logins), { mode: 0o600 });
+  renameSync(fresh, loginsFile());
+}
+
+/** Checks that a token may be sent to this address, and pins its certificate if a fingerprint is given. */
+export async function routeTo(address: string, fingerprint?: string): Promise<Route> {
+  const url = gatewayAddress(address);
+  if (url.startsWith("ws:") && !isLoopback(new URL(url).hostname) && !remoteSettings().tunnel) {
+    throw new ColibriError(
+      "FORBIDDEN",
+      `${url} is not encrypted. Use wss://, or set gateway.tunnel = true if the network is an encrypted tunnel.`,
+    );
+  }
+  return { url, certificate: fingerprint ? await pinCertificate(url, fingerprint) : undefined };
+}
+
+/** A token goes only to the address that it belongs to: the one it was stored for, or the usual one for a variable. */
+export async function connectTo(address: string, given?: string): Promise<Client> {
+  const url = gatewayAddress(address);
+  const isUsual = gatewayAddress(usualGateway() ?? url) === url;
+  const { COLIBRI_TOKEN, COLIBRI_FINGERPRINT } = isUsual ? process.env : {};
+  const stored = readLogins().find((login) => login.url === url);
+  const token = (given || COLIBRI_TOKEN || stored?.token)?.trim();
+  if (!token)
+    throw new ColibriError("UNAUTHENTICATED", `There is no token for ${url}. Run: colibri gateway login ${url}`);
+  const route = await routeTo(url, COLIBRI_FINGERPRINT);
+  return openGateway({ url, token, certificate: route.certificate ?? stored?.certificate });
+}

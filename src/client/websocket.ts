@@ -1,0 +1,58 @@
+// It runs in a browser too.
+import { ColibriError } from "../protocol/errors.ts";
+import { MAX_FRAME_BYTES } from "../protocol/frames.ts";
+import type { Params, Result } from "../protocol/methods.ts";
+import { Client, type Dial } from "./client.ts";
+
+const OPEN_DEADLINE_MS = 10_000;
+
+/** `open` makes the socket, where that takes more than its address. */
+export function dialWebSocket(url: string, open: () => WebSocket = () => new WebSocket(url)): Dial {
+  return (handler) =>
+    new Promise((resolve, reject) => {
+      const socket = open();
+      const fail = (cause?: string): void => {
+        clearTimeout(deadline);
+        const why = cause ? ` (${cause.replace(/^.* failed: /, "")})` : "";
+        reject(new ColibriError("UNAVAILABLE", `No gateway answers at ${url}${why}. Is gateway.mode "local" there?`));
+      };
+      const deadline = setTimeout(() => {
+        fail("timed out");
+        socket.close();
+      }, OPEN_DEADLINE_MS);
+      socket.addEventListener("error", (event) => fail((event as { message?: string }).message));
+      socket.addEventListener("message", ({ data }) => handler.receive(data));
+      socket.addEventListener("close", () => {
+        fail();
+        handler.closed();
+      });
+      socket.addEventListener("open", () => {
+        clearTimeout(deadline);
+        resolve({ send: (frame) => send(socket, frame, handler.receive), close: () => socket.close() });
+      });
+    });
+}
+
+/** The gateway would close the connection without a word, and a `Link` would then send the frame again for ever. */
+function send(socket: WebSocket, frame: string, receive: (frame: string) => void): void {
+  if (frame.length * 3 <= MAX_FRAME_BYTES || new Blob([frame]).size <= MAX_FRAME_BYTES) {
+    socket.send(frame);
+  } else {
+    const error = { code: "FRAME_TOO_LARGE", message: `A frame may take at most ${MAX_FRAME_BYTES} bytes.` };
+    receive(JSON.stringify({ type: "res", id: JSON.parse(frame).id, ok: false, error }));
+  }
+}
+
+/** Opens a connection to a gateway and authenticates it. */
+export async function signIn(
+  dial: Dial,
+  credential: Params<"connect">,
+): Promise<{ client: Client; welcome: Result<"connect"> }> {
+  const client = await Client.open(dial);
+  try {
+    return { client, welcome: await client.call("connect", credential) };
+  } catch (error) {
+    client.close();
+    throw error;
+  }
+}

@@ -1,0 +1,174 @@
+import { describe, expect, test } from "bun:test";
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { COLIBRI, Colibri, startColibri } from "../support/colibri.ts";
+import { refusalOf, until } from "../support/until.ts";
+import { startGateway } from "./gateway.ts";
+
+const request = (method, params, id = "1") => JSON.stringify({ type: "req", id, method, params });
+
+/** Sends frames on a new WebSocket, and gives what came back by the time it closed or had answered them all. */
+function exchange(url, frames, headers = {}) {
+  return new Promise((resolve) => {
+    const socket = new WebSocket(url, { headers });
+    const replies = [];
+    socket.onopen = () => frames.map((frame) => socket.send(frame));
+    socket.onmessage = ({ data }) => {
+      replies.push(JSON.parse(data));
+      if (replies.length === frames.length && replies.every(({ ok }) => ok)) socket.close();
+    };
+    socket.onclose = ({ code }) => resolve({ replies, code, errors: replies.map(({ error }) => error?.code) });
+  });
+}
+
+describe("starting", () => {
+  test("no listener without mode = local, and `gateway` refuses unless told", async () => {
+    const colibri = await startColibri({ config: "[gateway]\nport = 0" });
+    expect((await colibri.call("status")).gateway.listening).toBeUndefined();
+    expect(await colibri.cli("gateway")).toMatchObject({
+      code: 5,
+      stderr: expect.stringContaining("--allow-unconfigured"),
+    });
+    const { url } = await colibri.json("gateway", "--allow-unconfigured");
+    expect((await exchange(url, [request("status")])).errors).toEqual(["UNAUTHENTICATED"]);
+  });
+
+  test("with no daemon running, `gateway` is the daemon; in remote mode it refuses", async () => {
+    const colibri = new Colibri({ config: '[gateway]\nmode = "remote"\nurl = "wss://gateway.example.com"' });
+    expect((await colibri.cli("gateway")).stderr).toContain('gateway.mode is "remote"');
+    const argv = [COLIBRI, "gateway", "--allow-unconfigured", "--port", "0", "--json"];
+    colibri.daemon = Bun.spawn(argv, { env: colibri.env, stderr: "ignore" });
+    const { url } = await new Response((await colibri.daemon.stdout.getReader().read()).value).json();
+    expect((await (await colibri.connect()).call("status")).gateway.listening).toEqual({ url });
+  });
+
+  test("it follows the config, and a taken port is named", async () => {
+    const colibri = await startGateway();
+    const second = new Colibri({ config: `[gateway]\nmode = "local"\nport = ${new URL(colibri.url).port}` });
+    expect((await second.cli("start")).stderr).toContain("The gateway cannot listen on 127.0.0.1 port");
+    const { client } = await colibri.signIn({ token: await colibri.token() });
+    await colibri.configure("");
+    await client.closed;
+    expect((await colibri.call("status")).gateway).toEqual({ connections: 0 });
+  });
+});
+
+describe("remote mode", () => {
+  test("commands, a followed task and events work through a stored login", async () => {
+    const colibri = await startGateway();
+    const token = (await colibri.cli("gateway", "token", "create", "laptop", "--scopes", "all")).stdout;
+    const laptop = new Colibri({ config: `\ufeff[gateway]\r\nmode = "remote"\r\nurl = "${colibri.url}/"\r\n` });
+    expect(await laptop.cli("status")).toMatchObject({ code: 5, stderr: expect.stringContaining("gateway login") });
+    expect((await laptop.cli("gateway", "login", colibri.url, { stdin: token })).code).toBe(0);
+    expect(statSync(join(laptop.home, "logins.json")).mode & 0o777).toBe(0o600);
+    expect((await laptop.json("status")).pid).toBe(colibri.daemon.pid);
+    const ran = await laptop.cli("intake-task", "--title", "Far", "--follow", "--", "echo", "from afar");
+    expect(ran).toMatchObject({ code: 0, stdout: expect.stringContaining("from afar") });
+    await laptop.cli("gateway", "logout", colibri.url);
+    expect((await laptop.cli("status")).code).toBe(5);
+  });
+
+  test("a token goes only to the address that it belongs to", async () => {
+    const [colibri, other] = await Promise.all([startGateway(), startGateway()]);
+    const env = { COLIBRI_URL: colibri.url, COLIBRI_TOKEN: await colibri.token() };
+    const laptop = new Colibri();
+    await laptop.cli("gateway", "login", colibri.url, { stdin: env.COLIBRI_TOKEN });
+    expect((await laptop.cli("status", { env })).code).toBe(0);
+    expect((await laptop.cli("status", "--url", other.url, { env })).stderr).toContain("There is no token for");
+    expect(other.daemonLog()).not.toContain("wrong credential");
+  });
+
+  test("a frame that is too large fails its own call, and no other", async () => {
+    const colibri = await startGateway();
+    const { client } = await colibri.signIn({ token: await colibri.token() });
+    const huge = client.call("task.create", { title: "x", description: "é".repeat(2_200_000) });
+    expect((await refusalOf(huge)).code).toBe("FRAME_TOO_LARGE");
+    expect((await client.call("status")).pid).toBe(colibri.daemon.pid);
+  });
+});
+
+describe("access", () => {
+  test("loopback, forwarding headers and a token in the URL are no credentials", async () => {
+    const colibri = await startGateway();
+    const headers = { "x-forwarded-for": "127.0.0.1", "x-real-ip": "127.0.0.1" };
+    const url = `${colibri.url}/?token=${await colibri.token()}`;
+    for (const method of ["status", "config.reload", "token.list"]) {
+      expect(await exchange(url, [request(method)], headers)).toMatchObject({
+        code: 1008,
+        errors: ["UNAUTHENTICATED"],
+      });
+    }
+    expect((await colibri.cli("status", "--url", url)).code).toBe(2);
+  });
+
+  test("scopes come from the stored record, which holds only a hash", async () => {
+    const colibri = await startGateway();
+    const token = await colibri.token(["read"]);
+    expect((await refusalOf(colibri.signIn({ token, scopes: ["admin"] }))).code).toBe("INVALID_PARAMS");
+    const { client, welcome } = await colibri.signIn({ token });
+    expect(welcome.scopes).toEqual(["read"]);
+    for (const method of ["task.create", "token.create", "attempt.attach", "gateway.code"]) {
+      expect((await refusalOf(client.request(method))).code).toBe("FORBIDDEN");
+    }
+    const files = [...new Bun.Glob("ledger/*").scanSync({ cwd: colibri.home, absolute: true })];
+    expect(files.map((file) => readFileSync(file).includes(token))).toEqual([false, false, false]);
+  });
+
+  test("requests may follow connect at once", async () => {
+    const colibri = await startGateway();
+    const frames = [request("connect", { token: await colibri.token() }), request("task.list", {}, "2")];
+    expect((await exchange(colibri.url, frames)).replies[1]).toMatchObject({ id: "2", payload: { tasks: [] } });
+  });
+
+  test("a foreign Origin or Host is refused even with a token", async () => {
+    const colibri = await startGateway({ gateway: 'hosts = ["Build.example.com"]' });
+    const page = colibri.url.replace("ws", "http");
+    const frames = [request("connect", { token: await colibri.token() })];
+    for (const origin of ["https://example.com", "null", "http://127.0.0.1:1"]) {
+      expect((await exchange(colibri.url, frames, { origin })).replies).toEqual([]);
+    }
+    expect((await exchange(colibri.url, frames, { origin: page })).replies).toMatchObject([{ ok: true }]);
+    const statusFor = async (host) => (await fetch(`${page}/nothing`, { headers: { host } })).status;
+    expect([await statusFor("rebound.example.com"), await statusFor("build.example.com")]).toEqual([403, 404]);
+  });
+
+  test("before authentication, a large frame or silence ends the connection", async () => {
+    const colibri = await startGateway();
+    const large = await exchange(colibri.url, [request("connect", { token: "x".repeat(70_000) })]);
+    expect(large).toMatchObject({ code: 1008, errors: ["FRAME_TOO_LARGE"] });
+    expect(await exchange(colibri.url, [])).toMatchObject({ code: 1008, errors: ["TIMEOUT"] });
+  });
+
+  test("ten wrong tokens lock out an address, loopback too", async () => {
+    const colibri = await startGateway();
+    for (let count = 0; count < 10; count++) {
+      expect((await refusalOf(colibri.signIn({ token: `wrong-${count}` }))).code).toBe("UNAUTHENTICATED");
+    }
+    expect((await refusalOf(colibri.signIn({ token: await colibri.token() }))).code).toBe("LIMIT_EXCEEDED");
+  });
+
+  test("expiry closes a token's connections", async () => {
+    const colibri = await startGateway();
+    const token = await colibri.token(["read"], { forSeconds: 2 });
+    await (await colibri.signIn({ token })).client.closed;
+    await until(async () => (await colibri.call("token.list")).tokens.length === 0);
+    expect((await refusalOf(colibri.signIn({ token }))).message).toBe("This token has expired.");
+  });
+
+  test("a code works once, and revoking the token that made it ends the sign-in too", async () => {
+    const colibri = await startGateway();
+    const token = await colibri.token(["read", "admin"], { name: "laptop" });
+    const { client } = await colibri.signIn({ token });
+    expect((await refusalOf(client.call("gateway.code", { scopes: ["approve"] }))).code).toBe("FORBIDDEN");
+    const { code } = await client.call("gateway.code", { scopes: ["read"] });
+    const browser = await colibri.signIn({ code });
+    expect((await refusalOf(colibri.signIn({ code }))).code).toBe("UNAUTHENTICATED");
+    expect((await colibri.signIn({ token: browser.welcome.token })).welcome.scopes).toEqual(["read"]);
+
+    await client.call("token.revoke", { token: "laptop" });
+    await Promise.all([client.closed, browser.client.closed]);
+    for (const ended of [token, browser.welcome.token]) {
+      expect((await refusalOf(colibri.signIn({ token: ended }))).message).toBe("This token was revoked.");
+    }
+  });
+});
