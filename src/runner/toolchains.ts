@@ -41,6 +41,15 @@ const MANAGERS: Manager[] = [
   { onPath: /^(.*\/(?:\.linuxbrew|homebrew))\/s?bin$/, parts: ["Cellar", "opt"] },
 ];
 
+/** Where a company's own certificate authorities are named. Without them no install works behind its proxy. */
+const TRUST_VARIABLES = [
+  "SSL_CERT_FILE",
+  "SSL_CERT_DIR",
+  "NODE_EXTRA_CA_CERTS",
+  "REQUESTS_CA_BUNDLE",
+  "CURL_CA_BUNDLE",
+];
+
 export interface Toolchains {
   path: string;
   mounts: string[];
@@ -77,6 +86,12 @@ export function findToolchains(searchPath: string, hidden: string[]): Toolchains
       mounts.push(...manager.parts.map((part) => join(root, part)));
       for (const [name, part] of Object.entries(manager.env ?? {})) env[name] = join(root, part);
     }
+  }
+  for (const name of TRUST_VARIABLES) {
+    const path = process.env[name];
+    if (!path || !isAbsolute(path) || !isShowable(path)) continue;
+    env[name] = path;
+    mounts.push(path);
   }
   return { path: [...entries].join(delimiter), mounts: [...new Set(mounts)].filter(isShowable), env };
 }

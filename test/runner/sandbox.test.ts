@@ -73,6 +73,11 @@ test("toolchains under home work, and the credentials beside them stay hidden", 
   expect(output).toBe("nvm\npyenv\ncargo\nlocal\n");
 });
 
+test("a company's own certificate authorities are trusted in the sandbox too", async () => {
+  const colibri = await startColibri({ env: { NODE_EXTRA_CA_CERTS: join(scratch({ "ca.pem": "ours" }), "ca.pem") } });
+  expect((await colibri.shell("cat $NODE_EXTRA_CA_CERTS")).output).toBe("ours");
+});
+
 test("the checkout is hidden even beneath a path that is shown", async () => {
   const repo = makeRepo();
   const parent = join(repo, "..");

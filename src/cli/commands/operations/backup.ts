@@ -17,7 +17,7 @@ import { show } from "../../output.ts";
 import { LEDGER, runOrThrow, SETTINGS, STAGING, timestamp } from "./archive.ts";
 
 /** What the operator writes in the config directory. Keys are in other files, and stay out of a backup. */
-const SETTING_FILES = ["config.toml", "policy"];
+const SETTING_FILES = ["config.toml", "policy", "skills"];
 
 async function copy(from: string, to: string, links: "-L" | "-P"): Promise<void> {
   mkdirSync(dirname(to), { recursive: true });
