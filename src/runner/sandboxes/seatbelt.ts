@@ -40,8 +40,8 @@ const futurePath = (path: string): string =>
   existsSync(path) ? realpathSync(path) : join(futurePath(dirname(path)), basename(path));
 
 /** The loopback is the host's, with its services and other attempts' relays, so only this sandbox's ports are open. */
-function relayPorts([program, command, ports = "{}"]: string[], { host }: SandboxPlan): number[] {
-  return program === host.self && command === "relay" ? Object.keys(JSON.parse(ports)).map(Number) : [];
+function relayPorts([program, command, setting = "{}"]: string[], { host }: SandboxPlan): number[] {
+  return program === host.self && command === "relay" ? Object.keys(JSON.parse(setting).ports).map(Number) : [];
 }
 
 /** Paths reach the profile as parameters, so that none can be read as part of it. */
