@@ -32,8 +32,6 @@ export interface StartOptions {
   /** Further host paths to show, at the same place. */
   readOnly?: string[];
   writable?: string[];
-  /** Further host paths to keep out of sight. */
-  hidden?: string[];
   /** Host directories to show, writable, in the place of others. The key is the place. */
   standIns?: Record<string, string>;
   /** Give the process a pipe to read from. It reads nothing otherwise. */
@@ -125,7 +123,7 @@ export class Box {
       readOnly: [...this.readOnly, ...(options.readOnly ?? [])],
       writable: options.writable ?? [],
       standIns: options.standIns,
-      hidden: [homedir(), ...this.attempt.spec.hidden, ...(options.hidden ?? [])],
+      hidden: [homedir(), ...this.attempt.spec.hidden],
     });
     const child = Bun.spawn((!options.offline && this.cgroup?.enter(wrapped)) || wrapped, {
       cwd: workspace,

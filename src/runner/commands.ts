@@ -31,5 +31,9 @@ export async function runCommand(attempt: Attempt, box: Box): Promise<number> {
   const [program = "", ...args] = attempt.spec.agent.command ?? [];
   const { path, mounts } = locateProgram(program, box.env.PATH);
   attempt.emit({ type: "phase", phase: "agent" });
-  return (await runLogged(attempt, box, [path, ...args], { readOnly: mounts })).exitCode;
+  const run = (opened: StartOptions = {}): Promise<Ran> =>
+    runLogged(attempt, box, [path, ...args], { ...opened, readOnly: [...mounts, ...(opened.readOnly ?? [])] });
+  const opening = attempt.spec.gate?.opening;
+  const ran = opening ? (await import("./gate/opening.ts")).withOpening(attempt, box, opening, run) : run();
+  return (await ran).exitCode;
 }

@@ -207,7 +207,9 @@ describe("Seatbelt", () => {
     const { plan } = planned();
     const outbound = (argv) => seatbelt.wrap(argv, plan)[2].match(/remote ip "[^"]*"/g);
     expect(outbound(["make"])).toBeNull();
-    expect(outbound([plan.host.self, "relay", '{"ports":{"4001":"a"}}', "make"])).toEqual(['remote ip "localhost:4001"']);
+    expect(outbound([plan.host.self, "relay", '{"ports":{"4001":"a"}}', "make"])).toEqual([
+      'remote ip "localhost:4001"',
+    ]);
   });
 
   test("says so where it is missing", async () => {
