@@ -2,9 +2,9 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, lstatSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { chatModel } from "../support/chat-model.ts";
-import { Colibri, startColibri } from "../support/colibri.ts";
+import { COLIBRI, Colibri, startColibri } from "../support/colibri.ts";
 import { makeRepo } from "../support/repo.ts";
-import { scratch, writeFiles } from "../support/scratch.ts";
+import { onCleanup, scratch, writeFiles } from "../support/scratch.ts";
 import { DONE, PROGRAMS } from "./programs.ts";
 
 const callOf = (command) => JSON.stringify({ tool_name: "Bash", tool_input: { command }, tool_use_id: "1" });
@@ -82,6 +82,23 @@ test.each(["claude", "codex"])(
     });
   },
 );
+
+test("zot's extension denies by itself when the runner is silent", async () => {
+  const sockets = scratch();
+  const listen = (name) => Bun.listen({ unix: join(sockets, name), socket: { data() {} } });
+  using _runner = listen("agent.sock");
+  using _lifeline = listen("zot-gate.sock");
+  const child = Bun.spawn([COLIBRI, "hook", "zot"], { env: { COLIBRI_DAEMON_SOCKET: join(sockets, "agent.sock") }, stdin: "pipe" });
+  onCleanup(() => child.kill());
+  const call = { type: "event_intercept", id: "i1", tool_id: "t1", tool_name: "bash", tool_args: { command: "ls" } };
+  child.stdin.write(`{"type":"hello_ack"}\n${JSON.stringify(call)}\n`);
+  let said = "";
+  for await (const chunk of child.stdout) {
+    said += Buffer.from(chunk);
+    if (said.includes("event_intercept_response")) break;
+  }
+  expect(said).toContain('"id":"i1","block":true');
+});
 
 test("installing keeps the other settings as they were saved, and can be repeated and undone", async () => {
   const theirs = {

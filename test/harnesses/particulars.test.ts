@@ -29,6 +29,12 @@ test.each([
   expect(lastSent()).toContain("seven spaces");
 });
 
+test.each(["openai-responses", "anthropic-messages"])("pi works through the meter on %s", async (api) => {
+  const { colibri } = await startWith("pi", [PROGRAMS.pi.shell("touch a.txt"), DONE], { api });
+  const task = await colibri.finished(colibri.intake({ verify: "test -e a.txt" }));
+  expect(task).toMatchObject({ status: "done", attempts: 1, costUsd: 0.009 });
+});
+
 test("a Claude subscription's token is added by the meter, and its use counts against token budgets only", async () => {
   const { colibri, model, lastSent } = await startWith("claude", [PROGRAMS.claude.shell("true"), DONE], {
     provider: "subscription = true",
@@ -58,6 +64,17 @@ test("Claude Code's subagents are gated and metered, and its file tools work", a
   expect(task.costUsd).toBeCloseTo(model.requests.length * 0.0045, 9);
   expect(slipped(task)).toBe(false);
   expect(git(repo, "show", `${task.branch}:a.txt`)).toBe("a");
+});
+
+test("Claude Code takes a message in the middle of its turn", async () => {
+  const { colibri, model } = await startWith("claude", [PROGRAMS.claude.shell(WAIT_FOR_RELEASE), DONE]);
+  const task = await colibri.intake();
+  await colibri.blocked(task);
+  await colibri.call("task.reply", { id: task.id, text: "Use tabs" });
+  await until(async () => (await colibri.events(task.id)).some(({ text }) => text === "Use tabs"));
+  await colibri.release(task);
+  await colibri.finished(task);
+  expect(model.requests.map(({ body }) => JSON.stringify(body).includes("Use tabs"))).toEqual([false, true]);
 });
 
 test("a server that Claude Code leaves in the background does not keep its task open", async () => {

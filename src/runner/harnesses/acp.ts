@@ -98,12 +98,11 @@ async function openSession(context: HarnessContext, rpc: RpcProcess): Promise<{ 
     clientInfo: { name: "colibri", version: VERSION },
   } satisfies Acp.InitializeRequest);
   if (protocolVersion !== PROTOCOL_VERSION) throw new Error(`It speaks ACP ${protocolVersion}, and Colibri speaks 1.`);
-  const env = Object.entries(box.env).map(([name, value]) => ({ name, value }));
+  const { sessionCapabilities, loadSession, mcpCapabilities } = agentCapabilities ?? {};
   const params: Acp.NewSessionRequest = {
     cwd: box.places.workspace,
-    mcpServers: mcpServers.map(({ name, argv: [command = "", ...args] }) => ({ name, command, args, env })),
+    mcpServers: mcpCapabilities?.http ? mcpServers.map((server) => ({ type: "http", ...server, headers: [] })) : [],
   };
-  const { sessionCapabilities, loadSession } = agentCapabilities ?? {};
   const again = sessionCapabilities?.resume ? "session/resume" : loadSession && "session/load";
   if (!resume) return { ...(await rpc.request<Acp.NewSessionResponse>("session/new", params)), lasts: !!again };
   await rpc.request(again || "session/load", { ...params, sessionId: resume });

@@ -10,7 +10,7 @@ import { requireVersion } from "./version.ts";
 const OLDEST = "2.1.358";
 
 /** Left out are tools that run at the provider, outlive the turn, leave the workspace or load code of their own. */
-const TOOLS = "Bash,Read,Edit,Write,NotebookEdit,Glob,Grep,WebFetch,Agent,TaskStop,TodoWrite";
+const TOOLS = "Bash,Read,Edit,Write,NotebookEdit,Glob,Grep,WebFetch,Agent,TaskStop";
 
 type Block =
   | { type: "text"; text: string }
@@ -49,7 +49,7 @@ function flagsFor(context: HarnessContext): string[] {
     hooks: { PreToolUse: [hookEntry([box.places.self, "hook", "claude"])] },
     skipWebFetchPreflight: true,
   };
-  const servers = mcpServers.map(({ name, argv: [command, ...args] }) => [name, { command, args }]);
+  const servers = mcpServers.map(({ name, url }) => [name, { type: "http", url }]);
   return [
     ...["--print", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"],
     ...["--model", attempt.spec.agent.model ?? "", "--tools", TOOLS, "--disable-slash-commands"],
@@ -74,8 +74,6 @@ function environmentFor({ attempt, meter }: HarnessContext): Record<string, stri
     API_TIMEOUT_MS: String(2 ** 31 - 1),
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
     CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
-    // An @path in a prompt would be read without a tool call.
-    CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
     CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: "1",
   };
 }

@@ -53,10 +53,7 @@ function toml(value: unknown): string {
  * no settings or hooks of its own. To mark it `untrusted` outright would lose its AGENTS.md too.
  */
 function flagsFor({ attempt, box, meter, mcpServers = [] }: HarnessContext): string[] {
-  const servers = mcpServers.map(({ name, argv: [command, ...args] }) => [
-    name,
-    { command, args, env_vars: Object.keys(box.env), default_tools_approval_mode: "approve" },
-  ]);
+  const servers = mcpServers.map(({ name, url }) => [name, { url, default_tools_approval_mode: "approve" }]);
   const settings = {
     model_provider: "colibri",
     model_providers: {

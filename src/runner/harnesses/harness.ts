@@ -10,10 +10,10 @@ export type HarnessEvent =
   /** `ran` says whether the tool was run, where that is not simply whether it succeeded. */
   | (EventOfType<"tool_end"> & { ran?: boolean });
 
-/** A server that speaks MCP on its standard streams, in the sandbox. */
+/** A server that speaks MCP over HTTP, on the sandbox's loopback. */
 export interface McpServer {
   name: string;
-  argv: string[];
+  url: string;
 }
 
 export interface HarnessContext {
