@@ -46,7 +46,7 @@ async function measureAttempt(): Promise<void> {
 async function withSpend(tasks: number): Promise<Colibri> {
   const colibri = await startColibri({ config: "[budget]\nmonthly_usd = 100" });
   await colibri.kill("SIGTERM");
-  using database = new Database(find(colibri, "ledger.sqlite"));
+  using database = new Database(find(colibri, "ledger/colibri.sqlite"));
   const insert = database.prepare("INSERT INTO spend VALUES (?, ?, ?, 1, 900, 90, 0, 0, 0, ?, 0, 0, 0, 0)");
   const days = Array.from({ length: DAYS }, (_, ago) => dayOf(Date.now(), -ago));
   database.transaction(() => {

@@ -146,6 +146,16 @@ test("a connection that breaks in the middle of a reply is an outage, and the re
   });
 });
 
+test("to hang up on a reply that is not streamed is no way around a cap", async () => {
+  const { post, booked, model } = await openMeter("openai-chat", () => new Promise(() => {}));
+  const hangUp = new AbortController();
+  const reply = refusalOf(post({ max_tokens: 5000 }, { signal: hangUp.signal }));
+  await until(() => model.requests.length === 1);
+  hangUp.abort();
+  await reply;
+  expect(await booked()).toMatchObject({ estimatedCalls: 1, output: 5000 });
+});
+
 test("a redirect is not followed, so the key goes nowhere else", async () => {
   const { post, model } = await openMeter("openai-chat", () => Response.redirect(`${model.url}/responses`, 307));
   expect((await post({})).status).toBe(400);

@@ -88,7 +88,10 @@ test("zot's extension denies by itself when the runner is silent", async () => {
   const listen = (name) => Bun.listen({ unix: join(sockets, name), socket: { data() {} } });
   using _runner = listen("agent.sock");
   using _lifeline = listen("zot-gate.sock");
-  const child = Bun.spawn([COLIBRI, "hook", "zot"], { env: { COLIBRI_DAEMON_SOCKET: join(sockets, "agent.sock") }, stdin: "pipe" });
+  const child = Bun.spawn([COLIBRI, "hook", "zot"], {
+    env: { COLIBRI_DAEMON_SOCKET: join(sockets, "agent.sock") },
+    stdin: "pipe",
+  });
   onCleanup(() => child.kill());
   const call = { type: "event_intercept", id: "i1", tool_id: "t1", tool_name: "bash", tool_args: { command: "ls" } };
   child.stdin.write(`{"type":"hello_ack"}\n${JSON.stringify(call)}\n`);

@@ -14,9 +14,13 @@ export interface AgentCommand {
 
 const isFile = (word: string): boolean => isAbsolute(word) && !!statSync(word, { throwIfNoEntry: false })?.isFile();
 
-/** The agent's configured command, or else its usual program, wherever on the host it and its scripts live. */
+/** The agent's configured command, or else its usual program. */
 export function agentCommand({ attempt }: HarnessContext, usualName: string): AgentCommand {
-  const [name = usualName, ...words] = attempt.spec.agent.command ?? [];
+  return locateCommand(attempt.spec.agent.command ?? [usualName]);
+}
+
+/** Makes a command runnable in the sandbox, wherever on the host its program and scripts live. */
+export function locateCommand([name = "", ...words]: string[]): AgentCommand {
   const program = locateProgram(name, process.env.PATH);
   const args = words.map((word) => (isFile(word) ? realpathSync(word) : word));
   return {

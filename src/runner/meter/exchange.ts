@@ -15,6 +15,7 @@ export interface Call {
   headers: Headers;
   body: Uint8Array;
   outputBound: number;
+  streamed: boolean;
   /** Takes the real key out of a text. */
   redact(text: string): string;
   /** Aborts when the agent hangs up or the meter closes. */
@@ -46,7 +47,11 @@ export async function exchange(call: Call, book: (booking: Booking) => Promise<v
   };
   const used = (): Booking => tally.usage(body.length, outputBound);
   const hangUp = (): void => {
-    void finish(used);
+    void finish(() => {
+      const { tokens, estimated } = used();
+      // A provider finishes a reply that is not streamed, and bills it, whether or not anyone waits.
+      return { tokens: estimated && !call.streamed ? { ...tokens, output: outputBound } : tokens, estimated };
+    });
     giveUp.abort();
   };
   call.signal.addEventListener("abort", hangUp);

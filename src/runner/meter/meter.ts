@@ -108,7 +108,8 @@ export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
     if (realKey) dialect.authorise(headers, realKey, provider);
     const url = dialect.url(provider.baseUrl.replace(/\/+$/, "")) + (search === "?beta=true" ? search : "");
     const signal = AbortSignal.any([request.signal, closing.signal]);
-    const call = { dialect, url, headers, body: Buffer.from(JSON.stringify(body)), outputBound, redact, signal };
+    const bytes = Buffer.from(JSON.stringify(body));
+    const call = { dialect, url, headers, body: bytes, outputBound, streamed: !!body.stream, redact, signal };
     return carry(attempt, call, (fault) => {
       mayPass = fault !== undefined;
     });
