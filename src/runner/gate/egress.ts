@@ -28,28 +28,37 @@ export interface Proxied extends Spliced {
   ended?: boolean;
 }
 
-/** Listens for the HTTP proxy that is a sandbox's only way to a network. The proxy itself loads on first use. */
+/** The variables that send a sandbox's programs to the proxy on this port of its loopback. */
+export function proxyEnv(port: number): Record<string, string> {
+  const url = `http://127.0.0.1:${port}`;
+  const usual = Object.entries({ http_proxy: url, https_proxy: url, no_proxy: OWN_LOOPBACK });
+  const shouted = usual.map(([name, value]) => [name.toUpperCase(), value]);
+  return { ...Object.fromEntries([...usual, ...shouted]), ...NO_CALLING_HOME };
+}
+
+/** The HTTP proxy that is an attempt's only way to a network. */
 export function serveEgress(
   attempt: Attempt,
   box: Box,
   questions: Questions,
   hasPass: (host: string) => boolean,
 ): UnixSocketListener<Proxied> {
-  const url = `http://127.0.0.1:${box.relay("egress")}`;
-  for (const [name, value] of Object.entries({ http_proxy: url, https_proxy: url, no_proxy: OWN_LOOPBACK })) {
-    box.env[name] ??= value;
-    box.env[name.toUpperCase()] ??= value;
-  }
+  for (const [name, value] of Object.entries(proxyEnv(box.relay("egress")))) box.env[name] ??= value;
+  return listenForEgress(box.socketPath("egress"), async () => {
+    const { askingGate, createProxy } = await import("./proxy.ts");
+    return createProxy(askingGate(attempt, questions, hasPass), (text) => attempt.emit({ type: "note", text }));
+  });
+}
 
-  for (const [name, value] of Object.entries(NO_CALLING_HOME)) box.env[name] ??= value;
-
+/** Listens for a proxy's clients. The proxy itself loads on first use. */
+export function listenForEgress(path: string, load: () => Promise<EgressProxy>): UnixSocketListener<Proxied> {
   let proxy: Promise<EgressProxy> | undefined;
   const take = async (socket: Socket<Proxied>): Promise<void> => {
-    proxy ??= import("./proxy.ts").then(({ proxyFor }) => proxyFor(attempt, questions, hasPass));
+    proxy ??= load();
     await (await proxy).serve(socket);
   };
   return Bun.listen<Proxied>({
-    unix: box.socketPath("egress"),
+    unix: path,
     allowHalfOpen: true,
     socket: {
       ...spliceHandlers,

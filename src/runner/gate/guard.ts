@@ -26,7 +26,8 @@ interface Pass {
 /** The runner's side of the gate. */
 export class Guard {
   private passes: Pass[] = [];
-  private leftOpen = false;
+  /** A call of this attempt may have left an approval open. */
+  mayBeOpen = false;
   /** Calls whose answer took longer than their harness could wait, by their exact text. */
   private readonly late = new Map<string, Promise<Ruling>>();
   private readonly questions: Questions;
@@ -92,7 +93,7 @@ export class Guard {
   /** Resolves when no call of the task waits for the operator, and rejects if the attempt is interrupted first. */
   async settled(): Promise<void> {
     const { daemon, spec, signal } = this.attempt;
-    if (!this.leftOpen && spec.number === 1) return;
+    if (!this.mayBeOpen && spec.number === 1) return;
     await Promise.race([daemon.call("gate.settled"), this.interrupted()]);
     signal.throwIfAborted();
   }
@@ -108,7 +109,7 @@ export class Guard {
 
   private async answer(question: Ask): Promise<Ruling> {
     const ruling = await this.questions.put(question);
-    this.leftOpen ||= ruling.approvalId !== undefined;
+    this.mayBeOpen ||= ruling.approvalId !== undefined;
     // The agent is not set going again in the moment before it is stopped.
     if (ruling.stopping) await Promise.all([this.interrupted(), ...[...this.box.running].map(({ exited }) => exited)]);
     const { allow, opening, ask } = ruling;

@@ -48,7 +48,7 @@ function reply(socket: Socket<Proxied>, status: string, text: string): void {
 }
 
 /** Asks the gate about each host, once for all the connections that want it together. */
-function askingGate(attempt: Attempt, questions: Questions, hasPass: (host: string) => boolean): Refuse {
+export function askingGate(attempt: Attempt, questions: Questions, hasPass: (host: string) => boolean): Refuse {
   const answers = new Map<string, Promise<string | undefined>>();
   const refused = new Set<string>();
   const ask = async (key: string, host: string, port: number): Promise<string | undefined> => {
@@ -77,9 +77,8 @@ function askingGate(attempt: Attempt, questions: Questions, hasPass: (host: stri
 const resolve = async (name: string): Promise<string[]> =>
   (await lookup(name, { all: true })).map(({ address }) => address);
 
-/** Plain HTTP and CONNECT, to the hosts that the gate allows. */
-export function proxyFor(attempt: Attempt, questions: Questions, hasPass: (host: string) => boolean): EgressProxy {
-  const refuse = askingGate(attempt, questions, hasPass);
+/** Plain HTTP and CONNECT, to the hosts that are not refused. `note` hears once of each that is. */
+export function createProxy(refuse: Refuse, note: (text: string) => void): EgressProxy {
   const noted = new Set<string>();
 
   const connect = async (
@@ -115,7 +114,7 @@ export function proxyFor(attempt: Attempt, questions: Questions, hasPass: (host:
         const text = `Colibri refused a connection to ${name}. ${found.refusal}`;
         if (!noted.has(name) && noted.size < MOST_REFUSED_HOSTS) {
           noted.add(name);
-          attempt.emit({ type: "note", text });
+          note(text);
         }
         reply(socket, "403 Refused by Colibri", text);
       } catch (error) {

@@ -1,0 +1,55 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { plain, plainJson, plainLines } from "../../../protocol/plain-text.ts";
+import { examples } from "../../command.ts";
+import { call } from "../../connect.ts";
+import { EXIT } from "../../exit-codes.ts";
+import { table } from "../../layout.ts";
+import { show } from "../../output.ts";
+import { duration } from "../../parsers.ts";
+
+function json(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new InvalidArgumentError('Expected a JSON object, such as {"text": "hello"}.');
+  }
+}
+
+export function externalMcp(command: Command): void {
+  const callExample = `external-mcp call notes add '{"text": "hello"}'`;
+  command.addHelpText("after", examples("external-mcp", "external-mcp tools notes", callExample));
+  command
+    .command("list", { isDefault: true })
+    .description("List the registered servers")
+    .addHelpText("after", examples("external-mcp list"))
+    .action(async () => {
+      show(command, await call(command, "external.servers"), ({ servers }) => {
+        if (servers.length === 0) return "No server is registered. Add an [external_mcp.NAME] section to the config.";
+        const rows = servers.map(({ name, calls, running }) => [name, calls ? "on" : "off", running ? "yes" : "no"]);
+        return table(["SERVER", "CALLS", "RUNNING"], rows);
+      });
+    });
+  command
+    .command("tools <server>")
+    .description("List a server's tools")
+    .addHelpText("after", examples("external-mcp tools notes --json"))
+    .action(async (server: string) => {
+      show(command, await call(command, "external.tools", { server }), ({ tools }) =>
+        table(
+          ["TOOL", "DESCRIPTION"],
+          tools.map(({ name, description = "" }) => [name, description].map(plain)),
+        ),
+      );
+    });
+  command
+    .command("call <server> <tool>")
+    .description("Call a tool, through the gate")
+    .argument("[arguments]", "a JSON object", json)
+    .option("--wait <duration>", "how long to wait for an approval (default: not at all)", duration)
+    .addHelpText("after", examples(callExample))
+    .action(async (server: string, tool: string, input: Record<string, unknown>, { wait = 0 }: { wait?: number }) => {
+      const result = await call(command, "external.call", { server, tool, arguments: input, waitSeconds: wait / 1000 });
+      if (result.failed) process.exitCode = EXIT.failed;
+      show(command, result, ({ text, structured }) => plainLines(text) || plainJson(structured ?? null));
+    });
+}

@@ -1,0 +1,71 @@
+import { join, normalize } from "node:path";
+import type { Caller } from "../protocol/caller.ts";
+import { ColibriError } from "../protocol/errors.ts";
+import type { ParsedParams, Result } from "../protocol/methods.ts";
+import { liveAttemptOf } from "../tasks/attempt-row.ts";
+import { repoConfig } from "../tasks/repos/configured.ts";
+import { laneOf, type TaskRow, taskByNo } from "../tasks/row.ts";
+import type { Tasks } from "../tasks/tasks.ts";
+import { agentTools } from "./agent-tools.ts";
+import { Catalog, type Entry } from "./catalog.ts";
+import { filesOf, readText } from "./files.ts";
+import { rank } from "./ranking.ts";
+
+/** The catalog, as each caller may see it. */
+export class Skills {
+  private readonly catalog: Catalog;
+  private readonly tasks: Tasks;
+
+  constructor(tasks: Tasks) {
+    this.tasks = tasks;
+    this.catalog = new Catalog(tasks);
+  }
+
+  list(): Result<"skill.list"> {
+    const { entries, problems } = this.catalog.scan();
+    return { skills: entries.map(({ skill }) => skill).sort((a, b) => a.name.localeCompare(b.name)), problems };
+  }
+
+  search({ query, repo, limit }: ParsedParams<"skill.search">, caller: Caller): Result<"skill.search"> {
+    const best = rank(this.visibleTo(caller, repo), query).slice(0, limit);
+    return { skills: best.map((entry) => shownTo(caller, entry)) };
+  }
+
+  get({ name, repo, file }: ParsedParams<"skill.get">, caller: Caller): Result<"skill.get"> {
+    const entry = this.visibleTo(caller, repo).find(({ skill }) => skill.name === name.normalize("NFKC"));
+    if (!entry) throw new ColibriError("NOT_FOUND", `There is no skill named ${name}.`);
+    const { path } = entry.skill;
+    const files = path === undefined ? [] : filesOf(path);
+    const skill = shownTo(caller, entry);
+    if (file === undefined || normalize(file) === "SKILL.md") return { skill, text: entry.file.body, files };
+    if (path !== undefined && files.includes(normalize(file))) {
+      return { skill, text: readText(join(path, file), path), files };
+    }
+    throw new ColibriError("NOT_FOUND", `${name} has no file ${file}. It has: ${files.join(", ") || "none"}.`);
+  }
+
+  tools(caller: Caller): Result<"tool.list"> {
+    const task = this.taskOf(caller);
+    // The built-in skills are for whoever operates Colibri.
+    const own = this.visibleTo(caller).filter(({ skill }) => skill.path !== undefined);
+    const skills = [...new Set([...rank(own, task.title), ...own])].map(({ skill }) => skill);
+    return { tools: agentTools(this.tasks.config.current, task.agent ?? "", skills) };
+  }
+
+  private taskOf(caller: Caller): TaskRow {
+    return taskByNo(this.tasks.ledger, liveAttemptOf(this.tasks.ledger, caller).task);
+  }
+
+  /** An agent has its own repository's skills, whichever it asks for. */
+  private visibleTo(caller: Caller, repo?: string): Entry[] {
+    const config = this.tasks.config.current;
+    if (caller.attempt) return this.catalog.offered(repoConfig(config, laneOf(this.taskOf(caller)).repo)?.name);
+    if (repo === undefined || Object.hasOwn(config.repos, repo)) return this.catalog.offered(repo);
+    throw new ColibriError("NOT_FOUND", `There is no repository named ${repo} under [repos] in the config.`);
+  }
+}
+
+/** A host path means nothing in a sandbox. */
+function shownTo(caller: Caller, { skill }: Entry): Entry["skill"] {
+  return caller.attempt ? { ...skill, path: undefined } : skill;
+}
