@@ -7,6 +7,7 @@ import type { Conversation, HarnessEvent } from "./harnesses/harness.ts";
 import { loadHarness } from "./harnesses/table.ts";
 import type { Delivery } from "./inbox.ts";
 import { startMeter } from "./meter/meter.ts";
+import { serveTools } from "./tool-server.ts";
 
 const TEXT_LENGTH = 32_000;
 const TOOL_TEXT_LENGTH = 4000;
@@ -58,13 +59,14 @@ export async function converse(attempt: Attempt, box: Box, guard: Guard, briefin
   const resume = readdirSync(attempt.task.home).length > 0 ? spec.conversation : undefined;
   const first = opening(attempt, resume !== undefined, briefing);
   const meter = startMeter(attempt, box);
+  const { close: closeTools, ...tools } = serveTools(attempt, box, guard);
   attempt.emit({ type: "phase", phase: "agent" });
 
   let conversation: Conversation | undefined;
   try {
     const emit = (event: HarnessEvent): void => attempt.emit(clipped(guard.witness(event, harness.asks)));
     if (harness.asks === "never") attempt.emit({ type: "note", text: SANDBOX_ONLY });
-    conversation = await harness.open({ attempt, box, guard, meter, resume, emit });
+    conversation = await harness.open({ attempt, box, guard, meter, resume, emit, mcpServers: [tools] });
     const announce = ({ text, upTo }: Delivery): string => {
       attempt.emit({ type: "prompt", text: clipEnd(text, TEXT_LENGTH), upTo });
       return text;
@@ -87,6 +89,7 @@ export async function converse(attempt: Attempt, box: Box, guard: Guard, briefin
   } finally {
     inbox.onArrival = undefined;
     await conversation?.close();
+    closeTools();
     await meter?.close();
   }
 }

@@ -1,3 +1,5 @@
+import type { McpServer } from "./harness.ts";
+
 /**
  * The extension through which pi asks the gate, as source text: pi loads it on whichever runtime it has. pi blocks a
  * call whose handler throws, and does not start if this fails to load. A command that the runner has carried out is
@@ -34,3 +36,29 @@ export default function (pi) {
   });
 }
 `;
+
+/** Gives pi the tools of these servers. Its own MCP support stays off, since it would load servers from other places too. */
+export function piToolExtension(servers: McpServer[]): string {
+  return `
+async function request(url, method, params, signal) {
+  const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
+  const response = await fetch(url, { method: "POST", body, signal, timeout: false });
+  if (!response.ok) throw new Error("Colibri refused the call with status " + response.status);
+  const { result, error } = await response.json();
+  if (error || result.isError) throw new Error(error?.message ?? result.content[0].text);
+  return result;
+}
+
+export default async function (pi) {
+  for (const { url } of ${JSON.stringify(servers)}) {
+    for (const { name, description, inputSchema } of (await request(url, "tools/list")).tools) {
+      const execute = async (_id, input, signal) => {
+        const { content } = await request(url, "tools/call", { name, arguments: input }, signal);
+        return { content, details: {} };
+      };
+      pi.registerTool({ name, label: name, description, parameters: inputSchema, execute });
+    }
+  }
+}
+`;
+}

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { type AgentCommand, agentCommand, INERT_BUN } from "./agent-command.ts";
 import type { Harness, HarnessContext, TurnEnd } from "./harness.ts";
 import { JsonProcess } from "./json-process.ts";
-import { PI_EXTENSION } from "./pi-extension.ts";
+import { PI_EXTENSION, piToolExtension } from "./pi-extension.ts";
 import { textOf, toolStart } from "./tool-summary.ts";
 
 type Content = Parameters<typeof textOf>[0];
@@ -58,6 +58,7 @@ export const pi: Harness = {
       ...["--mode", "rpc", "--provider", "colibri", "--model", attempt.spec.agent.model ?? ""],
       ...["--no-extensions", "--no-approve", "--no-mcp"],
       ...["--extension", box.provide("control", "gate.mjs", PI_EXTENSION)],
+      ...["--extension", box.provide("control", "tools.mjs", piToolExtension(context.mcpServers ?? []))],
       ...["--session-dir", `${box.places.home}/.pi-sessions`, "--session-id", id],
     ];
     const env = { PI_CODING_AGENT_DIR: writeConfig(context), PI_OFFLINE: "1" };
