@@ -2,24 +2,33 @@ import type { Tx } from "../ledger/ledger.ts";
 import { ColibriError } from "../protocol/errors.ts";
 import type { ParsedParams } from "../protocol/methods.ts";
 import { isFinished } from "../protocol/statuses.ts";
-import type { TaskRow } from "./row.ts";
+import { requireAllowed } from "./allowed-programs.ts";
+import { agentNamed } from "./routing.ts";
+import { laneOf, type TaskRow } from "./row.ts";
 import { stopInto } from "./steering.ts";
 import { type Draft, intakeDraft } from "./submit.ts";
 import type { Tasks } from "./tasks.ts";
 
 /** A long-lived agent is a task that stays `started` between turns. */
 export async function sessionDraft(tasks: Tasks, params: ParsedParams<"agent.spawn">): Promise<Draft> {
-  const { agent, title = `Session with ${agent}`, prompt, repo, provider, model, budgetUsd } = params;
+  const { agent, title = `Session with ${agent}`, prompt, repo, provider, model, budgetUsd, allowedPrograms } = params;
   if (provider !== undefined && !Object.hasOwn(tasks.config.current.providers, provider)) {
     throw new ColibriError("NOT_FOUND", `There is no provider named ${provider} in ${tasks.paths.config}.`);
   }
   const draft = await intakeDraft(tasks, { agent, title, description: prompt, repo, budgetUsd });
+  // Its fallbacks may start in its place.
+  const candidates = new Set([agent]);
+  for (const name of candidates) {
+    requireAllowed(tasks.config.current, name, allowedPrograms);
+    candidates.add(agentNamed(tasks.config.current, name)?.fallback ?? name);
+  }
   return { ...draft, kind: "session", request: { ...draft.request, provider, model } };
 }
 
-export function stopSession(tasks: Tasks, tx: Tx, task: TaskRow): void {
+export function stopSession(tasks: Tasks, tx: Tx, task: TaskRow, allowedPrograms: string[] | undefined): void {
   if (task.kind !== "session") {
     throw new ColibriError("CONFLICT", `${task.id} is not a long-lived agent. To end it: colibri cancel ${task.id}`);
   }
+  requireAllowed(tasks.config.current, task.agent ?? laneOf(task).agent ?? "", allowedPrograms);
   if (!isFinished(task.status)) stopInto(tasks, tx, task, { status: "done" });
 }

@@ -6,6 +6,7 @@ import type { Task } from "../protocol/task.ts";
 import { currentLoad, liveAttemptOf } from "./attempt-row.ts";
 import { depend, followDependencies } from "./dependencies.ts";
 import { followDueTimes } from "./due.ts";
+import { listKeyed } from "./keyed.ts";
 import { claim, transition } from "./leases.ts";
 import { countTasks, listTasks, searchTasks } from "./listing.ts";
 import { preparePlan } from "./plans.ts";
@@ -71,6 +72,7 @@ export function taskSubject(tasks: Tasks): Subject {
       "task.get": { read: ({ id }) => ({ task: detailOf(tasks, findTask(ledger, id)) }) },
       "task.list": { read: (params) => listTasks(tasks, params) },
       "task.search": { read: (params) => searchTasks(tasks, params) },
+      "task.keyed": { read: (params) => listKeyed(tasks, params) },
       "task.wait": { read: (params, caller) => waitForTask(tasks, params, caller.signal) },
       "task.log": { read: (params, caller) => readLog(tasks, params, caller.signal) },
       "task.diff": { read: ({ id, stat }) => diffOf(tasks, findTask(ledger, id), stat) },
@@ -86,7 +88,7 @@ export function taskSubject(tasks: Tasks): Subject {
           return (tx) => submit(tasks, tx, draft, caller);
         },
       },
-      "agent.stop": onTask((tx, task) => stopSession(tasks, tx, task)),
+      "agent.stop": onTask((tx, task, { allowedPrograms }) => stopSession(tasks, tx, task, allowedPrograms)),
       "subtask.create": { write: (tx, params, caller) => ({ task: createSubtask(tasks, tx, params, caller) }) },
       "subtask.list": {
         read: (_params, caller) => ({

@@ -9,6 +9,11 @@ const OneTask = z.object({ task: Task });
 const Submitted = OneTask.extend({ warnings: z.array(z.string()).optional() });
 const Page = { limit: z.int().min(1).max(1000).optional(), cursor: z.string().regex(/^\d+$/).optional() };
 const TaskPage = z.object({ tasks: z.array(Task), next: z.string().optional() });
+const AllowedPrograms = z
+  .array(text(4096))
+  .max(1000)
+  .optional()
+  .describe("Refuse unless the agent's own program is one of these absolute paths");
 const LeaseSeconds = z.number().positive().max(604_800);
 const Lease = z.object({ token: z.string(), expiresAt: Instant });
 
@@ -54,6 +59,16 @@ export const taskMethods = {
     scopes: ["read"],
     params: z.strictObject({ query: filledText(1000), status: TaskStatus.optional(), ...Page }),
     result: TaskPage,
+  },
+  "task.keyed": {
+    help: "List tasks whose key starts with a prefix, from the last key to the first",
+    scopes: ["read"],
+    params: z.strictObject({
+      prefix: filledText(1000),
+      before: filledText(1000).optional().describe("Only keys that sort before this one"),
+      limit: Page.limit,
+    }),
+    result: z.object({ tasks: z.array(Task.extend({ key: z.string() })) }),
   },
   "task.wait": {
     help: "Reply when the task is done, failed or cancelled",
@@ -166,13 +181,14 @@ export const taskMethods = {
       provider: Name.optional(),
       model: Name.optional(),
       budgetUsd: Intake.shape.budgetUsd,
+      allowedPrograms: AllowedPrograms,
     }),
     result: Submitted,
   },
   "agent.stop": {
     help: "End a long-lived agent and save its work",
     scopes: ["spawn"],
-    params: ById,
+    params: ById.extend({ allowedPrograms: AllowedPrograms }),
     result: OneTask,
   },
 } as const satisfies MethodGroup;

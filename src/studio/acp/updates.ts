@@ -1,0 +1,121 @@
+import { join } from "node:path";
+import type { SessionUpdate, ToolCallContent, ToolKind } from "@agentclientprotocol/sdk";
+import { parse } from "diff2html";
+import { fenced } from "../../mcp/editor-context.ts";
+import type { TranscriptEntry } from "../../protocol/attempt-event.ts";
+import { clipEnd } from "../../protocol/clip.ts";
+import { plain, plainLines } from "../../protocol/plain-text.ts";
+import type { Task } from "../../protocol/task.ts";
+import { formatChanges, formatCost, formatStatus } from "../../protocol/wording.ts";
+
+const TITLE_LENGTH = 200;
+const MOST_HUNKS = 200;
+
+const KINDS: [RegExp, ToolKind][] = [
+  [/^(bash|shell|exec)/i, "execute"],
+  [/^read/i, "read"],
+  [/^(write|edit|multiedit|notebookedit|apply_?patch)/i, "edit"],
+  [/^(grep|glob|find|ls|search)$/i, "search"],
+  [/fetch$/i, "fetch"],
+];
+
+export const kindOf = (tool: string): ToolKind => KINDS.find(([names]) => names.test(tool))?.[1] ?? "other";
+
+/** The panel renders Markdown, and would fetch an image that an agent named. */
+const withoutImages = (text: string): string => text.replace(/!(?=\[)|<(?=img)/gi, "$&\u200b");
+
+/** Zed shows a command as it is, and any other title as Markdown. */
+export function titleOf(tool: string, summary: string): string {
+  return withoutImages(plain(clipEnd(kindOf(tool) === "execute" ? summary : `${tool} ${summary}`, TITLE_LENGTH)));
+}
+
+export const said = (text: string): SessionUpdate => ({
+  sessionUpdate: "agent_message_chunk",
+  content: { type: "text", text: `${withoutImages(plainLines(text))}\n\n` },
+});
+
+export const heard = (text: string): SessionUpdate => ({
+  sessionUpdate: "user_message_chunk",
+  content: { type: "text", text },
+});
+
+export const verbatim = (text: string): ToolCallContent => ({
+  type: "content",
+  content: { type: "text", text: fenced(plainLines(Bun.stripANSI(text))) },
+});
+
+const PHASES: Record<string, string> = { setup: "*Running setup.*", verify: "*Running the check.*" };
+
+/** A transcript entry as the panel shows it. Prompts are left to the thread. */
+export function updateOf({ no, attempt, event }: TranscriptEntry): SessionUpdate | undefined {
+  // A harness may use an id again in a later attempt.
+  const toolCallId = "callId" in event ? `${attempt}:${event.callId}` : `entry:${no}`;
+  switch (event.type) {
+    case "started":
+      return event.confinement === "none" ? said("*This attempt has no sandbox.*") : undefined;
+    case "phase":
+      return event.phase in PHASES ? said(PHASES[event.phase] ?? "") : undefined;
+    case "message":
+    case "note":
+      return said(event.text);
+    case "tool_start": {
+      const { tool, summary } = event;
+      return {
+        sessionUpdate: "tool_call",
+        toolCallId,
+        title: titleOf(tool, summary),
+        kind: kindOf(tool),
+        status: "in_progress",
+      };
+    }
+    case "tool_end": {
+      const content = event.output.trim() === "" ? [] : [verbatim(event.output)];
+      return { sessionUpdate: "tool_call_update", toolCallId, status: event.failed ? "failed" : "completed", content };
+    }
+    case "checked":
+      return {
+        sessionUpdate: "tool_call",
+        toolCallId,
+        title: titleOf("Check:", event.command),
+        status: event.exitCode === 0 ? "completed" : "failed",
+        content: [verbatim(`${event.output}Exit code ${event.exitCode}`)],
+      };
+    default:
+      return undefined;
+  }
+}
+
+/** Saved work, a hunk at a time. The panel only shows it: the checkout does not change until the task is landed. */
+export function diffUpdate(task: Task, patch: string, toolCallId: string): SessionUpdate {
+  const hunks = parse(patch).flatMap(({ oldName, newName, isNew, isDeleted, blocks }) =>
+    blocks
+      .filter(({ lines }) => lines.length > 0)
+      .map(({ lines }): ToolCallContent => {
+        const without = (other: string): string =>
+          lines.flatMap(({ type, content }) => (type === other ? [] : `${content.slice(1)}\n`)).join("");
+        const path = join(task.repo ?? "/", isDeleted ? oldName : newName);
+        return { type: "diff", path, oldText: isNew ? null : without("insert"), newText: without("delete") };
+      }),
+  );
+  const rest = hunks.length > MOST_HUNKS ? [verbatim(`There is more. See: colibri diff ${task.id}`)] : [];
+  return {
+    sessionUpdate: "tool_call",
+    toolCallId,
+    title: `${task.changes ? formatChanges(task.changes) : "Changes"} on ${task.branch}`,
+    kind: "edit",
+    status: "completed",
+    content: [...hunks.slice(0, MOST_HUNKS), ...rest],
+  };
+}
+
+export function standingOf(task: Task): string {
+  const edited = task.changes?.checkPaths ?? [];
+  return [
+    `**Task ${task.id}: ${formatStatus(task)}**, ${formatCost(task.costUsd)}.`,
+    task.detail,
+    task.status === "done" && edited.length > 0 && `Tests or check settings were edited: ${edited.join(", ")}.`,
+    task.status === "done" && task.changes?.files && `To merge it: \`colibri land ${task.id}\``,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

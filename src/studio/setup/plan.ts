@@ -1,0 +1,130 @@
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { getNodeValue, type Node } from "jsonc-parser";
+import { ColibriError, messageOf } from "../../protocol/errors.ts";
+import { EDITORS, type Editor, type EditorName, type Launcher, zedTasks } from "./editors.ts";
+import { JsoncText } from "./jsonc.ts";
+
+const CLOSED_GUARDS = {
+  COLIBRI_MCP_WRITE: undefined,
+  COLIBRI_MCP_SPAWN: undefined,
+  COLIBRI_MCP_EXTERNAL_CALL: undefined,
+};
+
+export interface Setup extends Launcher {
+  project?: string;
+  /** Left out, the guards stay as the entry has them. */
+  write?: boolean;
+  remove?: boolean;
+}
+
+export interface FileChange {
+  path: string;
+  /** Colibri's own part of the file. */
+  entries: unknown;
+  /** The whole new text, unless the file stays as it is. */
+  text?: string;
+}
+
+type Path = (string | number)[];
+type Fields = Record<string, unknown>;
+
+const isFields = (value: unknown): value is Fields => typeof value === "object" && !!value && !Array.isArray(value);
+
+/** Sets these fields of the object at `path`, takes out those that are undefined, and leaves the others alone. */
+function merge(file: JsoncText, path: Path, fields: Fields): void {
+  for (const [key, value] of Object.entries(fields).reverse()) {
+    const parent = file.at(path);
+    if (parent?.type !== "object") throw new Error(`expected an object at ${path.join(".")}`);
+    const node = file.at([...path, key]);
+    if (!node) {
+      if (value !== undefined) file.prepend(parent, value, key);
+    } else if (value === undefined) file.remove(node);
+    else if (isFields(value)) merge(file, [...path, key], value);
+    else if (!Bun.deepEquals(getNodeValue(node), value)) file.replace(node, value);
+  }
+}
+
+function edited(path: string, empty: "{}" | "[]", entries: unknown, edit: (file: JsoncText) => void): FileChange {
+  try {
+    const bytes = lstatSync(path, { throwIfNoEntry: false }) && readFileSync(path);
+    const file = new JsoncText(new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes), empty);
+    const before = file.text;
+    edit(file);
+    // Reading the root parses the result once more.
+    return { path, entries, text: file.root && file.text !== before ? file.text : undefined };
+  } catch (error) {
+    throw new ColibriError("INVALID_CONFIG", `${path} cannot be edited: ${messageOf(error)}. No file was changed.`);
+  }
+}
+
+function settingsChange(path: string, sections: Record<string, Record<string, Fields>>, { remove }: Setup): FileChange {
+  return edited(path, "{}", sections, (file) => {
+    if (!remove) return merge(file, [], sections);
+    for (const [key, entries] of Object.entries(sections)) {
+      for (const name of Object.keys(entries)) {
+        const entry = file.at([key, name]);
+        if (entry) file.remove(entry);
+        const section = file.at([key]);
+        if (entry && section?.length === "{}".length) file.remove(section);
+      }
+    }
+  });
+}
+
+function tasksChange(path: string, { remove, ...launcher }: Setup): FileChange {
+  const tasks = zedTasks(launcher);
+  return edited(path, "[]", tasks, (file) => {
+    for (const task of remove ? tasks : tasks.toReversed()) {
+      const index = file.root.children?.findIndex((node) => getNodeValue(node)?.label === task.label) ?? -1;
+      if (index >= 0 && remove) file.remove(file.at([index]) as Node);
+      else if (index >= 0) merge(file, [index], task);
+      else if (!remove) file.prepend(file.root, task);
+    }
+  });
+}
+
+/** Works out every file before any is written, so that a broken one stops them all. */
+export function planSetup(name: EditorName, setup: Setup): FileChange[] {
+  const { key, extra, userFiles, projectFile }: Editor = EDITORS[name];
+  const { program, flags, env, project, write } = setup;
+  if (project && !projectFile) throw new ColibriError("INVALID_PARAMS", `${name} has no project settings.`);
+  if (project && !existsSync(project)) throw new ColibriError("NOT_FOUND", `${project} does not exist.`);
+  const guards = write === undefined ? {} : write ? { COLIBRI_MCP_WRITE: "1" } : CLOSED_GUARDS;
+  const bridge = {
+    [key]: { colibri: { ...extra, command: program, args: ["mcp", ...flags], env: { ...env, ...guards } } },
+  };
+  // Zed reads external agents from the user's settings alone.
+  const panel = !project && {
+    agent_servers: { Colibri: { type: "custom", command: program, args: ["acp", ...flags], env } },
+  };
+  return (project && projectFile ? [join(project, projectFile)] : userFiles()).flatMap((path) =>
+    name === "zed"
+      ? [settingsChange(path, { ...bridge, ...panel }, setup), tasksChange(join(dirname(path), "tasks.json"), setup)]
+      : [settingsChange(path, bridge, setup)],
+  );
+}
+
+/** Each file is replaced in one step, and keeps its mode. A link to it stays a link. */
+export function applySetup(changes: FileChange[]): void {
+  for (const { path, text } of changes) {
+    if (text === undefined) continue;
+    const target = existsSync(path) ? realpathSync(path) : path;
+    const fresh = `${target}.${process.pid}`;
+    mkdirSync(dirname(target), { recursive: true });
+    const old = statSync(target, { throwIfNoEntry: false });
+    writeFileSync(fresh, text, { mode: 0o600, flag: "wx", flush: true });
+    if (old) chmodSync(fresh, old.mode);
+    renameSync(fresh, target);
+  }
+}
