@@ -50,9 +50,15 @@ export function foldEvents(tasks: Tasks): void {
   });
 
   tasks.hooks.changed.push((tx, task, previous) => {
-    if (task.kind === "board" || task.attempts === 0 || previous === task.status) return;
+    if (task.kind === "board" || task.attempts === 0) return;
+    if (previous === task.status) return task.status === "waiting" ? announcePane(tx, task.no) : undefined;
     const closedAt = isFinished(task.status) ? tx.now : null;
-    tx.run("UPDATE panes SET closed_at = ?, stalled = 0, last_event_at = ? WHERE task = ?", closedAt, tx.now, task.no);
+    tx.run(
+      "UPDATE panes SET closed_at = ?, stalled = 0, dismissed = 0, last_event_at = ? WHERE task = ?",
+      closedAt,
+      tx.now,
+      task.no,
+    );
     announcePane(tx, task.no);
   });
 

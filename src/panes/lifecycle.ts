@@ -1,5 +1,6 @@
 import type { Reader } from "../ledger/sql.ts";
 import type { Phase } from "../protocol/attempt-event.ts";
+import { clipEnd } from "../protocol/clip.ts";
 import type { Pane, PaneState } from "../protocol/pane.ts";
 import type { TaskRow } from "../tasks/row.ts";
 import { costOf } from "../tasks/view.ts";
@@ -9,12 +10,15 @@ export interface PaneRow extends TaskRow {
   phase: Phase | null;
   idle: number;
   stalled: number;
+  dismissed: number;
   tool: string | null;
   tools: string;
   last_message: string | null;
   started_at: number;
   last_event_at: number;
 }
+
+const DETAIL_LENGTH = 1000;
 
 export const PANES = "SELECT * FROM panes JOIN tasks ON no = task";
 
@@ -52,9 +56,10 @@ export function paneView(pane: PaneRow): Pane {
     phase: (live && pane.phase) || undefined,
     tool: (live && pane.tool) || undefined,
     reason: pane.reason ?? undefined,
+    detail: pane.detail === null ? undefined : clipEnd(pane.detail, DETAIL_LENGTH),
     live,
     stalled,
-    needsAttention: stalled || state === "blocked" || state === "error",
+    needsAttention: stalled || state === "blocked" || (state === "error" && !pane.dismissed),
     costUsd: costOf(pane),
     startedAt: pane.started_at,
     lastEventAt: pane.last_event_at,

@@ -3,7 +3,7 @@ import { ColibriError } from "../protocol/errors.ts";
 import type { Pane, Session } from "../protocol/pane.ts";
 import { findTask, promptOf, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
-import { foldEvents } from "./folding.ts";
+import { announcePane, foldEvents } from "./folding.ts";
 import { PANES, type PaneRow, paneOfTask, paneView } from "./lifecycle.ts";
 import { parkLoops } from "./loops.ts";
 import { watchForStalls } from "./stalls.ts";
@@ -44,6 +44,20 @@ export function paneSubject(tasks: Tasks): Subject {
     handlers: {
       snapshot: { read: () => ({ panes: snapshot(), seq: ledger.head.seq }) },
       "session.get": { read: ({ id }) => ({ session: summarise(id) }) },
+      "pane.dismiss": {
+        write(tx, { id }) {
+          const task = findTask(tx, id);
+          if (task.status !== "failed") {
+            throw new ColibriError(
+              "CONFLICT",
+              `Task ${task.id} is ${task.status}, and only a failure can be dismissed.`,
+            );
+          }
+          tx.run("UPDATE panes SET dismissed = 1 WHERE task = ?", task.no);
+          announcePane(tx, task.no);
+          return {};
+        },
+      },
     },
   };
 }

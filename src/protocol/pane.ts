@@ -5,7 +5,7 @@ import { Instant } from "./fields.ts";
 export const PaneState = z.enum(["idle", "working", "blocked", "done", "error"]);
 export type PaneState = z.infer<typeof PaneState>;
 
-/** One agent at work, as a dashboard shows it. Its id is its task's. */
+/** One agent at work, as a dashboard shows it. Its id is its task's, unless the agent runs in herdr. */
 export const Pane = z.object({
   id: z.string(),
   title: z.string(),
@@ -15,6 +15,8 @@ export const Pane = z.object({
   phase: Phase.optional(),
   tool: z.string().optional().describe("The tool call in progress"),
   reason: z.string().optional(),
+  detail: z.string().optional().describe("The start of the reason in words"),
+  terminal: z.literal("herdr").optional().describe("It runs in this program's terminal, and has no task"),
   live: z.boolean().describe("Its process is running"),
   stalled: z.boolean(),
   needsAttention: z.boolean(),

@@ -26,6 +26,8 @@ export const Changes = z.object({
 });
 export type Changes = z.infer<typeof Changes>;
 
+const Dependencies = z.array(z.object({ id: z.string(), status: TaskStatus }));
+
 export const Task = z.object({
   id: z.string(),
   title: z.string(),
@@ -47,6 +49,11 @@ export const Task = z.object({
   exitCode: z.number().optional(),
   result: z.enum(["checked", "unchecked", "no_changes"]).optional().describe("What `done` amounts to"),
   changes: Changes.optional(),
+  dependsOn: Dependencies.optional().describe("In lists, for a task that has any; never in events"),
+  landing: z
+    .object({ state: z.string(), target: z.string(), detail: z.string().optional() })
+    .optional()
+    .describe("The last landing of its work as it now is; never in events"),
   createdAt: Instant,
   updatedAt: Instant,
 });
@@ -60,7 +67,7 @@ export const TaskDetail = Task.extend({
   check: Check.optional(),
   budgetUsd: z.number().optional(),
   maxAttempts: z.number(),
-  dependsOn: z.array(z.object({ id: z.string(), status: TaskStatus })),
+  dependsOn: Dependencies,
   workspace: z.string().optional().describe("Where the task's files are kept"),
   confinement: z.string().optional().describe("The sandbox of its last attempt, or `none`"),
 });

@@ -1,9 +1,10 @@
 import type { Reader } from "../ledger/sql.ts";
+import { matcherFor } from "../protocol/matching.ts";
 import type { ParsedParams, Result } from "../protocol/methods.ts";
 import type { TaskStatus } from "../protocol/task.ts";
 import { type TaskRow, taskByNo } from "./row.ts";
 import type { Tasks } from "./tasks.ts";
-import { viewOf } from "./view.ts";
+import { listedViewOf } from "./view.ts";
 
 const DEFAULT_LIMIT = 50;
 /** How many tasks a search reads before other work gets a turn. */
@@ -15,7 +16,7 @@ const cursorOf = (cursor: string | undefined): number => Number(cursor ?? Number
 function pageOf(tasks: Tasks, rows: TaskRow[], limit: number): Result<"task.list"> {
   const page = rows.slice(0, limit);
   return {
-    tasks: page.map((row) => viewOf(tasks, row)),
+    tasks: page.map((row) => listedViewOf(tasks, row)),
     next: rows.length > limit ? String(page.at(-1)?.no) : undefined,
   };
 }
@@ -29,13 +30,10 @@ export function listTasks(tasks: Tasks, params: ParsedParams<"task.list">): Resu
   return pageOf(tasks, rows, limit);
 }
 
-/** Folds case and accents, so that "cafe" finds "Café". */
-const fold = (text: string): string => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-
 /** Reads newest first until the page is full. It keeps no index, which would slow every task down to serve a few. */
 export async function searchTasks(tasks: Tasks, params: ParsedParams<"task.search">): Promise<Result<"task.search">> {
   const { status, limit = DEFAULT_LIMIT } = params;
-  const words = fold(params.query).split(/\s+/);
+  const matches = matcherFor(params.query);
   const found: TaskRow[] = [];
   for (let before = cursorOf(params.cursor); ; await new Promise(setImmediate)) {
     const rows = tasks.ledger.all<{ no: number; text: string }>(
@@ -44,8 +42,7 @@ export async function searchTasks(tasks: Tasks, params: ParsedParams<"task.searc
       { before, status },
     );
     for (const { no, text } of rows) {
-      const folded = fold(text);
-      if (words.every((word) => folded.includes(word))) found.push(taskByNo(tasks.ledger, no));
+      if (matches(text)) found.push(taskByNo(tasks.ledger, no));
       if (found.length > limit) return pageOf(tasks, found, limit);
       before = no;
     }

@@ -1,4 +1,5 @@
 import { taskDirectory } from "../host/task-directory.ts";
+import { lastLanding } from "../operations/landing/row.ts";
 import { toUsd } from "../protocol/money.ts";
 import type { Task, TaskDetail } from "../protocol/task.ts";
 import { currentLoad } from "./attempt-row.ts";
@@ -65,6 +66,18 @@ export function viewOf(tasks: Tasks, task: TaskRow): Task {
   };
 }
 
+/** A task with its ties to others. They cost a look-up each, which events do without. */
+export function listedViewOf(tasks: Tasks, task: TaskRow): Task {
+  const { ledger } = tasks;
+  const needed = "SELECT id, status FROM dependencies CROSS JOIN tasks ON no = needs WHERE task = ?";
+  const dependsOn = ledger.all<TaskDetail["dependsOn"][number]>(needed, task.no);
+  const view = viewOf(tasks, task);
+  const landing = view.status === "done" && view.head ? lastLanding(ledger, task) : undefined;
+  if (dependsOn.length > 0) view.dependsOn = dependsOn;
+  if (landing) view.landing = { state: landing.state, target: landing.target, detail: landing.detail ?? undefined };
+  return view;
+}
+
 export function detailOf(tasks: Tasks, task: TaskRow): TaskDetail {
   const { ledger, paths } = tasks;
   const { command, budgetUsd } = requestOf(task);
@@ -73,7 +86,8 @@ export function detailOf(tasks: Tasks, task: TaskRow): TaskDetail {
     task.no,
   );
   return {
-    ...viewOf(tasks, task),
+    dependsOn: [],
+    ...listedViewOf(tasks, task),
     description: descriptionOf(ledger, task),
     key: task.key ?? undefined,
     command,
@@ -81,7 +95,6 @@ export function detailOf(tasks: Tasks, task: TaskRow): TaskDetail {
     check: workOf(task).check,
     budgetUsd,
     maxAttempts: maxAttemptsOf(tasks, task),
-    dependsOn: ledger.all("SELECT id, status FROM dependencies JOIN tasks ON no = needs WHERE task = ?", task.no),
     workspace: last && taskDirectory(paths.state, task.id).workspace,
     confinement: last?.confinement ?? undefined,
   };

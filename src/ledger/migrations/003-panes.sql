@@ -4,6 +4,8 @@ CREATE TABLE panes (
   phase TEXT,
   idle INTEGER NOT NULL DEFAULT 0,
   stalled INTEGER NOT NULL DEFAULT 0,
+  -- The operator has seen its failure.
+  dismissed INTEGER NOT NULL DEFAULT 0,
   tool TEXT,
   -- JSON: calls by tool name.
   tools TEXT NOT NULL DEFAULT '{}',

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Nothing, TaskId } from "../fields.ts";
+import { Done, Nothing, TaskId } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 import { Pane, Session } from "../pane.ts";
 
@@ -15,5 +15,11 @@ export const paneMethods = {
     scopes: ["read"],
     params: z.strictObject({ id: TaskId }),
     result: z.object({ session: Session }),
+  },
+  "pane.dismiss": {
+    help: "Stop a failed task from asking for attention. The task stays as it is",
+    scopes: ["write"],
+    params: z.strictObject({ id: TaskId }),
+    result: Done,
   },
 } as const satisfies MethodGroup;

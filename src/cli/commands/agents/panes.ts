@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { paneState } from "../../../dashboard/wording.ts";
 import { clipEnd } from "../../../protocol/clip.ts";
 import type { Pane, Session } from "../../../protocol/pane.ts";
 import { plain, plainLines } from "../../../protocol/plain-text.ts";
@@ -8,10 +9,9 @@ import { call } from "../../connect.ts";
 import { fields, table } from "../../layout.ts";
 import { dim, red, show } from "../../output.ts";
 
-function stateOf({ state, stalled, reason, needsAttention }: Pane): string {
-  const qualifier = stalled ? "stalled" : reason;
-  const text = qualifier ? `${state} (${plain(qualifier)})` : state;
-  return needsAttention ? red(`! ${text}`) : text;
+function stateOf(pane: Pane): string {
+  const { text } = paneState(pane);
+  return pane.needsAttention ? red(`! ${plain(text)}`) : plain(text);
 }
 
 function paneTable(panes: Pane[]): string {

@@ -1,0 +1,130 @@
+import type { EventName, LoggedEvent } from "../protocol/events.ts";
+import type { Approval } from "../protocol/methods/gate.ts";
+import type { Report } from "../protocol/methods/operations.ts";
+import type { Schedule } from "../protocol/methods/schedules.ts";
+import type { Status } from "../protocol/methods/system.ts";
+import type { Params, Result } from "../protocol/methods.ts";
+import type { Pane } from "../protocol/pane.ts";
+import { TASK_STATUSES } from "../protocol/statuses.ts";
+import type { Task, TaskDetail } from "../protocol/task.ts";
+import type { Query } from "./feed.ts";
+
+/** For figures that move with every model call. */
+const FIGURES_REST_MS = 1000;
+
+const PAGE_TASKS = 50;
+const MOST_TASKS = 1000;
+
+const anyOf =
+  (...names: EventName[]) =>
+  ({ event }: LoggedEvent): boolean =>
+    names.includes(event);
+
+/** Whether an event changes a task's status, its work or its landing. */
+export function concernsTask(id: string, { event, payload }: LoggedEvent): boolean {
+  if (event === "task.changed") return payload?.task.id === id;
+  return event === "landing.changed" && payload?.landing.taskId === id;
+}
+
+export const concernsPane = (id: string, { event, payload }: LoggedEvent): boolean =>
+  event === "pane.changed" && payload?.pane.id === id;
+
+export const statusQuery: Query<Status> = {
+  key: "status",
+  read: (daemon) => daemon.call("status"),
+  touchedBy: () => true,
+  restMs: FIGURES_REST_MS,
+};
+
+export const panesQuery: Query<Pane[]> = {
+  key: "panes",
+  read: async (daemon) => (await daemon.call("snapshot")).panes,
+  touchedBy: anyOf("pane.changed"),
+  patch(panes, { event, payload }) {
+    if (event !== "pane.changed" || !payload) return undefined;
+    const { pane } = payload;
+    const place = panes.findIndex(({ id }) => id === pane.id);
+    const before = panes[place];
+    const keepsItsPlace = before?.live && pane.live && before.needsAttention === pane.needsAttention;
+    return keepsItsPlace ? panes.with(place, pane) : undefined;
+  },
+};
+
+/** The events hold only the start of a call, and an approver must see all of it. */
+export const approvalsQuery: Query<Approval[]> = {
+  key: "approvals",
+  read: async (daemon) => (await daemon.call("approval.list")).approvals,
+  touchedBy: anyOf("approval.opened", "approval.closed"),
+};
+
+export const schedulesQuery: Query<Schedule[]> = {
+  key: "schedules",
+  read: async (daemon) => (await daemon.call("schedule.list")).schedules,
+  touchedBy: anyOf("schedule.changed", "schedule.removed", "schedule.fired"),
+};
+
+export interface TaskPage {
+  tasks: Task[];
+  /** Asking for another page would give more. */
+  more: boolean;
+}
+
+/** The newest tasks of each status, so that a long queue hides nothing else; or the newest that match. */
+export function tasksQuery(search: string, pageCount: number): Query<TaskPage> {
+  const limit = Math.min(pageCount * PAGE_TASKS, MOST_TASKS);
+  const query = search.trim();
+  return {
+    key: `tasks ${limit} ${query}`,
+    async read(daemon) {
+      const pages = await Promise.all(
+        query
+          ? [daemon.call("task.search", { query, limit })]
+          : TASK_STATUSES.map((status) => daemon.call("task.list", { status, limit })),
+      );
+      // A task that moved between two of the reads is in both.
+      const tasks = new Map(pages.flatMap((page) => page.tasks.map((task) => [task.id, task] as const)));
+      return { tasks: [...tasks.values()], more: limit < MOST_TASKS && pages.some(({ next }) => next) };
+    },
+    touchedBy: anyOf("task.changed", "landing.changed", "dispatch.paused", "dispatch.resumed", "pane.changed"),
+    patch(value, { event, payload }) {
+      if (event !== "pane.changed" || !payload) return undefined;
+      const { id, costUsd } = payload.pane;
+      return { ...value, tasks: value.tasks.map((task) => (task.id === id ? { ...task, costUsd } : task)) };
+    },
+    restMs: 250,
+  };
+}
+
+export function taskQuery(id: string): Query<TaskDetail> {
+  return {
+    key: `task ${id}`,
+    read: async (daemon) => (await daemon.call("task.get", { id })).task,
+    touchedBy: (event) => concernsTask(id, event) || concernsPane(id, event),
+  };
+}
+
+export function diffQuery(id: string): Query<Result<"task.diff">> {
+  return {
+    key: `diff ${id}`,
+    read: (daemon) => daemon.call("task.diff", { id }),
+    touchedBy: (event) => concernsTask(id, event),
+  };
+}
+
+export function reportQuery(params: Params<"report.get">): Query<Report> {
+  return {
+    key: `report ${JSON.stringify(params)}`,
+    read: (daemon) => daemon.call("report.get", params),
+    touchedBy: anyOf("task.changed", "landing.changed", "schedule.fired", "alert"),
+    restMs: 500,
+  };
+}
+
+export function costQuery(params: Params<"cost.report">): Query<Result<"cost.report">> {
+  return {
+    key: `cost ${JSON.stringify(params)}`,
+    read: (daemon) => daemon.call("cost.report", params),
+    touchedBy: anyOf("pane.changed", "task.changed"),
+    restMs: FIGURES_REST_MS,
+  };
+}

@@ -1,0 +1,182 @@
+import { type Component, decodePrintableKey, parseKey, type TUI } from "@earendil-works/pi-tui";
+import { bold, dim } from "../cli/output.ts";
+import { type Action, perform, submitAction } from "../dashboard/actions.ts";
+import { attentionOf } from "../dashboard/attention.ts";
+import type { Dashboard } from "../dashboard/dashboard.ts";
+import { Feed } from "../dashboard/feed.ts";
+import { approvalsQuery, panesQuery, statusQuery } from "../dashboard/queries.ts";
+import { type Phrase, untilNextTick } from "../dashboard/wording.ts";
+import { messageOf } from "../protocol/errors.ts";
+import { formatDuration } from "../protocol/wording.ts";
+import { Form } from "./form.ts";
+import { headerLines } from "./header.ts";
+import { helpScreen } from "./help.ts";
+import { Listing } from "./listing.ts";
+import type { Hint, Screen, Shell } from "./screen.ts";
+import { agentsTab } from "./tabs/agents.ts";
+import { approvalsTab } from "./tabs/approvals.ts";
+import { schedulesTab } from "./tabs/schedules.ts";
+import { spendTab } from "./tabs/spend.ts";
+import type { Tab } from "./tabs/tab.ts";
+import { tasksTab } from "./tabs/tasks.ts";
+import { TaskScreen } from "./task-screen.ts";
+import { fill, fit, spread, wrapPhrase } from "./text.ts";
+
+const TABS: Tab[] = [agentsTab, tasksTab, approvalsTab, schedulesTab, spendTab];
+const MESSAGE_LINES = 3;
+
+/** A character as itself, and any other key by name. Pasted text has no name, so it never acts as commands. */
+const keyOf = (data: string): string =>
+  data.length === 1 && data > " " && data <= "~" ? data : ((decodePrintableKey(data)?.trim() || parseKey(data)) ?? "");
+
+export interface AppOptions {
+  /** What a new task's repository is at first. */
+  repo?: string;
+  quit(): void;
+}
+
+/** The whole screen: a header, one list or whatever was opened on top of it, and the keys that apply. */
+export class App implements Component {
+  /** Paging keys come here, in place of scrolling the terminal's viewport. */
+  readonly capturesViewportInput = true;
+  private readonly tui: TUI;
+  private readonly options: AppOptions;
+  private readonly shell: Shell;
+  private listing: Listing;
+  private readonly opened: Screen[] = [];
+  private message?: Phrase;
+  private now = Date.now();
+  private tickIn = Infinity;
+  private tick?: ReturnType<typeof setTimeout>;
+
+  constructor(tui: TUI, dashboard: Dashboard, options: AppOptions) {
+    this.tui = tui;
+    this.options = options;
+    const redraw = (): void => tui.requestRender();
+    dashboard.listen((event) => event ?? redraw());
+    this.shell = {
+      dashboard,
+      redraw,
+      status: new Feed(dashboard, statusQuery, redraw),
+      panes: new Feed(dashboard, panesQuery, redraw),
+      approvals: new Feed(dashboard, approvalsQuery, redraw),
+      distance: (at) => {
+        this.tickIn = Math.min(this.tickIn, untilNextTick(at, this.now));
+        return formatDuration(Math.abs(this.now - at));
+      },
+      open: (id) => this.opened.push(new TaskScreen(this.shell, id)),
+      back: () => this.opened.pop()?.stop?.(),
+    };
+    this.listing = new Listing(this.shell, agentsTab);
+  }
+
+  private get screen(): Screen {
+    return this.opened.at(-1) ?? this.listing;
+  }
+
+  render(width: number): string[] {
+    this.now = Date.now();
+    this.tickIn = Infinity;
+    const header = headerLines(this.shell, TABS, this.listing.tab, width);
+    const said = this.message ? wrapPhrase(this.message, width - 2).slice(0, MESSAGE_LINES) : [];
+    const height = this.tui.terminal.rows - header.length - said.length - 1;
+    const body = fill(this.screen.render(width, height), height);
+    clearTimeout(this.tick);
+    if (this.tickIn < Infinity) this.tick = setTimeout(this.shell.redraw, this.tickIn);
+    const lines = [...header, ...body, ...said.map((line) => ` ${line}`), this.hintLine(width)];
+    return lines.map((line) => (Bun.stringWidth(line) > width ? fit(line, width) : line));
+  }
+
+  invalidate(): void {}
+
+  handleInput(data: string): void {
+    const key = keyOf(data);
+    this.message = undefined;
+    if (key === "ctrl+c") this.options.quit();
+    else if (key === "ctrl+z") this.suspend();
+    else if (!this.screen.press(key, data)) this.command(key);
+  }
+
+  private command(key: string): void {
+    const action = this.screen.actions?.().find((one) => one.key === key);
+    const step = { tab: 1, "shift+tab": -1 }[key];
+    const tab = step ? TABS.at((TABS.indexOf(this.listing.tab) + step) % TABS.length) : TABS[Number(key) - 1];
+    const agents = this.shell.status.value?.agents.map(({ name }) => name) ?? [];
+    if (action) this.begin(action);
+    else if (tab) this.show(tab);
+    else if (key === "n" || key === "N") this.jump(key === "n" ? 1 : -1);
+    else if (key === "c") this.begin(submitAction(agents, this.options.repo));
+    else if (key === "?") this.opened.push(helpScreen());
+    else if (key === "q" && this.opened.length === 0) this.options.quit();
+    else if (key === "q" || key === "escape") this.shell.back();
+  }
+
+  private show(tab: Tab): void {
+    while (this.opened.length > 0) this.shell.back();
+    if (tab === this.listing.tab) return;
+    this.listing.stop();
+    this.listing = new Listing(this.shell, tab);
+  }
+
+  /** Goes to the next thing that needs the operator, in whichever list it is, and wraps around. */
+  private jump(step: number): void {
+    const { panes, approvals } = attentionOf(this.shell.panes.value, this.shell.approvals.value);
+    const stops = [
+      ...panes.map(({ id }) => ({ id, tab: agentsTab })),
+      ...approvals.map(({ id }) => ({ id, tab: approvalsTab })),
+    ];
+    const here = stops.findIndex(({ id }) => id === this.listing.selected?.id);
+    const stop = stops.at(here < 0 ? Math.min(step, 0) : (here + step) % stops.length);
+    if (!stop) {
+      this.message = { text: "Nothing needs you.", tone: "good" };
+      return;
+    }
+    this.show(stop.tab);
+    this.listing.reveal(stop.id);
+  }
+
+  private begin(action: Action): void {
+    const say = (message: Phrase): void => {
+      this.message = message;
+      this.shell.redraw();
+    };
+    if (action.form) {
+      const done = (text: string): void => {
+        this.shell.back();
+        say({ text, tone: "good" });
+      };
+      this.opened.push(new Form(this.shell, this.tui, action, done));
+    } else {
+      Promise.try(() => perform(action, this.shell.dashboard.daemon())).then(
+        (text) => say({ text, tone: "good" }),
+        (error) => say({ text: messageOf(error), tone: "bad" }),
+      );
+    }
+  }
+
+  private suspend(): void {
+    this.tui.stop({ preserveScreen: true });
+    process.once("SIGCONT", () => {
+      this.tui.start();
+      this.tui.requestRender(true);
+    });
+    process.kill(0, "SIGTSTP");
+  }
+
+  /** As many whole hints as fit. */
+  private hintLine(width: number): string {
+    const word = ([key, label]: Hint): string => ` ${bold(key)} ${dim(label)} `;
+    const actions = (this.screen.actions?.() ?? []).map(({ key, label }): Hint => [key, label.toLowerCase()]);
+    const help = this.screen.actions ? word(["?", "help"]) : "";
+    let line = "";
+    for (const hint of [
+      ...actions.slice(0, 2),
+      ...this.screen.hints().slice(0, 1),
+      ...actions.slice(2),
+      ...this.screen.hints().slice(1),
+    ].map(word)) {
+      if (Bun.stringWidth(line + hint + help) <= width) line += hint;
+    }
+    return spread(line, help, width);
+  }
+}

@@ -1,0 +1,53 @@
+import { bold, cyan } from "../cli/output.ts";
+import { Pager } from "./pager.ts";
+import type { Hint, Screen } from "./screen.ts";
+import { fit } from "./text.ts";
+
+const MOVING = `Moving
+↑ ↓ j k|select or scroll
+pgup pgdn|by a page
+g G|to the start or the end
+1-6, tab|another list
+enter|open
+tab|transcript, diff, details
+← →|along a wide diff
+esc|back
+
+Finding
+n N|next or previous that needs you
+a|only those that need you
+/|search
+q|quit`;
+
+const ACTING = `Acting
+y|approve, once
+Y R|allow for the task, the repo
+d|deny
+r|reply, or ask for changes
+s|stop
+t|retry; run a schedule now
+l|land
+b|raise a task's budget
+x|dismiss a failure
+p|pause or resume a schedule
+c|new task`;
+
+const COLUMN_WIDTH = 44;
+
+function linesOf(text: string, keyWidth: number): string[] {
+  return text.split("\n").map((line) => {
+    const [keys = "", meaning] = line.split("|");
+    return meaning === undefined ? ` ${bold(line)}` : ` ${cyan(keys.padEnd(keyWidth))}${meaning}`;
+  });
+}
+
+export function helpScreen(): Screen {
+  const pager = new Pager();
+  const [left, right] = [linesOf(MOVING, 11), linesOf(ACTING, 5)];
+  const beside = left.map((line, index) => fit(line, COLUMN_WIDTH) + (right[index] ?? ""));
+  return {
+    render: (width, height) => pager.view(["", ...(width < 80 ? [...left, "", ...right] : beside)], height),
+    press: (key) => pager.press(key),
+    hints: (): Hint[] => [["esc", "back"]],
+  };
+}

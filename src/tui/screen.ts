@@ -1,0 +1,33 @@
+import type { Action } from "../dashboard/actions.ts";
+import type { Dashboard } from "../dashboard/dashboard.ts";
+import type { Feed } from "../dashboard/feed.ts";
+import type { Approval } from "../protocol/methods/gate.ts";
+import type { Status } from "../protocol/methods/system.ts";
+import type { Pane } from "../protocol/pane.ts";
+
+export type Hint = [key: string, label: string];
+
+/** What fills the space between the header and the hints. */
+export interface Screen {
+  render(width: number, height: number): string[];
+  /** `key` is the name of the key in `data`. It gives false for a key that means nothing here. */
+  press(key: string, data: string): boolean;
+  hints(): Hint[];
+  actions?(): Action[];
+  stop?(): void;
+}
+
+/** What the screens share. */
+export interface Shell {
+  dashboard: Dashboard;
+  status: Feed<Status>;
+  panes: Feed<Pane[]>;
+  approvals: Feed<Approval[]>;
+  redraw(): void;
+  /** The time from or until `at` in words. The screen is drawn again when they may have changed. */
+  distance(at: number): string;
+  /** Shows a task, or an agent in herdr. */
+  open(id: string): void;
+  /** Leaves the screen that is on top. */
+  back(): void;
+}

@@ -1,0 +1,49 @@
+import { cyan, dim, green, red, yellow } from "../cli/output.ts";
+import type { Phrase, Tone } from "../dashboard/wording.ts";
+import { plain, plainLines } from "../protocol/plain-text.ts";
+
+const TONES: Record<Tone, (text: string) => string> = {
+  bad: red,
+  warning: yellow,
+  good: green,
+  busy: cyan,
+  quiet: dim,
+};
+
+export const toned = (tone: Tone | undefined, text: string): string => (tone ? TONES[tone](text) : text);
+
+/** A phrase on one line, safe for a terminal. */
+export const paint = ({ text, tone }: Phrase): string => toned(tone, plain(text));
+
+/** It is no colour, so it also marks things out on a terminal that has none. */
+export const inverse = (text: string): string => `\x1b[7m${text}\x1b[27m`;
+
+/** Cuts or pads a line to exactly this many columns. */
+export function fit(line: string, width: number): string {
+  const cut = Bun.stringWidth(line) > width ? Bun.sliceAnsi(line, 0, Math.max(width, 0), "…") : line;
+  // A wide character that starts in the last column is kept by the cut.
+  if (cut !== "" && Bun.stringWidth(cut) > width) return `${fit(line, width - 1)} `;
+  return cut + " ".repeat(Math.max(width - Bun.stringWidth(cut), 0));
+}
+
+/** A line with `right` at its far end. */
+export const spread = (left: string, right: string, width: number): string =>
+  fit(left, Math.max(width - Bun.stringWidth(right), 0)) + right;
+
+/** Anyone's text as safe lines of at most `width` columns, each behind `margin`. */
+export function wrap(text: string, width: number, margin = ""): string[] {
+  const safe = plainLines(text);
+  const room = Math.max(width - margin.length, 2);
+  const wrapped =
+    width === Infinity ? safe : Bun.wrapAnsi(safe.replaceAll("\t", "  "), room, { hard: true, trim: false });
+  return wrapped.split("\n").map((line) => margin + line);
+}
+
+export const wrapPhrase = ({ text, tone }: Phrase, width: number): string[] =>
+  wrap(text, width).map((line) => toned(tone, line.trimStart()));
+
+/** Exactly `height` lines. */
+export const fill = (lines: string[], height: number): string[] =>
+  Array.from({ length: Math.max(height, 0) }, (_, index) => lines[index] ?? "");
+
+export const rule = (width: number): string => dim("─".repeat(width));

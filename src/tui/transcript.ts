@@ -1,0 +1,44 @@
+import { bold, cyan, dim, red, yellow } from "../cli/output.ts";
+import { remarkOn } from "../dashboard/transcript.ts";
+import type { TranscriptEntry } from "../protocol/attempt-event.ts";
+import { clipEnd } from "../protocol/clip.ts";
+import { plain } from "../protocol/plain-text.ts";
+import { toned, wrap } from "./text.ts";
+
+const TOOL_OUTPUT_LINES = 6;
+
+function excerpt(output: string): string {
+  const lines = output.trimEnd().split("\n");
+  const shown = lines.slice(0, TOOL_OUTPUT_LINES).map((line) => clipEnd(line, 200));
+  return [...shown, ...(lines.length > shown.length ? [`… ${lines.length - shown.length} more lines`] : [])].join("\n");
+}
+
+/** The lines of one entry. Those of an agent or a program are set in, so none can pass for one of Colibri's own. */
+export function entryLines(entry: TranscriptEntry, width = Infinity): string[] {
+  const { event } = entry;
+  const quoted = (text: string, margin: string): string[] =>
+    wrap(Bun.stripANSI(text).replace(/\n$/, ""), width, margin);
+  const hanging = (text: string): string[] => wrap(plain(text), width, "  ").map((line, i) => line.slice(i ? 0 : 2));
+  switch (event.type) {
+    case "prompt":
+      return quoted(event.text, "> ").map(dim);
+    case "message":
+    case "output":
+      return quoted(event.text, "  ");
+    case "tool_start": {
+      const name = `• ${plain(event.tool)}`;
+      const [first = "", ...rest] = hanging(`${name} ${clipEnd(event.summary, 300)}`);
+      return [cyan(first.slice(0, name.length)) + first.slice(name.length), ...rest];
+    }
+    case "tool_end":
+      return event.output.trim() === "" ? [] : quoted(excerpt(event.output), "    ").map(event.failed ? red : dim);
+    case "verdict":
+      return event.decision === "allow"
+        ? []
+        : hanging(`Gate: ${event.decision} (${event.rule}). ${event.reason}`).map(yellow);
+    default: {
+      const remark = remarkOn(entry);
+      return remark ? hanging(remark.text).map((line) => (remark.tone ? toned(remark.tone, line) : bold(line))) : [];
+    }
+  }
+}
