@@ -5,6 +5,18 @@ const WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "satur
 const DAYS_FROM_NOW: Record<string, number> = { yesterday: -1, today: 0, tomorrow: 1 };
 const TIME_OF_DAY = /(?:^|\s)(?:at )?(\d{1,2})(?:[:.](\d\d)(?::(\d\d))?)? ?(am|pm)?(?=\s|$)/;
 
+/** `formatTime` runs in browsers too, and not all of them have Temporal. */
+const TIME_PARTS: Intl.DateTimeFormatOptions = {
+  weekday: "short",
+  year: "numeric",
+  month: "2-digit",
+  day: "2-digit",
+  hour: "2-digit",
+  minute: "2-digit",
+  second: "2-digit",
+  hourCycle: "h23",
+};
+
 export interface TimeContext {
   now: number;
   timezone: string;
@@ -93,9 +105,8 @@ function spoken(input: string, { now, timezone, direction }: TimeContext): numbe
 }
 
 /** A moment as `Sat 2027-01-02 09:00`, with seconds only when it has some. */
-export function formatTime(at: number, timezone: string = localTimezone()): string {
-  const local = Temporal.Instant.fromEpochMilliseconds(at).toZonedDateTimeISO(timezone);
-  const weekday = (WEEKDAYS[local.dayOfWeek - 1] ?? "").slice(0, 3).replace(/^./, (first) => first.toUpperCase());
-  const time = local.toPlainTime().toString({ smallestUnit: local.second ? "second" : "minute" });
-  return `${weekday} ${local.toPlainDate()} ${time}`;
+export function formatTime(at: number, timezone?: string): string {
+  const parts = new Intl.DateTimeFormat("en-US", { ...TIME_PARTS, timeZone: timezone }).formatToParts(at);
+  const { weekday, year, month, day, hour, minute, second } = Object.fromEntries(parts.map((p) => [p.type, p.value]));
+  return `${weekday} ${year}-${month}-${day} ${hour}:${minute}${second === "00" ? "" : `:${second}`}`;
 }

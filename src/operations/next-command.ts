@@ -1,6 +1,6 @@
 import { openApprovals } from "../gate/approvals.ts";
 import type { Reader } from "../ledger/sql.ts";
-import { PASSING_WAITS } from "../panes/lifecycle.ts";
+import { PASSING_WAITS } from "../protocol/statuses.ts";
 import type { Task } from "../protocol/task.ts";
 import { laneOf, type TaskRow } from "../tasks/row.ts";
 import { ANSWERED_BY_REPLY } from "../tasks/steering.ts";

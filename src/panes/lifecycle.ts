@@ -2,6 +2,7 @@ import type { Reader } from "../ledger/sql.ts";
 import type { Phase } from "../protocol/attempt-event.ts";
 import { clipEnd } from "../protocol/clip.ts";
 import type { Pane, PaneState } from "../protocol/pane.ts";
+import { PASSING_WAITS } from "../protocol/statuses.ts";
 import type { TaskRow } from "../tasks/row.ts";
 import { costOf } from "../tasks/view.ts";
 
@@ -21,9 +22,6 @@ export interface PaneRow extends TaskRow {
 const DETAIL_LENGTH = 1000;
 
 export const PANES = "SELECT * FROM panes JOIN tasks ON no = task";
-
-/** Waits that end without the operator. */
-export const PASSING_WAITS = new Set(["backoff", "dependency", "subtasks", "quota", "outage", "screening"]);
 
 /** The one lifecycle of every harness. It follows from the task, so the two cannot disagree. */
 function stateOf(pane: PaneRow): PaneState {

@@ -169,12 +169,8 @@ export class App implements Component {
     const actions = (this.screen.actions?.() ?? []).map(({ key, label }): Hint => [key, label.toLowerCase()]);
     const help = this.screen.actions ? word(["?", "help"]) : "";
     let line = "";
-    for (const hint of [
-      ...actions.slice(0, 2),
-      ...this.screen.hints().slice(0, 1),
-      ...actions.slice(2),
-      ...this.screen.hints().slice(1),
-    ].map(word)) {
+    const own = this.screen.hints();
+    for (const hint of own.toSpliced(1, 0, ...actions).map(word)) {
       if (Bun.stringWidth(line + hint + help) <= width) line += hint;
     }
     return spread(line, help, width);

@@ -7,7 +7,7 @@ import type { Approval } from "../protocol/methods/gate.ts";
 import { plain } from "../protocol/plain-text.ts";
 import { Pager } from "./pager.ts";
 import type { Hint, Screen, Shell } from "./screen.ts";
-import { wrap, wrapPhrase } from "./text.ts";
+import { wrap, wrapExactly, wrapPhrase } from "./text.ts";
 
 const LABEL_WIDTH = 12;
 const LIST_THEME = { selectedPrefix: String, selectedText: String, description: dim, scrollInfo: dim, noMatch: dim };
@@ -77,7 +77,7 @@ export class Form implements Screen {
   hints(): Hint[] {
     const long = this.controls[this.focus]?.field.long;
     return [
-      ["enter", this.unread() ? "read on" : this.controls.length > 0 ? "send" : this.action.label.toLowerCase()],
+      ["enter", this.unread() ? "read on" : this.action.label.toLowerCase()],
       ...(this.controls.length > 1 ? [["tab", "next field"] as Hint] : []),
       ...(long ? [["ctrl+j", "new line"] as Hint] : []),
       ["esc", "cancel"],
@@ -99,7 +99,7 @@ export class Form implements Screen {
     const part = (title: string, lines: string[]): string[] => ["", dim(title), ...lines];
     return [
       ...part("For", wrap(plain(askerOf(approval, this.shell.panes.value)), width, "  ")),
-      ...part(`Exactly this (${plain(tool)})`, wrap(summary, width, "│ ")),
+      ...part(`Exactly this (${plain(tool)})`, wrapExactly(summary, width)),
       ...part(
         "Effects",
         approvalEffects(approval).flatMap((effect) => wrap(plain(effect), width, "  ")),

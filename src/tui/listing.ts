@@ -41,10 +41,8 @@ export class Listing implements Screen {
   /** Selects a row, and drops a search that could hide it. */
   reveal(id: string): void {
     this.search.setValue("");
-    this.choose(
-      (this.currentRows() ?? []).findIndex((row) => row.id === id),
-      this.currentRows() ?? [],
-    );
+    this.rows = this.currentRows() ?? [];
+    this.choose(this.rows.findIndex((row) => row.id === id));
   }
 
   render(width: number, height: number): string[] {
@@ -53,7 +51,7 @@ export class Listing implements Screen {
     const found = this.rows.findIndex(({ id }) => id === this.chosenId);
     if (this.chosenId !== undefined) this.choose(found < 0 ? Math.min(this.place, this.rows.length - 1) : found);
 
-    const above = [...this.filterLines(width), ...(this.tab.heading?.(this.shell, width) ?? [])];
+    const above = [...this.filterLines(width), ...(this.tab.heading?.(this.shell) ?? [])];
     if (this.feed?.problem) above.push(red(` ${plain(this.feed.problem)}`));
     if (!rows?.length) {
       const filtered = this.onlyAttention || this.search.getValue() !== "";
@@ -104,8 +102,7 @@ export class Listing implements Screen {
     this.feed?.stop();
   }
 
-  private choose(place: number, rows = this.rows): void {
-    this.rows = rows;
+  private choose(place: number): void {
     this.place = Math.max(place, 0);
     this.chosenId = this.selected?.id;
   }

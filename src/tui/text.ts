@@ -30,17 +30,28 @@ export function fit(line: string, width: number): string {
 export const spread = (left: string, right: string, width: number): string =>
   fit(left, Math.max(width - Bun.stringWidth(right), 0)) + right;
 
+/** The rows that each line of anyone's text takes. */
+function rowsOf(text: string, width: number, wordWrap: boolean): string[][] {
+  const lines = plainLines(text).split("\n");
+  if (width === Infinity) return lines.map((line) => [line]);
+  const options = { hard: true, trim: false, wordWrap };
+  return lines.map((line) => Bun.wrapAnsi(line.replaceAll("\t", "  "), Math.max(width, 2), options).split("\n"));
+}
+
 /** Anyone's text as safe lines of at most `width` columns, each behind `margin`. */
 export function wrap(text: string, width: number, margin = ""): string[] {
-  const safe = plainLines(text);
-  const room = Math.max(width - margin.length, 2);
-  const wrapped =
-    width === Infinity ? safe : Bun.wrapAnsi(safe.replaceAll("\t", "  "), room, { hard: true, trim: false });
-  return wrapped.split("\n").map((line) => margin + line);
+  return rowsOf(text, width - margin.length, true).flatMap((rows) =>
+    rows.map((row, index) => margin + (index > 0 ? row.trimStart() : row)),
+  );
+}
+
+/** Drops no space, and tells a line of the text from one that only goes on. */
+export function wrapExactly(text: string, width: number): string[] {
+  return rowsOf(text, width - 2, false).flatMap((rows) => rows.map((row, index) => `${index ? "↪" : "│"} ${row}`));
 }
 
 export const wrapPhrase = ({ text, tone }: Phrase, width: number): string[] =>
-  wrap(text, width).map((line) => toned(tone, line.trimStart()));
+  wrap(text, width).map((line) => toned(tone, line));
 
 /** Exactly `height` lines. */
 export const fill = (lines: string[], height: number): string[] =>

@@ -13,7 +13,17 @@ export async function openTui(colibri, { width = 80, height = 24, env = {}, cwd 
     if (!success) throw new Error(`tmux ${args.join(" ")}: ${stderr}`);
     return stdout.toString();
   };
-  tmux("new-session", "-d", "-x", String(width), "-y", String(height), "-c", cwd, "PS1='shell> ' bash --norc --noprofile");
+  tmux(
+    "new-session",
+    "-d",
+    "-x",
+    String(width),
+    "-y",
+    String(height),
+    "-c",
+    cwd,
+    "PS1='shell> ' bash --norc --noprofile",
+  );
   onCleanup(() => tmux("kill-server"));
   const tui = {
     tmux,

@@ -19,7 +19,7 @@ export interface Row {
   cells: Phrase[];
   needsAttention?: boolean;
   /** Shown under the list while the row is selected. */
-  about?(): (Phrase | undefined | false | "")[];
+  about?(): (Phrase | undefined)[];
   actions?(): Action[];
   /** The task or pane that Enter opens. */
   opens?: string;
@@ -37,5 +37,5 @@ export interface Tab<Value = unknown> {
   searches?: boolean;
   rows(shell: Shell, value: Value): Row[] | undefined;
   /** Lines above the rows. */
-  heading?(shell: Shell, width: number): string[];
+  heading?(shell: Shell): string[];
 }

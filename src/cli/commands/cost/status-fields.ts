@@ -1,22 +1,17 @@
+import { budgetAmounts } from "../../../dashboard/wording.ts";
 import type { BudgetStanding } from "../../../protocol/methods/cost.ts";
 import type { Status } from "../../../protocol/methods/system.ts";
 import { plain } from "../../../protocol/plain-text.ts";
-import { formatTokens } from "../../../protocol/tokens.ts";
-import { formatCost, formatDuration } from "../../../protocol/wording.ts";
+import { formatDuration } from "../../../protocol/wording.ts";
+import { paint } from "../../../tui/text.ts";
 import type { Field } from "../../layout.ts";
-import { red, yellow } from "../../output.ts";
+import { yellow } from "../../output.ts";
 
-const COLOUR = { ok: String, warning: yellow, reached: red };
-
-function budgetLine({ name, unit, limit, spent, state, isDefault }: BudgetStanding): string {
-  const tokens = isDefault ? "unpriced or subscription tokens" : "tokens";
-  const amounts =
-    unit === "usd"
-      ? `${formatCost(spent)} of ${formatCost(limit)}`
-      : `${formatTokens(spent)} of ${formatTokens(limit)} ${tokens}`;
-  return COLOUR[state](
-    `${amounts}, ${plain(name.replace(" budget", "").replace(" of ", " for "))}${isDefault ? " (default)" : ""}`,
-  );
+function budgetLine(budget: BudgetStanding): string {
+  const { text, tone } = budgetAmounts(budget);
+  const name = budget.name.replace(" budget", "").replace(" of ", " for ");
+  const counts = budget.isDefault ? text.replace("tokens", "unpriced or subscription tokens") : text;
+  return paint({ text: `${counts}, ${name}${budget.isDefault ? " (default)" : ""}`, tone });
 }
 
 function pauseLine({ provider, reason, detail, until }: Status["pausedProviders"][number]): string {

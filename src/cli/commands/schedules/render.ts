@@ -1,38 +1,16 @@
 import { formatTime } from "../../../config/time.ts";
+import { exactDuration, firingOutcome, jobWording, nextRun, timingWording } from "../../../dashboard/schedules.ts";
 import type { Firing, Schedule, Timing } from "../../../protocol/methods/schedules.ts";
 import type { Result } from "../../../protocol/methods.ts";
 import { plain } from "../../../protocol/plain-text.ts";
+import { paint } from "../../../tui/text.ts";
 import { fields, table } from "../../layout.ts";
-import { bold, red, yellow } from "../../output.ts";
+import { bold } from "../../output.ts";
 
-const UNITS: [unit: string, ms: number][] = [
-  ["d", 86_400_000],
-  ["h", 3_600_000],
-  ["m", 60_000],
-];
-
-/** In the largest unit that loses nothing. */
-function exactDuration(ms: number): string {
-  const [unit, size] = UNITS.find(([, size]) => ms % size === 0) ?? ["s", 1000];
-  return `${ms / size}${unit}`;
-}
-
-function whenOf(timing: Timing): string {
-  if (timing.kind === "cron") return plain(`${timing.cron} (${timing.timezone})`);
-  return timing.kind === "interval" ? `every ${exactDuration(timing.everyMs)}` : "once";
-}
-
-function nextOf({ paused, nextAt }: Schedule): string {
-  if (paused) return yellow("paused");
-  return nextAt === undefined ? "never" : formatTime(nextAt);
-}
-
-const jobOf = ({ job }: Schedule): string => plain("task" in job ? job.task.title : `routine ${job.routine.name}`);
-
-function outcomeOf({ outcome, count, taskId }: Firing): string {
-  if (outcome === "submitted") return `task ${taskId}`;
-  return (outcome === "failed" ? red : yellow)(count > 1 ? `${outcome} ${count} times` : outcome);
-}
+const whenOf = (timing: Timing): string => plain(timingWording(timing));
+const nextOf = (schedule: Schedule): string => paint(nextRun(schedule, formatTime));
+const jobOf = (schedule: Schedule): string => plain(jobWording(schedule));
+const outcomeOf = (firing: Firing): string => paint(firingOutcome(firing));
 
 export function scheduleLine({ schedule }: { schedule: Schedule }): string {
   return `${bold(schedule.name)} ${whenOf(schedule.timing)}  ${jobOf(schedule)}\n  Next: ${nextOf(schedule)}`;
