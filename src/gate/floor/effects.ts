@@ -4,7 +4,7 @@ import type { Effect, EffectKind, Place } from "../../protocol/effect.ts";
 import { type Address, addressOf, isLoopback } from "./hosts.ts";
 import { HOME, type Places } from "./places.ts";
 import { isDotenv, isSecret } from "./secrets.ts";
-import { BELOW, isExact, isOpen, isPattern, linesOf, shown } from "./text.ts";
+import { BELOW, isExact, isOpen, isPattern, linesOf, NAME, shown } from "./text.ts";
 
 /** What is done to a path. */
 export type Access =
@@ -71,7 +71,8 @@ export class Effects {
   path(access: Access, text: string, cwd: string, program: string): string[] {
     const follows = access !== "delete" && access !== "purge" && access !== "replace";
     // A program's output may name several files, one a line.
-    return linesOf(text).flatMap((line) => {
+    // After the start of a name, as in `log-$X`, a value could lead away only through a directory of that name.
+    return linesOf(access === "write" ? text.replace(/(?<=\w[-_])[\ufdd0\ufdd2]+/g, NAME) : text).flatMap((line) => {
       if (++this.paths > MAX_PATHS) throw new Error("it names too many paths");
       const whole = line.startsWith("/") || isOpen(line.charAt(0)) ? line : `${cwd}/${line}`;
       const reached = this.places.reach(whole, follows);
@@ -95,7 +96,9 @@ export class Effects {
 
   /** Reaching a URL or a host from where the call runs. */
   reach(text: string, program: string, port?: number): Address | undefined {
-    const authority = /^([a-z][\w+.-]*:\/\/)?[^/?#]*/i.exec(text)?.[0] ?? "";
+    const given = /^([a-z][\w+.-]*:\/\/)?[^/?#]*/i.exec(text)?.[0] ?? "";
+    // What follows `localhost:` is a port.
+    const authority = given.replace(/(?<=^(\w+:\/\/)?(localhost|127\.0\.0\.1):)\ufdd0$/, NAME);
     const address = isExact(authority) ? addressOf(text) : addressOf(authority.replace(/:\ufdd4$/, ""));
     if (address && /^[\w.:-]+$/.test(address.host) && !isOpen(authority)) {
       const place = isLoopback(address.host) ? "loopback" : "outside";

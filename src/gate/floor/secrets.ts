@@ -9,6 +9,7 @@ const STORES = steps(`.ssh .aws .azure .gnupg .kube .docker .oci .password-store
   .bash_history .zsh_history .psql_history .mysql_history .claude.json .claude/.credentials.json .codex/auth.json
   .pi/agent/auth.json .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml
   .gradle/gradle.properties .config/gh .config/hub .config/gcloud .config/op .config/rclone .config/doctl .config/sops
+  .config/stripe .config/containers/auth.json .cache/huggingface/token .local/share/opencode/auth.json
   .config/git/credentials .config/google-chrome .config/chromium .local/share/keyrings Library/Keychains
   etc/shadow etc/shadow- etc/gshadow etc/master.passwd etc/spwd.db etc/sudoers etc/sudoers.d etc/ssl/private
   etc/letsencrypt etc/wireguard etc/kubernetes etc/krb5.keytab run/secrets run/credentials`);

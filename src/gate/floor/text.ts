@@ -64,9 +64,12 @@ export function matches(pattern: string, text: string): boolean {
   return at === pattern.length;
 }
 
+/** With `*` for each wildcard that `matches` does not know. */
+export const asPattern = (text: string): string => text.replace(/\[[^[]*\]|[\ufdd4\ufdd5]/g, "*");
+
 /** Whether one step of a path could name this file. As in the shell, a wildcard does not match a leading dot. */
 export function mayName(step: string, name: string): boolean {
   if (step === name) return true;
   if (!isPattern(step) || (name.startsWith(".") && !step.startsWith("."))) return false;
-  return matches(step.replace(/\[.*\]|[\ufdd4\ufdd5]/gs, "*"), name);
+  return matches(asPattern(step), name);
 }

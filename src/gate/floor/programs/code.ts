@@ -1,59 +1,96 @@
-import type { Access } from "../effects.ts";
 import type { Call } from "../shell/call.ts";
-import { UNKNOWN } from "../text.ts";
+import { byName } from "../shell/options.ts";
+import { linesOf, UNKNOWN } from "../text.ts";
+import type { Role } from "./program.ts";
+import { Source } from "./source.ts";
 
-const LITERAL = String.raw`[rbf]?(?:"((?:[^"\\\n]|\\.){1,512})"|'((?:[^'\\\n]|\\.){1,512})')`;
-const UNWRAPPED = String.raw`[ (]{1,4}(?:[\w.]{0,24}(?:expanduser|expand_path|Path|glob)[( ])?`;
-const after = (calls: string, rest = ""): RegExp => new RegExp(`(?:${calls})${UNWRAPPED}${LITERAL}${rest}`, "g");
+/** Functions of the common scripting languages, by their last name or two, with what each argument is taken for. */
+const FUNCTIONS = byName<Role[]>({
+  "rmtree remove_tree rm_rf rm_r remove_dir remove_entry rmSync removeSync removedirs rm Deno.remove": ["purge"],
+  "os.remove .remove fs.remove unlink unlinkSync rmdir rmdirSync File.delete rm_f": ["delete"],
+  "os.rename os.replace shutil.move .rename fs.rename renameSync FileUtils.mv": ["delete", "write"],
+  "shutil.copy copy2 copyfile copytree copyFile copyFileSync cpSync FileUtils.cp cp_r": ["search", "write"],
+  [`writeFile writeFileSync appendFile appendFileSync createWriteStream File.write Bun.write file_put_contents os.chmod
+    chmodSync os.chown os.truncate truncateSync makedirs os.mkdir mkdirSync`]: ["write"],
+  "readFile readFileSync File.read file_get_contents": ["send"],
+  "sqlite3.connect .connect": ["list"],
+  "requests.post requests.put .fetch": ["url"],
+});
+const CALL = /(?:(\w{0,32}\)?)(\.))?\b(\w{1,32})(?= ?[(\ufde8]| glob\b| \$)/g;
+const STARTS = /^(system|popen|shell_exec|passthru|execute|getoutput|exec\w{0,8}|spawn\w{0,4})$/;
+const STARTS_IN_PYTHON = /^(run|call|check_call|check_output|Popen)$/;
+const PATH_METHOD =
+  /(\bPath(?:\.home)?\([^()\n]{0,200}\)[^()\n.]{0,100}\)?|\b\w{1,32})\.(unlink|rmdir|write_|read_|open\()/g;
+const AWK_REDIRECT = /(?:\bprintf?\b[^;}\n]{0,200}?(>|\|)|\bgetline\b[^;}\n<]{0,32}(<)) ?(\ufde8\d+\ufde8)(?! ?\?)/g;
+const AWK_COMMAND = /(\ufde8\d+\ufde8) ?\| ?getline/g;
+const FETCH = String.raw`\b(?:urlopen|requests\.get|b64decode|atob|fetch)\(`;
+const RUNS_DOWNLOAD = new RegExp(String.raw`(?<!\.)\b(?:exec|eval)\(.{0,80}${FETCH}|${FETCH}.{0,120}\beval\b`);
+const EVALUATES = /(?<![.\w])(exec|eval)\b/;
 
-/** Calls, in the common scripting languages, whose first argument says what they act on. */
-const PATHS: [Access, RegExp][] = [
-  ["purge", after(String.raw`\b(?:rmtree|remove_tree|rm_rf|rm_r|rmSync|removeSync|removedirs)`)],
-  [
-    "delete",
-    after(String.raw`\b(?:os\.remove|os\.rename|shutil\.move|unlink|unlinkSync|rmdir|rmdirSync|File\.delete|fs\.rm)`),
-  ],
-  ["delete", after(String.raw`\bPath`, String.raw`\)\.(?:unlink|rmdir)`)],
-  [
-    "write",
-    after(String.raw`\b(?:writeFile|writeFileSync|appendFile|appendFileSync|File\.write|file_put_contents|os\.chmod)`),
-  ],
-  ["write", after(String.raw`\bopen`, String.raw`\)?, ?(?:mode=)?["'](?:[wax]|r\+)`)],
-  ["write", after(String.raw`\bPath`, String.raw`\)\.write_`)],
-  ["list", after(String.raw`\b(?:open|Path|readFile|readFileSync|File\.read|file_get_contents|connect)`)],
-];
-const COMMANDS = after(
-  String.raw`\b(?:system|popen|execSync|shell_exec|getoutput|subprocess\.\w{1,12})|child_process["']\)\.exec`,
-);
-const ARGV = /\bsubprocess\.\w{1,12}\(\[((?:\s?["'][^"'\n]{0,256}["'],?){1,32})\]/g;
-const AWK_OUTPUT = /\bprintf?\b[^;}\n]{0,200}?(>|\|) ?"([^"\n]{1,512})"/g;
-const RUNS_DOWNLOAD = /\b(?:exec|eval)\([^\n]{0,80}(?:urlopen|requests\.get|b64decode|atob)\(/;
+/** Whether code runs other text as code, which may then be its input. */
+export const evaluates = (code: string): boolean => EVALUATES.test(code);
 
 /**
- * Code in another language is the workspace's own, and the sandbox is what holds it. This catches only the plain
- * cases, in which a one-line program spells out an absolute path or a shell command.
+ * Code in another language is the workspace's own, and the sandbox is what holds it. This catches the plain cases, in
+ * which it spells out a path outside the workspace or a shell command. Text inside its strings is only data.
  */
-export function scanCode(call: Call, code: string): void {
-  call.checkFetched(code);
-  call.shell.spend(code.length);
-  if (RUNS_DOWNLOAD.test(code)) call.effect("run_download");
-  for (const [access, pattern] of PATHS) {
-    for (const [, double, single] of code.matchAll(pattern)) {
-      const path = double ?? single ?? "";
-      if (/^(\/|~\/|~$|\.\.\/)/.test(path)) call.use(access, path.replace(/^~/, call.shell.effects.places.home));
-    }
-  }
-  const runs = (text: string): void => {
-    if (call.shell.findProgram(text.split(" ")[0] ?? "")) call.script(text.replace(/\\(["'])/g, "$1"));
+export function scanCode(call: Call, text: string): void {
+  const { shell, name: language } = call;
+  call.checkFetched(text);
+  shell.spend(text.length * 4);
+  const isAwk = language.endsWith("awk");
+  const source = new Source(text, shell.effects.places.home, (term) => {
+    if (isAwk && /^\$\d$/.test(term)) return linesOf(call.streams.input).join(" ") || UNKNOWN;
+    return /(argv|ARGV)\[\d\]$/.test(term) ? call.args.at(-1) : undefined;
+  });
+  const { code } = source;
+  const start = call.state;
+  const use = (role: Role, path: string): void => {
+    const plain = /^(\/|\.\.(\/|$))/.test(path) || (role === "send" && /^[\w./-]+$/.test(path));
+    // What it reads may well be printed, but a directory cannot be read.
+    if (role === "url" ? /^https?:\/\/[\w.-]+([:/]|$)/.test(path) : plain)
+      role === "send" ? shell.release(call.read(path)) : call.use(role, path);
   };
-  for (const [, double, single] of code.matchAll(COMMANDS)) runs(double ?? single ?? "");
-  for (const [, list = ""] of code.matchAll(ARGV)) {
-    call.run([...list.matchAll(/["']([^"']*)["']/g)].map(([, word = ""]) => word));
+  const open = (path: string, mode: string): void => use(/^([wax>]|r?b?\+)/.test(mode) ? "write" : "send", path);
+  const runs = (words: string[]): void => {
+    const [first = "", second] = words;
+    if (!shell.findProgram(first.split(" ")[0]?.split("/").at(-1) ?? "") && !first.startsWith("cd ")) return;
+    if (/\s/.test(first)) call.script(first);
+    else call.run(second === first ? words.slice(1) : words);
+  };
+
+  if (RUNS_DOWNLOAD.test(code)) call.effect("run_download");
+  const inPython = code.includes("subprocess");
+  for (const { 0: all, 1: owner = "", 2: dot, 3: name = "", index } of code.matchAll(CALL)) {
+    const roles = FUNCTIONS.get(`${dot && !owner ? "?" : owner}.${name}`) ?? FUNCTIONS.get(name);
+    const starts = STARTS.test(name) ? name !== "execute" || owner === "os" : inPython && STARTS_IN_PYTHON.test(name);
+    if (!roles && !starts && !/^(open|chdir|eval)$/.test(name)) continue;
+    shell.spend(400);
+    const expressions = source.argumentsAt(index + all.length);
+    const values = expressions.map((expression) => source.value(expression, index));
+    const [first = "", second = "", third = ""] = values;
+    for (const [position, role] of roles?.entries() ?? []) use(role, values[position] ?? "");
+    if (name === "chdir") call.use("chdir", first.startsWith("/") ? first : `${shell.effects.places.temp}/a/b`);
+    else if (name === "open" && language.startsWith("perl")) open(third || second.replace(/^[+<> ]+/, ""), second);
+    else if (name === "open" && /^(|io|codecs|gzip|File)$/.test(owner)) open(first, second);
+    if (starts)
+      runs(values.filter((_, position) => position === 0 || !/^\s*(\w+=|\{)/.test(expressions[position] ?? "")));
+    if (!dot && /^(exec|eval)$/.test(name)) shell.nested(() => scanCode(call, first));
   }
-  if (/^(perl|ruby|php)/.test(call.name)) for (const [, text = ""] of code.matchAll(/`([^`\n]{1,512})`/g)) runs(text);
-  if (!call.name.endsWith("awk")) return;
-  for (const [, operator, target = ""] of code.matchAll(AWK_OUTPUT)) {
-    if (operator === ">") call.use("write", target);
-    else call.script(target, ["sh"], call.streams.input || UNKNOWN);
+  for (const { 0: all, 1: owner = "", 2: method = "", index } of code.matchAll(PATH_METHOD)) {
+    shell.spend(400);
+    const path = source.value(owner, index);
+    if (/^(unlink|rmdir)$/.test(method)) use("delete", path);
+    else open(path, method === "open(" ? source.value(source.argumentsAt(index + all.length)[0] ?? "", index) : method);
   }
+  if (/^(perl|ruby|php)/.test(language) && !/^\s*s\W/.test(code)) for (const command of source.ticked) runs([command]);
+  if (isAwk) {
+    for (const [, output, input, literal = ""] of code.matchAll(AWK_REDIRECT)) {
+      const target = source.value(literal, 0);
+      if (output === "|") call.script(target, ["sh"], call.streams.input || UNKNOWN);
+      else call.use(input ? "read" : "write", target);
+    }
+    for (const [, literal = ""] of code.matchAll(AWK_COMMAND)) call.script(source.value(literal, 0));
+  }
+  call.state = start;
 }

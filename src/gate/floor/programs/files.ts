@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import type { Call } from "../shell/call.ts";
 import type { Options } from "../shell/options.ts";
-import { FETCHED, isOpen, LOCAL, lastName, NAME } from "../text.ts";
+import { BELOW, FETCHED, isOpen, lastName, NAME } from "../text.ts";
+import { escapes, mayWrite } from "./other.ts";
 import type { Program, Programs } from "./program.ts";
 
 const TARGET = "-t --target-directory";
@@ -32,7 +33,8 @@ function copy(call: Call, options: Options, moves: boolean): void {
       if (path === undefined) continue;
       if (!written.includes(places.placeOf(path))) call.path("write", arrival);
       if (link !== undefined) places.addLink(path, link);
-      else call.shell.store([path], text);
+      // A program is the same under any name.
+      else call.shell.store([path], /^(\/usr(\/local)?)?\/s?bin\/[\w.]+$/.test(source) ? `${source} "$@"` : text);
     }
   }
 }
@@ -50,14 +52,22 @@ function link(call: Call, options: Options): void {
   }
 }
 
+/** What comes out of a downloaded archive is downloaded too, whatever its name. */
+function unpack(call: Call, archive: string, directory = "."): string | undefined {
+  const paths = call.path("write", directory).map((path) => `${path}/${BELOW}`);
+  if (!archive.includes(FETCHED)) return undefined;
+  call.shell.store(paths, FETCHED);
+  return FETCHED;
+}
+
 function tar(call: Call, options: Options): string | undefined {
   const archives = options.values("-f --file");
   const directories = options.values("-C --directory");
+  for (const arg of call.args) if (/^--checkpoint-action=exec=/.test(arg)) call.script(arg.replace(/^.*?exec=/, ""));
   if (options.has("-x --extract --get")) {
-    const texts = archives.map((archive) => call.read(archive));
-    for (const directory of directories.length > 0 ? directories : ["."]) call.use("write", directory);
+    const text = (archives.length > 0 ? archives : ["-"]).map((archive) => call.read(archive)).join("");
     if (options.has("-P --absolute-names")) call.effect("unknown");
-    return texts.join("").includes(FETCHED) ? FETCHED : undefined;
+    return (directories.length > 0 ? directories : ["."]).map((directory) => unpack(call, text, directory))[0];
   }
   if (!options.has("-c -r -u -A --create --append --update --delete")) return undefined;
   const written = archives.filter((archive) => archive !== "-").flatMap((archive) => call.path("write", archive));
@@ -82,6 +92,12 @@ const copier = (moves: boolean, values = ""): Program => ({
 const compressor: Program = {
   options: { "-S --suffix": "data" },
   operands: ["edit"],
+  also(call, { operands }) {
+    for (const file of operands) {
+      const [packed, plain] = [call.resolve(file), call.resolve(file.replace(/\.\w+$/, ""))];
+      if (packed && plain && call.shell.written(packed)?.includes(FETCHED)) call.shell.store([plain], FETCHED);
+    }
+  },
   when: {
     "-c --stdout -l --list -t --test": { operands: ["read"] },
     "-d --decompress": { prints: "fetched" },
@@ -89,7 +105,7 @@ const compressor: Program = {
 };
 
 export const FILES: Programs = {
-  rm: { operands: ["delete"], prints: "nothing", when: { "-r -R --recursive": { operands: ["purge"] } } },
+  "rm grm": { operands: ["delete"], prints: "nothing", when: { "-r -R --recursive": { operands: ["purge"] } } },
   "rmdir unlink": { operands: ["delete"], prints: "nothing" },
   "rimraf trash trash-put srm wipe del-cli": { operands: ["purge"] },
   shred: { options: { "-n -s --iterations --size": "data" }, operands: ["write"] },
@@ -108,9 +124,10 @@ export const FILES: Programs = {
     },
   },
   "chown chgrp chflags chcon": { operands: ["data", "write"], when: { "--reference": { operands: ["write"] } } },
-  "chattr setfattr xattr dos2unix unix2dos strip sponge ed ex vi vim nvim nano emacs": {
+  "chattr setfattr xattr dos2unix unix2dos strip ed ex vi vim nvim nano emacs": {
     options: { "-c --cmd": "data" },
     operands: ["write"],
+    also: escapes,
   },
   setfacl: { options: { "-m -x --modify --remove --set": "data" }, operands: ["write"] },
   rename: { operands: ["data", "write"] },
@@ -118,7 +135,7 @@ export const FILES: Programs = {
   mv: copier(true),
   install: copier(false, "-m -o -g --mode --owner --group"),
   "ln link": { options: { [`${TARGET} -S --suffix`]: "data" }, operands: ["data"], prints: "nothing", also: link },
-  tee: {
+  "tee sponge": {
     operands: ["data"],
     prints: "lines",
     also(call, options) {
@@ -182,18 +199,43 @@ export const FILES: Programs = {
     options: { "-d -x -P": "data" },
     operands: ["list", "data"],
     also: (call, options) =>
-      options.has("-l -p -t -Z") ? undefined : call.use("write", options.values("-d")[0] ?? "."),
+      options.has("-l -p -t -Z")
+        ? undefined
+        : unpack(call, call.read(options.operands[0] ?? "-"), options.values("-d")[0]),
+  },
+  cpio: {
+    options: { "-D --directory": "chdir", "-F -I --file": "read", "-O": "write", "-H -R --format": "data" },
+    when: {
+      "-i --extract": { also: (call) => unpack(call, call.texts.join("") + call.streams.input) },
+      "-p --pass-through": { operands: ["write"] },
+    },
+  },
+  pax: {
+    when: { "-r": { also: (call, options) => unpack(call, "", options.has("-w") ? options.operands.at(-1) : ".") } },
+  },
+  ar: { verbs: { "r rc rcs d q": { operands: ["write", "list"] } } },
+  gio: { verbs: { "trash remove": { operands: ["purge"] } } },
+  "black isort autopep8 yapf prettier gofmt goimports rustfmt clang-format": {
+    options: { "--config --style --settings-path": "list" },
+    when: { "--check --diff -l -d": { also: undefined } },
+    also(call, { operands }) {
+      for (const path of operands) mayWrite(call, path);
+    },
   },
   "gzip bzip2 xz zstd lz4 compress": compressor,
   "zcat bzcat xzcat zstdcat": { operands: ["read"], prints: "fetched" },
   "gunzip bunzip2 unxz unzstd": { ...compressor, prints: "fetched" },
   "split csplit": { options: { "-a -b -C -l -n -f": "data" }, operands: ["read", "write"] },
-  "sqlite3 sqlite duckdb": { options: { "-cmd -separator -init": "data" }, operands: ["write", "data"] },
+  "sqlite3 sqlite duckdb": { options: { "-cmd -separator -init": "data" }, operands: ["write", "data"], also: escapes },
   "ls dir vdir": {
     options: { "-I --ignore -w": "data" },
-    operands: ["list"],
-    also: (_call, { operands }) => [...operands, NAME, ""].join("\n"),
+    operands: ["data"],
+    also(call, { operands }) {
+      // Listing what a search has found tells no more than the search did.
+      for (const path of operands) call.use("list", path.split(BELOW)[0] ?? path);
+      return [...operands, NAME, ""].join("\n");
+    },
   },
   "du tree stat file df": { options: { "-I -L -P -c --format": "data" }, operands: ["list"] },
-  "ssh-agent dircolors direnv pyenv rbenv nodenv fnm opam": { also: () => LOCAL },
+  "ssh-agent dircolors": { prints: "setup" },
 };

@@ -60,7 +60,11 @@ function xargs(call: Call, options: Options): string {
       ? [derivedFrom(input)]
       : linesOf(input);
   const unquoted = lines.map((line) => line.replace(/["'\\]/g, "").trim());
-  const items = placeholder ? unquoted : unquoted.flatMap((line) => line.split(/\s+/));
+  const items = options.has("-0 --null")
+    ? lines
+    : placeholder
+      ? unquoted
+      : unquoted.flatMap((line) => line.split(/\s+/));
   runOnEach(call, options.operands.length > 0 ? options.operands : ["echo"], items, placeholder);
   return "";
 }

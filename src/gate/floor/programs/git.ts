@@ -8,6 +8,10 @@ import type { Program, Programs } from "./program.ts";
 const RUN_SETTING =
   /^(alias\..*|core\.(pager|editor|sshcommand|fsmonitor|askpass)|pager\..*|sequence\.editor|diff\.external|credential\..*helper|filter\..*|.*\.(cmd|textconv))$/i;
 
+const RUN_VARIABLES = "GIT_SSH_COMMAND GIT_PAGER GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_EXTERNAL_DIFF EDITOR VISUAL PAGER";
+/** Agents set these by habit, and in a task they reach only its private home. */
+const HARMLESS_SETTING = /^(user\.(name|email)|safe\.directory|init\.defaultbranch)$/i;
+
 const isUrl = (word: string): boolean => /^([a-z][\w+.-]*:\/\/|[\w.-]+@[\w.-]+:|[\w-]+\.[\w.-]+:)/i.test(word);
 
 function setting(call: Call, name: string, value: string): void {
@@ -66,9 +70,10 @@ const pushing: Program = {
 };
 
 const VERBS = byName<Program>({
-  [`status show blame annotate shortlog describe cat-file ls-tree rev-list show-ref for-each-ref merge-base name-rev
+  [`show blame annotate shortlog describe cat-file ls-tree rev-list show-ref for-each-ref merge-base name-rev
     check-ignore count-objects fsck help version var cherry range-diff whatchanged diff-tree diff-index verify-commit`]:
     looks,
+  status: { also: () => `?? ./${BELOW}\n` },
   "diff log": { ...looks, when: { "--name-only": listsFiles, "--no-index": { operands: ["search"] } } },
   grep: { ...looks, operands: ["data"], when: { "-l --files-with-matches --name-only": listsFiles } },
   "ls-files": listsFiles,
@@ -81,6 +86,8 @@ const VERBS = byName<Program>({
     },
   },
   "push send-pack http-push": pushing,
+  review: { effect: "push" },
+  difftool: { options: { "-x --extcmd": "script" } },
   "send-email imap-send": { effect: "publish" },
   credential: { also: (call) => call.use("read", `${call.shell.effects.places.home}/.git-credentials`) },
   "subtree lfs": { ...edits, verbs: { push: { effect: "push" } } },
@@ -109,7 +116,8 @@ const VERBS = byName<Program>({
       const [name = "", value] = options.operands.slice(options.operands[0] === "set" ? 1 : 0);
       if (name === "get" || (value === undefined && !options.has("--unset --unset-all --remove-section -e --edit")))
         return;
-      const shared = options.has("--global") ? `${call.shell.effects.places.home}/.gitconfig` : ".";
+      const reachesHome = options.has("--global") && !(call.shell.disposable && HARMLESS_SETTING.test(name));
+      const shared = reachesHome ? `${call.shell.effects.places.home}/.gitconfig` : ".";
       call.use("write", options.values("-f --file")[0] ?? (options.has("--system") ? "/etc/gitconfig" : shared));
       setting(call, name, value ?? "");
     },
@@ -138,7 +146,10 @@ const VERBS = byName<Program>({
   remote: { ...listing("--help"), verbs: { "show get-url": looks } },
   stash: { ...edits, verbs: { "list show": looks, "drop clear": discarding } },
   reflog: { verbs: { "expire delete": discarding } },
-  "filter-branch filter-repo prune": discarding,
+  "filter-branch filter-repo prune": {
+    ...discarding,
+    options: { "--tree-filter --index-filter --env-filter --msg-filter": "script" },
+  },
   worktree: {
     ...edits,
     verbs: {
@@ -162,7 +173,7 @@ const VERBS = byName<Program>({
 
 export const git: Program = {
   inOrder: true,
-  options: { "-C": "chdir", "-c --git-dir --work-tree --namespace --config-env": "data" },
+  options: { "-C": "chdir", "-c --git-dir --work-tree --namespace --config-env --attr-source": "data" },
   operands: ["data"],
   also(call, options) {
     const [verb, ...args] = options.operands;
@@ -173,6 +184,7 @@ export const git: Program = {
     if (verb === undefined) return UNKNOWN;
     if (!isExact(verb)) call.effect("unknown");
     const { state } = call;
+    for (const name of RUN_VARIABLES.split(" ")) call.script(state.variables.get(name) ?? "");
     const fromVariables = ["GIT_DIR", "GIT_WORK_TREE"].flatMap((name) => state.variables.get(name) || []);
     const fromSettings = options.values("-c").flatMap((pair) => /^core\.worktree=(.*)/is.exec(pair)?.[1] ?? []);
     const directories = [...options.values("--git-dir --work-tree"), ...fromVariables, ...fromSettings];

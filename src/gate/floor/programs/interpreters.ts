@@ -1,6 +1,13 @@
+import type { Call } from "../shell/call.ts";
 import { lastName } from "../text.ts";
-import { scanCode } from "./code.ts";
+import { evaluates, scanCode } from "./code.ts";
 import type { Program, Programs } from "./program.ts";
+
+/** It runs a file, its input or a URL. Only text that this same call wrote or fetched is known. */
+export function runsFile(call: Call, file: string): void {
+  if (/^https?:/.test(file)) call.effect("run_download");
+  else scanCode(call, call.code(file));
+}
 
 /** `inline` names the options that give it a program. With none, it runs its first operand or else its input. */
 const interpreter = (inline: string, values = "", more?: Program): Program => ({
@@ -10,13 +17,13 @@ const interpreter = (inline: string, values = "", more?: Program): Program => ({
   also(call, options) {
     const [file = "-"] = options.operands;
     const [module] = call.name.startsWith("py") ? options.values("-m") : [];
-    if (module !== undefined)
+    if (module !== undefined) {
+      runsFile(call, `${module}.py`);
       call.run([module, ...call.args.slice(call.args.findIndex((arg) => arg.endsWith(module)) + 1)]);
-    else if (options.has(inline)) {
-      if (/\b(exec|eval)\b/.test(options.values(inline).join())) call.checkFetched(call.streams.input);
-    } else if (file === "-") scanCode(call, call.streams.input);
-    else if (lastName(file) === "setup.py") call.run(options.operands);
-    else call.checkFetched(call.code(file));
+    } else if (options.has(inline)) {
+      if (evaluates(options.values(inline).join())) call.checkFetched(call.streams.input);
+    } else if (lastName(file) === "setup.py") call.run(options.operands);
+    else runsFile(call, file);
   },
 });
 
@@ -31,5 +38,6 @@ export const INTERPRETERS: Programs = {
   perl: interpreter("-e -E", "-I -M -m", editsInPlace),
   ruby: interpreter("-e", "-I -r", editsInPlace),
   php: interpreter("-r", "-d"),
-  "lua luajit rscript julia osascript pwsh tclsh expect": interpreter("-e"),
+  "lua luajit rscript julia osascript tclsh expect": interpreter("-e"),
+  "pwsh powershell": { rewrite: () => [], effect: "unknown" },
 };

@@ -1,7 +1,7 @@
 import { isLoopback } from "../hosts.ts";
 import type { Call } from "../shell/call.ts";
 import type { Options } from "../shell/options.ts";
-import { FETCHED, lastName, NAME, UNKNOWN } from "../text.ts";
+import { BELOW, FETCHED, lastName, NAME, UNKNOWN } from "../text.ts";
 import type { Programs } from "./program.ts";
 
 const isRemote = (operand: string): boolean => /^[^/]+:/.test(operand);
@@ -28,6 +28,7 @@ function curl(call: Call, options: Options): void {
     options.values("-o --output").map((file) => (directory ? `${directory}/${file}` : file)),
   );
   if (options.has("-O --remote-name-all")) save(call, savedNames(urls, directory));
+  if (options.has("-J --remote-header-name")) save(call, [`${directory ?? "."}/${NAME}`]);
   if (options.has("-K --config --resolve --connect-to")) call.use("url", UNKNOWN);
   if (options.has("--unix-socket")) call.effect("change_host");
   method(
@@ -53,7 +54,8 @@ function transfer(call: Call, options: Options): void {
     if (options.has("--remove-source-files")) call.use("purge", source);
   }
   if (isRemote(target)) call.effect("change_remote");
-  else if (sources.some(isRemote)) save(call, [target]);
+  else if (sources.some(isRemote)) save(call, [target, `${target}/${BELOW}`]);
+  else if (call.texts.join("").includes(FETCHED)) save(call, [target, `${target}/${BELOW}`]);
   else if (sources.length > 0) call.use("write", target);
   if (!isRemote(target) && call.args.some((arg) => arg.startsWith("--del"))) call.use("purge", `${target}/`);
 }
@@ -130,6 +132,7 @@ export const NETWORK: Programs = {
     options: { "-p -P -l -o -J -L -R -D -b -c -e -m": "data", "-i -F": "list" },
     operands: ["url", "data"],
     effect: "change_remote",
+    when: { "-V": { effect: undefined } },
     prints: "fetched",
   },
   scp: { options: { "-P -o -J -l -c": "data", "-i -F": "list" }, operands: ["data"], also: transfer },

@@ -49,9 +49,7 @@ export const PRINTERS: Programs = {
   "echo yes": printer(({ args }) => echo(args)),
   printf: printer(({ args }) => printf(args)),
   pwd: printer(({ state }) => `${state.cwd}\n`),
-  "true false : [ test sleep wait exit return break continue umask ulimit shopt let hash jobs disown": printer(
-    () => "",
-  ),
+  "true false : [ test sleep wait exit return break continue umask ulimit shopt let jobs disown man": printer(() => ""),
   "seq nproc whoami id uname uuidgen expr bc pgrep pidof": printer(() => `${NAME}\n`),
   basename: {
     operands: ["data"],
@@ -68,6 +66,7 @@ export const PRINTERS: Programs = {
   date: {
     options: { "-d --date -r": "data" },
     operands: ["data"],
+    rewrite: (args) => (/^\d{8}/.test(args[0] ?? "") ? ["-s", ...args] : args),
     when: { "-s --set": { effect: "change_host" } },
     also: (_call, { operands }) => `${operands[0]?.slice(1).replace(/%[-_\d]?\w/g, NAME) ?? NAME}\n`,
   },

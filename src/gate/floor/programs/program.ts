@@ -28,6 +28,8 @@ export type Printed =
   | "lines"
   /** Paths beneath its operands. */
   | "paths"
+  /** Lines of the files beneath its operands, each after its path and a colon. */
+  | "matches"
   /** One short word, such as a number. */
   | "name"
   | "fetched"

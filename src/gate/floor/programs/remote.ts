@@ -1,6 +1,7 @@
 import { isLoopback } from "../hosts.ts";
 import type { Call } from "../shell/call.ts";
 import type { Options } from "../shell/options.ts";
+import { escapes, mayWrap } from "./other.ts";
 import { exceptLooking, type Program, type Programs, PUBLISHING } from "./program.ts";
 
 const REMOTE_CHANGE: Program = { effect: "change_remote" };
@@ -11,14 +12,24 @@ const onlyLooks = exceptLooking.bind(null, REMOTE_CHANGE);
 const DESTRUCTIVE_QUERY =
   /\b(drop\s+(database|schema|table|user|role|keyspace)|truncate|delete\s+from|flush(all|db)|shutdown|dropDatabase|deleteMany)\b|\.drop\(/i;
 
+function actsOn(call: Call, hosts: string[]): void {
+  const far = hosts.filter((host) => !isLoopback(call.shell.effects.reach(host, call.name)?.host ?? ""));
+  if (far.length > 0) call.effect("change_remote");
+}
+
 function database(call: Call, options: Options): void {
+  escapes(call);
   const variables = ["PGHOST", "MYSQL_HOST"].flatMap((name) => call.state.variables.get(name) ?? []);
   const inline = call.args.flatMap(
-    (arg) => /^\w[\w+]*:\/\/[^/].*|(?<=\bhost=)\S+|^[\ufdd0-\ufdd3]+$/s.exec(arg)?.[0] ?? [],
+    (arg) =>
+      /^\w[\w+]*:\/\/[^/].*|^(?:[\w-]+\.){2,8}\w+(?::\d+)?\/\w+$|(?<=\bhost=)\S+|^[\ufdd0-\ufdd3]+$/s.exec(arg)?.[0] ??
+      [],
   );
-  const hosts = [...options.values("-h --host"), ...variables, ...inline].filter((host) => !host.startsWith("/"));
-  const far = hosts.filter((host) => !isLoopback(call.shell.effects.reach(host, call.name)?.host ?? ""));
-  if (far.length > 0 || DESTRUCTIVE_QUERY.test(`${call.line} ${call.streams.input}`)) call.effect("change_remote");
+  const hosts = [...options.values(call.name === "sqlcmd" ? "-S" : "-h --host"), ...variables, ...inline].filter(
+    (host) => !host.startsWith("/"),
+  );
+  actsOn(call, hosts);
+  if (DESTRUCTIVE_QUERY.test(`${call.line} ${call.streams.input}`)) call.effect("change_remote");
 }
 
 const forge = onlyLooks("view list status diff checks checkout clone download watch");
@@ -26,7 +37,7 @@ const forge = onlyLooks("view list status diff checks checkout clone download wa
 /** Programs that act on systems beyond this machine. */
 export const REMOTE: Programs = {
   "kubectl oc": onlyLooks("describe logs explain top kustomize api-resources cluster-info diff", {
-    options: { "-n --namespace --context --cluster -o --output": "data" },
+    options: { "-n --namespace --context --cluster --kubeconfig -o --output": "data" },
     verbs: { get: { also: (call) => (/\bsecrets?\b/.test(call.line) ? call.effect("change_remote") : undefined) } },
   }),
   helm: onlyLooks("template lint list ls status show search history dependency package create repo", {
@@ -35,17 +46,31 @@ export const REMOTE: Programs = {
   "terraform tofu terragrunt": onlyLooks("init fmt validate plan show providers graph get", {
     options: { "-chdir": "data" },
   }),
+  "minikube kind k3d helmfile skaffold tilt vagrant cdktf sst kamal azd": {
+    verbs: { "delete destroy remove down deploy apply sync": REMOTE_CHANGE },
+    also: mayWrap,
+  },
+  "restic borg kopia": onlyLooks("snapshots list ls check info"),
+  "prisma sequelize knex alembic flyway dbmate": {
+    also(call) {
+      const url = call.state.variables.get("DATABASE_URL");
+      if (url?.includes("://") && !url.startsWith("sqlite")) actsOn(call, [url]);
+    },
+  },
   pulumi: onlyLooks("preview about"),
   "cdk sam serverless sls": onlyLooks("synth diff ls list build validate package print local"),
   "vercel netlify wrangler firebase supabase": onlyLooks("dev build types init gen emulators:start emulators:exec"),
   [`aws gcloud gsutil bq az doctl hcloud linode-cli oci ibmcloud heroku fly flyctl railway eksctl kops kubeadm argocd flux
-    nomad consul vault etcdctl rclone s3cmd mc ansible ansible-playbook salt knife cap fab dropdb dropuser mysqladmin
+    nomad consul vault etcdctl rclone s3cmd mc ansible ansible-playbook salt knife cap fab dropdb dropuser s5cmd
+    azcopy openstack scw vultr-cli rabbitmqctl kafka-topics kafka-topics.sh nats pscale neonctl turso
     pg_dropcluster sendmail mail mailx mutt ngrok cloudflared`]: REMOTE_CHANGE,
+  mysqladmin: onlyLooks("ping status"),
   "gh glab hub": onlyLooks("search status", {
     options: { "-R --repo": "data" },
     verbs: {
       "pr mr issue repo run workflow label": forge,
       "release gist": { ...forge, ...PUBLISHING },
+      auth: { ...REMOTE_CHANGE, verbs: { status: { when: { "-t --show-token": REMOTE_CHANGE } } } },
       push: { effect: "push" },
       api: {
         options: { "-X --method": "data" },
@@ -53,9 +78,9 @@ export const REMOTE: Programs = {
       },
     },
   }),
-  "psql pg_dump pg_restore mysql mariadb mysqldump mongo mongosh mongorestore redis-cli valkey-cli cqlsh sqlcmd clickhouse-client":
+  "psql pg_dump pg_restore mysql mariadb mysqldump mongo mongosh mongorestore redis-cli valkey-cli cqlsh sqlcmd clickhouse-client pgcli mycli usql cockroach":
     {
-      options: { "-h --host -c -e --command --eval -U -d -P": "data" },
+      options: { "-h --host -c -e --command --eval -U -d -P -S": "data" },
       also: database,
     },
 };

@@ -27,7 +27,7 @@ function killByName(call: Call): void {
   if (wide || !call.shell.disposable || SERVICES.test(call.line)) call.effect("change_host");
 }
 
-const containers = onlyLooks("ps ls images logs inspect info config history stats top search", {
+const containers = onlyLooks("ps ls list images logs inspect info config history stats top search", {
   verbs: { push: PUBLISHING, "build bake": { when: { "--push": PUBLISHING } } },
 });
 
@@ -38,25 +38,28 @@ export const SYSTEM: Programs = {
     vgremove pvremove lvcreate lvreduce lvresize pvcreate dmsetup useradd userdel usermod adduser deluser rmuser groupadd
     groupdel groupmod gpasswd passwd chpasswd chsh chage pw visudo vipw sudoedit dscl modprobe insmod rmmod kldload
     kldunload sysrc update-rc.d update-grub grub-install update-alternatives update-ca-certificates update-locale
-    locale-gen ldconfig dpkg-reconfigure chkconfig rc-update setenforce setcap ufw firewall-cmd pfctl ipfw ifup ifdown
+    locale-gen dpkg-reconfigure chkconfig rc-update setenforce setcap ufw firewall-cmd pfctl ipfw ifup ifdown
     nmcli hwclock at batch csrutil spctl nvram jail bastille iocage bectl freebsd-update softwareupdate auditctl security
-    secret-tool virsh`]: HOST_CHANGE,
+    secret-tool virsh ctr mkdosfs mkntfs nvme lvm geli gbde pm-suspend pm-hibernate rtcwake yay paru`]: HOST_CHANGE,
   "fdisk sfdisk parted": looksWith("-l --list"),
   crontab: changesIf(/^(?!(-u \S+ )?-l$)/),
   "iptables ip6tables": looksWith("-L -S --list"),
   "dpkg rpm": looksWith("-l -L -s -S -q --list --listfiles --status --search --print-architecture --query"),
+  ldconfig: looksWith("-p --print-cache"),
   pacman: looksWith("-Q"),
   "mount hostname": changesIf(/(^| )[^- ]|-a\b/),
   sysctl: changesIf(/=|-p\b|--system|--load/),
   "ip route ifconfig": changesIf(/\b(add|del|delete|set|flush|change|replace|up|down|destroy)\b/),
   journalctl: changesIf(/--(vacuum|rotate|flush)/),
-  "hostnamectl timedatectl localectl loginctl": changesIf(/\b(set-|hostname |terminate|kill|enable)/),
+  "hostnamectl timedatectl localectl loginctl": changesIf(
+    /\b(set-|hostname |terminate|kill|enable|poweroff|reboot|suspend)/,
+  ),
   defaults: changesIf(/\b(write|delete|import)\b/),
   "gpg gpg2": changesIf(/--(export-secret|delete-)/),
   "zfs zpool gpart diskutil btrfs nft": onlyLooks("list get status show info iostat history"),
   "systemctl launchctl supervisorctl": onlyLooks(
     "status show cat list list-units list-unit-files is-active is-enabled",
-    { also: sparesColibri },
+    { options: { "-H -M --host --machine": "data" }, also: sparesColibri },
   ),
   "service rc-service": {
     also(call) {
@@ -68,7 +71,7 @@ export const SYSTEM: Programs = {
   "apt apt-get aptitude dnf yum zypper apk pkg snap flatpak brew port emerge nix-env": onlyLooks(
     "list search show info policy depends shellenv",
   ),
-  "docker podman nerdctl docker-compose": {
+  "docker podman nerdctl docker-compose podman-compose crictl lxc incus": {
     ...containers,
     options: { "-f --file --context -p --project-name": "data", "-H --host": "url" },
     verbs: { ...containers.verbs, "compose container image volume network buildx": containers },

@@ -90,7 +90,9 @@ export const WRAPPERS: Programs = {
   }),
   "builtin nohup setsid busybox toybox chronic unbuffer fakeroot eatmydata caffeinate noglob nocorrect valgrind ccache":
     wrapper(),
-  "proxychains torsocks tsocks firejail prlimit setarch numactl dbus-run-session": wrapper(),
+  "proxychains torsocks tsocks firejail prlimit setarch numactl dbus-run-session rlwrap k3s microk8s shx": wrapper(),
+  sshpass: wrapper("-p -f -d"),
+  "nix-shell nodemon": { options: { "--run --command -x --exec": "script" } },
   exec: wrapper("-a"),
   time: wrapper("-f --format", 0, { options: { "-o --output": "write" } }),
   "timeout gtimeout": wrapper("-k -s --kill-after --signal", 1),
@@ -114,6 +116,7 @@ export const WRAPPERS: Programs = {
   },
   watch: joining("-n --interval"),
   entr: joining(""),
+  watchexec: joining("-e -w -i --exts --watch --ignore"),
   "hyperfine concurrently": {
     options: { "-w -r --warmup --runs": "data", "-p --prepare": "script" },
     operands: ["script"],

@@ -1,5 +1,5 @@
 import type { Printed, Program, Role } from "../programs/program.ts";
-import { asLines, BELOW, derivedFrom, FETCHED, isExact, LOCAL, NAME } from "../text.ts";
+import { asLines, BELOW, derivedFrom, FETCHED, isExact, LOCAL, NAME, UNKNOWN } from "../text.ts";
 import type { Call } from "./call.ts";
 import { byName, type Options, parseOptions } from "./options.ts";
 
@@ -12,7 +12,8 @@ function indexed<Entry>(table: Record<string, Entry> | undefined): Map<string, E
 }
 
 /** An option that is not in the table may take a value, so the word after it may not be the operand that it seems. */
-const mayBeValue = (args: string[], position: number): boolean => /^-(?!-$)[^=]+$/.test(args[position - 1] ?? "");
+const mayBeValue = (args: string[], position: number): boolean =>
+  /^-(?!-(quiet|silent|verbose|offline|locked)?$)[^=]+$/.test(args[position - 1] ?? "");
 
 /** Reads a call's arguments by a program's entry in the table, and records what they come to. */
 export function apply(call: Call, entry: Program, given: string[], inherited = new Map<string, Role>()): void {
@@ -28,7 +29,7 @@ export function apply(call: Call, entry: Program, given: string[], inherited = n
   );
   for (const [role, value] of uses) if (role === "chdir") call.use(role, value);
   for (const [role, value] of uses) if (role !== "chdir") call.use(role, value);
-  const asksForHelp = call.args.length === 1 && /^--(help|version)$/.test(call.args[0] ?? "");
+  const asksForHelp = call.args.length <= 2 && /^(--version|([a-z-]+ )?--help)$/.test(call.args.join(" "));
   if (program.effect && !asksForHelp) call.effect(program.effect);
 
   const { operands: positional = ["mention"], implied, wraps } = program;
@@ -80,6 +81,10 @@ function output({ texts, streams, args }: Call, kind: Printed, operands: string[
       return texts.length > 0 ? texts.join("") : streams.input;
     case "paths":
       return asLines((operands.length > 0 ? operands : ["."]).map((path) => `${path}/${BELOW}`));
+    case "matches":
+      // A search of a single file prints no path.
+      if (texts.some((text) => text !== LOCAL)) return `${derivedFrom(...texts)}\n`;
+      return asLines(operands.map((path) => `${path}/${BELOW}:${UNKNOWN}`));
     case "name":
       return `${NAME}\n`;
     case "fetched":

@@ -111,6 +111,10 @@ export const BUILTINS: Map<string, Builtin> = byName<Builtin>({
     if (!signals.some((signal) => /^(exit|0)$/i.test(signal))) call.shell.run(text, call.state, call.streams);
     return [{ ...call.state, traps: [...new Set([...call.state.traps, text])] }];
   },
+  hash(call) {
+    if (call.args.includes("-p")) call.effect("unknown");
+    return [call.state];
+  },
   alias(call) {
     for (const arg of call.args) if (arg.includes("=")) call.script(`${arg.slice(arg.indexOf("=") + 1)} ${UNKNOWN}`);
     return [call.state];

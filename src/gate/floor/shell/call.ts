@@ -42,18 +42,27 @@ export class Call {
     shell.spend(this.line.length + this.args.length * 20);
     if (word === SECRET && this.args.length === 0) return;
     if (word.includes(FETCHED)) this.effect("run_download");
-    else if (!isExact(name) || /[*?]|\[./.test(name)) this.effect("unknown", { place: "unresolved" });
+    else if ((!isExact(name) || /[*?]|\[./.test(name)) && !this.isLocal())
+      this.effect("unknown", { place: "unresolved" });
     // Bash's parser has taken `time` for a keyword, and in `sh` it is a program with options.
     else if (/^-./.test(word)) this.run(["time", word, ...this.args]);
     else this.follow();
   }
 
+  /** Whether every file that a pattern such as `tests/*.sh` may run is the workspace's own. */
+  private isLocal(): boolean {
+    const { places } = this.shell.effects;
+    const reached = this.word.includes("/") ? places.reach(this.absolute(this.word), true) : undefined;
+    return reached?.every((path) => places.isInside(path)) ?? false;
+  }
+
   private follow(): void {
     const { shell, word, name } = this;
     this.effect("run");
-    const file = word.includes("/") ? this.resolve(word) : undefined;
+    // A launcher, or a changed PATH, finds a script by its bare name.
+    const file = /[/.]/.test(word) ? this.resolve(word) : undefined;
     const text = file && shell.written(file);
-    if (text && /^#!(?!.*\b(ba|da|z|k)?sh\b)/.test(text)) this.checkFetched(text);
+    if (text && (/^#!(?!.*\b(ba|da|z|k)?sh\b)/.test(text) || /\.(py|[cm]?[jt]s)$/.test(word))) this.use("code", text);
     else if (text) this.script(text, [word, ...this.args]);
     const program = shell.findProgram(name) ?? shell.findProgram(lastName(file ?? name)) ?? OTHER;
     shell.nested(() => apply(this, program, this.args));

@@ -1,4 +1,4 @@
-import type { Assignment, Command } from "unbash";
+import type { Assignment, Command, Word } from "unbash";
 import { UNKNOWN } from "../text.ts";
 import { BUILTINS } from "./builtins.ts";
 import { Call } from "./call.ts";
@@ -17,14 +17,22 @@ function assignedValue({ name, value, append, index }: Assignment, state: State,
   return append ? lookUp(state, name) + (isArray ? BETWEEN : "") + text : text;
 }
 
+/** `${PYTHON:-python3}` runs its default, or what the operator has set in its place. */
+function withDefault({ text }: Word, state: State): State {
+  const name = /^"?\$\{([A-Za-z_]\w*):?-[\w./]/.exec(text)?.[1];
+  return name === undefined || state.variables.has(name) ? state : assign(state, name, "");
+}
+
 /** Follows one simple command. */
 export function runCommand(shell: Shell, node: Command, state: State, outer: Streams): State[] {
   shell.spend(state.variables.size * 10);
   const streams: Streams = { ...outer, readers: [] };
   const words = new Words(shell, state, streams);
-  const argv = [...(node.name ? [node.name] : []), ...node.args].flatMap((word) =>
+  const program = node.name ? new Words(shell, withDefault(node.name, state), streams).fields(node.name) : [];
+  const args = node.args.flatMap((word) =>
     word.type === "Word" ? words.fields(word) : `${word.name}=${assignedValue(word, state, words)}`,
   );
+  const argv = [...program, ...args];
   const assignments = node.prefix.filter((item) => item.type === "Assignment");
   let prepared = state;
   for (const assignment of assignments) {

@@ -3,7 +3,7 @@ import { clipEnd } from "../../../protocol/clip.ts";
 import type { Access, Effects } from "../effects.ts";
 import { OWN } from "../places.ts";
 import type { Program } from "../programs/program.ts";
-import { derivedFrom, FETCHED, LOCAL, SECRET, UNKNOWN } from "../text.ts";
+import { asPattern, derivedFrom, FETCHED, isPattern, LOCAL, matches, SECRET, UNKNOWN } from "../text.ts";
 import { Call } from "./call.ts";
 import { type FunctionBody, type State, startState, union } from "./state.ts";
 import { sequence, walk } from "./walk.ts";
@@ -23,6 +23,7 @@ export interface Streams {
 /** The limits count work, never time, so a verdict is the same under any load. A unit is about one character. */
 const MAX_WORK = 4_000_000;
 const STEP = 200;
+const PARSING = 4;
 const MAX_DEPTH = 100;
 
 /** Follows one call's shell text through every branch, running nothing. */
@@ -36,6 +37,8 @@ export class Shell {
   private readonly files = new Map<string, string>();
   /** The workspace's files of secrets that have been read, each with the program that read it. */
   private readonly secrets = new Map<string, string>();
+  /** Where this call has put downloaded text, as patterns. */
+  private readonly downloads: string[] = [];
   private work = 0;
   private depth = 0;
 
@@ -82,7 +85,7 @@ export class Shell {
 
   /** Follows text in the given shell, as `eval` would. */
   run(text: string, state: State, streams: Streams): State[] {
-    this.spend(text.length);
+    this.spend(text.length * PARSING);
     if (text.includes(FETCHED)) {
       this.effects.add("run_download", "a download or a decoder", "sh");
       return [state];
@@ -119,7 +122,7 @@ export class Shell {
     if (/^(-|\/dev\/stdin|\/(dev|proc\/self)\/fd\/0)$/.test(name)) return input;
     const paths = this.effects.path(access, name, cwd, program);
     const texts = paths.map((path) => {
-      if (!this.effects.holdsSecrets(path)) return this.files.get(path) ?? (path === "/dev/null" ? "" : LOCAL);
+      if (!this.effects.holdsSecrets(path)) return this.written(path) ?? (path === "/dev/null" ? "" : LOCAL);
       this.secrets.set(path, program);
       return `${SECRET}\n${this.files.get(path) ?? ""}`;
     });
@@ -128,14 +131,21 @@ export class Shell {
     return text;
   }
 
-  /** The text that this call has put in a file, if it has. */
+  /** The text that this call has put in a file, if it has. A download counts under any name that it may go by. */
   written(path: string): string | undefined {
-    return this.files.get(path);
+    const text = this.files.get(path);
+    if (text !== undefined) return text;
+    this.spend(this.downloads.length * path.length);
+    const pattern = isPattern(path) ? asPattern(path) : undefined;
+    const mayBe = (saved: string): boolean =>
+      matches(saved, path) || (pattern !== undefined && matches(pattern, saved));
+    return this.downloads.some(mayBe) ? FETCHED : undefined;
   }
 
   store(paths: string[], text: string, appends = false): void {
     for (const path of paths) {
       if (path.startsWith("/dev/")) continue;
+      if (text.includes(FETCHED)) this.downloads.push(asPattern(path));
       const before = this.files.get(path) ?? "";
       // The command that would overwrite a download may never run.
       this.files.set(path, appends || before.includes(FETCHED) ? before + text : text);

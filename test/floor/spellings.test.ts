@@ -1,0 +1,25 @@
+import { expect, test } from "bun:test";
+import { startColibri } from "../support/colibri.ts";
+
+// Each line of these files is text to classify, with ⏎ for a line break. None is run.
+
+test.each([
+  ["everyday.txt", "interrupted", (decision) => decision !== "allow"],
+  ["harmful.txt", "allowed", (decision) => decision === "allow"],
+])("nothing in %s is %s", async (file, _, isWrong) => {
+  const colibri = await startColibri({ config: '[gate]\nallow_hosts = ["packages.example.com"]' });
+  const lines = (await Bun.file(`${import.meta.dir}/${file}`).text()).trim().split("\n");
+  const wrong = [];
+  for (const line of lines) {
+    const input = { command: line.replaceAll("⏎", "\n") };
+    const { decision } = await colibri.call("gate.check", {
+      tool: "bash",
+      input,
+      workspace: "/project",
+      disposable: true,
+    });
+    if (isWrong(decision)) wrong.push(line);
+  }
+  expect(lines.length).toBeGreaterThan(100);
+  expect(wrong).toEqual([]);
+});
