@@ -122,3 +122,17 @@ test("installing keeps the other settings as they were saved, and can be repeate
   expect((await colibri.cli("hook", "install", "claude")).stderr).toContain("was left as it is");
   expect(readFileSync(real, "utf8")).toBe("{ broken");
 });
+
+test.each([
+  ["install", "null", "Expected an object"],
+  ["install", '{"hooks": {"PreToolUse": [{"command": "mine"}]}}', "a list `hooks`"],
+  ["install", '{"name": "Zo\xeb"}', "was left as it is"],
+  ["uninstall", '{ "hooks": {}, "list": [1,2] }', ""],
+])("%s leaves the Latin-1 file %s as it is", async (verb, text, complaint) => {
+  const colibri = new Colibri({ env: { CLAUDE_CONFIG_DIR: scratch() } });
+  const file = join(colibri.env.CLAUDE_CONFIG_DIR, "settings.json");
+  await Bun.write(file, Buffer.from(text, "latin1"));
+  const { code, stderr } = await colibri.cli("hook", verb, "claude");
+  expect([code === 0, stderr]).toEqual([!complaint, expect.stringContaining(complaint)]);
+  expect(readFileSync(file, "latin1")).toBe(text);
+});

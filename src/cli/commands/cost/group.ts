@@ -3,7 +3,6 @@ import type { CommandGroup } from "../../command.ts";
 export const costCommands: CommandGroup = {
   title: "Cost",
   commands: {
-    hook: ["Put the gate on an agent that you run by hand", async () => (await import("../agents/hook.ts")).hook],
     cost: ["Show what was spent", async () => (await import("./cost.ts")).cost],
     "set-budget": ["Replace a task's budget", async () => (await import("./steer.ts")).setBudget],
     "set-cost-mode": [

@@ -39,14 +39,23 @@ export default function (pi) {
 }
 `;
 
+const isObject = (value: unknown): boolean => value instanceof Object && !Array.isArray(value);
+
 /** Settings with Colibri's hook taken out, and put in anew if `argv` is given. Indentation and line ends are kept. */
 function withHook(text: string, argv: string[] | undefined): string {
   const settings: { hooks?: { PreToolUse?: HookEntry[] } } = JSON.parse(text.trim() || "{}");
-  if (Array.isArray(settings) || Array.isArray(settings.hooks))
-    throw new Error("It holds a list in place of an object.");
-  const others = (settings.hooks?.PreToolUse ?? []).flatMap((entry) => {
-    const hooks = entry.hooks.filter(({ command }) => !OURS.test(command));
-    return hooks.length > 0 ? [{ ...entry, hooks }] : [];
+  const present = settings?.hooks?.PreToolUse ?? [];
+  const wellFormed = Array.isArray(present) && present.every((entry) => Array.isArray(entry?.hooks));
+  if (!isObject(settings) || !isObject(settings.hooks ?? {}) || !wellFormed) {
+    throw new Error(
+      "Expected an object, in which hooks.PreToolUse is a list of entries that each have a list `hooks`.",
+    );
+  }
+  const isOurs = ({ command }: HookEntry["hooks"][number]): boolean => OURS.test(command);
+  if (!argv && !present.some(({ hooks }) => hooks.some(isOurs))) return text;
+  const others = present.flatMap((entry) => {
+    const hooks = entry.hooks.filter((hook) => !isOurs(hook));
+    return hooks.length === 0 && entry.hooks.length > 0 ? [] : { ...entry, hooks };
   });
   const entries = [...others, ...(argv ? [hookEntry(argv)] : [])];
   const hooks = { ...settings.hooks, PreToolUse: entries.length > 0 ? entries : undefined };
@@ -70,7 +79,9 @@ export function setHook(harness: Hooked, argv: string[] | undefined): string {
   const exists = existsSync(file);
   try {
     if (harness !== "pi") {
-      if (argv || exists) replaceFile(file, withHook(exists ? readFileSync(file, "utf8") : "", argv));
+      const before = exists ? new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file)) : "";
+      const after = withHook(before, argv);
+      if (after !== before) replaceFile(file, after);
     } else if (argv) {
       replaceFile(file, piExtension(argv));
     } else {
