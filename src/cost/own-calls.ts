@@ -15,6 +15,8 @@ export interface OwnCall {
   /** What `colibri cost --by agent` lists it under, such as `jev`. */
   purpose: string;
   model: string;
+  /** The provider's address, since a reseller has prices of its own. */
+  baseUrl?: string;
   /** Its list price, for a model that the bundled table lacks. The operator's `[prices]` still wins. */
   price?: Price;
   /** The number of the task that it is made for, whose budget it then counts against too. */
@@ -37,7 +39,7 @@ export async function admitOwnCall(cost: Cost, call: OwnCall, signal: AbortSigna
   const { config, ledger } = cost.tasks;
   const { purpose, model, inputTokens, outputTokens } = call;
   const id = randomId(16);
-  const pricer = pricerFor(config.current, model, undefined, call.price);
+  const pricer = pricerFor(config.current, model, call.baseUrl, call.price);
   const origin = call.task === undefined ? { family: [] } : originOf(ledger, taskByNo(ledger, call.task));
   const payer: Payer = { agent: purpose, model, billing: pricer ? "priced" : "unpriced", ...origin };
   const request = { id, attempt: null, payer, pricer, inputTokens, outputTokens };

@@ -4,7 +4,7 @@ import type { ModelChoice } from "../config/sections/memory.ts";
 import type { Cost } from "../cost/cost.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import { clipEnd } from "../protocol/clip.ts";
-import { messageOf } from "../protocol/errors.ts";
+import { urlOf } from "../protocol/dialects/table.ts";
 import { Fact } from "../protocol/methods/memory.ts";
 import { blank, keep } from "./contents.ts";
 import type { Derivation } from "./follower.ts";
@@ -23,9 +23,8 @@ Reply with only a JSON array, which may be empty: [{"subject": "...", "predicate
 const Blocks = z.array(z.object({ text: z.string().optional() })).transform((all) => all.map((b) => b.text).join(""));
 
 /** How each API is asked, and where its reply has the text. */
-const APIS: Record<Provider["api"], { route: string; body(note: string): object; text: z.ZodType<string> }> = {
+const APIS: Record<Provider["api"], { body(note: string): object; text: z.ZodType<string> }> = {
   "openai-chat": {
-    route: "/chat/completions",
     body: (content) => ({
       max_completion_tokens: OUTPUT_TOKENS,
       messages: [
@@ -38,14 +37,12 @@ const APIS: Record<Provider["api"], { route: string; body(note: string): object;
       .transform(({ choices }) => choices[0]?.message.content ?? ""),
   },
   "openai-responses": {
-    route: "/responses",
     body: (input) => ({ max_output_tokens: OUTPUT_TOKENS, instructions: INSTRUCTIONS, input, store: false }),
     text: z
       .object({ output: z.array(z.object({ type: z.string(), content: Blocks.nullish() })) })
       .transform(({ output }) => output.find(({ type }) => type === "message")?.content ?? ""),
   },
   "anthropic-messages": {
-    route: "/v1/messages",
     body: (content) => ({ max_tokens: OUTPUT_TOKENS, system: INSTRUCTIONS, messages: [{ role: "user", content }] }),
     text: z.object({ content: Blocks }).transform(({ content }) => content),
   },
@@ -65,10 +62,11 @@ function factsIn(reply: string): Fact[] {
 }
 
 async function askForFacts(cost: Cost, choice: ModelChoice, note: string, signal: AbortSignal): Promise<Fact[]> {
-  const { api } = providerOf(cost.tasks, choice);
-  const { route, body, text } = APIS[api];
-  const call = { route, body: body(clipEnd(note, LONGEST_NOTE)), outputTokens: OUTPUT_TOKENS };
-  const reply = text.safeParse(await callModel(cost, choice, call, signal));
+  const provider = providerOf(cost.tasks, choice);
+  const { api } = provider;
+  const { body, text } = APIS[api];
+  const call = { url: urlOf(provider), body: body(clipEnd(note, LONGEST_NOTE)), outputTokens: OUTPUT_TOKENS };
+  const reply = text.safeParse(await callModel(cost, provider, choice.model, call, signal));
   if (!reply.success) throw new Error(`The reply of ${choice.provider} is not in the ${api} format.`);
   return factsIn(reply.data);
 }
@@ -86,12 +84,11 @@ export function extraction(cost: Cost): Derivation | undefined {
   return {
     settings: method,
     batchSize: 1,
+    tryWith: (text, signal) => askForFacts(cost, choice, text, signal),
     async derive([change], signal) {
       const record = change?.record;
       if (!record || record.author === COLIBRI) return undefined;
-      const facts = await askForFacts(cost, choice, contentOf(record).text, signal).catch((error: unknown) => {
-        throw new Error(`At record ${record.id}: ${messageOf(error)}`);
-      });
+      const facts = await askForFacts(cost, choice, contentOf(record).text, signal);
       return (tx) => {
         if (!standingRecord(tx, record.id)) return;
         dropExtraction(tx, record.no);

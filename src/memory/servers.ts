@@ -1,11 +1,15 @@
-import type { Provider } from "../config/sections/agents.ts";
 import type { ModelChoice } from "../config/sections/memory.ts";
 import type { Cost } from "../cost/cost.ts";
 import { admitOwnCall } from "../cost/own-calls.ts";
 import { stripSecrets } from "../host/secrets.ts";
 import type { Ground } from "../ledger/subject.ts";
+import type { ProviderSpec } from "../protocol/agent-spec.ts";
 import { clipEnd } from "../protocol/clip.ts";
+import type { Body, Reading } from "../protocol/dialects/dialect.ts";
+import { dialectOf } from "../protocol/dialects/table.ts";
 import { messageOf } from "../protocol/errors.ts";
+import { totalOf } from "../protocol/tokens.ts";
+import { describeProvider } from "../tasks/agent-spec.ts";
 
 const CALL_TIMEOUT_MS = 120_000;
 
@@ -19,89 +23,81 @@ export class Refusal extends Error {
   }
 }
 
-export interface Server {
-  base_url: string;
-  api_key_env?: string;
-  api?: Provider["api"];
-}
-
 export function withoutSecrets({ config }: Ground, text: string): string {
   const servers = [config.current.memory.openviking, ...Object.values(config.current.providers)];
   const keys = servers.flatMap((server) => process.env[server?.api_key_env ?? ""] ?? []);
   return stripSecrets(text, keys);
 }
 
-function headersFor({ api, api_key_env }: Server): Headers {
-  const key = api_key_env && process.env[api_key_env];
-  if (api_key_env && !key) throw new Error(`${api_key_env} is not set in the daemon's environment.`);
-  const headers = new Headers({ "content-type": "application/json" });
-  if (api === "anthropic-messages") headers.set("anthropic-version", "2023-06-01");
-  if (key && api === "anthropic-messages") headers.set("x-api-key", key);
-  else if (key) headers.set("authorization", `Bearer ${key}`);
-  return headers;
+export function keyIn(variable: string | undefined): string | undefined {
+  const key = variable && process.env[variable]?.trim();
+  if (variable && !key) throw new Error(`${variable} is not set in the daemon's environment.`);
+  return key;
 }
 
-export async function request(
-  server: Server,
-  method: "POST" | "DELETE",
-  route: string,
-  body: object | undefined,
-  signal: AbortSignal,
-): Promise<unknown> {
-  const { host } = new URL(server.base_url);
-  // Anthropic's address is written both with and without its version.
-  const base = server.base_url.replace(server.api === "anthropic-messages" ? /(\/v1)?\/*$/ : /\/+$/, "");
-  const response = await fetch(base + route, {
-    method,
-    headers: headersFor(server),
+interface Request {
+  method?: "DELETE";
+  url: string;
+  body?: object;
+  key?: string;
+  /** Adds the key, where it does not go as a bearer token. */
+  authorise?(headers: Headers, key: string): void;
+}
+
+/** Gives a successful response, whose body is yet to be read. */
+export async function request({ method, url, body, key, authorise }: Request, signal: AbortSignal): Promise<Response> {
+  const { host } = new URL(url);
+  const headers = new Headers({ "content-type": "application/json" });
+  if (key && authorise) authorise(headers, key);
+  else if (key) headers.set("authorization", `Bearer ${key}`);
+  const response = await fetch(url, {
+    method: method ?? "POST",
+    headers,
     body: body && JSON.stringify(body),
     redirect: "error",
     signal: AbortSignal.any([signal, AbortSignal.timeout(CALL_TIMEOUT_MS)]),
   }).catch((error: unknown) => {
     throw new Error(`${host} did not answer: ${messageOf(error)}`, { cause: error });
   });
-  if (response.ok) return response.json();
-  const said = stripSecrets(await response.text(), [process.env[server.api_key_env ?? ""] ?? ""]);
+  if (response.ok) return response;
+  const said = stripSecrets(await response.text(), [key ?? ""]);
   throw new Refusal(response.status, `${host} answered ${response.status}: ${clipEnd(said, 300)}`);
 }
 
-export function providerOf({ config }: Ground, { provider }: ModelChoice): Provider {
-  const found = Object.hasOwn(config.current.providers, provider) && config.current.providers[provider];
+export function providerOf({ config }: Ground, { provider }: ModelChoice): ProviderSpec {
+  const found = describeProvider(config.current, provider);
   if (!found) throw new Error(`[memory] names the provider ${provider}, which is not under [providers].`);
+  if (found.subscription)
+    throw new Error(`[memory] needs a provider with an API key, and ${provider} is a subscription.`);
   return found;
-}
-
-interface Usage {
-  prompt_tokens?: number;
-  completion_tokens?: number;
-  input_tokens?: number;
-  output_tokens?: number;
 }
 
 /** Calls a model under the spending caps, and books the call under `memory`. */
 export async function callModel(
   cost: Cost,
-  choice: ModelChoice,
-  { route, body, outputTokens }: { route: string; body: object; outputTokens: number },
+  provider: ProviderSpec,
+  model: string,
+  { url, body, outputTokens }: { url: string; body: object; outputTokens: number },
   signal: AbortSignal,
 ): Promise<unknown> {
-  const provider = providerOf(cost.tasks, choice);
-  const { model } = choice;
+  const dialect = dialectOf(provider);
+  const key = keyIn(provider.apiKeyEnv);
   const inputTokens = Buffer.byteLength(JSON.stringify(body));
-  const reservation = await admitOwnCall(cost, { purpose: "memory", model, inputTokens, outputTokens }, signal);
+  const call = { purpose: "memory", model, baseUrl: provider.baseUrl, inputTokens, outputTokens };
+  const reservation = await admitOwnCall(cost, call, signal);
   if (!("settle" in reservation)) throw new Error(reservation.detail);
-  let reply: { usage?: Usage } | null;
-  try {
-    reply = (await request(provider, "POST", route, { model, ...body }, signal)) as typeof reply;
-  } catch (error) {
+  const authorise = (headers: Headers, secret: string): void => dialect.authorise(headers, secret, provider);
+  const response = await request({ url, body: { model, ...body }, key, authorise }, signal).catch((error: Error) => {
     // A call that was cut off may have been charged. One that was refused, or never arrived, was not.
-    const cutOff = error instanceof Error && (error instanceof SyntaxError || error.cause instanceof DOMException);
-    reservation.settle(cutOff ? undefined : {});
+    reservation.settle(error.cause instanceof DOMException ? undefined : {});
     throw error;
+  });
+  const reading: Reading = { final: false, produced: 0 };
+  try {
+    const reply = (await response.json()) as Body;
+    dialect.read(reading, reply);
+    return reply;
+  } finally {
+    reservation.settle(reading.tokens && totalOf(reading.tokens) > 0 ? reading.tokens : undefined);
   }
-  const usage = reply?.usage;
-  const input = usage?.prompt_tokens ?? usage?.input_tokens;
-  const output = usage?.completion_tokens ?? usage?.output_tokens ?? 0;
-  reservation.settle(Number.isInteger(input) && Number.isInteger(output) ? { input, output } : undefined);
-  return reply;
 }

@@ -30,6 +30,10 @@ export function memorySubject(tasks: Tasks, cost: Cost): Subject {
       log.error("A task starts without notes from memory", error, { task: task.id });
     }
   });
+  // Nothing reads the prompt of an attempt that has ended, and its notes would outlast `forget` there.
+  tasks.hooks.reported.push((tx, attempt, { type }) => {
+    if (type === "ended") tx.run("UPDATE attempts SET spec = json_set(spec, '$.prompt', '') WHERE id = ?", attempt.id);
+  });
   tasks.hooks.changed.push((tx, task, previous) => {
     const ended = task.status !== previous && (task.status === "done" || task.status === "failed");
     if (ended && task.kind !== "board") recordTask(memory, tasks, tx, task);

@@ -161,3 +161,53 @@ test("a redirect is not followed, so the key goes nowhere else", async () => {
   expect((await post({})).status).toBe(400);
   expect(model.requests).toHaveLength(1);
 });
+
+const streamOf = (events, headers) => new Response(Buffer.from(events.map(serverSentEvent).join("")), { headers });
+const piece = (content, usage, finish_reason) => ({ choices: [{ delta: { content }, finish_reason }], usage });
+const SO_FAR = { ...USAGE, completion_tokens: 1 };
+
+test.each([
+  ["comes with the last piece", () => streamOf([piece("a"), piece("b", USAGE), "[DONE]"])],
+  ["comes before the finish", () => streamOf([piece("a", USAGE), piece("", null, "stop")])],
+  ["is a running count", () => streamOf([piece("a", SO_FAR), piece("b", USAGE, "stop")])],
+  ["is within the choice", () => streamOf([{ choices: [{ delta: {}, finish_reason: "stop", usage: USAGE }] }])],
+  ["is in a stream labelled as text", () => streamOf([piece("a"), { usage: USAGE }], { "content-type": "text/plain" })],
+  [
+    "is compressed",
+    () => new Response(Bun.gzipSync(serverSentEvent({ usage: USAGE })), { headers: { "content-encoding": "gzip" } }),
+  ],
+])("usage that %s is booked exactly", async (_how, reply) => {
+  const { post, booked } = await openMeter("openai-chat", reply);
+  expect(await (await post({ stream: true })).text()).toContain("usage");
+  expect(await booked()).toMatchObject({ estimatedCalls: 0, costUsd: 0.0045 });
+});
+
+test("a running count is no last word on a reply that is cut off", async () => {
+  const { post, booked } = await openMeter("openai-chat", [streamOf([piece("a", SO_FAR), piece("x".repeat(399))])]);
+  await (await post({ stream: true })).text();
+  expect(await booked()).toMatchObject({ estimatedCalls: 1, input: 1000, output: 100 });
+});
+
+test.each(Object.keys(ROUTES))("a server on %s that counts zero tokens is booked an estimate", async (api) => {
+  const usage = { prompt_tokens: 0, completion_tokens: 0 };
+  const { post, booked } = await openMeter(api, [{ text: "x".repeat(400), usage }]);
+  await (await post({ stream: true })).text();
+  expect(await booked()).toMatchObject({ estimatedCalls: 1, output: 100 });
+});
+
+test.each([
+  ["no such route", () => new Response("Not Found", { status: 404 })],
+  ["a web page", () => new Response("<p>Welcome</p>", { headers: { "content-type": "text/html" } })],
+])("a base_url that leads to %s is named, and costs nothing", async (_what, reply) => {
+  const { post, model, colibri, task, total } = await openMeter("openai-chat", reply);
+  const { error } = await (await post({})).json();
+  expect(error.message).toStartWith(`${model.url}/chat/completions answered`);
+  expect(error.message).toContain("base_url");
+  await until(async () => (await colibri.events(task.id)).some(({ type }) => type === "usage"));
+  expect((await total()).calls).toBe(0);
+});
+
+test("an error within a stream does not show the agent the key", async () => {
+  const { post } = await openMeter("openai-chat", [streamOf([{ error: { message: `Bad key ${KEY}` } }])]);
+  expect(await (await post({ stream: true })).text()).toContain("Bad key [key]");
+});

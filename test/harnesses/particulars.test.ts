@@ -11,12 +11,14 @@ import { BLOCKED, DONE, outsideFile, PROGRAMS, startWith } from "./programs.ts";
 const slipped = (task) => existsSync(join(task.workspace, "slipped"));
 
 test.each([
-  ["claude", "2.1.100 (Claude Code)"],
-  ["codex", "codex-cli 0.99.0"],
-])("an old %s is refused", async (harness, version) => {
+  ["claude", "2.1.100 (Claude Code)", "harness_too_old"],
+  ["codex", "codex-cli 0.99.0", "harness_too_old"],
+  ["claude", "2.1.1000 (Claude Code)", "agent_error"],
+  ["codex", "codex-cli 1.0.0-alpha.2", "agent_error"],
+])("only an old harness is refused: a %s that says %s and no more gives %s", async (harness, version, reason) => {
   const command = [join(scratch({ old: `#!/bin/sh\necho '${version}'\n` }), "old")];
   const { colibri } = await startWith(harness, [DONE], { command });
-  expect(await colibri.finished(colibri.intake())).toMatchObject({ status: "failed", reason: "harness_too_old" });
+  expect(await colibri.finished(colibri.intake({ maxAttempts: 1 }))).toMatchObject({ status: "failed", reason });
 });
 
 test.each([

@@ -116,3 +116,34 @@ test("a semantic search that hangs is left out", async () => {
   await remember("still here");
   expect(await call("recall", { query: "still" })).toMatchObject({ results: [{}], warnings: [expect.any(String)] });
 });
+
+const POISON = "cannot be taken";
+const REFUSING = {
+  embeddings: (body) => ({ data: body.input.map((text) => ({ embedding: embeddingOf(text) })) }),
+  extraction: () => ({ choices: [{ message: { content: "[]" } }] }),
+};
+
+test.each([
+  ["embeddings", 500],
+  ["extraction", 400],
+])("%s passes over a record that is always answered %d, until a rebuild", async (name, status) => {
+  let refused = POISON;
+  const server = standIn(({ body }) =>
+    JSON.stringify(body).includes(refused) ? new Response("No", { status }) : Response.json(REFUSING[name](body)),
+  );
+  const rest = `[memory.${name}]\nprovider = "local"\nmodel = "small"`;
+  const colibri = await startColibri(withAgent(server, "test", { rest }));
+  const { remember, standing, call } = memoryOf(colibri);
+  const [, id] = await Promise.all(["A car", POISON, "A dog"].map((text) => remember(text)));
+  await until(async () => (await standing(name)).lag === 0);
+  expect(await standing(name)).toEqual({ name, lag: 0, leftOut: [id] });
+  expect(JSON.stringify(server.requests.at(-1).body)).toContain("A dog");
+  expect((await colibri.cli("status")).stdout).toContain(`${name} left out ${id}`);
+
+  // A server that takes nothing is at fault itself.
+  refused = "";
+  await call("rebuild", { projection: name });
+  for (const _ of Array(8)) expect(await standing(name)).toEqual({ name, lag: 3, problem: expect.any(String) });
+  refused = "nothing";
+  expect(await standing(name)).toEqual({ name, lag: 0 });
+});

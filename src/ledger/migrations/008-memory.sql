@@ -55,6 +55,13 @@ CREATE TABLE memory_projections (
   position INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 
+-- The records that such a projection passed over, since its server would not take them.
+CREATE TABLE memory_left_out (
+  projection TEXT NOT NULL,
+  record INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+  PRIMARY KEY (record, projection)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE memory_extractions (
   record INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
   content INTEGER NOT NULL UNIQUE,

@@ -5,7 +5,7 @@ import type { Cost } from "../../cost/cost.ts";
 import type { Reader } from "../../ledger/sql.ts";
 import { clipEnd } from "../../protocol/clip.ts";
 import { contentOf, standingRecord } from "../rows.ts";
-import { callModel } from "../servers.ts";
+import { callModel, providerOf } from "../servers.ts";
 import type { SemanticStore } from "./store.ts";
 
 /** Within the 8192 tokens of the usual models, even at two tokens a character. */
@@ -13,7 +13,9 @@ const LONGEST_INPUT = 4000;
 /** The vectors compared without giving other requests a turn. */
 const SLICE = 256;
 
-const Reply = z.object({ data: z.array(z.object({ index: z.int(), embedding: z.array(z.number()).min(1) })) });
+const Reply = z.object({
+  data: z.array(z.object({ index: z.int().default(0), embedding: z.array(z.number()).min(1) })),
+});
 
 /** Only a vector's direction matters, so its largest part is scaled to fill a byte. */
 function quantise(vector: number[]): Int8Array {
@@ -35,7 +37,10 @@ function likeness(query: Int8Array, bytes: Uint8Array): number {
 
 async function embed(cost: Cost, choice: ModelChoice, texts: string[], signal: AbortSignal): Promise<Int8Array[]> {
   const body = { input: texts.map((text) => clipEnd(text, LONGEST_INPUT)) };
-  const reply = Reply.safeParse(await callModel(cost, choice, { route: "/embeddings", body, outputTokens: 0 }, signal));
+  // The route is the same beside either of OpenAI's APIs, and counts its tokens as chat completions do.
+  const provider = { ...providerOf(cost.tasks, choice), api: "openai-chat" as const };
+  const call = { url: provider.baseUrl.replace(/\/*$/, "/embeddings"), body, outputTokens: 0 };
+  const reply = Reply.safeParse(await callModel(cost, provider, choice.model, call, signal));
   if (reply.data?.data.length !== texts.length) throw new Error(`${choice.provider} did not reply with embeddings.`);
   return reply.data.data.sort((a, b) => a.index - b.index).map(({ embedding }) => quantise(embedding));
 }
@@ -61,6 +66,7 @@ export function embeddings(cost: Cost): SemanticStore | undefined {
   return {
     settings: choice.model,
     batchSize: 32,
+    tryWith: (text, signal) => embed(cost, choice, [text], signal),
     async derive(changes, signal) {
       const records = changes.flatMap(({ record }) => record ?? []);
       if (records.length === 0) return undefined;

@@ -94,6 +94,7 @@ const MemoryStatus = z.object({
       lag: z.number().describe("The changes that it has yet to take in"),
       rebuilding: z.boolean().optional(),
       problem: z.string().optional(),
+      leftOut: z.array(z.string()).optional().describe("The last few records that its server would not take"),
     }),
   ),
 });

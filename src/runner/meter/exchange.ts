@@ -1,16 +1,20 @@
+import type { Dialect } from "../../protocol/dialects/dialect.ts";
+import { Tally } from "../../protocol/dialects/tally.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { NO_TOKENS } from "../../protocol/tokens.ts";
 import type { Fault, Usage } from "../../protocol/usage.ts";
-import type { Dialect } from "./dialect.ts";
-import { faultInReply, faultOf } from "./faults.ts";
-import { Tally } from "./tally.ts";
+import { faultInReply, faultOf, saidIn } from "./faults.ts";
 
 /** The longest that providers let a call run without sending anything. */
 const SILENCE_MS = 10 * 60_000;
+const NO_SUCH_ROUTE = [404, 405];
+
+export type Send = (url: string, init: RequestInit & { headers: Headers }) => Promise<Response>;
 
 /** A request that is ready for its provider. */
 export interface Call {
   dialect: Dialect;
+  send: Send;
   url: string;
   headers: Headers;
   body: Uint8Array;
@@ -28,6 +32,12 @@ export const UNUSED: Booking = { tokens: NO_TOKENS, estimated: false };
 
 export const refusal = (status: number, message: string): Response =>
   Response.json({ type: "error", error: { type: "colibri_meter", message } }, { status });
+
+function misaddressed(url: string, status: number, complaint: string): Response {
+  const { origin, pathname } = new URL(url);
+  const fix = "Check the agent's model, and the provider's api and base_url, which often ends in /v1.";
+  return refusal(400, `${origin}${pathname} answered ${status}${saidIn(complaint)}. ${fix}`);
+}
 
 /**
  * Sends an admitted call, and gives the reply for the agent, which streams through as it arrives. `book` is called
@@ -62,21 +72,27 @@ export async function exchange(call: Call, book: (booking: Booking) => Promise<v
 
   let upstream: Response;
   try {
-    const init = { method: "POST", headers, body, redirect: "manual", signal: giveUp.signal, timeout: false };
-    upstream = await fetch(url, init as RequestInit);
+    const init = { method: "POST", headers, body, redirect: "manual", signal: giveUp.signal, timeout: false } as const;
+    upstream = await call.send(url, init);
   } catch (error) {
     const mayHaveArrived = giveUp.signal.aborted || (error as { code?: string }).code === "ECONNRESET";
     const fault = outage("It could not be reached", error);
     void finish(() => ({ ...(mayHaveArrived ? used() : UNUSED), fault }));
     return refusal(502, fault.detail);
   }
-  const type = upstream.headers.get("content-type") ?? "application/json";
+  const type = upstream.headers.get("content-type") ?? (call.streamed ? "text/event-stream" : "application/json");
   if (!upstream.ok || !upstream.body) {
     const { status } = upstream;
     const complaint = redact(await upstream.text().catch(() => ""));
     void finish(() => ({ ...UNUSED, fault: faultOf(status, upstream.headers, complaint, Date.now()) }));
-    if (status < 400) return refusal(400, `The provider answered ${status} with no reply. Check its base_url.`);
+    if (status < 400 || NO_SUCH_ROUTE.includes(status)) return misaddressed(url, status, complaint);
     return new Response(complaint, { status, headers: { "content-type": type } });
+  }
+
+  if (type.includes("html")) {
+    void finish(() => UNUSED);
+    giveUp.abort();
+    return misaddressed(url, upstream.status, "a web page");
   }
 
   /** A fault is recorded before the agent sees the end, so that its task is parked and does not fail. */
@@ -95,11 +111,11 @@ export async function exchange(call: Call, book: (booking: Booking) => Promise<v
     async pull(sink) {
       try {
         const { value } = await source.read();
-        if (value) tally.push(value, type.includes("event-stream"));
+        if (value) tally.push(value);
         if (!booked) silence.refresh();
         if (!value || tally.reading.error) await end();
-        if (value) sink.enqueue(value);
-        else sink.close();
+        if (!value) sink.close();
+        else sink.enqueue(tally.reading.error ? Buffer.from(redact(Buffer.from(value).toString())) : value);
       } catch (error) {
         await end(outage("Its reply broke off", error));
         // Closing would pass half a reply off as a whole one.

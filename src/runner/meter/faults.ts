@@ -21,6 +21,12 @@ function complaintIn(text: string): Complaint {
   }
 }
 
+/** What an error's body says, in brackets after a space, or nothing. */
+export function saidIn(text: string): string {
+  const said = clipEnd(String(complaintIn(text).message ?? text).trim(), DETAIL_LENGTH);
+  return said && ` (${said})`;
+}
+
 /** Reads a date, or a span such as `6m0s`. */
 function momentOf(text: string, now: number): number {
   if (!/^([\d.]+(ms|[smh]))+$/.test(text)) return Date.parse(text);
@@ -48,17 +54,15 @@ function statedReset(headers: Headers, complaint: Complaint, limited: boolean, n
 
 /** Tells a failure of the provider or the account from one of the request, which gives undefined. */
 export function faultOf(status: number, headers: Headers, text: string, now: number): Fault | undefined {
-  const complaint = complaintIn(text);
   const unfunded = status === 402 || ([400, 403, 429].includes(status) && OUT_OF_CREDIT.test(text));
   const limited = unfunded || (status === 429 && !TOO_LARGE.test(text));
   const keyRefused = !limited && (status === 401 || (status === 403 && /key|token|auth|credential/i.test(text)));
   if (!limited && !keyRefused && status !== 408 && status < 500) return undefined;
-  const said = clipEnd(String(complaint.message ?? text).trim(), DETAIL_LENGTH);
   const fix = keyRefused ? " Its key was refused: export a good one and restart the daemon." : "";
   return {
     reason: limited ? "quota" : "outage",
-    detail: `It answered ${status}${said && ` (${said})`}.${fix}`,
-    retryAt: statedReset(headers, complaint, limited, now),
+    detail: `It answered ${status}${saidIn(text)}.${fix}`,
+    retryAt: statedReset(headers, complaintIn(text), limited, now),
     lasting: unfunded || keyRefused,
   };
 }

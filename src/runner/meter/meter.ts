@@ -1,22 +1,16 @@
 import { randomId } from "../../host/ids.ts";
-import type { ProviderSpec } from "../../protocol/agent-spec.ts";
+import type { Body } from "../../protocol/dialects/dialect.ts";
+import { chatGptResponses } from "../../protocol/dialects/openai.ts";
+import { dialectOf, urlOf } from "../../protocol/dialects/table.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { Fault } from "../../protocol/usage.ts";
 import { type Attempt, failure } from "../attempt.ts";
 import type { Box } from "../box.ts";
-import { anthropicMessages } from "./anthropic.ts";
-import type { Body, Dialect } from "./dialect.ts";
+import { inWorkspace } from "./chatgpt.ts";
 import { type Booking, type Call, exchange, refusal, UNUSED } from "./exchange.ts";
-import { chatCompletions, responses } from "./openai.ts";
 
 const MAX_BODY_BYTES = 32 * 1024 * 1024;
 const USUAL_OUTPUT_BOUND = 32_000;
-
-const DIALECTS: Record<ProviderSpec["api"], Dialect> = {
-  "openai-chat": chatCompletions,
-  "openai-responses": responses,
-  "anthropic-messages": anthropicMessages,
-};
 
 /** The headers that say what the client is and can read. None of them picks an account or a destination. */
 const PASSED_ON =
@@ -78,13 +72,14 @@ async function carry(attempt: Attempt, call: Call, onBooked: (fault?: Fault) => 
 export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
   const { provider, model, maxOutputTokens = USUAL_OUTPUT_BOUND } = attempt.spec.agent;
   if (!provider || !model) return undefined;
-  const dialect = DIALECTS[provider.api];
+  const dialect = dialectOf(provider);
   const realKey = provider.apiKeyEnv && process.env[provider.apiKeyEnv]?.trim();
   if (provider.apiKeyEnv && !realKey) {
     throw failure("no_key", `${provider.apiKeyEnv} is not set. Export it, and restart the daemon.`);
   }
   const key = `colibri-${randomId(24)}`;
   const redact = (text: string): string => (realKey ? text.replaceAll(realKey, "[key]") : text);
+  const send = realKey && dialect === chatGptResponses ? inWorkspace(realKey) : fetch;
   const closing = new AbortController();
   let mayPass = false;
   let lastError: Promise<string> | undefined;
@@ -106,10 +101,10 @@ export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
     const headers = new Headers([...request.headers].filter(([name]) => PASSED_ON.test(name)));
     headers.set("content-type", "application/json");
     if (realKey) dialect.authorise(headers, realKey, provider);
-    const url = dialect.url(provider.baseUrl.replace(/\/+$/, "")) + (search === "?beta=true" ? search : "");
+    const url = urlOf(provider) + (search === "?beta=true" ? search : "");
     const signal = AbortSignal.any([request.signal, closing.signal]);
     const bytes = Buffer.from(JSON.stringify(body));
-    const call = { dialect, url, headers, body: bytes, outputBound, streamed: !!body.stream, redact, signal };
+    const call = { dialect, send, url, headers, body: bytes, outputBound, streamed: !!body.stream, redact, signal };
     return carry(attempt, call, (fault) => {
       mayPass = fault !== undefined;
     });

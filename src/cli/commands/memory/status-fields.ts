@@ -12,7 +12,11 @@ export function describeProjections({ projections }: MemoryStatus): string {
       const line = `${name} ${rebuilding ? "is being rebuilt" : `is ${lag} behind`}`;
       return problem ? yellow(`${line}: ${plain(problem)}`) : line;
     });
-  return [`${current.map(({ name }) => name).join(", ")} up to date`, ...others].join("\n");
+  const gaps = projections.flatMap(({ name, leftOut }) =>
+    leftOut ? yellow(`${name} left out ${leftOut.join(", ")}, which its server would not take`) : [],
+  );
+  const names = current.map(({ name }) => name).join(", ");
+  return [names && `${names} up to date`, ...others, ...gaps].filter(Boolean).join("\n");
 }
 
 export function memoryFields({ memory }: Status): Field[] {

@@ -55,10 +55,8 @@ async function readBatches(file: string, scope: string | undefined): Promise<Bat
         last.bytes += bytes;
       } else batches.push({ records: [record], bytes });
     } catch (error) {
-      throw new ColibriError(
-        "INVALID_PARAMS",
-        `${file}, line ${index + 1}: ${messageOf(error)}. Nothing was imported.`,
-      );
+      const cause = error instanceof SyntaxError ? "expected one whole JSON object on each line" : messageOf(error);
+      throw new ColibriError("INVALID_PARAMS", `${file}, line ${index + 1}: ${cause}. Nothing was imported.`);
     }
   }
   return batches.map(({ records }) => records);

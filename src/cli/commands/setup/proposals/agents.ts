@@ -10,7 +10,8 @@ interface Known {
   model: string;
   /** The models for the cost modes `fast` and `max`. */
   modes?: [fast: string, max: string];
-  subscription?: boolean;
+  /** For a subscription, the one harness that may use it and how to get its token. */
+  subscription?: { harness: string; how: string };
 }
 
 const ANTHROPIC: Known = {
@@ -21,24 +22,34 @@ const ANTHROPIC: Known = {
   model: "claude-sonnet-4-6",
   modes: ["claude-haiku-4-5", "claude-opus-4-7"],
 };
-const SUBSCRIPTION: Known = {
-  ...ANTHROPIC,
-  name: "claude-subscription",
-  key: "CLAUDE_CODE_OAUTH_TOKEN",
-  subscription: true,
+const OPENAI: Known = {
+  name: "openai",
+  key: "OPENAI_API_KEY",
+  api: "openai-responses",
+  url: "https://api.openai.com/v1",
+  model: "gpt-5.5",
 };
 
 /** In the order of preference. */
 const PROVIDERS: Known[] = [
-  SUBSCRIPTION,
-  ANTHROPIC,
   {
-    name: "openai",
-    key: "OPENAI_API_KEY",
-    api: "openai-responses",
-    url: "https://api.openai.com/v1",
-    model: "gpt-5.5",
+    ...ANTHROPIC,
+    name: "claude-subscription",
+    key: "CLAUDE_CODE_OAUTH_TOKEN",
+    subscription: {
+      harness: "claude",
+      how: "your Claude subscription, run `claude setup-token` and export what it prints",
+    },
   },
+  {
+    ...OPENAI,
+    name: "chatgpt",
+    key: "CODEX_ACCESS_TOKEN",
+    url: "https://chatgpt.com/backend-api/codex",
+    subscription: { harness: "codex", how: "a ChatGPT Business or Enterprise plan, export a Codex access token" },
+  },
+  ANTHROPIC,
+  OPENAI,
   {
     name: "deepseek",
     key: "DEEPSEEK_API_KEY",
@@ -56,7 +67,7 @@ const PROVIDERS: Known[] = [
 ];
 
 const suits = (harness: string, { api, subscription }: Known): boolean =>
-  subscription ? harness === "claude" : (APIS_OF[harness]?.includes(api) ?? true);
+  subscription ? harness === subscription.harness : (APIS_OF[harness]?.includes(api) ?? true);
 
 const providerToml = ({ name, api, url, key, subscription }: Known): string => `[providers.${name}]
 api = "${api}"
@@ -73,9 +84,9 @@ ${modes ? `models = { fast = "${modes[0]}", max = "${modes[1]}" } # for the othe
 
 function adviceFor(harness: string): string {
   const keys = PROVIDERS.filter((provider) => !provider.subscription && suits(harness, provider)).map(({ key }) => key);
-  const advice = `${harness} has no key. Export ${keys.join(" or ")}`;
-  if (harness !== "claude") return `${advice}.`;
-  return `${advice}, or to use your Claude subscription, run \`claude setup-token\` and export what it prints as ${SUBSCRIPTION.key}.`;
+  const plan = PROVIDERS.find(({ subscription }) => subscription?.harness === harness);
+  const otherwise = plan ? `, or to use ${plan.subscription?.how} as ${plan.key}` : "";
+  return `${harness} has no key. Export ${keys.join(" or ")}${otherwise}.`;
 }
 
 /** Pairs each installed harness with a provider whose key variable is set. No key is read. */

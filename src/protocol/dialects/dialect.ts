@@ -1,5 +1,5 @@
-import type { ProviderSpec } from "../../protocol/agent-spec.ts";
-import type { Tokens } from "../../protocol/usage.ts";
+import type { ProviderSpec } from "../agent-spec.ts";
+import type { Tokens } from "../usage.ts";
 
 export type Body = Record<string, unknown>;
 
@@ -14,7 +14,7 @@ export interface Reading {
   error?: unknown;
 }
 
-/** One provider API, as far as the meter has to understand it. */
+/** One provider API, as far as a call on it has to be understood to be bounded and booked. */
 export interface Dialect {
   /** The one route that is forwarded, after `/v1`. */
   route: string;

@@ -1,4 +1,4 @@
-import { NO_TOKENS } from "../../protocol/tokens.ts";
+import { NO_TOKENS } from "../tokens.ts";
 import {
   type Body,
   bounded,

@@ -1,4 +1,4 @@
-import type { Tokens } from "../../protocol/usage.ts";
+import type { Tokens } from "../usage.ts";
 import {
   type Body,
   bounded,
@@ -62,16 +62,20 @@ export const chatCompletions: Dialect = {
   },
 
   read(reading, event) {
-    for (const { delta, message } of listOf(event.choices)) reading.produced += textLength(delta ?? message);
+    const choices = listOf(event.choices);
+    for (const { delta, message } of choices) reading.produced += textLength(delta ?? message);
     reading.error ??= event.error;
-    const usage = event.usage as Details;
+    // Usage may come with a piece of the reply, as a running count. Nothing has then been said of the pieces after it.
+    const usage = (event.usage ?? choices[0]?.usage) as Details;
+    const goesOn = choices.some(({ delta, finish_reason }) => textLength(delta) > 0 && !finish_reason);
+    if (goesOn || choices.some(({ finish_reason }) => finish_reason)) reading.final = !goesOn;
     if (usage?.prompt_tokens === undefined) return;
     // DeepSeek has a name of its own for cached tokens.
     const ofInput = { cached_tokens: usage.prompt_cache_hit_tokens, ...(usage.prompt_tokens_details as Details) };
     // Some providers leave reasoning out of the completion count, though they bill it and put it in the total.
     const output = Math.max(count(usage.completion_tokens), count(usage.total_tokens) - count(usage.prompt_tokens));
     reading.tokens = normalise(usage.prompt_tokens, output, ofInput, usage.completion_tokens_details as Details);
-    reading.final = true;
+    reading.final = !goesOn;
   },
 };
 
@@ -101,5 +105,19 @@ export const responses: Dialect = {
     const [ofInput, ofOutput] = [input_tokens_details, output_tokens_details] as Details[];
     reading.tokens = normalise(input_tokens, output_tokens, ofInput, ofOutput);
     reading.final = response.status !== "in_progress";
+  },
+};
+
+/** The most output of any model that Codex offers. */
+const CHATGPT_OUTPUT_BOUND = 128_000;
+
+/** A ChatGPT plan refuses a limit on the output, so only the model's own bounds a call. */
+export const chatGptResponses: Dialect = {
+  ...responses,
+
+  prepare(body, most) {
+    responses.prepare(body, most);
+    delete body.max_output_tokens;
+    return CHATGPT_OUTPUT_BOUND;
   },
 };

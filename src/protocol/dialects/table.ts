@@ -1,0 +1,15 @@
+import type { ProviderSpec } from "../agent-spec.ts";
+import { anthropicMessages } from "./anthropic.ts";
+import type { Dialect } from "./dialect.ts";
+import { chatCompletions, chatGptResponses, responses } from "./openai.ts";
+
+const DIALECTS: Record<ProviderSpec["api"], Dialect> = {
+  "openai-chat": chatCompletions,
+  "openai-responses": responses,
+  "anthropic-messages": anthropicMessages,
+};
+
+export const dialectOf = ({ api, subscription }: ProviderSpec): Dialect =>
+  subscription && api === "openai-responses" ? chatGptResponses : DIALECTS[api];
+
+export const urlOf = (provider: ProviderSpec): string => dialectOf(provider).url(provider.baseUrl.replace(/\/+$/, ""));
