@@ -64,7 +64,7 @@ test("a prompt becomes a task whose tool calls, check and diff stream in, and th
   expect(editor.ofKind("tool_call")).toMatchObject([
     { kind: "execute", status: "in_progress" },
     { title: "Check: echo fine", status: "completed" },
-    { kind: "edit", content: [{ type: "diff", path: file, oldText: "old\n", newText: "new\n" }] },
+    { kind: "edit", content: [{ content: { text: "```\nsrc/café menu.txt\n```" } }, { type: "diff", path: file, oldText: "old\n", newText: "new\n" }] },
   ]);
   expect(editor.ofKind("tool_call_update")).toMatchObject([
     { status: "completed", content: [{ content: { text: "````\n```\n````" } }] },
@@ -74,7 +74,7 @@ test("a prompt becomes a task whose tool calls, check and diff stream in, and th
 
   await editor.send("write: more.txt also");
   expect((await colibri.call("task.list")).tasks).toMatchObject([{ id: task.id, attempts: 2, changes: { files: 2 } }]);
-  await until(() => editor.ofKind("tool_call").at(-1).content?.[0].oldText === null);
+  await until(() => editor.ofKind("tool_call").at(-1).content?.[1].oldText === null);
 });
 
 test.each([
@@ -92,7 +92,9 @@ test.each([
   const turn = editor.send(`${NEEDS_APPROVAL}\nrun: ${WAIT_FOR_RELEASE}`);
   const task = await onlyTask(colibri);
   await colibri.blocked(task);
-  expect(asked).toMatchObject([{ toolCall: { title: "cat .env" } }]);
+  expect(asked.map(({ toolCall }) => toolCall.content.map(({ content }) => content.text))).toEqual([
+    ["```\ncat .env\n```", expect.stringContaining("needs a grant")],
+  ]);
   expect(await colibri.output(task.id)).toContain(output);
   expect((await colibri.call("grant.list")).grants).toHaveLength(grants);
   await colibri.release(task);

@@ -4,12 +4,14 @@ import { agent, ndJsonStream, PROTOCOL_VERSION, RequestError } from "@agentclien
 import { VERSION } from "../../host/self.ts";
 import { narrowed, singleCalls } from "../../mcp/narrowed.ts";
 import { ColibriError, messageOf } from "../../protocol/errors.ts";
-import { AVAILABLE_COMMANDS } from "./commands.ts";
+import { COMMANDS_UPDATE } from "./commands.ts";
 import { type Access, Panel } from "./panel.ts";
 import { Thread } from "./thread.ts";
 
 const INTERNAL_ERROR = -32603;
 const PAGE_LENGTH = 50;
+/** Zed ignores commands that are announced before it has drawn the thread, and does not say when it has. */
+const DRAWING_MS = 500;
 const KEY_PREFIX = "acp:";
 
 /** Keys sort by directory and then by time, so a project's threads are one range of the index, in order. */
@@ -40,10 +42,7 @@ export async function serveAcp(access: Access): Promise<void> {
     const configOptions = await thread.options();
     threads.get(sessionId)?.panel.close();
     threads.set(sessionId, thread);
-    // The editor knows of the thread only once it has the reply.
-    setImmediate(() =>
-      panel.show({ sessionUpdate: "available_commands_update", availableCommands: AVAILABLE_COMMANDS }),
-    );
+    setTimeout(() => panel.show(COMMANDS_UPDATE), DRAWING_MS);
     return { sessionId, configOptions };
   };
 

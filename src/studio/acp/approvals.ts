@@ -1,14 +1,21 @@
-import type { PermissionOption } from "@agentclientprotocol/sdk";
+import type { PermissionOption, ToolCallContent } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../protocol/errors.ts";
 import type { Approval } from "../../protocol/methods/gate.ts";
+import { plainLines } from "../../protocol/plain-text.ts";
 import type { Panel } from "./panel.ts";
-import { kindOf, said, titleOf, verbatim } from "./updates.ts";
+import { said, titleOf, verbatim } from "./updates.ts";
+
+const PANEL_COLUMNS = 60;
 
 const ANSWERS = {
   approve: { decision: "approve" },
   widen: { decision: "approve", widen: "task" },
   deny: { decision: "deny" },
 } as const;
+
+/** Zed does not wrap a code block, and the end of a call must not be out of sight. */
+const wrapped = (text: string): ToolCallContent =>
+  verbatim(Bun.wrapAnsi(plainLines(text), PANEL_COLUMNS, { hard: true, trim: false }));
 
 function optionsFor({ kind, needs, taskId }: Approval): PermissionOption[] {
   const once: PermissionOption = { optionId: "approve", name: "Approve once", kind: "allow_once" };
@@ -29,9 +36,9 @@ async function ask(panel: Panel, approval: Approval, withdrawn: AbortSignal): Pr
   const why = [reason, ...needs.slice(1).map(({ text }) => `Also: ${text}`), caveat].filter(Boolean).join("\n");
   const toolCall = {
     toolCallId,
-    title: titleOf(tool, summary),
-    kind: kindOf(tool),
-    content: [summary, why].map(verbatim),
+    // It has no kind, since Zed would show a command alone, without the reason and the caveat.
+    title: titleOf("Approve:", tool),
+    content: [summary, why].map(wrapped),
   };
   const settle = (status: "completed" | "failed", ...notes: string[]): Promise<void> => {
     const content = [...toolCall.content, ...notes.map(verbatim)];

@@ -1,4 +1,4 @@
-import type { AvailableCommand } from "@agentclientprotocol/sdk";
+import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import { fenced } from "../../mcp/editor-context.ts";
 import { Prompts } from "./approvals.ts";
 import type { Thread } from "./thread.ts";
@@ -38,10 +38,10 @@ const COMMANDS: Record<string, [description: string, action: Action]> = {
   ],
 };
 
-export const AVAILABLE_COMMANDS: AvailableCommand[] = Object.entries(COMMANDS).map(([name, [description]]) => ({
-  name,
-  description,
-}));
+export const COMMANDS_UPDATE: SessionUpdate = {
+  sessionUpdate: "available_commands_update",
+  availableCommands: Object.entries(COMMANDS).map(([name, [description]]) => ({ name, description })),
+};
 
 /** A mistyped command must not become a task that costs money. A path such as `/src/app.ts` is no command. */
 export function findCommand(typed: string): Action | undefined {

@@ -9,7 +9,7 @@ import type { Task } from "../../protocol/task.ts";
 import { formatChanges, formatCost, formatStatus } from "../../protocol/wording.ts";
 
 const TITLE_LENGTH = 200;
-const MOST_HUNKS = 200;
+const MOST_PARTS = 200;
 
 const KINDS: [RegExp, ToolKind][] = [
   [/^(bash|shell|exec)/i, "execute"],
@@ -19,7 +19,7 @@ const KINDS: [RegExp, ToolKind][] = [
   [/fetch$/i, "fetch"],
 ];
 
-export const kindOf = (tool: string): ToolKind => KINDS.find(([names]) => names.test(tool))?.[1] ?? "other";
+const kindOf = (tool: string): ToolKind => KINDS.find(([names]) => names.test(tool))?.[1] ?? "other";
 
 /** The panel renders Markdown, and would fetch an image that an agent named. */
 const withoutImages = (text: string): string => text.replace(/!(?=\[)|<(?=img)/gi, "$&\u200b");
@@ -87,24 +87,27 @@ export function updateOf({ no, attempt, event }: TranscriptEntry): SessionUpdate
 
 /** Saved work, a hunk at a time. The panel only shows it: the checkout does not change until the task is landed. */
 export function diffUpdate(task: Task, patch: string, toolCallId: string): SessionUpdate {
-  const hunks = parse(patch).flatMap(({ oldName, newName, isNew, isDeleted, blocks }) =>
-    blocks
+  const parts = parse(patch).flatMap(({ oldName, newName, isNew, isDeleted, isRename, blocks }) => {
+    const name = isDeleted ? oldName : newName;
+    const diffs = blocks
       .filter(({ lines }) => lines.length > 0)
       .map(({ lines }): ToolCallContent => {
         const without = (other: string): string =>
           lines.flatMap(({ type, content }) => (type === other ? [] : `${content.slice(1)}\n`)).join("");
-        const path = join(task.repo ?? "/", isDeleted ? oldName : newName);
+        const path = join(task.repo ?? "/", name);
         return { type: "diff", path, oldText: isNew ? null : without("insert"), newText: without("delete") };
-      }),
-  );
-  const rest = hunks.length > MOST_HUNKS ? [verbatim(`There is more. See: colibri diff ${task.id}`)] : [];
+      });
+    // Zed does not show a diff's path.
+    return [verbatim(isRename ? `${oldName} → ${name}` : isDeleted ? `${name} (deleted)` : name), ...diffs];
+  });
+  const rest = parts.length > MOST_PARTS ? [verbatim(`There is more. See: colibri diff ${task.id}`)] : [];
   return {
     sessionUpdate: "tool_call",
     toolCallId,
     title: `${task.changes ? formatChanges(task.changes) : "Changes"} on ${task.branch}`,
     kind: "edit",
     status: "completed",
-    content: [...hunks.slice(0, MOST_HUNKS), ...rest],
+    content: [...parts.slice(0, MOST_PARTS), ...rest],
   };
 }
 
