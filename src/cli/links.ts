@@ -4,4 +4,5 @@ export const LINKS: Record<string, string> = {
   "colibri-mcp": "mcp",
   "colibri-studio": "studio",
   "colibri-test-agent": "test-agent",
+  "colibri-tui": "tui",
 };

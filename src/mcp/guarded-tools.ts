@@ -1,3 +1,5 @@
+import type { Calls } from "../client/client.ts";
+import { ColibriError } from "../protocol/errors.ts";
 import { methods } from "../protocol/methods.ts";
 import { Intake, NewTask } from "../protocol/task.ts";
 import { SHARED_TOOLS } from "../protocol/tools.ts";
@@ -21,6 +23,14 @@ const Work = Intake.pick({
 });
 const Placement = NewTask.pick({ key: true, dependsOn: true }).extend({ context: EditorContext.optional() });
 
+/** The built-in test agent takes shell commands for its prompt, so only an agent from the config may be named. */
+async function requireConfigured(daemon: Calls, agent: string | undefined): Promise<void> {
+  if (agent === undefined) return;
+  const names = (await daemon.call("status")).agents.map(({ name }) => name);
+  if (names.includes(agent)) return;
+  throw new ColibriError("NOT_FOUND", `${agent} is not a configured agent. They are: ${names.join(", ") || "none"}.`);
+}
+
 const WRITE_TOOLS: Record<string, BridgeTool> = {
   colibri_create_task: tool(
     { method: "task.create", does: "adds" },
@@ -36,7 +46,8 @@ const WRITE_TOOLS: Record<string, BridgeTool> = {
       description: "Submit a task for an agent to do in its own clone of the last commit. The result is a branch",
       input: Work.extend(Placement.shape),
       output,
-      async params({ context, ...task }) {
+      async params({ context, ...task }, _guards, daemon) {
+        await requireConfigured(daemon, task.agent);
         const checkout = await checkoutOf(context);
         return { ...task, repo: task.repo ?? checkout, description: withContext(task.description, context, checkout) };
       },
@@ -52,10 +63,10 @@ const WRITE_TOOLS: Record<string, BridgeTool> = {
       input: paramsOf("schedule.create")
         .pick({ name: true, cron: true, every: true, at: true, timezone: true, missed: true, overlap: true })
         .extend({ task: Work }),
-      params: async ({ task, ...when }) => ({
-        ...when,
-        task: { ...task, repo: task.repo ?? (await checkoutOf(undefined)) },
-      }),
+      async params({ task, ...when }, _guards, daemon) {
+        await requireConfigured(daemon, task.agent);
+        return { ...when, task: { ...task, repo: task.repo ?? (await checkoutOf(undefined)) } };
+      },
     },
   ),
   colibri_run_schedule: tool({ method: "schedule.run", does: "starts" }, { output }),

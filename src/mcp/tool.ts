@@ -22,7 +22,7 @@ interface Options<Name extends MethodName, Input> {
   input?: Input & z.ZodType;
   output?: z.ZodType;
   /** Makes the method's params from the tool's input. */
-  params?(input: z.output<Input>, guards: Guards): Params<Name> | Promise<Params<Name>>;
+  params?(input: z.output<Input>, guards: Guards, daemon: Calls): Params<Name> | Promise<Params<Name>>;
   /** Makes the tool's output from the method's result. */
   result?(result: Result<Name>, input: z.output<Input>): unknown;
 }
@@ -39,7 +39,7 @@ export function tool<Name extends MethodName, Input = ParamsSchema<Name>>(
     input: options.input ?? params,
     output: options.output ?? result,
     async run(daemon, input, guards) {
-      const sent = options.params ? await options.params(input, guards) : input;
+      const sent = options.params ? await options.params(input, guards, daemon) : input;
       const reply = await daemon.call<Name>(method, ...([sent] as never));
       return options.result ? options.result(reply, input) : reply;
     },

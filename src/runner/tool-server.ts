@@ -34,7 +34,11 @@ export function serveTools(attempt: Attempt, box: Box, guard: Guard): McpServer 
     link ??= attempt.openAgentLink();
     return link;
   };
-  const list = async (): Promise<AgentTool[]> => (await daemon().call("tool.list")).tools;
+  let offered: AgentTool[] | undefined;
+  const list = async (): Promise<AgentTool[]> => {
+    offered ??= (await daemon().call("tool.list")).tools;
+    return offered;
+  };
 
   const call = async ({ method }: AgentTool, input: unknown): Promise<unknown> => {
     if (method === "external.call") guard.mayBeOpen = true;

@@ -25,7 +25,7 @@ describe.each(Object.keys(NAMING))("%s as an agent", (harness) => {
     const { colibri, model, lastSent } = await startWith(harness, [
       use("read_skill", { name: "release" }),
       use("remember", { text: "Releases are tagged with birds" }),
-      use("recall", { query: 7 }),
+      use("recall", { query: "birds" }),
       PROGRAMS[harness].shell(WAIT_FOR_RELEASE),
       use("ask_operator", { question: "Which bird?" }),
       DONE,
@@ -37,6 +37,8 @@ describe.each(Object.keys(NAMING))("%s as an agent", (harness) => {
     expect(offered).toContain("release: Cut a release");
     expect(offered).not.toMatch(/colibri_(intake_task|status|external)/);
     expect(lastSent()).toContain("Tag it with a heron.");
+    const { tools } = (await colibri.call("session.get", { id: task.id })).session;
+    expect(Object.keys(tools)).toContainEqual(expect.stringContaining("colibri_remember"));
     const { results } = await colibri.call("memory.recall", { query: "birds" });
     expect(results).toMatchObject([{ author: "agent:coder", task: task.id }]);
 

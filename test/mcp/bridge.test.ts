@@ -1,18 +1,24 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
+import { startGateway } from "../gateway/gateway.ts";
 import { Colibri, startColibri } from "../support/colibri.ts";
 import { makeRepo } from "../support/repo.ts";
 import { until } from "../support/until.ts";
 import { BRIDGE, GENERATIONS, openBridge, WRITE } from "./clients.ts";
 
+const SCRIPTED = '[agents.scripted]\nharness = "test"\n';
+
 describe.each(Object.keys(GENERATIONS))("a client of the %s generation", (generation) => {
   test("submits a task from a selection, and reads all about it", async () => {
     const repo = makeRepo({ "src/sum.js": "a - b\n" });
-    const colibri = await startColibri({ config: `[repos.shop]\npath = "${repo}"\nverify = "test -s a.txt"` });
+    const colibri = await startColibri({
+      config: `${SCRIPTED}[repos.shop]\npath = "${repo}"\nverify = "test -s a.txt"`,
+    });
     const { use, client } = await openBridge(colibri, WRITE, { generation });
     const context = { file: join(repo, "src/sum.js"), line: 3, selection: "a - b ``` $(x)" };
     const description = "write: a.txt fixed\nsay: Fixed it";
-    const { id } = (await use("colibri_intake_task", { title: "Fix it", agent: "test", description, context })).task;
+    const { id } = (await use("colibri_intake_task", { title: "Fix it", agent: "scripted", description, context }))
+      .task;
     await colibri.finished({ id });
 
     expect((await use("colibri_get_task", { id })).task).toMatchObject({
@@ -53,10 +59,10 @@ describe.each(Object.keys(GENERATIONS))("a client of the %s generation", (genera
 });
 
 test("schedules, approvals, replies, cancelling and the cost mode", async () => {
-  const colibri = await startColibri();
+  const colibri = await startColibri({ config: SCRIPTED });
   const repo = makeRepo();
   const { use, refusal } = await openBridge(colibri, WRITE, { cwd: repo });
-  const job = { title: "Nightly", agent: "test", description: "run: cat ~/.ssh/id_made_up" };
+  const job = { title: "Nightly", agent: "scripted", description: "run: cat ~/.ssh/id_made_up" };
   await use("colibri_schedule_job", { name: "nightly", cron: "0 3 1 1 *", timezone: "UTC", task: job });
   expect((await use("colibri_list_schedules")).schedules).toMatchObject([{ name: "nightly", job: "Nightly" }]);
   const { task } = await use("colibri_run_schedule", { name: "nightly" });
@@ -129,4 +135,16 @@ test("only protocol goes to stdout, and it exits when stdin closes", async () =>
   expect(replies.flatMap(({ id, result }) => (result ? id : []))).toEqual([1, 2, 3]);
   expect(await child.exited).toBe(0);
   expect(await colibri.cli("mcp")).toMatchObject({ code: 0, stdout: "" });
+});
+
+test("through a gateway, a guard opens no more than the token has, and setup stores no token", async () => {
+  const remote = await startGateway();
+  const here = new Colibri();
+  const token = await remote.token(["read"]);
+  const { use, refusal } = await openBridge(here, { ...WRITE, COLIBRI_URL: remote.url, COLIBRI_TOKEN: token });
+  expect((await use("colibri_status")).pid).toBe(remote.daemon.pid);
+  expect(await refusal("colibri_create_task", { title: "A" })).toContain("needs the write scope");
+  const { stdout } = await here.cli("setup", "zed", "--dry-run", "--url", remote.url, "--token", token);
+  expect(stdout).toContain(remote.url);
+  expect(stdout).not.toContain(token);
 });

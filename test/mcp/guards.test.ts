@@ -78,6 +78,9 @@ test("no tool takes a command, a check, a budget or a decision", async () => {
   expect(await refusal("colibri_spawn_agent", { agent: "test", allowedPrograms: [TEST_AGENT] })).toContain(
     "allowedPrograms",
   );
+  const script = { title: "run: true", agent: "test" };
+  expect(await refusal("colibri_intake_task", script)).toContain("not a configured agent");
+  expect(await refusal("colibri_schedule_job", { every: "1h", task: script })).toContain("not a configured agent");
   await colibri.call("schedule.create", { name: "own", every: "1h", task: { title: "A", command: ["true"] } });
   expect(await refusal("colibri_run_schedule", { name: "own" })).toContain("needs the admin scope");
   expect((await colibri.call("task.list")).tasks).toBeEmpty();

@@ -64,7 +64,13 @@ test("a prompt becomes a task whose tool calls, check and diff stream in, and th
   expect(editor.ofKind("tool_call")).toMatchObject([
     { kind: "execute", status: "in_progress" },
     { title: "Check: echo fine", status: "completed" },
-    { kind: "edit", content: [{ content: { text: "```\nsrc/café menu.txt\n```" } }, { type: "diff", path: file, oldText: "old\n", newText: "new\n" }] },
+    {
+      kind: "edit",
+      content: [
+        { content: { text: "```\nsrc/café menu.txt\n```" } },
+        { type: "diff", path: file, oldText: "old\n", newText: "new\n" },
+      ],
+    },
   ]);
   expect(editor.ofKind("tool_call_update")).toMatchObject([
     { status: "completed", content: [{ content: { text: "````\n```\n````" } }] },

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { Colibri, ROOT } from "../support/colibri.ts";
+import { Colibri, ROOT, startColibri } from "../support/colibri.ts";
 import { onCleanup, scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
 
@@ -46,4 +46,14 @@ test.each([
   child.terminal.write(`${answer}\n`);
   expect(await child.exited).toBe(code);
   expect(existsSync(colibri.socket)).toBe(code === 0);
+});
+
+test("without Zed it opens the terminal dashboard", async () => {
+  const colibri = await startColibri();
+  await colibri.finished(colibri.script(["say: Hello"], { title: "Seen on the dashboard" }));
+  const { child, shows } = onTerminal(colibri.env);
+  await shows("Seen on the dashboard");
+  child.terminal.write("q");
+  expect(await child.exited).toBe(0);
+  expect(readdirSync(colibri.env.HOME)).not.toContain(".config");
 });

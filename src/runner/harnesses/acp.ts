@@ -85,7 +85,9 @@ class Follower {
     if (this.announced.has(toolCallId)) return;
     this.announced.add(toolCallId);
     this.endMessage();
-    this.context.emit(toolStart(toolCallId, kind ?? "other", rawInput ?? { title }));
+    this.context.emit(
+      toolStart(toolCallId, (kind !== "other" && kind) || title?.slice(0, 100) || "other", rawInput ?? { title }),
+    );
   }
 }
 

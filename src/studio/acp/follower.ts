@@ -1,15 +1,14 @@
 import type { TranscriptEntry } from "../../protocol/attempt-event.ts";
-import { isFinished } from "../../protocol/statuses.ts";
+import { isFinished, PASSING_WAITS } from "../../protocol/statuses.ts";
 import type { Task } from "../../protocol/task.ts";
 import { Prompts } from "./approvals.ts";
 import type { Panel } from "./panel.ts";
 import { diffUpdate, heard, said, standingOf, updateOf } from "./updates.ts";
 
-/** Reasons for waiting that pass with nothing typed. For any other, the turn goes back to the user. */
-const PASSING = new Set(["approval", "screening", "dependency", "subtasks", "quota", "outage", "backoff"]);
-
+/** Whether the turn goes back to the user. An approval is answered within it. */
 function isAtRest({ status, reason = "" }: Task): boolean {
-  return isFinished(status) || reason === "no_agent" || (status === "waiting" && !PASSING.has(reason));
+  if (status === "waiting") return reason !== "approval" && !PASSING_WAITS.has(reason);
+  return isFinished(status) || reason === "no_agent";
 }
 
 /** Streams one task into its thread, each entry once. */

@@ -69,14 +69,16 @@ export class Thread {
       if (await turn.submitted) await this.follower?.follow();
     };
     this.turn = turn;
-    await Promise.race([answer(), stopped]);
+    await Promise.race([answer(), stopped]).finally(() => {
+      if (this.turn === turn) this.turn = undefined;
+    });
     return signal.aborted ? "cancelled" : "end_turn";
   }
 
   /** Stops the task that this turn set going. Its work is saved, and the next prompt carries on from there. */
   cancel(): void {
     const { turn, panel } = this;
-    if (!turn || turn.stopped.signal.aborted) return;
+    if (!turn) return;
     turn.stopped.abort();
     const stop = async ({ id }: Follower): Promise<void> => {
       await panel.patient.call("task.cancel", { id });
