@@ -2,7 +2,10 @@ const MARK = "[secret]";
 /** A shorter value would also match ordinary words. */
 const SHORTEST_KNOWN = 8;
 const SECRET_WORD = "(?:secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret|auth)[_-]?key)";
-const SECRET_NAME = new RegExp(`(?:${SECRET_WORD}|_key|_pass|authorization|cookie)$`, "i");
+const KEY_OR_PASS = "(?<!primary|foreign|unique|sort|order|group|partition|row|cache|lookup|public)_key|_pass";
+const SECRET_NAME = new RegExp(`(?:${SECRET_WORD}|${KEY_OR_PASS}|authorization|cookie)$`, "i");
+/** In source code such a name is given a constant, a type, a field or a call's result. */
+const CODE = String.raw`(?:true|false|none|null|nil|undefined|str|string|int|number|bool|boolean)(?![^\s,;)|}\]])|(?:self|this|os|process)\.[a-z_]|[a-z_.]{1,60}\(`;
 /** Never anything that a shell would run, so that a command cannot hide from a reader by passing for a secret. */
 const VALUE = String.raw`(?:"[^"\n$\x60;&|]{1,200}"|'[^'\n;&|]{1,200}'|[^\s"'&;,|()<>$\x60]+)`;
 
@@ -17,7 +20,7 @@ const SHAPES = [
   /(\bbearer |\bauthorization["']?: ?["']?(?:basic|token) )[\w.~+/=-]{8,}/gi,
   /(\bcookie: ?)[\w.=%+/-]+(?:; [\w.-]+=[\w.=%+/-]*)*/gi,
   /(\s(?:-u|--user)[ =]["']?[^\s:"']{1,200}:)[^\s"';&|$`]+/g,
-  new RegExp(`((?:${SECRET_WORD}|_key|_pass)["']?[ \\t]{0,8}[=:][ \\t]{0,8})(?![$=[])${VALUE}`, "gi"),
+  new RegExp(`((?:${SECRET_WORD}|${KEY_OR_PASS})["']?[ \\t]{0,8}[=:][ \\t]{0,8})(?![$=[]|${CODE})${VALUE}`, "gi"),
   new RegExp(`(--[a-z-]{0,30}${SECRET_WORD} )(?![$-])${VALUE}`, "gi"),
 ];
 

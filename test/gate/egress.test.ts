@@ -102,3 +102,14 @@ test("only a name's public addresses are used, and a refused name is never looke
   expect(await destinationsOf("b.example", 443, only("a.example"), resolve)).toEqual({ refusal: "No grant." });
   expect(asked).toEqual(["a.example"]);
 });
+
+test("the doctor names a host that setup needs, and how to allow it", async () => {
+  const site = website();
+  const repo = makeRepo();
+  const colibri = await startColibri({
+    config: `[repos.shop]\npath = "${repo}"\nsetup = ${JSON.stringify(`${CURL} --fail ${site.url}`)}`,
+  });
+  const { stdout, code } = await colibri.cli("doctor", "--repo", repo);
+  expect(stdout).toContain(`It needs to reach 127.0.0.1:${site.port}. To let it, add that to \`allow_hosts\``);
+  expect(code).toBe(1);
+});

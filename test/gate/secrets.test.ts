@@ -9,6 +9,7 @@ test.each([
   [`curl -H "Authorization: Bearer ${MADE_UP}" x`, 'curl -H "Authorization: Bearer [secret]" x'],
   ["postgres://app:hunter2@db.example/x", "postgres://app:[secret]@db.example/x"],
   ["DB_PASSWORD='two words' run", "DB_PASSWORD=[secret] run"],
+  ["signing_key=true-blue-42 db_pass=nonesuch", "signing_key=[secret] db_pass=[secret]"],
   ['{"api_key": "abc"}', '{"api_key": [secret]}'],
   ["login --auth-token abc --verbose", "login --auth-token [secret] --verbose"],
   ["curl -u me:hunter2 x", "curl -u me:[secret] x"],
@@ -28,6 +29,16 @@ test.each([
   "echo '-----BEGIN PRIVATE KEY-----'; touch ~/outside",
 ])("%j is kept, so that no command can hide as a secret", (text) => {
   expect(stripSecrets(text).replace("[secret]", "a")).toBe(text);
+});
+
+test.each([
+  "id = Column(Integer, primary_key=True)",
+  "sort_key='name', cache_key=path",
+  "def login(password: str, token=None):",
+  "interface User { token: string; api_key: null }",
+  "token = self.next; secret = process.env.SECRET; password = getpass.getpass()",
+])("the code %j is left as it is", (text) => {
+  expect(stripSecrets(text)).toBe(text);
 });
 
 test("known values and secret fields go from any depth of a value", () => {

@@ -90,3 +90,15 @@ test("old event payloads go by default, with nobody asking", async () => {
   expect(titles()).toEqual([{ title: null }, { title: "New" }]);
   expect(await daemon.call("audit.verify")).toMatchObject({ intact: true, events: 2 });
 });
+
+test("a sweep packs the mirror, and a workspace that borrows from it carries on", async () => {
+  const repo = makeRepo();
+  const colibri = await startColibri();
+  const task = await colibri.finished(colibri.script(["write: a.txt one"], { repo }));
+  const looseObjects = () => [...new Bun.Glob("mirrors/*/objects/??/*").scanSync(colibri.home)];
+  expect(looseObjects()).not.toEqual([]);
+  await colibri.call("retention.sweep");
+  expect(looseObjects()).toEqual([]);
+  await colibri.call("task.reply", { id: task.id, text: "write: b.txt two" });
+  expect(await colibri.finished(task)).toMatchObject({ status: "done", attempts: 2 });
+});

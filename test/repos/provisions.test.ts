@@ -41,6 +41,14 @@ test("setup gets credentials on the base alone, and attempts and logs never hold
   expect(onAgentsWork.output).toBe("token \n0\n");
 });
 
+test("a credential of several lines takes away only the files that hold it", async () => {
+  const repo = makeRepo({ "index.js": "{}\n" });
+  const env = { ACCOUNT: '{\n\n  "key": "planted-0123456789"\n}\n' };
+  const setup = `setup = 'echo "{}" > library; echo "$ACCOUNT" > leaked'\nsetup_env = ["ACCOUNT"]`;
+  const colibri = await withRepo(repo, setup, { env });
+  expect((await colibri.shell("ls", { repo })).output).toBe("index.js\nlibrary\n");
+});
+
 test("a setup that fails says so, and is not remembered", async () => {
   const repo = makeRepo();
   const colibri = await withRepo(repo, 'setup = "echo no such package; exit 3"');

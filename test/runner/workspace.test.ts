@@ -161,3 +161,14 @@ test("dependencies that conflict go to the agent, and unresolved markers are not
   );
   expect(await after(["say: Looks fine"])).toMatchObject({ status: "failed", reason: "merge_conflict" });
 });
+
+test("each task gets a fresh clone of the current head, with no file of Colibri's or of an earlier task's", async () => {
+  const repo = makeRepo();
+  const colibri = await startColibri();
+  await colibri.finished(colibri.script(["write: left-behind.txt one"], { repo }));
+  commit(repo, { "later.txt": "two\n" });
+  const task = await colibri.finished(
+    colibri.script(["run: git status --porcelain --ignored; git rev-parse HEAD"], { repo }),
+  );
+  expect(await colibri.output(task.id)).toBe(`${git(repo, "rev-parse", "HEAD")}\n`);
+});

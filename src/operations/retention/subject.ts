@@ -6,6 +6,7 @@ import { isFinished } from "../../protocol/statuses.ts";
 import { findTask } from "../../tasks/row.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
 import { trimDecisions, trimEvents, trimRunnerLogs, trimTranscripts } from "./logs.ts";
+import { packMirrors } from "./mirrors.ts";
 import { emptyTrash } from "./trash.ts";
 import { trimWarm } from "./warm.ts";
 import { workspaceSweeper } from "./workspaces.ts";
@@ -39,7 +40,7 @@ export function retentionSubject(tasks: Tasks): Subject {
         runnerLogs: trimRunnerLogs(tasks, dryRun),
         warm: await trimWarm(tasks, dryRun),
       }))
-      .finally(() => dryRun || emptyTrash(tasks.paths));
+      .finally(() => dryRun || Promise.all([emptyTrash(tasks.paths), packMirrors(tasks.paths)]));
     turn = swept.catch(() => {});
     return swept;
   };

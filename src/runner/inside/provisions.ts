@@ -48,7 +48,9 @@ export function copyIn({ from, paths, home }: { from: string; paths: string[]; h
 export function dropSecrets({ files, variables }: { files: string[]; variables: string[] }): string[] {
   for (const file of files) rmSync(join(homedir(), file), { force: true, recursive: true });
   if (variables.length === 0) return [];
-  const patterns = Buffer.from(variables.map((name) => process.env[name]).join("\n"));
+  // grep takes each line for a pattern, and a blank one or a lone brace would match files that hold no secret.
+  const longestLine = (text = ""): string => text.split(/\r?\n/).reduce((a, b) => (b.length > a.length ? b : a));
+  const patterns = Buffer.from(variables.map((name) => longestLine(process.env[name])).join("\n"));
   const search = Bun.spawnSync(["grep", "-rlF", "--null", "-f", "-", ".", homedir()], { stdin: patterns });
   if (search.exitCode > 1) throw new Error(search.stderr.toString());
   const holders = search.stdout.toString().split("\0").filter(Boolean);

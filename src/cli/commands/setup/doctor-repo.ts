@@ -19,6 +19,14 @@ const REFUSED_PORT =
 const PRIVATE_HOME = "/sandbox/home";
 const WORKSPACE = "/workspace";
 
+/** The trial's approvals end with it, so the advice is to make the host a standing one. */
+async function hostAdvice(client: Client, id: string): Promise<string | undefined> {
+  const { approvals } = await client.call("approval.list", {});
+  const hosts = approvals.filter(({ taskId, kind }) => taskId === id && kind === "host").map(({ summary }) => summary);
+  if (hosts.length === 0) return undefined;
+  return `It needs to reach ${hosts.join(" and ")}. To let it, add that to \`allow_hosts\` under [gate].`;
+}
+
 /** Follows the trial to its end. One that waits, as for a host that needs approval, has shown what it had to. */
 async function watch(client: Client, id: string): Promise<{ events: TranscriptEvent[]; held?: string }> {
   const events: TranscriptEvent[] = [];
@@ -34,7 +42,7 @@ async function watch(client: Client, id: string): Promise<{ events: TranscriptEv
       !["capacity", "screening"].includes(task.reason) &&
       !isFinished(task.status)
     ) {
-      held = task.detail;
+      held = (await hostAdvice(client, id)) ?? task.detail;
       await client.call("task.cancel", { id });
     }
   }
