@@ -51,7 +51,7 @@ const ZED_TASKS = {
   "Colibri: snapshot": ["snapshot"],
   "Colibri: queued tasks": ["list-tasks", "--status", "queued"],
   "Colibri: dashboard": ["tui"],
-  "Colibri: task from the selection": ["intake-selection"],
+  "Colibri: task from the selection": ["submit-selection"],
 };
 
 /** How an editor starts Colibri. The flags and variables lead it to its daemon. */

@@ -7,9 +7,9 @@ export const studioCommands: CommandGroup = {
     setup: ["Add Colibri to an editor's settings", async () => (await import("./setup.ts")).setup],
     mcp: ["Serve MCP to an editor's assistant", async () => (await import("./mcp.ts")).mcp],
     acp: ["Be an agent in an editor's agent panel", async () => (await import("./acp.ts")).acp],
-    "intake-selection": [
+    "submit-selection": [
       "Submit a task about the selection; for Zed's tasks",
-      async () => (await import("./intake-selection.ts")).intakeSelection,
+      async () => (await import("./submit-selection.ts")).submitSelection,
     ],
   },
 };

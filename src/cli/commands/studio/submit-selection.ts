@@ -8,11 +8,11 @@ import { taskLine } from "../tasks/render.ts";
 
 const ABOUT = "\nIt reads ZED_FILE, ZED_ROW and ZED_SELECTED_TEXT from its environment, so no shell sees them.";
 
-export function intakeSelection(command: Command): void {
+export function submitSelection(command: Command): void {
   command
     .option("-t, --title <text>", "what is to be done; it asks otherwise")
     .option("--agent <name>", "use this agent")
-    .addHelpText("after", `${ABOUT}\n${examples('intake-selection --title "Add tests for this"')}`)
+    .addHelpText("after", `${ABOUT}\n${examples('submit-selection --title "Add tests for this"')}`)
     .action(async (options: { title?: string; agent?: string }) => {
       const { ZED_FILE, ZED_ROW, ZED_SELECTED_TEXT } = process.env;
       const context = { file: ZED_FILE, line: Number(ZED_ROW) || undefined, selection: ZED_SELECTED_TEXT };
