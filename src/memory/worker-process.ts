@@ -5,7 +5,13 @@ export type Worker = Subprocess<"pipe", "pipe", "pipe">;
 
 /** Starts a job of `worker.ts`. It ends by itself when the daemon does, since that closes its input. */
 export function startWorker(job: "index" | "graph", ...files: string[]): Worker {
-  return Bun.spawn([SELF, "memory", "worker", job, ...files], { env: ownEnv(), stdin: "pipe", stderr: "pipe" });
+  // A process that lowers its own priority leaves its collector's and compiler's threads where they were, on Linux.
+  const lowered = job === "index" ? ["nice", "-n", "19"] : [];
+  return Bun.spawn([...lowered, SELF, "memory", "worker", job, ...files], {
+    env: ownEnv(),
+    stdin: "pipe",
+    stderr: "pipe",
+  });
 }
 
 export async function endWorker(worker: Worker | undefined): Promise<void> {

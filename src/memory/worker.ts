@@ -1,11 +1,9 @@
 import { Database } from "bun:sqlite";
-import { setPriority } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import { type Reader, Statements } from "../ledger/sql.ts";
 import { lastChange } from "./rows.ts";
 import { IndexFile } from "./text/index-file.ts";
 
-const LOWEST_PRIORITY = 19;
 const INDEX_BATCH = 500;
 
 /** The slow work on projections, in a process of its own that only reads the ledger. */
@@ -18,7 +16,6 @@ export async function work(job: string, ledgerFile: string, indexFile = ""): Pro
 }
 
 async function buildIndex(ledger: Reader, file: string): Promise<void> {
-  setPriority(LOWEST_PRIORITY);
   void Bun.stdin.text().then(() => process.exit(1));
   const index = new IndexFile(file, ledger);
   while (index.position < lastChange(ledger)) {
