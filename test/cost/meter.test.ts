@@ -1,5 +1,8 @@
 import { describe, expect, test } from "bun:test";
+import { join } from "node:path";
+import { startMeter } from "../../src/runner/meter/meter.ts";
 import { KEY, USAGE } from "../support/chat-model.ts";
+import { onCleanup, scratch } from "../support/scratch.ts";
 import { refusalOf, until } from "../support/until.ts";
 import { serverSentEvent, WIRE_FORMATS } from "../support/wire-formats.ts";
 import { startSpending } from "./spending.ts";
@@ -210,4 +213,22 @@ test.each([
 test("an error within a stream does not show the agent the key", async () => {
   const { post } = await openMeter("openai-chat", [streamOf([{ error: { message: `Bad key ${KEY}` } }])]);
   expect(await (await post({ stream: true })).text()).toContain("Bad key [key]");
+});
+
+test("an agent that gives up on a call which is waiting for admission may be tried again", async () => {
+  const unix = join(scratch(), "meter.sock");
+  const hangUp = new AbortController();
+  const events = [];
+  const attempt = {
+    spec: { agent: { model: "small", provider: { api: "openai-chat", baseUrl: "http://127.0.0.1/v1" } } },
+    daemon: { call: () => new Promise(() => hangUp.abort()) },
+    emit: (event) => events.push(event),
+    flushed: async () => {},
+  };
+  const meter = startMeter(attempt, { socketPath: () => unix, relay: () => 0 });
+  onCleanup(meter.close);
+  const request = { method: "POST", headers: { "x-api-key": meter.key }, body: '{"model": "small"}' };
+  await refusalOf(fetch("http://meter/v1/chat/completions", { ...request, unix, signal: hangUp.signal }));
+  await until(() => events.length > 0);
+  expect(meter.faultMayPass()).toBe(true);
 });

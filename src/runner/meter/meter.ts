@@ -22,7 +22,7 @@ export interface Meter {
   origin: string;
   /** What the harness is given as its key. It is good for this meter alone. */
   key: string;
-  /** Whether the last call failed in a way that may clear by itself. */
+  /** Whether the last call failed in a way that may clear by itself, as when its agent tired of waiting for admission. */
   faultMayPass(): boolean;
   /** What the last call was answered with, if that was an error. */
   lastError(): Promise<string> | undefined;
@@ -36,20 +36,20 @@ const aborted = (signal: AbortSignal): Promise<undefined> =>
   );
 
 /** Makes a call as often as it takes. While the provider is paused, the daemon keeps it waiting or parks its task. */
-async function carry(attempt: Attempt, call: Call, onBooked: (fault?: Fault) => void): Promise<Response> {
+async function carry(attempt: Attempt, call: Call, onBooked: (mayPass: boolean) => void): Promise<Response> {
   const { signal } = call;
   let failed: Response | undefined;
   while (!signal.aborted) {
     const callId = randomId(16);
     let fault: Fault | undefined;
-    const book = (booking: Booking): Promise<void> => {
+    const book = (booking: Booking, mayPass = booking.fault !== undefined): Promise<void> => {
       ({ fault } = booking);
-      onBooked(fault);
+      onBooked(mayPass);
       attempt.emit({ type: "usage", callId, ...booking });
       return attempt.flushed().catch(() => {});
     };
     // A reservation may have been made although its answer never gets here.
-    const withdraw = (): void => void book(UNUSED);
+    const withdraw = (): void => void book(UNUSED, true);
     signal.addEventListener("abort", withdraw);
     const asked = { callId, inputTokens: call.body.length, outputTokens: call.outputBound };
     const answer = await attempt.daemon
@@ -105,8 +105,8 @@ export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
     const signal = AbortSignal.any([request.signal, closing.signal]);
     const bytes = Buffer.from(JSON.stringify(body));
     const call = { dialect, send, url, headers, body: bytes, outputBound, streamed: !!body.stream, redact, signal };
-    return carry(attempt, call, (fault) => {
-      mayPass = fault !== undefined;
+    return carry(attempt, call, (passing) => {
+      mayPass = passing;
     });
   };
 
