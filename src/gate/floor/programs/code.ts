@@ -1,6 +1,6 @@
 import type { Call } from "../shell/call.ts";
 import { byName } from "../shell/options.ts";
-import { linesOf, UNKNOWN } from "../text.ts";
+import { linesOf, NAME, UNKNOWN } from "../text.ts";
 import type { Role } from "./program.ts";
 import { Source } from "./source.ts";
 
@@ -14,7 +14,6 @@ const FUNCTIONS = byName<Role[]>({
     chmodSync os.chown os.truncate truncateSync makedirs os.mkdir mkdirSync`]: ["write"],
   "readFile readFileSync File.read file_get_contents": ["send"],
   "sqlite3.connect .connect": ["list"],
-  "requests.post requests.put .fetch": ["url"],
 });
 const CALL = /(?:(\w{0,32}\)?)(\.))?\b(\w{1,32})(?= ?[(\ufde8]| glob\b| \$)/g;
 const STARTS = /^(system|popen|shell_exec|passthru|execute|getoutput|exec\w{0,8}|spawn\w{0,4})$/;
@@ -47,13 +46,16 @@ export function scanCode(call: Call, text: string): void {
   const start = call.state;
   const use = (role: Role, path: string): void => {
     const plain = /^(\/|\.\.(\/|$))/.test(path) || (role === "send" && /^[\w./-]+$/.test(path));
-    // What it reads may well be printed, but a directory cannot be read.
-    if (role === "url" ? /^https?:\/\/[\w.-]+([:/]|$)/.test(path) : plain)
-      role === "send" ? shell.release(call.read(path)) : call.use(role, path);
+    if (!plain) return;
+    // What it reads may well be printed.
+    if (role === "send") shell.release(call.read(path));
+    else call.use(role, path);
   };
   const open = (path: string, mode: string): void => use(/^([wax>]|r?b?\+)/.test(mode) ? "write" : "send", path);
   const runs = (words: string[]): void => {
     const [first = "", second] = words;
+    // A command with parts that are not known is no more to be seen into than the rest of the program.
+    if (words.join().includes(NAME) && !/^rm\b/.test(first)) return;
     if (!shell.findProgram(first.split(" ")[0]?.split("/").at(-1) ?? "") && !first.startsWith("cd ")) return;
     if (/\s/.test(first)) call.script(first);
     else call.run(second === first ? words.slice(1) : words);

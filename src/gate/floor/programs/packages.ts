@@ -6,7 +6,7 @@ import { HOST_CHANGE, type Program, type Programs, PUBLISHING, wrapper } from ".
 
 const publishing: Program = {
   also(call) {
-    if (call.args.at(-1) !== "--dry-run" && call.args.at(-1) !== "--help") call.effect("publish");
+    if (!/^[a-z]+ --(dry-run|help)$/.test(call.args.join(" "))) call.effect("publish");
   },
 };
 

@@ -9,6 +9,8 @@ const ASSIGNMENT = /(?<![\w.$(,])(\$?[A-Za-z_]\w{0,63}) ?= ?(?![=~>])([^;\n]{1,2
 const TERM = new RegExp(`${MARK}(\\d+)${MARK}|[\\w.$]+(?:\\[\\d\\])?\\(?|[/,]`, "g");
 const HOME = /(\bhome(dir)?\($|^Dir\.home$|\.env\.HOME$)/;
 const ENVIRONMENT = /(environ|environ\.get\(|getenv\(|ENV)$/;
+/** Functions whose result is made of their arguments, and the dot that joins strings. */
+const PASSES_ON = /^\.$|(^|\.)(join|Path|str|expanduser|expand_path|abspath|realpath|resolve|split)\($|\bglob\(?$/;
 const MAX_ARGUMENTS = 400;
 const MAX_VALUE = 1024;
 
@@ -65,8 +67,7 @@ export class Source {
       else if (HOME.test(term)) value += this.home;
       else if (term === "/" || term === ",") value += "/";
       else if (/^(require\(|__import__\()$/.test(term)) value += MARK;
-      else if (/(tmpdir|tempdir|temp|cwd|dirname|replace|TemporaryDirectory)\($/.test(term)) return NAME;
-      else if (!/\($|^(\.|glob)$/.test(term) && !ENVIRONMENT.test(term)) value += this.variable(term, at);
+      else if (!PASSES_ON.test(term) && !ENVIRONMENT.test(term)) value += this.variable(term, at);
       inEnvironment = ENVIRONMENT.test(term);
       // The name of a module is no part of the value.
       if (text !== undefined && value.includes(MARK)) value = value.slice(0, value.indexOf(MARK));

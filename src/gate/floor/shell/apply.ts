@@ -3,6 +3,7 @@ import { asLines, BELOW, derivedFrom, FETCHED, isExact, LOCAL, NAME, UNKNOWN } f
 import type { Call } from "./call.ts";
 import { byName, type Options, parseOptions } from "./options.ts";
 
+const ASKS_FOR_HELP = /^--(help|version)$/;
 const indexes = new WeakMap<object, Map<string, unknown>>();
 
 function indexed<Entry>(table: Record<string, Entry> | undefined): Map<string, Entry> {
@@ -29,7 +30,8 @@ export function apply(call: Call, entry: Program, given: string[], inherited = n
   );
   for (const [role, value] of uses) if (role === "chdir") call.use(role, value);
   for (const [role, value] of uses) if (role !== "chdir") call.use(role, value);
-  const asksForHelp = call.args.length <= 2 && /^(--version|([a-z-]+ )?--help)$/.test(call.args.join(" "));
+  const asksForHelp =
+    call.args.length <= 2 && ASKS_FOR_HELP.test((entry.verbs ? call.args.slice(-1) : given).join(" "));
   if (program.effect && !asksForHelp) call.effect(program.effect);
 
   const { operands: positional = ["mention"], implied, wraps } = program;

@@ -135,11 +135,12 @@ export class Shell {
   written(path: string): string | undefined {
     const text = this.files.get(path);
     if (text !== undefined) return text;
-    this.spend(this.downloads.length * path.length);
     const pattern = isPattern(path) ? asPattern(path) : undefined;
-    const mayBe = (saved: string): boolean =>
-      matches(saved, path) || (pattern !== undefined && matches(pattern, saved));
-    return this.downloads.some(mayBe) ? FETCHED : undefined;
+    const named = pattern === undefined ? [] : [...this.files];
+    this.spend((this.downloads.length + named.length) * path.length);
+    if (this.downloads.some((saved) => matches(saved, path))) return FETCHED;
+    const texts = named.filter(([name]) => matches(pattern ?? "", name)).map(([, held]) => held);
+    return texts.length > 0 ? texts.join("\n") : undefined;
   }
 
   store(paths: string[], text: string, appends = false): void {
