@@ -27,8 +27,8 @@ export interface OwnCall {
 }
 
 export interface Reservation {
-  /** Call it once, whatever happened: with the reported usage, `{}` if none was incurred, or nothing if unknown. */
-  settle(tokens?: Partial<Tokens>): void;
+  /** Call it once, whatever happened: with the usage, `{}` if none was incurred, or nothing if unknown. */
+  settle(tokens?: Partial<Tokens>, estimated?: boolean): void;
 }
 
 /**
@@ -46,11 +46,11 @@ export async function admitOwnCall(cost: Cost, call: OwnCall, signal: AbortSigna
   const refusal = await admit(cost, { request: () => request }, signal);
   return (
     refusal ?? {
-      settle(used) {
+      settle(used, estimated = !used) {
         const tokens = { ...NO_TOKENS, ...(used ?? { input: inputTokens, output: outputTokens }) };
         ledger.writeLater("book a model call", (tx) => {
           const row = callById(tx, id);
-          if (row) settle(cost, tx, row, { tokens, estimated: !used }, pricer);
+          if (row) settle(cost, tx, row, { tokens, estimated }, pricer);
           tx.afterCommit(() => admitSoon(cost));
         });
       },

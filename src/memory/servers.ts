@@ -5,10 +5,9 @@ import { stripSecrets } from "../host/secrets.ts";
 import type { Ground } from "../ledger/subject.ts";
 import type { ProviderSpec } from "../protocol/agent-spec.ts";
 import { clipEnd } from "../protocol/clip.ts";
-import type { Body, Reading } from "../protocol/dialects/dialect.ts";
 import { dialectOf } from "../protocol/dialects/table.ts";
+import { Tally } from "../protocol/dialects/tally.ts";
 import { messageOf } from "../protocol/errors.ts";
-import { totalOf } from "../protocol/tokens.ts";
 import { describeProvider } from "../tasks/agent-spec.ts";
 
 const CALL_TIMEOUT_MS = 120_000;
@@ -92,12 +91,13 @@ export async function callModel(
     reservation.settle(error.cause instanceof DOMException ? undefined : {});
     throw error;
   });
-  const reading: Reading = { final: false, produced: 0 };
-  try {
-    const reply = (await response.json()) as Body;
-    dialect.read(reading, reply);
-    return reply;
-  } finally {
-    reservation.settle(reading.tokens && totalOf(reading.tokens) > 0 ? reading.tokens : undefined);
-  }
+  const reply = await response.bytes().catch((error: unknown) => {
+    reservation.settle();
+    throw error;
+  });
+  const tally = new Tally(dialect);
+  tally.push(reply);
+  const { tokens, estimated } = tally.usage(inputTokens, outputTokens);
+  reservation.settle(tokens, estimated);
+  return JSON.parse(new TextDecoder().decode(reply));
 }

@@ -82,14 +82,18 @@ test("extraction is booked, and waits when the budget is spent", async () => {
   expect(await standing("extraction")).toEqual({ name: "extraction", lag: 0 });
 });
 
-test("extraction is booked as an agent's call is, with cached and unlisted reasoning tokens", async () => {
-  const cached = { prompt_tokens_details: { cached_tokens: 900 } };
-  const usage = { prompt_tokens: 1000, completion_tokens: 40, total_tokens: 1100, ...cached };
+test.each([
+  [
+    { prompt_tokens: 1000, completion_tokens: 40, total_tokens: 1100, prompt_tokens_details: { cached_tokens: 900 } },
+    { cacheRead: 900, output: 100, costUsd: 0.00207, estimatedCalls: 0 },
+  ],
+  [{}, { output: 1, estimatedCalls: 1 }],
+])("extraction with usage %j is booked as an agent's call is", async (usage, booked) => {
   const colibri = await startColibri(withAgent(chatModel([{ text: "[]", usage }]), "test", { rest: EXTRACTION }));
   const { remember, standing } = memoryOf(colibri);
   await remember("note");
   await standing("extraction");
-  expect((await colibri.call("cost.report")).total).toMatchObject({ cacheRead: 900, output: 100, costUsd: 0.00207 });
+  expect((await colibri.call("cost.report")).total).toMatchObject(booked);
 });
 
 const FOUND = JSON.stringify([fact("a", "b", "c")]);
