@@ -46,6 +46,16 @@ export async function openGateway(login: Login): Promise<Client> {
   return (await signIn(dialGateway(login), { token: login.token })).client;
 }
 
+/** The SHA-256 of a certificate in PEM. */
+export function fingerprintOf(certificate: string): string {
+  const [, body = ""] = /-----BEGIN CERTIFICATE-----([^-]*)/.exec(certificate) ?? [];
+  return Bun.SHA256.hash(Buffer.from(body, "base64"), "hex");
+}
+
+/** It also takes a fingerprint as `openssl` prints it. */
+export const hasFingerprint = (certificate: string, fingerprint: string): boolean =>
+  fingerprintOf(certificate) === fingerprint.trim().replaceAll(":", "").toLowerCase();
+
 /** Fetches a gateway's certificate, sending it nothing, and gives it if it has this SHA-256 fingerprint. */
 export async function pinCertificate(url: string, fingerprint: string): Promise<string> {
   const { hostname, port, protocol } = new URL(url);
@@ -60,10 +70,9 @@ export async function pinCertificate(url: string, fingerprint: string): Promise<
   await new Promise((resolve, reject) => socket.once("secureConnect", resolve).once("error", reject)).catch((error) => {
     throw new ColibriError("UNAVAILABLE", `No gateway answers at ${url} (${messageOf(error)}).`);
   });
-  const certificate = socket.getPeerX509Certificate();
+  const certificate = socket.getPeerX509Certificate()?.toString();
   socket.destroy();
-  const digits = (text: string): string => text.trim().replaceAll(":", "").toLowerCase();
-  if (certificate && digits(certificate.fingerprint256) === digits(fingerprint)) return certificate.toString();
+  if (certificate && hasFingerprint(certificate, fingerprint)) return certificate;
   throw new ColibriError(
     "UNAUTHENTICATED",
     `The certificate at ${url} does not have that fingerprint. Compare it with \`colibri status\` on the gateway.`,

@@ -14,7 +14,10 @@ export function dialWebSocket(url: string, open: () => WebSocket = () => new Web
       const fail = (cause?: string): void => {
         clearTimeout(deadline);
         const why = cause ? ` (${cause.replace(/^.* failed: /, "")})` : "";
-        reject(new ColibriError("UNAVAILABLE", `No gateway answers at ${url}${why}. Is gateway.mode "local" there?`));
+        const problem = /certificate/i.test(why)
+          ? `The certificate at ${url} is not trusted${why}. Pin the right one with --fingerprint.`
+          : `No gateway answers at ${url}${why}. Is gateway.mode "local" there?`;
+        reject(new ColibriError("UNAVAILABLE", problem));
       };
       const deadline = setTimeout(() => {
         fail("timed out");

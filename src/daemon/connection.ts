@@ -20,6 +20,7 @@ export class Connection implements Caller, PeerHandler {
   scopes: ReadonlySet<Scope>;
   attempt?: string;
   readonly token?: string;
+  readonly address?: string;
   private readonly abort = new AbortController();
   readonly signal: AbortSignal = this.abort.signal;
   private pendingBytes = 0;
@@ -37,6 +38,7 @@ export class Connection implements Caller, PeerHandler {
     this.name = identity.name;
     this.scopes = identity.scopes;
     this.token = identity.token;
+    this.address = identity.address;
     this.attempt = identity.attempt;
   }
 

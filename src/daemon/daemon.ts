@@ -48,9 +48,9 @@ export async function startDaemon(
 
   const accept: Accept = (peer, identity) => new Connection(ground, handlers, peer, identity);
   const gateway = new Gateway(ground, accept, pages);
-  const subjects = createSubjects(tasks, gateway);
+  const { subjects, placements } = createSubjects(tasks, gateway);
   subjects.push(
-    supervisor(tasks, [localPlacement(paths, sandbox.known)]),
+    supervisor(tasks, [localPlacement(paths, sandbox.known), ...placements]),
     systemSubject(tasks, { subjects, sandbox: sandbox.probe, stop: () => void stop() }),
   );
   const handlers: Handlers = Object.assign({}, ...subjects.map((subject) => subject.handlers));

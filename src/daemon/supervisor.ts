@@ -3,7 +3,7 @@ import type { Caller } from "../protocol/caller.ts";
 import { ColibriError, messageOf } from "../protocol/errors.ts";
 import type { ParsedParams, Result } from "../protocol/methods.ts";
 import { attemptById, liveAttempts, specOf } from "../tasks/attempt-row.ts";
-import { recordEvent } from "../tasks/reports.ts";
+import { endAttempt } from "../tasks/reports.ts";
 import { startAttempts } from "../tasks/starting.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { ordersFor } from "../tasks/watching.ts";
@@ -41,9 +41,7 @@ export function supervisor(tasks: Tasks, placements: Placement[]): Subject {
 
   const giveUp = (id: string, cause: string): void => {
     const outcome = { kind: "failed", reason: "runner_failed", detail: `Its runner keeps failing. ${cause}` } as const;
-    ledger.writeLater("end an attempt", (tx) =>
-      recordEvent(tasks, tx, id, { type: "ended", outcome, bundled: false }, tx.now),
-    );
+    ledger.writeLater("end an attempt", (tx) => endAttempt(tasks, tx, id, outcome));
   };
 
   const ensureRunner = (id: string): void => {
@@ -51,11 +49,12 @@ export function supervisor(tasks: Tasks, placements: Placement[]): Subject {
     const watch = watchOf(id);
     watch.cancelCheck?.();
     if (watch.connections > 0) return;
-    if (attemptById(ledger, id).ended_at !== null) {
+    const attempt = attemptById(ledger, id);
+    if (attempt.ended_at !== null) {
       watches.delete(id);
       return;
     }
-    const placement = placements.find((candidate) => candidate.takes(id));
+    const placement = placements.find((candidate) => candidate.takes(specOf(attempt).place));
     try {
       if (placement?.isAlive(id) === false) {
         if (watch.launches++ < MOST_LAUNCHES) placement.launch(id);

@@ -42,7 +42,7 @@ export function wordingOf({ call }: Pick<Question, "call">): string {
   const { command, host, port, argv } = Object(call.input);
   if (isShell(call) && typeof command === "string") return command;
   if (call.tool === "network") return `${host}:${port}`;
-  return JSON.stringify(call.tool === "exec" ? argv : call.input) ?? "";
+  return JSON.stringify(call.tool === "exec" && argv ? argv : call.input) ?? "";
 }
 
 /** A task as policy sees it. */

@@ -2,7 +2,8 @@ import { homedir } from "node:os";
 import type { Subject } from "../ledger/subject.ts";
 import type { Caller } from "../protocol/caller.ts";
 import type { Ask } from "../protocol/methods/gate.ts";
-import { liveAttemptOf } from "../tasks/attempt-row.ts";
+import { liveAttemptOf, specOf } from "../tasks/attempt-row.ts";
+import { isAway } from "../tasks/away.ts";
 import { findTask, requestOf, type TaskRow, taskByNo } from "../tasks/row.ts";
 import { submit } from "../tasks/submit.ts";
 import { approvalView, openApprovals, settingsOf } from "./approvals.ts";
@@ -32,11 +33,16 @@ export function gateSubject(gate: Gate): Subject {
   const taskOf = (caller: Caller): TaskRow => taskByNo(ledger, liveAttemptOf(ledger, caller).task);
 
   const questionOf = ({ callId, tool, input, cwd, waitMs, runner }: Ask, caller: Caller): Question => {
-    const task = taskOf(caller);
+    const attempt = liveAttemptOf(ledger, caller);
+    const task = taskByNo(ledger, attempt.task);
     const { ask, connection, scene = SANDBOXED } = (caller.scopes.has("runner") && runner) || {};
+    const node = isAway(attempt) ? specOf(attempt).place?.name : undefined;
+    // The paths of a runner elsewhere mean nothing on this machine.
+    const hostPaths = isAway(attempt) ? {} : scene.hostPaths;
+    const identity = { ...identityOf(tasks, task), node };
     return {
       call: { tool, input },
-      context: { ...scene, cwd: cwd ?? scene.workspace, disposable: true, identity: identityOf(tasks, task) },
+      context: { ...scene, hostPaths, cwd: cwd ?? scene.workspace, disposable: true, identity },
       asker: task.agent ?? caller.name,
       taskId: task.id,
       waitMs,

@@ -89,10 +89,11 @@ export class Access {
       id,
     );
     // Whoever revokes their own token still gets the reply.
-    const closeAll = (): void => {
-      for (const token of revoked) for (const close of this.holders.get(token.id) ?? []) close();
-    };
-    tx.afterCommit(() => setImmediate(closeAll));
+    for (const token of revoked) tx.afterCommit(() => setImmediate(() => this.disconnect(token.id)));
+  }
+
+  disconnect(tokenId: string): void {
+    for (const close of this.holders.get(tokenId) ?? []) close();
   }
 
   private requireUnlocked(address: string): void {

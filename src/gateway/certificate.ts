@@ -1,6 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import { fingerprintOf } from "../client/gateway.ts";
 import type { GatewayConfig } from "../config/sections/gateway.ts";
 import { syncPath } from "../host/files.ts";
 import { run } from "../host/run.ts";
@@ -33,6 +34,6 @@ async function ownCertificate(state: string): Promise<[cert: string, key: string
 export async function loadTls({ tls_cert, tls_key }: GatewayConfig, state: string): Promise<Tls> {
   const files = tls_cert && tls_key ? [tls_cert, tls_key] : await ownCertificate(state);
   const [cert = "", key = ""] = files.map((file) => readFileSync(file, "utf8"));
-  const { issuer, subject, raw } = new X509Certificate(cert);
-  return { cert, key, fingerprint: issuer === subject ? Bun.SHA256.hash(raw, "hex") : undefined };
+  const { issuer, subject } = new X509Certificate(cert);
+  return { cert, key, fingerprint: issuer === subject ? fingerprintOf(cert) : undefined };
 }

@@ -11,6 +11,7 @@ import type { Listening } from "../protocol/methods/gateway.ts";
 import { Access } from "./access.ts";
 import type { Tls } from "./certificate.ts";
 import { foreignSign } from "./origins.ts";
+import { Pairings } from "./pairings.ts";
 import { Visitor } from "./visitor.ts";
 
 /** A client that leaves more than this unread is dropped. */
@@ -30,6 +31,7 @@ export class Gateway {
   readonly ground: Ground;
   readonly accept: Accept;
   readonly access: Access;
+  readonly pairings: Pairings;
   readonly visitors = new Set<Visitor>();
   /** Why it is not listening as the config says. */
   problem?: string;
@@ -45,6 +47,7 @@ export class Gateway {
     this.accept = accept;
     this.pages = pages;
     this.access = new Access(ground);
+    this.pairings = new Pairings(this);
   }
 
   get listening(): Listening | undefined {
@@ -54,6 +57,11 @@ export class Gateway {
     const host = /^(0\.0\.0\.0|::)$/.test(bind) ? hostname() : bind.includes(":") ? `[${bind}]` : bind;
     const own = `${tls ? "wss" : "ws"}://${host}:${server.port}`;
     return { url: gatewayAddress((mode !== "remote" && url) || own), fingerprint: tls?.fingerprint };
+  }
+
+  /** What a runner elsewhere must pin, in PEM. */
+  get certificate(): string | undefined {
+    return this.open?.tls?.fingerprint && this.open.tls.cert;
   }
 
   /** `action` is what cannot be done without it. */

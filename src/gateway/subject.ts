@@ -2,10 +2,12 @@ import { hashOf, newSecret } from "../host/tokens.ts";
 import type { Subject } from "../ledger/subject.ts";
 import { requireScope } from "../protocol/caller.ts";
 import { ColibriError } from "../protocol/errors.ts";
-import type { Gateway } from "./gateway.ts";
+import { nodeHandlers } from "./nodes/handlers.ts";
+import type { Nodes } from "./nodes/nodes.ts";
 import { addToken, listTokens, tokenView } from "./tokens.ts";
 
-export function gatewaySubject(gateway: Gateway): Subject {
+export function gatewaySubject(nodes: Nodes): Subject {
+  const { gateway } = nodes;
   const { access } = gateway;
   const { clock, config, ledger, log } = gateway.ground;
   config.onChange(() => gateway.adjust().catch((error) => log.error("The gateway did not follow the config", error)));
@@ -14,9 +16,15 @@ export function gatewaySubject(gateway: Gateway): Subject {
     prepare: () => gateway.adjust(),
     stop: () => gateway.stop(),
     status: () => ({
-      gateway: { listening: gateway.listening, connections: gateway.visitors.size, problem: gateway.problem },
+      gateway: {
+        listening: gateway.listening,
+        connections: gateway.visitors.size,
+        nodes: nodes.counts(),
+        problem: gateway.problem,
+      },
     }),
     handlers: {
+      ...nodeHandlers(nodes),
       connect: {
         read() {
           throw new ColibriError("CONFLICT", "This connection is authenticated already.");

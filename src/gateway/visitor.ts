@@ -86,16 +86,21 @@ export class Visitor implements Peer {
 
   /** With a token this does not yield, so requests may follow `connect` without waiting for its reply. */
   private async greet({ id, method, params }: RequestFrame): Promise<void> {
-    const { access, accept } = this.gateway;
+    const { access, accept, pairings } = this.gateway;
     try {
       if (method !== "connect") throw new ColibriError("UNAUTHENTICATED", "The first request must be connect.");
       const parsed = gatewayMethods.connect.params.safeParse(params);
       if (!parsed.success) throw new ColibriError("INVALID_PARAMS", `connect: ${describeIssues(parsed.error)}`);
       const shown = parsed.data;
+      if ("pair" in shown) {
+        await pairings.request(shown.pair, this.address, this.gone.signal);
+        this.reply({ type: "res", id, ok: true, payload: { version: VERSION, scopes: [] } });
+        return this.close();
+      }
       const secret = "token" in shown ? shown.token : await access.exchange(shown.code, this.address);
       if (this.gone.signal.aborted) return;
       const token = access.check(secret, this.address);
-      const identity = identityOf(token);
+      const identity = { ...identityOf(token), address: this.address };
       this.release = access.hold(token, () => this.close(POLICY_VIOLATION));
       this.handler = accept(this, identity);
       const payload = {

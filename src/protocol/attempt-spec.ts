@@ -29,6 +29,18 @@ export interface AttemptSpec {
   /** Further host paths to show, read-only. */
   mounts: string[];
   env: Record<string, string>;
+  /** Set when the attempt runs on another machine than the daemon's. Its runner puts its own paths in this spec. */
+  place?: Place;
+}
+
+export interface Place {
+  /** A node's id, or `nomad`. */
+  id: string;
+  name: string;
+  /** The capabilities that the machine must have. */
+  needs: string[];
+  /** How long the runner may go on without word from the daemon. */
+  leaseMs: number;
 }
 
 export interface RepoSpec {
@@ -72,3 +84,6 @@ export interface Limits {
   /** With less free disk space than this, the attempt is parked while its work can still be saved. */
   diskFloor: number;
 }
+
+/** The commits that a workspace may need. */
+export const commitsOf = ({ base, head, merge }: RepoSpec): string[] => [base, ...(head ? [head] : []), ...merge];

@@ -8,8 +8,9 @@ export interface Identity {
   scopes: ReadonlySet<Scope>;
   /** The attempt that a runner or an agent is bound to. */
   attempt?: string;
-  /** The id of the token that it came through the gateway with. */
+  /** For a connection through the gateway: the id of its token, and where it comes from. */
   token?: string;
+  address?: string;
 }
 
 /** The other end of a connection, as handlers see it. */

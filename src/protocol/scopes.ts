@@ -5,5 +5,8 @@
  */
 export const OPERATOR_SCOPES = ["read", "write", "spawn", "approve", "admin"] as const;
 
-/** `runner` and `agent` belong to one attempt: the process that supervises it, and whatever is in its sandbox. */
-export type Scope = (typeof OPERATOR_SCOPES)[number] | "runner" | "agent";
+/**
+ * `runner` and `agent` belong to one attempt: the process that supervises it, and whatever is in its sandbox.
+ * `node` belongs to a paired node.
+ */
+export type Scope = (typeof OPERATOR_SCOPES)[number] | "runner" | "agent" | "node";

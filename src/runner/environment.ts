@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { AttemptSpec } from "../protocol/attempt-spec.ts";
 import type { Places } from "./sandboxes/sandbox.ts";
 import type { Toolchains } from "./toolchains.ts";
@@ -12,7 +13,7 @@ export function sandboxEnv(spec: AttemptSpec, places: Places, toolchains: Toolch
     LANG: "C.UTF-8",
     ...(Object.fromEntries(inherited) as Record<string, string>),
     ...toolchains.env,
-    PATH: toolchains.path || "/usr/local/bin:/usr/bin:/bin",
+    PATH: `${toolchains.path || "/usr/local/bin:/usr/bin:/bin"}:${dirname(places.self)}`,
     HOME: places.home,
     TMPDIR: places.temp,
     USER: "agent",

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dialSocket } from "../client/bun-socket.ts";
-import { Client, type Dial } from "../client/client.ts";
+import { Client } from "../client/client.ts";
 import { Link } from "../client/link.ts";
 import { tryLock } from "../host/lock.ts";
 import { attemptDirectory, taskDirectory } from "../host/task-directory.ts";
@@ -14,28 +14,38 @@ import { Spool } from "./spool.ts";
 /** The daemon tests the lock by taking it for an instant. */
 const LOCK_WAIT_MS = 500;
 
-/** `colibri runner ATTEMPT STATE SOCKET`, which the daemon starts. */
-export async function main([id = "", state = "", socket = ""]: string[]): Promise<number> {
-  await ownAttempt(id, state, dialSocket(socket));
+/** What a runner does besides when it is on another machine than the daemon. */
+export interface Away {
+  /** Makes the runner's own link, which sends files ahead of the calls that need them. */
+  link(open: () => Promise<Client>): Link;
+  /** Takes the lease and makes the attempt's paths this machine's. It throws if another runner has the attempt. */
+  arrive(attempt: Attempt): Promise<void>;
+  /** Brings over the repository and the task's files. */
+  fetch(attempt: Attempt): Promise<void>;
+}
+
+/** `colibri runner ATTEMPT STATE SOCKET`, which the daemon starts. On another machine a ticket stands for the socket. */
+export async function main([id = "", state = "", socket]: string[]): Promise<number> {
+  if (socket) await ownAttempt(id, state, () => Client.open(dialSocket(socket)));
+  else await (await import("./away/visit.ts")).visit(id, state, ownAttempt);
   return 0;
 }
 
 /** Sees one attempt through to the point where the daemon has recorded its end. */
-export async function ownAttempt(id: string, state: string, dial: Dial): Promise<void> {
+export async function ownAttempt(id: string, state: string, open: () => Promise<Client>, away?: Away): Promise<void> {
   const directory = attemptDirectory(state, id);
   if (!tryLock(directory.lock, LOCK_WAIT_MS)) return;
   // Sockets are bound by relative path, which no length of the state directory's path can break.
   process.chdir(directory.root);
 
   let attached: Result<"attempt.attach"> | undefined;
-  const openLink = (role: "runner" | "agent"): Link =>
-    new Link(async () => {
-      if (!existsSync(directory.lock)) throw new ColibriError("FENCED", "The attempt's directory was removed.");
-      const client = await Client.open(dial);
-      attached = await client.call("attempt.attach", { attempt: id, role });
-      return client;
-    });
-  const daemon = openLink("runner");
+  const attachAs = (role: "runner" | "agent") => async (): Promise<Client> => {
+    if (!existsSync(directory.lock)) throw new ColibriError("FENCED", "The attempt's directory was removed.");
+    const client = await open();
+    attached = await client.call("attempt.attach", { attempt: id, role });
+    return client;
+  };
+  const daemon = away?.link(attachAs("runner")) ?? new Link(attachAs("runner"));
   await daemon.connected();
   if (!attached) return;
 
@@ -48,7 +58,7 @@ export async function ownAttempt(id: string, state: string, dial: Dial): Promise
     task: taskDirectory(state, spec.taskId),
     directory,
     daemon,
-    openAgentLink: () => openLink("agent"),
+    openAgentLink: () => new Link(attachAs("agent")),
     inbox: new Inbox(),
     emit: (event) => spool.add(event),
     flushed: () => spool.flush(),
@@ -57,6 +67,7 @@ export async function ownAttempt(id: string, state: string, dial: Dial): Promise
   };
   const stop = (): void => attempt.interrupt({ kind: "stopped" });
   process.on("SIGTERM", stop);
+  await away?.arrive(attempt);
 
   const obey = async (): Promise<void> => {
     for (let next = orders; !next.stop; next = await daemon.call("attempt.orders", { after: attempt.inbox.last })) {
@@ -67,6 +78,11 @@ export async function ownAttempt(id: string, state: string, dial: Dial): Promise
   // A daemon that refuses this runner has given its attempt up, so that stops it too.
   else obey().then(stop, stop);
 
-  if (!spool.ended) await (existsSync(directory.started) ? salvage(attempt) : carryOut(attempt));
+  if (!spool.ended && existsSync(directory.started)) {
+    await salvage(attempt);
+  } else if (!spool.ended) {
+    await away?.fetch(attempt);
+    await carryOut(attempt);
+  }
   await spool.flush();
 }

@@ -1,9 +1,11 @@
 import { rmSync } from "node:fs";
 import { attemptDirectory } from "../host/task-directory.ts";
 import type { Change, Tx } from "../ledger/ledger.ts";
-import type { AttemptEvent, NumberedEvent } from "../protocol/attempt-event.ts";
+import type { AttemptEvent, NumberedEvent, Outcome } from "../protocol/attempt-event.ts";
 import { messageOf } from "../protocol/errors.ts";
+import type { Result } from "../protocol/methods.ts";
 import { type AttemptRow, attemptById } from "./attempt-row.ts";
+import { isAway, takeBackFiles, trackAway } from "./away.ts";
 import { trackDelivery } from "./messages.ts";
 import { move, updateWork } from "./move.ts";
 import { importWork } from "./repos/import.ts";
@@ -11,6 +13,15 @@ import { type TaskRow, taskByNo, type Work } from "./row.ts";
 import { settle } from "./settling.ts";
 import type { Tasks } from "./tasks.ts";
 import { appendTranscript } from "./transcript.ts";
+
+/** What an attempt left: commits on its branch, and from another machine, files in its task's directory. */
+interface Handed {
+  work?: Work;
+  files?: boolean;
+}
+
+/** Attempts whose work is on its way to their branch. */
+const concluding = new Set<string>();
 
 /**
  * Takes in a runner's events. Work that comes with `ended` reaches its branch first, which is safe to repeat, so
@@ -20,35 +31,45 @@ export async function prepareReport(
   tasks: Tasks,
   attemptId: string | undefined,
   events: NumberedEvent[],
-): Promise<Change<{ acked: number }>> {
+): Promise<Change<Result<"attempt.report">>> {
   const attempt = attemptById(tasks.ledger, attemptId);
   const ending = events.map(({ event }) => event).find((event) => event.type === "ended");
+  if (!ending || attempt.ended_at !== null) return (tx) => ({ acked: recordEvents(tasks, tx, attempt.id, events, {}) });
+
   const { bundle } = attemptDirectory(tasks.paths.state, attempt.id);
-  let saved: Work | undefined;
-  if (ending?.bundled && attempt.ended_at === null) {
-    const based = events.map(({ event }) => event).find((event) => event.type === "based");
-    try {
-      saved = await importWork(tasks, taskByNo(tasks.ledger, attempt.task), bundle, based?.commit);
-    } catch (error) {
-      const detail = `The work could not be put on its branch, and is still in its workspace: ${messageOf(error)}`;
-      ending.outcome = { kind: "failed", reason: "save_failed", detail };
-    }
+  const based = events.map(({ event }) => event).find((event) => event.type === "based");
+  const handed: Handed = {};
+  concluding.add(attempt.id);
+  try {
+    if (ending.bundled)
+      handed.work = await importWork(tasks, taskByNo(tasks.ledger, attempt.task), bundle, based?.commit);
+    if (isAway(attempt)) handed.files = await takeBackFiles(tasks, attempt);
+  } catch (error) {
+    const detail = `The work could not be taken in, and is still in its workspace: ${messageOf(error)}`;
+    ending.outcome = { kind: "failed", reason: "save_failed", detail };
   }
   return (tx) => {
-    if (saved) tx.afterCommit(() => rmSync(bundle, { force: true }));
-    return { acked: recordEvents(tasks, tx, attempt.id, events, saved) };
+    concluding.delete(attempt.id);
+    if (handed.work) tx.afterCommit(() => rmSync(bundle, { force: true }));
+    const taken = ending.outcome.kind !== "failed" || ending.outcome.reason !== "save_failed";
+    return { acked: recordEvents(tasks, tx, attempt.id, events, handed), taken };
   };
 }
 
-function recordEvents(tasks: Tasks, tx: Tx, attemptId: string, events: NumberedEvent[], saved?: Work): number {
+function recordEvents(tasks: Tasks, tx: Tx, attemptId: string, events: NumberedEvent[], handed: Handed): number {
   let { acked } = attemptById(tx, attemptId);
   for (const { seq, at, event } of events) {
     if (seq <= acked) continue;
     acked = seq;
-    recordEvent(tasks, tx, attemptId, event, at, event.type === "ended" ? saved : undefined);
+    recordEvent(tasks, tx, attemptId, event, at, event.type === "ended" ? handed : {});
   }
   tx.run("UPDATE attempts SET acked = ? WHERE id = ?", acked, attemptId);
   return acked;
+}
+
+/** Ends an attempt whose runner never will. It does nothing while that runner's last report is being taken in. */
+export function endAttempt(tasks: Tasks, tx: Tx, attemptId: string, outcome: Outcome): void {
+  if (!concluding.has(attemptId)) recordEvent(tasks, tx, attemptId, { type: "ended", outcome, bundled: false }, tx.now);
 }
 
 /** An attempt that has ended is fenced off: its late events change nothing, except that its spend is booked. */
@@ -58,15 +79,16 @@ export function recordEvent(
   attemptId: string,
   event: AttemptEvent,
   at: number,
-  saved?: Work,
+  handed: Handed = {},
 ): void {
   const attempt = attemptById(tx, attemptId);
   if (attempt.ended_at !== null && event.type !== "usage") return;
   appendTranscript(tasks, tx, attempt, event, at);
   trackDelivery(tx, attempt, event);
+  if (isAway(attempt)) trackAway(tx, attempt, event, handed.files);
   for (const hook of tasks.hooks.reported) hook(tx, attempt, event);
   const task = taskByNo(tx, attempt.task);
-  if (saved) updateWork(tx, task, saved);
+  if (handed.work) updateWork(tx, task, handed.work);
   apply(tasks, tx, task, attemptById(tx, attemptId), event);
 }
 

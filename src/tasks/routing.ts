@@ -52,8 +52,19 @@ export function capableAgents(tasks: Tasks, lane: Lane): string[] {
   return (wanted === undefined ? Object.keys(config.agents) : [wanted]).filter((name) => {
     const agent = agentNamed(config, name);
     if (!agent && lane.by !== "command") return false;
-    return lane.capabilities.every((need) => tasks.hostCapabilities.has(need) || agent?.capabilities.includes(need));
+    return canRunHere(tasks, lane, name) || tasks.hooks.elsewhere.some((has) => has(lane, name));
   });
+}
+
+/** The capabilities of a lane that its agent does not bring, and the machine must. */
+export function needsOf(config: Config, lane: Lane, agent: string): string[] {
+  return lane.capabilities.filter((need) => !agentNamed(config, agent)?.capabilities.includes(need));
+}
+
+export function canRunHere({ config, hostCapabilities }: Tasks, lane: Lane, agent: string): boolean {
+  const placement = agentNamed(config.current, agent)?.placement;
+  if (placement === "node" || placement === "nomad") return false;
+  return needsOf(config.current, lane, agent).every((need) => hostCapabilities.has(need));
 }
 
 function firstHold(tasks: Tasks, lane: Lane, agent: string): Why | undefined {
@@ -78,7 +89,10 @@ function missingAgent(tasks: Tasks, lane: Lane): string {
   const needs = lane.capabilities.join(", ");
   if (wanted === COMMAND_AGENT) return `This machine does not have all of: ${needs}.`;
   if (wanted !== undefined && !agentNamed(tasks.config.current, wanted)) return `Agent ${wanted} is not configured.`;
+  if (wanted !== undefined && needs === "") return `Agent ${wanted} runs on nodes, and none is paired.`;
   if (wanted !== undefined) return `Agent ${wanted} does not have all of: ${needs}.`;
+  if (Object.keys(tasks.config.current.agents).length > 0 && needs === "")
+    return "Every agent runs on nodes, and none is paired.";
   if (needs === "") return "No agent is configured. Run: colibri init";
   return `No agent has all of: ${needs}. Add them to an agent's capabilities in ${tasks.paths.config}.`;
 }

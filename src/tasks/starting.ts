@@ -37,12 +37,13 @@ function recordAttempt(tasks: Tasks, tx: Tx, task: TaskRow, agent: string): stri
   for (const hook of tasks.hooks.launching) hook(tx, task, spec);
   const id = `${task.id}.${spec.number}-${randomId(NONCE_LENGTH)}`;
   tx.run(
-    "INSERT INTO attempts (id, task, number, agent, spec, started_at) VALUES (?, ?, ?, ?, ?, ?)",
+    "INSERT INTO attempts (id, task, number, agent, spec, place, started_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
     id,
     task.no,
     spec.number,
     agent,
     JSON.stringify(spec),
+    spec.place?.id ?? null,
     tx.now,
   );
   Object.assign(task, { agent, live_attempt: id, attempts: spec.number, conversation: spec.conversation ?? null });

@@ -9,10 +9,12 @@ import type { AttemptRow } from "./attempt-row.ts";
 import type { Lane, TaskRow } from "./row.ts";
 import type { Why } from "./states.ts";
 
-/** Where other subjects join in. All but `holds` run inside the transaction that caused them. */
+/** Where other subjects join in. All but `holds` and `elsewhere` run inside the transaction that caused them. */
 export interface TaskHooks {
   /** Keeps a lane's tasks queued, for this agent. Call `dispatchSoon` when the answer may have changed. */
   holds: ((lane: Lane, agent: string) => Why | undefined)[];
+  /** Whether another machine has what a lane needs for this agent, even one that is not free now. */
+  elsewhere: ((lane: Lane, agent: string) => boolean)[];
   /** Asked whenever a task is about to be queued. It waits instead if any objects; `requeue` asks again. */
   blockers: ((tx: Tx, task: TaskRow) => Why | undefined)[];
   /** A task for an agent or a command was stored, and has not been queued yet. */
@@ -41,7 +43,16 @@ export interface Tasks extends Ground {
 export function createTasks(ground: Ground): Tasks {
   return {
     ...ground,
-    hooks: { holds: [], blockers: [], submitted: [], replies: [], changed: [], launching: [], reported: [] },
+    hooks: {
+      holds: [],
+      elsewhere: [],
+      blockers: [],
+      submitted: [],
+      replies: [],
+      changed: [],
+      launching: [],
+      reported: [],
+    },
     activity: new Signals(),
     hostCapabilities: new Set([process.platform === "darwin" ? "macos" : process.platform, process.arch]),
     dispatchSoon: () => {},

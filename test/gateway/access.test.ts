@@ -49,7 +49,7 @@ describe("starting", () => {
     const { client } = await colibri.signIn({ token: await colibri.token() });
     await colibri.configure("");
     await client.closed;
-    expect((await colibri.call("status")).gateway).toEqual({ connections: 0 });
+    expect((await colibri.call("status")).gateway.listening).toBeUndefined();
   });
 });
 

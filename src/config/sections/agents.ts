@@ -30,6 +30,10 @@ export const Agent = z.strictObject({
   max_output_tokens: z.int().min(2048).optional().describe("The most output of one model call; 32000 by default"),
   fallback: z.string().optional().describe("The agent that takes its tasks while its provider is paused"),
   capabilities: z.array(z.string()).default([]).describe("It gets only tasks whose capabilities are all among these"),
+  placement: z
+    .enum(["auto", "local", "node", "nomad"])
+    .default("auto")
+    .describe("Where it runs. `auto` is this machine, or a node for a task that needs what only a node has"),
   max_running: z.int().positive().optional().describe("How many attempts it may run at once"),
   timeout: Duration.optional().describe("The deadline of each of its attempts"),
   sandbox: z.enum(["auto", "none"]).optional().describe("Overrides the top-level setting"),

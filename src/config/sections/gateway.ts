@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { Duration, HostPath } from "../values.ts";
+import { NoticeKind } from "../../protocol/notice.ts";
+import { Argv, Duration, HostPath, Size, VariableName } from "../values.ts";
 
 const Gateway = z
   .strictObject({
@@ -24,4 +25,46 @@ const Gateway = z
   .refine(({ lease }) => lease >= 1000, "lease must be at least a second");
 export type GatewayConfig = z.output<typeof Gateway>;
 
-export const gatewaySections = { gateway: Gateway.prefault({}) };
+const OwnNode = z.strictObject({
+  name: z.string().min(1).optional().describe("What it asks to be called; the host name by default"),
+  capabilities: z.array(z.string()).default([]).describe("What it offers tasks, beyond what is found on it"),
+  tasks: z.boolean().default(false).describe("Take tasks. The gateway can then run anything here, as this user"),
+  run: z.boolean().default(false).describe("Offer `system.run`, which runs programs as this user with no sandbox"),
+  run_env: z.array(VariableName).default([]).describe("Further variables that a caller of `system.run` may set"),
+  canvas: z.boolean().default(true).describe("Offer the canvas, if there is a browser"),
+  browser: Argv.optional().describe("A browser of the Chromium family, with any flags; found on PATH otherwise"),
+});
+
+const OnClients = z.string().startsWith("/", "expected an absolute path");
+
+const Nomad = z.strictObject({
+  address: z
+    .url({ protocol: /^https?$/ })
+    .default("http://127.0.0.1:4646")
+    .describe("Nomad's HTTP API"),
+  token_env: VariableName.default("NOMAD_TOKEN").describe("The variable that holds its ACL token, if it needs one"),
+  ca_cert: HostPath.optional().describe("The authority of its certificate"),
+  client_cert: HostPath.optional().describe("A certificate to show it"),
+  client_key: HostPath.optional().describe("That certificate's key"),
+  namespace: z.string().default("default").describe("The namespace of the jobs"),
+  node_pool: z.string().optional().describe("Their node pool"),
+  datacenters: z.array(z.string()).min(1).default(["*"]).describe("Their datacenters"),
+  command: z.string().default("/usr/local/bin/colibri").describe("This program on the clients, at the same version"),
+  user: z.string().optional().describe("Whom the runners run as; the Nomad client's own user otherwise"),
+  cpu: z.int().positive().default(500).describe("MHz to reserve for an attempt"),
+  memory: Size.prefault("2GB").describe("Memory of an attempt"),
+  capabilities: z.array(z.string()).default([]).describe("What tasks may ask of clients. Each becomes a constraint"),
+  keys_file: OnClients.optional().describe("A file of NAME=VALUE lines on each client, with the providers' keys"),
+  cache: OnClients.optional().describe("A directory on each client that keeps repositories and the results of setup"),
+});
+export type NomadConfig = z.output<typeof Nomad>;
+
+export const gatewaySections = {
+  nomad: Nomad.prefault({}).describe('For agents with placement = "nomad"'),
+  gateway: Gateway.prefault({}),
+  node: OwnNode.prefault({}).describe("This machine, when it runs `colibri node`"),
+  nodes: z
+    .record(z.string(), z.strictObject({ notify: z.array(NoticeKind).describe("What to show on its desktop") }))
+    .default({})
+    .describe("Paired nodes, by name"),
+};

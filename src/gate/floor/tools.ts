@@ -39,7 +39,7 @@ const PatchInput = z.object({ command: Command, input: Text, patch: Text });
 const Host = z.object({ host: z.string().min(1), port: z.int().min(0).max(65535).optional() });
 const Fetch = z.object({ url: z.string() });
 const ExternalCall = z.object({ server: z.string(), tool: z.string() });
-const NodeCall = z.object({ node: z.string(), command: z.string() });
+const NodeCall = z.object({ node: z.string(), command: z.string(), params: z.unknown().optional() });
 
 function given<Value>(...values: (Value | null | undefined)[]): Value[] {
   const present = values.filter((value) => value !== undefined && value !== null);
@@ -112,9 +112,10 @@ const TOOLS: Record<string, Tool> = {
     const call = ExternalCall.parse(input);
     effects.add("tool", `mcp__${call.server}__${call.tool}`, tool);
   },
-  node({ tool, input, effects }) {
-    const { node, command } = NodeCall.parse(input);
-    effects.add("node", `${command} on ${node}`, tool);
+  node(use) {
+    const { node, command, params } = NodeCall.parse(use.input);
+    use.effects.add("node", `${command} on ${node}`, use.tool);
+    if (command === "system.run") shell({ ...use, input: params });
   },
 };
 

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { NumberedEvent } from "../attempt-event.ts";
 import type { AttemptSpec } from "../attempt-spec.ts";
-import { Name } from "../fields.ts";
+import { INBOUND, OUTBOUND } from "../away.ts";
+import { Done, Name } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 
 const Orders = z.object({
@@ -21,12 +22,47 @@ export const attemptMethods = {
     help: "Record the runner's events. Repeats are ignored",
     scopes: ["runner"],
     params: z.strictObject({ events: z.array(NumberedEvent) }),
-    result: z.object({ acked: z.number() }),
+    result: z.object({
+      acked: z.number(),
+      taken: z.boolean().optional().describe("These events ended the attempt, and all that it handed back is safe"),
+    }),
   },
   "attempt.orders": {
     help: "Reply when the attempt must stop, or has messages after the one named",
     scopes: ["runner"],
     params: z.strictObject({ after: z.int().nonnegative() }),
     result: Orders,
+  },
+  "attempt.renew": {
+    help: "Take or renew the lease of an attempt on another machine. Only the first runner to ask ever gets it",
+    scopes: ["runner"],
+    params: z.strictObject({ holder: Name }),
+    result: Done,
+  },
+  "attempt.pack": {
+    help: "Pack what a runner on another machine needs, leaving out the history of commits that it has",
+    scopes: ["runner"],
+    params: z.strictObject({ have: z.array(z.string().regex(/^[0-9a-f]{40,64}$/)).max(1000) }),
+    result: z.object({
+      files: z.array(z.enum(OUTBOUND)),
+      shallow: z.string().describe("The commits whose parents the repository lacks"),
+    }),
+  },
+  "attempt.download": {
+    help: "Read part of a packed file. Past its end there is nothing",
+    scopes: ["runner"],
+    params: z.strictObject({ file: z.enum(OUTBOUND), offset: z.int().nonnegative() }),
+    result: z.object({ base64: z.string() }),
+  },
+  "attempt.upload": {
+    help: "Write part of a file that the runner hands back",
+    scopes: ["runner"],
+    params: z.strictObject({
+      file: z.enum(INBOUND),
+      offset: z.int().nonnegative(),
+      base64: z.string(),
+      last: z.boolean(),
+    }),
+    result: Done,
   },
 } as const satisfies MethodGroup;

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Done, filledText, Instant, Name, Nothing } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 import { OPERATOR_SCOPES } from "../scopes.ts";
+import { Hello, nodeMethods } from "./nodes.ts";
 
 const Scopes = z.array(z.enum(OPERATOR_SCOPES)).min(1);
 
@@ -29,9 +30,11 @@ declare module "../events.ts" {
 
 /** This subject's part of `status`. */
 export const gatewayStatus = {
+  nomadProblem: z.string().optional().describe("Why attempts that are for Nomad cannot be sent there"),
   gateway: z.object({
     listening: Listening.optional(),
     connections: z.number(),
+    nodes: z.object({ paired: z.number(), connected: z.number(), pending: z.number() }),
     problem: z.string().optional().describe("Why it is not listening as the config says"),
   }),
 };
@@ -44,8 +47,13 @@ export const gatewayMethods = {
       [
         z.strictObject({ token: filledText(200) }),
         z.strictObject({ code: filledText(200).describe("A one-time code from `gateway.code`") }),
+        z.strictObject({
+          pair: z
+            .strictObject({ hash: z.hash("sha256").describe("Of the token that it has chosen"), hello: Hello })
+            .describe("Ask to become a node. The reply comes with the operator's answer, and ends the connection"),
+        }),
       ],
-      { error: "expected one of token or code, and nothing else" },
+      { error: "expected one of token, code or pair, and nothing else" },
     ),
     result: z.object({
       version: z.string(),
@@ -84,4 +92,5 @@ export const gatewayMethods = {
     params: z.strictObject({ token: Name.describe("Its id or name") }),
     result: Done,
   },
+  ...nodeMethods,
 } as const satisfies MethodGroup;

@@ -8,6 +8,7 @@ import { fields, table } from "../../layout.ts";
 import { red, show, yellow } from "../../output.ts";
 import { costFields } from "../cost/status-fields.ts";
 import { gateFields } from "../gate/status-fields.ts";
+import { gatewayFields } from "../gateway/status-fields.ts";
 import { memoryFields } from "../memory/status-fields.ts";
 import { policyFields } from "../policy/status-fields.ts";
 import { pauseFields } from "../tasks/status-fields.ts";
@@ -39,6 +40,7 @@ function render(status: Status): string {
     ...policyFields(status),
     ...gateFields(status),
     ...costFields(status),
+    ...gatewayFields(status),
     ...memoryFields(status),
     ...pauseFields(status),
     ["Running", `${status.sessions} of ${status.maxRunning}`],

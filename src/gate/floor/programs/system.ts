@@ -3,6 +3,9 @@ import { exceptLooking, HOST_CHANGE, type Program, type Programs, PUBLISHING } f
 
 const CONTROL: Program = { effect: "control" };
 
+/** From a sandbox, the daemon puts the command itself to the gate. Elsewhere it would go with the operator's rights. */
+const ON_A_NODE: Program = { also: (call) => (call.shell.disposable ? undefined : call.effect("tool")) };
+
 const onlyLooks = exceptLooking.bind(null, HOST_CHANGE);
 
 /** It only looks when given one of these options. */
@@ -87,7 +90,9 @@ export const SYSTEM: Programs = {
     effect: "tool",
     options: { "--socket": "list" },
     verbs: {
-      "approve deny grant grants revoke stop daemon call pair init service": CONTROL,
+      "approve deny grant grants revoke stop daemon call gateway node init service": CONTROL,
+      canvas: ON_A_NODE,
+      nodes: { verbs: { "approve reject revoke": CONTROL, "invoke run notify": ON_A_NODE } },
       "help status list show logs diff wait report cost approvals decisions gate memory skills mcp hook": {},
     },
   },

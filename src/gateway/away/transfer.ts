@@ -1,0 +1,87 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { constants, open } from "node:fs/promises";
+import { join } from "node:path";
+import { syncPath } from "../../host/files.ts";
+import { git } from "../../host/git.ts";
+import { MAX_TAR_BYTES, packTar, packTaskFiles } from "../../host/tar.ts";
+import { attemptDirectory, taskDirectory } from "../../host/task-directory.ts";
+import type { Ground, Handlers } from "../../ledger/subject.ts";
+import { commitsOf, type RepoSpec } from "../../protocol/attempt-spec.ts";
+import { CHUNK_BYTES, OUTBOUND } from "../../protocol/away.ts";
+import type { Caller } from "../../protocol/caller.ts";
+import { ColibriError } from "../../protocol/errors.ts";
+import type { Result } from "../../protocol/methods.ts";
+import { formatSize } from "../../protocol/wording.ts";
+import { liveAttemptOf, specOf } from "../../tasks/attempt-row.ts";
+
+/** A bare pack, since a bundle cannot hold the history of a shallow clone. */
+async function packCommits(repo: RepoSpec, have: string[], root: string): Promise<void> {
+  const lines = (words: string[]): { stdin: Buffer } => ({
+    stdin: Buffer.from(words.map((word) => `${word}\n`).join("")),
+  });
+  const found = await git(repo.mirror, ["cat-file", "--batch-check=%(objectname) %(objecttype)"], lines(have));
+  const shared = [...found.matchAll(/^(\w+) commit$/gm)].map(([, commit]) => `^${commit}`);
+  const args = ["pack-objects", "--quiet", "--revs", "--delta-base-offset", join(root, "commits")];
+  const name = await git(repo.mirror, args, lines([...commitsOf(repo), ...shared]));
+  renameSync(join(root, `commits-${name}.pack`), join(root, "commits.pack"));
+}
+
+/** Carries files to and from runners on other machines. Each call is safe to repeat, and none works for an attempt that has ended. */
+export function transferHandlers({ ledger, paths }: Ground): Handlers {
+  const packing = new Map<string, Promise<unknown>>();
+  const rootOf = (caller: Caller): string => {
+    const { root } = attemptDirectory(paths.state, liveAttemptOf(ledger, caller).id);
+    mkdirSync(root, { recursive: true, mode: 0o700 });
+    return root;
+  };
+
+  const pack = async (have: string[], caller: Caller): Promise<Result<"attempt.pack">> => {
+    const root = rootOf(caller);
+    const { repo, taskId } = specOf(liveAttemptOf(ledger, caller));
+    for (const file of OUTBOUND) rmSync(join(root, file), { force: true });
+    if (repo && !commitsOf(repo).every((commit) => have.includes(commit))) await packCommits(repo, have, root);
+    if (repo) await packTar(join(root, "copies.tar"), repo.source, repo.copy, ["-h"]);
+    await packTaskFiles(join(root, "files.tar"), taskDirectory(paths.state, taskId), repo !== undefined);
+    const shallow = repo && join(repo.mirror, "shallow");
+    return {
+      files: OUTBOUND.filter((file) => existsSync(join(root, file))),
+      shallow: shallow && existsSync(shallow) ? readFileSync(shallow, "utf8") : "",
+    };
+  };
+
+  return {
+    "attempt.pack": {
+      read({ have }, caller) {
+        // A repeat, after a lost connection, must not write the files while the first call still does.
+        const id = caller.attempt ?? "";
+        const next = (): Promise<Result<"attempt.pack">> => pack(have, caller);
+        const turn = (packing.get(id) ?? Promise.resolve()).then(next, next);
+        packing.set(id, turn);
+        return turn.finally(() => packing.get(id) === turn && packing.delete(id));
+      },
+    },
+    "attempt.download": {
+      async read({ file, offset }, caller) {
+        const chunk = Bun.file(join(rootOf(caller), file)).slice(offset, offset + CHUNK_BYTES);
+        return { base64: Buffer.from(await chunk.arrayBuffer()).toString("base64") };
+      },
+    },
+    "attempt.upload": {
+      async read({ file, offset, base64, last }, caller) {
+        const root = rootOf(caller);
+        const chunk = Buffer.from(base64, "base64");
+        const end = offset + chunk.length;
+        const limit = file === "returned.tar" ? MAX_TAR_BYTES : specOf(liveAttemptOf(ledger, caller)).limits.disk;
+        if (end > limit) throw new ColibriError("LIMIT_EXCEEDED", `${file} may take at most ${formatSize(limit)}.`);
+        await using handle = await open(join(root, file), constants.O_WRONLY | constants.O_CREAT, 0o600);
+        const { bytesWritten } = await handle.write(chunk, 0, chunk.length, offset);
+        if (bytesWritten < chunk.length) throw new ColibriError("STORAGE_FULL", "The gateway's disk is full.");
+        if (!last) return {};
+        await handle.truncate(end);
+        await handle.sync();
+        syncPath(root);
+        return {};
+      },
+    },
+  };
+}

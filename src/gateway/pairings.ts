@@ -1,0 +1,50 @@
+import { pairingCode } from "../host/tokens.ts";
+import { ColibriError } from "../protocol/errors.ts";
+import type { Hello } from "../protocol/methods/nodes.ts";
+import type { Gateway } from "./gateway.ts";
+import { tokenByHash } from "./tokens.ts";
+
+const LIFE_MS = 10 * 60_000;
+const MOST_WAITING = 64;
+const MOST_FROM_AN_ADDRESS = 8;
+
+export interface Pairing {
+  code: string;
+  hash: string;
+  hello: Hello;
+  address: string;
+  /** Ends the wait, with a refusal or without one. */
+  answer(refusal?: ColibriError): void;
+}
+
+/** Machines that ask to become nodes. They are strangers, so nothing of theirs is stored, and each lasts only as long as its connection. */
+export class Pairings {
+  readonly waiting = new Map<string, Pairing>();
+  private readonly gateway: Gateway;
+
+  constructor(gateway: Gateway) {
+    this.gateway = gateway;
+  }
+
+  /** Resolves once the operator has approved the token with this hash. */
+  async request({ hash, hello }: Pick<Pairing, "hash" | "hello">, address: string, gone: AbortSignal): Promise<void> {
+    const { clock, ledger } = this.gateway.ground;
+    // The reply to an earlier request may have been lost.
+    if (tokenByHash(ledger, hash)) return;
+    const code = pairingCode(hash, this.gateway.listening?.fingerprint);
+    const neighbours = [...this.waiting.values()].filter((other) => other.address === address);
+    if (this.waiting.has(code) || this.waiting.size >= MOST_WAITING || neighbours.length >= MOST_FROM_AN_ADDRESS) {
+      throw new ColibriError("UNAVAILABLE", "Too many nodes are waiting to be paired.");
+    }
+    const { promise, resolve, reject } = Promise.withResolvers<void>();
+    const answer: Pairing["answer"] = (refusal) => (refusal ? reject(refusal) : resolve());
+    this.waiting.set(code, { code, hash, hello, address, answer });
+    const expire = (): void => answer(new ColibriError("TIMEOUT", "No one approved the pairing in ten minutes."));
+    const cancel = clock.after(LIFE_MS, expire);
+    gone.addEventListener("abort", expire);
+    await promise.finally(() => {
+      cancel();
+      this.waiting.delete(code);
+    });
+  }
+}

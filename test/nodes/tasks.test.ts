@@ -1,0 +1,137 @@
+import { expect, test } from "bun:test";
+import { readFileSync, readlinkSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { startGateway } from "../gateway/gateway.ts";
+import { chatModel, KEY, withAgent } from "../support/chat-model.ts";
+import { ROOT, WAIT_FOR_RELEASE } from "../support/colibri.ts";
+import { commit, git, makeRepo } from "../support/repo.ts";
+import { scratch, writeFiles } from "../support/scratch.ts";
+import { until } from "../support/until.ts";
+import { pairNode } from "./node.ts";
+
+const WORKER = { args: ["--allow-tasks", "--capability", "freebsd"] };
+const THERE = { capabilities: ["freebsd"] };
+
+async function startPair(options, nodeOptions) {
+  const gateway = await startGateway(options);
+  return { gateway, node: await pairNode(gateway, "bsd", { ...WORKER, ...nodeOptions }) };
+}
+
+const decideNext = async (gateway) => {
+  const { id } = await until(async () => (await gateway.call("approval.list")).approvals[0]);
+  await gateway.call("approval.decide", { id, decision: "approve" });
+};
+
+test("a task waits for a node that has its capability, and says why", async () => {
+  const gateway = await startGateway();
+  const task = await gateway.intake({ command: ["true"], ...THERE });
+  const node = await pairNode(gateway, "bsd", { args: ["--capability", "freebsd"] });
+  expect((await gateway.task(task.id)).detail).toContain("--allow-tasks");
+  await node.kill();
+  await node.run(...WORKER.args).says("connected");
+  await gateway.call("node.approve", { code: "bsd" });
+  expect((await gateway.finished(task)).status).toBe("done");
+  expect(await gateway.events(task.id)).toContainEqual({ type: "note", text: "It runs on bsd." });
+  expect(await gateway.events((await gateway.shell("true")).id)).not.toContainEqual(
+    expect.objectContaining({ type: "note" }),
+  );
+});
+
+test("a shallow repository, copied files and setup go out; a large, checked branch comes back", async () => {
+  const origin = makeRepo({ ".gitignore": ".env\ndeps\n" });
+  commit(origin, { "big.bin": crypto.getRandomValues(new Uint8Array(3_000_000)) });
+  const repo = join(scratch(), "shop");
+  git(origin, "clone", "--quiet", "--depth=1", `file://${origin}`, repo);
+  writeFiles(repo, { ".env": "STAGE=test\n" });
+  const config = `[repos.shop]\npath = "${repo}"\ncopy = [".env"]\nsetup = "date +%N > deps"\nverify = "test -s more.bin"`;
+  const { gateway, node } = await startPair({ config });
+  const script = "cat .env deps; git log --oneline | wc -l; head -c 3000000 /dev/urandom > more.bin";
+  const first = await gateway.shell(script, { repo, ...THERE });
+  expect(first).toMatchObject({
+    status: "done",
+    result: "checked",
+    output: expect.stringMatching(/^STAGE=test\n\d+\n1\n/),
+  });
+  expect(git(repo, "cat-file", "-s", `${first.branch}:more.bin`)).toBe("3000000");
+
+  const second = await gateway.shell("cat deps; test -s more.bin", { repo, dependsOn: [first.id], ...THERE });
+  expect(second).toMatchObject({ status: "done", output: `${first.output.split("\n")[1]}\n` });
+  await until(async () => (await node.find("**")).length === 0);
+});
+
+test("with no repository, the workspace itself comes back, without links that lead out of it", async () => {
+  const { gateway } = await startPair();
+  const script = "mkdir é; echo made > é/out; chmod +x é/out; ln -s é/out in; ln -s /etc away; mkfifo pipe";
+  const workspace = gateway.workspaceOf(await gateway.shell(script, THERE));
+  expect(readFileSync(join(workspace, "é/out"), "utf8")).toBe("made\n");
+  expect(statSync(join(workspace, "é/out")).mode & 0o100).toBe(0o100);
+  expect(readlinkSync(join(workspace, "in"))).toBe("é/out");
+  expect(statSync(join(workspace, "away"), { throwIfNoEntry: false })).toBeUndefined();
+});
+
+test("pi runs there with the node's key, and resumes its conversation here", async () => {
+  const model = chatModel([
+    { tool: "bash", input: { command: "echo one > one.txt" } },
+    { text: "First done." },
+    { text: "Second done." },
+  ]);
+  const command = [process.execPath, join(ROOT, "node_modules/.bin/pi")];
+  const agent = (placement) => withAgent(model, "pi", { command, rest: `placement = "${placement}"` }).config;
+  const { gateway } = await startPair(
+    { config: agent("node"), env: { LOCAL_KEY: "sk-the-gateways-own" } },
+    { env: { LOCAL_KEY: KEY } },
+  );
+  const repo = makeRepo();
+  const task = await gateway.finished(gateway.intake({ repo }));
+  expect(task).toMatchObject({ status: "done", costUsd: 0.009 });
+  expect(git(repo, "show", `${task.branch}:one.txt`)).toBe("one");
+
+  await gateway.configure(agent("local"));
+  await gateway.cli("reply", task.id, "And again.");
+  await gateway.reaches(task, { status: "done", attempts: 2 });
+  expect(model.requests.map(({ authorization }) => authorization.slice(7))).toEqual([KEY, KEY, "sk-the-gateways-own"]);
+  expect(JSON.stringify(model.requests[2].body.messages)).toContain("First done.");
+});
+
+test("the gate holds there as here, and an approved push is made from the gateway", async () => {
+  const { gateway } = await startPair();
+  const [repo, remote] = [makeRepo(), scratch()];
+  git(remote, "init", "--quiet", "--bare");
+  git(repo, "remote", "add", "origin", remote);
+  const steps = ["write: a.txt pushed", "run: git add . && git commit -qm A && git push origin HEAD:feature"];
+  const task = await gateway.script(steps, { repo, ...THERE });
+  await decideNext(gateway);
+  expect((await gateway.finished(task)).status).toBe("done");
+  expect(git(remote, "show", "feature:a.txt")).toBe("pushed");
+});
+
+test("a runner outlasts its node's process; one that is killed has its work saved; cancel reaches it", async () => {
+  const { gateway, node } = await startPair();
+  const repo = makeRepo();
+  const start = () =>
+    gateway.intake({ command: ["sh", "-c", `echo kept > a.txt; ${WAIT_FOR_RELEASE}`], repo, ...THERE });
+  const killed = await start();
+  await node.blocked(killed);
+  await node.kill();
+  await node.run(...WORKER.args).says("connected");
+  process.kill(node.runners()[0], "SIGKILL");
+  const lost = await gateway.finished(killed);
+  expect(lost).toMatchObject({ status: "failed", reason: "lost", attempts: 1 });
+  expect(git(repo, "show", `${lost.branch}:a.txt`)).toBe("kept");
+
+  const cancelled = await start();
+  await node.blocked(cancelled);
+  await gateway.call("task.cancel", { id: cancelled.id });
+  expect(git(repo, "show", `${(await gateway.finished(cancelled)).branch}:a.txt`)).toBe("kept");
+});
+
+test("a node takes no more than its own limit, and revoking it stops its attempts", async () => {
+  const { gateway, node } = await startPair({ gateway: 'lease = "2s"' }, { config: "max_running = 1" });
+  const start = () => gateway.intake({ command: ["sh", "-c", WAIT_FOR_RELEASE], ...THERE });
+  const [first, second] = [await start(), await start()];
+  await node.blocked(first);
+  expect(await gateway.task(second.id)).toMatchObject({ status: "queued", reason: "capacity" });
+  await gateway.call("node.revoke", { node: "bsd" });
+  await until(() => node.runners().length === 0);
+  expect(await gateway.finished(first)).toMatchObject({ status: "failed", reason: "lost" });
+});

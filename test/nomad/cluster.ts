@@ -1,0 +1,66 @@
+import { join } from "node:path";
+import { startGateway } from "../gateway/gateway.ts";
+import { makeNetwork } from "../nodes/network.ts";
+import { background } from "../nodes/node.ts";
+import { COLIBRI } from "../support/colibri.ts";
+import { scratch, writeFiles } from "../support/scratch.ts";
+import { until } from "../support/until.ts";
+
+const NOMAD = Bun.which("nomad", { PATH: `${join(import.meta.dir, "node_modules/nomad/bin")}:${process.env.PATH}` });
+
+/** It looks for nothing outside itself: no update, cloud metadata, Consul, Vault or Docker. */
+const agentConfig = (data) => `
+data_dir = "${data}"
+disable_update_check = true
+consul {
+  auto_advertise = false
+  server_auto_join = false
+  client_auto_join = false
+}
+client {
+  cpu_total_compute = 4000
+  memory_total_mb = 8192
+  options = {
+    "fingerprint.denylist" = "env_aws,env_gce,env_azure,env_digitalocean,consul,vault"
+    "driver.allowlist" = "raw_exec"
+  }
+  meta { colibri_capabilities = "gpu,cuda" }
+}`;
+
+/** `nomad agent -dev` and a gateway, on the loopback of a network of their own. `nomad` holds lines of that table. */
+export async function startCluster({ config = "", nomad = `command = "${COLIBRI}"`, files = {} } = {}) {
+  if (!NOMAD) throw new Error("Nomad is not installed. Run: CI=true test/nomad/install");
+  const { wrapper } = await makeNetwork();
+  const home = scratch(files);
+  const env = { PATH: process.env.PATH, HOME: scratch() };
+  writeFiles(home, { "agent.hcl": agentConfig(join(home, "data")) });
+  const api = async (path) => {
+    const child = Bun.spawn([...wrapper, NOMAD, "operator", "api", `/v1/${path}`], {
+      env,
+      stdin: "ignore",
+      stderr: "ignore",
+    });
+    return child.stdout.json().catch(() => undefined);
+  };
+  const startNomad = async () => {
+    // What it mounts for its allocations goes away with it.
+    background([...wrapper, "unshare", "--mount", NOMAD, "agent", "-dev", `-config=${home}/agent.hcl`], {
+      env,
+      stdout: Bun.file(join(home, "log")),
+    });
+    await until(async () => (await api("nodes"))?.[0]?.Status === "ready");
+  };
+  const table = `[nomad]\nmemory = "512MB"\ncapabilities = ["linux", "gpu", "tpu"]\n${nomad.replaceAll("$HOME", home)}`;
+  const gateway = await startGateway({
+    config: `${config}\n[agents.fleet]\nharness = "test"\nplacement = "nomad"\n${table}`,
+    wrapper,
+  });
+  const find = (pattern) =>
+    until(() =>
+      Promise.try(
+        () =>
+          [...new Bun.Glob(`data/alloc/*/runner/local/state/${pattern}`).scanSync({ cwd: home, absolute: true })][0],
+      ).catch(() => {}),
+    );
+  return { gateway, api, startNomad, find, wrapper };
+}
