@@ -15,6 +15,9 @@ export interface AttemptRow {
   outcome: string | null;
   started_at: number;
   ended_at: number | null;
+  /** For an attempt on another machine: its place's id, and the runner that took its lease. */
+  place: string | null;
+  holder: string | null;
 }
 
 export const specOf = (attempt: AttemptRow): AttemptSpec => JSON.parse(attempt.spec);

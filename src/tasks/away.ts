@@ -8,14 +8,6 @@ import type { Ground } from "../ledger/subject.ts";
 import type { AttemptEvent } from "../protocol/attempt-event.ts";
 import { type AttemptRow, specOf } from "./attempt-row.ts";
 
-declare module "./attempt-row.ts" {
-  interface AttemptRow {
-    /** For an attempt on another machine: its place's id, and the runner that took its lease. */
-    place: string | null;
-    holder: string | null;
-  }
-}
-
 /** Whether an attempt runs on another machine. */
 export const isAway = (attempt: AttemptRow): boolean => attempt.place !== null;
 

@@ -8,7 +8,9 @@ export const Provider = z.strictObject({
   subscription: z
     .boolean()
     .default(false)
-    .describe("The key is a token from `claude setup-token`, whose use counts against token budgets only"),
+    .describe(
+      "The key is a token from `claude setup-token` or a Codex access token, whose use counts against token budgets only",
+    ),
   hosted_tools: z
     .boolean()
     .default(false)
@@ -77,8 +79,8 @@ function faultOf({ providers, agents }: Sections, name: string, agent: Agent): [
   if (apis && !apis.includes(provider.api)) {
     return ["provider", `expected a provider whose api is ${apis.join(" or ")}, as ${harness} speaks no other`];
   }
-  if (provider.subscription && harness !== "claude") {
-    return ["provider", "expected a provider with an API key: a Claude subscription is for the claude harness"];
+  if (provider.subscription && harness !== "claude" && harness !== "codex") {
+    return ["provider", "expected a provider with an API key: a subscription is for the claude or codex harness"];
   }
   return !agent.model && ["model", "expected the name of a model"];
 }

@@ -90,7 +90,8 @@ export const SYSTEM: Programs = {
     effect: "tool",
     options: { "--socket": "list" },
     verbs: {
-      "approve deny grant grants revoke stop daemon call gateway node init service": CONTROL,
+      "approve deny grant grants revoke stop daemon gateway node init service": CONTROL,
+      call: { ...CONTROL, verbs: { "subtask.create": {} } },
       canvas: ON_A_NODE,
       nodes: { verbs: { "approve reject revoke": CONTROL, "invoke run notify": ON_A_NODE } },
       "help status list show logs diff wait report cost approvals decisions gate memory skills mcp hook": {},
