@@ -13,13 +13,20 @@ export function followDueTimes(tasks: Tasks): { start(): void; stop(): void } {
   const { clock, ledger } = tasks;
   let offset = clock.now() - clock.awake();
 
-  const expire = (tx: Tx): void => {
-    // A worker cannot renew while this machine sleeps, so leases count only time awake.
+  /** A worker cannot renew while this machine sleeps, so leases count only time awake. `fresh` began afterwards. */
+  const allowForSleep = (tx: Tx, fresh = 0): void => {
     const slept = Math.round(clock.now() - clock.awake() - offset);
     offset += slept;
     if (slept > SLEEP_THRESHOLD_MS) {
-      tx.run("UPDATE tasks SET due_at = due_at + ? WHERE due_at IS NOT NULL AND lease IS NOT NULL", slept);
+      tx.run(
+        "UPDATE tasks SET due_at = due_at + ? WHERE due_at IS NOT NULL AND lease IS NOT NULL AND no != ?",
+        slept,
+        fresh,
+      );
     }
+  };
+  const expire = (tx: Tx): void => {
+    allowForSleep(tx);
     for (const task of tx.all<TaskRow>("SELECT * FROM tasks WHERE due_at <= ?", tx.now)) requeue(tasks, tx, task);
   };
   const arm = (): void => {
@@ -30,7 +37,8 @@ export function followDueTimes(tasks: Tasks): { start(): void; stop(): void } {
     ledger.write(expire).then(arm, () => alarm.ringBy(clock.now() + RETRY_MS));
   });
 
-  tasks.hooks.changed.push((_tx, task) => {
+  tasks.hooks.changed.push((tx, task) => {
+    if (task.lease !== null) allowForSleep(tx, task.no);
     if (task.due_at !== null) alarm.ringBy(task.due_at);
   });
   return { start: arm, stop: () => alarm.stop() };

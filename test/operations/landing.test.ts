@@ -152,3 +152,12 @@ test("--pr pushes the task's branch and calls gh, and moves no branch", async ()
   expect([git(remote, "rev-parse", task.branch), main(remote), main(repo)]).toEqual([task.head, head, head]);
   expect((await colibri.call("report.get")).finished[0].landing.state).toBe("proposed");
 });
+
+test("a landing is checked in the morning, though the hours are over and everything is paused", async () => {
+  const { colibri, done, land } = await setUp();
+  const task = await done(["write: a.txt a"], { verify: "test -f a.txt" });
+  await colibri.configure(`run_until = "${new Date(Date.now() - 3_600_000).toTimeString().slice(0, 5)}"`);
+  expect(await colibri.intake({ command: ["true"] })).toMatchObject({ reason: "hours" });
+  await colibri.cli("pause");
+  expect(await land(task.id)).toMatchObject([{ state: "landed", checkTaskId: expect.any(String) }]);
+});

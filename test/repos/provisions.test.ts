@@ -136,3 +136,10 @@ test("doctor --repo names the missing tool, the hidden file and the closed port"
     expect(stdout).toContain(cause);
   }
 });
+
+test("running the doctor again and again does not pause the repository", async () => {
+  const repo = makeRepo();
+  const colibri = await withRepo(repo, 'setup = "false"\n[limits]\nsame_failures = 2');
+  for (const _ of [1, 2]) expect((await colibri.cli("doctor", "--repo", repo)).code).toBe(1);
+  expect((await colibri.call("status")).pauses).toEqual([]);
+});

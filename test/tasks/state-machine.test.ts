@@ -204,3 +204,14 @@ test("a lease counts only time awake", async () => {
   await until(() => taskByNo(ledger, 2).status === "queued");
   ledger.close();
 });
+
+test("a sleep before a lease began does not lengthen it", async () => {
+  const tasks = realTasks(scratch());
+  const { ledger, clock } = tasks;
+  clock.sleep(3_600_000);
+  await ledger.write((tx) => submit(tasks, tx, boardDraft({ title: "t" }), { name: "test" }));
+  await ledger.write((tx) => claim(tasks, tx, { worker: "first", leaseSeconds: 10 }));
+  clock.advance(10_000);
+  await until(() => taskByNo(ledger, 1).status === "queued");
+  ledger.close();
+});

@@ -1,5 +1,6 @@
 import type { Reader } from "../../ledger/sql.ts";
 import { ColibriError, hasCode, messageOf } from "../../protocol/errors.ts";
+import { landingLane } from "../../tasks/holds/attended.ts";
 import { updateWork } from "../../tasks/move.ts";
 import { mirrorOf, pinCommit } from "../../tasks/repos/mirror.ts";
 import { findTask, laneOf, requestOf, type TaskRow, taskByNo, workOf } from "../../tasks/row.ts";
@@ -76,7 +77,7 @@ async function mergeOnto(tasks: Tasks, landing: LandingRow, task: TaskRow, onto:
     key: checkKey(landing, result.commit),
     priority: CHECK_PRIORITY,
     kind: "run",
-    lane: { by: "command", capabilities: [], repo },
+    lane: landingLane(repo),
     request: { base: result.commit, author, command: ["true"], verify, timeoutSeconds },
   };
   return tasks.ledger.write((tx) => {

@@ -1,6 +1,7 @@
 import type { Config } from "../../config/schema.ts";
 import { Alarm } from "../../host/clock.ts";
 import type { Tasks } from "../tasks.ts";
+import { isAttended } from "./attended.ts";
 
 /** Timers stand still while the machine sleeps, so a long wait is taken in steps. */
 const LONGEST_WAIT_MS = 60_000;
@@ -35,9 +36,10 @@ export function closedHours(
 export function holdOutsideHours(tasks: Tasks): Alarm {
   const { clock, config, ledger } = tasks;
   const alarm = new Alarm(clock, () => tasks.dispatchSoon());
-  tasks.hooks.holds.push(() => {
+  tasks.hooks.holds.push((lane) => {
     const closed = closedHours(config.current, clock.now());
-    if (!closed || ledger.get("SELECT 1 FROM last_resume WHERE at >= ?", closed.from)) return undefined;
+    if (!closed || isAttended(lane) || ledger.get("SELECT 1 FROM last_resume WHERE at >= ?", closed.from))
+      return undefined;
     alarm.ringBy(Math.min(closed.to, clock.now() + LONGEST_WAIT_MS));
     const opens = new Date(closed.to).toTimeString().slice(0, 5);
     return {

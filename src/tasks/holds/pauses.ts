@@ -1,10 +1,11 @@
 import type { Tx } from "../../ledger/ledger.ts";
 import type { Reader } from "../../ledger/sql.ts";
 import type { Pause } from "../../protocol/methods/tasks.ts";
-import { liveAttempts } from "../attempt-row.ts";
-import { laneOf, type TaskRow, taskByNo, workOf } from "../row.ts";
+import { attemptById, liveAttempts } from "../attempt-row.ts";
+import { laneOf, requestOf, type TaskRow, taskByNo, workOf } from "../row.ts";
 import { stopInto } from "../steering.ts";
 import type { Tasks } from "../tasks.ts";
+import { isAttended } from "./attended.ts";
 
 /** The scope of a pause that covers every repository. */
 const EVERYTHING = "";
@@ -23,7 +24,8 @@ export function pause(tasks: Tasks, tx: Tx, repo: string | undefined, detail: st
   for (const attempt of now ? liveAttempts(tx) : []) {
     const task = taskByNo(tx, attempt.task);
     const lane = laneOf(task);
-    if (lane.by === "agent" && (repo === undefined || repo === lane.repo))
+    // One that is stopping already keeps its reason, which may be a question.
+    if (attemptById(tx, attempt.id).stop === null && lane.by === "agent" && (repo === undefined || repo === lane.repo))
       stopInto(tasks, tx, task, { status: "queued" });
   }
 }
@@ -66,12 +68,14 @@ function countFailure(tasks: Tasks, tx: Tx, task: TaskRow, repo: string): void {
 export function followPauses(tasks: Tasks): void {
   tasks.hooks.holds.push((lane) => {
     const held = "SELECT 'paused' AS reason, detail FROM dispatch_pauses WHERE scope IN (?, ?)";
-    return tasks.ledger.get(held, EVERYTHING, lane.repo ?? EVERYTHING);
+    return isAttended(lane) ? undefined : tasks.ledger.get(held, EVERYTHING, lane.repo ?? EVERYTHING);
   });
   tasks.hooks.changed.push((tx, task, previous) => {
     if (task.kind === "board" || previous === task.status || (task.status !== "done" && task.status !== "failed"))
       return;
     const { repo } = laneOf(task);
-    if (repo !== undefined) countFailure(tasks, tx, task, repo);
+    // The doctor's trials and landings' checks do no work, and trying them again must not pause anything.
+    const onlyChecks = requestOf(task).command?.join(" ") === "true";
+    if (repo !== undefined && !onlyChecks) countFailure(tasks, tx, task, repo);
   });
 }
