@@ -41,6 +41,15 @@ test("a blocked prompt never runs, and neither a retry nor a reply takes it past
   expect(await colibri.finished(task)).toMatchObject({ status: "failed", reason: "blocked", attempts: 0 });
 });
 
+test("a subtask is screened like any prompt, and its parent hears that it was blocked", async () => {
+  const colibri = await jevServer(({ state }) => (state.prompt?.startsWith("Child") ? { route: "block" } : {})).start();
+  const request = JSON.stringify({ title: "Child", description: WRITE });
+  const parent = await colibri.finished(colibri.script([`run: /sandbox/bin/colibri call subtask.create '${request}'`]));
+  const child = (await colibri.call("task.list")).tasks.find(({ title }) => title === "Child");
+  expect(child).toMatchObject({ status: "failed", reason: "blocked", attempts: 0 });
+  expect(JSON.stringify(await colibri.events(parent.id))).toContain("failed (blocked)");
+});
+
 test("a prompt that Jev is unsure of waits for the operator, however peaked its confidence", async () => {
   const unsure = { route: { block: 0.05, operator_review: 0.3, proceed: 0.65 } };
   const colibri = await jevServer(({ state }) => (state.prompt ? unsure : {})).start();
