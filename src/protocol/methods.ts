@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { attemptMethods } from "./methods/attempts.ts";
+import { boardMethods } from "./methods/board.ts";
 import { costMethods } from "./methods/cost.ts";
 import { externalMcpMethods } from "./methods/external-mcp.ts";
 import { gateMethods } from "./methods/gate.ts";
@@ -17,6 +18,7 @@ import { taskMethods } from "./methods/tasks.ts";
 export const methods = {
   ...systemMethods,
   ...taskMethods,
+  ...boardMethods,
   ...attemptMethods,
   ...paneMethods,
   ...costMethods,

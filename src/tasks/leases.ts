@@ -2,6 +2,7 @@ import { randomId } from "../host/ids.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import { ColibriError } from "../protocol/errors.ts";
 import type { ParsedParams, Result } from "../protocol/methods.ts";
+import type { Task } from "../protocol/task.ts";
 import { move, requeue } from "./move.ts";
 import { byTurn, laneHeads } from "./routing.ts";
 import { findTask, laneOf, type TaskRow } from "./row.ts";
@@ -20,27 +21,58 @@ function boardTask(tx: Tx, id: string): TaskRow {
   throw new ColibriError("CONFLICT", `Colibri runs task ${task.id} itself. Workers take tasks made with create-task.`);
 }
 
-export function claim(tasks: Tasks, tx: Tx, params: ParsedParams<"task.claim">): Result<"task.claim"> {
-  const fits = (task: TaskRow): boolean =>
-    laneOf(task).capabilities.every((need) => params.capabilities?.includes(need));
-  const task = params.id ? boardTask(tx, params.id) : laneHeads(tx, "worker").filter(fits).sort(byTurn)[0];
-  if (!task) return { task: null };
+type Claim = ParsedParams<"task.claim">;
+
+function fits(task: TaskRow, { capabilities }: Claim): boolean {
+  return laneOf(task).capabilities.every((need) => capabilities?.includes(need));
+}
+
+function lease(tasks: Tasks, tx: Tx, taken: TaskRow[], params: Claim): Result<"task.claimMany"> {
+  if (taken.length === 0) return { tasks: [] };
+  const granted = { token: randomId(TOKEN_LENGTH), expiresAt: leaseEnd(tx, params.leaseSeconds) };
+  const claimOne = (task: TaskRow): Task => {
+    task.worker = params.worker;
+    task.lease = granted.token;
+    task.attempts++;
+    return move(tasks, tx, task, { status: "claimed", dueAt: granted.expiresAt });
+  };
+  return { tasks: taken.map(claimOne), lease: granted };
+}
+
+export function claimMany(tasks: Tasks, tx: Tx, params: Claim, count: number): Result<"task.claimMany"> {
+  const heads = laneHeads(tx, "worker").filter((head) => fits(head, params));
+  const line =
+    "SELECT * FROM tasks INDEXED BY tasks_queued WHERE status = 'queued' AND lane = ? ORDER BY priority DESC, no LIMIT ?";
+  const candidates = count === 1 ? heads : heads.flatMap(({ lane }) => tx.all<TaskRow>(line, lane, count));
+  return lease(tasks, tx, candidates.sort(byTurn).slice(0, count), params);
+}
+
+function namedTask(tx: Tx, id: string, params: Claim): TaskRow {
+  const task = boardTask(tx, id);
   if (task.status !== "queued") {
     const holder = task.lease ? ` by ${task.worker}` : "";
     throw new ColibriError("CONFLICT", `Task ${task.id} is ${task.status}${holder}; only a queued one can be claimed.`);
   }
-  if (params.capabilities && !fits(task)) {
+  if (params.capabilities && !fits(task, params)) {
     throw new ColibriError("CONFLICT", `Task ${task.id} needs all of: ${laneOf(task).capabilities.join(", ")}.`);
   }
-  const lease = { token: randomId(TOKEN_LENGTH), expiresAt: leaseEnd(tx, params.leaseSeconds) };
-  task.worker = params.worker;
-  task.lease = lease.token;
-  task.attempts++;
-  return { task: move(tasks, tx, task, { status: "claimed", dueAt: lease.expiresAt }), lease };
+  return task;
 }
 
-export function transition(tasks: Tasks, tx: Tx, params: ParsedParams<"task.transition">): Result<"task.transition"> {
-  const task = boardTask(tx, params.id);
+export function claim(tasks: Tasks, tx: Tx, params: Claim): Result<"task.claim"> {
+  const claimed = params.id
+    ? lease(tasks, tx, [namedTask(tx, params.id, params)], params)
+    : claimMany(tasks, tx, params, 1);
+  return { task: claimed.tasks[0] ?? null, lease: claimed.lease };
+}
+
+export function transition(
+  tasks: Tasks,
+  tx: Tx,
+  id: string,
+  params: Omit<ParsedParams<"task.transition">, "id">,
+): Result<"task.transition"> {
+  const task = boardTask(tx, id);
   const { status, detail, lease: token } = params;
   if (task.lease !== (token ?? null)) {
     const cause = token ? "that lease has ended" : `${task.worker} holds its lease; give the token from the claim`;
@@ -51,8 +83,8 @@ export function transition(tasks: Tasks, tx: Tx, params: ParsedParams<"task.tran
     case "claimed":
     case "started": {
       if (!token) throw new ColibriError("CONFLICT", `Claim task ${task.id} first.`);
-      const lease = { token, expiresAt: leaseEnd(tx, params.leaseSeconds) };
-      return { task: move(tasks, tx, task, { status, detail, dueAt: lease.expiresAt }), lease };
+      const renewed = { token, expiresAt: leaseEnd(tx, params.leaseSeconds) };
+      return { task: move(tasks, tx, task, { status, detail, dueAt: renewed.expiresAt }), lease: renewed };
     }
     case "failed":
       return { task: move(tasks, tx, task, { status, reason: "worker", detail: detail ?? "The worker gave up." }) };

@@ -4,10 +4,10 @@ import type { Subject } from "../ledger/subject.ts";
 import type { Caller } from "../protocol/caller.ts";
 import type { Task } from "../protocol/task.ts";
 import { currentLoad, liveAttemptOf } from "./attempt-row.ts";
+import { boardHandlers } from "./board.ts";
 import { depend, followDependencies } from "./dependencies.ts";
 import { followDueTimes } from "./due.ts";
 import { listKeyed } from "./keyed.ts";
-import { claim, transition } from "./leases.ts";
 import { countTasks, listTasks, searchTasks } from "./listing.ts";
 import { preparePlan } from "./plans.ts";
 import { prepareReport } from "./reports.ts";
@@ -15,7 +15,7 @@ import { diffOf } from "./repos/changes.ts";
 import { findTask, type TaskRow, taskByNo } from "./row.ts";
 import { sessionDraft, stopSession } from "./sessions.ts";
 import { ask, cancel, reply, retry } from "./steering.ts";
-import { boardDraft, intakeDraft, requireScopeFor, submit } from "./submit.ts";
+import { intakeDraft, requireScopeFor, submit } from "./submit.ts";
 import { childrenOf, collectAll, createSubtask, followSubtasks } from "./subtasks.ts";
 import type { Tasks } from "./tasks.ts";
 import { detailOf, viewOf } from "./view.ts";
@@ -60,7 +60,7 @@ export function taskSubject(tasks: Tasks): Subject {
       };
     },
     handlers: {
-      "task.create": { write: (tx, params, caller) => submit(tasks, tx, boardDraft(params), caller) },
+      ...boardHandlers(tasks),
       "task.intake": {
         async prepare(params, caller) {
           requireScopeFor(params, caller);
@@ -80,10 +80,9 @@ export function taskSubject(tasks: Tasks): Subject {
       "task.retry": onTask((tx, task) => retry(tasks, tx, task)),
       "task.depend": onTask((tx, task, { on }) => depend(tasks, tx, task, on)),
       "task.reply": onTask((tx, task, { text }) => reply(tasks, tx, task, text)),
-      "task.claim": { write: (tx, params) => claim(tasks, tx, params) },
-      "task.transition": { write: (tx, params) => transition(tasks, tx, params) },
       "agent.spawn": {
         async prepare(params, caller) {
+          requireScopeFor({ budgetUsd: params.budgetUsd }, caller);
           const draft = await sessionDraft(tasks, params);
           return (tx) => submit(tasks, tx, draft, caller);
         },

@@ -32,8 +32,12 @@ export function boardDraft({ capabilities = [], ...task }: NewTask): Draft {
   return { ...task, kind: "board", lane: { by: "worker", capabilities }, request: {} };
 }
 
-export function requireScopeFor(intake: Pick<Intake, "command" | "verify">, caller: Caller): void {
-  if (intake.command || intake.verify) requireScope(caller, "admin", "Naming a command or a check");
+export function requireScopeFor(intake: Partial<Intake>, caller: Caller): void {
+  // The built-in test agent runs its prompt as shell steps.
+  if (intake.command || intake.verify || intake.agent === "test")
+    requireScope(caller, "admin", "Naming a command, a check or the test agent");
+  // A task's own budget replaces the default one, so naming it can raise a cap.
+  if (intake.budgetUsd || intake.budgetTokens) requireScope(caller, "admin", "Naming a budget");
 }
 
 /** Checks an intake and pins its base. */

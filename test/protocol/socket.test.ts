@@ -109,7 +109,11 @@ test("a narrowed connection cannot widen again", async () => {
   const colibri = await startColibri();
   await colibri.call("connection.narrow", { scopes: ["read", "write"] });
   expect(await colibri.call("connection.narrow", { scopes: ["write", "admin"] })).toEqual({ scopes: ["write"] });
-  const calls = [colibri.call("status"), colibri.intake({ command: ["true"] }), colibri.intake({ verify: "true" })];
+  const calls = [
+    colibri.call("status"),
+    colibri.intake({ command: ["true"] }),
+    ...[{ verify: "true" }, { agent: "test" }, { budgetUsd: 999 }].map((params) => colibri.intake(params)),
+  ];
   for (const refused of calls.map(refusalOf)) expect(await refused).toMatchObject({ code: "FORBIDDEN" });
 });
 

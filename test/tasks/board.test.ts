@@ -65,6 +65,27 @@ test("a worker gets the most urgent task whose capabilities it all has, and no t
   expect(claims.map(({ task }) => task?.title)).toEqual(["urgent", "plain", undefined]);
 });
 
+test("the batch methods keep the order of the line, and apply all or none", async () => {
+  const colibri = await startColibri();
+  const tasks = [
+    { title: "a" },
+    { title: "b", capabilities: ["x"], priority: 1 },
+    { title: "c", capabilities: ["y"] },
+    { title: "d" },
+    { title: "e" },
+  ];
+  await refusalOf(colibri.call("task.createMany", { tasks: [...tasks, { title: "f", dependsOn: ["iiii"] }] }));
+  const { ids } = await colibri.call("task.createMany", { tasks });
+  const claimed = await colibri.call("task.claimMany", { worker: "w", capabilities: ["x"], count: 3 });
+  expect(claimed.tasks.map(({ title }) => title)).toEqual(["b", "a", "d"]);
+  const finish = (some) =>
+    colibri.call("task.transitionMany", { ids: some, status: "done", lease: claimed.lease.token });
+  expect(await refusalOf(finish(ids))).toMatchObject({ code: "CONFLICT" });
+  expect((await colibri.call("status")).tasks).toMatchObject({ claimed: 3, queued: 2, done: 0 });
+  await finish(claimed.tasks.map(({ id }) => id));
+  expect((await colibri.call("status")).tasks).toMatchObject({ claimed: 0, queued: 2, done: 3 });
+});
+
 test("a lease that runs out, even across a restart, returns the task and fences off its worker", async () => {
   const colibri = await startColibri();
   const { id } = await create(colibri);

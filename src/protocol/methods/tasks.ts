@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { TranscriptEntry } from "../attempt-event.ts";
-import { Done, filledText, Instant, Name, Nothing, TaskId, text } from "../fields.ts";
+import { Done, filledText, Name, Nothing, TaskId, text } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 import { Intake, MessageText, NewTask, Plan, Task, TaskDetail, TaskStatus } from "../task.ts";
 
@@ -14,8 +14,6 @@ const AllowedPrograms = z
   .max(1000)
   .optional()
   .describe("Refuse unless the agent's own program is one of these absolute paths");
-const LeaseSeconds = z.number().positive().max(604_800);
-const Lease = z.object({ token: z.string(), expiresAt: Instant });
 
 export const Pause = z.object({ repo: z.string().optional(), detail: z.string() });
 export type Pause = z.infer<typeof Pause>;
@@ -29,14 +27,8 @@ declare module "../events.ts" {
 }
 
 export const taskMethods = {
-  "task.create": {
-    help: "Put a task on the board for a person or an outside worker to claim. It never starts by itself",
-    scopes: ["write"],
-    params: NewTask,
-    result: OneTask,
-  },
   "task.intake": {
-    help: "Submit a task to be screened, routed and run. `command` and `verify` need the admin scope",
+    help: "Submit a task to be screened, routed and run. Naming a command, a check or a budget needs the admin scope",
     scopes: ["write"],
     params: Intake,
     result: Submitted,
@@ -99,29 +91,6 @@ export const taskMethods = {
     scopes: ["write"],
     params: z.strictObject({ id: TaskId, text: MessageText }),
     result: OneTask,
-  },
-  "task.claim": {
-    help: "Take a board task under a lease: the one named, or the first whose capabilities the worker all has",
-    scopes: ["write"],
-    params: z.strictObject({
-      worker: Name,
-      id: TaskId.optional(),
-      capabilities: z.array(Name).max(256).optional(),
-      leaseSeconds: LeaseSeconds.optional().describe("300 by default"),
-    }),
-    result: z.object({ task: Task.nullable(), lease: Lease.optional() }),
-  },
-  "task.transition": {
-    help: "Move a board task. A claimed one needs its lease token; staying `claimed` or `started` renews the lease",
-    scopes: ["write"],
-    params: z.strictObject({
-      id: TaskId,
-      status: z.enum(["queued", "claimed", "started", "done", "failed"]),
-      lease: Name.optional(),
-      leaseSeconds: LeaseSeconds.optional(),
-      detail: text(10_000).optional(),
-    }),
-    result: OneTask.extend({ lease: Lease.optional() }),
   },
   "task.log": {
     help: "Read a task's transcript. With `wait`, reply only when there is more or the task has changed",
