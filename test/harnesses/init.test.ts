@@ -21,6 +21,11 @@ test("init pairs each harness with a provider that it can use", async () => {
   });
 });
 
+test("a subscription is proposed for its own harness alone", async () => {
+  const { config } = await init(["CODEX_ACCESS_TOKEN", "OPENAI_API_KEY"]);
+  expect(config.agents).toMatchObject({ codex: { provider: "chatgpt" }, pi: { provider: "openai" } });
+});
+
 test("with no key, init guides to a Claude subscription", async () => {
   const { config, notes } = await init([]);
   expect(config.agents).toEqual({});
