@@ -29,14 +29,20 @@ export const spliceHandlers: SocketHandler<Spliced> = {
 
 export type Target = { unix: string } | { hostname: string; port: number };
 
-/** Joins a paused socket to a new connection and resumes it. `greet` may write to either end first. */
+/** Joins a paused socket to an open one and resumes it. `greet` may write to either end first. */
+export function link(socket: Socket<Spliced>, other: Socket<Spliced>, greet?: (other: Spliced) => void): void {
+  other.data.other = socket;
+  socket.data.other = other;
+  greet?.(other.data);
+  if (socket.readyState > 0) socket.resume();
+  else other.end();
+}
+
+/** The same, to a new connection. */
 export async function join(socket: Socket<Spliced>, target: Target, greet?: (other: Spliced) => void): Promise<void> {
   const open = (other: Socket<Spliced>): void => {
-    other.data = { writer: new SocketWriter(other), other: socket };
-    socket.data.other = other;
-    greet?.(other.data);
-    if (socket.readyState > 0) socket.resume();
-    else other.end();
+    other.data = { writer: new SocketWriter(other) };
+    link(socket, other, greet);
   };
   const options = { allowHalfOpen: true, socket: { ...spliceHandlers, open } };
   await Bun.connect<Spliced>({ ...options, ...(target as { unix: string }) });

@@ -2,10 +2,11 @@ import { lookup } from "node:dns/promises";
 import type { Socket } from "bun";
 import { messageOf } from "../../protocol/errors.ts";
 import type { Attempt } from "../attempt.ts";
-import { join } from "../splice.ts";
-import { destinationsOf, type Refuse } from "./destinations.ts";
+import { join, type Spliced } from "../splice.ts";
+import { destinationsOf, type Refuse, type Resolve } from "./destinations.ts";
 import type { Proxied } from "./egress.ts";
 import type { Questions } from "./questions.ts";
+import { joinThrough, upstreamFor } from "./upstream.ts";
 
 /** How long the gate's word on a host is relied on. So a revoked grant stops new connections within a minute. */
 const ALLOWED_FOR_MS = 60_000;
@@ -84,19 +85,21 @@ export function createProxy(refuse: Refuse, note: (text: string) => void): Egres
   const connect = async (
     socket: Socket<Proxied>,
     request: Request,
-    addresses: string[],
+    route: string[] | URL,
     bodyAt: number,
   ): Promise<void> => {
     const { data } = socket;
-    const [hostname = "", ...others] = addresses;
-    await join(socket, { hostname, port: request.port }, ({ writer }) => {
+    const greet = ({ writer }: Spliced): void => {
       if (request.head === undefined) data.writer.write("HTTP/1.1 200 Connection established\r\n\r\n");
       writer.write(
         Buffer.concat([Buffer.from(request.head ?? "", "latin1"), data.head?.subarray(bodyAt) ?? Buffer.alloc(0)]),
       );
       data.head = undefined;
       if (data.ended) void writer.drained().then(() => data.other?.shutdown());
-    }).catch((error: unknown) =>
+    };
+    if (route instanceof URL) return joinThrough(socket, route, request, greet);
+    const [hostname = "", ...others] = route;
+    await join(socket, { hostname, port: request.port }, greet).catch((error: unknown) =>
       others.length > 0 ? connect(socket, request, others, bodyAt) : Promise.reject(error),
     );
   };
@@ -109,8 +112,11 @@ export function createProxy(refuse: Refuse, note: (text: string) => void): Egres
         return reply(socket, "400 Bad Request", "This is Colibri's proxy. It takes CONNECT, or a full http:// URL.");
       const name = `${request.host}:${request.port}`;
       try {
-        const found = await destinationsOf(request.host, request.port, refuse, resolve);
-        if ("addresses" in found) return await connect(socket, request, found.addresses, headEnd + 4);
+        const upstream = upstreamFor(request.host);
+        // Behind a proxy, this machine may be unable to look up outside names at all.
+        const lookUp: Resolve = upstream ? (host) => resolve(host).catch(() => []) : resolve;
+        const found = await destinationsOf(request.host, request.port, refuse, lookUp);
+        if ("addresses" in found) return await connect(socket, request, upstream ?? found.addresses, headEnd + 4);
         const text = `Colibri refused a connection to ${name}. ${found.refusal}`;
         if (!noted.has(name) && noted.size < MOST_REFUSED_HOSTS) {
           noted.add(name);
