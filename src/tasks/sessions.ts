@@ -1,3 +1,4 @@
+import { agentFaults } from "../config/sections/agents.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import { ColibriError } from "../protocol/errors.ts";
 import type { ParsedParams } from "../protocol/methods.ts";
@@ -12,15 +13,20 @@ import type { Tasks } from "./tasks.ts";
 /** A long-lived agent is a task that stays `started` between turns. */
 export async function sessionDraft(tasks: Tasks, params: ParsedParams<"agent.spawn">): Promise<Draft> {
   const { agent, title = `Session with ${agent}`, prompt, repo, provider, model, budgetUsd, allowedPrograms } = params;
-  if (provider !== undefined && !Object.hasOwn(tasks.config.current.providers, provider)) {
+  const config = tasks.config.current;
+  if (provider !== undefined && !Object.hasOwn(config.providers, provider)) {
     throw new ColibriError("NOT_FOUND", `There is no provider named ${provider} in ${tasks.paths.config}.`);
   }
+  const own = config.agents[agent];
+  const [fault] =
+    own && provider ? agentFaults({ ...config, agents: { ...config.agents, [agent]: { ...own, provider } } }) : [];
+  if (fault) throw new ColibriError("INVALID_PARAMS", `provider: ${fault.message}.`);
   const draft = await intakeDraft(tasks, { agent, title, description: prompt, repo, budgetUsd });
   // Its fallbacks may start in its place.
   const candidates = new Set([agent]);
   for (const name of candidates) {
-    requireAllowed(tasks.config.current, name, allowedPrograms);
-    candidates.add(agentNamed(tasks.config.current, name)?.fallback ?? name);
+    requireAllowed(config, name, allowedPrograms);
+    candidates.add(agentNamed(config, name)?.fallback ?? name);
   }
   return { ...draft, kind: "session", request: { ...draft.request, provider, model } };
 }
