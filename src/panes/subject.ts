@@ -1,9 +1,11 @@
 import type { Subject } from "../ledger/subject.ts";
 import { ColibriError } from "../protocol/errors.ts";
 import type { Pane, Session } from "../protocol/pane.ts";
+import { isFinished } from "../protocol/statuses.ts";
 import { findTask, promptOf, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { announcePane, foldEvents } from "./folding.ts";
+import { Herdr } from "./herdr/herdr.ts";
 import { PANES, type PaneRow, paneOfTask, paneView } from "./lifecycle.ts";
 import { parkLoops } from "./loops.ts";
 import { watchForStalls } from "./stalls.ts";
@@ -17,6 +19,8 @@ export function paneSubject(tasks: Tasks): Subject {
   const { ledger } = tasks;
   foldEvents(tasks);
   parkLoops(tasks);
+  const stalls = watchForStalls(tasks);
+  const herdr = new Herdr(tasks);
 
   const snapshot = (): Pane[] =>
     [
@@ -24,26 +28,62 @@ export function paneSubject(tasks: Tasks): Subject {
       ...ledger.all<PaneRow>(`${PANES} WHERE closed_at IS NOT NULL ORDER BY closed_at DESC LIMIT ${CLOSED_SHOWN}`),
     ]
       .map(paneView)
+      .concat(herdr.guests.panes)
       .sort(byUrgency);
 
-  const summarise = (id: string): Session => {
+  const findPane = (id: string): PaneRow => {
     const task = findTask(ledger, id);
     const pane = paneOfTask(ledger, task.no);
     if (!pane) throw new ColibriError("NOT_FOUND", `No agent has worked on task ${task.id}; it is ${task.status}.`);
+    return pane;
+  };
+
+  const summarise = (id: string): Session => {
+    const pane = findPane(id);
     return {
       pane: paneView(pane),
-      prompt: promptOf(ledger, task),
+      prompt: promptOf(ledger, pane),
       tools: JSON.parse(pane.tools),
-      filesChanged: workOf(task).changes?.paths ?? [],
+      filesChanged: workOf(pane).changes?.paths ?? [],
       lastMessage: pane.last_message ?? undefined,
     };
   };
 
   return {
-    ...watchForStalls(tasks),
+    start() {
+      stalls.start();
+      herdr.configure();
+      tasks.config.onChange(() => herdr.configure());
+    },
+    stop() {
+      stalls.stop();
+      herdr.stop();
+    },
     handlers: {
-      snapshot: { read: () => ({ panes: snapshot(), seq: ledger.head.seq }) },
+      snapshot: { read: () => ({ panes: snapshot(), seq: ledger.head.seq, herdr: herdr.standing }) },
       "session.get": { read: ({ id }) => ({ session: summarise(id) }) },
+      "pane.read": { read: async ({ id, lines }) => ({ text: await herdr.read(id, lines) }) },
+      "pane.send": {
+        async prepare({ id, ...input }, caller) {
+          await herdr.send(id, input);
+          return (tx) => {
+            tx.emit("pane.sent", { id, by: caller.name });
+            return {};
+          };
+        },
+      },
+      "pane.open": {
+        async read({ id }) {
+          const pane = findPane(id);
+          if (isFinished(pane.status)) {
+            throw new ColibriError(
+              "CONFLICT",
+              `Task ${pane.id} is ${pane.status}. To read it: colibri logs ${pane.id}`,
+            );
+          }
+          return { paneId: await herdr.open(paneView(pane)) };
+        },
+      },
       "pane.dismiss": {
         write(tx, { id }) {
           const task = findTask(tx, id);

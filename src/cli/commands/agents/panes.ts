@@ -7,7 +7,7 @@ import { formatCost, formatDuration } from "../../../protocol/wording.ts";
 import { examples } from "../../command.ts";
 import { call } from "../../connect.ts";
 import { fields, table } from "../../layout.ts";
-import { dim, red, show } from "../../output.ts";
+import { dim, red, show, warn } from "../../output.ts";
 
 function stateOf(pane: Pane): string {
   const { text } = paneState(pane);
@@ -20,7 +20,7 @@ function paneTable(panes: Pane[]): string {
     plain(pane.id),
     stateOf(pane),
     plain(pane.agent),
-    formatCost(pane.costUsd),
+    pane.terminal ? "" : formatCost(pane.costUsd),
     formatDuration(Date.now() - pane.startedAt),
     plain(pane.title) + (pane.tool ? dim(`  ${plain(pane.tool)}`) : ""),
   ]);
@@ -42,9 +42,11 @@ function summary({ pane, prompt, tools, filesChanged, lastMessage }: Session): s
 }
 
 export function snapshot(command: Command): void {
-  command
-    .addHelpText("after", examples("snapshot", "snapshot --json"))
-    .action(async () => show(command, await call(command, "snapshot"), ({ panes }) => paneTable(panes)));
+  command.addHelpText("after", examples("snapshot", "snapshot --json")).action(async () => {
+    const result = await call(command, "snapshot");
+    if (result.herdr.problem) await warn(`herdr's agents are missing. ${result.herdr.problem}`);
+    show(command, result, ({ panes }) => paneTable(panes));
+  });
 }
 
 export function session(command: Command): void {
