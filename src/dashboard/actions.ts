@@ -4,6 +4,7 @@ import type { Approval } from "../protocol/methods/gate.ts";
 import type { Schedule } from "../protocol/methods/schedules.ts";
 import type { Params } from "../protocol/methods.ts";
 import type { Pane } from "../protocol/pane.ts";
+import type { Scope } from "../protocol/scopes.ts";
 import { isFinished } from "../protocol/statuses.ts";
 import type { Task } from "../protocol/task.ts";
 import { formatChanges, formatCost } from "../protocol/wording.ts";
@@ -25,8 +26,10 @@ export type Answers = Record<string, string | undefined>;
 export interface Action {
   key: string;
   label: string;
+  /** What it takes, if that is not `write`. */
+  scope?: Scope;
   /** What is asked before it runs. Without it, it runs at once. */
-  form?: { title: string; note?: string; fields?: Field[]; approval?: Approval };
+  form?: { title: string; note?: string; fields?: Field[]; approval?: Approval; verb?: string };
   /** Gives what to tell the operator. */
   run(daemon: Calls, answers: Answers): Promise<string>;
 }
@@ -56,6 +59,7 @@ function reply({ id, title }: Target, label: string, note?: string): Action {
     label,
     form: {
       title: `${label}: ${title}`,
+      verb: "Send",
       note,
       fields: [{ name: "text", label: "Message", required: true, long: true }],
     },
@@ -85,6 +89,7 @@ function raiseBudget({ id, title, costUsd }: Task | Pane): Action {
   return {
     key: "b",
     label: "Raise budget",
+    scope: "admin",
     form: { title: `Raise budget: ${title}`, note, fields: [{ name: "usd", label: "Dollars", required: true }] },
     run: (daemon, { usd }) =>
       daemon.call("budget.set", { id, budgetUsd: dollarsIn(usd) }).then(() => `Set the budget of ${id}.`),
@@ -101,12 +106,21 @@ function land({ id, title, changes, result }: Task): Action {
   return {
     key: "l",
     label: "Land",
+    scope: "admin",
     form: { title: `Land: ${title}`, note: note.filter(Boolean).join(" "), fields },
     async run(daemon, { into }) {
       const [landing] = (await daemon.call("landing.start", { ids: [id], into })).landings;
       return landing?.detail ?? `Landing ${id} on ${landing?.target}.`;
     },
   };
+}
+
+function dismissal(pane?: Pane): Action[] {
+  if (pane?.state !== "error" || !pane.needsAttention) return [];
+  const { id } = pane;
+  return [
+    { key: "x", label: "Dismiss", run: (daemon) => daemon.call("pane.dismiss", { id }).then(() => `Dismissed ${id}.`) },
+  ];
 }
 
 /** What may get a waiting task going again. One that waits for an approval is answered through that. */
@@ -121,24 +135,31 @@ export function isReadyToLand({ status, changes, landing }: Task): boolean {
   return status === "done" && !!changes?.files && (!landing || ["refused", "returned"].includes(landing.state));
 }
 
-export function taskActions(task: Task): Action[] {
+export function taskActions(task: Task, pane?: Pane): Action[] {
   const { status, agent, detail } = task;
   const replies = agent === undefined ? [] : [reply(task, status === "done" ? "Ask for changes" : "Reply", detail)];
   if (status === "done") return [...(isReadyToLand(task) ? [land(task)] : []), ...replies];
-  if (isFinished(status)) return [retry(task), ...replies];
+  if (isFinished(status)) return [retry(task), ...replies, ...dismissal(pane)];
   return [...(status === "waiting" ? unblock(task) : []), ...replies, stop(task)];
 }
 
-export function paneActions(pane: Pane): Action[] {
-  const { id, state, harness, detail } = pane;
-  const replies = harness === "command" ? [] : [reply(pane, state === "done" ? "Ask for changes" : "Reply", detail)];
-  const dismiss: Action = {
-    key: "x",
-    label: "Dismiss",
-    run: (daemon) => daemon.call("pane.dismiss", { id }).then(() => `Dismissed ${id}.`),
+function typeInto({ id, title }: Pane): Action {
+  const fields = [{ name: "text", label: "Line", hint: "typed into its terminal, with Enter after it" }];
+  return {
+    key: "r",
+    label: "Reply",
+    scope: "admin",
+    form: { title: `Reply: ${title}`, verb: "Send", fields },
+    run: (daemon, { text }) => daemon.call("pane.send", { id, text }).then(() => `Sent to ${id}.`),
   };
+}
+
+export function paneActions(pane: Pane): Action[] {
+  if (pane.terminal) return [typeInto(pane)];
+  const { state, harness, detail } = pane;
+  const replies = harness === "command" ? [] : [reply(pane, state === "done" ? "Ask for changes" : "Reply", detail)];
   if (state === "done") return replies;
-  if (state === "error") return [retry(pane), ...replies, ...(pane.needsAttention ? [dismiss] : [])];
+  if (state === "error") return [retry(pane), ...replies, ...dismissal(pane)];
   return [...(state === "blocked" ? unblock(pane) : []), ...replies, stop(pane)];
 }
 
@@ -147,6 +168,7 @@ export function approvalActions(approval: Approval): Action[] {
   const approve = (key: string, label: string, note: string, widen?: Params<"approval.decide">["widen"]): Action => ({
     key,
     label,
+    scope: "approve",
     form: { title: label, note, approval },
     run: (daemon) => daemon.call("approval.decide", { id, decision: "approve", widen }).then(() => "Approved."),
   });
@@ -154,6 +176,7 @@ export function approvalActions(approval: Approval): Action[] {
   const deny: Action = {
     key: "d",
     label: "Deny",
+    scope: "approve",
     form: { title: "Deny", approval, fields: [reason] },
     run: (daemon, { reason }) => daemon.call("approval.decide", { id, decision: "deny", reason }).then(() => "Denied."),
   };
@@ -183,19 +206,19 @@ export function scheduleActions({ name, paused }: Schedule): Action[] {
   ];
 }
 
-export function submitAction(agents: string[], repo: string | undefined): Action {
+export function submitAction(agents: string[], repo?: string): Action {
   const fields: Field[] = [
     { name: "title", label: "Title", required: true, hint: "what is to be done, in a line" },
     { name: "description", label: "Details", long: true },
-    { name: "repo", label: "Repository", initial: repo, hint: "an absolute path or a configured name" },
-    { name: "verify", label: "Check", hint: "shell text that must exit 0; the repository's own by default" },
+    { name: "repo", label: "Repository", initial: repo, hint: "a path or a configured name; else a scratch directory" },
+    { name: "verify", label: "Check", hint: "must exit 0; else the repository's own" },
     { name: "agent", label: "Agent", choices: agents, hint: "any that fits" },
     { name: "usd", label: "Budget", hint: "dollars" },
   ];
   return {
     key: "c",
     label: "New task",
-    form: { title: "New task", fields },
+    form: { title: "New task", verb: "Submit", fields },
     async run(daemon, { title = "", usd, ...rest }) {
       const { task, warnings = [] } = await daemon.call("task.intake", { title, budgetUsd: dollarsIn(usd), ...rest });
       return [`Submitted ${task.id}.`, ...warnings].join(" ");

@@ -7,7 +7,7 @@ export interface Attention {
   panes: Pane[];
   approvals: Approval[];
   count: number;
-  /** As in `3 need you: 2 approvals, 1 failure`. */
+  /** As in `3 need attention: 2 approvals, 1 failure`. */
   summary: string;
 }
 
@@ -24,5 +24,15 @@ export function attentionOf(allPanes: Pane[] = [], open: Approval[] = []): Atten
   const wants = [...approvals.map(() => "approval"), ...panes.map(wantOf)].sort();
   const counts = [...Map.groupBy(wants, (want) => want)].map(([want, { length }]) => counted(length, want));
   const count = wants.length;
-  return { panes, approvals, count, summary: `${count} ${count === 1 ? "needs" : "need"} you: ${counts.join(", ")}` };
+  return {
+    panes,
+    approvals,
+    count,
+    summary: `${count} ${count === 1 ? "needs" : "need"} attention: ${counts.join(", ")}`,
+  };
+}
+
+/** The stop that is `step` on from place `here`, going round at the ends. `here` is negative when at none of them. */
+export function nextAfter<Stop>(stops: Stop[], here: number, step: number): Stop | undefined {
+  return stops.at(here < 0 ? Math.min(step, 0) : (here + step) % stops.length);
 }

@@ -7,6 +7,8 @@ import type { EventName, LoggedEvent } from "../protocol/events.ts";
 const FOLLOWED: EventName[] = [
   "task.changed",
   "pane.changed",
+  "pane.removed",
+  "pane.sent",
   "approval.opened",
   "approval.closed",
   "landing.changed",
@@ -15,6 +17,9 @@ const FOLLOWED: EventName[] = [
   "schedule.fired",
   "dispatch.paused",
   "dispatch.resumed",
+  "attempt.started",
+  "attempt.ended",
+  "node.changed",
   "alert",
 ];
 

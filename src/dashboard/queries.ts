@@ -39,7 +39,7 @@ export const statusQuery: Query<Status> = {
 export const panesQuery: Query<Pane[]> = {
   key: "panes",
   read: async (daemon) => (await daemon.call("snapshot")).panes,
-  touchedBy: anyOf("pane.changed"),
+  touchedBy: anyOf("pane.changed", "pane.removed"),
   patch(panes, { event, payload }) {
     if (event !== "pane.changed" || !payload) return undefined;
     const { pane } = payload;
@@ -63,6 +63,13 @@ export const schedulesQuery: Query<Schedule[]> = {
   touchedBy: anyOf("schedule.changed", "schedule.removed", "schedule.fired"),
 };
 
+/** The daemon names dependencies by id, and people know them by title. */
+function withTitles(task: Task, known: Map<string, Task>): Task {
+  if (task.reason !== "dependency" || !task.detail?.startsWith("Waits for")) return task;
+  const named = (word: string): string => (known.has(word) ? `“${known.get(word)?.title}”` : word);
+  return { ...task, detail: task.detail.replace(/\w+/g, named) };
+}
+
 export interface TaskPage {
   tasks: Task[];
   /** Asking for another page would give more. */
@@ -83,7 +90,10 @@ export function tasksQuery(search: string, pageCount: number): Query<TaskPage> {
       );
       // A task that moved between two of the reads is in both.
       const tasks = new Map(pages.flatMap((page) => page.tasks.map((task) => [task.id, task] as const)));
-      return { tasks: [...tasks.values()], more: limit < MOST_TASKS && pages.some(({ next }) => next) };
+      return {
+        tasks: [...tasks.values()].map((task) => withTitles(task, tasks)),
+        more: limit < MOST_TASKS && pages.some(({ next }) => next),
+      };
     },
     touchedBy: anyOf("task.changed", "landing.changed", "dispatch.paused", "dispatch.resumed", "pane.changed"),
     patch(value, { event, payload }) {
@@ -110,6 +120,23 @@ export function diffQuery(id: string): Query<Result<"task.diff">> {
     touchedBy: (event) => concernsTask(id, event),
   };
 }
+
+/** herdr tells of no new output, so the screen is read when its agent changes state or is sent text. */
+export function screenQuery(id: string): Query<string> {
+  return {
+    key: `screen ${id}`,
+    read: async (daemon) => (await daemon.call("pane.read", { id })).text.trimEnd(),
+    touchedBy: (event) => concernsPane(id, event) || (event.event === "pane.sent" && event.payload?.id === id),
+  };
+}
+
+/** The repository of the newest task that has one. */
+export const lastRepoQuery: Query<string | undefined> = {
+  key: "last repo",
+  read: async (daemon) => (await daemon.call("task.list", { limit: 10 })).tasks.find(({ repo }) => repo)?.repo,
+  touchedBy: ({ event, payload }) => event === "task.changed" && !!payload?.task.repo && payload.task.attempts === 0,
+  restMs: FIGURES_REST_MS,
+};
 
 export function reportQuery(params: Params<"report.get">): Query<Report> {
   return {

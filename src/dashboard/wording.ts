@@ -4,6 +4,7 @@ import type { BudgetStanding } from "../protocol/methods/cost.ts";
 import type { Approval } from "../protocol/methods/gate.ts";
 import type { Status } from "../protocol/methods/system.ts";
 import type { Pane, PaneState } from "../protocol/pane.ts";
+import { PASSING_WAITS } from "../protocol/statuses.ts";
 import type { Task, TaskDetail, TaskStatus } from "../protocol/task.ts";
 import { formatTokens } from "../protocol/tokens.ts";
 import { formatChanges, formatCost, formatStatus } from "../protocol/wording.ts";
@@ -36,7 +37,10 @@ export const STATUS_TONES: Record<TaskStatus, Tone> = {
 
 export function paneState({ state, stalled, reason }: Pane): Phrase {
   const qualifier = stalled ? "stalled" : reason;
-  return { text: qualifier ? `${state} (${qualifier})` : state, tone: stalled ? "warning" : PANE_TONES[state] };
+  return {
+    text: qualifier ? `${state} (${qualifier.replaceAll("_", " ")})` : state,
+    tone: stalled ? "warning" : PANE_TONES[state],
+  };
 }
 
 export const PHASES: Partial<Record<Phase, string>> = {
@@ -58,8 +62,13 @@ const LANDINGS: Record<string, Phrase> = {
   refused: { text: "not landed", tone: "bad" },
 };
 
+function taskTone({ status, reason = "", result }: Task): Tone {
+  if (status === "waiting" && PASSING_WAITS.has(reason)) return "quiet";
+  return result === "unchecked" || reason === "no_agent" ? "warning" : STATUS_TONES[status];
+}
+
 export function taskState(task: Task): Phrase {
-  return LANDINGS[task.landing?.state ?? ""] ?? { text: formatStatus(task), tone: STATUS_TONES[task.status] };
+  return LANDINGS[task.landing?.state ?? ""] ?? { text: formatStatus(task).replaceAll("_", " "), tone: taskTone(task) };
 }
 
 /** Why a task stands where it does, or what came of it. */
@@ -67,6 +76,7 @@ export function taskStanding({ detail, landing, changes }: Task): string | undef
   return landing?.detail ?? detail ?? (changes?.files ? formatChanges(changes) : undefined);
 }
 
+export const DIFF_CUT = "This is only the start of the patch. Use git on the task's branch.";
 export const NO_DIFF = "No changes are saved yet. An agent's work is saved each time that it stops.";
 
 function checkOutcome({ check, verify }: TaskDetail): Phrase {

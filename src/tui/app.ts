@@ -1,20 +1,23 @@
 import { type Component, decodePrintableKey, parseKey, type TUI } from "@earendil-works/pi-tui";
 import { bold, dim } from "../cli/output.ts";
 import { type Action, perform, submitAction } from "../dashboard/actions.ts";
-import { attentionOf } from "../dashboard/attention.ts";
+import { attentionOf, nextAfter } from "../dashboard/attention.ts";
 import type { Dashboard } from "../dashboard/dashboard.ts";
 import { Feed } from "../dashboard/feed.ts";
-import { approvalsQuery, panesQuery, statusQuery } from "../dashboard/queries.ts";
+import { approvalsQuery, lastRepoQuery, panesQuery, statusQuery } from "../dashboard/queries.ts";
 import { type Phrase, untilNextTick } from "../dashboard/wording.ts";
 import { messageOf } from "../protocol/errors.ts";
+import { HERDR_PREFIX } from "../protocol/herdr.ts";
 import { formatDuration } from "../protocol/wording.ts";
 import { Form } from "./form.ts";
 import { headerLines } from "./header.ts";
 import { helpScreen } from "./help.ts";
+import { herdrScreen } from "./herdr-screen.ts";
 import { Listing } from "./listing.ts";
 import type { Hint, Screen, Shell } from "./screen.ts";
 import { agentsTab } from "./tabs/agents.ts";
 import { approvalsTab } from "./tabs/approvals.ts";
+import { nodesTab } from "./tabs/nodes.ts";
 import { schedulesTab } from "./tabs/schedules.ts";
 import { spendTab } from "./tabs/spend.ts";
 import type { Tab } from "./tabs/tab.ts";
@@ -22,7 +25,7 @@ import { tasksTab } from "./tabs/tasks.ts";
 import { TaskScreen } from "./task-screen.ts";
 import { fill, fit, spread, wrapPhrase } from "./text.ts";
 
-const TABS: Tab[] = [agentsTab, tasksTab, approvalsTab, schedulesTab, spendTab];
+const TABS: Tab[] = [agentsTab, tasksTab, approvalsTab, schedulesTab, nodesTab, spendTab];
 const MESSAGE_LINES = 3;
 
 /** A character as itself, and any other key by name. Pasted text has no name, so it never acts as commands. */
@@ -30,7 +33,7 @@ const keyOf = (data: string): string =>
   data.length === 1 && data > " " && data <= "~" ? data : ((decodePrintableKey(data)?.trim() || parseKey(data)) ?? "");
 
 export interface AppOptions {
-  /** What a new task's repository is at first. */
+  /** The checkout that the dashboard was started in, which a new task is offered. */
   repo?: string;
   quit(): void;
 }
@@ -42,6 +45,7 @@ export class App implements Component {
   private readonly tui: TUI;
   private readonly options: AppOptions;
   private readonly shell: Shell;
+  private readonly lastRepo: Feed<string | undefined>;
   private listing: Listing;
   private readonly opened: Screen[] = [];
   private message?: Phrase;
@@ -64,9 +68,11 @@ export class App implements Component {
         this.tickIn = Math.min(this.tickIn, untilNextTick(at, this.now));
         return formatDuration(Math.abs(this.now - at));
       },
-      open: (id) => this.opened.push(new TaskScreen(this.shell, id)),
+      open: (id) =>
+        this.opened.push(id.startsWith(HERDR_PREFIX) ? herdrScreen(this.shell, id) : new TaskScreen(this.shell, id)),
       back: () => this.opened.pop()?.stop?.(),
     };
+    this.lastRepo = new Feed(dashboard, lastRepoQuery, () => {});
     this.listing = new Listing(this.shell, agentsTab);
   }
 
@@ -105,7 +111,7 @@ export class App implements Component {
     if (action) this.begin(action);
     else if (tab) this.show(tab);
     else if (key === "n" || key === "N") this.jump(key === "n" ? 1 : -1);
-    else if (key === "c") this.begin(submitAction(agents, this.options.repo));
+    else if (key === "c") this.begin(submitAction(agents, this.options.repo ?? this.lastRepo.value));
     else if (key === "?") this.opened.push(helpScreen());
     else if (key === "q" && this.opened.length === 0) this.options.quit();
     else if (key === "q" || key === "escape") this.shell.back();
@@ -126,7 +132,7 @@ export class App implements Component {
       ...approvals.map(({ id }) => ({ id, tab: approvalsTab })),
     ];
     const here = stops.findIndex(({ id }) => id === this.listing.selected?.id);
-    const stop = stops.at(here < 0 ? Math.min(step, 0) : (here + step) % stops.length);
+    const stop = nextAfter(stops, here, step);
     if (!stop) {
       this.message = { text: "Nothing needs you.", tone: "good" };
       return;

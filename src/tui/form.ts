@@ -77,7 +77,7 @@ export class Form implements Screen {
   hints(): Hint[] {
     const long = this.controls[this.focus]?.field.long;
     return [
-      ["enter", this.unread() ? "read on" : this.action.label.toLowerCase()],
+      ["enter", this.unread() ? "read on" : (this.action.form?.verb ?? this.action.label).toLowerCase()],
       ...(this.controls.length > 1 ? [["tab", "next field"] as Hint] : []),
       ...(long ? [["ctrl+j", "new line"] as Hint] : []),
       ["esc", "cancel"],

@@ -3,7 +3,7 @@ import { type Action, approvalActions, taskActions } from "../dashboard/actions.
 import { Feed } from "../dashboard/feed.ts";
 import { diffQuery, taskQuery } from "../dashboard/queries.ts";
 import { ENTRIES_KEPT, Transcript } from "../dashboard/transcript.ts";
-import { NO_DIFF, taskFacts, taskStanding, taskState } from "../dashboard/wording.ts";
+import { DIFF_CUT, NO_DIFF, taskFacts, taskStanding, taskState } from "../dashboard/wording.ts";
 import type { TranscriptEntry } from "../protocol/attempt-event.ts";
 import type { Approval } from "../protocol/methods/gate.ts";
 import type { Result } from "../protocol/methods.ts";
@@ -79,7 +79,11 @@ export class TaskScreen implements Screen {
 
   actions(): Action[] {
     const approval = this.approval();
-    return [...(approval ? approvalActions(approval) : []), ...(this.task.value ? taskActions(this.task.value) : [])];
+    const pane = this.shell.panes.value?.find(({ id }) => id === this.id);
+    return [
+      ...(approval ? approvalActions(approval) : []),
+      ...(this.task.value ? taskActions(this.task.value, pane) : []),
+    ];
   }
 
   stop(): void {
@@ -102,9 +106,7 @@ export class TaskScreen implements Screen {
     const patch = this.diff?.value;
     if (!patch?.diff) return wrap(this.diff?.problem ?? (patch ? NO_DIFF : "Loading…"), width).map(dim);
     const lines = this.patchLines.getOrInsertComputed(patch, ({ diff }) => diff.replace(/\r?\n$/, "").split(/\r?\n/));
-    const warning = patch.truncated
-      ? [yellow("This is only the start of the patch. Use git on the task's branch.")]
-      : [];
+    const warning = patch.truncated ? [yellow(DIFF_CUT)] : [];
     const shown = pager.view(lines, height - warning.length).map((line) => {
       const safe = plainLines(line.slice(0, 4 * (this.sideways + width))).replaceAll("\t", "    ");
       return diffColour(line)(Bun.sliceAnsi(safe, this.sideways));

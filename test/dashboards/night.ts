@@ -1,6 +1,8 @@
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { startGateway } from "../gateway/gateway.ts";
 import { chatModel, withAgent } from "../support/chat-model.ts";
 import { makeRepo } from "../support/repo.ts";
+import { onCleanup } from "../support/scratch.ts";
 
 const CART = `import { priceOf } from "./prices.js";
 
@@ -58,4 +60,14 @@ export async function busyNight() {
   await colibri.call("schedule.create", { name: "triage", every: "6h", task: { title: "Triage new bug reports" } });
   await colibri.reaches(held, { reason: "approval" });
   return { colibri, repo, rounding, held, failed, checkout };
+}
+
+/** What would be markup in a page, and commands to a terminal. */
+export const HOSTILE = '<img src=x onerror="document.title=1"> \x1b]0;taken\x07\x1b[31m \u202egnp.exe';
+
+/** A step that the gate holds: a write to a scratch file outside the workspace. */
+export function heldWrite() {
+  const home = mkdtempSync("/var/tmp/colibri-");
+  onCleanup(() => rmSync(home, { recursive: true }));
+  return { step: `run: echo approved > ${home}/note`, written: () => readFileSync(`${home}/note`, "utf8") };
 }

@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { type Command, Option } from "commander";
 import { type Paths, resolvePaths } from "../../../config/paths.ts";
 import { type RunningDaemon, startDaemon } from "../../../daemon/daemon.ts";
+import { systemClock } from "../../../host/clock.ts";
 import { createLog, type Log } from "../../../host/log.ts";
 import { examples } from "../../command.ts";
 import { socketOption } from "../../connect.ts";
@@ -10,7 +11,9 @@ import { print } from "../../output.ts";
 
 /** Starts the daemon in this process, which then obeys the usual signals. */
 export async function becomeDaemon(paths: Paths, log: Log): Promise<RunningDaemon> {
-  const running = await startDaemon(paths, log);
+  const running = await startDaemon(paths, log, systemClock, async (request) =>
+    (await import("../../../web/routes.ts")).servePage(request),
+  );
   process.on("unhandledRejection", (error) => log.error("A background job failed", error));
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => void running.stop());
   process.on("SIGHUP", () => {

@@ -1,0 +1,48 @@
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { type Action, perform } from "../../dashboard/actions.ts";
+import type { Dashboard } from "../../dashboard/dashboard.ts";
+import type { Phrase } from "../../dashboard/wording.ts";
+import { messageOf } from "../../protocol/errors.ts";
+import { FormDialog } from "./acting.tsx";
+import { type Session, SessionContext } from "./hooks.ts";
+import { Notice } from "./parts.tsx";
+import { Shell } from "./shell.tsx";
+
+const MESSAGE_MS = 6000;
+
+/** The page, with the form of the action in hand and what came of the last one. */
+export function App({ dashboard, scopes }: { dashboard: Dashboard; scopes: string[] }) {
+  const [asking, setAsking] = useState<Action>();
+  const [message, setMessage] = useState<Phrase>();
+  const session = useMemo(
+    (): Session => ({
+      dashboard,
+      scopes,
+      begin(action) {
+        if (action.form) return setAsking(action);
+        Promise.try(() => perform(action, dashboard.daemon())).then(
+          (text) => setMessage({ text, tone: "good" }),
+          (error) => setMessage({ text: messageOf(error), tone: "bad" }),
+        );
+      },
+    }),
+    [dashboard, scopes],
+  );
+  useEffect(() => {
+    const timer = message && setTimeout(() => setMessage(undefined), MESSAGE_MS + 30 * message.text.length);
+    return () => clearTimeout(timer);
+  }, [message]);
+  const closed = (text?: string): void => {
+    setAsking(undefined);
+    if (text) setMessage({ text, tone: "good" });
+  };
+  return (
+    <SessionContext.Provider value={session}>
+      <Shell />
+      {asking && <FormDialog action={asking} closed={closed} />}
+      <div class="toast" role="status">
+        {message && <Notice {...message} />}
+      </div>
+    </SessionContext.Provider>
+  );
+}
