@@ -1,11 +1,11 @@
-// What the meter adds to a model call, how long the hook takes, and how `cost` and `status` bear a large ledger.
+// What the meter adds to a model call, and how `cost` and `status` bear a large ledger.
 // Usage: scripts/bun bench/cost.ts
 import { Database } from "bun:sqlite";
 import { dayOf } from "../src/cost/days.ts";
 import { chatModel, withAgent } from "../test/support/chat-model.ts";
 import { COLIBRI, type Colibri, startColibri } from "../test/support/colibri.ts";
 import { until } from "../test/support/until.ts";
-import { bench, inTurns, mustRun, report, timed, wholeProcess } from "./support/measure.ts";
+import { bench, inTurns, report, timed, wholeProcess } from "./support/measure.ts";
 
 const DAYS = 30;
 
@@ -35,13 +35,6 @@ async function measureAttempt(): Promise<void> {
     metered: call("http://meter/v1", find(colibri, "tasks/*/*/sockets/meter.sock")),
   });
   report("Added by the meter to a streamed call of 100 kB", metered - direct, "ms");
-
-  const env = { COLIBRI_DAEMON_SOCKET: find(colibri, "tasks/*/*/sockets/agent.sock") };
-  const stdin = JSON.stringify({ tool_name: "Bash", tool_input: { command: "git status" }, tool_use_id: "1" });
-  const answer = await mustRun([COLIBRI, "hook", "claude"], { env, stdin });
-  if (!answer.includes('"allow"')) throw new Error(`The hook did not reach the gate: ${answer}`);
-  const { hook } = await inTurns(100, { hook: wholeProcess([COLIBRI, "hook", "claude"], { env, stdin }) });
-  report("colibri hook, as a whole process, with its verdict on disk", hook, "ms");
 }
 
 /** A daemon whose totals are those of this many tasks, spread over a month. */

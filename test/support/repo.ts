@@ -5,8 +5,8 @@ import { scratch, writeFiles } from "./scratch.ts";
 const ENV = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
 
 export function git(directory, ...args) {
-  const identity = ["-c", "user.name=Test", "-c", "user.email=test@localhost"];
-  const { success, stdout, stderr } = Bun.spawnSync(["git", "-C", directory, ...identity, ...args], { env: ENV });
+  const settings = ["user.name=Test", "user.email=test@localhost", "gc.auto=0"].flatMap((setting) => ["-c", setting]);
+  const { success, stdout, stderr } = Bun.spawnSync(["git", "-C", directory, ...settings, ...args], { env: ENV });
   if (!success) throw new Error(`git ${args.join(" ")}: ${stderr}`);
   return stdout.toString().replace(/\n$/, "");
 }
