@@ -1,8 +1,8 @@
 // Builds an archive for each platform, to be unpacked at the root of a system or of its image.
-// Usage: npm run release -- [--out DIRECTORY] [PLATFORM...]
+// For macOS it also builds an app. Usage: npm run release -- [--out DIRECTORY] [--sign IDENTITY] [PLATFORM...]
 import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { $ } from "bun";
 import lockfile from "../package-lock.json";
@@ -11,10 +11,12 @@ import { rc } from "../src/cli/commands/operations/service/rc.ts";
 import { systemd } from "../src/cli/commands/operations/service/systemd.ts";
 import { VERSION } from "../src/host/self.ts";
 import { compile, ROOT } from "./compile.ts";
+import { makeApp, signApp } from "./mac-app.ts";
 
 const PLATFORMS = ["linux", "freebsd", "darwin"].flatMap((system) => [`${system}-x64`, `${system}-aarch64`]);
 const BIN = "/usr/local/bin";
 const DOCS = "/usr/local/share/doc/colibri";
+const AS_ROOT = ["--owner=0", "--group=0", "--numeric-owner"];
 /** A launchd agent belongs to one user, so on macOS `colibri service install` writes it. */
 const SERVICES: Record<string, [Manager, file: string]> = {
   linux: [systemd, "/usr/local/lib/systemd/system/colibri.service"],
@@ -35,10 +37,15 @@ async function bunFor(platform: string, work: string): Promise<string> {
   return join(work, "package/bin/bun");
 }
 
-async function pack(platform: string, archive: string, work: string): Promise<void> {
+/** Gives the names of the archives that it made in `out`. */
+async function pack(platform: string, out: string, work: string, identity?: string): Promise<string[]> {
+  const [archive, appArchive] = ["colibri", "colibri-app"].map((name) => `${name}-${VERSION}-${platform}.tar.gz`) as [
+    string,
+    string,
+  ];
   const image = join(work, "image");
   const target = `bun-${platform}` as Bun.Build.CompileTarget;
-  await compile(join(image, BIN), { target, executablePath: await bunFor(platform, work) });
+  const program = await compile(join(image, BIN), { target, executablePath: await bunFor(platform, work) });
   for (const name of ["LICENSE", "README.md", "docs"].filter((name) => existsSync(join(ROOT, name)))) {
     cpSync(join(ROOT, name), join(image, DOCS, name), { recursive: true });
   }
@@ -50,13 +57,26 @@ async function pack(platform: string, archive: string, work: string): Promise<vo
     });
   }
   // With no entries for directories, unpacking leaves the owner and mode of /usr and the like alone.
-  await $`find usr ! -type d | sort | tar -czf ${archive} --owner=0 --group=0 --numeric-owner -T -`.cwd(image);
+  await $`find usr ! -type d | sort | tar -czf ${join(out, archive)} ${AS_ROOT} -T -`.cwd(image);
+  if (!platform.startsWith("darwin")) return [archive];
+
+  const app = makeApp(work, program);
+  if (identity) await signApp(app, identity);
+  await $`tar -czf ${join(out, appArchive)} ${AS_ROOT} ${basename(app)}`.cwd(work);
+  return [archive, appArchive];
 }
 
-const { values, positionals } = parseArgs({ options: { out: { type: "string" } }, allowPositionals: true });
+const { values, positionals } = parseArgs({
+  options: { out: { type: "string" }, sign: { type: "string" } },
+  allowPositionals: true,
+});
 const unknown = positionals.find((platform) => !PLATFORMS.includes(platform));
 if (unknown) {
   console.error(`There is no platform ${unknown}. Choose from: ${PLATFORMS.join(", ")}`);
+  process.exit(2);
+}
+if (values.sign && !Bun.which("codesign")) {
+  console.error("--sign needs codesign, which comes with macOS.");
   process.exit(2);
 }
 const out = resolve(values.out ?? join(ROOT, "release"));
@@ -64,14 +84,13 @@ process.umask(0o022);
 mkdirSync(out, { recursive: true });
 let sums = "";
 for (const platform of positionals.length > 0 ? positionals : PLATFORMS) {
-  const name = `colibri-${VERSION}-${platform}.tar.gz`;
   const work = mkdtempSync(join(tmpdir(), "colibri-release-"));
-  try {
-    await pack(platform, join(out, name), work);
-  } finally {
-    rmSync(work, { recursive: true, force: true });
+  const names = await pack(platform, out, work, values.sign).finally(() =>
+    rmSync(work, { recursive: true, force: true }),
+  );
+  for (const name of names) {
+    sums += `${Bun.SHA256.hash(await Bun.file(join(out, name)).bytes(), "hex")}  ${name}\n`;
+    console.log(`Built ${join(out, name)}`);
   }
-  sums += `${Bun.SHA256.hash(await Bun.file(join(out, name)).bytes(), "hex")}  ${name}\n`;
-  console.log(`Built ${join(out, name)}`);
 }
 writeFileSync(join(out, "SHA256SUMS"), sums);

@@ -5,6 +5,8 @@ import type { Gateway } from "./gateway.ts";
 import { tokenByHash } from "./tokens.ts";
 
 const LIFE_MS = 10 * 60_000;
+/** A stranger must not be able to fill the log. */
+const ANNOUNCE_EVERY_MS = 2000;
 const MOST_WAITING = 64;
 const MOST_FROM_AN_ADDRESS = 8;
 
@@ -17,9 +19,11 @@ export interface Pairing {
   answer(refusal?: ColibriError): void;
 }
 
-/** Machines that ask to become nodes. They are strangers, so nothing of theirs is stored, and each lasts only as long as its connection. */
+/** Machines that ask to become nodes. Nothing that they say is stored, and a request ends with its connection. */
 export class Pairings {
   readonly waiting = new Map<string, Pairing>();
+  private isAnnouncing = false;
+  private announcedAt = -Infinity;
   private readonly gateway: Gateway;
 
   constructor(gateway: Gateway) {
@@ -39,12 +43,25 @@ export class Pairings {
     const { promise, resolve, reject } = Promise.withResolvers<void>();
     const answer: Pairing["answer"] = (refusal) => (refusal ? reject(refusal) : resolve());
     this.waiting.set(code, { code, hash, hello, address, answer });
+    this.announce();
     const expire = (): void => answer(new ColibriError("TIMEOUT", "No one approved the pairing in ten minutes."));
     const cancel = clock.after(LIFE_MS, expire);
     gone.addEventListener("abort", expire);
     await promise.finally(() => {
       cancel();
       this.waiting.delete(code);
+      this.announce();
+    });
+  }
+
+  private announce(): void {
+    if (this.isAnnouncing) return;
+    const { clock, ledger } = this.gateway.ground;
+    this.isAnnouncing = true;
+    clock.after(this.announcedAt + ANNOUNCE_EVERY_MS - clock.awake(), () => {
+      this.isAnnouncing = false;
+      this.announcedAt = clock.awake();
+      ledger.writeLater("record who waits to pair", (tx) => tx.emit("node.pending", { waiting: this.waiting.size }));
     });
   }
 }

@@ -46,9 +46,14 @@ describe("pairing", () => {
 
   test("a rejected node ends, and a node's token is good for nothing else", async () => {
     const gateway = await startGateway();
+    const waiting = [];
+    await (await gateway.connect()).subscribe({ events: ["node.pending"] }, ({ payload }) =>
+      waiting.push(payload.waiting),
+    );
     const stranger = new Node().run("--url", gateway.url);
     await gateway.cli("nodes", "reject", await stranger.asks(gateway));
     expect(await stranger.daemon.exited).toBe(5);
+    await until(() => waiting.at(-1) === 0);
 
     const node = await pairNode(gateway, "box");
     const { token } = JSON.parse(readFileSync(join(node.home, "node/identity.json"), "utf8"));

@@ -73,6 +73,8 @@ declare module "../events.ts" {
       change: "paired" | "approved" | "connected" | "disconnected" | "revoked";
       by?: string;
     };
+    /** A request to pair came or went. */
+    "node.pending": { waiting: number };
     "node.invoked": { node: string; command: string; by: string };
     "canvas.action": { node: string; action: CanvasAction };
   }
