@@ -32,7 +32,8 @@ export function gatewaySubject(nodes: Nodes): Subject {
       },
       "gateway.open": {
         async read(asked) {
-          await gateway.adjust(asked);
+          // A port that cannot be had must not cost the one that it had.
+          await gateway.adjust(asked).catch((error) => gateway.adjust().then(() => Promise.reject(error)));
           return gateway.require("address");
         },
       },

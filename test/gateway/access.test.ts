@@ -46,6 +46,7 @@ describe("starting", () => {
     const colibri = await startGateway();
     const second = new Colibri({ config: `[gateway]\nmode = "local"\nport = ${new URL(colibri.url).port}` });
     expect((await second.cli("start")).stderr).toContain("The gateway cannot listen on 127.0.0.1 port");
+    expect((await colibri.cli("gateway", "--port", new URL((await startGateway()).url).port)).code).toBe(2);
     const { client } = await colibri.signIn({ token: await colibri.token() });
     await colibri.configure("");
     await client.closed;
@@ -54,7 +55,7 @@ describe("starting", () => {
 });
 
 describe("remote mode", () => {
-  test("commands, a followed task and events work through a stored login", async () => {
+  test("commands, a followed task and the MCP bridge work through a stored login", async () => {
     const colibri = await startGateway();
     const token = (await colibri.cli("gateway", "token", "create", "laptop", "--scopes", "all")).stdout;
     const laptop = new Colibri({ config: `\ufeff[gateway]\r\nmode = "remote"\r\nurl = "${colibri.url}/"\r\n` });
@@ -64,6 +65,16 @@ describe("remote mode", () => {
     expect((await laptop.json("status")).pid).toBe(colibri.daemon.pid);
     const ran = await laptop.cli("intake-task", "--title", "Far", "--follow", "--", "echo", "from afar");
     expect(ran).toMatchObject({ code: 0, stdout: expect.stringContaining("from afar") });
+    const rpc = (id, method, params) => `${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`;
+    const hello = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "test", version: "1" } };
+    const mcp = Bun.spawn([COLIBRI, "mcp"], { env: laptop.env, stdin: "pipe" });
+    mcp.stdin.write(rpc(1, "initialize", hello) + rpc(2, "tools/call", { name: "colibri_list_tasks", arguments: {} }));
+    let said = "";
+    for await (const chunk of mcp.stdout) {
+      said += Buffer.from(chunk);
+      if (said.includes('"id":2')) mcp.stdin.end();
+    }
+    expect(said).toContain("Far");
     await laptop.cli("gateway", "logout", colibri.url);
     expect((await laptop.cli("status")).code).toBe(5);
   });

@@ -128,3 +128,25 @@ test("a node that is given up has stopped first, cannot overwrite its successor,
   expect(git(repo, "branch", "--list", "colibri/*").split("\n")).toHaveLength(1);
   expect(await a.find("*/tasks/*/workspace/made.txt")).toHaveLength(1);
 }, 90_000);
+
+test("a declared tunnel does without TLS, and a certificate from an authority needs no pin", async () => {
+  const network = await makeNetwork();
+  const { wrapper } = await network.addMachine();
+  const listen = (lines) =>
+    startGateway({ gateway: `bind = "${network.address}"\n${lines}`, wrapper: network.wrapper });
+  const tunnelled = await listen("tunnel = true");
+  expect(tunnelled.url).toStartWith("ws://");
+  await pairNode(tunnelled, "a", { wrapper, config: "[gateway]\ntunnel = true" });
+
+  const cwd = scratch();
+  const request = "req -x509 -newkey rsa:2048 -nodes -days 1";
+  for (const line of [
+    "-subj /CN=authority -keyout ca.key -out ca.pem",
+    `-subj /CN=gateway -keyout own.key -out own.pem -CA ca.pem -CAkey ca.key -addext subjectAltName=IP:${network.address}`,
+  ]) {
+    expect(Bun.spawnSync(["openssl", ...`${request} ${line}`.split(" ")], { cwd }).success).toBe(true);
+  }
+  const vouched = await listen(`tls_cert = "${cwd}/own.pem"\ntls_key = "${cwd}/own.key"`);
+  expect(vouched.fingerprint).toBeUndefined();
+  await pairNode(vouched, "b", { wrapper, env: { NODE_EXTRA_CA_CERTS: `${cwd}/ca.pem` } });
+});

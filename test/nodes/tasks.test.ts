@@ -135,3 +135,18 @@ test("a node takes no more than its own limit, and revoking it stops its attempt
   await until(() => node.runners().length === 0);
   expect(await gateway.finished(first)).toMatchObject({ status: "failed", reason: "lost" });
 });
+
+test("when the gateway is down for longer than the lease, the agent stops, and goes on from where it was", async () => {
+  const { gateway, node } = await startPair({ gateway: 'lease = "2s"' });
+  const repo = makeRepo();
+  const task = await gateway.script(["run: echo once >> runs.txt", `run: ${WAIT_FOR_RELEASE}`], { repo, ...THERE });
+  await node.blocked(task);
+  await gateway.kill();
+  await until(async () => (await node.find("*/tasks/*/*/work.bundle")).length > 0);
+  await gateway.start();
+  await until(async () => (await node.find("*/tasks/*/2-*/tmp/*/blocked")).length > 0);
+  await node.release(task);
+  const finished = await gateway.finished(task);
+  expect(finished).toMatchObject({ status: "done", attempts: 2 });
+  expect(git(repo, "show", `${finished.branch}:runs.txt`)).toBe("once");
+});

@@ -34,8 +34,8 @@ export async function startCluster({ config = "", nomad = `command = "${COLIBRI}
   const home = scratch(files);
   const env = { PATH: process.env.PATH, HOME: scratch() };
   writeFiles(home, { "agent.hcl": agentConfig(join(home, "data")) });
-  const api = async (path) => {
-    const child = Bun.spawn([...wrapper, NOMAD, "operator", "api", `/v1/${path}`], {
+  const api = async (path, method = "GET") => {
+    const child = Bun.spawn([...wrapper, NOMAD, "operator", "api", "-X", method, `/v1/${path}`], {
       env,
       stdin: "ignore",
       stderr: "ignore",

@@ -116,3 +116,20 @@ test("a client without the program fails the task with Nomad's reason", async ()
     detail: expect.stringContaining("/no/such/colibri"),
   });
 }, 120_000);
+
+test("a job that is stopped in Nomad hands its work back, and its task goes on", async () => {
+  const { gateway, api, startNomad, find } = await startCluster();
+  await startNomad();
+  const repo = makeRepo();
+  const task = await gateway.script(["run: echo once >> runs.txt", `run: ${WAIT_FOR_RELEASE}`], {
+    agent: "fleet",
+    repo,
+  });
+  await find(blockedMark(task));
+  await api(`job/${(await api("jobs"))[0].ID}`, "DELETE");
+  writeFileSync((await find(blockedMark(task, "2-*"))).replace(/blocked$/, "released"), "");
+  const finished = await gateway.finished(task);
+  expect(finished).toMatchObject({ status: "done", attempts: 2 });
+  expect(git(repo, "show", `${finished.branch}:runs.txt`)).toBe("once");
+  expect((await gateway.events(task.id)).filter(({ summary }) => summary?.includes("runs.txt"))).toHaveLength(1);
+}, 120_000);

@@ -4,7 +4,7 @@ import { clipEnd } from "../../protocol/clip.ts";
 import { nodeFor, USUAL_TIMEOUT_MS } from "./invoke.ts";
 import type { Nodes } from "./nodes.ts";
 
-/** The desktops of the nodes that the config names. One that is away gets its notices when it is back. */
+/** The desktops of the nodes that the config names. Notices for one that is away are tried again. */
 export function nodeDestinations(nodes: Nodes): Destination[] {
   return Object.entries(nodes.tasks.config.current.nodes).map(([name, { notify }]) => ({
     name: `node:${name}`,

@@ -81,8 +81,9 @@ async function passGate(nodes: Nodes, call: Call, caller: Caller, waitMs?: numbe
     );
   const { allow, reason, approvalId } = await nodes.gate.authorise({ ...question, waitMs }, caller.signal);
   if (allow) return;
-  const next = approvalId && !call.task ? ` To allow it once: colibri approve ${approvalId}, and then repeat it.` : "";
-  throw new ColibriError("FORBIDDEN", reason + next);
+  // The gate words its reasons for agents.
+  const forOperator = `This needs an approval. To allow it once: colibri approve ${approvalId}, and then repeat it.`;
+  throw new ColibriError("FORBIDDEN", approvalId && !call.task ? forOperator : reason);
 }
 
 export async function invoke(

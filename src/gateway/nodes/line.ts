@@ -18,6 +18,7 @@ interface Sent {
 /** A connected node. It asks for its orders one by one, and gives their results in any order. */
 export class Line {
   readonly caller: Caller;
+  private lost?: ColibriError;
   private queue: Order[] = [];
   private take?: (order: Order) => void;
   private readonly sent = new Map<string, Sent>();
@@ -32,6 +33,7 @@ export class Line {
 
   /** An order that is under way is joined, not sent again. */
   order(order: Order): Promise<unknown> {
+    if (this.lost) return Promise.reject(this.lost);
     const earlier = this.sent.get(order.id);
     if (earlier) return earlier.result;
     const { promise, resolve, reject } = Promise.withResolvers<unknown>();
@@ -67,6 +69,7 @@ export class Line {
 
   cut(): void {
     const lost = `The connection to node ${this.name} was lost. The command may have had effects.`;
-    for (const { reject } of this.sent.values()) reject(new ColibriError("UNAVAILABLE", lost));
+    this.lost = new ColibriError("UNAVAILABLE", lost);
+    for (const { reject } of this.sent.values()) reject(this.lost);
   }
 }

@@ -40,7 +40,7 @@ export async function holdLease(attempt: Attempt, leaseMs: number): Promise<void
   const keepRenewing = async (): Promise<never> => {
     for (;;) {
       await Bun.sleep(Math.max(0, leaseMs / RENEWALS_A_LEASE - sinceRenewal()));
-      await renew();
+      await renew().catch((error) => (hasCode(error, "STORAGE_FULL") ? Bun.sleep(CHECK_MS) : Promise.reject(error)));
     }
   };
   try {
