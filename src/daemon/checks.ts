@@ -45,6 +45,8 @@ function probeDisk(config: Config, paths: Paths): string {
 }
 
 function probeAgent(config: Config, agent: Agent): string {
+  if (agent.placement === "node" || agent.placement === "nomad")
+    return "runs on another machine, where its program and key must be";
   const program = agent.command?.[0] ?? HARNESSES[agent.harness]?.program;
   const variable = config.providers[agent.provider ?? ""]?.api_key_env;
   if (variable && !process.env[variable]) throw new Error(`${variable} is not set. Export it, and restart the daemon.`);

@@ -6,18 +6,29 @@ import { type Peer, type PeerHandler, serveLines } from "../host/line-server.ts"
 import { run } from "../host/run.ts";
 import { ColibriError } from "../protocol/errors.ts";
 
+/** A daemon that was killed while starting a runner leaves its socket open in that child until it has executed. */
+const LIVENESS_TRIES = 5;
+const LIVENESS_PAUSE_MS = 100;
+
 /** Makes way for a new socket. Only a socket that nothing answers on is removed. */
 export async function clearStaleSocket(path: string): Promise<void> {
   checkSocketPath(path);
   const existing = lstatSync(path, { throwIfNoEntry: false });
   if (!existing) return;
   if (!existing.isSocket()) throw new ColibriError("CONFLICT", `${path} exists and is not a socket. Move it away.`);
-  const live = await dialSocket(path)({ receive() {}, closed() {} }).catch(() => undefined);
-  if (live) {
-    live.close();
-    throw new ColibriError("CONFLICT", `Another program is listening on ${path}. Stop it, or use another socket.`);
+  for (let tries = 1; await answers(path); tries++) {
+    if (tries === LIVENESS_TRIES) {
+      throw new ColibriError("CONFLICT", `Another program is listening on ${path}. Stop it, or use another socket.`);
+    }
+    await Bun.sleep(LIVENESS_PAUSE_MS);
   }
-  rmSync(path);
+  rmSync(path, { force: true });
+}
+
+async function answers(path: string): Promise<boolean> {
+  const connection = await dialSocket(path)({ receive() {}, closed() {} }).catch(() => undefined);
+  connection?.close();
+  return connection !== undefined;
 }
 
 /** Listens on the operator's socket, which only its owner, and `group` if given, can connect to. */

@@ -1,4 +1,5 @@
 import type { Database, SQLQueryBindings, Statement } from "bun:sqlite";
+import { ColibriError } from "../protocol/errors.ts";
 
 /** A positional value, or an object of named ones (`$name` in the statement). */
 export type Binding = string | number | bigint | boolean | null | Uint8Array | object;
@@ -18,6 +19,7 @@ const withFixedPlan = (sql: string): string => sql.replace(/(?<==|LIMIT) (?=\?|\
 /** Plain SQL over one database. Each distinct statement is prepared once, so values belong in bindings. */
 export class Statements implements Reader {
   private readonly prepared = new Map<string, Statement>();
+  private finalized = false;
   private readonly database: Database;
 
   constructor(database: Database) {
@@ -37,6 +39,7 @@ export class Statements implements Reader {
   }
 
   finalize(): void {
+    this.finalized = true;
     for (const statement of this.prepared.values()) statement.finalize();
     this.prepared.clear();
   }
@@ -44,6 +47,8 @@ export class Statements implements Reader {
   private prepare(sql: string): Statement {
     let statement = this.prepared.get(sql);
     if (!statement) {
+      // A request that outlives the ledger must look like one that the stop cut off, so that it is sent again.
+      if (this.finalized) throw new ColibriError("DISCONNECTED", "The daemon is stopping.");
       statement = this.database.prepare(withFixedPlan(sql));
       this.prepared.set(sql, statement);
     }

@@ -65,6 +65,13 @@ test("an earlier head exposes a log that was written anew, and accepts one that 
   expect((await verifyChain(await ledgerWith("a", "forged", "c"), head)).problem).toContain("rewritten");
 });
 
+test("a closed ledger answers reads and writes as a lost connection, which runners outlast", async () => {
+  const ledger = await ledgerWith("a");
+  ledger.close();
+  expect(await refusalOf(Promise.try(() => ledger.get("SELECT 1")))).toMatchObject({ code: "DISCONNECTED" });
+  expect(await refusalOf(alert(ledger, "b"))).toMatchObject({ code: "DISCONNECTED" });
+});
+
 test("a ledger from a later version is refused", () => {
   const file = join(scratch(), "ledger.sqlite");
   new Database(file).run("PRAGMA user_version = 999");

@@ -51,7 +51,9 @@ export class Colibri {
     });
     this.client = await until(async () => {
       if (this.daemon.exitCode !== null) throw new Error(`The daemon ended: ${this.daemonLog()}`);
-      return this.connect().catch(() => undefined);
+      // The last daemon's socket can outlive it for a moment, so only an answer counts.
+      const client = await this.connect().catch(() => undefined);
+      return (await client?.request("status").catch(() => undefined)) && client;
     });
     return this;
   }
