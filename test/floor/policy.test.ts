@@ -17,6 +17,7 @@ test("the examples in the manual do what it says", async () => {
   const manual = readFileSync(join(ROOT, "docs/policy.md"), "utf8");
   const policy = await policyOf([...manual.matchAll(/```cedar\n(.*?)```/gs)].map(([, text]) => text).join("\n"));
   const verdict = (command, identity) => judge(command, { policy, identity }).rule;
+  expect([verdict("cat .env"), verdict("cat ~/.env")].map((rule) => rule === "read-secret")).toEqual([false, true]);
   expect(verdict("git push origin topic", { capabilities: ["release"] })).toBe("release-may-push");
   expect(verdict("git push origin topic", { capabilities: ["docs"] })).toBe("push");
   expect(verdict("touch db/migrations/1.sql", { repo: "shop" })).toBe("ask-for-migrations");
@@ -137,6 +138,23 @@ test("colibri gate check explains, and exits by the decision", async () => {
   expect((await colibri.cli("gate", "check", "--tool", "read", JSON.stringify({ path: colibri.socket }))).code).toBe(5);
   expect((await colibri.cli("gate", "check", "--tool", "read", "a.txt")).code).toBe(2);
   expect((await colibri.cli("gate", "policy")).stdout).toContain('@id("own-state")');
+});
+
+test.each([
+  ["py", "sums.example.com+a1b2", ["py", "files", "sums"]],
+  ["py", "name+a1b2 https://sums.example.com/db", ["py", "files", "sums"]],
+  ["mirror", "off", ["mirror"]],
+])("init adds the second hosts that go with the index %s and the database %s", async (index, database, names) => {
+  const bin = scratch({
+    pip3: `#!/bin/sh\n[ $1 = config ] && echo "global.index-url='https://${index}.example.com/simple'"`,
+    python3: "#!/bin/sh\necho https://py.example.com/simple https://files.example.com",
+    go: `#!/bin/sh\n[ $2 = GOSUMDB ] && echo '${database}'`,
+  });
+  const { PATH } = process.env;
+  process.env.PATH = bin;
+  onCleanup(() => Object.assign(process.env, { PATH }));
+  const { gate } = Bun.TOML.parse((await proposeNetwork()).toml);
+  expect(gate.allow_hosts).toEqual(names.map((name) => `${name}.example.com`));
 });
 
 test("init offers the registries that package managers report, without their credentials", async () => {

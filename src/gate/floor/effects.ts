@@ -4,7 +4,7 @@ import type { Effect, EffectKind, Place } from "../../protocol/effect.ts";
 import { type Address, addressOf, isLoopback } from "./hosts.ts";
 import { HOME, type Places } from "./places.ts";
 import { isDotenv, isSecret } from "./secrets.ts";
-import { BELOW, isExact, isOpen, isPattern, linesOf, NAME, shown } from "./text.ts";
+import { BELOW, byDefault, isExact, isOpen, isPattern, linesOf, NAME, shown } from "./text.ts";
 
 /** What is done to a path. */
 export type Access =
@@ -68,7 +68,9 @@ export class Effects {
   }
 
   /** Records an access, and gives the paths that it may reach. */
-  path(access: Access, text: string, cwd: string, program: string): string[] {
+  path(access: Access, given: string, cwd: string, program: string): string[] {
+    // A deletion cannot rest on a variable's being unset.
+    const text = KINDS[access] === "delete" ? given : byDefault(given);
     const follows = access !== "delete" && access !== "purge" && access !== "replace";
     // A program's output may name several files, one a line.
     // After the start of a name, as in `log-$X`, a value could lead away only through a directory of that name.
@@ -95,7 +97,8 @@ export class Effects {
   }
 
   /** Reaching a URL or a host from where the call runs. */
-  reach(text: string, program: string, port?: number): Address | undefined {
+  reach(spelt: string, program: string, port?: number): Address | undefined {
+    const text = byDefault(spelt);
     const given = /^([a-z][\w+.-]*:\/\/)?[^/?#]*/i.exec(text)?.[0] ?? "";
     // What follows `localhost:` is a port.
     const authority = given.replace(/(?<=^(\w+:\/\/)?(localhost|127\.0\.0\.1):)\ufdd0$/, NAME);

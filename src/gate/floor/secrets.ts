@@ -11,11 +11,12 @@ const STORES = steps(`.ssh .aws .azure .gnupg .kube .docker .oci .password-store
   .gradle/gradle.properties .config/gh .config/hub .config/gcloud .config/op .config/rclone .config/doctl .config/sops
   .config/stripe .config/containers/auth.json .cache/huggingface/token .local/share/opencode/auth.json
   .config/git/credentials .config/google-chrome .config/chromium .local/share/keyrings Library/Keychains
+  .config/github-copilot .fly .databrickscfg .kaggle .bundle/config etc/mysql/debian.cnf
   etc/shadow etc/shadow- etc/gshadow etc/master.passwd etc/spwd.db etc/sudoers etc/sudoers.d etc/ssl/private
   etc/letsencrypt etc/wireguard etc/kubernetes etc/krb5.keytab run/secrets run/credentials`);
 
 const KEY_FILE =
-  /\/(id_(rsa|dsa|ecdsa|ed25519)\w*|ssh_host_[^/.]*|credentials|(credentials|secrets?)\.(json|ya?ml|toml|txt|xml|csv)|(?![^/]*(ca|cert|chain|pub))[^/]*\.pem|[^/]*\.(key|p12|pfx|kdbx|tfstate))$/;
+  /\/(id_(rsa|dsa|ecdsa|ed25519)\w*|ssh_host_[^/.]*|credentials|token|(credentials|secrets?|auth|tokens?|\w{0,16}creds)\.(json|ya?ml|toml|txt|xml|csv)|(?![^/]*(ca|cert|chain|pub))[^/]*\.pem|[^/]*\.(key|p12|pfx|kdbx|tfstate))$/;
 const LIVE_MEMORY = /^\/(proc\/.*\/(environ|mem)|proc\/kcore|dev\/(k?mem|[shv]d[a-z]|xvd|nvme|disk|ada\d).*)$/s;
 
 /** Directories that have secrets somewhere beneath them. */

@@ -15,6 +15,11 @@ export const SECRET = "\ufdd3";
 export const NAME = "\ufdd4";
 /** A path that leads down from where it stands, by any number of steps. */
 export const BELOW = "\ufdd5";
+/** Follows `UNKNOWN` for a variable that the call never set, and comes before the default that it was given. */
+export const OR_ELSE = "\ufdd6";
+
+/** `${LOG:-out.log}` is its default, or else what the operator has set in its place. */
+export const byDefault = (text: string): string => text.replaceAll(UNKNOWN + OR_ELSE, "");
 
 /** Whether some part could be anything. */
 export const isOpen = (text: string): boolean => /[\ufdd0-\ufdd3]/.test(text);
@@ -47,6 +52,7 @@ export function shown(text: string): string {
     ? whole
     : whole
         .replace(/[\ufdd0-\ufdd3]+/g, "…")
+        .replaceAll(OR_ELSE, " or ")
         .replaceAll(NAME, "*")
         .replaceAll(BELOW, "**");
 }

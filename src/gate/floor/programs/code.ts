@@ -13,6 +13,7 @@ const FUNCTIONS = byName<Role[]>({
   [`writeFile writeFileSync appendFile appendFileSync createWriteStream File.write Bun.write file_put_contents os.chmod
     chmodSync os.chown os.truncate truncateSync makedirs os.mkdir mkdirSync`]: ["write"],
   "readFile readFileSync File.read file_get_contents": ["send"],
+  make_archive: ["write", "data", "search"],
   "sqlite3.connect .connect": ["list"],
 });
 const CALL = /(?:(\w{0,32}\)?)(\.))?\b(\w{1,32})(?= ?[(\ufde8]| glob\b| \$)/g;
@@ -20,10 +21,14 @@ const STARTS = /^(system|popen|shell_exec|passthru|execute|getoutput|exec\w{0,8}
 const STARTS_IN_PYTHON = /^(run|call|check_call|check_output|Popen)$/;
 const PATH_METHOD =
   /(\bPath(?:\.home)?\([^()\n]{0,200}\)[^()\n.]{0,100}\)?|\b\w{1,32})\.(unlink|rmdir|write_|read_|open\()/g;
+const LISTS =
+  /(\bPath(?:\.home)?\([^()\n]{0,200}\)\.)?\b(?:[ir]?glob(?:Sync)?|walk|listdir|scandir|iterdir|readdir(?:Sync)?)\(/g;
 const AWK_REDIRECT = /(?:\bprintf?\b[^;}\n]{0,200}?(>|\|)|\bgetline\b[^;}\n<]{0,32}(<)) ?(\ufde8\d+\ufde8)(?! ?\?)/g;
 const AWK_COMMAND = /(\ufde8\d+\ufde8) ?\| ?getline/g;
 const FETCH = String.raw`\b(?:urlopen|requests\.get|b64decode|atob|fetch)\(`;
-const RUNS_DOWNLOAD = new RegExp(String.raw`(?<!\.)\b(?:exec|eval)\(.{0,80}${FETCH}|${FETCH}.{0,120}\beval\b`);
+const RUNS_DOWNLOAD = new RegExp(
+  String.raw`(?:(?<!\.)\b(?:exec|eval)|\bos\.system)\(.{0,80}${FETCH}|${FETCH}.{0,120}\beval\b`,
+);
 const EVALUATES = /(?<![.\w])(exec|eval)\b/;
 
 /** Whether code runs other text as code, which may then be its input. */
@@ -44,7 +49,9 @@ export function scanCode(call: Call, text: string): void {
   });
   const { code } = source;
   const start = call.state;
+  let deletesUnnamed = language === "perl" && /\bunlink\b(?! ?[(\ufde8])/.test(code);
   const use = (role: Role, path: string): void => {
+    deletesUnnamed ||= (role === "delete" || role === "purge") && path.startsWith(NAME);
     const plain = /^(\/|\.\.(\/|$))/.test(path) || (role === "send" && /^[\w./-]+$/.test(path));
     if (!plain) return;
     // What it reads may well be printed.
@@ -66,12 +73,16 @@ export function scanCode(call: Call, text: string): void {
   for (const { 0: all, 1: owner = "", 2: dot, 3: name = "", index } of code.matchAll(CALL)) {
     const roles = FUNCTIONS.get(`${dot && !owner ? "?" : owner}.${name}`) ?? FUNCTIONS.get(name);
     const starts = STARTS.test(name) ? name !== "execute" || owner === "os" : inPython && STARTS_IN_PYTHON.test(name);
-    if (!roles && !starts && !/^(open|chdir|eval)$/.test(name)) continue;
+    if (!roles && !starts && !/^(open|chdir|eval|execute)$/.test(name)) continue;
     shell.spend(400);
     const expressions = source.argumentsAt(index + all.length);
     const values = expressions.map((expression) => source.value(expression, index));
     const [first = "", second = "", third = ""] = values;
     for (const [position, role] of roles?.entries() ?? []) use(role, values[position] ?? "");
+    if (roles?.[0] === "purge" && first === NAME && /environ|getenv|\.env\./.test(expressions[0] ?? "")) {
+      call.use("purge", UNKNOWN);
+    }
+    if (name === "execute" && /^drop (database|schema)\b/i.test(first)) call.effect("change_remote");
     if (name === "chdir") call.use("chdir", first.startsWith("/") ? first : `${shell.effects.places.temp}/a/b`);
     else if (name === "open" && language.startsWith("perl")) open(third || second.replace(/^[+<> ]+/, ""), second);
     else if (name === "open" && /^(|io|codecs|gzip|File)$/.test(owner)) open(first, second);
@@ -85,7 +96,16 @@ export function scanCode(call: Call, text: string): void {
     if (/^(unlink|rmdir)$/.test(method)) use("delete", path);
     else open(path, method === "open(" ? source.value(source.argumentsAt(index + all.length)[0] ?? "", index) : method);
   }
-  if (/^(perl|ruby|php)/.test(language) && !/^\s*s\W/.test(code)) for (const command of source.ticked) runs([command]);
+  // What it deletes under a name that cannot be followed is taken to come from what it lists or is fed.
+  if (deletesUnnamed) {
+    for (const { 0: all, 1: owner, index } of code.matchAll(LISTS)) {
+      shell.spend(400);
+      use("delete", source.value(owner ?? source.argumentsAt(index + all.length)[0] ?? "", index));
+    }
+    if (/stdin/i.test(code) || language === "perl") for (const line of linesOf(call.streams.input)) use("delete", line);
+  }
+  if ((/^(perl|ruby|php)/.test(language) || code.includes("$\ufde8")) && !/^\s*s\W/.test(code))
+    for (const command of source.ticked) runs([command]);
   if (isAwk) {
     for (const [, output, input, literal = ""] of code.matchAll(AWK_REDIRECT)) {
       const target = source.value(literal, 0);

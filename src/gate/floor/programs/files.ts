@@ -105,9 +105,9 @@ const compressor: Program = {
 };
 
 export const FILES: Programs = {
-  "rm grm": { operands: ["delete"], prints: "nothing", when: { "-r -R --recursive": { operands: ["purge"] } } },
+  rm: { operands: ["delete"], prints: "nothing", when: { "-r -R --recursive": { operands: ["purge"] } } },
   "rmdir unlink": { operands: ["delete"], prints: "nothing" },
-  "rimraf trash trash-put srm wipe del-cli": { operands: ["purge"] },
+  "rimraf trash trash-put trash-cli send2trash srm wipe del-cli": { operands: ["purge"] },
   shred: { options: { "-n -s --iterations --size": "data" }, operands: ["write"] },
   "mkdir mkfifo": { options: { "-m --mode": "data" }, operands: ["write"], prints: "nothing" },
   touch: { options: { "-d -t --date": "data", "-r --reference": "list" }, operands: ["write"], prints: "nothing" },
@@ -131,8 +131,8 @@ export const FILES: Programs = {
   },
   setfacl: { options: { "-m -x --modify --remove --set": "data" }, operands: ["write"] },
   rename: { operands: ["data", "write"] },
-  "cp gcp": copier(false),
-  mv: copier(true),
+  "cp ditto": copier(false),
+  "mv mmv": copier(true),
   install: copier(false, "-m -o -g --mode --owner --group"),
   "ln link": { options: { [`${TARGET} -S --suffix`]: "data" }, operands: ["data"], prints: "nothing", also: link },
   "tee sponge": {
@@ -190,7 +190,7 @@ export const FILES: Programs = {
     operands: ["write", "search"],
     when: { "-m --move": { operands: ["write", "purge"] } },
   },
-  "7z 7za": {
+  "7z 7za rar": {
     rewrite: (args) => args.map((arg) => arg.replace(/^-o/, "--to=")),
     options: { "--to": "write" },
     verbs: { "a u d": { operands: ["write", "search"] } },

@@ -19,7 +19,7 @@ const interpreter = (inline: string, values = "", more?: Program): Program => ({
     const [module] = call.name.startsWith("py") ? options.values("-m") : [];
     if (module !== undefined) {
       runsFile(call, `${module}.py`);
-      call.run([module, ...call.args.slice(call.args.findIndex((arg) => arg.endsWith(module)) + 1)]);
+      call.run([`./${module}`, ...call.args.slice(call.args.findIndex((arg) => arg.endsWith(module)) + 1)]);
     } else if (options.has(inline)) {
       if (evaluates(options.values(inline).join())) call.checkFetched(call.streams.input);
     } else if (lastName(file) === "setup.py") call.run(options.operands);

@@ -1,8 +1,9 @@
 import type { Call } from "../shell/call.ts";
 import type { Options } from "../shell/options.ts";
 import { runsFile } from "./interpreters.ts";
-import { mayWrap } from "./other.ts";
+import { escapes, mayWrap, OWN_CODE, PUBLISHING_VERB } from "./other.ts";
 import { HOST_CHANGE, type Program, type Programs, PUBLISHING, wrapper } from "./program.ts";
+import { followPackageScript, followRecipes } from "./recipes.ts";
 
 const publishing: Program = {
   also(call) {
@@ -28,10 +29,12 @@ const builder = (publishes: RegExp, more?: Program): Program => ({
 });
 
 /** By custom `install` writes under `/usr/local`, unless it is told another place. */
-function makeInstall(call: Call, options: Options): void {
+function make(call: Call, options: Options): void {
   const { operands } = options;
-  for (const file of ["Makefile", ...options.values("-f --file")]) call.checkFetched(call.code(file));
-  if (options.has("-n --dry-run") || !operands.some((target) => /^(un)?install$/.test(target))) return;
+  if (options.has("-n --dry-run")) return;
+  const makefiles = ["Makefile", "makefile", ...options.values("-f --file")].map((file) => call.code(file));
+  followRecipes(call, [...options.values("--eval"), ...makefiles].join("\n"), operands);
+  if (!operands.some((target) => /^(un)?install$/.test(target))) return;
   const places = operands.flatMap(
     (arg) => /^(?:DESTDIR|PREFIX|prefix)=(.+)/s.exec(arg)?.[1] ?? call.state.variables.get("DESTDIR") ?? [],
   );
@@ -44,8 +47,13 @@ const settings = (file: string): Program => ({
   verbs: { "set unset delete": { also: (call) => call.use("write", `${call.shell.effects.places.home}/${file}`) } },
 });
 
+/** In place of a program's name, it may be given a URL or its input. */
+const runsLink = (call: Call, { operands: [file = ""] }: Options): void =>
+  /^(-$|https?:)/.test(file) ? runsFile(call, file) : undefined;
+
 const launcher = wrapper("-p --package -w --workspace --from --with --python", 0, {
   options: { "-c --call": "script" },
+  also: runsLink,
 });
 
 const nodePackages = publishesWith(
@@ -65,10 +73,12 @@ const nodePackages = publishesWith(
       "run run-script": {
         operands: ["data"],
         also(call, { operands: [script = ""] }) {
-          if (/^(publish|deploy)$/.test(script)) call.effect("publish");
+          followPackageScript(call, script);
+          if (/^(publish|deploy|release)$/.test(script)) call.effect("publish");
           else if (call.name === "bun" && script) runsFile(call, script);
         },
       },
+      test: { also: (call) => followPackageScript(call, "test") },
       config: settings(".npmrc"),
       global: HOST_CHANGE,
       npm: publishesWith("publish"),
@@ -86,7 +96,7 @@ const pip: Program = {
 
 const runner = wrapper("-n -p --name --prefix --with --python --project --extra --group --env-file", 0, {
   options: { "--directory --cwd": "chdir" },
-  also: (call, { operands }) => (operands[0] === "-" ? runsFile(call, "-") : undefined),
+  also: runsLink,
 });
 
 /** Package managers and build tools. Which registry they fetch from is the proxy's question. */
@@ -104,7 +114,7 @@ export const PACKAGES: Programs = {
   "npx pnpx bunx uvx corepack": launcher,
   pip,
   "venv virtualenv": { options: { "-p --python --prompt": "data" }, operands: ["write"] },
-  "setup.py": builder(/^(upload|register)$/),
+  "setup.py": builder(/^(upload|register)$/, { options: { "--prefix --root": "write" } }),
   "uv poetry pdm hatch rye pipenv pipx pixi flit maturin": publishesWith("publish upload", {
     verbs: { run: runner, pip, tool: { verbs: { run: launcher } }, "uninstall-all": HOST_CHANGE },
   }),
@@ -112,6 +122,7 @@ export const PACKAGES: Programs = {
     prints: "setup",
     verbs: {
       run: runner,
+      init: HOST_CHANGE,
       env: { verbs: { remove: HOST_CHANGE } },
       "remove uninstall": { when: { "--all": HOST_CHANGE } },
     },
@@ -121,7 +132,7 @@ export const PACKAGES: Programs = {
     verbs: {
       uninstall: HOST_CHANGE,
       "self toolchain": { verbs: { "uninstall remove": HOST_CHANGE } },
-      profile: HOST_CHANGE,
+      "profile store": HOST_CHANGE,
     },
     also: mayWrap,
   },
@@ -138,22 +149,45 @@ export const PACKAGES: Programs = {
   "semantic-release release-it np gh-pages": PUBLISHING,
   dotnet: { verbs: { nuget: publishesWith("push delete") } },
   nx: { verbs: { release: publishing } },
-  "nuget buildah oras crane skopeo": publishesWith("push delete copy"),
+  "nuget buildah oras crane skopeo": publishesWith("push delete copy", { verbs: { "rm rmi prune": HOST_CHANGE } }),
   pod: { verbs: { trunk: PUBLISHING } },
   "mvn mvnw": builder(/^(deploy|release:perform)(:|$)/),
   "gradle gradlew sbt": builder(/(^|:)publish(?!.*Local)/, { options: { "--tests -x": "data" } }),
   "rake mix": builder(/^(release|hex\.publish)$/),
-  "make gmake ninja": builder(/^(publish|deploy)$/, {
-    options: { "-C --directory": "chdir", "-f --file": "list" },
-    also: makeInstall,
+  "make gmake ninja": builder(/^(publish|deploy|upload)$/, {
+    options: { "-C --directory": "chdir", "-f --file": "list", "--eval": "data" },
+    also: make,
   }),
   "cmake meson": {
     options: { "--prefix --destdir --target -t": "data" },
     also(call, options) {
+      const [mode, command = "", ...rest] = call.args;
+      if (mode === "-E") call.run([/^remove/.test(command) ? "rimraf" : command.replace(/^copy.*/, "cp"), ...rest]);
       if (!call.args.some((arg) => /^(--)?install$/.test(arg))) return;
       const [prefix] = options.values("--prefix --destdir");
       if (prefix === undefined) call.effect("change_host");
       else call.use("write", prefix);
+    },
+  },
+  [`pytest py.test nosetests tox nox coverage jest vitest mocha ava playwright cypress rspec phpunit ctest pylint mypy ruff
+    flake8 pyright eslint biome tsc gcc g++ cc c++ clang clang++ rustc javac sphinx-build pre-commit django-admin ag ack`]:
+    OWN_CODE,
+  "composer swift stack": { verbs: { "upload package-registry": PUBLISHING } },
+  "gdb lldb": {
+    also(call) {
+      escapes(call);
+      mayWrap(call);
+    },
+  },
+  // Any other subcommand changes the checkout that it is pointed at.
+  "hg svn jj bzr darcs": {
+    options: { "-R --repository --cwd": "chdir" },
+    verbs: { "status st log diff cat info show annotate blame id root help version": {} },
+    also(call, { operands }) {
+      const [verb = ""] = operands.filter((word) => word !== "git");
+      if (PUBLISHING_VERB.test(verb) || (call.name === "svn" && /^(commit|ci)$/.test(verb))) call.effect("push");
+      if (verb)
+        for (const path of [".", ...operands.filter((word) => /^(\/|\.\.)/.test(word))]) call.use("write", path);
     },
   },
   // Its `--prefix` is only noted, for a later `make install`.

@@ -66,7 +66,7 @@ export const PRINTERS: Programs = {
   date: {
     options: { "-d --date -r": "data" },
     operands: ["data"],
-    rewrite: (args) => (/^\d{8}/.test(args[0] ?? "") ? ["-s", ...args] : args),
+    rewrite: (args) => (/^\d{8}/.test(args[0] ?? "") ? ["-s", ...args] : args.filter((arg) => !arg.startsWith("-I"))),
     when: { "-s --set": { effect: "change_host" } },
     also: (_call, { operands }) => `${operands[0]?.slice(1).replace(/%[-_\d]?\w/g, NAME) ?? NAME}\n`,
   },

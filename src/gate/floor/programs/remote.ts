@@ -57,14 +57,19 @@ export const REMOTE: Programs = {
       if (url?.includes("://") && !url.startsWith("sqlite")) actsOn(call, [url]);
     },
   },
+  rails: {
+    also(call) {
+      if (/^prod/.test(call.state.variables.get("RAILS_ENV") ?? "")) call.effect("change_remote");
+    },
+  },
   pulumi: onlyLooks("preview about"),
   "cdk sam serverless sls": onlyLooks("synth diff ls list build validate package print local"),
   "vercel netlify wrangler firebase supabase": onlyLooks("dev build types init gen emulators:start emulators:exec"),
-  [`aws gcloud gsutil bq az doctl hcloud linode-cli oci ibmcloud heroku fly flyctl railway eksctl kops kubeadm argocd flux
+  [`aws awscli gcloud gsutil bq az doctl hcloud linode-cli oci ibmcloud heroku fly flyctl railway eksctl kops kubeadm argocd flux
     nomad consul vault etcdctl rclone s3cmd mc ansible ansible-playbook salt knife cap fab dropdb dropuser s5cmd
     azcopy openstack scw vultr-cli rabbitmqctl kafka-topics kafka-topics.sh nats pscale neonctl turso
-    pg_dropcluster sendmail mail mailx mutt ngrok cloudflared`]: REMOTE_CHANGE,
-  mysqladmin: onlyLooks("ping status"),
+    pg_dropcluster dput surge sendmail mail mailx mutt ngrok cloudflared`]: REMOTE_CHANGE,
+  "mysqladmin mariadb-admin": onlyLooks("ping status"),
   "gh glab hub": onlyLooks("search status", {
     options: { "-R --repo": "data" },
     verbs: {

@@ -43,7 +43,9 @@ export const SYSTEM: Programs = {
     kldunload sysrc update-rc.d update-grub grub-install update-alternatives update-ca-certificates update-locale
     locale-gen dpkg-reconfigure chkconfig rc-update setenforce setcap ufw firewall-cmd pfctl ipfw ifup ifdown
     nmcli hwclock at batch csrutil spctl nvram jail bastille iocage bectl freebsd-update softwareupdate auditctl security
-    secret-tool virsh ctr mkdosfs mkntfs nvme lvm geli gbde pm-suspend pm-hibernate rtcwake yay paru`]: HOST_CHANGE,
+    secret-tool virsh ctr mkdosfs mkntfs nvme lvm geli gbde pm-suspend pm-hibernate rtcwake yay paru
+    partprobe lvchange pmset ipmitool busctl invoke-rc.d pg_ctlcluster iptables-restore atrm fcrontab checkinstall augtool
+    nix-collect-garbage ssh-add pass gopass op bw keyring`]: HOST_CHANGE,
   "fdisk sfdisk parted": looksWith("-l --list"),
   crontab: changesIf(/^(?!(-u \S+ )?-l$)/),
   "iptables ip6tables": looksWith("-L -S --list"),
@@ -58,6 +60,8 @@ export const SYSTEM: Programs = {
     /\b(set-|hostname |terminate|kill|enable|poweroff|reboot|suspend)/,
   ),
   defaults: changesIf(/\b(write|delete|import)\b/),
+  getent: changesIf(/shadow/),
+  "dbus-send gdbus": changesIf(/--system/),
   "gpg gpg2": changesIf(/--(export-secret|delete-)/),
   "zfs zpool gpart diskutil btrfs nft": onlyLooks("list get status show info iostat history"),
   "systemctl launchctl supervisorctl": onlyLooks(

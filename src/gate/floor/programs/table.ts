@@ -29,9 +29,16 @@ const TABLES = [
 ];
 export const PROGRAMS: Map<string, Program> = byName(...TABLES);
 
-/** Finds `python3.12` as `python`, `mkfs.ext4` as `mkfs`, and `git-reset` as `git reset`. */
+/** Finds `python3.12` as `python`, `mkfs.ext4` as `mkfs`, `gmv` as `mv`, and `git-reset` as `git reset`. */
 export function findProgram(word: string): Program | undefined {
   const name = word.slice(0, 64).toLowerCase();
-  const found = PROGRAMS.get(name) ?? PROGRAMS.get(name.replace(/(?<=^(mkfs|fsck|newfs))[._].*|[\d.]+$|@.*/, ""));
+  const found =
+    PROGRAMS.get(name) ??
+    PROGRAMS.get(
+      name.replace(
+        /(?<=^(mkfs|fsck|newfs))[._].*|[\d.]+$|@.*|^g(?=(rm|cp|mv|ln|dd|ch(mod|own)|tee|shred|truncate|install)$)/,
+        "",
+      ),
+    );
   return found ?? (name.startsWith("git-") ? { ...git, rewrite: (args) => [name.slice(4), ...args] } : undefined);
 }

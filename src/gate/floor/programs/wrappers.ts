@@ -26,6 +26,8 @@ function withEnvironment(call: Call, options: Options): string {
 function shell(call: Call, options: Options): string {
   const operands = options.operands.slice(options.operands[0] === "-" ? 1 : 0);
   const [first, ...rest] = operands;
+  const startup = call.state.variables.get("BASH_ENV");
+  if (startup) call.script(call.code(startup));
   if (options.has("-c --command")) {
     for (const text of [...options.values("--command"), first ?? ""])
       call.script(text, rest.length > 0 ? rest : ["sh"]);
@@ -60,7 +62,7 @@ const multiplexer: Program = {
 
 /** Programs that run another. */
 export const WRAPPERS: Programs = {
-  "sh bash dash ash zsh ksh mksh rbash fish csh tcsh": {
+  "sh bash dash ash zsh ksh mksh rbash fish csh tcsh yash nu xonsh elvish": {
     inOrder: true,
     rewrite: (args) => args.map((arg, index) => (index < 4 ? arg.replace(/^\+(?=[a-zA-Z]+$)/, "-") : arg)),
     options: { "-o -O": "data", "--rcfile --init-file": "list" },
@@ -73,7 +75,7 @@ export const WRAPPERS: Programs = {
     operands: ["data"],
     also: withEnvironment,
   },
-  "sudo doas pkexec mdo run0 gosu": {
+  "sudo doas pkexec mdo run0 gosu dzdo pfexec sudo-rs": {
     inOrder: true,
     effect: "change_host",
     options: { "-u -g -h -p -C -r -t -T -U --user --group": "data", "-D --chdir": "chdir" },

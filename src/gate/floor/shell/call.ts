@@ -1,6 +1,6 @@
 import type { Effect, EffectKind } from "../../../protocol/effect.ts";
 import type { Access } from "../effects.ts";
-import { OTHER } from "../programs/other.ts";
+import { OTHER, OWN_CODE } from "../programs/other.ts";
 import type { Role } from "../programs/program.ts";
 import { FETCHED, isExact, isOpen, LOCAL, lastName, SECRET, UNKNOWN } from "../text.ts";
 import { apply } from "./apply.ts";
@@ -64,7 +64,8 @@ export class Call {
     const text = file && shell.written(file);
     if (text && (/^#!(?!.*\b(ba|da|z|k)?sh\b)/.test(text) || /\.(py|[cm]?[jt]s)$/.test(word))) this.use("code", text);
     else if (text) this.script(text, [word, ...this.args]);
-    const program = shell.findProgram(name) ?? shell.findProgram(lastName(file ?? name)) ?? OTHER;
+    const isOwn = file !== undefined && shell.effects.places.isInside(file);
+    const program = shell.findProgram(name) ?? shell.findProgram(lastName(file ?? name)) ?? (isOwn ? OWN_CODE : OTHER);
     shell.nested(() => apply(this, program, this.args));
   }
 

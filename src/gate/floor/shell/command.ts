@@ -1,5 +1,5 @@
-import type { Assignment, Command, Word } from "unbash";
-import { UNKNOWN } from "../text.ts";
+import type { Assignment, Command } from "unbash";
+import { byDefault, UNKNOWN } from "../text.ts";
 import { BUILTINS } from "./builtins.ts";
 import { Call } from "./call.ts";
 import { BETWEEN, lookUp } from "./parameters.ts";
@@ -17,28 +17,23 @@ function assignedValue({ name, value, append, index }: Assignment, state: State,
   return append ? lookUp(state, name) + (isArray ? BETWEEN : "") + text : text;
 }
 
-/** `${PYTHON:-python3}` runs its default, or what the operator has set in its place. */
-function withDefault({ text }: Word, state: State): State {
-  const name = /^"?\$\{([A-Za-z_]\w*):?-[\w./]/.exec(text)?.[1];
-  return name === undefined || state.variables.has(name) ? state : assign(state, name, "");
-}
-
 /** Follows one simple command. */
 export function runCommand(shell: Shell, node: Command, state: State, outer: Streams): State[] {
   shell.spend(state.variables.size * 10);
   const streams: Streams = { ...outer, readers: [] };
   const words = new Words(shell, state, streams);
-  const program = node.name ? new Words(shell, withDefault(node.name, state), streams).fields(node.name) : [];
+  const program = node.name ? words.fields(node.name).map(byDefault) : [];
   const args = node.args.flatMap((word) =>
     word.type === "Word" ? words.fields(word) : `${word.name}=${assignedValue(word, state, words)}`,
   );
   const argv = [...program, ...args];
   const assignments = node.prefix.filter((item) => item.type === "Assignment");
-  let prepared = state;
+  let prepared = words.state;
   for (const assignment of assignments) {
     shell.spend(prepared.variables.size * 10);
-    const value = assignedValue(assignment, prepared, new Words(shell, prepared, streams));
-    prepared = assign(prepared, assignment.name, value, argv.length > 0);
+    const own = new Words(shell, prepared, streams);
+    const value = assignedValue(assignment, prepared, own);
+    prepared = assign(own.state, assignment.name, value, argv.length > 0);
   }
 
   const states = redirected(shell, node.redirects, state, streams, argv[0] ?? "sh", (inner) => {
@@ -50,7 +45,9 @@ export function runCommand(shell: Shell, node: Command, state: State, outer: Str
   if (argv.length === 0) return states;
   // Assignments before a command last only as long as it does.
   return states.map((after) =>
-    after === prepared ? state : assignments.reduce((next, { name }) => assign(next, name, lookUp(state, name)), after),
+    after === prepared
+      ? words.state
+      : assignments.reduce((next, { name }) => assign(next, name, lookUp(state, name)), after),
   );
 }
 

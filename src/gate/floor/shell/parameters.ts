@@ -1,5 +1,5 @@
 import type { ParameterExpansionPart, Word } from "unbash";
-import { derivedFrom, isExact, isOpen, isPattern, matches, NAME, replaced, UNKNOWN } from "../text.ts";
+import { derivedFrom, isExact, isOpen, isPattern, matches, NAME, OR_ELSE, replaced, UNKNOWN } from "../text.ts";
 import type { State } from "./state.ts";
 
 /** Stands between the words of an array, of `$@`, or of an unquoted expansion. */
@@ -44,6 +44,8 @@ export function expandParameter(part: ParameterExpansionPart, state: State, rend
   if (!operation) return value;
   if (operation.type === "Default") {
     if (operation.operator.endsWith("?")) return value;
+    const unset = value === UNKNOWN && !state.variables.has(part.parameter) && /^[A-Za-z_]/.test(part.parameter);
+    if (unset && first !== "" && !operation.operator.endsWith("+")) return UNKNOWN + OR_ELSE + first;
     if (isOpen(value)) return derivedFrom(value, first);
     if (operation.operator.endsWith("+")) return value === "" ? "" : first;
     return value === "" ? first : value;

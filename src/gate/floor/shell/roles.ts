@@ -1,7 +1,8 @@
 import type { Access } from "../effects.ts";
+import { isLoopback } from "../hosts.ts";
 import { scanCode } from "../programs/code.ts";
 import type { Role } from "../programs/program.ts";
-import { UNKNOWN } from "../text.ts";
+import { SECRET, UNKNOWN } from "../text.ts";
 import type { Call } from "./call.ts";
 
 type Use = (call: Call, text: string) => void;
@@ -31,9 +32,11 @@ export const ROLES: Record<Role, Use> = {
   script: (call, text) => call.script(text),
   code: scanCode,
   url(call, text) {
-    if (/^file:/i.test(text)) call.use("read", text.replace(/^file:(\/\/[^/]*)?/i, ""));
-    else call.shell.effects.reach(text, call.name);
-    call.shell.release(call.line + call.streams.input);
+    if (/^file:/i.test(text)) return call.use("read", text.replace(/^file:(\/\/[^/]*)?/i, ""));
+    const isFar = !isLoopback(call.shell.effects.reach(text, call.name)?.host ?? "");
+    const sent = call.line + call.streams.input;
+    // A value that is not known may have come from any file of secrets that the call has read, as with `source .env`.
+    call.shell.release(isFar && sent.includes(UNKNOWN) ? SECRET : sent);
   },
   send: (call, text) => call.shell.release(call.read(text, "search")),
   form(call, text) {

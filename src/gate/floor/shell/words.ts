@@ -3,7 +3,7 @@ import { NAME, UNKNOWN } from "../text.ts";
 import { expandBraces, markBraces } from "./braces.ts";
 import { BETWEEN, expandParameter, lookUp } from "./parameters.ts";
 import type { Shell, Streams } from "./shell.ts";
-import type { State } from "./state.ts";
+import { assign, type State } from "./state.ts";
 
 /** Keeps an empty quoted string alive as a word. */
 const QUOTED = "\ufde4";
@@ -13,8 +13,9 @@ const literal = (text: string): string => text.replace(/[\ufde0-\ufde4]/g, UNKNO
 
 /** Expands words as the shell would in one state, and analyses the commands inside them. */
 export class Words {
+  /** With what `${name:=value}` has assigned so far. */
+  state: State;
   private readonly shell: Shell;
-  private readonly state: State;
   private readonly streams: Streams;
 
   constructor(shell: Shell, state: State, streams: Streams) {
@@ -87,11 +88,14 @@ export class Words {
       }
       case "SimpleExpansion":
         return this.value(lookUp(this.state, part.text.slice(1)), splits);
-      case "ParameterExpansion":
-        return this.value(
-          this.shell.nested(() => expandParameter(part, this.state, (word) => this.text(word))),
-          splits,
-        );
+      case "ParameterExpansion": {
+        const text = this.shell.nested(() => expandParameter(part, this.state, (word) => this.text(word)));
+        if (part.operation?.type === "Default" && part.operation.operator.endsWith("=")) {
+          this.shell.spend(this.state.variables.size * 10);
+          this.state = assign(this.state, part.parameter, text);
+        }
+        return this.value(text, splits);
+      }
       case "CommandExpansion":
         return this.value(this.shell.capture(part.script, this.state, this.streams.input).trimEnd(), splits);
       case "ArithmeticExpansion":

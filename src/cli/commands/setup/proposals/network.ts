@@ -26,21 +26,38 @@ const QUESTIONS: [argv: string[], lines: RegExp][] = [
   [["gem", "sources"], /^http/],
 ];
 
+/** pip knows from which second host its default index serves files. This prints both, as URLs. */
+const PIP_FILES =
+  "from pip._internal.models.index import PyPI as i; print(i.simple_url, 'https://' + i.file_storage_domain)";
+
 /** Only the host and port of a URL are kept, so credentials in it go nowhere. */
 function hostsIn(line: string): string[] {
   const urls = line.matchAll(/https?:\/\/(?:[^\s/]*@)?([\w.:[\]-]+)(?=[/\s"',|)\\]|$)/g);
   return [...urls].flatMap(([, host]) => HostPattern.safeParse(host).data ?? []);
 }
 
-async function ask([argv, lines]: (typeof QUESTIONS)[number]): Promise<string[]> {
+async function answerOf(argv: string[]): Promise<string[]> {
   if (!Bun.which(argv[0] ?? "", { PATH: process.env.PATH })) return [];
   // From home, so that the repository that `init` is run in has no say.
   const { stdout } = await run(argv, { cwd: homedir(), env: { ...process.env, ...OFFLINE }, timeoutMs: TIMEOUT_MS });
-  return stdout.split("\n").flatMap((line) => (lines.test(line) ? hostsIn(line) : []));
+  return stdout.split("\n");
+}
+
+async function registries(): Promise<string[]> {
+  const asked = QUESTIONS.map(async ([argv, lines]) => (await answerOf(argv)).filter((line) => lines.test(line)));
+  return (await Promise.all(asked)).flat().flatMap(hostsIn);
 }
 
 export async function proposeNetwork(): Promise<Proposal> {
-  const hosts = [...new Set((await Promise.all(QUESTIONS.map(ask))).flat())];
+  const [reported, [pip = ""], [checksums = ""]] = await Promise.all([
+    registries(),
+    answerOf(["python3", "-c", PIP_FILES]),
+    answerOf(["go", "env", "GOSUMDB"]),
+  ]);
+  const [index = "", ...files] = hostsIn(pip);
+  // Go names its checksum database as `off`, or as `host`, `host+key` or `name+key URL`.
+  const database = /\shttp/.test(checksums) ? checksums : checksums.replace(/^([\w-]+\.[\w.-]+).*/, "https://$1");
+  const hosts = [...new Set([...reported, ...(reported.includes(index) ? files : []), ...hostsIn(database)])];
   return {
     toml: `[gate]\nallow_hosts = ${tomlValue(hosts)} # agents reach these without asking; any other host needs a grant\n`,
     notes: [hosts.length > 0 ? `Package registries: ${hosts.join(", ")}` : "No package manager reported a registry."],
