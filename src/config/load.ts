@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { lstatSync, readFileSync } from "node:fs";
 import { ColibriError, messageOf } from "../protocol/errors.ts";
 import { describeIssues } from "../protocol/issues.ts";
 import { Config } from "./schema.ts";
@@ -8,7 +8,10 @@ export function loadConfig(file: string): Config {
   let document: unknown;
   let text = "";
   try {
-    if (existsSync(file)) text = new TextDecoder().decode(readFileSync(file));
+    // A link that leads nowhere is a fault: the defaults would stand in for the operator's limits unseen.
+    if (lstatSync(file, { throwIfNoEntry: false })) {
+      text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+    }
     document = Bun.TOML.parse(text);
   } catch (error) {
     const line = lineOfFault(text);

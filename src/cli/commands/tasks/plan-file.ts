@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { type ErrorCode, isPair, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
 import { expandHome } from "../../../config/paths.ts";
 import { Duration } from "../../../config/values.ts";
@@ -8,9 +9,16 @@ import { describeIssues } from "../../../protocol/issues.ts";
 import { Intake, type Plan } from "../../../protocol/task.ts";
 import { repositoryFrom } from "../../parsers.ts";
 
-/** YAML reads `name: 1` as a number, and people write a list of one without its brackets. */
-const Word = z.union([z.string(), z.number().transform(String)]);
-const Words = z.union([z.array(Word), Word.transform((word) => [word])]);
+/** The keys whose values stay as they are spelled: `3.10` is not 3.1 there, and `true` is a command. */
+const TEXT_KEY = /^(name|title|description|key|depends[-_]?on|command|capabilities|verify|base|agent|repo)$/i;
+
+const ADVICE: Partial<Record<ErrorCode, string>> = {
+  DUPLICATE_KEY: "this key is given twice. If it begins another task, put a dash before it",
+  MULTIPLE_DOCS: "a plan is one document, so take out the ---",
+};
+
+/** People write a list of one without its brackets. */
+const Words = z.union([z.array(z.string()), z.string().transform((word) => [word])]);
 
 const Settings = Intake.omit({
   title: true,
@@ -29,12 +37,12 @@ const PlanFile = z.strictObject({
   tasks: z
     .array(
       Settings.extend({
-        name: Word.optional(),
-        title: Word,
+        name: z.string().optional(),
+        title: z.string(),
         description: Intake.shape.description,
-        key: Word.optional(),
+        key: z.string().optional(),
         dependsOn: Words.optional(),
-        command: z.array(Word).optional(),
+        command: z.array(z.string()).optional(),
       }),
     )
     .min(1),
@@ -49,16 +57,37 @@ function withApiKeys(value: unknown): unknown {
   return Object.fromEntries(present.map(([key, field]) => [camelCase(key), field]));
 }
 
+/** Refuses what YAML would read, without a word, as less than was written. */
+function readYaml(text: string): unknown {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const refuse = (offset: number, cause: string): never => {
+    throw new Error(`line ${lineCounter.linePos(offset).line}: ${cause}`);
+  };
+  for (const { code, pos, message } of document.errors) refuse(pos[0], ADVICE[code] ?? message);
+  visit(document, {
+    Scalar(place, node, path) {
+      const key = String(path.findLast(isPair)?.key);
+      if (place === "key" || node.type !== "PLAIN" || node.value === null || !TEXT_KEY.test(key)) return;
+      const end = node.range?.[1] ?? 0;
+      const isCut = /^(title|description)$/.test(key) && /^ #\S/.test(text.slice(end, end + 3));
+      if (isCut) refuse(end, `# starts a comment, so put the ${key} in quotes`);
+      node.value = node.source;
+    },
+  });
+  return document.toJS({ maxAliasCount: -1 });
+}
+
 async function readDocument(file: string): Promise<unknown> {
   const source = file === "-" ? Bun.stdin : Bun.file(file);
-  if (file !== "-" && source.size > MAX_FRAME_BYTES)
-    throw new Error(`a plan may take at most ${MAX_FRAME_BYTES} bytes`);
-  const text = new TextDecoder("utf-8", { fatal: true }).decode(await source.bytes());
+  const bytes = file !== "-" && source.size > MAX_FRAME_BYTES ? undefined : await source.bytes();
+  if (!bytes || bytes.length > MAX_FRAME_BYTES) throw new Error(`a plan may take at most ${MAX_FRAME_BYTES} bytes`);
   // A text that is JSON is YAML too.
-  const document = Bun.YAML.parse(text) as { defaults?: unknown; tasks?: unknown } | unknown[] | null;
+  const document = readYaml(new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n"));
+  if (typeof document !== "object" || document === null) throw new Error("tasks: expected a list of tasks");
   const { defaults, tasks, ...rest } = Array.isArray(document)
     ? { defaults: undefined, tasks: document }
-    : (document ?? {});
+    : (document as { defaults?: unknown; tasks?: unknown });
   return {
     ...rest,
     defaults: withApiKeys(defaults ?? undefined),
