@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import { isWithin } from "../host/files.ts";
 import { askGit } from "../host/git.ts";
@@ -6,7 +8,7 @@ import { filledText, text } from "../protocol/fields.ts";
 
 export const EditorContext = z
   .strictObject({
-    file: filledText(4096).optional().describe("The path of the current file"),
+    file: filledText(4096).optional().describe("The path or URL of the current file"),
     line: z.int().positive().optional(),
     selection: text(500_000).optional().describe("The selected text"),
   })
@@ -26,13 +28,20 @@ export async function checkoutAt(directory: string): Promise<string | undefined>
   return up === undefined ? undefined : resolve(directory, up);
 }
 
-/** The checkout that holds the current file, or with no file the working directory. */
-export function checkoutOf(context: EditorContext | undefined): Promise<string | undefined> {
-  return checkoutAt(context?.file ? dirname(resolve(context.file)) : resolve("."));
+/** Editors name a file by its path or by its URL. */
+const pathOf = (file: string): string => (file.startsWith("file:///") ? fileURLToPath(file) : file);
+
+/** The checkout that holds the current file, which may not be saved yet, or else the working directory. */
+export async function checkoutOf(context: EditorContext | undefined): Promise<string | undefined> {
+  let directory = resolve(pathOf(context?.file || "."));
+  while (!existsSync(`${directory}/.`)) directory = dirname(directory);
+  return (await checkoutAt(directory)) ?? checkoutAt(resolve("."));
 }
 
 /** An agent works in a clone, so a file in the checkout is named from its top. No file is read. */
-export function describeContext({ file, line, selection }: EditorContext, checkout: string | undefined): string {
+export function describeContext(context: EditorContext, checkout: string | undefined): string {
+  const { line, selection } = context;
+  const file = context.file && pathOf(context.file);
   const path = file && (checkout && isWithin(resolve(file), checkout) ? relative(checkout, file) : file);
   const place = path && `File: ${path}${line ? `:${line}` : ""}`;
   return [place, selection && fenced(selection)].filter(Boolean).join("\n");

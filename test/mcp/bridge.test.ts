@@ -58,6 +58,25 @@ describe.each(Object.keys(GENERATIONS))("a client of the %s generation", (genera
   });
 });
 
+test("a task gets its checkout however the editor names the file", async () => {
+  const [repo, open] = [makeRepo({ "src/a b.js": "" }), makeRepo({ "a.js": "" })];
+  const colibri = await startColibri({ config: SCRIPTED });
+  await colibri.call("dispatch.pause");
+  const { use } = await openBridge(colibri, WRITE, { cwd: open });
+  for (const [file, checkout, named] of [
+    [`file://${repo}/src/a%20b.js`, repo, "src/a b.js"],
+    [`${repo}/not/saved/yet.js`, repo, "not/saved/yet.js"],
+    [`${repo}/src`, repo, "src"],
+    ["/usr/lib/library.js", open, "/usr/lib/library.js"],
+  ]) {
+    const { id } = (await use("colibri_intake_task", { title: "Look", context: { file } })).task;
+    expect((await use("colibri_get_task", { id })).task).toMatchObject({
+      repo: checkout,
+      description: `File: ${named}`,
+    });
+  }
+});
+
 test("schedules, approvals, replies, cancelling and the cost mode", async () => {
   const colibri = await startColibri({ config: SCRIPTED });
   const repo = makeRepo();

@@ -107,6 +107,33 @@ test.each([
   expect(existsSync(path(FILES.zed[0]))).toBe(false);
 });
 
+test("a file that cannot be written stops every change", async () => {
+  // No name longer than this one can be made beside it, even by root.
+  const name = "x".repeat(255);
+  const { colibri, path, read } = withHome({ [FILES.zed[0]]: "{}" });
+  symlinkSync(join(scratch({ [name]: "[]" }), name), path(TASKS));
+  expect(await colibri.cli("setup", "zed")).toMatchObject({ code: 2, stderr: expect.stringContaining(path(TASKS)) });
+  expect(read(FILES.zed[0])).toBe("{}");
+  expect(readdirSync(path(".config/zed")).sort()).toEqual(["settings.json", "tasks.json"]);
+});
+
+test.each([
+  ["claude", ".mcp.json", ".cursor/mcp.json"],
+  ["cursor", ".cursor", ".cursor"],
+])("a project's link does not lead setup %s to the user's own files", async (editor, link, target) => {
+  const { colibri, path, read } = withHome({ ".cursor/mcp.json": "{}" });
+  const project = scratch();
+  symlinkSync(path(target), join(project, link));
+  expect((await colibri.cli("setup", editor, "--write", "--project", project)).stderr).toContain("out of the project");
+  expect(read(".cursor/mcp.json")).toBe("{}");
+});
+
+test("of a section that is given twice, the one that the editor reads gets the entry", async () => {
+  const { colibri, read } = withHome({ ".cursor/mcp.json": '{"mcpServers":{"a":{}},"mcpServers":{"b":{}}}' });
+  await colibri.cli("setup", "cursor");
+  expect(Object.keys(JSON.parse(read(".cursor/mcp.json")).mcpServers)).toEqual(["colibri", "b"]);
+});
+
 test("a linked file stays a link and keeps its mode, and a project gets its own files", async () => {
   const real = join(scratch({ "claude.json": "{}" }), "claude.json");
   chmodSync(real, 0o640);

@@ -1,12 +1,9 @@
-import { fileURLToPath } from "node:url";
 import { type ContentBlock, RequestError } from "@agentclientprotocol/sdk";
 import { describeContext, type EditorContext } from "../../mcp/editor-context.ts";
 
 /** Zed names a selection as `file:///path#L10:20`. */
 function placeOf(uri: string): EditorContext {
-  const url = URL.parse(uri);
-  if (url?.protocol !== "file:" || url.host !== "") return { file: uri };
-  return { file: fileURLToPath(url), line: Number(/^#L(\d+)/.exec(url.hash)?.[1]) || undefined };
+  return { file: uri, line: Number(/^file:\/\/\/[^#]*#L(\d+)/.exec(uri)?.[1]) || undefined };
 }
 
 /** What the user typed, with each mention named in its place, and the text that came attached. */

@@ -1,11 +1,4 @@
-import {
-  createScanner,
-  findNodeAtLocation,
-  type Node,
-  type ParseError,
-  parseTree,
-  printParseErrorCode,
-} from "jsonc-parser";
+import { createScanner, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 
 const endOf = (node: Node): number => node.offset + node.length;
 /** What may follow an opening bracket on its line and belongs to it. */
@@ -33,8 +26,14 @@ export class JsoncText {
     return this.parse() as Node;
   }
 
+  /** Of a key that is given twice, editors read the last. */
   at(path: (string | number)[]): Node | undefined {
-    return findNodeAtLocation(this.root, path);
+    const step = (node: Node | undefined, key: string | number): Node | undefined =>
+      typeof key === "number"
+        ? node?.children?.[key]
+        : node?.children?.findLast(({ type, children }) => type === "property" && children?.[0]?.value === key)
+            ?.children?.[1];
+    return path.reduce(step, this.root);
   }
 
   /** Adds the first member of an object, given a key, or else of an array. Nothing after it needs a new comma. */

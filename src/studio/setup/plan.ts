@@ -6,11 +6,13 @@ import {
   readFileSync,
   realpathSync,
   renameSync,
+  rmSync,
   statSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { getNodeValue, type Node } from "jsonc-parser";
+import { isWithin } from "../../host/files.ts";
 import { ColibriError, messageOf } from "../../protocol/errors.ts";
 import { EDITORS, type Editor, type EditorName, type Launcher, zedTasks } from "./editors.ts";
 import { JsoncText } from "./jsonc.ts";
@@ -55,6 +57,9 @@ function merge(file: JsoncText, path: Path, fields: Fields): void {
   }
 }
 
+const cannotEdit = (path: string, cause: unknown): ColibriError =>
+  new ColibriError("INVALID_CONFIG", `${path} cannot be edited: ${messageOf(cause)}. No file was changed.`);
+
 function edited(path: string, empty: "{}" | "[]", entries: unknown, edit: (file: JsoncText) => void): FileChange {
   try {
     const bytes = lstatSync(path, { throwIfNoEntry: false }) && readFileSync(path);
@@ -64,7 +69,7 @@ function edited(path: string, empty: "{}" | "[]", entries: unknown, edit: (file:
     // Reading the root parses the result once more.
     return { path, entries, text: file.root && file.text !== before ? file.text : undefined };
   } catch (error) {
-    throw new ColibriError("INVALID_CONFIG", `${path} cannot be edited: ${messageOf(error)}. No file was changed.`);
+    throw cannotEdit(path, error);
   }
 }
 
@@ -94,6 +99,10 @@ function tasksChange(path: string, { remove, ...launcher }: Setup): FileChange {
   });
 }
 
+/** Where a file, which may not exist yet, is once links are followed. */
+const targetOf = (path: string): string =>
+  existsSync(path) ? realpathSync(path) : join(targetOf(dirname(path)), basename(path));
+
 /** Works out every file before any is written, so that a broken one stops them all. */
 export function planSetup(name: EditorName, setup: Setup): FileChange[] {
   const { key, extra, userFiles, projectFile }: Editor = EDITORS[name];
@@ -108,23 +117,33 @@ export function planSetup(name: EditorName, setup: Setup): FileChange[] {
   const panel = !project && {
     agent_servers: { Colibri: { type: "custom", command: program, args: ["acp", ...flags], env } },
   };
-  return (project && projectFile ? [join(project, projectFile)] : userFiles()).flatMap((path) =>
+  const changes = (project && projectFile ? [join(project, projectFile)] : userFiles()).flatMap((path) =>
     name === "zed"
       ? [settingsChange(path, { ...bridge, ...panel }, setup), tasksChange(join(dirname(path), "tasks.json"), setup)]
       : [settingsChange(path, bridge, setup)],
   );
+  // A project may be someone else's, and its links must not choose which of the user's files change.
+  const stray = project && changes.find(({ path }) => !isWithin(targetOf(path), realpathSync(project)));
+  if (stray) throw cannotEdit(stray.path, "it leads out of the project");
+  return changes;
 }
 
-/** Each file is replaced in one step, and keeps its mode. A link to it stays a link. */
+/** Every file is written aside before any is replaced. Each keeps its mode, and a link to it stays a link. */
 export function applySetup(changes: FileChange[]): void {
+  const written: [fresh: string, target: string][] = [];
   for (const { path, text } of changes) {
     if (text === undefined) continue;
-    const target = existsSync(path) ? realpathSync(path) : path;
-    const fresh = `${target}.${process.pid}`;
-    mkdirSync(dirname(target), { recursive: true });
-    const old = statSync(target, { throwIfNoEntry: false });
-    writeFileSync(fresh, text, { mode: 0o600, flag: "wx", flush: true });
-    if (old) chmodSync(fresh, old.mode);
-    renameSync(fresh, target);
+    try {
+      const target = targetOf(path);
+      const fresh = `${target}.${process.pid}`;
+      mkdirSync(dirname(target), { recursive: true });
+      writeFileSync(fresh, text, { mode: 0o600, flag: "wx", flush: true });
+      written.push([fresh, target]);
+      if (existsSync(target)) chmodSync(fresh, statSync(target).mode);
+    } catch (error) {
+      for (const [fresh] of written) rmSync(fresh);
+      throw cannotEdit(path, error);
+    }
   }
+  for (const [fresh, target] of written) renameSync(fresh, target);
 }
