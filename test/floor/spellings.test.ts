@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { TABLES } from "../../src/gate/floor/programs/table.ts";
 import { startColibri } from "../support/colibri.ts";
 
 // Each line of these files is text to classify, with ⏎ for a line break. None is run.
@@ -22,4 +23,9 @@ test.each([
   }
   expect(lines.length).toBeGreaterThan(100);
   expect(wrong).toEqual([]);
+});
+
+test("no program has two rows, of which one would hide the other", () => {
+  const names = TABLES.flatMap(Object.keys).flatMap((key) => key.trim().split(/\s+/));
+  expect(names.filter((name, index) => names.indexOf(name) !== index)).toEqual([]);
 });

@@ -8,9 +8,9 @@ import { Source } from "./source.ts";
 const FUNCTIONS = byName<Role[]>({
   "rmtree remove_tree rm_rf rm_r remove_dir remove_entry rmSync removeSync removedirs rm Deno.remove": ["purge"],
   "os.remove .remove fs.remove unlink unlinkSync rmdir rmdirSync File.delete rm_f": ["delete"],
-  "os.rename os.replace shutil.move .rename fs.rename renameSync FileUtils.mv": ["delete", "write"],
+  "os.rename os.replace move .rename fs.rename renameSync FileUtils.mv": ["delete", "write"],
   "shutil.copy copy2 copyfile copytree copyFile copyFileSync cpSync FileUtils.cp cp_r": ["search", "write"],
-  [`writeFile writeFileSync appendFile appendFileSync createWriteStream File.write Bun.write file_put_contents os.chmod
+  [`writeFile writeFileSync appendFile appendFileSync createWriteStream File.write IO.write Bun.write file_put_contents os.chmod
     chmodSync os.chown os.truncate truncateSync makedirs os.mkdir mkdirSync`]: ["write"],
   "readFile readFileSync File.read file_get_contents": ["send"],
   make_archive: ["write", "data", "search"],
@@ -25,10 +25,9 @@ const LISTS =
   /(\bPath(?:\.home)?\([^()\n]{0,200}\)\.)?\b(?:[ir]?glob(?:Sync)?|walk|listdir|scandir|iterdir|readdir(?:Sync)?)\(/g;
 const AWK_REDIRECT = /(?:\bprintf?\b[^;}\n]{0,200}?(>|\|)|\bgetline\b[^;}\n<]{0,32}(<)) ?(\ufde8\d+\ufde8)(?! ?\?)/g;
 const AWK_COMMAND = /(\ufde8\d+\ufde8) ?\| ?getline/g;
-const FETCH = String.raw`\b(?:urlopen|requests\.get|b64decode|atob|fetch)\(`;
-const RUNS_DOWNLOAD = new RegExp(
-  String.raw`(?:(?<!\.)\b(?:exec|eval)|\bos\.system)\(.{0,80}${FETCH}|${FETCH}.{0,120}\beval\b`,
-);
+const FETCH = String.raw`\b(?:urlopen|requests\.get|b64decode|decode_base64|atob|fetch)\(`;
+const RUNS_DOWNLOAD = new RegExp(String.raw`(?<!\.)\b(?:exec|eval)\(.{0,80}${FETCH}|${FETCH}.{0,120}\beval\b`);
+const DECODES = new RegExp(`${FETCH}|Buffer\\.from\\(`);
 const EVALUATES = /(?<![.\w])(exec|eval)\b/;
 
 /** Whether code runs other text as code, which may then be its input. */
@@ -86,6 +85,7 @@ export function scanCode(call: Call, text: string): void {
     if (name === "chdir") call.use("chdir", first.startsWith("/") ? first : `${shell.effects.places.temp}/a/b`);
     else if (name === "open" && language.startsWith("perl")) open(third || second.replace(/^[+<> ]+/, ""), second);
     else if (name === "open" && /^(|io|codecs|gzip|File)$/.test(owner)) open(first, second);
+    if (starts && DECODES.test(expressions[0] ?? "")) call.effect("run_download");
     if (starts)
       runs(values.filter((_, position) => position === 0 || !/^\s*(\w+=|\{)/.test(expressions[position] ?? "")));
     if (!dot && /^(exec|eval)$/.test(name)) shell.nested(() => scanCode(call, first));

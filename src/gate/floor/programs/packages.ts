@@ -44,7 +44,14 @@ function make(call: Call, options: Options): void {
 
 /** Its `set` changes a file in the home directory. */
 const settings = (file: string): Program => ({
-  verbs: { "set unset delete": { also: (call) => call.use("write", `${call.shell.effects.places.home}/${file}`) } },
+  verbs: {
+    "set unset delete": { also: (call) => call.use("write", `${call.shell.effects.places.home}/${file}`) },
+    get: {
+      also(call) {
+        if (/auth|token|password/i.test(call.line)) call.use("read", `${call.shell.effects.places.home}/${file}`);
+      },
+    },
+  },
 });
 
 /** In place of a program's name, it may be given a URL or its input. */
@@ -170,7 +177,7 @@ export const PACKAGES: Programs = {
     },
   },
   [`pytest py.test nosetests tox nox coverage jest vitest mocha ava playwright cypress rspec phpunit ctest pylint mypy ruff
-    flake8 pyright eslint biome tsc gcc g++ cc c++ clang clang++ rustc javac sphinx-build pre-commit django-admin ag ack`]:
+    flake8 pyright eslint biome tsc gcc g++ cc c++ clang clang++ rustc javac sphinx-build pre-commit django-admin`]:
     OWN_CODE,
   "composer swift stack": { verbs: { "upload package-registry": PUBLISHING } },
   "gdb lldb": {

@@ -95,7 +95,7 @@ export const SYSTEM: Programs = {
     options: { "--socket": "list" },
     verbs: {
       "approve deny grant grants revoke stop daemon gateway node init service": CONTROL,
-      call: { ...CONTROL, verbs: { "subtask.create": {} } },
+      call: { ...CONTROL, verbs: { "subtask.create subtask.list operator.ask": {} } },
       canvas: ON_A_NODE,
       nodes: { verbs: { "approve reject revoke": CONTROL, "invoke run notify": ON_A_NODE } },
       "help status list show logs diff wait report cost approvals decisions gate memory skills mcp hook": {},

@@ -13,7 +13,7 @@ import { REMOTE } from "./remote.ts";
 import { SYSTEM } from "./system.ts";
 import { WRAPPERS } from "./wrappers.ts";
 
-const TABLES = [
+export const TABLES = [
   FILES,
   FILTERS,
   FINDERS,

@@ -119,7 +119,7 @@ export const WRAPPERS: Programs = {
   watch: joining("-n --interval"),
   entr: joining(""),
   watchexec: joining("-e -w -i --exts --watch --ignore"),
-  "hyperfine concurrently": {
+  "hyperfine concurrently pee": {
     options: { "-w -r --warmup --runs": "data", "-p --prepare": "script" },
     operands: ["script"],
   },
