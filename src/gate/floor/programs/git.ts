@@ -2,6 +2,7 @@ import { apply } from "../shell/apply.ts";
 import type { Call } from "../shell/call.ts";
 import { byName, type Options } from "../shell/options.ts";
 import { asLines, BELOW, isExact, NAME, UNKNOWN } from "../text.ts";
+import { mayWrite } from "./other.ts";
 import type { Program, Programs } from "./program.ts";
 
 /** Settings whose value git runs. */
@@ -199,7 +200,18 @@ export const git: Program = {
 
 export const GIT: Programs = {
   git,
-  "hg svn jj sl fossil": {
-    verbs: { "push dcommit": { effect: "push" }, git: { verbs: { push: { effect: "push" } } } },
+  "hg svn jj sl fossil bzr darcs": {
+    options: { "-R --repository --cwd": "chdir" },
+    verbs: {
+      "status st log diff cat info show annotate blame id root help version": {},
+      "push dcommit": { effect: "push" },
+      git: { verbs: { push: { effect: "push" } } },
+    },
+    // Any other subcommand changes the checkout that it is pointed at.
+    also(call, { operands: [verb, ...paths] }) {
+      if (call.name === "svn" && (verb === "commit" || verb === "ci")) call.effect("push");
+      if (verb) call.use("write", ".");
+      for (const path of paths) mayWrite(call, path);
+    },
   },
 };

@@ -12,7 +12,7 @@ const WRAPPED =
   /^(\/\S*\/)?(rm|rimraf|shred|dd|chmod|chown|mv|cp|tee|find|git|npm|twine|kubectl|terraform|make(?= install\b)|(ba|da|z)?sh(?= -\w*c )) /;
 
 const DROPS_DATA = /\b(drop\s+(database|schema|table)|truncate\s+table|delete\s+from|detach\s+delete)\b/i;
-export const PUBLISHING_VERB = /(^|[-:])(publish|upload|push|deploy|release|submit)$/;
+const PUBLISHING_VERB = /(^|[-:])(publish|upload|push|deploy|release|submit)$/;
 const DESTRUCTIVE_VERB =
   /^--?(delete|destroy|purge|rm)(-all)?$|^(\w[\w:-]*[-:])?(delete|destroy|purge|prune|terminate|uninstall|unregister|remove|rm|drop|wipe|reset|down|shutdown|reboot|poweroff)(vm|all)?($|[-:])/;
 /** The value of any other long option is a setting. */

@@ -1,7 +1,7 @@
 import type { Call } from "../shell/call.ts";
 import type { Options } from "../shell/options.ts";
 import { runsFile } from "./interpreters.ts";
-import { escapes, mayWrap, OWN_CODE, PUBLISHING_VERB } from "./other.ts";
+import { escapes, mayWrap, OWN_CODE } from "./other.ts";
 import { HOST_CHANGE, type Program, type Programs, PUBLISHING, wrapper } from "./program.ts";
 import { followPackageScript, followRecipes } from "./recipes.ts";
 
@@ -184,17 +184,6 @@ export const PACKAGES: Programs = {
     also(call) {
       escapes(call);
       mayWrap(call);
-    },
-  },
-  // Any other subcommand changes the checkout that it is pointed at.
-  "hg svn jj bzr darcs": {
-    options: { "-R --repository --cwd": "chdir" },
-    verbs: { "status st log diff cat info show annotate blame id root help version": {} },
-    also(call, { operands }) {
-      const [verb = ""] = operands.filter((word) => word !== "git");
-      if (PUBLISHING_VERB.test(verb) || (call.name === "svn" && /^(commit|ci)$/.test(verb))) call.effect("push");
-      if (verb)
-        for (const path of [".", ...operands.filter((word) => /^(\/|\.\.)/.test(word))]) call.use("write", path);
     },
   },
   // Its `--prefix` is only noted, for a later `make install`.
