@@ -1,48 +1,12 @@
-import type { Calls } from "../client/client.ts";
 import { ColibriError } from "../protocol/errors.ts";
 import type { Approval } from "../protocol/methods/gate.ts";
 import type { Schedule } from "../protocol/methods/schedules.ts";
 import type { Params } from "../protocol/methods.ts";
 import type { Pane } from "../protocol/pane.ts";
-import type { Scope } from "../protocol/scopes.ts";
 import { isFinished } from "../protocol/statuses.ts";
 import type { Task } from "../protocol/task.ts";
 import { formatChanges, formatCost } from "../protocol/wording.ts";
-
-export interface Field {
-  name: string;
-  label: string;
-  hint?: string;
-  initial?: string;
-  required?: boolean;
-  /** It takes several lines. */
-  long?: boolean;
-  choices?: string[];
-}
-
-export type Answers = Record<string, string | undefined>;
-
-/** Something that the operator can do, in the same words on both dashboards. */
-export interface Action {
-  key: string;
-  label: string;
-  /** What it takes, if that is not `write`. */
-  scope?: Scope;
-  /** What is asked before it runs. Without it, it runs at once. */
-  form?: { title: string; note?: string; fields?: Field[]; approval?: Approval; verb?: string };
-  /** Gives what to tell the operator. */
-  run(daemon: Calls, answers: Answers): Promise<string>;
-}
-
-/** Runs an action with what was typed into its form. */
-export async function perform(action: Action, daemon: Calls, typed: Answers = {}): Promise<string> {
-  const answers: Answers = {};
-  for (const { name, label, required } of action.form?.fields ?? []) {
-    answers[name] = typed[name]?.trim() || undefined;
-    if (required && !answers[name]) throw new ColibriError("INVALID_PARAMS", `${label} must not be empty.`);
-  }
-  return action.run(daemon, answers);
-}
+import type { Action, Field } from "./action.ts";
 
 function dollarsIn(text: string | undefined): number | undefined {
   if (text === undefined) return undefined;

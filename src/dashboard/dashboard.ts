@@ -1,6 +1,6 @@
-import type { Calls, Client } from "../client/client.ts";
+import type { Client } from "../client/client.ts";
 import { Link } from "../client/link.ts";
-import { ColibriError, hasCode } from "../protocol/errors.ts";
+import { hasCode } from "../protocol/errors.ts";
 import type { EventName, LoggedEvent } from "../protocol/events.ts";
 
 /** The events that a query may depend on. */
@@ -20,6 +20,7 @@ const FOLLOWED: EventName[] = [
   "attempt.started",
   "attempt.ended",
   "node.changed",
+  "node.pending",
   "alert",
 ];
 
@@ -62,12 +63,6 @@ export class Dashboard {
   listen(listener: Listener): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
-  }
-
-  /** For changes. They are never held back or sent twice, since what the operator saw may no longer be true. */
-  daemon(): Calls {
-    if (!this.client) throw new ColibriError("UNAVAILABLE", "The daemon is not connected, so nothing was done.");
-    return this.client;
   }
 
   close(): void {

@@ -1,6 +1,7 @@
 import type { PairedNode, PairingRequest, Permissions } from "../protocol/methods/nodes.ts";
-import type { Action } from "./actions.ts";
+import type { Action } from "./action.ts";
 import type { Query } from "./feed.ts";
+import { anyOf } from "./queries.ts";
 import type { Phrase } from "./wording.ts";
 
 export interface Nodes {
@@ -14,7 +15,7 @@ export const nodesQuery: Query<Nodes> = {
     const [paired, pending] = await Promise.all([daemon.call("node.list"), daemon.call("node.pending")]);
     return { ...paired, ...pending };
   },
-  touchedBy: ({ event }) => event === "node.changed" || event === "attempt.started" || event === "attempt.ended",
+  touchedBy: anyOf("node.changed", "node.pending", "attempt.started", "attempt.ended"),
   // Each read has every node probe its permissions.
   restMs: 1000,
 };

@@ -15,7 +15,7 @@ const FIGURES_REST_MS = 1000;
 const PAGE_TASKS = 50;
 const MOST_TASKS = 1000;
 
-const anyOf =
+export const anyOf =
   (...names: EventName[]) =>
   ({ event }: LoggedEvent): boolean =>
     names.includes(event);

@@ -116,11 +116,11 @@ export function approvalEffects({ needs, kind }: Approval): string[] {
   return needs.length > 0 ? needs.map(({ text }) => text) : [`A ${kind} to review`];
 }
 
-export function budgetAmounts({ unit, spent, limit, state }: BudgetStanding): Phrase {
+export function budgetAmounts({ unit, spent, limit, state, isDefault }: BudgetStanding): Phrase {
   const text =
     unit === "usd"
       ? `${formatCost(spent)} of ${formatCost(limit)}`
-      : `${formatTokens(spent)} of ${formatTokens(limit)} tokens`;
+      : `${formatTokens(spent)} of ${formatTokens(limit)} ${isDefault ? "unpriced or subscription " : ""}tokens`;
   return { text, tone: ({ ok: undefined, warning: "warning", reached: "bad" } as const)[state] };
 }
 

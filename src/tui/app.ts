@@ -1,12 +1,12 @@
 import { type Component, decodePrintableKey, parseKey, type TUI } from "@earendil-works/pi-tui";
 import { bold, dim } from "../cli/output.ts";
-import { type Action, perform, submitAction } from "../dashboard/actions.ts";
+import { type Action, perform } from "../dashboard/action.ts";
+import { submitAction } from "../dashboard/actions.ts";
 import { attentionOf, nextAfter } from "../dashboard/attention.ts";
 import type { Dashboard } from "../dashboard/dashboard.ts";
 import { Feed } from "../dashboard/feed.ts";
 import { approvalsQuery, lastRepoQuery, panesQuery, statusQuery } from "../dashboard/queries.ts";
 import { type Phrase, untilNextTick } from "../dashboard/wording.ts";
-import { messageOf } from "../protocol/errors.ts";
 import { HERDR_PREFIX } from "../protocol/herdr.ts";
 import { formatDuration } from "../protocol/wording.ts";
 import { Form } from "./form.ts";
@@ -147,16 +147,13 @@ export class App implements Component {
       this.shell.redraw();
     };
     if (action.form) {
-      const done = (text: string): void => {
+      const done = (outcome: Phrase): void => {
         this.shell.back();
-        say({ text, tone: "good" });
+        say(outcome);
       };
       this.opened.push(new Form(this.shell, this.tui, action, done));
     } else {
-      Promise.try(() => perform(action, this.shell.dashboard.daemon())).then(
-        (text) => say({ text, tone: "good" }),
-        (error) => say({ text: messageOf(error), tone: "bad" }),
-      );
+      void perform(action, this.shell.dashboard).then(say);
     }
   }
 

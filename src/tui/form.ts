@@ -1,8 +1,7 @@
 import { Editor, Input, type TUI } from "@earendil-works/pi-tui";
 import { bold, dim, red, yellow } from "../cli/output.ts";
-import { type Action, type Field, perform } from "../dashboard/actions.ts";
-import { approvalEffects, askerOf } from "../dashboard/wording.ts";
-import { messageOf } from "../protocol/errors.ts";
+import { type Action, type Field, perform } from "../dashboard/action.ts";
+import { approvalEffects, askerOf, type Phrase } from "../dashboard/wording.ts";
 import type { Approval } from "../protocol/methods/gate.ts";
 import { plain } from "../protocol/plain-text.ts";
 import { Pager } from "./pager.ts";
@@ -24,7 +23,7 @@ function controlFor(tui: TUI, { long, initial = "", hint, choices }: Field): Inp
 export class Form implements Screen {
   private readonly shell: Shell;
   private readonly action: Action;
-  private readonly done: (message: string) => void;
+  private readonly done: (outcome: Phrase) => void;
   private readonly controls: { field: Field; control: Input | Editor }[];
   private readonly pager = new Pager();
   private readonly preambles = new Map<number, string[]>();
@@ -33,7 +32,7 @@ export class Form implements Screen {
   private running = false;
   private drawn = false;
 
-  constructor(shell: Shell, tui: TUI, action: Action, done: (message: string) => void) {
+  constructor(shell: Shell, tui: TUI, action: Action, done: (outcome: Phrase) => void) {
     this.shell = shell;
     this.action = action;
     this.done = done;
@@ -86,7 +85,7 @@ export class Form implements Screen {
 
   /** Nothing is approved before its end has been on the screen. */
   private unread(): boolean {
-    return this.controls.length === 0 && (!this.drawn || this.pager.below > 0);
+    return this.controls.length === 0 && (this.drawn ? this.pager.below > 0 : !!this.action.form?.approval);
   }
 
   private preamble(width: number): string[] {
@@ -116,11 +115,9 @@ export class Form implements Screen {
       control instanceof Editor ? control.getExpandedText() : control.getValue(),
     ]);
     this.running = true;
-    try {
-      this.done(await perform(this.action, this.shell.dashboard.daemon(), Object.fromEntries(typed)));
-    } catch (error) {
-      this.problem = messageOf(error);
-    }
+    const outcome = await perform(this.action, this.shell.dashboard, Object.fromEntries(typed));
+    if (outcome.tone === "bad") this.problem = outcome.text;
+    else this.done(outcome);
     this.running = false;
     this.shell.redraw();
   }

@@ -1,6 +1,6 @@
 import { Input } from "@earendil-works/pi-tui";
 import { dim, red } from "../cli/output.ts";
-import type { Action } from "../dashboard/actions.ts";
+import type { Action } from "../dashboard/action.ts";
 import { Feed } from "../dashboard/feed.ts";
 import { matcherFor } from "../protocol/matching.ts";
 import { plain } from "../protocol/plain-text.ts";

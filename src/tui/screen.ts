@@ -1,4 +1,4 @@
-import type { Action } from "../dashboard/actions.ts";
+import type { Action } from "../dashboard/action.ts";
 import type { Dashboard } from "../dashboard/dashboard.ts";
 import type { Feed } from "../dashboard/feed.ts";
 import type { Approval } from "../protocol/methods/gate.ts";

@@ -1,5 +1,6 @@
 import { bold, cyan, dim, green, red, yellow } from "../cli/output.ts";
-import { type Action, approvalActions, taskActions } from "../dashboard/actions.ts";
+import type { Action } from "../dashboard/action.ts";
+import { approvalActions, taskActions } from "../dashboard/actions.ts";
 import { Feed } from "../dashboard/feed.ts";
 import { diffQuery, taskQuery } from "../dashboard/queries.ts";
 import { ENTRIES_KEPT, Transcript } from "../dashboard/transcript.ts";

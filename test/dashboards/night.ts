@@ -19,12 +19,20 @@ export async function busyNight() {
     text: messages[0].content,
     usage: { prompt_tokens: 4000 * messages[0].content.length, completion_tokens: 3000 },
   }));
-  const repo = makeRepo({ "src/cart.js": CART, "README.md": "# Shop\n" }, "shop");
+  const repo = makeRepo(
+    {
+      "src/cart.js": CART,
+      ...Object.fromEntries(
+        ["test", "reindex", "translate", "explain"].map((name) => [`bin/${name}`, "#!/bin/sh\nsleep 600\n"]),
+      ),
+    },
+    "shop",
+  );
   const rest = `[repos.shop]\npath = "${repo}"\n[budget]\ndaily_usd = 20\n[agents.reviewer]\nharness = "test"\nprovider = "local"\nmodel = "small"`;
   const colibri = await startGateway(withAgent(model, "test", { top: "max_running = 12", rest }));
   const submit = (title, steps, params) => colibri.script(steps, { title, agent: "coder", repo: "shop", ...params });
   const working = (title, command, params) =>
-    submit(title, [`model: I will start on this: ${title}.`, `run: ${command} 2>/dev/null; sleep 600`], params);
+    submit(title, [`model: I will start on this: ${title}.`, `run: ${command}`], params);
 
   const rounding = await submit(
     "Round cart totals to whole cents",
@@ -44,10 +52,10 @@ export async function busyNight() {
     { maxAttempts: 1 },
   );
   await Promise.all([rounding, docs, failed].map((task) => colibri.finished(task)));
-  const checkout = await working("Split checkout into three steps", "npm test -- checkout");
-  const search = await working("Add typo tolerance to search", "npm run build:index");
-  await working("Translate the help pages (日本語)", "grep -rl TODO help/", { agent: "reviewer" });
-  await working("Find the slow query in /orders", "sqlite3 shop.db .schema");
+  const checkout = await working("Split checkout into three steps", "bin/test checkout");
+  const search = await working("Add typo tolerance to search", "bin/reindex --fuzzy");
+  await working("Translate the help pages (日本語)", "bin/translate help/ ja", { agent: "reviewer" });
+  await working("Find the slow query in /orders", "bin/explain orders.sql");
   const held = await submit("Import supplier price lists", [
     "model: The lists are on the supplier's server.",
     "run: curl -fsS https://supplier.example.com/prices.csv -o prices.csv",

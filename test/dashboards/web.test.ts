@@ -3,12 +3,13 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { freePort, startGateway } from "../gateway/gateway.ts";
 import { herdrFor } from "../herdr/stand-in.ts";
-import { startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
+import { COLIBRI, Colibri, startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { git, makeRepo } from "../support/repo.ts";
-import { scratch } from "../support/scratch.ts";
+import { onCleanup, scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
 import { newPage, openWeb, PHONE } from "./browser.ts";
 import { busyNight, HOSTILE, heldWrite } from "./night.ts";
+import { openTui } from "./terminal.ts";
 
 const button = (within, name) => within.getByRole("button", { name, exact: true });
 const shows = (within, text) => within.getByText(text).first().waitFor();
@@ -62,7 +63,7 @@ test("every view of a busy night fits a phone, in the dark", async () => {
   const page = await openWeb(colibri, { ...PHONE, colorScheme: "dark" });
   const views = {
     Report: "Ready to land",
-    Agents: "npm run build:index",
+    Agents: "bin/reindex --fuzzy",
     Approvals: "new-host",
     Cost: "Costliest tasks",
     Schedules: "0 3 * * * (Europe/Berlin)",
@@ -173,4 +174,28 @@ test("a double click answers one approval, and an agent in herdr can be answered
   await shows(page.getByLabel("Screen"), "Keep both");
   expect(agent.typed).toEqual(["Keep both", "<enter>"]);
   expect((await colibri.call("approval.list")).approvals).toHaveLength(1);
+});
+
+test("a node's request shows as it comes, is answered in the page, and the node is then in both dashboards", async () => {
+  const colibri = await startGateway();
+  const page = await openWeb(colibri);
+  await visit(page, "Nodes");
+  await shows(page, "No node is paired");
+  const node = Bun.spawn([COLIBRI, "node", "--url", colibri.url, "--name", "laptop"], {
+    env: new Colibri().env,
+    stdout: "ignore",
+  });
+  onCleanup(() => node.kill());
+  await button(page, "Pair").click();
+  await shows(page.getByRole("dialog"), (await colibri.call("node.pending")).requests[0].code);
+  await button(page.getByRole("dialog"), "Pair").click();
+  await shows(page.locator(".node"), "connected");
+  await shows(page.locator(".node"), "no microphone");
+
+  const tui = await openTui(colibri);
+  tui.press("5");
+  await tui.shows(/laptop +connected/);
+  tui.press("s", "Enter");
+  await shows(page.locator("main"), /No node is paired|Waiting for you/);
+  expect((await colibri.call("node.list")).nodes).toEqual([]);
 });

@@ -1,4 +1,4 @@
-import type { Action } from "../../dashboard/actions.ts";
+import type { Action } from "../../dashboard/action.ts";
 import type { Query } from "../../dashboard/feed.ts";
 import type { Phrase } from "../../dashboard/wording.ts";
 import type { Shell } from "../screen.ts";

@@ -1,8 +1,7 @@
 import type { TargetedEvent } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type Action, type Answers, type Field, perform } from "../../dashboard/actions.ts";
+import { type Action, type Answers, type Field, perform } from "../../dashboard/action.ts";
 import { approvalEffects } from "../../dashboard/wording.ts";
-import { messageOf } from "../../protocol/errors.ts";
 import type { Approval } from "../../protocol/methods/gate.ts";
 import { plain, plainLines } from "../../protocol/plain-text.ts";
 import { useSession } from "./hooks.ts";
@@ -92,14 +91,14 @@ export function FormDialog({ action, closed }: { action: Action; closed(message?
     event.preventDefault();
     if (running) return;
     setRunning(true);
-    try {
-      const typed = Object.fromEntries(new FormData(event.currentTarget)) as Answers;
-      const message = await perform(action, dashboard.daemon(), typed);
-      dialog.current?.close(message);
-    } catch (error) {
-      setProblem(messageOf(error));
-      setRunning(false);
-    }
+    const { text, tone } = await perform(
+      action,
+      dashboard,
+      Object.fromEntries(new FormData(event.currentTarget)) as Answers,
+    );
+    if (tone === "bad") setProblem(text);
+    else dialog.current?.close(text);
+    setRunning(false);
   };
   return (
     <dialog ref={dialog} aria-labelledby="dialog-title" onClose={(event) => closed(event.currentTarget.returnValue)}>

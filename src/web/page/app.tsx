@@ -1,8 +1,7 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { type Action, perform } from "../../dashboard/actions.ts";
+import { type Action, perform } from "../../dashboard/action.ts";
 import type { Dashboard } from "../../dashboard/dashboard.ts";
 import type { Phrase } from "../../dashboard/wording.ts";
-import { messageOf } from "../../protocol/errors.ts";
 import { FormDialog } from "./acting.tsx";
 import { type Session, SessionContext } from "./hooks.ts";
 import { Notice } from "./parts.tsx";
@@ -19,11 +18,8 @@ export function App({ dashboard, scopes }: { dashboard: Dashboard; scopes: strin
       dashboard,
       scopes,
       begin(action) {
-        if (action.form) return setAsking(action);
-        Promise.try(() => perform(action, dashboard.daemon())).then(
-          (text) => setMessage({ text, tone: "good" }),
-          (error) => setMessage({ text: messageOf(error), tone: "bad" }),
-        );
+        if (action.form) setAsking(action);
+        else void perform(action, dashboard).then(setMessage);
       },
     }),
     [dashboard, scopes],

@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
-import type { Action } from "../../dashboard/actions.ts";
+import type { Action } from "../../dashboard/action.ts";
 import type { Dashboard } from "../../dashboard/dashboard.ts";
 import { Feed, type Query } from "../../dashboard/feed.ts";
 import type { Approval } from "../../protocol/methods/gate.ts";

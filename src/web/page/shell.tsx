@@ -90,7 +90,7 @@ export function Shell() {
           <img src="icon.svg" alt="" width="28" height="28" /> Colibri
         </a>
         <Buttons actions={[submit]} />
-        <Menu path={path === "task" ? "tasks" : path} counts={counts} />
+        <Menu path={page?.path ?? (id.startsWith(HERDR_PREFIX) ? "agents" : "tasks")} counts={counts} />
         <div class="standing">
           {budget && <Budget budget={budget} />}
           <p>{status && `On ${plain(status.host.name)}`}</p>

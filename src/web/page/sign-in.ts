@@ -14,7 +14,11 @@ export async function openSession(): Promise<{ open(): Promise<Client>; scopes: 
   const stored = localStorage.getItem(TOKEN) ?? "";
   if (!code && !stored) throw new Error("A link works once, and signs a browser in for 12 hours.");
 
-  const { client, welcome } = await signIn(dial, code ? { code } : { token: stored });
+  const { client, welcome } = await signIn(dial, code ? { code } : { token: stored }).catch((error) => {
+    // A spent link does not sign out a browser that has used it.
+    if (!code || !stored) throw error;
+    return signIn(dial, { token: stored });
+  });
   const token = welcome.token ?? stored;
   localStorage.setItem(TOKEN, token);
   const first = [client];

@@ -10,8 +10,7 @@ import { yellow } from "../../output.ts";
 function budgetLine(budget: BudgetStanding): string {
   const { text, tone } = budgetAmounts(budget);
   const name = budget.name.replace(" budget", "").replace(" of ", " for ");
-  const counts = budget.isDefault ? text.replace("tokens", "unpriced or subscription tokens") : text;
-  return paint({ text: `${counts}, ${name}${budget.isDefault ? " (default)" : ""}`, tone });
+  return paint({ text: `${text}, ${name}${budget.isDefault ? " (default)" : ""}`, tone });
 }
 
 function pauseLine({ provider, reason, detail, until }: Status["pausedProviders"][number]): string {

@@ -68,7 +68,7 @@ export function BoardView() {
         search ? (
           <Empty title="Nothing matches">The search covers every task's id, title and description.</Empty>
         ) : (
-          <Empty title="No tasks yet" command="colibri intake-task --file plan.toml">
+          <Empty title="No tasks yet" command="colibri intake-task --file plan.yaml">
             Add one with New task, or a whole night's plan from a shell:
           </Empty>
         )

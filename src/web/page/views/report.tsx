@@ -21,6 +21,7 @@ const { timeZone: timezone } = Intl.DateTimeFormat().resolvedOptions();
 
 function Item({ item, acts }: { item: ReportItem; acts: boolean }) {
   const { task, landing } = item;
+  const pane = useOverview().panes?.find(({ id }) => id === task.id);
   const standing = { ...task, landing };
   const facts = [task.agent, task.changes?.files && formatChanges(task.changes), formatCost(task.costUsd)];
   return (
@@ -36,7 +37,7 @@ function Item({ item, acts }: { item: ReportItem; acts: boolean }) {
           <Text key={note} text={note} />
         ))}
       </div>
-      {acts && <Buttons actions={taskActions(standing)} />}
+      {acts && <Buttons actions={taskActions(standing, pane)} />}
     </li>
   );
 }
