@@ -23,6 +23,7 @@ export interface Query<Value> {
 export class Feed<Value> {
   value?: Value;
   problem?: string;
+  private answered?: Query<Value>;
   private query: Query<Value>;
   private stale = false;
   private reading = false;
@@ -37,6 +38,11 @@ export class Feed<Value> {
     this.changed = changed;
     this.unlisten = dashboard.listen((event) => (event ? this.hear(event) : this.refresh()));
     this.refresh();
+  }
+
+  /** Whether `value` answers the query that was last asked. */
+  get current(): boolean {
+    return this.answered === this.query;
   }
 
   /** The old answer stays until the new one has come. */
@@ -82,6 +88,7 @@ export class Feed<Value> {
     const start = performance.now();
     try {
       this.value = await query.read(client);
+      this.answered = query;
       this.problem = undefined;
     } catch (error) {
       if (!hasCode(error, "DISCONNECTED")) this.problem = messageOf(error);

@@ -20,7 +20,7 @@ export class Listing implements Screen {
   private readonly search = new Input({ prompt: " / " });
   private onlyAttention = false;
   private pages = 1;
-  /** As last drawn: a key acts on what the operator saw. */
+  /** As of the last key or drawing, so that an event cannot slip another row under a key. */
   private rows: Row[] = [];
   /** Unset until the operator chooses, so that the most urgent row is the selected one. */
   private chosenId?: string;
@@ -32,25 +32,27 @@ export class Listing implements Screen {
     this.shell = shell;
     this.tab = tab;
     this.feed = tab.query && new Feed(shell.dashboard, tab.query("", this.pages), shell.redraw);
+    this.update();
   }
 
   get selected(): Row | undefined {
     return this.rows[this.place];
   }
 
+  /** The row that a key acts on. There is none while the rows on show are those of an earlier search. */
+  private get target(): Row | undefined {
+    return this.feed?.current === false ? undefined : this.selected;
+  }
+
   /** Selects a row, and drops a search that could hide it. */
   reveal(id: string): void {
     this.search.setValue("");
-    this.rows = this.currentRows() ?? [];
-    this.choose(this.rows.findIndex((row) => row.id === id));
+    this.chosenId = id;
+    this.update();
   }
 
   render(width: number, height: number): string[] {
-    const rows = this.currentRows();
-    this.rows = rows ?? [];
-    const found = this.rows.findIndex(({ id }) => id === this.chosenId);
-    if (this.chosenId !== undefined) this.choose(found < 0 ? Math.min(this.place, this.rows.length - 1) : found);
-
+    const rows = this.update();
     const above = [...this.filterLines(width), ...(this.tab.heading?.(this.shell) ?? [])];
     if (this.feed?.problem) above.push(red(` ${plain(this.feed.problem)}`));
     if (!rows?.length) {
@@ -76,12 +78,14 @@ export class Listing implements Screen {
       if (to === this.rows.length - 1) this.pages++;
     } else if (key === "/") this.search.focused = true;
     else if (key === "a") this.onlyAttention = !this.onlyAttention;
-    else if (key === "enter" && this.selected?.opens) this.shell.open(this.selected.opens);
+    else if (key === "enter" && this.target?.opens) this.shell.open(this.target.opens);
     else if (key === "escape") {
       this.search.setValue("");
       this.onlyAttention = false;
     } else return false;
     if (this.tab.query) this.feed?.ask(this.tab.query(this.search.getValue(), this.pages));
+    // Over a slow link, several keys arrive before the next drawing.
+    this.update();
     return true;
   }
 
@@ -95,11 +99,20 @@ export class Listing implements Screen {
   }
 
   actions(): Action[] {
-    return this.search.focused ? [] : (this.selected?.actions?.() ?? []);
+    return this.search.focused ? [] : (this.target?.actions?.() ?? []);
   }
 
   stop(): void {
     this.feed?.stop();
+  }
+
+  /** Takes the rows as they are now, and keeps the selection on its own. */
+  private update(): Row[] | undefined {
+    const rows = this.currentRows();
+    this.rows = rows ?? [];
+    const found = this.rows.findIndex(({ id }) => id === this.chosenId);
+    if (this.chosenId !== undefined) this.choose(found < 0 ? Math.min(this.place, this.rows.length - 1) : found);
+    return rows;
   }
 
   private choose(place: number): void {

@@ -1,4 +1,4 @@
-import { bold, cyan, dim, green, red, yellow } from "../cli/output.ts";
+import { bold, dim, yellow } from "../cli/output.ts";
 import type { Action } from "../dashboard/action.ts";
 import { approvalActions, taskActions } from "../dashboard/actions.ts";
 import { Feed } from "../dashboard/feed.ts";
@@ -11,6 +11,7 @@ import type { Result } from "../protocol/methods.ts";
 import { plain, plainLines } from "../protocol/plain-text.ts";
 import type { TaskDetail } from "../protocol/task.ts";
 import { Pager } from "./pager.ts";
+import { diffColour } from "./patch.ts";
 import type { Hint, Screen, Shell } from "./screen.ts";
 import { aboutApproval } from "./tabs/approvals.ts";
 import { inverse, paint, rule, spread, wrap, wrapPhrase } from "./text.ts";
@@ -19,11 +20,6 @@ import { entryLines } from "./transcript.ts";
 const PARTS = ["Transcript", "Diff", "Details"] as const;
 const STANDING_LINES = 3;
 const SIDEWAYS_STEP = 20;
-
-function diffColour(line: string): (text: string) => string {
-  if (/^(diff |index |--- |\+\+\+ )/.test(line)) return bold;
-  return { "@": cyan, "+": green, "-": red }[line.charAt(0)] ?? String;
-}
 
 /** One task: its live transcript, its diff and its details. */
 export class TaskScreen implements Screen {

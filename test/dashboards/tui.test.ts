@@ -66,7 +66,7 @@ test("a busy night: attention first, jumping, filtering, searching, and every li
   tui.press("/", "release NOTES", "Enter");
   await tui.shows(/1 of 1 [\s\S]*Waits for /);
   tui.press("/", "C-u", "three steps", "Enter");
-  await tui.shows(/› .*Split checkout/);
+  await tui.shows(/› .*Split checkout[\s\S]*1 of 1 [\s\S]*s stop/);
   tui.press("s", "Enter");
   await tui.shows("Stopping");
   await colibri.reaches(checkout, { status: "cancelled" });

@@ -184,6 +184,7 @@ test("a node's request shows as it comes, is answered in the page, and the node 
   const node = Bun.spawn([COLIBRI, "node", "--url", colibri.url, "--name", "laptop"], {
     env: new Colibri().env,
     stdout: "ignore",
+    stderr: "ignore",
   });
   onCleanup(() => node.kill());
   await button(page, "Pair").click();
