@@ -1,8 +1,11 @@
 // The package's public entry. It runs on Node and on Bun.
 import { createConnection } from "node:net";
+import { encryptedAddress } from "../protocol/addresses.ts";
+import { ColibriError } from "../protocol/errors.ts";
 import { LineSplitter } from "../protocol/lines.ts";
 import { Client } from "./client.ts";
 import { checkSocketPath, locateSocket, unreachable } from "./socket-path.ts";
+import { dialWebSocket, signIn } from "./websocket.ts";
 
 export type { TranscriptEntry } from "../protocol/attempt-event.ts";
 export { ColibriError, type ErrorCode } from "../protocol/errors.ts";
@@ -12,8 +15,24 @@ export type { Pane } from "../protocol/pane.ts";
 export type { Task, TaskDetail, TaskStatus } from "../protocol/task.ts";
 export { Client };
 
-/** Connects to the daemon on this machine, looking for its socket where the CLI does. */
-export async function connect(options: { socket?: string } = {}): Promise<Client> {
+export interface GatewayOptions {
+  url: string;
+  token: string;
+  /** Allows plain `ws://` beyond loopback, for a network that is itself encrypted. */
+  tunnel?: boolean;
+}
+
+async function connectToGateway({ url, token, tunnel }: GatewayOptions): Promise<Client> {
+  const address = encryptedAddress(url, tunnel, "tunnel: true");
+  if (typeof WebSocket === "undefined") {
+    throw new ColibriError("UNAVAILABLE", "A gateway needs Node 22, Bun, or Node 20 with --experimental-websocket.");
+  }
+  return (await signIn(dialWebSocket(address), { token })).client;
+}
+
+/** Connects to a gateway, or else to the daemon on this machine, looking for its socket where the CLI does. */
+export async function connect(options: { socket?: string } | GatewayOptions = {}): Promise<Client> {
+  if ("url" in options) return connectToGateway(options);
   const path = locateSocket(options.socket);
   checkSocketPath(path);
   return Client.open(

@@ -5,6 +5,10 @@ import type { CallArguments, Calls, Client } from "./client.ts";
 const FIRST_DELAY_MS = 25;
 const LONGEST_DELAY_MS = 1000;
 
+/** Whether a connection failed in a way that may pass. A network that stalls makes a gateway time out the sign-in. */
+export const isOutOfReach = (error: unknown): boolean =>
+  (["UNAVAILABLE", "DISCONNECTED", "TIMEOUT"] as const).some((code) => hasCode(error, code));
+
 /**
  * A connection that outlasts the daemon: a call waits while it is down, and is sent again after a restart.
  * Use it only for calls that are safe to repeat.
@@ -57,7 +61,7 @@ export class Link implements Calls {
         });
         return client;
       } catch (error) {
-        if (this.closed || !(hasCode(error, "UNAVAILABLE") || hasCode(error, "DISCONNECTED"))) throw error;
+        if (this.closed || !isOutOfReach(error)) throw error;
         await new Promise((resolve) => setTimeout(resolve, delay));
       }
     }

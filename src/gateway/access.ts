@@ -56,14 +56,10 @@ export class Access {
       throw this.wrong(address, "This code has been used or has expired. Get another with: colibri web");
     }
     return this.ground.ledger.write((tx) => {
-      const parent = tokenById(tx, found.parent);
-      if (parent && !isInForce(parent, tx.now)) {
-        throw new ColibriError("UNAUTHENTICATED", "The token that made this code has ended.");
-      }
       const secret = newSecret();
-      const expiresAt = Math.min(tx.now + BROWSER_LIFE_MS, parent?.expires_at ?? Infinity);
+      const expiresAt = tx.now + BROWSER_LIFE_MS;
       const token = addToken(tx, { ...found, hash: hashOf(secret), kind: "browser", name: "web", expiresAt });
-      tx.emit("token.created", { token: tokenView(token), by: parent?.name ?? "operator" });
+      tx.emit("token.created", { token: tokenView(token), by: tokenById(tx, found.parent)?.name ?? "operator" });
       return secret;
     });
   }
@@ -81,10 +77,11 @@ export class Access {
     };
   }
 
-  /** Revokes a token, and those that came from it. */
+  /** Revokes a token, and all that came from it, however indirectly. */
   revoke(tx: Tx, id: string): void {
     const revoked = tx.all<TokenRow>(
-      "UPDATE tokens SET revoked_at = ?1 WHERE id = ?2 OR parent = ?2 RETURNING id",
+      `WITH RECURSIVE family (id) AS (SELECT ?2 UNION SELECT tokens.id FROM tokens JOIN family ON parent = family.id)
+       UPDATE tokens SET revoked_at = ?1 WHERE id IN family RETURNING id`,
       tx.now,
       id,
     );

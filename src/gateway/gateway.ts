@@ -17,6 +17,9 @@ import { Visitor } from "./visitor.ts";
 /** A client that leaves more than this unread is dropped. */
 const MAX_BACKLOG_BYTES = 16 * 1024 * 1024;
 const MOST_STRANGERS_AN_ADDRESS = 32;
+/** The server has one frame limit for all, so each stranger can hold a frame of the full size until it is refused. */
+const MOST_STRANGERS = 128;
+const TRY_AGAIN_LATER = 1013;
 const SILENCE_SECONDS = 30;
 const SERVICE_RESTART = 1012;
 
@@ -150,8 +153,12 @@ export class Gateway {
     if (!request.headers.has("upgrade")) return (await this.pages?.(request)) ?? refuse(404, "Nothing is here.");
 
     const address = server.requestIP(request)?.address ?? "";
-    const strangers = [...this.visitors].filter((visitor) => !visitor.isAdmitted && visitor.address === address);
-    if (strangers.length >= MOST_STRANGERS_AN_ADDRESS) return refuse(429, "Too many connections have yet to sign in.");
+    const strangers = [...this.visitors].filter((visitor) => !visitor.isAdmitted);
+    if (strangers.filter((visitor) => visitor.address === address).length >= MOST_STRANGERS_AN_ADDRESS) {
+      return refuse(429, "Too many connections have yet to sign in.");
+    }
+    // The one that has been silent longest makes room, so that idle connections cannot keep everyone out.
+    if (strangers.length >= MOST_STRANGERS) strangers.find((visitor) => !visitor.greeted)?.close(TRY_AGAIN_LATER);
     return server.upgrade(request, { data: new Visitor(this, address) }) ? undefined : refuse(400, "Not a WebSocket.");
   }
 }

@@ -52,7 +52,8 @@ export function gatewaySubject(nodes: Nodes): Subject {
           }
           const secret = newSecret();
           const expiresAt = forSeconds && tx.now + forSeconds * 1000;
-          const token = tokenView(addToken(tx, { hash: hashOf(secret), kind: "operator", name, scopes, expiresAt }));
+          const draft = { hash: hashOf(secret), name, scopes, expiresAt, parent: caller.token };
+          const token = tokenView(addToken(tx, { ...draft, kind: "operator" }));
           tx.emit("token.created", { token, by: caller.name });
           return { token, secret };
         },

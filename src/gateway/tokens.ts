@@ -2,6 +2,7 @@ import { randomId } from "../host/ids.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { Reader } from "../ledger/sql.ts";
 import type { Identity } from "../protocol/caller.ts";
+import { ColibriError } from "../protocol/errors.ts";
 import type { Token } from "../protocol/methods/gateway.ts";
 import type { Scope } from "../protocol/scopes.ts";
 
@@ -26,13 +27,19 @@ export interface TokenDraft extends Pick<TokenRow, "hash" | "kind" | "name"> {
   expiresAt?: number;
 }
 
-export function addToken(tx: Tx, { hash, kind, name, scopes, parent, expiresAt }: TokenDraft): TokenRow {
+/** A token never outlasts its `parent`, the one that made it. */
+export function addToken(tx: Tx, { hash, kind, name, scopes, parent, expiresAt = Infinity }: TokenDraft): TokenRow {
+  const maker = tokenById(tx, parent);
+  if (maker && !isInForce(maker, tx.now)) {
+    throw new ColibriError("UNAUTHENTICATED", "The token that this one would come from has ended.");
+  }
+  const end = Math.min(expiresAt, maker?.expires_at ?? Infinity);
   tx.run("DELETE FROM tokens WHERE expires_at < ?", tx.now - REMEMBERED_MS);
   return tx.get(
     `INSERT INTO tokens (id, hash, kind, name, scopes, parent, created_at, expires_at)
      VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING *`,
     ...[randomId(10), hash, kind, name, JSON.stringify([...new Set(scopes)]), parent ?? null, tx.now],
-    expiresAt === undefined ? null : Math.round(expiresAt),
+    end === Infinity ? null : Math.round(end),
   ) as TokenRow;
 }
 

@@ -16,9 +16,10 @@ const POLICY_VIOLATION = 1008;
 /** One WebSocket. It reaches the method table only once its first frame has shown a token that is in force. */
 export class Visitor implements Peer {
   readonly address: string;
+  /** Whether its first frame has come. */
+  greeted = false;
   private socket?: ServerWebSocket<Visitor>;
   private handler?: PeerHandler;
-  private greeted = false;
   private waiting: (() => void)[] = [];
   private readonly gone = new AbortController();
   private release = (): void => {};

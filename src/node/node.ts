@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { Client } from "../client/client.ts";
 import { dialGateway, fingerprintOf, openGateway } from "../client/gateway.ts";
+import { isOutOfReach } from "../client/link.ts";
 import type { Paths } from "../config/paths.ts";
 import type { Config } from "../config/schema.ts";
 import { hashOf, pairingCode } from "../host/tokens.ts";
@@ -53,8 +54,7 @@ export class NodeProcess {
           writeIdentity(this.directory, newIdentity(this.identity));
           throw new ColibriError("UNAUTHENTICATED", `${error.message} To pair again, run: colibri node`);
         }
-        const passing = ["UNAVAILABLE", "DISCONNECTED", "TIMEOUT", "STORAGE_FULL"] as const;
-        if (!passing.some((code) => hasCode(error, code))) throw error;
+        if (!isOutOfReach(error) && !hasCode(error, "STORAGE_FULL")) throw error;
         if (failures === 0) this.tell({ state: "disconnected", cause: messageOf(error) });
         await Bun.sleep(Math.min(FIRST_DELAY_MS * 2 ** failures, LONGEST_DELAY_MS) * (0.5 + Math.random() / 2));
       }

@@ -1,16 +1,16 @@
-import { statSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Route } from "../client/gateway.ts";
 import type { Paths } from "../config/paths.ts";
 import type { Config } from "../config/schema.ts";
-import { entriesOf } from "../host/entries.ts";
-import { removeTree } from "../host/files.ts";
 import { TICKET_VARIABLE, type Ticket } from "../protocol/away.ts";
+import { messageOf } from "../protocol/errors.ts";
 import { isRunnerAlive, lastWordsOf, startRunner } from "../runner/launch.ts";
+import { sweep } from "./sweep.ts";
 
 /** A runner that an earlier process of this node started sends no signal when it ends. */
 const ADOPTED_CHECK_MS = 1000;
+const SWEEP_EVERY_MS = 3_600_000;
 
 const Launch = z.object({ attempt: z.string().regex(/^\w+\.[\w-]+$/), token: z.string() });
 
@@ -19,14 +19,20 @@ export class Runners {
   private readonly kept = new Map<string, Promise<{ lastWords: string }>>();
   private readonly root: string;
   private readonly ticket: Omit<Ticket, "token">;
-  private readonly keepMs: number;
 
   constructor(paths: Paths, directory: string, config: Config, { url, certificate }: Route) {
     this.root = join(directory, "attempts");
-    this.keepMs = config.retention.workspace_age;
     const commands = Object.fromEntries(Object.entries(config.agents).map(([name, { command }]) => [name, command]));
     const hidden = [paths.state, paths.configDirectory, paths.socket];
     this.ticket = { url, certificate, cache: directory, hidden, commands };
+
+    const isLive = (id: string): boolean => this.kept.has(id) || isRunnerAlive(id, join(this.root, id));
+    const tidy = (): void =>
+      void Promise.try(sweep, directory, config.retention.workspace_age, isLive).catch((error: unknown) =>
+        console.error(`Old files could not be removed: ${messageOf(error)}`),
+      );
+    tidy();
+    setInterval(tidy, SWEEP_EVERY_MS).unref();
   }
 
   /** Sees that an attempt has a runner, and resolves when that has ended. */
@@ -43,18 +49,6 @@ export class Runners {
       await startRunner(attempt, state, [], { [TICKET_VARIABLE]: JSON.stringify({ ...this.ticket, token }) });
     }
     while (isRunnerAlive(attempt, state)) await Bun.sleep(ADOPTED_CHECK_MS);
-    const lastWords = lastWordsOf(attempt, state);
-    this.sweep();
-    return { lastWords };
-  }
-
-  /** Work that the gateway did not take is kept for a time, for its owner to look at. */
-  private sweep(): void {
-    for (const attempt of entriesOf(this.root)) {
-      const state = join(this.root, attempt);
-      const changedAt = statSync(state, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
-      if (changedAt < Date.now() - this.keepMs && !this.kept.has(attempt) && !isRunnerAlive(attempt, state))
-        removeTree(state);
-    }
+    return { lastWords: lastWordsOf(attempt, state) };
   }
 }

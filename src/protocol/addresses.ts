@@ -11,3 +11,13 @@ export function gatewayAddress(text: string): string {
   }
   return url.href.replace(/\/$/, "");
 }
+
+/** As `gatewayAddress`, for an address that a token is about to be sent to. `setting` is what declares a tunnel. */
+export function encryptedAddress(text: string, isTunnel: boolean | undefined, setting: string): string {
+  const url = gatewayAddress(text);
+  if (url.startsWith("wss:") || isLoopback(new URL(url).hostname) || isTunnel) return url;
+  throw new ColibriError(
+    "FORBIDDEN",
+    `${url} is not encrypted. Use wss://, or set ${setting} if the network is an encrypted tunnel.`,
+  );
+}

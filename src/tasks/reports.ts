@@ -18,10 +18,11 @@ import { appendTranscript } from "./transcript.ts";
 interface Handed {
   work?: Work;
   files?: boolean;
+  failure?: string;
 }
 
-/** Attempts whose work is on its way to their branch. */
-const concluding = new Set<string>();
+/** Attempts whose work is on its way to their branch. A report that is sent again meanwhile joins the first. */
+const concluding = new Map<string, Promise<Handed>>();
 
 /**
  * Takes in a runner's events. Work that comes with `ended` reaches its branch first, which is safe to repeat, so
@@ -38,16 +39,21 @@ export async function prepareReport(
 
   const { bundle } = attemptDirectory(tasks.paths.state, attempt.id);
   const based = events.map(({ event }) => event).find((event) => event.type === "based");
-  const handed: Handed = {};
-  concluding.add(attempt.id);
-  try {
-    if (ending.bundled)
-      handed.work = await importWork(tasks, taskByNo(tasks.ledger, attempt.task), bundle, based?.commit);
-    if (isAway(attempt)) handed.files = await takeBackFiles(tasks, attempt);
-  } catch (error) {
-    const detail = `The work could not be taken in, and is still in its workspace: ${messageOf(error)}`;
-    ending.outcome = { kind: "failed", reason: "save_failed", detail };
-  }
+  const takeIn = async (): Promise<Handed> => {
+    const handed: Handed = {};
+    try {
+      if (ending.bundled)
+        handed.work = await importWork(tasks, taskByNo(tasks.ledger, attempt.task), bundle, based?.commit);
+      if (isAway(attempt)) handed.files = await takeBackFiles(tasks, attempt);
+    } catch (error) {
+      handed.failure = `The work could not be taken in, and is still in its workspace: ${messageOf(error)}`;
+    }
+    return handed;
+  };
+  const taking = concluding.get(attempt.id) ?? takeIn();
+  concluding.set(attempt.id, taking);
+  const handed = await taking;
+  if (handed.failure) ending.outcome = { kind: "failed", reason: "save_failed", detail: handed.failure };
   return (tx) => {
     concluding.delete(attempt.id);
     if (handed.work) tx.afterCommit(() => rmSync(bundle, { force: true }));

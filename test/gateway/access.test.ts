@@ -1,9 +1,14 @@
 import { describe, expect, test } from "bun:test";
+import { once } from "node:events";
 import { readFileSync, statSync } from "node:fs";
+import { createConnection } from "node:net";
 import { join } from "node:path";
-import { COLIBRI, Colibri, startColibri } from "../support/colibri.ts";
+import { Link } from "../../src/client/link.ts";
+import { ColibriError } from "../../src/protocol/errors.ts";
+import { COLIBRI, Colibri, ROOT, startColibri } from "../support/colibri.ts";
+import { onCleanup, scratch } from "../support/scratch.ts";
 import { refusalOf, until } from "../support/until.ts";
-import { startGateway } from "./gateway.ts";
+import { freePort, startGateway } from "./gateway.ts";
 
 const request = (method, params, id = "1") => JSON.stringify({ type: "req", id, method, params });
 
@@ -89,6 +94,35 @@ describe("remote mode", () => {
     expect(other.daemonLog()).not.toContain("wrong credential");
   });
 
+  test("stop does not take a gateway that is out of reach for a daemon that has stopped", async () => {
+    const stopped = await new Colibri().cli("stop", "--url", `ws://127.0.0.1:${freePort()}`, "--token", "made-up");
+    expect(stopped).toMatchObject({ code: 3, stderr: expect.stringContaining("No gateway answers") });
+  });
+
+  test("the package's client reaches a gateway from Node, and sends no token in the clear", async () => {
+    const colibri = await startGateway();
+    const source = `import { connect } from "${ROOT}/src/client/index.ts";
+      const client = await connect({ url: "${colibri.url}", token: "${await colibri.token()}" });
+      console.log((await client.call("status")).pid);
+      client.close();
+      await connect({ url: "ws://0.0.0.0:${new URL(colibri.url).port}", token: "made-up" }).catch(({ code }) => console.log(code));`;
+    const project = scratch({ "use.js": source });
+    await Bun.write(
+      join(project, "use.mjs"),
+      (await Bun.build({ entrypoints: [join(project, "use.js")], target: "node" })).outputs[0],
+    );
+    const said = await Bun.spawn(["node", "--experimental-websocket", "use.mjs"], { cwd: project }).stdout.text();
+    expect(said).toBe(`${colibri.daemon.pid}\nFORBIDDEN\n`);
+  });
+
+  test("a link tries again when its sign-in timed out", async () => {
+    const colibri = await startGateway();
+    const faults = [new ColibriError("TIMEOUT", "No connect frame came in time.")];
+    const link = new Link(() => (faults.length > 0 ? Promise.reject(faults.pop()) : colibri.connect()));
+    onCleanup(() => link.close());
+    expect((await link.call("status")).pid).toBe(colibri.daemon.pid);
+  });
+
   test("a frame that is too large fails its own call, and no other", async () => {
     const colibri = await startGateway();
     const { client } = await colibri.signIn({ token: await colibri.token() });
@@ -156,6 +190,34 @@ describe("access", () => {
       expect((await refusalOf(colibri.signIn({ token: `wrong-${count}` }))).code).toBe("UNAUTHENTICATED");
     }
     expect((await refusalOf(colibri.signIn({ token: await colibri.token() }))).code).toBe("LIMIT_EXCEEDED");
+  });
+
+  test("a token cannot outlast the one that made it, at any remove", async () => {
+    const colibri = await startGateway();
+    const { secret, token } = await colibri.call("token.create", { name: "a", scopes: ["admin"], forSeconds: 600 });
+    const mint = async (maker, name) =>
+      (await colibri.signIn({ token: maker })).client.call("token.create", { name, scopes: ["admin"] });
+    const grandchild = await mint((await mint(secret, "b")).secret, "c");
+    expect(grandchild.token.expiresAt).toBe(token.expiresAt);
+    const { client } = await colibri.signIn({ token: grandchild.secret });
+    await colibri.token(["read"], { name: "unrelated" });
+    await colibri.call("token.revoke", { token: "a" });
+    await client.closed;
+    expect((await colibri.call("token.list")).tokens).toMatchObject([{ name: "unrelated" }]);
+  });
+
+  test("silent connections are bounded over all addresses, and keep no one out", async () => {
+    const colibri = await startGateway();
+    const { port, host } = new URL(colibri.url);
+    const key = "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13";
+    for (let count = 0; count < 140; count++) {
+      const socket = createConnection({ host: "127.0.0.1", port: +port, localAddress: `127.0.0.${2 + (count % 5)}` });
+      onCleanup(() => socket.destroy());
+      socket.write(`GET / HTTP/1.1\r\nHost: ${host}\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n${key}\r\n\r\n`);
+      expect(String(await once(socket, "data"))).toContain(" 101 ");
+    }
+    const { client } = await colibri.signIn({ token: await colibri.token() });
+    expect((await client.call("status")).gateway.connections).toBe(128);
   });
 
   test("expiry closes a token's connections", async () => {

@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { notifyArgv } from "../../src/node/system-notify.ts";
-import { startGateway } from "../gateway/gateway.ts";
+import { freePort, startGateway } from "../gateway/gateway.ts";
 import { processesWith, startColibri } from "../support/colibri.ts";
 import { scratch } from "../support/scratch.ts";
 import { refusalOf, until } from "../support/until.ts";
@@ -34,6 +34,8 @@ describe("pairing", () => {
     expect((await gateway.cli("nodes", "approve", code, "--name", "laptop")).code).toBe(0);
     const { id } = (await node.says("connected")).node;
 
+    await node.kill();
+    await node.run("--url", `ws://127.0.0.1:${freePort()}`).says("disconnected");
     await node.kill();
     await node.run().says("connected");
     await gateway.restart();

@@ -6,7 +6,7 @@ import { chatModel, KEY, withAgent } from "../support/chat-model.ts";
 import { ROOT, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { commit, git, makeRepo } from "../support/repo.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
-import { until } from "../support/until.ts";
+import { refusalOf, until } from "../support/until.ts";
 import { pairNode } from "./node.ts";
 
 const WORKER = { args: ["--allow-tasks", "--capability", "freebsd"] };
@@ -149,4 +149,64 @@ test("when the gateway is down for longer than the lease, the agent stops, and g
   const finished = await gateway.finished(task);
   expect(finished).toMatchObject({ status: "done", attempts: 2 });
   expect(git(repo, "show", `${finished.branch}:runs.txt`)).toBe("once");
+});
+
+test("a node removes repositories and results of setup that have gone unused, and none that is in use", async () => {
+  const [idle, busy] = [makeRepo(), makeRepo()];
+  const { gateway, node } = await startPair(
+    { config: `[repos.idle]\npath = "${idle}"\nsetup = "touch deps"` },
+    { config: '[retention]\nworkspace_age = "1ms"' },
+  );
+  const count = (pattern) =>
+    [...new Bun.Glob(pattern).scanSync({ cwd: join(node.home, "node"), onlyFiles: false })].length;
+  await gateway.shell("true", { repo: idle, ...THERE });
+  await gateway.shell("true", { repo: busy, ...THERE });
+  await until(async () => (await node.find("**")).length === 0);
+  const task = await gateway.intake({ command: ["sh", "-c", `${WAIT_FOR_RELEASE}; git log`], repo: busy, ...THERE });
+  await node.blocked(task);
+  expect([count("mirrors/*"), count("warm/*/*")]).toEqual([2, 1]);
+  await node.kill();
+  await node.run(...WORKER.args).says("connected");
+  expect([count("mirrors/*"), count("warm/*/*")]).toEqual([1, 0]);
+  await node.release(task);
+  expect((await gateway.finished(task)).status).toBe("done");
+  expect((await gateway.shell("test -e deps", { repo: idle, ...THERE })).status).toBe("done");
+});
+
+/** A task on a node for which the test itself stands in, with a way to connect as its runner. */
+async function standIn() {
+  const { gateway, node } = await startPair();
+  const { token } = JSON.parse(readFileSync(join(node.home, "node/identity.json"), "utf8"));
+  const hello = (await gateway.call("node.describe", { node: "bsd" })).node;
+  await node.kill();
+  const { client } = await gateway.signIn({ token });
+  await client.call("node.hello", hello);
+  const task = await gateway.intake({ command: ["true"], ...THERE });
+  const { params } = await client.call("node.orders");
+  return { gateway, task, asRunner: async () => (await gateway.signIn({ token: params.token })).client };
+}
+
+test("an attempt's token reaches no other attempt, and its uploads are bounded", async () => {
+  const runner = await (await standIn()).asRunner();
+  const upload = { file: "returned.tar", offset: 0, base64: "AA==", last: true };
+  const codeOf = async (method, params) => (await refusalOf(runner.call(method, params))).code;
+  expect(await codeOf("attempt.attach", { attempt: "other.1", role: "runner" })).toBe("FORBIDDEN");
+  expect(await codeOf("attempt.upload", { ...upload, file: "../planted" })).toBe("INVALID_PARAMS");
+  expect(await codeOf("attempt.upload", { ...upload, offset: 2 ** 29 })).toBe("LIMIT_EXCEEDED");
+  expect(await codeOf("attempt.upload", { ...upload, base64: Bun.gzipSync("a").toBase64() })).toBe("INVALID_PARAMS");
+});
+
+test("a last report that is sent again while the first is being taken in loses no file", async () => {
+  const { gateway, task, asRunner } = await standIn();
+  const runners = [await asRunner(), await asRunner(), await asRunner()];
+  const files = Object.fromEntries(Array.from({ length: 500 }, (_, index) => [`workspace/${index}/a`, "a"]));
+  const base64 = (await new Bun.Archive(files).bytes()).toBase64();
+  await runners[0].call("attempt.upload", { file: "returned.tar", offset: 0, base64, last: true });
+  const events = [
+    { type: "started", confinement: "none" },
+    { type: "ended", outcome: { kind: "done" }, bundled: false },
+  ].map((event, index) => ({ seq: index + 1, at: Date.now(), event }));
+  await Promise.all(runners.map((runner) => runner.call("attempt.report", { events })));
+  expect((await gateway.finished(task)).status).toBe("done");
+  expect([...new Bun.Glob("*/a").scanSync(gateway.workspaceOf(task))]).toHaveLength(500);
 });

@@ -47,6 +47,11 @@ export class Leases {
     this.stopIfUnheld(id).catch(() => {});
   }
 
+  /** To be called once Nomad has started a runner, which then has one lease in which to reach the gateway. */
+  expectRunner(attempt: AttemptRow): void {
+    if (!this.timers.get(attempt.id)) this.extend(attempt);
+  }
+
   /** Makes a token for this attempt alone. Revoking `parent` revokes it too. */
   async issuePass(id: string, parent?: string): Promise<Pass> {
     const { url } = this.gateway.require("runner on another machine");
@@ -113,10 +118,21 @@ export class Leases {
     this.timers.set(id, clock.after(leaseMs + STOPPING_MS, expire));
   }
 
-  /** Where no runner ever took the lease nothing has run, so even a command is queued again. */
+  /** Where no runner on a node ever took the lease nothing has run, so even a command is queued again. */
   private lose(tx: Tx, id: string, detail: string): void {
-    const { holder, stop, task, ended_at } = attemptById(tx, id);
+    const { holder, stop, task, place, ended_at } = attemptById(tx, id);
     if (ended_at !== null) return;
+    if (holder === null && place === NOMAD) {
+      const advice = `Its clients must be able to reach ${this.gateway.listening?.url}: see gateway.bind and gateway.url.`;
+      const outcome: Outcome = {
+        kind: "failed",
+        reason: "runner_failed",
+        detail: `${detail} ${advice}`,
+        passing: true,
+      };
+      endAttempt(this.tasks, tx, id, outcome);
+      return;
+    }
     if (holder === null && stop === null) stopInto(this.tasks, tx, taskByNo(tx, task), { status: "queued" });
     // Its node may still pass for connected, and must not get the task again. If it is there, it will connect anew.
     const node = tx.get<TokenRow>("SELECT parent FROM tokens WHERE kind = 'attempt' AND name = ?", id)?.parent;

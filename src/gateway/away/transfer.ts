@@ -14,6 +14,8 @@ import type { Result } from "../../protocol/methods.ts";
 import { formatSize } from "../../protocol/wording.ts";
 import { liveAttemptOf, specOf } from "../../tasks/attempt-row.ts";
 
+const GZIP_FIRST_BYTE = 0x1f;
+
 /** A bare pack, since a bundle cannot hold the history of a shallow clone. */
 async function packCommits(repo: RepoSpec, have: string[], root: string): Promise<void> {
   const lines = (words: string[]): { stdin: Buffer } => ({
@@ -73,6 +75,10 @@ export function transferHandlers({ ledger, paths }: Ground): Handlers {
         const end = offset + chunk.length;
         const limit = file === "returned.tar" ? MAX_TAR_BYTES : specOf(liveAttemptOf(ledger, caller)).limits.disk;
         if (end > limit) throw new ColibriError("LIMIT_EXCEEDED", `${file} may take at most ${formatSize(limit)}.`);
+        // It would be unpacked all the same, to any size.
+        if (offset === 0 && chunk[0] === GZIP_FIRST_BYTE) {
+          throw new ColibriError("INVALID_PARAMS", `${file} may not be compressed.`);
+        }
         await using handle = await open(join(root, file), constants.O_WRONLY | constants.O_CREAT, 0o600);
         const { bytesWritten } = await handle.write(chunk, 0, chunk.length, offset);
         if (bytesWritten < chunk.length) throw new ColibriError("STORAGE_FULL", "The gateway's disk is full.");

@@ -16,7 +16,7 @@ const AT_ONCE = 16;
 interface Job {
   ID: string;
   Status: "pending" | "running" | "dead";
-  JobSummary?: { Summary?: Record<string, { Queued: number }> };
+  JobSummary?: { Summary?: Record<string, { Queued: number; Running: number }> };
 }
 
 interface Allocation {
@@ -114,6 +114,7 @@ export class NomadJobs {
     if (attempt?.ended_at !== null) await this.clear(id, job, attempt);
     else if (!job && attempt.holder === null) await this.register(attempt);
     else if (job?.Status === "dead") await this.bury(attempt, job);
+    else if (job?.JobSummary?.Summary?.attempt?.Running) this.leases.expectRunner(attempt);
     else if (job?.JobSummary?.Summary?.attempt?.Queued && !this.explained.has(id)) await this.explain(attempt, job);
   }
 

@@ -6,7 +6,7 @@ CREATE TABLE tokens (
   -- For a node's token the node's id, and for an attempt's the attempt's.
   name TEXT NOT NULL,
   scopes TEXT NOT NULL,
-  -- The token that a browser's sign-in came from, and ends with.
+  -- The token that this one came from, and ends with.
   parent TEXT,
   created_at INTEGER NOT NULL,
   expires_at INTEGER,

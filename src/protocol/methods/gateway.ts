@@ -87,7 +87,7 @@ export const gatewayMethods = {
     result: z.object({ tokens: z.array(Token) }),
   },
   "token.revoke": {
-    help: "Revoke a token, with the browser sign-ins made from it, and close their connections",
+    help: "Revoke a token, with the tokens and browser sign-ins made from it, and close their connections",
     scopes: ["admin"],
     params: z.strictObject({ token: Name.describe("Its id or name") }),
     result: Done,

@@ -6,6 +6,7 @@ import {
   renameSync,
   rmSync,
   statSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
@@ -71,6 +72,8 @@ async function download({ daemon, directory, signal }: Attempt, file: (typeof OU
 /** Makes this machine look, to the rest of the runner, as the daemon's would. */
 export async function fetchInputs(attempt: Attempt): Promise<void> {
   const { repo } = attempt.spec;
+  // A node keeps a mirror by when it was last used.
+  if (repo && existsSync(repo.mirror)) utimesSync(repo.mirror, new Date(), new Date());
   const { files, shallow } = await attempt.daemon.call("attempt.pack", { have: repo ? newestCommits(repo) : [] });
   for (const file of files) {
     const path = await download(attempt, file);

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { hasCode } from "../../../protocol/errors.ts";
 import { counted } from "../../../protocol/wording.ts";
 import { examples } from "../../command.ts";
-import { connect } from "../../connect.ts";
+import { connect, gatewayOption } from "../../connect.ts";
 import { show } from "../../output.ts";
 
 export function stop(command: Command): void {
@@ -11,7 +11,8 @@ export function stop(command: Command): void {
     .addHelpText("after", examples("stop", "stop --agents"))
     .action(async ({ agents }: { agents?: boolean }) => {
       const client = await connect(command).catch((error: unknown) => {
-        if (agents || !hasCode(error, "UNAVAILABLE")) throw error;
+        // A gateway that does not answer may still have a daemon behind it.
+        if (agents || gatewayOption(command) || !hasCode(error, "UNAVAILABLE")) throw error;
       });
       if (!client) return show(command, { stopped: false }, () => "No daemon is running.");
       const { running } = await client.call("daemon.stop", { agents });

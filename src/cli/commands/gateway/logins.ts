@@ -4,7 +4,7 @@ import type { Client } from "../../../client/client.ts";
 import { type Login, openGateway, pinCertificate, type Route } from "../../../client/gateway.ts";
 import { resolvePaths } from "../../../config/paths.ts";
 import { remoteSettings, usualGateway } from "../../../config/remote.ts";
-import { gatewayAddress, isLoopback } from "../../../protocol/addresses.ts";
+import { encryptedAddress, gatewayAddress } from "../../../protocol/addresses.ts";
 import { ColibriError } from "../../../protocol/errors.ts";
 
 const loginsFile = (): string => join(resolvePaths().state, "logins.json");
@@ -22,13 +22,7 @@ export function writeLogins(logins: Login[]): void {
 
 /** Checks that a token may be sent to this address, and pins its certificate if a fingerprint is given. */
 export async function routeTo(address: string, fingerprint?: string): Promise<Route> {
-  const url = gatewayAddress(address);
-  if (url.startsWith("ws:") && !isLoopback(new URL(url).hostname) && !remoteSettings().tunnel) {
-    throw new ColibriError(
-      "FORBIDDEN",
-      `${url} is not encrypted. Use wss://, or set gateway.tunnel = true if the network is an encrypted tunnel.`,
-    );
-  }
+  const url = encryptedAddress(address, remoteSettings().tunnel, "gateway.tunnel = true");
   return { url, certificate: fingerprint ? await pinCertificate(url, fingerprint) : undefined };
 }
 

@@ -42,7 +42,9 @@ async function identityFor(directory: string, address?: string, fingerprint?: st
   const isPinned = fingerprint && stored?.certificate && hasFingerprint(stored.certificate, fingerprint);
   const route = await routeTo(url, isPinned ? undefined : fingerprint);
   if (stored?.url === route.url && route.certificate === undefined) return stored;
-  return writeIdentity(directory, newIdentity(isPinned ? { ...route, certificate: stored.certificate } : route));
+  const fresh = newIdentity(isPinned ? { ...route, certificate: stored.certificate } : route);
+  // A mistyped address must not cost the pairing that it has. That is replaced once the new one is approved.
+  return stored?.paired ? fresh : writeIdentity(directory, fresh);
 }
 
 export function node(command: Command): void {
