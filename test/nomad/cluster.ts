@@ -28,7 +28,7 @@ client {
 }`;
 
 /** `nomad agent -dev` and a gateway, on the loopback of a network of their own. `nomad` holds lines of that table. */
-export async function startCluster({ config = "", nomad = `command = "${COLIBRI}"`, files = {} } = {}) {
+export async function startCluster({ config = "", nomad = `command = "${COLIBRI}"`, files = {}, ...options } = {}) {
   if (!NOMAD) throw new Error("Nomad is not installed. Run: CI=true test/nomad/install");
   const { wrapper } = await makeNetwork();
   const home = scratch(files);
@@ -54,6 +54,7 @@ export async function startCluster({ config = "", nomad = `command = "${COLIBRI}
   const gateway = await startGateway({
     config: `${config}\n[agents.fleet]\nharness = "test"\nplacement = "nomad"\n${table}`,
     wrapper,
+    ...options,
   });
   const find = (pattern) =>
     until(() =>

@@ -133,3 +133,11 @@ test("a job that is stopped in Nomad hands its work back, and its task goes on",
   expect(git(repo, "show", `${finished.branch}:runs.txt`)).toBe("once");
   expect((await gateway.events(task.id)).filter(({ summary }) => summary?.includes("runs.txt"))).toHaveLength(1);
 }, 120_000);
+
+test("a runner that cannot reach the gateway fails its task, and names the address", async () => {
+  const { gateway, api, startNomad } = await startCluster({ gateway: 'lease = "2s"\nurl = "ws://127.0.0.1:9"' });
+  await startNomad();
+  const task = await gateway.finished(gateway.script(["say: never"], { agent: "fleet", maxAttempts: 1 }));
+  expect(task).toMatchObject({ reason: "runner_failed", detail: expect.stringContaining("reach ws://127.0.0.1:9") });
+  await until(async () => (await api("jobs"))[0].Status === "dead");
+}, 120_000);
