@@ -16,7 +16,9 @@ export function dialWebSocket(url: string, open: () => WebSocket = () => new Web
         const why = cause ? ` (${cause.replace(/^.* failed: /, "")})` : "";
         const problem = /certificate/i.test(why)
           ? `The certificate at ${url} is not trusted${why}. Pin the right one with --fingerprint.`
-          : `No gateway answers at ${url}${why}. Is gateway.mode "local" there?`;
+          : /WRONG_VERSION_NUMBER/.test(why)
+            ? `What answers at ${url} does not speak TLS. A gateway on loopback or in a tunnel is at ws://.`
+            : `No gateway answers at ${url}${why}. Is gateway.mode "local" there?`;
         reject(new ColibriError("UNAVAILABLE", problem));
       };
       const deadline = setTimeout(() => {

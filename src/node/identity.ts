@@ -1,7 +1,6 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Login, Route } from "../client/gateway.ts";
-import { writeDurably } from "../host/files.ts";
+import { readSecretFile, writeSecretFile } from "../host/secret-file.ts";
 import { newSecret } from "../host/tokens.ts";
 
 /** Who a node is to one gateway. It chooses its own token, of which the gateway is told only the hash until it is paired. */
@@ -12,14 +11,11 @@ export interface NodeIdentity extends Login {
 const fileIn = (directory: string): string => join(directory, "identity.json");
 
 export function readIdentity(directory: string): NodeIdentity | undefined {
-  return existsSync(fileIn(directory)) ? JSON.parse(readFileSync(fileIn(directory), "utf8")) : undefined;
+  return readSecretFile(fileIn(directory), "pair again");
 }
 
 export function writeIdentity(directory: string, identity: NodeIdentity): NodeIdentity {
-  const fresh = `${fileIn(directory)}.new`;
-  writeFileSync(fresh, "", { mode: 0o600 });
-  writeDurably(fresh, JSON.stringify(identity));
-  renameSync(fresh, fileIn(directory));
+  writeSecretFile(fileIn(directory), identity);
   return identity;
 }
 

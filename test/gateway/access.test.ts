@@ -115,6 +115,17 @@ describe("remote mode", () => {
     expect(said).toBe(`${colibri.daemon.pid}\nFORBIDDEN\n`);
   });
 
+  test("the wrong scheme and a damaged login are named, and no token is quoted", async () => {
+    const colibri = await startGateway();
+    const laptop = new Colibri();
+    const secure = await laptop.cli("status", "--url", colibri.url.replace("ws", "wss"), "--token", "made-up");
+    expect(secure.stderr).toContain("does not speak TLS");
+    await Bun.write(join(laptop.home, "logins.json"), '[{"token": colibri_madeup}]');
+    const { stderr } = await laptop.cli("status", "--url", colibri.url);
+    expect(stderr).toContain("logins.json is not valid JSON");
+    expect(stderr).not.toContain("madeup");
+  });
+
   test("a link tries again when its sign-in timed out", async () => {
     const colibri = await startGateway();
     const faults = [new ColibriError("TIMEOUT", "No connect frame came in time.")];

@@ -1,24 +1,17 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import type { Client } from "../../../client/client.ts";
 import { type Login, openGateway, pinCertificate, type Route } from "../../../client/gateway.ts";
 import { resolvePaths } from "../../../config/paths.ts";
 import { remoteSettings, usualGateway } from "../../../config/remote.ts";
+import { readSecretFile, writeSecretFile } from "../../../host/secret-file.ts";
 import { encryptedAddress, gatewayAddress } from "../../../protocol/addresses.ts";
 import { ColibriError } from "../../../protocol/errors.ts";
 
 const loginsFile = (): string => join(resolvePaths().state, "logins.json");
 
-export function readLogins(): Login[] {
-  return existsSync(loginsFile()) ? JSON.parse(readFileSync(loginsFile(), "utf8")) : [];
-}
+export const readLogins = (): Login[] => readSecretFile(loginsFile(), "run colibri gateway login again") ?? [];
 
-export function writeLogins(logins: Login[]): void {
-  const fresh = `${loginsFile()}.${process.pid}`;
-  mkdirSync(dirname(fresh), { recursive: true, mode: 0o700 });
-  writeFileSync(fresh, JSON.stringify(logins), { mode: 0o600 });
-  renameSync(fresh, loginsFile());
-}
+export const writeLogins = (logins: Login[]): void => writeSecretFile(loginsFile(), logins);
 
 /** Checks that a token may be sent to this address, and pins its certificate if a fingerprint is given. */
 export async function routeTo(address: string, fingerprint?: string): Promise<Route> {
