@@ -5,6 +5,9 @@ import type { Scope } from "../protocol/scopes.ts";
 import type { Dashboard } from "./dashboard.ts";
 import type { Phrase } from "./wording.ts";
 
+/** How long a person takes to notice that an approval has moved. */
+export const SETTLING_MS = 600;
+
 export interface Field {
   name: string;
   label: string;

@@ -11,9 +11,14 @@ export function plain(text: string): string {
   return text.replace(UNSAFE, (character) => NAMED[character] ?? unicodeEscape(character));
 }
 
-/** The same, keeping its line breaks and tabs. */
+/** The same, keeping line feeds and tabs. A call needs it: after a backslash, a shell does not take CRLF for LF. */
+export function exactLines(text: string): string {
+  return text.replace(/[^\n\t]+/g, plain);
+}
+
+/** The same, with CRLF as a line break. */
 export function plainLines(text: string): string {
-  return text.replaceAll("\r\n", "\n").replace(/[^\n\t]+/g, plain);
+  return exactLines(text.replaceAll("\r\n", "\n"));
 }
 
 /** JSON that means the same as `JSON.stringify`'s, and is also safe on a terminal. */

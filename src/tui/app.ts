@@ -14,6 +14,7 @@ import { headerLines } from "./header.ts";
 import { helpScreen } from "./help.ts";
 import { herdrScreen } from "./herdr-screen.ts";
 import { Listing } from "./listing.ts";
+import { Offer } from "./offer.ts";
 import type { Hint, Screen, Shell } from "./screen.ts";
 import { agentsTab } from "./tabs/agents.ts";
 import { approvalsTab } from "./tabs/approvals.ts";
@@ -48,6 +49,7 @@ export class App implements Component {
   private readonly lastRepo: Feed<string | undefined>;
   private listing: Listing;
   private readonly opened: Screen[] = [];
+  private readonly offer = new Offer();
   private message?: Phrase;
   private now = Date.now();
   private tickIn = Infinity;
@@ -87,6 +89,7 @@ export class App implements Component {
     const said = this.message ? wrapPhrase(this.message, width - 2).slice(0, MESSAGE_LINES) : [];
     const height = this.tui.terminal.rows - header.length - said.length - 1;
     const body = fill(this.screen.render(width, height), height);
+    this.offer.drawn(this.screen.actions?.() ?? [], this.now);
     clearTimeout(this.tick);
     if (this.tickIn < Infinity) this.tick = setTimeout(this.shell.redraw, this.tickIn);
     const lines = [...header, ...body, ...said.map((line) => ` ${line}`), this.hintLine(width)];
@@ -97,14 +100,15 @@ export class App implements Component {
 
   handleInput(data: string): void {
     const key = keyOf(data);
+    const answers = this.offer.pressed(Date.now());
     this.message = undefined;
     if (key === "ctrl+c") this.options.quit();
     else if (key === "ctrl+z") this.suspend();
-    else if (!this.screen.press(key, data)) this.command(key);
+    else if (!this.screen.press(key, data)) this.command(key, answers);
   }
 
-  private command(key: string): void {
-    const action = this.screen.actions?.().find((one) => one.key === key);
+  private command(key: string, answers: Action[]): void {
+    const action = [...answers, ...(this.screen.actions?.() ?? [])].find((one) => one.key === key);
     const step = { tab: 1, "shift+tab": -1 }[key];
     const tab = step ? TABS.at((TABS.indexOf(this.listing.tab) + step) % TABS.length) : TABS[Number(key) - 1];
     const agents = this.shell.status.value?.agents.map(({ name }) => name) ?? [];
@@ -148,6 +152,7 @@ export class App implements Component {
     };
     if (action.form) {
       const done = (outcome: Phrase): void => {
+        this.offer.performed(action);
         this.shell.back();
         say(outcome);
       };
@@ -157,13 +162,12 @@ export class App implements Component {
     }
   }
 
+  /** The signal returns on `fg`, or at once where no shell could give one, as under `ssh -t host colibri tui`. */
   private suspend(): void {
     this.tui.stop({ preserveScreen: true });
-    process.once("SIGCONT", () => {
-      this.tui.start();
-      this.tui.requestRender(true);
-    });
     process.kill(0, "SIGTSTP");
+    this.tui.start();
+    this.tui.requestRender(true);
   }
 
   /** As many whole hints as fit. */

@@ -30,7 +30,8 @@ export class Form implements Screen {
   private focus = 0;
   private problem?: string;
   private running = false;
-  private drawn = false;
+  /** Whether the end was in sight at the last drawing. Keys can page on ahead of that. */
+  private endShown?: boolean;
 
   constructor(shell: Shell, tui: TUI, action: Action, done: (outcome: Phrase) => void) {
     this.shell = shell;
@@ -54,7 +55,7 @@ export class Form implements Screen {
     const preamble = this.preambles.getOrInsertComputed(room, () => this.preamble(room));
     const shown = this.pager.view(preamble, height - fields.length - problem.length - 2);
     const more = this.pager.below ? yellow(`${this.pager.below} more lines below`) : "";
-    this.drawn = true;
+    this.endShown = this.pager.below === 0;
     const title = bold(plain(this.action.form?.title ?? ""));
     return [title, ...shown, more, ...fields, ...problem].map((line) => ` ${line}`);
   }
@@ -85,7 +86,7 @@ export class Form implements Screen {
 
   /** Nothing is approved before its end has been on the screen. */
   private unread(): boolean {
-    return this.controls.length === 0 && (this.drawn ? this.pager.below > 0 : !!this.action.form?.approval);
+    return this.controls.length === 0 && !(this.endShown ?? !this.action.form?.approval);
   }
 
   private preamble(width: number): string[] {

@@ -1,6 +1,6 @@
 import { cyan, dim, green, red, yellow } from "../cli/output.ts";
 import type { Phrase, Tone } from "../dashboard/wording.ts";
-import { plain, plainLines } from "../protocol/plain-text.ts";
+import { exactLines, plain, plainLines } from "../protocol/plain-text.ts";
 
 const TONES: Record<Tone, (text: string) => string> = {
   bad: red,
@@ -47,7 +47,9 @@ export function wrap(text: string, width: number, margin = ""): string[] {
 
 /** Drops no space, and tells a line of the text from one that only goes on. */
 export function wrapExactly(text: string, width: number): string[] {
-  return rowsOf(text, width - 2, false).flatMap((rows) => rows.map((row, index) => `${index ? "↪" : "│"} ${row}`));
+  return rowsOf(exactLines(text), width - 2, false).flatMap((rows) =>
+    rows.map((row, index) => `${index ? "↪" : "│"} ${row}`),
+  );
 }
 
 export const wrapPhrase = ({ text, tone }: Phrase, width: number): string[] =>

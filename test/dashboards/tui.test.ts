@@ -179,6 +179,15 @@ test.each(["q", "C-c", "C-z", "SIGTERM", "SIGHUP"])("the terminal is restored af
   await until(() => tui.ask("#{alternate_on}") === "0");
 });
 
+test("with no shell to go back to, Ctrl+Z leaves it running", async () => {
+  const tui = await openTui(await startColibri(), { exec: true });
+  tui.press("C-z");
+  await until(() => {
+    tui.press("5");
+    return tui.screen().includes("No node is paired");
+  });
+});
+
 test("without a terminal it says so, or prints a snapshot as JSON", async () => {
   const colibri = await startColibri();
   expect(await colibri.cli("tui")).toMatchObject({ code: 2, stderr: expect.stringContaining("needs a terminal") });

@@ -139,6 +139,15 @@ test("a link signs in once, a sign-in outlasts reloads and restarts, and revokin
   await shows(page, "Sign in to Colibri");
 });
 
+test("signing out reaches every tab", async () => {
+  const page = await openWeb(await startGateway());
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await shows(other, "Morning report");
+  await button(page, "Sign out").click();
+  await shows(other, "Sign in to Colibri");
+});
+
 test("with no gateway configured it opens one, and hands the browser the code in a private file", async () => {
   const tools = scratch({ browser: '#!/bin/sh\necho "$@" > "$0.tmp" && mv "$0.tmp" "$0.args"' });
   const colibri = await startColibri({ config: `[gateway]\nport = ${freePort()}` });

@@ -1,7 +1,7 @@
 import type { PermissionOption, ToolCallContent } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../protocol/errors.ts";
 import type { Approval } from "../../protocol/methods/gate.ts";
-import { plainLines } from "../../protocol/plain-text.ts";
+import { exactLines } from "../../protocol/plain-text.ts";
 import type { Panel } from "./panel.ts";
 import { said, titleOf, verbatim } from "./updates.ts";
 
@@ -15,7 +15,7 @@ const ANSWERS = {
 
 /** Zed does not wrap a code block, and the end of a call must not be out of sight. */
 const wrapped = (text: string): ToolCallContent =>
-  verbatim(Bun.wrapAnsi(plainLines(text), PANEL_COLUMNS, { hard: true, trim: false }));
+  verbatim(Bun.wrapAnsi(exactLines(text), PANEL_COLUMNS, { hard: true, trim: false }));
 
 function optionsFor({ kind, needs, taskId }: Approval): PermissionOption[] {
   const once: PermissionOption = { optionId: "approve", name: "Approve once", kind: "allow_once" };

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Action, type Answers, type Field, perform } from "../../dashboard/action.ts";
 import { approvalEffects } from "../../dashboard/wording.ts";
 import type { Approval } from "../../protocol/methods/gate.ts";
-import { plain, plainLines } from "../../protocol/plain-text.ts";
+import { exactLines, plain } from "../../protocol/plain-text.ts";
 import { useSession } from "./hooks.ts";
 import { Notice, Text } from "./parts.tsx";
 
@@ -36,7 +36,7 @@ export function HeldCall({ approval }: { approval: Approval }) {
   const { tool, summary, rule, reason, caveat } = approval;
   return (
     <div class="held-call">
-      <pre>{plainLines(summary)}</pre>
+      <pre>{exactLines(summary)}</pre>
       <dl class="facts">
         <dt>Tool</dt>
         <dd>{plain(tool)}</dd>

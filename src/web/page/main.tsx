@@ -8,7 +8,7 @@ import { render } from "preact";
 import { Dashboard } from "../../dashboard/dashboard.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { App } from "./app.tsx";
-import { isSignInLink, openSession } from "./sign-in.ts";
+import { isSignInLink, isSignOut, openSession } from "./sign-in.ts";
 
 function SignedOut({ why }: { why: string }) {
   return (
@@ -31,4 +31,5 @@ async function start(): Promise<void> {
 
 // A link that differs only in its fragment does not load the page again.
 addEventListener("hashchange", () => isSignInLink() && location.reload());
+addEventListener("storage", (event) => isSignOut(event) && location.reload());
 start().catch((error) => render(<SignedOut why={messageOf(error)} />, document.body));

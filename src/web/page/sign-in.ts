@@ -25,6 +25,9 @@ export async function openSession(): Promise<{ open(): Promise<Client>; scopes: 
   return { open: async () => first.pop() ?? (await signIn(dial, { token })).client, scopes: welcome.scopes };
 }
 
+/** Whether another tab has signed this browser out. */
+export const isSignOut = ({ key, newValue }: StorageEvent): boolean => key === TOKEN && newValue === null;
+
 export function signOut(): void {
   localStorage.removeItem(TOKEN);
   location.reload();

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { clipEnd } from "../../../protocol/clip.ts";
 import { ColibriError } from "../../../protocol/errors.ts";
 import type { Approval } from "../../../protocol/methods/gate.ts";
-import { plain, plainLines } from "../../../protocol/plain-text.ts";
+import { exactLines, plain } from "../../../protocol/plain-text.ts";
 import { formatDuration } from "../../../protocol/wording.ts";
 import { examples } from "../../command.ts";
 import { call } from "../../connect.ts";
@@ -58,7 +58,7 @@ function renderOne(approval: Approval): string {
     ["Why", plain(`${reason} (${rule})`)],
     ["Note", caveat && yellow(plain(caveat))],
     ["Tool", plain(tool)],
-    ["Text", plainLines(summary).replace(/^/gm, "│ ")],
+    ["Text", exactLines(summary).replace(/^/gm, "│ ")],
     ["Expires", `in ${formatDuration(expiresAt - Date.now())}`],
     ["Next", nextSteps(approval)],
   ]);

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { SETTLING_MS } from "../../../dashboard/action.ts";
 import { approvalActions } from "../../../dashboard/actions.ts";
 import { askerOf } from "../../../dashboard/wording.ts";
 import type { Approval } from "../../../protocol/methods/gate.ts";
@@ -6,8 +7,6 @@ import { plain } from "../../../protocol/plain-text.ts";
 import { Buttons, HeldCall } from "../acting.tsx";
 import { useOverview } from "../hooks.ts";
 import { Distance, Empty, Page, Pending, taskHref } from "../parts.tsx";
-
-const SETTLING_MS = 600;
 
 /** Its buttons rest for a moment after it has come or moved, so that a click meant for another cannot answer it. */
 function ApprovalCard({ approval, place, title }: { approval: Approval; place: number; title?: string }) {

@@ -24,6 +24,7 @@ function Card({ task }: { task: Task }) {
       <span class="meta">
         {[task.agent ?? task.worker, task.costUsd !== 0 && formatCost(task.costUsd), ""]
           .filter((fact) => typeof fact === "string")
+          .map(plain)
           .join(" · ")}
         <Distance at={task.updatedAt} /> ago
       </span>

@@ -2,7 +2,7 @@ import { useMemo } from "preact/hooks";
 import { ENTRIES_KEPT, remarkOn, Transcript } from "../../../dashboard/transcript.ts";
 import type { Phrase } from "../../../dashboard/wording.ts";
 import type { TranscriptEntry, TranscriptEvent } from "../../../protocol/attempt-event.ts";
-import { plain, plainLines } from "../../../protocol/plain-text.ts";
+import { exactLines, plain, plainLines } from "../../../protocol/plain-text.ts";
 import { counted } from "../../../protocol/wording.ts";
 import { useSource } from "../hooks.ts";
 import { Badge, Empty, Pending, Scroller, Text } from "../parts.tsx";
@@ -43,7 +43,7 @@ function Call({ events }: { events: TranscriptEvent[] }) {
     <div class="call">
       <div class="call-head">
         <strong>{plain(start?.tool ?? "gate")}</strong>
-        <code>{plainLines(start?.summary ?? "")}</code>
+        <code>{exactLines(start?.summary ?? "")}</code>
         {last && <Badge {...(VERDICTS[last.decision] ?? { text: last.decision })} />}
       </div>
       {verdicts.some(({ decision }) => decision !== "allow") &&

@@ -1,0 +1,50 @@
+import { expect, test } from "bun:test";
+import { SETTLING_MS } from "../../src/dashboard/action.ts";
+import { approvalActions } from "../../src/dashboard/actions.ts";
+import { Form } from "../../src/tui/form.ts";
+import { Offer } from "../../src/tui/offer.ts";
+
+const answersTo = (id, summary = "ls") =>
+  approvalActions({ id, summary, asker: "me", kind: "call", tool: "bash", rule: "host", reason: "New", needs: [] });
+
+function approvalForm(summary) {
+  const calls = [];
+  const shell = { panes: {}, dashboard: { client: { call: async (method) => calls.push(method) } }, redraw() {} };
+  return { form: new Form(shell, undefined, answersTo("a", summary)[0], () => {}), calls };
+}
+
+test("keys that page on ahead of the drawing approve nothing", () => {
+  const { form, calls } = approvalForm("line\n".repeat(30));
+  form.render(80, 20);
+  for (const key of ["enter", "enter", "enter", "G", "y"]) form.press(key, "");
+  expect(calls).toEqual([]);
+  form.render(80, 20);
+  form.press("enter", "");
+  expect(calls).toEqual(["approval.decide"]);
+});
+
+test("a carriage return that makes two commands of one is shown", () => {
+  const { form } = approvalForm("echo one \\\r\necho two");
+  expect(form.render(80, 20)).toContain(String.raw` │ echo one \\r`);
+});
+
+test("a key means the approval that was in view, until the next has settled or that one was answered", () => {
+  const meant = (after, meanwhile = () => {}) => {
+    const offer = new Offer();
+    meanwhile(offer);
+    offer.drawn(answersTo("first"), 0);
+    offer.drawn(answersTo("next"), 1000);
+    return offer.pressed(1000 + after)[0].form.approval.id;
+  };
+  expect(meant(SETTLING_MS - 1)).toBe("first");
+  expect(meant(SETTLING_MS)).toBe("next");
+  expect(meant(0, (offer) => offer.performed(answersTo("first")[0]))).toBe("next");
+});
+
+test("moving the selection to another approval takes effect at once", () => {
+  const offer = new Offer();
+  offer.drawn(answersTo("first"), 0);
+  offer.pressed(1);
+  offer.drawn(answersTo("next"), 2);
+  expect(offer.pressed(3)[0].form.approval.id).toBe("next");
+});
