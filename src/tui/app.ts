@@ -33,7 +33,7 @@ const MESSAGE_LINES = 3;
 const keyOf = (data: string): string =>
   data.length === 1 && data > " " && data <= "~" ? data : ((decodePrintableKey(data)?.trim() || parseKey(data)) ?? "");
 
-export interface AppOptions {
+interface AppOptions {
   /** The checkout that the dashboard was started in, which a new task is offered. */
   repo?: string;
   quit(): void;

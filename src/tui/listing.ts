@@ -3,12 +3,11 @@ import { dim, red } from "../cli/output.ts";
 import type { Action } from "../dashboard/action.ts";
 import { Feed } from "../dashboard/feed.ts";
 import { matcherFor } from "../protocol/matching.ts";
-import { plain } from "../protocol/plain-text.ts";
 import { moved } from "./pager.ts";
 import type { Hint, Screen, Shell } from "./screen.ts";
 import { tableLines } from "./table.ts";
 import type { Row, Tab } from "./tabs/tab.ts";
-import { fill, rule, spread, wrapPhrase } from "./text.ts";
+import { fill, rule, spread, wrap, wrapPhrase } from "./text.ts";
 
 const ABOUT_LINES = 3;
 
@@ -54,7 +53,9 @@ export class Listing implements Screen {
   render(width: number, height: number): string[] {
     const rows = this.update();
     const above = [...this.filterLines(width), ...(this.tab.heading?.(this.shell) ?? [])];
-    if (this.feed?.problem) above.push(red(` ${plain(this.feed.problem)}`));
+    const problem = this.feed?.problem;
+    if (problem) above.push(...wrap(problem, width, " ").map(red));
+    if (problem && !rows) return above;
     if (!rows?.length) {
       const filtered = this.onlyAttention || this.search.getValue() !== "";
       return [...above, "", dim(`   ${rows ? (filtered ? "Nothing matches." : this.tab.empty) : "Loading…"}`)];

@@ -43,7 +43,7 @@ export class TaskScreen implements Screen {
 
   render(width: number, height: number): string[] {
     const task = this.task.value;
-    if (!task) return ["", `   ${plain(this.task.problem ?? "Loading…")}`];
+    if (!task) return ["", ...wrap(this.task.problem ?? "Loading…", width, "   ")];
     const approval = this.approval();
     const standing = approval ? aboutApproval(approval) : [{ text: taskStanding(task) ?? "", tone: "quiet" as const }];
     const head = [
@@ -113,7 +113,8 @@ export class TaskScreen implements Screen {
 
   private transcriptLines(width: number): string[] {
     const { entries, problem } = this.transcript;
-    if (problem || !entries?.length) return [dim(plain(problem ?? (entries ? "Nothing has run yet." : "Loading…")))];
+    if (problem || !entries?.length)
+      return wrap(problem ?? (entries ? "Nothing has run yet." : "Loading…"), width).map(dim);
     if (this.wrapped.width !== width) this.wrapped = { width, lines: new WeakMap() };
     return [
       ...(entries.length < ENTRIES_KEPT ? [] : [dim(`For what came before: colibri logs ${this.id}`)]),

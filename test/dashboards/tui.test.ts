@@ -184,8 +184,17 @@ test("with no shell to go back to, Ctrl+Z leaves it running", async () => {
   tui.press("C-z");
   await until(() => {
     tui.press("5");
-    return tui.screen().includes("No node is paired");
+    return tui.screen().includes("[5 Nodes]");
   });
+});
+
+test("a list that cannot be read says why, in full, and does not go on loading", async () => {
+  const colibri = await startColibri();
+  const { message } = await colibri.call("node.list").catch((error) => error);
+  const tui = await openTui(colibri, { width: 60 });
+  tui.press("5");
+  const screen = await tui.comesTo((screen) => screen.replace(/\s+/g, " ").includes(message), message);
+  expect(screen).not.toContain("Loading");
 });
 
 test("without a terminal it says so, or prints a snapshot as JSON", async () => {

@@ -31,5 +31,5 @@ async function start(): Promise<void> {
 
 // A link that differs only in its fragment does not load the page again.
 addEventListener("hashchange", () => isSignInLink() && location.reload());
-addEventListener("storage", (event) => isSignOut(event) && location.reload());
+window.addEventListener("storage", (event) => isSignOut(event) && location.reload());
 start().catch((error) => render(<SignedOut why={messageOf(error)} />, document.body));
