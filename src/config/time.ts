@@ -17,7 +17,7 @@ const TIME_PARTS: Intl.DateTimeFormatOptions = {
   hourCycle: "h23",
 };
 
-export interface TimeContext {
+interface TimeContext {
   now: number;
   timezone: string;
   /** Which way "9:00", "monday" and "2h" point. */

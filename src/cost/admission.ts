@@ -9,7 +9,7 @@ import { accountsOf } from "./totals.ts";
 export type Verdict = "go" | "wait" | Why;
 
 /** The side of admission that depends on who is calling. */
-export interface Applicant {
+interface Applicant {
   /** The call as things stand, since a price may be added while it waits. */
   request(tx: Tx): CallRequest;
   /** Has the last word on what the caps said, and acts on it. */

@@ -1,7 +1,9 @@
+import { isoDay } from "../protocol/wording.ts";
+
 /** Days and months follow the daemon's own time zone. */
 export function dayOf(at: number, daysLater = 0): string {
   const date = new Date(at);
-  return new Date(Date.UTC(date.getFullYear(), date.getMonth(), date.getDate() + daysLater)).toISOString().slice(0, 10);
+  return isoDay(Date.UTC(date.getFullYear(), date.getMonth(), date.getDate() + daysLater));
 }
 
 export const firstOfMonth = (at: number): string => `${dayOf(at).slice(0, 8)}01`;

@@ -11,7 +11,7 @@ import { originOf, type Payer } from "./payer.ts";
 import { pricerFor } from "./prices.ts";
 
 /** A model call that the daemon makes itself. */
-export interface OwnCall {
+interface OwnCall {
   /** What `colibri cost --by agent` lists it under, such as `jev`. */
   purpose: string;
   model: string;
@@ -26,7 +26,7 @@ export interface OwnCall {
   outputTokens: number;
 }
 
-export interface Reservation {
+interface Reservation {
   /** Call it once, whatever happened: with the usage, `{}` if none was incurred, or nothing if unknown. */
   settle(tokens?: Partial<Tokens>, estimated?: boolean): void;
 }

@@ -25,7 +25,7 @@ export interface Billed {
   pricer?: Pricer;
 }
 
-export type Origin = Pick<Payer, "repo" | "family">;
+type Origin = Pick<Payer, "repo" | "family">;
 
 export function originOf(reader: Reader, task: TaskRow): Origin {
   const family = [task.id];

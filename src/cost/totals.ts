@@ -99,7 +99,7 @@ function runningTotalBefore(reader: Reader, at: number): RunningTotal {
   return found ?? { at: 0, calls: 0, nanos: 0, tokens: 0, unpricedTokens: 0 };
 }
 
-export interface SpendSince {
+interface SpendSince {
   calls: number;
   /** Leaves out `unpricedTokens`, and is null when there is nothing else. */
   costUsd: number | null;

@@ -3,7 +3,7 @@ import type { Pane } from "../protocol/pane.ts";
 import { counted } from "../protocol/wording.ts";
 
 /** What needs the operator. An approval is listed only if no pane stands for it. */
-export interface Attention {
+interface Attention {
   panes: Pane[];
   approvals: Approval[];
   count: number;

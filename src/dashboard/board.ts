@@ -1,7 +1,7 @@
 import type { Task } from "../protocol/task.ts";
 import { isReadyToLand } from "./actions.ts";
 
-export const LANES = ["Running", "Waiting", "Queued", "Ready to land", "Finished"] as const;
+const LANES = ["Running", "Waiting", "Queued", "Ready to land", "Finished"] as const;
 export type Lane = (typeof LANES)[number];
 
 function laneOf(task: Task): Lane {

@@ -26,7 +26,7 @@ export function concernsTask(id: string, { event, payload }: LoggedEvent): boole
   return event === "landing.changed" && payload?.landing.taskId === id;
 }
 
-export const concernsPane = (id: string, { event, payload }: LoggedEvent): boolean =>
+const concernsPane = (id: string, { event, payload }: LoggedEvent): boolean =>
   event === "pane.changed" && payload?.pane.id === id;
 
 export const statusQuery: Query<Status> = {

@@ -36,7 +36,7 @@ export interface ApprovalRow {
 }
 
 type Fixed = "kind" | "task" | "repo" | "asker" | "fingerprint" | "tool" | "summary" | "needs" | "caveat";
-export type NewApproval = Pick<ApprovalRow, Fixed | "rule" | "reason" | "reviewed" | "unscreened">;
+type NewApproval = Pick<ApprovalRow, Fixed | "rule" | "reason" | "reviewed" | "unscreened">;
 
 export const needsOf = (approval: ApprovalRow): Need[] => JSON.parse(approval.needs);
 

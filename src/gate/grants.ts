@@ -14,7 +14,7 @@ interface GrantRow extends Need {
 }
 
 /** Whom a grant is for, or who is asking. */
-export type Holder = Pick<GrantRow, "task" | "repo">;
+type Holder = Pick<GrantRow, "task" | "repo">;
 
 const IN_FORCE = "coalesce(expires_at > $now, true)";
 

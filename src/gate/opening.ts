@@ -11,7 +11,7 @@ const HARMLESS_PUSH_OPTION = /^-(u|q|v|f|-set-upstream|-quiet|-verbose|-progress
 /** A grant for one of these lets the command run, in a sandbox with none of the operator's rights or credentials. */
 const STILL_CONFINED = new Set<Effect["kind"]>(["publish", "change_host", "change_remote"]);
 
-export interface Plan {
+interface Plan {
   opening?: Opening;
   /** What the operator should know before approving. */
   caveat?: string;

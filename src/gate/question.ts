@@ -1,3 +1,4 @@
+import { isJsonObject } from "../protocol/json-object.ts";
 import { agentNamed } from "../tasks/routing.ts";
 import { laneOf, type TaskRow } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
@@ -31,9 +32,7 @@ export function fingerprintOf({ call, context, taskId, asker }: Question): strin
     : undefined;
   const exact = [taskId ?? asker, call.tool, input ? Object.fromEntries(input) : call.input, context.cwd];
   const sorted = (_name: string, value: unknown): unknown =>
-    value && typeof value === "object" && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : value;
+    isJsonObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
   return Bun.SHA256.hash(JSON.stringify(exact, sorted), "hex");
 }
 

@@ -14,7 +14,7 @@ const ID_LENGTH = 12;
 /** An agent in a loop must not fill the disk, or drown what others have learned. */
 const MOST_PER_TASK = 1000;
 
-export type Draft = Omit<MemoryRecord, "id"> & { id?: string };
+type Draft = Omit<MemoryRecord, "id"> & { id?: string };
 
 /** A time without an offset is in UTC. */
 export function instantOf(at: string | number | undefined, now: number): number {

@@ -26,7 +26,7 @@ export interface EventFrame {
   payload: unknown;
 }
 
-export type ParsedRequest = { request: RequestFrame } | { id: RequestId | null; error: ColibriError };
+type ParsedRequest = { request: RequestFrame } | { id: RequestId | null; error: ColibriError };
 
 export function parseRequest(text: string): ParsedRequest {
   let frame: Partial<RequestFrame> | null;

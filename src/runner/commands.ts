@@ -3,7 +3,7 @@ import type { Box, StartOptions } from "./box.ts";
 import { OutputLog } from "./output.ts";
 import { locateProgram } from "./programs.ts";
 
-export interface Ran {
+interface Ran {
   exitCode: number;
   /** The end of what it printed. */
   output: string;

@@ -2,7 +2,7 @@ import { closeSync, existsSync, openSync, readSync, realpathSync, statSync } fro
 import { isAbsolute } from "node:path";
 import { failure } from "./attempt.ts";
 
-export interface Program {
+interface Program {
   path: string;
   /** Host paths that the sandbox must show for it to run. */
   mounts: string[];

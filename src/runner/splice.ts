@@ -27,7 +27,7 @@ export const spliceHandlers: SocketHandler<Spliced> = {
   error: (socket) => socket.terminate(),
 };
 
-export type Target = { unix: string } | { hostname: string; port: number };
+type Target = { unix: string } | { hostname: string; port: number };
 
 /** Joins a paused socket to an open one and resumes it. `greet` may write to either end first. */
 export function link(socket: Socket<Spliced>, other: Socket<Spliced>, greet?: (other: Spliced) => void): void {

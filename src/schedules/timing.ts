@@ -51,7 +51,7 @@ export async function readTiming(
   return { timing: { kind: "once", at: start }, first: start };
 }
 
-export interface Passed {
+interface Passed {
   count: number;
   latest: number;
   next: number | undefined;

@@ -10,7 +10,7 @@ import type { Lane, TaskRow } from "./row.ts";
 import type { Why } from "./states.ts";
 
 /** Where other subjects join in. All but `holds` and `elsewhere` run inside the transaction that caused them. */
-export interface TaskHooks {
+interface TaskHooks {
   /** Keeps a lane's tasks queued, for this agent. Call `dispatchSoon` when the answer may have changed. */
   holds: ((lane: Lane, agent: string) => Why | undefined)[];
   /** Whether another machine has what a lane needs for this agent, even one that is not free now. */

@@ -2,7 +2,7 @@
  * Notes of the kind that agents leave, each with questions that it should answer. Several share most of their words
  * with another. Written for this project, and model-labelled.
  */
-export const CODING_NOTES = [
+const CODING_NOTES = [
   [
     "The date tests fail unless TZ=UTC is set, because the fixtures hold local times.",
     "why do date tests fail locally",

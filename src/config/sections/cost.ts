@@ -25,7 +25,6 @@ const TaskCaps = z.strictObject({
   task_usd: Usd.describe("The budget of a task that has none of its own, subtasks included"),
   task_tokens: Count.describe("The same in tokens"),
 });
-export type TaskCaps = z.output<typeof TaskCaps>;
 
 const Budget = z.strictObject({
   ...PeriodCaps.shape,

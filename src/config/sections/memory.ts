@@ -16,7 +16,6 @@ const OpenViking = z.strictObject({
     .default("viking://resources/colibri")
     .describe("Where on the server the records are copied"),
 });
-export type OpenVikingSettings = z.output<typeof OpenViking>;
 
 export const memorySections = {
   memory: z

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { NoticeKind } from "../../protocol/notice.ts";
 import { Argv, Duration, Size, VariableName } from "../values.ts";
 
-export const Notify = z
+const Notify = z
   .strictObject({
     url: z
       .url({ protocol: /^https?$/ })
@@ -17,7 +17,6 @@ export const Notify = z
     ({ url, secret_env }) => (url === undefined) === (secret_env === undefined),
     "url and secret_env go together",
   );
-export type Notify = z.output<typeof Notify>;
 
 export const operationSections = {
   notify: z.record(z.string(), Notify).default({}).describe("Where to say that something needs you"),

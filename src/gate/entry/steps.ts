@@ -13,7 +13,7 @@ import type { Fate, ScreeningRow } from "./screenings.ts";
 const REVIEWED_LENGTH = 200_000;
 
 /** Records what the slow work on a screening came to. `task` is as it stands by then. */
-export type Step = (tx: Tx, task: TaskRow) => Fate;
+type Step = (tx: Tx, task: TaskRow) => Fate;
 
 function entryOf(gate: Gate, task: TaskRow, tool: string, summary: string, verdict: Verdict): Entry {
   const asker = task.parent === null || tool === "reply" ? "operator" : `task:${task.parent}`;

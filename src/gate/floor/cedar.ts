@@ -12,14 +12,14 @@ cedar.initSync({ module: readFileSync(wasm as unknown as string) });
 type Attributes = Record<string, string | number | boolean | string[]>;
 
 /** One request, in the terms of `schema.cedarschema`. */
-export interface Question {
+interface Question {
   action: EffectKind;
   principal: Attributes & { name: string };
   resource: Attributes;
   context: Attributes;
 }
 
-export type Decide = (question: Question) => Verdict;
+type Decide = (question: Question) => Verdict;
 
 interface Rule {
   verdict: Verdict;

@@ -1,3 +1,5 @@
+import { isoDay } from "../../protocol/wording.ts";
+
 const DAY_MS = 86_400_000;
 /** Things are often written down some days after they happen. */
 const DAYS_LATE = 7;
@@ -25,7 +27,6 @@ export const asksForTime = (query: string): boolean =>
     query,
   );
 
-const isoDay = (at: number): string => new Date(at).toISOString().slice(0, 10);
 const daysFrom = (at: number, count: number): string[] =>
   Array.from({ length: count }, (_, day) => isoDay(at + day * DAY_MS));
 

@@ -12,7 +12,7 @@ export const LONGEST_QUERY = 4000;
 export const LABEL_BIT = 1 << 28;
 export const EXACT_DATE_BIT = 1 << 29;
 export const NEAR_DATE_BIT = 1 << 30;
-export const TERM_BITS = LABEL_BIT - 1;
+const TERM_BITS = LABEL_BIT - 1;
 
 export interface Term {
   token: string;

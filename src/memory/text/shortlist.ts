@@ -8,7 +8,7 @@ const THREAD_SHARE = 0.3;
 const LABEL_WORTH = 3;
 const DATE_WORTH = 5;
 
-export interface Listed {
+interface Listed {
   place: number;
   score: number;
   /** The terms that occur anywhere in its thread. */

@@ -8,7 +8,7 @@ const WORD_BREAK =
   /[_./\\:-]+|(?<=[\p{Ll}\p{N}])(?=\p{Lu}\p{Ll})|(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 const LETTERS_WITHOUT_MARKS: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i" };
 
-export interface Terms {
+interface Terms {
   /** The stems of the words that carry meaning, in order. Text without spaces gives each pair of characters. */
   words: string[];
   /** Identifiers, file names and paths as wholes, so that an exact match counts for more than its words. */

@@ -55,7 +55,7 @@ function sightPane({ pane: { id, title, stalled } }: EventPayloads["pane.changed
   };
 }
 
-export interface Findings {
+interface Findings {
   notices: Notice[];
   /** The new state of each subject that changed. */
   states: Map<string, string | undefined>;

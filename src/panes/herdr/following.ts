@@ -14,7 +14,7 @@ const REST_MS = 100;
 const TRIES_WHILE_ABSENT = 4;
 const LONGEST_DELAY_MS = 30_000;
 
-export interface Observer {
+interface Observer {
   /** Runs for each snapshot, one at a time. */
   saw(snapshot: Snapshot): Promise<void>;
   /** `problem` is undefined when herdr is simply not running. */

@@ -9,7 +9,7 @@ import type { HerdrPane, Snapshot } from "./wire.ts";
 const TEXT_LENGTH = 200;
 const STATES: Record<string, PaneState> = { working: "working", blocked: "blocked", done: "done" };
 
-export interface Guest {
+interface Guest {
   pane: Pane;
   source: HerdrPane;
 }

@@ -119,7 +119,7 @@ export type RoutineRun = z.infer<typeof RoutineRun>;
 const Id = filledText(64).describe("An id, or a unique prefix of one");
 
 /** What the runner is told of the gate's settings. */
-export interface GateSpec {
+interface GateSpec {
   /** How long a call is held while the daemon is away. */
   outageMs: number;
   /** How long the first connection to a host is held for the operator. */

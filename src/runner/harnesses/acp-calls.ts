@@ -1,6 +1,6 @@
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 
-export interface GateCall {
+interface GateCall {
   tool: string;
   input: Record<string, unknown>;
 }

@@ -13,7 +13,7 @@ interface Message {
 }
 
 /** Each takes the params of a request or a notification, and gives the result. */
-export type RpcHandlers = Record<string, (params: never) => unknown>;
+type RpcHandlers = Record<string, (params: never) => unknown>;
 
 /** JSON-RPC in both directions with an agent. The protocol's SDK does this too, but loads zod into every runner. */
 export class RpcProcess {

@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
+import { shellLine } from "../../host/shell-quoting.ts";
 import { failure } from "../attempt.ts";
 import { within } from "../gate/questions.ts";
 import { agentCommand } from "./agent-command.ts";
 import type { Harness, HarnessContext, TurnEnd } from "./harness.ts";
-import { shellLine } from "./hook/settings.ts";
 import { LIFELINE } from "./hook/zot-extension.ts";
 import { JsonProcess } from "./json-process.ts";
 import { textOf, toolStart } from "./tool-summary.ts";

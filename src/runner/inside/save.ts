@@ -6,7 +6,7 @@ import { type Clone, CONFLICTS_FILE, initRepository } from "./checkout.ts";
 import { keepOut } from "./copied.ts";
 import { git, listed, succeeds } from "./git.ts";
 
-export interface Save extends Clone {
+interface Save extends Clone {
   /** The commit that the daemon already has all of. */
   base: string;
   message: string;

@@ -17,7 +17,7 @@ export function takeCopies(attempt: Attempt, repo: RepoSpec): void {
   }
 }
 
-export function copiedFiles(attempt: Attempt): string[] {
+function copiedFiles(attempt: Attempt): string[] {
   const root = copiesOf(attempt);
   if (!existsSync(root)) return [];
   return readdirSync(root, { recursive: true, encoding: "utf8" })

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { shellWord } from "../../host/shell-quoting.ts";
 
 export interface Editor {
   /** The key that holds its MCP servers. */
@@ -61,14 +62,12 @@ export interface Launcher {
   env: Record<string, string>;
 }
 
-const quoted = (word: string): string => (/^[\w/.:+@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-
 /** Zed hands a task's words to a shell as they are, so none of its variables appears here. */
 export function zedTasks({ program, flags, env }: Launcher): ({ label: string } & Record<string, unknown>)[] {
   return Object.entries(ZED_TASKS).map(([label, args]) => ({
     label,
-    command: quoted(program),
-    args: [...args, ...flags].map(quoted),
+    command: shellWord(program),
+    args: [...args, ...flags].map(shellWord),
     env,
   }));
 }

@@ -14,6 +14,7 @@ import { basename, dirname, join } from "node:path";
 import { getNodeValue, type Node } from "jsonc-parser";
 import { isWithin } from "../../host/files.ts";
 import { ColibriError, messageOf } from "../../protocol/errors.ts";
+import { isJsonObject } from "../../protocol/json-object.ts";
 import { EDITORS, type Editor, type EditorName, type Launcher, zedTasks } from "./editors.ts";
 import { JsoncText } from "./jsonc.ts";
 
@@ -23,7 +24,7 @@ const CLOSED_GUARDS = {
   COLIBRI_MCP_EXTERNAL_CALL: undefined,
 };
 
-export interface Setup extends Launcher {
+interface Setup extends Launcher {
   project?: string;
   /** Left out, the guards stay as the entry has them. */
   write?: boolean;
@@ -41,8 +42,6 @@ export interface FileChange {
 type Path = (string | number)[];
 type Fields = Record<string, unknown>;
 
-const isFields = (value: unknown): value is Fields => typeof value === "object" && !!value && !Array.isArray(value);
-
 /** Sets these fields of the object at `path`, takes out those that are undefined, and leaves the others alone. */
 function merge(file: JsoncText, path: Path, fields: Fields): void {
   for (const [key, value] of Object.entries(fields).reverse()) {
@@ -52,7 +51,7 @@ function merge(file: JsoncText, path: Path, fields: Fields): void {
     if (!node) {
       if (value !== undefined) file.prepend(parent, value, key);
     } else if (value === undefined) file.remove(node);
-    else if (isFields(value)) merge(file, [...path, key], value);
+    else if (isJsonObject(value)) merge(file, [...path, key], value);
     else if (!Bun.deepEquals(getNodeValue(node), value)) file.replace(node, value);
   }
 }

@@ -18,7 +18,7 @@ export interface Session {
 }
 
 /** What every view may show. */
-export interface Overview {
+interface Overview {
   status?: Status;
   panes?: Pane[];
   approvals?: Approval[];

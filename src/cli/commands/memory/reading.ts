@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { clipEnd } from "../../../protocol/clip.ts";
 import type { DerivedFact, MemoryRecord } from "../../../protocol/methods/memory.ts";
 import { plain, plainLines } from "../../../protocol/plain-text.ts";
+import { isoDay } from "../../../protocol/wording.ts";
 import { examples } from "../../command.ts";
 import { call } from "../../connect.ts";
 import { table } from "../../layout.ts";
@@ -11,11 +12,9 @@ import { type ScopeOptions, scopeOf, withScope } from "./scope.ts";
 
 const LONGEST_IN_LIST = 200;
 
-const dayOf = (at: number): string => new Date(at).toISOString().slice(0, 10);
-
 function describe({ id, at, scope, thread, author, sourceRef, helped, supersededBy, text }: MemoryRecord): string {
   const about = [
-    dayOf(at),
+    isoDay(at),
     scope,
     thread && `thread ${thread}`,
     `by ${author}`,
@@ -68,7 +67,7 @@ function recordTable(records: MemoryRecord[]): string {
   const rows = records.map(({ id, at, author, scope, text, supersededBy }) =>
     [
       id,
-      dayOf(at),
+      isoDay(at),
       author,
       scope,
       (supersededBy ? "(superseded) " : "") + clipEnd(text.replace(/\s+/g, " "), LONGEST_IN_LIST),

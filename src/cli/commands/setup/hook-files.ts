@@ -11,6 +11,7 @@ import {
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { ColibriError, messageOf } from "../../../protocol/errors.ts";
+import { isJsonObject } from "../../../protocol/json-object.ts";
 import { type HookEntry, hookEntry } from "../../../runner/harnesses/hook/settings.ts";
 
 export type Hooked = "claude" | "codex" | "pi";
@@ -39,14 +40,12 @@ export default function (pi) {
 }
 `;
 
-const isObject = (value: unknown): boolean => value instanceof Object && !Array.isArray(value);
-
 /** Settings with Colibri's hook taken out, and put in anew if `argv` is given. Indentation and line ends are kept. */
 function withHook(text: string, argv: string[] | undefined): string {
   const settings: { hooks?: { PreToolUse?: HookEntry[] } } = JSON.parse(text.trim() || "{}");
   const present = settings?.hooks?.PreToolUse ?? [];
   const wellFormed = Array.isArray(present) && present.every((entry) => Array.isArray(entry?.hooks));
-  if (!isObject(settings) || !isObject(settings.hooks ?? {}) || !wellFormed) {
+  if (![settings, settings?.hooks ?? {}].every(isJsonObject) || !wellFormed) {
     throw new Error(
       "Expected an object, in which hooks.PreToolUse is a list of entries that each have a list `hooks`.",
     );

@@ -14,7 +14,7 @@ const COLOURS: Record<TaskStatus, (text: string) => string> = {
   cancelled: dim,
 };
 
-export const statusOf = (task: Task): string => COLOURS[task.status](plain(formatStatus(task)));
+const statusOf = (task: Task): string => COLOURS[task.status](plain(formatStatus(task)));
 
 /** One line on where a task stands, and a second on why, if there is more to say. */
 export function taskLine(task: Task): string {

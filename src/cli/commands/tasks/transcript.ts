@@ -5,7 +5,7 @@ import { entryLines } from "../../../tui/transcript.ts";
 import { print, printJson } from "../../output.ts";
 import { taskLine } from "./render.ts";
 
-export interface TranscriptOptions {
+interface TranscriptOptions {
   follow?: boolean;
   last?: number;
   format: "text" | "json";

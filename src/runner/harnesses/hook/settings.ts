@@ -1,11 +1,10 @@
+import { shellLine } from "../../../host/shell-quoting.ts";
+
 /** How long Claude Code and Codex are told to wait for the hook. An open approval parks its task well before. */
 const TIMEOUT_SECONDS = 3600;
 
 /** The hook denies by itself after this long, since a harness that gives up on it may run the tool. */
 export const HOOK_DEADLINE_MS: number = (TIMEOUT_SECONDS - 10) * 1000;
-
-export const shellLine = (argv: string[]): string =>
-  argv.map((word) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
 
 export interface HookEntry {
   matcher: string;

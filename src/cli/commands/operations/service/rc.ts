@@ -1,10 +1,11 @@
+import { singleQuoted } from "../../../../host/shell-quoting.ts";
 import { type Manager, SYSTEM_PATH } from "./manager.ts";
 
 const KEYS = "/usr/local/etc/colibri/provider.env";
 const HOME = "/var/db/colibri";
 
 /** For a word that the shell reads twice: once here, and once when rc.subr evaluates the command. */
-const quotedTwice = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`.replace(/[\\"$`]/g, "\\$&");
+const quotedTwice = (text: string): string => singleQuoted(text).replace(/[\\"$`]/g, "\\$&");
 
 export const rc: Manager = {
   system: true,
