@@ -5,13 +5,14 @@ import { clipStart } from "../protocol/clip.ts";
 import type { Report, ReportItem } from "../protocol/methods/operations.ts";
 import type { ParsedParams } from "../protocol/methods.ts";
 import { firingsNotRun } from "../schedules/row.ts";
+import { isErrand } from "../tasks/errands.ts";
 import { countTasks } from "../tasks/listing.ts";
 import { laneHeads } from "../tasks/routing.ts";
 import { type TaskRow, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { viewOf } from "../tasks/view.ts";
 import { undelivered } from "./attention/outbox.ts";
-import { isOpen, landingCheckedBy, landingView, lastLanding } from "./landing/row.ts";
+import { isOpen, landingView, lastLanding } from "./landing/row.ts";
 import { needsOperator, nextCommand } from "./next-command.ts";
 
 const DEFAULT_LIMIT = 200;
@@ -63,7 +64,7 @@ export function buildReport(tasks: Tasks, params: ParsedParams<"report.get">): R
   let more = false;
   const itemsOf = (rows: TaskRow[]): ReportItem[] => {
     more ||= rows.length > limit;
-    const shown = rows.slice(0, limit).filter((row) => !landingCheckedBy(ledger, row));
+    const shown = rows.slice(0, limit).filter((row) => !isErrand(row));
     return shown.reverse().map((row) => itemOf(tasks, row));
   };
   const ended = (status: string): ReportItem[] =>

@@ -3,6 +3,7 @@ import type { Phase } from "../protocol/attempt-event.ts";
 import { clipEnd } from "../protocol/clip.ts";
 import type { Pane, PaneState } from "../protocol/pane.ts";
 import { PASSING_WAITS } from "../protocol/statuses.ts";
+import { isErrand } from "../tasks/errands.ts";
 import type { TaskRow } from "../tasks/row.ts";
 import { costOf } from "../tasks/view.ts";
 
@@ -57,7 +58,7 @@ export function paneView(pane: PaneRow): Pane {
     detail: pane.detail === null ? undefined : clipEnd(pane.detail, DETAIL_LENGTH),
     live,
     stalled,
-    needsAttention: stalled || state === "blocked" || (state === "error" && !pane.dismissed),
+    needsAttention: stalled || state === "blocked" || (state === "error" && !pane.dismissed && !isErrand(pane)),
     costUsd: costOf(pane),
     startedAt: pane.started_at,
     lastEventAt: pane.last_event_at,

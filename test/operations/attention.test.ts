@@ -111,3 +111,19 @@ test("notify test names what is wrong, and nothing goes out unsigned", async () 
   });
   expect(hook.requests).toEqual([]);
 });
+
+test("an errand's failure is no news, needs no attention and leaves no note", async () => {
+  const hook = webhook();
+  const colibri = await startColibri({ env, config: hook.config });
+  const repo = makeRepo();
+  const errand = await fail(colibri, { repo, key: "colibri:doctor:1" });
+  const task = await fail(colibri, { repo });
+  await until(() => hook.taken.some(({ taskId }) => taskId === task.id));
+  expect(hook.taken).toHaveLength(1);
+  expect((await colibri.call("report.get")).failed.map((item) => item.task.id)).toEqual([task.id]);
+  const { panes } = await colibri.call("snapshot");
+  expect(panes.filter(({ needsAttention }) => needsAttention).map(({ id }) => id)).toEqual([task.id]);
+  const { stdout } = await colibri.cli("memory", "export");
+  expect(stdout).toContain(task.id);
+  expect(stdout).not.toContain(errand.id);
+});

@@ -54,3 +54,11 @@ test("it covers the time asked for, and says when it is cut", async () => {
   expect(await titles({ since: "midnight" })).toEqual([["night"], false]);
   expect(await titles({ since: "monday", limit: 2 })).toEqual([["evening", "night"], true]);
 });
+
+test("following a task that fails ends with the report's next command", async () => {
+  const colibri = await startColibri();
+  const { stdout, code } = await colibri.cli("intake-task", "--title", "Fails", "--follow", "--", "false");
+  const [{ next }] = (await colibri.call("report.get")).failed;
+  expect(code).toBe(1);
+  expect(stdout).toMatch(new RegExp(`Next\\W+${next}`));
+});

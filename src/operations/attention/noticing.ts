@@ -7,8 +7,8 @@ import type { EventPayloads } from "../../protocol/events.ts";
 import type { Notice } from "../../protocol/notice.ts";
 import { plain } from "../../protocol/plain-text.ts";
 import { formatStatus } from "../../protocol/wording.ts";
+import { isErrand } from "../../tasks/errands.ts";
 import { findTask } from "../../tasks/row.ts";
-import { landingCheckedBy } from "../landing/row.ts";
 import { needsOperator, nextCommand } from "../next-command.ts";
 
 const TEXT_LENGTH = 1000;
@@ -35,7 +35,7 @@ function sightTask(reader: Reader, { task }: EventPayloads["task.changed"]): Sig
     state: kind && `${kind}:${reason ?? ""}`,
     news() {
       const row = findTask(reader, id);
-      if (!kind || landingCheckedBy(reader, row)) return undefined;
+      if (!kind || isErrand(row)) return undefined;
       const text = `Task ${id} ${formatStatus(task)}: ${clipEnd(title, TEXT_LENGTH / 4)}${detail ? `. ${detail}` : ""}`;
       return { kind, text, taskId: id, reason, next: nextCommand(reader, row, task) };
     },

@@ -24,7 +24,7 @@ const CHECK_KEY = "colibri:landing:";
 
 export const checkKey = (landing: LandingRow, merged: string): string => `${CHECK_KEY}${landing.no}:${merged}`;
 
-/** The landing that a task was made to check, if it was. Such a task is no news in itself. */
+/** The landing that a task was made to check, if it was. */
 export function landingCheckedBy(reader: Reader, { key }: Pick<TaskRow, "key">): LandingRow | undefined {
   if (!key?.startsWith(CHECK_KEY)) return undefined;
   return reader.get("SELECT * FROM landings WHERE no = ?", Number.parseInt(key.slice(CHECK_KEY.length), 10));

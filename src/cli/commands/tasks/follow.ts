@@ -14,11 +14,15 @@ export async function followTask(command: Command, id: string): Promise<void> {
   else await printTranscript(daemon, id, { follow: true, format: "text" });
   const result = await daemon.call("task.get", { id });
   if (result.task.status !== "done") process.exitCode = EXIT.failed;
+  const { status, updatedAt } = result.task;
+  const report = status === "failed" ? await daemon.call("report.get", { since: updatedAt }) : undefined;
+  const next = report?.failed.find(({ task }) => task.id === result.task.id)?.next;
   show(command, result, ({ task }) => {
     const outcome = fields([
       ...outcomeFields(task),
       ["Files", !task.repo && task.workspace && plain(task.workspace)],
       ["Review", task.branch && `colibri diff ${task.id}`],
+      ["Next", next],
     ]);
     return `\n${taskLine(task)}\n${outcome}`;
   });

@@ -1,0 +1,4 @@
+import type { TaskRow } from "./row.ts";
+
+/** A task that Colibri submits for itself, as a landing's check or the doctor's trial. Its outcome is told there. */
+export const isErrand = ({ key }: Pick<TaskRow, "key">): boolean => !!key?.startsWith("colibri:");
