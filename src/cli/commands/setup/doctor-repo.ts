@@ -5,6 +5,7 @@ import type { Command } from "commander";
 import type { Client } from "../../../client/client.ts";
 import { isWithin } from "../../../host/files.ts";
 import { git } from "../../../host/git.ts";
+import { randomId } from "../../../host/ids.ts";
 import type { TranscriptEvent } from "../../../protocol/attempt-event.ts";
 import type { SystemCheck } from "../../../protocol/methods/system.ts";
 import { isFinished } from "../../../protocol/statuses.ts";
@@ -103,7 +104,7 @@ async function explain(task: TaskDetail, events: TranscriptEvent[]): Promise<str
 export async function checkRepo(command: Command, repo: string): Promise<SystemCheck[]> {
   const client = await connect(command);
   const trial = { title: "Doctor: setup and check on the untouched base", repo, command: ["true"], priority: 1000 };
-  const { id } = (await client.call("task.intake", trial)).task;
+  const { id } = (await client.call("task.intake", { ...trial, key: `colibri:doctor:${randomId(12)}` })).task;
   const { events, held } = await watch(client, id);
   const { task } = await client.call("task.get", { id });
   const reachedCheck = events.some((event) => event.type === "phase" && event.phase === "verify");

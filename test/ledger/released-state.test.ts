@@ -1,0 +1,38 @@
+import { expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Colibri, ROOT } from "../support/colibri.ts";
+
+/** Each release adds one, with make-fixture.ts. None is ever changed or removed. */
+const RELEASES = ["0.1.0"];
+
+test.each(RELEASES)("the state that %s wrote opens whole, and its work goes on", async (version) => {
+  const colibri = new Colibri();
+  await Bun.$`tar --extract --no-same-owner --file ${join(ROOT, `test/fixtures/state-${version}.tar.gz`)} --directory ${colibri.home}`;
+  await colibri.start();
+
+  const head = readFileSync(join(colibri.home, "head"), "utf8");
+  expect((await colibri.call("audit.verify", { head })).intact).toBe(true);
+  const { tasks } = await colibri.call("task.list");
+  const [dependant, board, parked, failed, checked] = tasks;
+  expect(checked).toMatchObject({
+    title: "Checked",
+    result: "checked",
+    costUsd: 0.0045,
+    changes: { paths: ["answer"] },
+  });
+  expect((await colibri.call("task.diff", { id: checked.id })).diff).toContain("+42");
+  expect(failed).toMatchObject({ status: "failed", exitCode: 3 });
+  expect((await colibri.call("task.create", { title: "Again", key: "board" })).task.id).toBe(board.id);
+  expect((await colibri.call("schedule.list")).schedules).toMatchObject([{ name: "nightly" }]);
+  expect((await colibri.call("token.list")).tokens).toMatchObject([{ name: "laptop" }]);
+  expect((await colibri.call("memory.recall", { query: "cafe", scope: "global" })).results).toMatchObject([
+    { sourceRef: "fixture" },
+  ]);
+
+  const [approval] = (await colibri.call("approval.list")).approvals;
+  await colibri.call("approval.decide", { id: approval.id, decision: "deny" });
+  await colibri.call("task.transition", { id: board.id, status: "done" });
+  for (const task of [parked, dependant]) expect((await colibri.finished(task)).status).toBe("done");
+  expect(readFileSync(join(colibri.workspaceOf(parked), "kept"), "utf8")).toBe("yes\n");
+});
