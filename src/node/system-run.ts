@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { familyOf, signalAll } from "../host/processes.ts";
 import { ColibriError, messageOf } from "../protocol/errors.ts";
 import type { CommandParams, RunReply } from "../protocol/node-commands.ts";
+import { inheritedEnv } from "./environment.ts";
 import { requirePermission } from "./permissions.ts";
 
 const MAX_OUTPUT_BYTES = 200_000;
@@ -10,9 +11,6 @@ const MAX_OUTPUT_BYTES = 200_000;
 const LINGER_MS = 200;
 /** What a caller may set. None of these changes which code runs. */
 const SETTABLE = /^(LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|CI|NO_COLOR|FORCE_COLOR|COLUMNS)$/;
-/** What a program gets of the node's own environment, which also holds keys. */
-const INHERITED =
-  /^(PATH|HOME|USER|LOGNAME|TMPDIR|LANG|LC_[A-Z]+|TZ|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|XDG_RUNTIME_DIR|DBUS_SESSION_BUS_ADDRESS)$/;
 
 /** Keeps the start of a stream, and reads on so that its writer is never held up. */
 function collect(stream: ReadableStream<Uint8Array>): { done: Promise<void>; take(): [text: string, cut: boolean] } {
@@ -48,9 +46,8 @@ export async function systemRun(
     throw new ColibriError("NOT_FOUND", `There is no directory ${cwd}.`);
   }
   deadline.throwIfAborted();
-  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name)));
   const child = await Promise.try(() =>
-    Bun.spawn(command, { cwd, env: { ...inherited, ...env }, stdio: ["ignore", "pipe", "pipe"], detached: true }),
+    Bun.spawn(command, { cwd, env: { ...inheritedEnv(), ...env }, stdio: ["ignore", "pipe", "pipe"], detached: true }),
   ).catch((error) => {
     throw new ColibriError("NOT_FOUND", `${command[0]} could not be started: ${messageOf(error)}`);
   });

@@ -5,6 +5,7 @@ import type { Readable, Writable } from "node:stream";
 import { removeTree } from "../../host/files.ts";
 import { familyOf, signalAll } from "../../host/processes.ts";
 import { clipStart } from "../../protocol/clip.ts";
+import { inheritedEnv } from "../environment.ts";
 
 const USUAL_NAMES = [
   ...["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge"],
@@ -62,6 +63,7 @@ export class Browser extends EventEmitter {
     const own = ["--remote-debugging-pipe", `--user-data-dir=${profile}`, ...QUIET, ...asRoot];
     this.child = spawn(program, [...own, ...flags, ...mode], {
       stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"],
+      env: inheritedEnv(),
       detached: true,
     });
     const [, , errors, input, output] = this.child.stdio as [null, null, Readable, Writable, Readable];
