@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { InvalidArgumentError } from "commander";
 import { parseDuration } from "../config/duration.ts";
+import { ColibriError, messageOf } from "../protocol/errors.ts";
 
 export function integer(text: string): number {
   if (!/^[-+]?\d+$/.test(text.trim())) throw new InvalidArgumentError("Expected a whole number.");
@@ -18,6 +19,14 @@ export function duration(text: string): number {
   const ms = parseDuration(text);
   if (ms === undefined) throw new InvalidArgumentError("Expected a duration such as 90s, 10m or 2h.");
   return ms;
+}
+
+export function json(text: string): Record<string, unknown> {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new ColibriError("INVALID_PARAMS", `Expected a JSON object, such as {"text": "hello"}. ${messageOf(error)}`);
+  }
 }
 
 /** For an option that may be given more than once. */

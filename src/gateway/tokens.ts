@@ -21,7 +21,7 @@ export interface TokenRow {
   revoked_at: number | null;
 }
 
-export interface TokenDraft extends Pick<TokenRow, "hash" | "kind" | "name"> {
+interface TokenDraft extends Pick<TokenRow, "hash" | "kind" | "name"> {
   scopes: Scope[];
   parent?: string;
   expiresAt?: number;

@@ -70,7 +70,8 @@ export function buildReport(tasks: Tasks, params: ParsedParams<"report.get">): R
   const ended = (status: string): ReportItem[] =>
     itemsOf(
       ledger.all(
-        `SELECT * FROM tasks INDEXED BY tasks_finished WHERE status IN ('done', 'failed', 'cancelled')
+        `SELECT * FROM tasks INDEXED BY tasks_finished
+         WHERE (status = 'done' OR status = 'failed' OR status = 'cancelled')
            AND status = ? AND updated_at >= ? ORDER BY updated_at DESC LIMIT ?`,
         status,
         since,

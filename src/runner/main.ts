@@ -32,7 +32,7 @@ export async function main([id = "", state = "", socket]: string[]): Promise<num
 }
 
 /** Sees one attempt through to the point where the daemon has recorded its end. */
-export async function ownAttempt(id: string, state: string, open: () => Promise<Client>, away?: Away): Promise<void> {
+async function ownAttempt(id: string, state: string, open: () => Promise<Client>, away?: Away): Promise<void> {
   const directory = attemptDirectory(state, id);
   if (!tryLock(directory.lock, LOCK_WAIT_MS)) return;
   // Sockets are bound by relative path, which no length of the state directory's path can break.

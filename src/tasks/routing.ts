@@ -8,7 +8,7 @@ import type { Why } from "./states.ts";
 import type { Tasks } from "./tasks.ts";
 
 /** The agent that plain commands are recorded under. */
-export const COMMAND_AGENT = "command";
+const COMMAND_AGENT = "command";
 
 /** Available by name with no config. It gets no task that did not ask for it, since it only follows scripts. */
 const TEST_AGENT = AgentSchema.parse({ harness: "test" });
@@ -21,7 +21,7 @@ export function agentNamed(config: Config, name: string): Agent | undefined {
 /** Whether a reason for waiting is that a provider is paused. */
 export const isPause = (reason: string | null): boolean => reason === "quota" || reason === "outage";
 
-export type Route = { agent: string } | Why;
+type Route = { agent: string } | Why;
 
 /**
  * Picks the least busy agent that has all of a lane's capabilities and is free to start, or says why there is none.

@@ -26,7 +26,7 @@ export interface Draft extends Omit<NewTask, "capabilities"> {
   warnings?: string[];
 }
 
-export type Submitter = Pick<Caller, "name" | "attempt">;
+type Submitter = Pick<Caller, "name" | "attempt">;
 
 export function boardDraft({ capabilities = [], ...task }: NewTask): Draft {
   return { ...task, kind: "board", lane: { by: "worker", capabilities }, request: {} };

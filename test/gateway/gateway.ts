@@ -3,7 +3,7 @@ import { signIn } from "../../src/client/websocket.ts";
 import { startColibri } from "../support/colibri.ts";
 import { onCleanup } from "../support/scratch.ts";
 
-export const ALL_SCOPES = ["read", "write", "spawn", "approve", "admin"];
+const ALL_SCOPES = ["read", "write", "spawn", "approve", "admin"];
 
 export function freePort() {
   using listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });

@@ -1,4 +1,5 @@
-CREATE INDEX tasks_finished ON tasks (status, updated_at) WHERE status IN ('done', 'failed', 'cancelled');
+-- Written with IN, this condition would build a table on every change to a task.
+CREATE INDEX tasks_finished ON tasks (status, updated_at) WHERE status = 'done' OR status = 'failed' OR status = 'cancelled';
 CREATE INDEX tasks_waiting_by_reason ON tasks (reason) WHERE status = 'waiting';
 
 CREATE TABLE landings (

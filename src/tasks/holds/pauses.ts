@@ -2,7 +2,8 @@ import type { Tx } from "../../ledger/ledger.ts";
 import type { Reader } from "../../ledger/sql.ts";
 import type { Pause } from "../../protocol/methods/tasks.ts";
 import { attemptById, liveAttempts } from "../attempt-row.ts";
-import { laneOf, requestOf, type TaskRow, taskByNo, workOf } from "../row.ts";
+import { isErrand } from "../errands.ts";
+import { laneOf, type TaskRow, taskByNo, workOf } from "../row.ts";
 import { stopInto } from "../steering.ts";
 import type { Tasks } from "../tasks.ts";
 import { isAttended } from "./attended.ts";
@@ -74,8 +75,6 @@ export function followPauses(tasks: Tasks): void {
     if (task.kind === "board" || previous === task.status || (task.status !== "done" && task.status !== "failed"))
       return;
     const { repo } = laneOf(task);
-    // The doctor's trials and landings' checks do no work, and trying them again must not pause anything.
-    const onlyChecks = requestOf(task).command?.join(" ") === "true";
-    if (repo !== undefined && !onlyChecks) countFailure(tasks, tx, task, repo);
+    if (repo !== undefined && !isErrand(task)) countFailure(tasks, tx, task, repo);
   });
 }

@@ -1,5 +1,4 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { messageOf } from "../../../protocol/errors.ts";
 import type { PairedNode, PairingRequest } from "../../../protocol/methods/nodes.ts";
 import type { RunReply } from "../../../protocol/node-commands.ts";
 import { plain, plainLines } from "../../../protocol/plain-text.ts";
@@ -8,6 +7,7 @@ import { call } from "../../connect.ts";
 import { EXIT } from "../../exit-codes.ts";
 import { fields, table } from "../../layout.ts";
 import { printJson, show, wantsJson, warn } from "../../output.ts";
+import { json } from "../../parsers.ts";
 import { invoke, withInvokeOptions } from "./invoking.ts";
 
 const listed = (names: string[]): string => plain(names.join(", "));
@@ -47,14 +47,6 @@ function renderPending({ requests }: { requests: PairingRequest[] }): string {
     ...[code, plain(name), plain(platform), address, briefly(commands)],
   ]);
   return `${table(["CODE", "NAME", "PLATFORM", "FROM", "OFFERS"], rows)}\nApprove only a code that the node itself shows.`;
-}
-
-function json(text: string): Record<string, unknown> {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new InvalidArgumentError(`Expected JSON: ${messageOf(error)}`);
-  }
 }
 
 function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {

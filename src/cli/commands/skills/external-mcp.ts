@@ -1,19 +1,11 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { plain, plainJson, plainLines } from "../../../protocol/plain-text.ts";
 import { examples } from "../../command.ts";
 import { call } from "../../connect.ts";
 import { EXIT } from "../../exit-codes.ts";
 import { table } from "../../layout.ts";
 import { show } from "../../output.ts";
-import { duration } from "../../parsers.ts";
-
-function json(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw new InvalidArgumentError('Expected a JSON object, such as {"text": "hello"}.');
-  }
-}
+import { duration, json } from "../../parsers.ts";
 
 export function externalMcp(command: Command): void {
   const callExample = `external-mcp call notes add '{"text": "hello"}'`;
