@@ -215,6 +215,11 @@ test("an error within a stream does not show the agent the key", async () => {
   expect(await (await post({ stream: true })).text()).toContain("Bad key [key]");
 });
 
+test("nor does an error that comes unstreamed, with status 200", async () => {
+  const { post } = await openMeter("openai-chat", [Response.json({ error: { message: `Bad key ${KEY}` } })]);
+  expect(await (await post({})).text()).toContain("Bad key [key]");
+});
+
 test("an agent that gives up on a call which is waiting for admission may be tried again", async () => {
   const unix = join(scratch(), "meter.sock");
   const hangUp = new AbortController();

@@ -106,6 +106,8 @@ export async function exchange(call: Call, book: (booking: Booking) => Promise<v
     });
     if (fault) await recorded;
   };
+  const shown = (bytes: Uint8Array): Uint8Array =>
+    tally.reading.error ? Buffer.from(redact(Buffer.from(bytes).toString())) : bytes;
   const source = upstream.body.getReader();
   const relay = new ReadableStream<Uint8Array>({
     async pull(sink) {
@@ -115,7 +117,7 @@ export async function exchange(call: Call, book: (booking: Booking) => Promise<v
         if (!booked) silence.refresh();
         if (!value || tally.reading.error) await end();
         if (!value) sink.close();
-        else sink.enqueue(tally.reading.error ? Buffer.from(redact(Buffer.from(value).toString())) : value);
+        else sink.enqueue(shown(value));
       } catch (error) {
         await end(outage("Its reply broke off", error));
         // Closing would pass half a reply off as a whole one.
@@ -124,5 +126,13 @@ export async function exchange(call: Call, book: (booking: Booking) => Promise<v
     },
     cancel: hangUp,
   });
-  return new Response(relay, { headers: { "content-type": type } });
+  // That an unstreamed reply is an error shows only at its end, and its reader waits for that anyway.
+  const parts: Uint8Array[] = [];
+  const whole = (): TransformStream<Uint8Array, Uint8Array> =>
+    new TransformStream({
+      transform: (part) => void parts.push(part),
+      flush: (sink) => sink.enqueue(shown(Buffer.concat(parts))),
+    });
+  const reply = call.streamed ? relay : relay.pipeThrough(whole());
+  return new Response(reply, { headers: { "content-type": type } });
 }
