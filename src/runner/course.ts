@@ -46,6 +46,8 @@ export async function carryOut(attempt: Attempt): Promise<void> {
   let guard: Guard | undefined;
   await step(async () => {
     for (const path of [task.workspace, task.home]) mkdirSync(path, { recursive: true });
+    // A runner that died before its start mark has left its sockets.
+    clearSandboxFiles(attempt);
     box = await openBox(attempt);
     guard = openGuard(attempt, box);
     forwardPorts(attempt, box);
@@ -102,7 +104,10 @@ async function save(attempt: Attempt, box: Box, ended: Ended): Promise<void> {
 async function finish(attempt: Attempt, box: Box | undefined, ended: Ended): Promise<void> {
   await box?.close();
   attempt.emit({ type: "ended", ...ended });
-  const { control, sockets, scratch, temp } = attempt.directory;
-  for (const path of [control, sockets, scratch, temp]) removeTree(path);
+  clearSandboxFiles(attempt);
   await removeCgroup(attempt.id);
+}
+
+function clearSandboxFiles({ directory: { control, sockets, scratch, temp } }: Attempt): void {
+  for (const path of [control, sockets, scratch, temp]) removeTree(path);
 }

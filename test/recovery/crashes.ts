@@ -91,7 +91,11 @@ export async function crashRepeatedly({ seed, live, kills }) {
   for (const [id, name] of acknowledged) {
     const task = await colibri.task(id);
     const found = faultsOf(task, colibri.workspaceOf(task), calls[name]?.length ?? 0, lostRunner.has(id));
-    faults.push(...found.filter(Boolean).map((fault) => `${id} ${fault}`));
+    faults.push(
+      ...found
+        .filter(Boolean)
+        .map((fault) => `${id} ${fault}${lostRunner.has(id) ? ", its runner having been killed" : ""}`),
+    );
   }
   const { intact, problem } = await colibri.call("audit.verify");
   return {

@@ -96,6 +96,17 @@ test("a runner that is launched again for an attempt that has ended runs nothing
   expect(await colibri.task(task.id)).toMatchObject({ status: "done", attempts: 1 });
 });
 
+test("a runner that died just before its start mark is replaced within the same attempt", async () => {
+  const colibri = await startColibri();
+  const task = await colibri.intake({
+    command: ["sh", "-c", `test -e again || { touch again; ${WAIT_FOR_RELEASE}; }`],
+  });
+  const directory = join(await colibri.blocked(task), "../../..");
+  rmSync(join(directory, "started"));
+  killRunners(colibri);
+  expect(await colibri.finished(task)).toMatchObject({ status: "done", attempts: 1 });
+});
+
 test("an agent that crashes is noticed at once, though a child of its holds on", async () => {
   const colibri = await startColibri();
   const task = await colibri.finished(colibri.script(["run: sleep 50 & kill -9 $PPID"]));

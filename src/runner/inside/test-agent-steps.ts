@@ -22,7 +22,9 @@ async function useTool(
 ): Promise<undefined> {
   const callId = randomId(8);
   print(toolStart(callId, tool, input));
-  const { allow, reason, performed } = await askGate({ callId, tool, input });
+  const { allow, rule, reason, performed } = await askGate({ callId, tool, input });
+  // Its runner has died. Ending here leaves the step for the next attempt, as a model would try it again.
+  if (rule === "no-answer") throw new Error(reason);
   if (!allow) {
     print({ type: "tool_end", callId, failed: performed?.exitCode !== 0, output: performed?.output ?? reason });
     return;
