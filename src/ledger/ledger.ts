@@ -60,7 +60,6 @@ export class Ledger implements Reader {
       PRAGMA foreign_keys = ON;
       PRAGMA temp_store = MEMORY;
       PRAGMA cache_size = -16384;
-      PRAGMA wal_autocheckpoint = 4000;
     `);
     migrate(this.database);
     this.sql = new Statements(this.database);
