@@ -18,6 +18,6 @@ export async function askGate(params: Ask): Promise<Ruling> {
     const client = await Client.open(dialSocket(process.env.COLIBRI_DAEMON_SOCKET ?? ""));
     return await client.call("gate.ask", params).finally(() => client.close());
   } catch (error) {
-    return unanswered(error);
+    return { ...unanswered(error), rule: "no-runner" };
   }
 }

@@ -24,7 +24,7 @@ async function useTool(
   print(toolStart(callId, tool, input));
   const { allow, rule, reason, performed } = await askGate({ callId, tool, input });
   // Its runner has died. Ending here leaves the step for the next attempt, as a model would try it again.
-  if (rule === "no-answer") throw new Error(reason);
+  if (rule === "no-runner") throw new Error(reason);
   if (!allow) {
     print({ type: "tool_end", callId, failed: performed?.exitCode !== 0, output: performed?.output ?? reason });
     return;
