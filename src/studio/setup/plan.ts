@@ -1,18 +1,8 @@
-import {
-  chmodSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync, lstatSync, readFileSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { getNodeValue, type Node } from "jsonc-parser";
 import { isWithin } from "../../host/files.ts";
+import { type Replacement, targetOf, writeAside } from "../../host/user-files.ts";
 import { ColibriError, messageOf } from "../../protocol/errors.ts";
 import { isJsonObject } from "../../protocol/json-object.ts";
 import { EDITORS, type Editor, type EditorName, type Launcher, zedTasks } from "./editors.ts";
@@ -98,10 +88,6 @@ function tasksChange(path: string, { remove, ...launcher }: Setup): FileChange {
   });
 }
 
-/** Where a file, which may not exist yet, is once links are followed. */
-const targetOf = (path: string): string =>
-  existsSync(path) ? realpathSync(path) : join(targetOf(dirname(path)), basename(path));
-
 /** Works out every file before any is written, so that a broken one stops them all. */
 export function planSetup(name: EditorName, setup: Setup): FileChange[] {
   const { key, extra, userFiles, projectFile }: Editor = EDITORS[name];
@@ -127,22 +113,17 @@ export function planSetup(name: EditorName, setup: Setup): FileChange[] {
   return changes;
 }
 
-/** Every file is written aside before any is replaced. Each keeps its mode, and a link to it stays a link. */
+/** Every file is written aside before any is replaced. */
 export function applySetup(changes: FileChange[]): void {
-  const written: [fresh: string, target: string][] = [];
+  const written: Replacement[] = [];
   for (const { path, text } of changes) {
     if (text === undefined) continue;
     try {
-      const target = targetOf(path);
-      const fresh = `${target}.${process.pid}`;
-      mkdirSync(dirname(target), { recursive: true });
-      writeFileSync(fresh, text, { mode: 0o600, flag: "wx", flush: true });
-      written.push([fresh, target]);
-      if (existsSync(target)) chmodSync(fresh, statSync(target).mode);
+      written.push(writeAside(path, text));
     } catch (error) {
-      for (const [fresh] of written) rmSync(fresh);
+      for (const replacement of written) replacement.discard();
       throw cannotEdit(path, error);
     }
   }
-  for (const [fresh, target] of written) renameSync(fresh, target);
+  for (const replacement of written) replacement.commit();
 }

@@ -1,15 +1,7 @@
-import {
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
+import { writeAside } from "../../../host/user-files.ts";
 import { ColibriError, messageOf } from "../../../protocol/errors.ts";
 import { isJsonObject } from "../../../protocol/json-object.ts";
 import { type HookEntry, hookEntry } from "../../../runner/harnesses/hook/settings.ts";
@@ -63,14 +55,6 @@ function withHook(text: string, argv: string[] | undefined): string {
   return text.includes("\r\n") ? json.replaceAll("\n", "\r\n") : json;
 }
 
-/** A link into someone's dotfiles stays a link, and a file that may hold keys keeps its mode. */
-function replaceFile(file: string, text: string): void {
-  const real = existsSync(file) ? realpathSync(file) : file;
-  mkdirSync(dirname(real), { recursive: true });
-  writeFileSync(`${real}.colibri`, text, { mode: statSync(real, { throwIfNoEntry: false })?.mode ?? 0o600 });
-  renameSync(`${real}.colibri`, real);
-}
-
 /** Makes the user's own harness run `argv` before each tool call, or no longer. Gives the file that says so. */
 export function setHook(harness: Hooked, argv: string[] | undefined): string {
   const [variable, usual, name] = PLACES[harness];
@@ -80,9 +64,9 @@ export function setHook(harness: Hooked, argv: string[] | undefined): string {
     if (harness !== "pi") {
       const before = exists ? new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file)) : "";
       const after = withHook(before, argv);
-      if (after !== before) replaceFile(file, after);
+      if (after !== before) writeAside(file, after).commit();
     } else if (argv) {
-      replaceFile(file, piExtension(argv));
+      writeAside(file, piExtension(argv)).commit();
     } else {
       rmSync(file, { force: true });
     }
