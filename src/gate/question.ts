@@ -1,9 +1,8 @@
 import { isJsonObject } from "../protocol/json-object.ts";
-import { agentNamed } from "../tasks/routing.ts";
 import { laneOf, type TaskRow } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import type { CallContext } from "./floor/floor.ts";
-import type { Identity } from "./floor/policy.ts";
+import { type Identity, identify } from "./floor/identity.ts";
 import type { ToolCall } from "./floor/tools.ts";
 
 /** An action that is put to the gate. */
@@ -45,11 +44,9 @@ export function wordingOf({ call }: Pick<Question, "call">): string {
 }
 
 /** A task as policy sees it. */
-export function identityOf(tasks: Tasks, task: TaskRow): Identity {
-  const lane = laneOf(task);
-  const agent = task.agent ?? lane.agent;
-  const capabilities = agent === undefined ? undefined : agentNamed(tasks.config.current, agent)?.capabilities;
-  return { agent, task: task.id, repo: lane.repo, capabilities };
+export function identityOf(tasks: Tasks, task: TaskRow, node?: string): Identity {
+  const { agent, repo } = laneOf(task);
+  return identify(tasks.config.current, { agent: task.agent ?? agent, task: task.id, node, repo });
 }
 
 /** Where a call runs when no runner has said: in a sandbox whose files are not known. */

@@ -11,6 +11,7 @@ import { advise } from "./authorise.ts";
 import { decide } from "./deciding.ts";
 import { listDecisions } from "./decisions.ts";
 import { screenEntries } from "./entry/entry.ts";
+import { identify } from "./floor/identity.ts";
 import type { Gate } from "./gate.ts";
 import { listGrants, revokeGrant } from "./grants.ts";
 import { retryUnanswered } from "./jev/retrying.ts";
@@ -39,7 +40,7 @@ export function gateSubject(gate: Gate): Subject {
     const node = isAway(attempt) ? specOf(attempt).place?.name : undefined;
     // The paths of a runner elsewhere mean nothing on this machine.
     const hostPaths = isAway(attempt) ? {} : scene.hostPaths;
-    const identity = { ...identityOf(tasks, task), node };
+    const identity = identityOf(tasks, task, node);
     return {
       call: { tool, input },
       context: { ...scene, hostPaths, cwd: cwd ?? scene.workspace, disposable: true, identity },
@@ -74,7 +75,11 @@ export function gateSubject(gate: Gate): Subject {
       "gate.advise": {
         read({ tool, input, cwd, workspace, agent }, caller) {
           const scene = { workspace, cwd, home: homedir(), hostPaths: { "/": "/" } };
-          const context = { ...scene, disposable: false, identity: { agent, repo: workspace } };
+          const context = {
+            ...scene,
+            disposable: false,
+            identity: identify(config.current, { agent, repo: workspace }),
+          };
           return advise(gate, { call: { tool, input }, context, asker: agent ?? caller.name });
         },
       },

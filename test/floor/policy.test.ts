@@ -3,7 +3,9 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { proposeNetwork } from "../../src/cli/commands/setup/proposals/network.ts";
 import { loadPolicy } from "../../src/gate/floor/policy.ts";
+import { openApprovals } from "../gate/support.ts";
 import { Colibri, ROOT, startColibri } from "../support/colibri.ts";
+import { makeRepo } from "../support/repo.ts";
 import { onCleanup, scratch, writeFiles } from "../support/scratch.ts";
 import { refusalOf, until } from "../support/until.ts";
 import { judge, judgeTool } from "./judge.ts";
@@ -13,16 +15,38 @@ const NO_MAKE = '@id("no-make") forbid (principal, action, resource) when { reso
 const check = (colibri, command, more) =>
   colibri.call("gate.check", { tool: "bash", input: { command }, workspace: "/nowhere", disposable: true, ...more });
 
+const manual = readFileSync(join(ROOT, "docs/policy.md"), "utf8");
+const EXAMPLES = [...manual.matchAll(/```cedar\n(.*?)```/gs)].map(([, text]) => text).join("\n");
+
+test("a rule knows a repository by its configured name, in a task, a check and your own checkout", async () => {
+  const repo = makeRepo();
+  const config = `[repos.shop]\npath = "${repo}"`;
+  const colibri = await startColibri({ config, files: { "policy/a.cedar": EXAMPLES } });
+  const command = "touch db/migrations/1.sql";
+  await colibri.script([`run: ${command}`], { repo });
+  const verdicts = [
+    ...(await openApprovals(colibri)),
+    await colibri.json("gate", "check", "--repo", "shop", command),
+    await colibri.json("gate", "check", "--repo", ".", command, { cwd: repo }),
+    await colibri.call("gate.advise", { tool: "bash", input: { command }, workspace: repo, cwd: repo }),
+  ];
+  expect(verdicts.map(({ rule }) => rule)).toEqual(Array(4).fill("ask-for-migrations"));
+});
+
+test("a misspelt agent, repository or host is refused, and not judged as some other", async () => {
+  const colibri = await startColibri();
+  expect((await colibri.cli("gate", "check", "--agent", "codre", "ls")).stderr).toContain("no [agents.codre]");
+  expect((await colibri.cli("gate", "check", "--repo", "shpo", "ls")).stderr).toContain("[repos]");
+  expect((await colibri.cli("gate", "replay", "--allow-host", "https://example.com")).stderr).toContain("not a URL");
+});
+
 test("the examples in the manual do what it says", async () => {
-  const manual = readFileSync(join(ROOT, "docs/policy.md"), "utf8");
-  const policy = await policyOf([...manual.matchAll(/```cedar\n(.*?)```/gs)].map(([, text]) => text).join("\n"));
+  const policy = await policyOf(EXAMPLES);
   const verdict = (command, identity) => judge(command, { policy, identity }).rule;
   expect([verdict("cat .env"), verdict("cat ~/.env")].map((rule) => rule === "read-secret")).toEqual([false, true]);
   expect(verdict("git push origin topic", { capabilities: ["release"] })).toBe("release-may-push");
   expect(verdict("git push origin topic", { capabilities: ["docs"] })).toBe("push");
-  expect(verdict("touch db/migrations/1.sql", { repo: "shop" })).toBe("ask-for-migrations");
-  expect(verdict("touch db/migrations/1.sql", { repo: "blog" })).toBe("ordinary-edit");
-  expect(judge("touch db/migrations/1.sql", { policy, identity: { repo: "shop" } }).decision).toBe("require_grant");
+  expect(verdict("touch db/migrations/1.sql", { repoName: "blog" })).toBe("ordinary-edit");
   expect(judge("terraform apply", { policy })).toMatchObject({ decision: "block", rule: "no-terraform" });
 });
 

@@ -3,8 +3,9 @@ import type { Ground } from "../../ledger/subject.ts";
 import type { Judgement } from "../../protocol/effect.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { PolicyFile } from "../../protocol/methods/policy.ts";
+import type { Identity } from "./identity.ts";
 import { ownPaths, type Scene } from "./places.ts";
-import { type Identity, loadPolicy, type Policy } from "./policy.ts";
+import { loadPolicy, type Policy } from "./policy.ts";
 import { hashPolicy, readPolicyFiles } from "./policy-files.ts";
 import type { ToolCall } from "./tools.ts";
 

@@ -2,15 +2,8 @@ import { clipEnd } from "../../protocol/clip.ts";
 import type { Effect, EffectKind, JudgedEffect, Judgement } from "../../protocol/effect.ts";
 import type { PolicyFile } from "../../protocol/methods/policy.ts";
 import { isStanding } from "./hosts.ts";
+import type { Identity } from "./identity.ts";
 import { hashPolicy } from "./policy-files.ts";
-
-export interface Identity {
-  agent?: string;
-  task?: string;
-  node?: string;
-  repo?: string;
-  capabilities?: string[];
-}
 
 /** All that a policy sees of a call besides its effects. Record it with them, to judge them again. */
 export interface Circumstances {
@@ -52,8 +45,8 @@ export async function loadPolicy(files: PolicyFile[], allowHosts: string[]): Pro
   const hash = hashPolicy(files, allowHosts);
 
   const judgeEffects = (effects: Effect[], { tool, disposable, identity = {} }: Circumstances): Judgement => {
-    const { agent = "", task = "", node = "", repo = "", capabilities = [] } = identity;
-    const principal = { name: agent, task, node, repo, capabilities };
+    const { agent = "", task = "", node = "", repo = "", repoName = repo, capabilities = [] } = identity;
+    const principal = { name: agent, task, node, repo: repoName, capabilities };
     const context = { tool: tool.toWellFormed(), disposable };
     const judged = effects.map((effect): JudgedEffect => {
       const { kind, target, place, program, secret = false, port } = effect;

@@ -1,6 +1,9 @@
 import type { Subject } from "../../ledger/subject.ts";
 import { ColibriError, messageOf } from "../../protocol/errors.ts";
+import { resolveCheckout } from "../../tasks/repos/pin.ts";
+import { agentNamed } from "../../tasks/routing.ts";
 import type { Floor } from "./floor.ts";
+import { identify } from "./identity.ts";
 import { BUILT_IN, watchPolicyFiles } from "./policy-files.ts";
 import schema from "./schema.cedarschema" with { type: "text" };
 
@@ -20,9 +23,14 @@ export function policySubject(floor: Floor): Subject {
   return {
     handlers: {
       "gate.check": {
-        read({ tool, input, agent, repo, node, ...scene }) {
-          const capabilities = agent === undefined ? [] : config.current.agents[agent]?.capabilities;
-          return floor.judge({ tool, input }, { ...scene, identity: { agent, repo, node, capabilities } });
+        async read({ tool, input, agent, repo, node, ...scene }) {
+          // In someone's own checkout the agent is theirs, and need not be in the config.
+          if (agent !== undefined && scene.disposable && !agentNamed(config.current, agent)) {
+            throw new ColibriError("NOT_FOUND", `The config has no [agents.${agent}].`);
+          }
+          const checkout = repo && (await resolveCheckout(floor.ground, repo));
+          const identity = identify(config.current, { agent, node, repo: checkout });
+          return floor.judge({ tool, input }, { ...scene, identity });
         },
       },
       "policy.get": {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { HostPattern } from "../../config/sections/policy.ts";
 import { Decision, Verdict } from "../effect.ts";
 import { Done, filledText, Instant, Name, Nothing, TaskId, text } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
@@ -184,7 +185,7 @@ export const gateMethods = {
     scopes: ["read"],
     params: z.strictObject({
       files: z.array(PolicyFile).max(1000).optional().describe("In place of the operator's files that are in force"),
-      allowHosts: z.array(Name).max(1000).optional().describe("In addition to `allow_hosts`"),
+      allowHosts: z.array(HostPattern).max(1000).optional().describe("In addition to `allow_hosts`"),
       taskId: TaskId.optional(),
       limit: z.int().min(1).max(1_000_000).optional().describe("How many of the newest decisions; 10,000 by default"),
     }),

@@ -30,7 +30,7 @@ export const policyMethods = {
       disposable: z.boolean().default(true).describe("False for someone's own checkout"),
       cwd: AbsolutePath.optional(),
       agent: Name.optional(),
-      repo: z.string().optional(),
+      repo: z.string().optional().describe("A name under `[repos]`, or the absolute path of a checkout"),
       node: Name.optional(),
     }),
     result: Judgement,

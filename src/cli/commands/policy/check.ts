@@ -1,14 +1,16 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { clipEnd } from "../../../protocol/clip.ts";
-import type { Decision, Judgement } from "../../../protocol/effect.ts";
+import type { Judgement } from "../../../protocol/effect.ts";
 import { ColibriError, messageOf } from "../../../protocol/errors.ts";
 import { plain } from "../../../protocol/plain-text.ts";
 import { examples } from "../../command.ts";
 import { call } from "../../connect.ts";
 import { EXIT } from "../../exit-codes.ts";
 import { fields, table } from "../../layout.ts";
-import { green, red, show, yellow } from "../../output.ts";
+import { show } from "../../output.ts";
+import { repository } from "../../parsers.ts";
+import { decisionCell } from "../gate/decisions.ts";
 
 interface CheckOptions {
   tool?: string;
@@ -19,20 +21,17 @@ interface CheckOptions {
   node?: string;
 }
 
-const COLOURS = { allow: green, require_grant: yellow, block: red };
 const EXITS = { allow: EXIT.ok, require_grant: EXIT.failed, block: EXIT.refused };
-
-const coloured = (decision: Decision): string => COLOURS[decision](decision);
 
 function render({ decision, rule, reason, policyHash, effects }: Judgement): string {
   const summary = fields([
-    ["Decision", coloured(decision)],
+    ["Decision", decisionCell(decision)],
     ["Rule", plain(rule)],
     ["Reason", plain(reason)],
     ["Policy", policyHash],
   ]);
   const rows = effects.map((effect) => [
-    coloured(effect.decision),
+    decisionCell(effect.decision),
     plain(effect.rule),
     effect.kind + (effect.secret ? " (secret)" : ""),
     effect.place === "none" ? "" : effect.place,
@@ -56,7 +55,7 @@ export function check(command: Command): void {
     .option("--workspace <path>", "where it would run (default: a sandbox's /workspace)")
     .option("--checkout", "judge it for your own checkout, here or at --workspace, where work can be lost")
     .option("--agent <name>", "the agent that asks")
-    .option("--repo <name>", "the repository that it works on")
+    .option("--repo <path>", "the checkout or configured repository that it works on", repository)
     .option("--node <name>", "the node that it runs on")
     .addHelpText("after", "\nExits with 0 for allow, 1 for require_grant and 5 for block.")
     .addHelpText(

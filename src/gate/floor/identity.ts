@@ -1,0 +1,21 @@
+import type { Config } from "../../config/schema.ts";
+import { repoConfig } from "../../tasks/repos/configured.ts";
+import { agentNamed } from "../../tasks/routing.ts";
+
+/** Who asks, as policy sees it. */
+export interface Identity {
+  agent?: string;
+  task?: string;
+  node?: string;
+  /** The checkout's real path, which grants are bound to. */
+  repo?: string;
+  /** Its name under `[repos]`, which rules know it by. */
+  repoName?: string;
+  capabilities?: string[];
+}
+
+/** Adds what the config says of the agent and the repository. */
+export function identify(config: Config, { agent, task, node, repo }: Identity): Identity {
+  const capabilities = agent === undefined ? undefined : agentNamed(config, agent)?.capabilities;
+  return { agent, task, node, repo, repoName: repoConfig(config, repo)?.name, capabilities };
+}
