@@ -4,8 +4,6 @@ import type { Caller } from "../protocol/caller.ts";
 import { ColibriError } from "../protocol/errors.ts";
 import type { ParsedParams, Result } from "../protocol/methods.ts";
 
-const CATCH_UP_PAGE = 200;
-
 const subscribed = new WeakSet<Caller>();
 
 /** The payload is stored as JSON, so it goes out without being parsed. */
@@ -37,7 +35,7 @@ export function subscribe(
   const catchUp = async (): Promise<void> => {
     await new Promise(setImmediate);
     while (!caller.signal.aborted && sent < ledger.head.seq) {
-      send(readEvents(ledger, sent, CATCH_UP_PAGE));
+      send(readEvents(ledger, sent));
       await caller.drained();
       await new Promise(setImmediate);
     }

@@ -1,25 +1,30 @@
 import type { Result } from "../protocol/methods.ts";
-import { digestOf, GENESIS, type Head, linkOf, type StoredEvent } from "./chain.ts";
+import { digestOf, GENESIS, type Head, headAfter, type Link, readLinks } from "./chain.ts";
 import type { Reader } from "./sql.ts";
 
-const PAGE = 500;
+const PROOF = ", lower(hex(digest)) AS digest, lower(hex(hash)) AS hash, salt";
 
-interface ChainRow extends StoredEvent {
+interface ProvenLink extends Link {
   digest: string;
   hash: string;
   salt: string | null;
 }
 
 const format = (head: Head): string => `${head.seq}:${head.hash}`;
+const seqOf = (head = "0"): number => Number.parseInt(head, 10);
 
-function faultIn(row: ChainRow, expected: Head, earlier: string | undefined): string | undefined {
-  if (row.seq !== expected.seq) return `Event ${expected.seq} is missing.`;
-  if (row.hash !== expected.hash) return `Event ${row.seq} does not follow from the one before it.`;
-  if (row.payload !== null && digestOf(row.salt ?? "", row.payload) !== row.digest) {
-    return `The payload of event ${row.seq} was altered.`;
+function faultIn(link: ProvenLink, previous: Head, head: Head, earlier: string | undefined): string | undefined {
+  const first = previous.seq + 1;
+  const count = link.names.split("\n").length;
+  const which = count === 1 ? `event ${first}` : `events ${first} to ${link.seq}`;
+  if (link.seq > previous.seq + count) return `Event ${first} is missing.`;
+  if (link.seq < previous.seq + count || link.hash !== head.hash) return `The chain breaks at ${which}.`;
+  if (link.payloads !== null && digestOf(link.salt ?? "", link.payloads) !== link.digest) {
+    return `What was recorded of ${which} was altered.`;
   }
-  if (earlier?.startsWith(`${row.seq}:`) && earlier !== format(expected)) {
-    return `The log was rewritten: event ${row.seq} is not the one that the given head names.`;
+  const earlierSeq = seqOf(earlier);
+  if (earlierSeq >= first && earlierSeq <= head.seq && earlier !== format(head)) {
+    return `The log was rewritten: event ${earlierSeq} is not the one that the given head names.`;
   }
   return undefined;
 }
@@ -36,22 +41,17 @@ export async function verifyChain(reader: Reader, earlier?: string): Promise<Res
     head: format(head),
     problem,
   });
-  for (;;) {
-    const rows = reader.all<ChainRow>(
-      `SELECT seq, at, name, lower(hex(digest)) AS digest, lower(hex(hash)) AS hash, salt, payload
-       FROM events WHERE seq > ? ORDER BY seq LIMIT ${PAGE}`,
-      head.seq,
-    );
-    for (const row of rows) {
-      const expected = linkOf(head, row.at, row.name, row.digest);
-      const fault = faultIn(row, expected, earlier);
+  for (let more = true; more; await new Promise(setImmediate)) {
+    const links = readLinks<ProvenLink>(reader, head.seq, PROOF);
+    for (const link of links) {
+      const next = headAfter(head, link, link.digest);
+      const fault = faultIn(link, head, next, earlier);
       if (fault) return verdict(fault);
-      head = expected;
+      head = next;
     }
-    if (rows.length < PAGE) break;
-    await new Promise(setImmediate);
+    more = links.length > 0;
   }
-  const earlierSeq = Number.parseInt(earlier ?? "0", 10);
+  const earlierSeq = seqOf(earlier);
   if (earlierSeq <= head.seq) return verdict();
   return verdict(`The log was cut: it ends at event ${head.seq}, and the given head is event ${earlierSeq}.`);
 }

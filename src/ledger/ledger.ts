@@ -1,11 +1,12 @@
-import { Database, SQLiteError } from "bun:sqlite";
+import { Database, type SQLiteError } from "bun:sqlite";
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Clock } from "../host/clock.ts";
 import type { Log } from "../host/log.ts";
 import { ColibriError } from "../protocol/errors.ts";
 import type { EventName, EventPayloads } from "../protocol/events.ts";
-import { appendEvent, type Head, readHead, type StoredEvent } from "./chain.ts";
+import { Batch, isStorageFault } from "./batch.ts";
+import { type Head, readHead, type StoredEvent } from "./chain.ts";
 import { migrate } from "./migrate.ts";
 import { type Binding, type Reader, Statements } from "./sql.ts";
 
@@ -15,9 +16,14 @@ export interface Tx extends Reader {
   run: Statements["run"];
   /** Appends to the event log. */
   emit<Name extends EventName>(name: Name, payload: EventPayloads[Name]): void;
+  /** Leaves an item for `gatherer` to store with the commit's others. Changes in the same commit do not see it. */
+  gather<Item>(gatherer: Gatherer<Item>, item: Item): void;
   /** Runs once the change is durable, and never if it is rolled back. Effects outside the ledger belong here. */
   afterCommit(action: () => void): void;
 }
+
+/** Stores, in one go, what the changes of a commit left for it. If it throws, they all fail. */
+export type Gatherer<Item> = (tx: Pick<Tx, "run">, items: Item[]) => void;
 
 /** It must be synchronous, and may throw to undo itself. */
 export type Change<Value> = (tx: Tx) => Value;
@@ -104,10 +110,10 @@ export class Ledger implements Reader {
     const batch = this.queue.splice(0, MAX_BATCH);
     if (batch.length === 0) return;
     if (this.queue.length > 0) setImmediate(() => this.flush());
-    const tx = new Batch(this.sql, this.head, this.clock.now());
+    let tx: Batch;
     let replies: (() => void)[];
     try {
-      this.sql.run("BEGIN IMMEDIATE");
+      tx = new Batch(this.sql, this.head, this.clock.now());
       replies = batch.map(({ change, resolve, reject }) => {
         try {
           const value = tx.apply(change);
@@ -117,13 +123,12 @@ export class Ledger implements Reader {
           return () => reject(error);
         }
       });
-      this.sql.run("COMMIT");
+      this.head = tx.commit();
     } catch (error) {
       if (this.database.inTransaction) this.sql.run("ROLLBACK");
       for (const { reject } of batch) reject(isStorageFault(error) ? storageFull(error) : error);
       return;
     }
-    this.head = tx.head;
     for (const reply of replies) reply();
     for (const action of tx.actions) this.guard(action);
     if (tx.events.length > 0) for (const follower of this.followers) this.guard(() => follower(tx.events));
@@ -136,59 +141,6 @@ export class Ledger implements Reader {
       this.log.error("An action after a commit failed", error);
     }
   }
-}
-
-/** The open transaction, and what will be published if it commits. */
-class Batch implements Tx {
-  head: Head;
-  readonly now: number;
-  readonly events: StoredEvent[] = [];
-  readonly actions: (() => void)[] = [];
-  readonly get: Tx["get"];
-  readonly all: Tx["all"];
-  readonly run: Tx["run"];
-  private readonly sql: Statements;
-
-  constructor(sql: Statements, head: Head, now: number) {
-    this.sql = sql;
-    this.head = head;
-    this.now = now;
-    this.get = sql.get.bind(sql);
-    this.all = sql.all.bind(sql);
-    this.run = sql.run.bind(sql);
-  }
-
-  emit<Name extends EventName>(name: Name, value: EventPayloads[Name]): void {
-    const payload = JSON.stringify(value);
-    this.head = appendEvent(this.sql, this.head, this.now, name, payload);
-    this.events.push({ seq: this.head.seq, at: this.now, name, payload });
-  }
-
-  afterCommit(action: () => void): void {
-    this.actions.push(action);
-  }
-
-  apply<Value>(change: Change<Value>): Value {
-    const before = { head: this.head, events: this.events.length, actions: this.actions.length };
-    this.run("SAVEPOINT change");
-    try {
-      const value = change(this);
-      this.run("RELEASE change");
-      return value;
-    } catch (error) {
-      if (isStorageFault(error)) throw error;
-      this.run("ROLLBACK TO change");
-      this.run("RELEASE change");
-      this.head = before.head;
-      this.events.length = before.events;
-      this.actions.length = before.actions;
-      throw error;
-    }
-  }
-}
-
-function isStorageFault(error: unknown): error is SQLiteError {
-  return error instanceof SQLiteError && /^SQLITE_(FULL|IOERR)/.test(error.code ?? "");
 }
 
 function storageFull(cause: SQLiteError): ColibriError {

@@ -3,7 +3,7 @@ import { VERSION } from "../host/self.ts";
 import type { Subject } from "../ledger/subject.ts";
 import { ColibriError, messageOf } from "../protocol/errors.ts";
 import { currentLoad } from "../tasks/attempt-row.ts";
-import { countTasks } from "../tasks/listing.ts";
+import { countTasks } from "../tasks/counts.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { ledgerBytes } from "./retention/logs.ts";
 

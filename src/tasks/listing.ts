@@ -1,7 +1,5 @@
-import type { Reader } from "../ledger/sql.ts";
 import { matcherFor } from "../protocol/matching.ts";
 import type { ParsedParams, Result } from "../protocol/methods.ts";
-import type { TaskStatus } from "../protocol/task.ts";
 import { type TaskRow, taskByNo } from "./row.ts";
 import type { Tasks } from "./tasks.ts";
 import { listedViewOf } from "./view.ts";
@@ -48,9 +46,4 @@ export async function searchTasks(tasks: Tasks, params: ParsedParams<"task.searc
     }
     if (rows.length < SEARCH_STRIDE) return pageOf(tasks, found, limit);
   }
-}
-
-export function countTasks(reader: Reader): Record<TaskStatus, number> {
-  const rows = reader.all<{ status: TaskStatus; count: number }>("SELECT status, count FROM task_counts");
-  return Object.fromEntries(rows.map(({ status, count }) => [status, count])) as Record<TaskStatus, number>;
 }

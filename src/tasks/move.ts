@@ -1,6 +1,7 @@
 import type { Tx } from "../ledger/ledger.ts";
 import { ColibriError } from "../protocol/errors.ts";
 import type { Task, TaskStatus } from "../protocol/task.ts";
+import { recount } from "./counts.ts";
 import { type TaskRow, type Work, workOf } from "./row.ts";
 import { mayMove, type State } from "./states.ts";
 import type { Tasks } from "./tasks.ts";
@@ -47,10 +48,7 @@ function assign(task: TaskRow, state: State, now: number): void {
 
 /** Publishes a change to a task. `previous` is its status before, and undefined when it is new. */
 export function announce(tasks: Tasks, tx: Tx, task: TaskRow, previous: TaskStatus | undefined): Task {
-  if (previous !== task.status) {
-    tx.run("UPDATE task_counts SET count = count + 1 WHERE status = ?", task.status);
-    if (previous) tx.run("UPDATE task_counts SET count = count - 1 WHERE status = ?", previous);
-  }
+  if (previous !== task.status) tx.gather(recount, { from: previous, to: task.status });
   const view = viewOf(tasks, task);
   tx.emit("task.changed", { task: view });
   tx.afterCommit(() => tasks.activity.notify(task.no));

@@ -2,6 +2,7 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { verifyChain } from "../../src/ledger/audit.ts";
+import { readEvents } from "../../src/ledger/chain.ts";
 import { startColibri } from "../support/colibri.ts";
 import { openLedger } from "../support/in-process.ts";
 import { scratch } from "../support/scratch.ts";
@@ -24,6 +25,7 @@ test("changes that arrive together share a commit, and one that fails leaves no 
     tx.emit("alert", { topic: "test", text: "undone" });
     tx.run("UPDATE task_counts SET count = 9");
     tx.afterCommit(() => ran.push("undone"));
+    tx.gather((_, items) => ran.push(...items), "undone");
     throw new Error("No");
   };
   await Promise.all([alert(ledger, "a"), refusalOf(ledger.write(fail)), alert(ledger, "b")]);
@@ -32,6 +34,27 @@ test("changes that arrive together share a commit, and one that fails leaves no 
   expect(ledger.get("SELECT sum(count) AS total FROM task_counts").total).toBe(0);
   expect(await verifyChain(ledger)).toMatchObject({ intact: true, events: 2 });
   expect(ledger.get("PRAGMA synchronous").synchronous).toBe(2);
+});
+
+test("the events of large and small commits read back in order from any point", async () => {
+  const ledger = openLedger();
+  const texts = [];
+  for (const size of [1, 700, 3, 256, 1]) {
+    const added = Array.from({ length: size }, (_, index) => `${size}\n${index}`);
+    await Promise.all(added.map((text) => alert(ledger, text)));
+    texts.push(...added);
+  }
+  for (const after of [0, 1, 2, 256, 257, 258, 702, 960, 961]) {
+    const events = [];
+    for (let page = readEvents(ledger, after); page.length > 0; page = readEvents(ledger, page.at(-1).seq))
+      events.push(...page);
+    const expected = texts.map((text, index) => [index + 1, text]).slice(after);
+    expect(events.map(({ seq, payload }) => [seq, JSON.parse(payload).text])).toEqual(expected);
+  }
+  expect(await verifyChain(ledger)).toMatchObject({ intact: true, events: 961 });
+  expect((await verifyChain(ledger, `5:${"0".repeat(64)}`)).problem).toContain("rewritten");
+  ledger.database.run("UPDATE events SET payloads = replace(payloads, '699', '000')");
+  expect((await verifyChain(ledger)).problem).toContain("events 514 to 701 was altered");
 });
 
 test("a ledger with no room refuses, keeps what it had, and recovers by itself", async () => {
@@ -45,8 +68,10 @@ test("a ledger with no room refuses, keeps what it had, and recovers by itself",
 });
 
 test.each([
-  ["an altered payload", `UPDATE events SET payload = '{}' WHERE seq = 2`, "payload of event 2 was altered"],
-  ["an altered time", "UPDATE events SET at = 1 WHERE seq = 2", "Event 2 does not follow"],
+  ["an altered payload", `UPDATE events SET payloads = '{}' WHERE seq = 2`, "of event 2 was altered"],
+  ["an altered time", "UPDATE events SET at = 1 WHERE seq = 2", "breaks at event 2"],
+  ["an altered name", "UPDATE events SET names = 'task.changed' WHERE seq = 2", "breaks at event 2"],
+  ["an added name", "UPDATE events SET names = names || char(10) || names WHERE seq = 2", "breaks at"],
   ["a removed event", "DELETE FROM events WHERE seq = 2", "Event 2 is missing"],
   ["a cut", "DELETE FROM events WHERE seq = 3", "was cut"],
 ])("the audit finds %s", async (_, tampering, problem) => {
@@ -60,7 +85,7 @@ test("an earlier head exposes a log that was written anew, and accepts one that 
   const ledger = await ledgerWith("a", "b");
   const { head } = await verifyChain(ledger);
   await alert(ledger, "c");
-  ledger.database.run("UPDATE events SET payload = NULL, salt = NULL WHERE seq = 1");
+  ledger.database.run("UPDATE events SET payloads = NULL, salt = NULL WHERE seq = 1");
   expect(await verifyChain(ledger, head)).toMatchObject({ intact: true, events: 3 });
   expect((await verifyChain(await ledgerWith("a", "forged", "c"), head)).problem).toContain("rewritten");
 });

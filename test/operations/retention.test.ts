@@ -85,7 +85,7 @@ test("old event payloads go by default, with nobody asking", async () => {
   daemon.clock.sleep(31 * 86_400_000);
   await daemon.call("task.create", { title: "New" });
   daemon.clock.advance(6 * 3_600_000);
-  const titles = () => daemon.running.ground.ledger.all("SELECT payload ->> '$.task.title' AS title FROM events");
+  const titles = () => daemon.running.ground.ledger.all("SELECT payloads ->> '$.task.title' AS title FROM events");
   await until(() => titles()[0].title === null);
   expect(titles()).toEqual([{ title: null }, { title: "New" }]);
   expect(await daemon.call("audit.verify")).toMatchObject({ intact: true, events: 2 });

@@ -150,7 +150,7 @@ test("the base is pinned at each firing, and a missing repository is recorded an
   await daemon.reach("2027-01-04T10:00Z");
   await daemon.reach("2027-01-04T11:00Z");
   expect((await daemon.get()).firings.map(({ outcome }) => outcome)).toEqual(["failed", "failed", "submitted"]);
-  expect(daemon.running.ground.ledger.all("SELECT 1 FROM events WHERE name = 'alert'")).toHaveLength(1);
+  expect(daemon.running.ground.ledger.all("SELECT 1 FROM events WHERE instr(names, 'alert')")).toHaveLength(1);
 });
 
 test("a firing and its task are kept together or not at all", async () => {

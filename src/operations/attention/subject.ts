@@ -5,7 +5,6 @@ import type { Destination } from "./destinations.ts";
 import { findChanges, noticeOf } from "./noticing.ts";
 import { Outbox, trySending } from "./outbox.ts";
 
-const PAGE = 500;
 /** Events with no news cost no write, until this many would have to be read again after a crash. */
 const MOST_UNMARKED = 5000;
 const RETRY_MS = 5000;
@@ -22,7 +21,7 @@ export function attentionSubject(ground: Ground, destinations: () => Destination
   let stopped = false;
 
   const catchUp = async (from: number): Promise<number> => {
-    const events = readEvents(ledger, from, PAGE);
+    const events = readEvents(ledger, from);
     const upTo = events.at(-1)?.seq ?? from;
     const { notices, states } = findChanges(ledger, events);
     if (notices.length === 0 && states.size === 0 && upTo - (readMark(ledger, "noticed") ?? 0) < MOST_UNMARKED) {

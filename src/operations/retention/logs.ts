@@ -13,6 +13,7 @@ const PAGE = 2000;
 interface Entry {
   no: number;
   at: number;
+  count: number;
   bytes: number;
   /** It may not go yet. */
   held: number;
@@ -50,11 +51,11 @@ async function trim({ clock, config, ledger }: Ground, log: StoredLog, dryRun: b
   const cleared = { count: 0, bytes: 0 };
   for await (const page of pagesOf(ledger, log)) {
     const going: number[] = [];
-    const within = page.some(({ no, at, bytes, held }) => {
+    const within = page.some(({ no, at, count, bytes, held }) => {
       if (at > cutoff && cleared.bytes >= excess) return true;
       if (held) return false;
       going.push(no);
-      cleared.count++;
+      cleared.count += count;
       cleared.bytes += bytes;
       return false;
     });
@@ -68,7 +69,8 @@ async function trim({ clock, config, ledger }: Ground, log: StoredLog, dryRun: b
 export function trimTranscripts(ground: Ground, dryRun: boolean): Promise<Cleared> {
   const log: StoredLog = {
     start: 0,
-    entries: `SELECT transcript.no, at, octet_length(event) AS bytes, status NOT IN ('done', 'failed', 'cancelled') AS held
+    entries: `SELECT transcript.no, at, 1 AS count, octet_length(event) AS bytes,
+        status NOT IN ('done', 'failed', 'cancelled') AS held
       FROM transcript JOIN tasks ON tasks.no = task WHERE transcript.no > ? ORDER BY transcript.no`,
     clear: (numbers) =>
       ground.ledger.write((tx) =>
@@ -82,12 +84,13 @@ export function trimTranscripts(ground: Ground, dryRun: boolean): Promise<Cleare
 export function trimEvents(ground: Ground, dryRun: boolean): Promise<Cleared> {
   const log: StoredLog = {
     start: readMark(ground.ledger, "cleared") ?? 0,
-    entries: `SELECT seq AS no, at, octet_length(payload) AS bytes, 0 AS held
-      FROM events WHERE seq > ? AND payload IS NOT NULL ORDER BY seq`,
+    entries: `SELECT seq AS no, at, octet_length(payloads) AS bytes, 0 AS held,
+        1 + length(names) - length(replace(names, char(10), '')) AS count
+      FROM events WHERE seq > ? AND payloads IS NOT NULL ORDER BY seq`,
     clear: (numbers) =>
       ground.ledger.write((tx) => {
         const [first = 0, last = 0] = [numbers[0], numbers.at(-1)];
-        tx.run("UPDATE events SET salt = NULL, payload = NULL WHERE seq BETWEEN ? AND ?", first, last);
+        tx.run("UPDATE events SET salt = NULL, payloads = NULL WHERE seq BETWEEN ? AND ?", first, last);
         setMark(tx, "cleared", last);
       }),
   };
