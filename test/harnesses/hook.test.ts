@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { existsSync, lstatSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { chatModel } from "../support/chat-model.ts";
 import { COLIBRI, Colibri, startColibri } from "../support/colibri.ts";
@@ -101,38 +101,4 @@ test("zot's extension denies by itself when the runner is silent", async () => {
     if (said.includes("event_intercept_response")) break;
   }
   expect(said).toContain('"id":"i1","block":true');
-});
-
-test("installing keeps the other settings as they were saved, and can be repeated and undone", async () => {
-  const theirs = {
-    name: "Zoë",
-    hooks: { PreToolUse: [{ matcher: "Bash", hooks: [{ type: "command", command: "mine" }] }] },
-  };
-  const saved = `${JSON.stringify(theirs, null, "\t")}\n`.replaceAll("\n", "\r\n");
-  const real = join(scratch({ "settings.json": `\ufeff${saved}` }), "settings.json");
-  const colibri = new Colibri({ env: { CLAUDE_CONFIG_DIR: scratch() } });
-  const link = join(colibri.env.CLAUDE_CONFIG_DIR, "settings.json");
-  symlinkSync(real, link);
-  for (const _ of [1, 2]) await colibri.cli("hook", "install", "claude");
-  expect(JSON.parse(readFileSync(real, "utf8")).hooks.PreToolUse).toHaveLength(2);
-  await colibri.cli("hook", "uninstall", "claude");
-  expect([readFileSync(real, "utf8"), lstatSync(link).isSymbolicLink()]).toEqual([saved, true]);
-
-  await Bun.write(real, "{ broken");
-  expect((await colibri.cli("hook", "install", "claude")).stderr).toContain("was left as it is");
-  expect(readFileSync(real, "utf8")).toBe("{ broken");
-});
-
-test.each([
-  ["install", "null", "Expected an object"],
-  ["install", '{"hooks": {"PreToolUse": [{"command": "mine"}]}}', "a list `hooks`"],
-  ["install", '{"name": "Zo\xeb"}', "was left as it is"],
-  ["uninstall", '{ "hooks": {}, "list": [1,2] }', ""],
-])("%s leaves the Latin-1 file %s as it is", async (verb, text, complaint) => {
-  const colibri = new Colibri({ env: { CLAUDE_CONFIG_DIR: scratch() } });
-  const file = join(colibri.env.CLAUDE_CONFIG_DIR, "settings.json");
-  await Bun.write(file, Buffer.from(text, "latin1"));
-  const { code, stderr } = await colibri.cli("hook", verb, "claude");
-  expect([code === 0, stderr]).toEqual([!complaint, expect.stringContaining(complaint)]);
-  expect(readFileSync(file, "latin1")).toBe(text);
 });

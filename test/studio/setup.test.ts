@@ -37,12 +37,13 @@ describe.each(Object.entries(FILES))("%s", (editor, [file, key]) => {
     ["CRLF and a byte order mark", `\uFEFF${commented.replaceAll("\n", "\r\n")}`],
     ["tabs and no final newline", '{\n\t"theme": "One"\n}'],
     ["one line", `{"${key}":{"other":{}},"n":1.0}`],
+    ["one line with an address", '{"proxy": "http://proxy.example.com"}'],
     ["an empty object", "{}\n"],
     ["nothing", "", "{}\n"],
     ["only a comment", "// later", "// later\n{}\n"],
   ])("a file with %s survives setup and --remove", async (_, text, after = text) => {
     const { colibri, read } = withHome({ [file]: text });
-    expect((await colibri.cli("setup", editor)).code).toBe(0);
+    expect(await colibri.cli("setup", editor)).toMatchObject({ code: 0, stdout: expect.stringContaining("--write") });
     const once = read(file);
     expect(contentOf(once)).toMatchObject(contentOf(after));
     expect(contentOf(once)[key].colibri).toMatchObject({ command: COLIBRI, args: ["mcp"] });
@@ -65,9 +66,9 @@ test("any member can be taken out of any layout, and every comment stays", () =>
     const text = `{${gaps.map(([before, after], n) => `${before}"k${n}": ${n}${after}`).join(",")}${trailing ? "," : ""}${last}}`;
     const { [`k${pick % gaps.length}`]: gone, ...others } = contentOf(text);
     const file = new JsoncText(text, "{}");
-    file.remove(file.at([`k${gone}`]));
+    file.prune([`k${gone}`]);
     expect(contentOf(file.text)).toEqual(others);
-    file.prepend(file.root, [1], "new");
+    file.merge([], { new: [1] });
     expect(contentOf(file.text)).toEqual({ ...others, new: [1] });
     expect(comments(file.text)).toBe(comments(text));
   });
@@ -131,7 +132,7 @@ test.each([
 test("of a section that is given twice, the one that the editor reads gets the entry", async () => {
   const { colibri, read } = withHome({ ".cursor/mcp.json": '{"mcpServers":{"a":{}},"mcpServers":{"b":{}}}' });
   await colibri.cli("setup", "cursor");
-  expect(Object.keys(JSON.parse(read(".cursor/mcp.json")).mcpServers)).toEqual(["colibri", "b"]);
+  expect(Object.keys(JSON.parse(read(".cursor/mcp.json")).mcpServers)).toEqual(["b", "colibri"]);
 });
 
 test("a linked file stays a link and keeps its mode, and a project gets its own files", async () => {

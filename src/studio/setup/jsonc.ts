@@ -1,8 +1,9 @@
-import { createScanner, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { createScanner, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { isJsonObject } from "../../protocol/json-object.ts";
+
+type Path = (string | number)[];
 
 const endOf = (node: Node): number => node.offset + node.length;
-/** What may follow an opening bracket on its line and belongs to it. */
-const REST_OF_LINE = /^[ \t]*(\/\/.*|\/\*((?!\*\/).)*\*\/[ \t]*)?(?=\r?\n)/;
 
 /**
  * A JSON file with comments, edited so that every byte of the user's stays. jsonc-parser's own `modify` reformats the
@@ -27,7 +28,7 @@ export class JsoncText {
   }
 
   /** Of a key that is given twice, editors read the last. */
-  at(path: (string | number)[]): Node | undefined {
+  at(path: Path): Node | undefined {
     const step = (node: Node | undefined, key: string | number): Node | undefined =>
       typeof key === "number"
         ? node?.children?.[key]
@@ -36,33 +37,57 @@ export class JsoncText {
     return path.reduce(step, this.root);
   }
 
-  /** Adds the first member of an object, given a key, or else of an array. Nothing after it needs a new comma. */
-  prepend(parent: Node, value: unknown, key?: string): void {
-    const inside = parent.offset + 1;
-    const at = inside + (REST_OF_LINE.exec(this.text.slice(inside))?.[0].length ?? 0);
+  /** Sets these fields of the object at `path`, takes out those that are undefined, and leaves the others alone. */
+  merge(path: Path, fields: Record<string, unknown>): void {
+    for (const [key, value] of Object.entries(fields)) {
+      const parent = this.at(path);
+      if (parent?.type !== "object") throw new Error(`expected an object at ${path.join(".")}`);
+      const node = this.at([...path, key]);
+      if (!node) {
+        if (value !== undefined) this.append(parent, value, key);
+      } else if (value === undefined) this.remove(node);
+      else if (isJsonObject(value)) this.merge([...path, key], value);
+      else if (!Bun.deepEquals(getNodeValue(node), value)) {
+        this.splice(node.offset, endOf(node), this.format(value, this.marginAt(node.offset)));
+      }
+    }
+  }
+
+  /** Adds the last member of an object, given a key, or else of an array. It has a trailing comma if the last had. */
+  append(parent: Node, value: unknown, key?: string): void {
+    const last = parent.children?.at(-1);
+    const comma = last && this.commaAfter(last) !== undefined ? "," : "";
+    const closing = endOf(parent) - 1;
+    const at = this.text.slice(0, closing).trimEnd().length;
     const outer = this.marginAt(parent.offset);
     const margin = outer + this.indent;
     const member = (key === undefined ? "" : `${JSON.stringify(key)}: `) + this.format(value, margin);
-    const closing = this.text.slice(at, endOf(parent)).includes("\n") ? "" : this.newline + outer;
-    this.splice(at, at, this.newline + margin + member + (parent.children?.length ? "," : closing));
+    const lineEnd = last || this.text.slice(at, closing).includes("\n") ? "" : this.newline + outer;
+    this.splice(at, at, this.newline + margin + member + comma + lineEnd);
+    if (last && !comma) this.splice(endOf(last), endOf(last), ",");
   }
 
-  replace(node: Node, value: unknown): void {
-    this.splice(node.offset, endOf(node), this.format(value, this.marginAt(node.offset)));
+  /** Takes out the value at `path`, if there is one, and each object or array around it that this leaves empty. */
+  prune(path: Path): void {
+    const node = this.at(path);
+    if (!node) return;
+    this.remove(node);
+    const around = path.slice(0, -1);
+    if (around.length > 0 && this.at(around)?.length === "{}".length) this.prune(around);
   }
 
   /** Takes a value out of its object or array, with its comma and its line. */
-  remove(value: Node): void {
+  private remove(value: Node): void {
     const member = value.parent?.type === "property" ? value.parent : value;
     const parent = member.parent as Node;
     const siblings = parent.children ?? [];
     const previous = siblings[siblings.indexOf(member) - 1];
     const comma = this.commaAfter(member) ?? (previous && this.commaAfter(previous));
-    const before = this.text.slice(0, member.offset);
-    const ownLine = /\r?\n[ \t]*$/.exec(before)?.index;
+    const gap = this.text.slice(previous ? endOf(previous) : parent.offset, member.offset);
     // Whatever follows on its line must not end up in a comment on the line above.
-    const joinsComment = !/^,?[ \t]*\r?\n/.test(this.text.slice(endOf(member))) && /\/\/.*\s*$/.test(before);
-    const cuts = [[ownLine === undefined || joinsComment ? member.offset : ownLine, endOf(member)] as const];
+    const joinsComment = !/^,?[ \t]*\r?\n/.test(this.text.slice(endOf(member))) && /\/\/.*\s*$/.test(gap);
+    const lineStart = (!joinsComment && /\r?\n[ \t]*$/.exec(gap)?.[0]) || "";
+    const cuts = [[member.offset - lineStart.length, endOf(member)] as const];
     if (comma !== undefined) cuts.push([comma, comma + 1]);
     const length = this.text.length;
     for (const [from, to] of cuts.sort(([a], [b]) => b - a)) this.splice(from, to, "");

@@ -1,12 +1,10 @@
-import { existsSync, lstatSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { getNodeValue, type Node } from "jsonc-parser";
+import { getNodeValue } from "jsonc-parser";
 import { isWithin } from "../../host/files.ts";
-import { type Replacement, targetOf, writeAside } from "../../host/user-files.ts";
-import { ColibriError, messageOf } from "../../protocol/errors.ts";
-import { isJsonObject } from "../../protocol/json-object.ts";
+import { ColibriError } from "../../protocol/errors.ts";
 import { EDITORS, type Editor, type EditorName, type Launcher, zedTasks } from "./editors.ts";
-import { JsoncText } from "./jsonc.ts";
+import { cannotEdit, editJson, type FileChange, targetOf } from "./file-changes.ts";
 
 const CLOSED_GUARDS = {
   COLIBRI_MCP_WRITE: undefined,
@@ -21,75 +19,36 @@ interface Setup extends Launcher {
   remove?: boolean;
 }
 
-export interface FileChange {
-  path: string;
+export interface SetupChange extends FileChange {
   /** Colibri's own part of the file. */
   entries: unknown;
-  /** The whole new text, unless the file stays as it is. */
-  text?: string;
 }
 
-type Path = (string | number)[];
-type Fields = Record<string, unknown>;
-
-/** Sets these fields of the object at `path`, takes out those that are undefined, and leaves the others alone. */
-function merge(file: JsoncText, path: Path, fields: Fields): void {
-  for (const [key, value] of Object.entries(fields).reverse()) {
-    const parent = file.at(path);
-    if (parent?.type !== "object") throw new Error(`expected an object at ${path.join(".")}`);
-    const node = file.at([...path, key]);
-    if (!node) {
-      if (value !== undefined) file.prepend(parent, value, key);
-    } else if (value === undefined) file.remove(node);
-    else if (isJsonObject(value)) merge(file, [...path, key], value);
-    else if (!Bun.deepEquals(getNodeValue(node), value)) file.replace(node, value);
-  }
-}
-
-const cannotEdit = (path: string, cause: unknown): ColibriError =>
-  new ColibriError("INVALID_CONFIG", `${path} cannot be edited: ${messageOf(cause)}. No file was changed.`);
-
-function edited(path: string, empty: "{}" | "[]", entries: unknown, edit: (file: JsoncText) => void): FileChange {
-  try {
-    const bytes = lstatSync(path, { throwIfNoEntry: false }) && readFileSync(path);
-    const file = new JsoncText(new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes), empty);
-    const before = file.text;
-    edit(file);
-    // Reading the root parses the result once more.
-    return { path, entries, text: file.root && file.text !== before ? file.text : undefined };
-  } catch (error) {
-    throw cannotEdit(path, error);
-  }
-}
-
-function settingsChange(path: string, sections: Record<string, Record<string, Fields>>, { remove }: Setup): FileChange {
-  return edited(path, "{}", sections, (file) => {
-    if (!remove) return merge(file, [], sections);
-    for (const [key, entries] of Object.entries(sections)) {
-      for (const name of Object.keys(entries)) {
-        const entry = file.at([key, name]);
-        if (entry) file.remove(entry);
-        const section = file.at([key]);
-        if (entry && section?.length === "{}".length) file.remove(section);
-      }
+function settingsChange(path: string, entries: Record<string, object>, { remove }: Setup): SetupChange {
+  const change = editJson(path, "{}", (file) => {
+    if (!remove) return file.merge([], entries);
+    for (const [key, section] of Object.entries(entries)) {
+      for (const name of Object.keys(section)) file.prune([key, name]);
     }
   });
+  return { ...change, entries };
 }
 
-function tasksChange(path: string, { remove, ...launcher }: Setup): FileChange {
-  const tasks = zedTasks(launcher);
-  return edited(path, "[]", tasks, (file) => {
-    for (const task of remove ? tasks : tasks.toReversed()) {
+function tasksChange(path: string, { remove, ...launcher }: Setup): SetupChange {
+  const entries = zedTasks(launcher);
+  const change = editJson(path, "[]", (file) => {
+    for (const task of entries) {
       const index = file.root.children?.findIndex((node) => getNodeValue(node)?.label === task.label) ?? -1;
-      if (index >= 0 && remove) file.remove(file.at([index]) as Node);
-      else if (index >= 0) merge(file, [index], task);
-      else if (!remove) file.prepend(file.root, task);
+      if (remove) file.prune([index]);
+      else if (index >= 0) file.merge([index], task);
+      else file.append(file.root, task);
     }
   });
+  return { ...change, entries };
 }
 
 /** Works out every file before any is written, so that a broken one stops them all. */
-export function planSetup(name: EditorName, setup: Setup): FileChange[] {
+export function planSetup(name: EditorName, setup: Setup): SetupChange[] {
   const { key, extra, userFiles, projectFile }: Editor = EDITORS[name];
   const { program, flags, env, project, write } = setup;
   if (project && !projectFile) throw new ColibriError("INVALID_PARAMS", `${name} has no project settings.`);
@@ -111,19 +70,4 @@ export function planSetup(name: EditorName, setup: Setup): FileChange[] {
   const stray = project && changes.find(({ path }) => !isWithin(targetOf(path), realpathSync(project)));
   if (stray) throw cannotEdit(stray.path, "it leads out of the project");
   return changes;
-}
-
-/** Every file is written aside before any is replaced. */
-export function applySetup(changes: FileChange[]): void {
-  const written: Replacement[] = [];
-  for (const { path, text } of changes) {
-    if (text === undefined) continue;
-    try {
-      written.push(writeAside(path, text));
-    } catch (error) {
-      for (const replacement of written) replacement.discard();
-      throw cannotEdit(path, error);
-    }
-  }
-  for (const replacement of written) replacement.commit();
 }

@@ -1,10 +1,10 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { writeAside } from "../../../host/user-files.ts";
-import { ColibriError, messageOf } from "../../../protocol/errors.ts";
-import { isJsonObject } from "../../../protocol/json-object.ts";
+import { getNodeValue } from "jsonc-parser";
 import { type HookEntry, hookEntry } from "../../../runner/harnesses/hook/settings.ts";
+import { applyChanges, editJson } from "../../../studio/setup/file-changes.ts";
+import type { JsoncText } from "../../../studio/setup/jsonc.ts";
 
 export type Hooked = "claude" | "codex" | "pi";
 
@@ -14,6 +14,7 @@ const PLACES: Record<Hooked, [variable: string, usual: string, file: string]> = 
   pi: ["PI_CODING_AGENT_DIR", ".pi/agent", "extensions/colibri-gate.js"],
 };
 
+const ENTRIES = ["hooks", "PreToolUse"];
 const OURS = / hook (claude|codex) --advise /;
 
 /** pi has no hooks of this kind, so an extension runs the same program. pi blocks a call whose handler throws. */
@@ -32,46 +33,37 @@ export default function (pi) {
 }
 `;
 
-/** Settings with Colibri's hook taken out, and put in anew if `argv` is given. Indentation and line ends are kept. */
-function withHook(text: string, argv: string[] | undefined): string {
-  const settings: { hooks?: { PreToolUse?: HookEntry[] } } = JSON.parse(text.trim() || "{}");
-  const present = settings?.hooks?.PreToolUse ?? [];
-  const wellFormed = Array.isArray(present) && present.every((entry) => Array.isArray(entry?.hooks));
-  if (![settings, settings?.hooks ?? {}].every(isJsonObject) || !wellFormed) {
-    throw new Error(
-      "Expected an object, in which hooks.PreToolUse is a list of entries that each have a list `hooks`.",
-    );
+const isOurs = ({ command }: HookEntry["hooks"][number]): boolean => OURS.test(command);
+
+function entriesIn(file: JsoncText): HookEntry[] {
+  const node = file.at(ENTRIES);
+  const entries = node ? getNodeValue(node) : [];
+  if (Array.isArray(entries) && entries.every((entry) => Array.isArray(entry?.hooks))) return entries;
+  throw new Error("expected hooks.PreToolUse to be a list of entries that each have a list `hooks`");
+}
+
+/** Takes Colibri's hook out, and puts in `wanted` if it is given. Codex trusts a hook by its place, so ours goes last. */
+function placeHook(file: JsoncText, wanted: HookEntry | undefined): void {
+  const entries = entriesIn(file);
+  const present = entries.filter(({ hooks }) => hooks.some(isOurs));
+  if (Bun.deepEquals(present, [wanted])) return;
+  for (const [entry, { hooks }] of [...entries.entries()].reverse()) {
+    const ours = hooks.flatMap((hook, place) => (isOurs(hook) ? place : [])).reverse();
+    if (ours.length > 0 && ours.length === hooks.length) file.prune([...ENTRIES, entry]);
+    else for (const place of ours) file.prune([...ENTRIES, entry, "hooks", place]);
   }
-  const isOurs = ({ command }: HookEntry["hooks"][number]): boolean => OURS.test(command);
-  if (!argv && !present.some(({ hooks }) => hooks.some(isOurs))) return text;
-  const others = present.flatMap((entry) => {
-    const hooks = entry.hooks.filter((hook) => !isOurs(hook));
-    return hooks.length === 0 && entry.hooks.length > 0 ? [] : { ...entry, hooks };
-  });
-  const entries = [...others, ...(argv ? [hookEntry(argv)] : [])];
-  const hooks = { ...settings.hooks, PreToolUse: entries.length > 0 ? entries : undefined };
-  settings.hooks = Object.values(hooks).some(Boolean) ? hooks : undefined;
-  const json = `${JSON.stringify(settings, null, /^[ \t]+(?=")/m.exec(text)?.[0] ?? 2)}\n`;
-  return text.includes("\r\n") ? json.replaceAll("\n", "\r\n") : json;
+  if (!wanted) return;
+  const list = file.at(ENTRIES);
+  if (list) file.append(list, wanted);
+  else file.merge([], { hooks: { PreToolUse: [wanted] } });
 }
 
 /** Makes the user's own harness run `argv` before each tool call, or no longer. Gives the file that says so. */
 export function setHook(harness: Hooked, argv: string[] | undefined): string {
   const [variable, usual, name] = PLACES[harness];
-  const file = join(process.env[variable] || join(homedir(), usual), name);
-  const exists = existsSync(file);
-  try {
-    if (harness !== "pi") {
-      const before = exists ? new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file)) : "";
-      const after = withHook(before, argv);
-      if (after !== before) writeAside(file, after).commit();
-    } else if (argv) {
-      writeAside(file, piExtension(argv)).commit();
-    } else {
-      rmSync(file, { force: true });
-    }
-  } catch (error) {
-    throw new ColibriError("INVALID_CONFIG", `${file} was left as it is: ${messageOf(error)}`);
-  }
-  return file;
+  const path = join(process.env[variable] || join(homedir(), usual), name);
+  if (harness !== "pi") applyChanges([editJson(path, "{}", (file) => placeHook(file, argv && hookEntry(argv)))]);
+  else if (argv) applyChanges([{ path, text: piExtension(argv) }]);
+  else rmSync(path, { force: true });
+  return path;
 }

@@ -2,7 +2,8 @@ import { resolve } from "node:path";
 import { Argument, type Command, Option } from "commander";
 import { plain, plainLines } from "../../../protocol/plain-text.ts";
 import { EDITORS, type EditorName } from "../../../studio/setup/editors.ts";
-import { applySetup, type FileChange, planSetup } from "../../../studio/setup/plan.ts";
+import { applyChanges } from "../../../studio/setup/file-changes.ts";
+import { planSetup, type SetupChange } from "../../../studio/setup/plan.ts";
 import { examples } from "../../command.ts";
 import { dim, show } from "../../output.ts";
 import { launcherOf } from "./same-daemon.ts";
@@ -21,7 +22,7 @@ export function withGuardOptions(command: Command): Command {
     .addOption(new Option("--read-only", "close every guard that the entry has open").conflicts("write"));
 }
 
-export function setUpEditor(command: Command, editor: EditorName, options: SetupOptions): FileChange[] {
+export function setUpEditor(command: Command, editor: EditorName, options: SetupOptions): SetupChange[] {
   const { project, write, readOnly, remove, dryRun } = options;
   const changes = planSetup(editor, {
     ...launcherOf(command),
@@ -29,8 +30,13 @@ export function setUpEditor(command: Command, editor: EditorName, options: Setup
     write: readOnly ? false : write,
     remove,
   });
-  if (!dryRun) applySetup(changes);
+  if (!dryRun) applyChanges(changes);
   return changes;
+}
+
+function nextStep(editor: EditorName, { write, readOnly }: SetupOptions): string {
+  const ask = `Restart ${editor} if it is open, and ask its assistant what Colibri is doing.`;
+  return write || readOnly ? ask : `${ask}\nIt can submit tasks only once you have run this with --write.`;
 }
 
 export function setup(command: Command): void {
@@ -44,15 +50,11 @@ export function setup(command: Command): void {
       // The rest of a settings file may hold keys, so only Colibri's own entries are shown.
       const files = setUpEditor(command, editor, options).map(({ text, ...file }) => ({ ...file, changed: !!text }));
       const verb = options.dryRun ? "Would change" : "Changed";
-      show(command, { dryRun: !!options.dryRun, files }, () =>
-        files
-          .flatMap(({ path, changed, entries }) => [
-            `${changed ? verb : "Nothing to change in"} ${plain(path)}`,
-            ...(changed && options.dryRun && !options.remove
-              ? [dim(plainLines(JSON.stringify(entries, null, 2)))]
-              : []),
-          ])
-          .join("\n"),
-      );
+      const lines = files.flatMap(({ path, changed, entries }) => [
+        `${changed ? verb : "Nothing to change in"} ${plain(path)}`,
+        ...(changed && options.dryRun && !options.remove ? [dim(plainLines(JSON.stringify(entries, null, 2)))] : []),
+      ]);
+      if (!options.dryRun && !options.remove) lines.push(nextStep(editor, options));
+      show(command, { dryRun: !!options.dryRun, files }, () => lines.join("\n"));
     });
 }
