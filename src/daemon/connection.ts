@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Peer, PeerHandler } from "../host/line-server.ts";
 import type { Change } from "../ledger/ledger.ts";
 import type { Ground, Handler, Handlers } from "../ledger/subject.ts";
@@ -13,6 +14,11 @@ import type { Scope } from "../protocol/scopes.ts";
 /** What one connection's unanswered requests may hold, counting each as its text and a fixed overhead. */
 const MAX_PENDING_BYTES = 128 * 1024 * 1024;
 const REQUEST_OVERHEAD_BYTES = 1024;
+
+const parsers = new Map<Method, z.ZodType>();
+
+/** Compiled on a method's first call. */
+const parserOf = (method: Method): z.ZodType => parsers.getOrInsertComputed(method, ({ params }) => z.compile(params));
 
 /** Serves the method table to one peer, over any transport: parse, authorise, validate, run, reply. */
 export class Connection implements Caller, PeerHandler {
@@ -90,7 +96,7 @@ export class Connection implements Caller, PeerHandler {
     if (!method.scopes.some((scope) => this.scopes.has(scope))) {
       throw new ColibriError("FORBIDDEN", `${name} needs the ${method.scopes.join(" or ")} scope.`);
     }
-    const parsed = method.params.safeParse(input ?? {});
+    const parsed = parserOf(method).safeParse(input ?? {});
     if (!parsed.success) throw new ColibriError("INVALID_PARAMS", `${name}: ${describeIssues(parsed.error)}`);
     const params = parsed.data as ParsedParams<MethodName>;
 

@@ -2,6 +2,8 @@ import type { Reader } from "../ledger/sql.ts";
 import { ColibriError } from "../protocol/errors.ts";
 import type { Changes, Check, TaskKind, TaskStatus } from "../protocol/task.ts";
 
+export const ID_LENGTH = 8;
+
 export interface TaskRow {
   no: number;
   id: string;
@@ -69,7 +71,14 @@ export interface Work {
   exitCode?: number;
 }
 
-export const laneOf = (task: Pick<TaskRow, "lane">): Lane => JSON.parse(task.lane);
+let lastLane: { text: string; lane: Lane } | undefined;
+
+/** Neighbours mostly share their lane, so the last one is kept. */
+export function laneOf({ lane: text }: Pick<TaskRow, "lane">): Readonly<Lane> {
+  if (lastLane?.text !== text) lastLane = { text, lane: JSON.parse(text) };
+  return lastLane.lane;
+}
+
 export const requestOf = (task: TaskRow): TaskRequest => JSON.parse(task.request);
 export const workOf = (task: TaskRow): Work => (task.work === null ? {} : JSON.parse(task.work));
 
@@ -87,7 +96,10 @@ export function taskByNo(reader: Reader, no: number): TaskRow {
 /** Finds a task by its id or a unique prefix of it. */
 export function findTask(reader: Reader, idOrPrefix: string): TaskRow {
   const prefix = idOrPrefix.trim().toLowerCase();
-  const [task, other] = reader.all<TaskRow>("SELECT * FROM tasks WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2", prefix);
+  const [task, other] =
+    prefix.length === ID_LENGTH
+      ? [reader.get<TaskRow>("SELECT * FROM tasks WHERE id = ?", prefix)]
+      : reader.all<TaskRow>("SELECT * FROM tasks WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2", prefix);
   if (!task) throw new ColibriError("NOT_FOUND", `No task has the id ${idOrPrefix}. See: colibri list-tasks`);
   if (other) {
     throw new ColibriError("AMBIGUOUS_ID", `${idOrPrefix} fits both ${task.id} and ${other.id}. Give more of the id.`);

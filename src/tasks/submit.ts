@@ -8,11 +8,10 @@ import { addDependencies } from "./dependencies.ts";
 import { announce, readyState } from "./move.ts";
 import { pinBase } from "./repos/pin.ts";
 import { agentNamed } from "./routing.ts";
-import { encodeLane, type Lane, type TaskRequest, type TaskRow, taskByNo } from "./row.ts";
+import { encodeLane, ID_LENGTH, type Lane, type TaskRequest, type TaskRow } from "./row.ts";
 import type { Tasks } from "./tasks.ts";
 import { viewOf } from "./view.ts";
 
-const ID_LENGTH = 8;
 const SHARED_LENGTH = 3;
 
 const sharedStarts = new WeakMap<Tx, string>();
@@ -28,8 +27,17 @@ export interface Draft extends Omit<NewTask, "capabilities"> {
 
 type Submitter = Pick<Caller, "name" | "attempt">;
 
-export function boardDraft({ capabilities = [], ...task }: NewTask): Draft {
-  return { ...task, kind: "board", lane: { by: "worker", capabilities }, request: {} };
+export function boardDraft({ title, description, key, priority, dependsOn, capabilities = [] }: NewTask): Draft {
+  return {
+    title,
+    description,
+    key,
+    priority,
+    dependsOn,
+    kind: "board",
+    lane: { by: "worker", capabilities },
+    request: {},
+  };
 }
 
 export function requireScopeFor(intake: Partial<Intake>, caller: Caller): void {
@@ -105,20 +113,47 @@ function newId(tx: Tx, kind: TaskKind): string {
 }
 
 function insert(tx: Tx, draft: Draft): TaskRow {
-  for (;;) {
-    const { changes, lastInsertRowid } = tx.run(
-      `INSERT INTO tasks (id, kind, status, title, key, priority, lane, request, parent, created_at, updated_at)
-       VALUES (?1, ?2, 'queued', ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9) ON CONFLICT (id) DO NOTHING`,
-      newId(tx, draft.kind),
-      draft.kind,
-      draft.title,
-      draft.key ?? null,
-      draft.priority ?? 0,
-      encodeLane(draft.lane),
-      JSON.stringify(draft.request),
-      draft.parent ?? null,
-      tx.now,
-    );
-    if (changes === 1) return taskByNo(tx, lastInsertRowid);
-  }
+  const task: TaskRow = {
+    no: 0,
+    id: newId(tx, draft.kind),
+    kind: draft.kind,
+    status: "queued",
+    reason: null,
+    detail: null,
+    title: draft.title,
+    key: draft.key ?? null,
+    priority: draft.priority ?? 0,
+    lane: encodeLane(draft.lane),
+    request: JSON.stringify(draft.request),
+    parent: draft.parent ?? null,
+    agent: null,
+    attempts: 0,
+    failures: 0,
+    live_attempt: null,
+    conversation: null,
+    work: null,
+    cost_nanos: 0,
+    unpriced: 0,
+    worker: null,
+    lease: null,
+    due_at: null,
+    created_at: tx.now,
+    updated_at: tx.now,
+  };
+  const { changes, lastInsertRowid } = tx.run(
+    `INSERT INTO tasks (id, kind, status, title, key, priority, lane, request, parent, created_at, updated_at)
+     VALUES (?1, ?2, 'queued', ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9) ON CONFLICT (id) DO NOTHING`,
+    task.id,
+    task.kind,
+    task.title,
+    task.key,
+    task.priority,
+    task.lane,
+    task.request,
+    task.parent,
+    tx.now,
+  );
+  if (changes === 0) return insert(tx, draft);
+  task.no = lastInsertRowid;
+  return task;
 }
