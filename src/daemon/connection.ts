@@ -103,7 +103,8 @@ export class Connection implements Caller, PeerHandler {
     if ("read" in handler) return handler.read(params, this);
     if ("prepare" in handler) return this.writeInTurn(() => handler.prepare(params, this));
     const change: Change<unknown> = (tx) => handler.write(tx, params, this);
-    return this.earlierWrites ? this.writeInTurn(async () => change) : this.ground.ledger.write(change);
+    if (this.earlierWrites) return this.writeInTurn(async () => change);
+    return this.ground.ledger.write(change, handler.repeatable);
   }
 
   private writeInTurn(prepare: () => Promise<Change<unknown>>): Promise<unknown> {

@@ -23,13 +23,14 @@ export interface Tx extends Reader {
 }
 
 /** Stores, in one go, what the changes of a commit left for it. If it throws, they all fail. */
-export type Gatherer<Item> = (tx: Pick<Tx, "run">, items: Item[]) => void;
+export type Gatherer<Item> = (tx: Pick<Tx, "run" | "now">, items: Item[]) => void;
 
 /** It must be synchronous, and may throw to undo itself. */
 export type Change<Value> = (tx: Tx) => Value;
 
 interface Queued {
   change: Change<unknown>;
+  repeatable: boolean;
   resolve(value: unknown): void;
   reject(error: unknown): void;
 }
@@ -38,8 +39,8 @@ interface Queued {
 const MAX_BATCH = 1024;
 
 /**
- * SQLite with group commit. Changes that arrive in one turn of the event loop share one transaction and one sync, each
- * under its own savepoint. A batch runs from start to end without yielding, so reads only ever see committed state.
+ * SQLite with group commit. Changes that arrive in one turn of the event loop share one transaction and one sync, and
+ * one that fails is undone alone. A batch runs from start to end without yielding, so reads only see committed state.
  */
 export class Ledger implements Reader {
   /** The newest event that is durable. */
@@ -80,11 +81,14 @@ export class Ledger implements Reader {
     return this.sql.all(sql, ...bindings);
   }
 
-  /** Resolves once the change is on disk. Changes apply in the order queued. */
-  write<Value>(change: Change<Value>): Promise<Value> {
+  /**
+   * Resolves once the change is on disk. Changes apply in the order queued. One that is `repeatable` touches nothing
+   * but its `tx`, so it can be undone for a neighbour's failure and run again, and needs no savepoint of its own.
+   */
+  write<Value>(change: Change<Value>, repeatable = false): Promise<Value> {
     return new Promise((resolve, reject) => {
       if (this.closed) throw new ColibriError("DISCONNECTED", "The daemon is stopping.");
-      if (this.queue.push({ change, resolve, reject }) === 1) setImmediate(() => this.flush());
+      if (this.queue.push({ change, repeatable, resolve, reject }) === 1) setImmediate(() => this.flush());
     });
   }
 
@@ -114,15 +118,7 @@ export class Ledger implements Reader {
     let replies: (() => void)[];
     try {
       tx = new Batch(this.sql, this.head, this.clock.now());
-      replies = batch.map(({ change, resolve, reject }) => {
-        try {
-          const value = tx.apply(change);
-          return () => resolve(value);
-        } catch (error) {
-          if (!this.database.inTransaction || isStorageFault(error)) throw error;
-          return () => reject(error);
-        }
-      });
+      replies = sharingSavepoints(batch).flatMap((group) => this.apply(tx, group));
       this.head = tx.commit();
     } catch (error) {
       if (this.database.inTransaction) this.sql.run("ROLLBACK");
@@ -134,6 +130,21 @@ export class Ledger implements Reader {
     if (tx.events.length > 0) for (const follower of this.followers) this.guard(() => follower(tx.events));
   }
 
+  /** Applies changes under one savepoint, or one by one if any fails, and gives the replies to send once committed. */
+  private apply(tx: Batch, group: Queued[]): (() => void)[] {
+    try {
+      return tx.apply(() =>
+        group.map(({ change, resolve }) => {
+          const value = change(tx);
+          return () => resolve(value);
+        }),
+      );
+    } catch (error) {
+      if (!this.database.inTransaction || isStorageFault(error)) throw error;
+      return group.flatMap((one) => (group.length > 1 ? this.apply(tx, [one]) : () => one.reject(error)));
+    }
+  }
+
   private guard(action: () => void): void {
     try {
       action();
@@ -141,6 +152,17 @@ export class Ledger implements Reader {
       this.log.error("An action after a commit failed", error);
     }
   }
+}
+
+/** A savepoint costs a copy of each page that is then written, so repeatable neighbours share one. */
+function sharingSavepoints(batch: Queued[]): Queued[][] {
+  const groups: Queued[][] = [];
+  for (const queued of batch) {
+    const last = groups.at(-1);
+    if (queued.repeatable && last?.[0]?.repeatable) last.push(queued);
+    else groups.push([queued]);
+  }
+  return groups;
 }
 
 function storageFull(cause: SQLiteError): ColibriError {

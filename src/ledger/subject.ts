@@ -20,8 +20,8 @@ export interface Ground {
 export type Handler<Name extends MethodName> =
   /** Takes no place in the order, so it may wait as long as it likes. */
   | { read(params: ParsedParams<Name>, caller: Caller): Result<Name> | Promise<Result<Name>> }
-  /** Runs inside the next commit. */
-  | { write(tx: Tx, params: ParsedParams<Name>, caller: Caller): Result<Name> }
+  /** Runs inside the next commit. See `Ledger.write` for `repeatable`. */
+  | { write(tx: Tx, params: ParsedParams<Name>, caller: Caller): Result<Name>; repeatable?: true }
   /** Does slow work first and then gives its change. The connection's later writes wait for it. */
   | { prepare(params: ParsedParams<Name>, caller: Caller): Promise<Change<Result<Name>>> };
 

@@ -6,9 +6,9 @@ import type { Tasks } from "./tasks.ts";
 /** The methods of tasks that outside workers take. */
 export function boardHandlers(tasks: Tasks): Handlers {
   return {
-    "task.create": { write: (tx, params, caller) => submit(tasks, tx, boardDraft(params), caller) },
-    "task.claim": { write: (tx, params) => claim(tasks, tx, params) },
-    "task.transition": { write: (tx, params) => transition(tasks, tx, params.id, params) },
+    "task.create": { write: (tx, params, caller) => submit(tasks, tx, boardDraft(params), caller), repeatable: true },
+    "task.claim": { write: (tx, params) => claim(tasks, tx, params), repeatable: true },
+    "task.transition": { write: (tx, params) => transition(tasks, tx, params.id, params), repeatable: true },
     "task.createMany": {
       write: (tx, params, caller) => ({
         ids: params.tasks.map((task) => submit(tasks, tx, boardDraft(task), caller).task.id),

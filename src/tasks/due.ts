@@ -1,5 +1,5 @@
 import { Alarm } from "../host/clock.ts";
-import type { Tx } from "../ledger/ledger.ts";
+import type { Gatherer, Tx } from "../ledger/ledger.ts";
 import { requeue } from "./move.ts";
 import type { TaskRow } from "./row.ts";
 import type { Tasks } from "./tasks.ts";
@@ -13,15 +13,15 @@ export function followDueTimes(tasks: Tasks): { start(): void; stop(): void } {
   const { clock, ledger } = tasks;
   let offset = clock.now() - clock.awake();
 
-  /** A worker cannot renew while this machine sleeps, so leases count only time awake. `fresh` began afterwards. */
-  const allowForSleep = (tx: Tx, fresh = 0): void => {
+  /** A worker cannot renew while this machine sleeps, so leases count only time awake. One given just now stays. */
+  const allowForSleep = (tx: Pick<Tx, "run" | "now">): void => {
     const slept = Math.round(clock.now() - clock.awake() - offset);
     offset += slept;
     if (slept > SLEEP_THRESHOLD_MS) {
       tx.run(
-        "UPDATE tasks SET due_at = due_at + ? WHERE due_at IS NOT NULL AND lease IS NOT NULL AND no != ?",
+        "UPDATE tasks SET due_at = due_at + ? WHERE due_at IS NOT NULL AND lease IS NOT NULL AND updated_at != ?",
         slept,
-        fresh,
+        tx.now,
       );
     }
   };
@@ -36,10 +36,13 @@ export function followDueTimes(tasks: Tasks): { start(): void; stop(): void } {
   const alarm = new Alarm(clock, () => {
     ledger.write(expire).then(arm, () => alarm.ringBy(clock.now() + RETRY_MS));
   });
+  const watch: Gatherer<number> = (tx, dueTimes) => {
+    allowForSleep(tx);
+    for (const at of dueTimes) alarm.ringBy(at);
+  };
 
   tasks.hooks.changed.push((tx, task) => {
-    if (task.lease !== null) allowForSleep(tx, task.no);
-    if (task.due_at !== null) alarm.ringBy(task.due_at);
+    if (task.due_at !== null) tx.gather(watch, task.due_at);
   });
   return { start: arm, stop: () => alarm.stop() };
 }

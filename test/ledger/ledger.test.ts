@@ -36,6 +36,23 @@ test("changes that arrive together share a commit, and one that fails leaves no 
   expect(ledger.get("PRAGMA synchronous").synchronous).toBe(2);
 });
 
+test("repeatable changes that share a savepoint are each kept once, or undone, as if they had their own", async () => {
+  const ledger = openLedger();
+  const ran = [];
+  const add = (amount) =>
+    ledger.write((tx) => {
+      tx.run("UPDATE last_resume SET at = at + ?", amount);
+      tx.emit("alert", { topic: "test", text: String(amount) });
+      tx.afterCommit(() => ran.push(amount));
+      if (amount === 100) throw new Error("No");
+      return tx.get("SELECT at FROM last_resume").at;
+    }, true);
+  const outcomes = await Promise.allSettled([add(1), add(10), add(100), add(1000), alert(ledger, "own"), add(100)]);
+  expect(outcomes.map(({ value, reason }) => reason?.message ?? value)).toEqual([1, 11, "No", 1011, undefined, "No"]);
+  expect(ran).toEqual([1, 10, 1000]);
+  expect(readEvents(ledger, 0).map(({ payload }) => JSON.parse(payload).text)).toEqual(["1", "10", "1000", "own"]);
+});
+
 test("the events of large and small commits read back in order from any point", async () => {
   const ledger = openLedger();
   const texts = [];
