@@ -1,6 +1,7 @@
 import type { ModelChoice } from "../config/sections/memory.ts";
 import type { Cost } from "../cost/cost.ts";
 import { admitOwnCall } from "../cost/own-calls.ts";
+import { pauseOf, roomIn, whyPaused } from "../cost/pauses.ts";
 import { stripSecrets } from "../host/secrets.ts";
 import type { Ground } from "../ledger/subject.ts";
 import type { ProviderSpec } from "../protocol/agent-spec.ts";
@@ -71,7 +72,10 @@ export function providerOf({ config }: Ground, { provider }: ModelChoice): Provi
   return found;
 }
 
-/** Calls a model under the spending caps, and books the call under `memory`. */
+/**
+ * Calls a model under the spending caps, and books the call under `memory`. Nothing goes to a paused provider. A fault
+ * met here starts no pause, since limits are by model, and that of memory's model must not hold the agents back.
+ */
 export async function callModel(
   cost: Cost,
   provider: ProviderSpec,
@@ -79,6 +83,9 @@ export async function callModel(
   { url, body, outputTokens }: { url: string; body: object; outputTokens: number },
   signal: AbortSignal,
 ): Promise<unknown> {
+  const { ledger, clock } = cost.tasks;
+  const pause = pauseOf(ledger, provider.name, clock.now());
+  if (pause && roomIn(pause, clock.now()) === 0) throw new Error(whyPaused(pause).detail);
   const dialect = dialectOf(provider);
   const key = keyIn(provider.apiKeyEnv);
   const inputTokens = Buffer.byteLength(JSON.stringify(body));

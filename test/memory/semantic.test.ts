@@ -147,3 +147,25 @@ test.each([
   refused = "nothing";
   expect(await standing(name)).toEqual({ name, lag: 0 });
 });
+
+test.each(Object.keys(REFUSING))("%s sends nothing to a provider that is paused", async (name) => {
+  let limited = true;
+  const server = standIn(({ body }) =>
+    limited
+      ? Response.json({ error: { message: "Slow down" } }, { status: 429, headers: { "retry-after": "3600" } })
+      : Response.json(REFUSING[name](body)),
+  );
+  const rest = `[memory.${name}]\nprovider = "local"\nmodel = "small"`;
+  const colibri = await startColibri(withAgent(server, "test", { rest }));
+  const task = await colibri.reaches(colibri.script(["model: Hello"], { agent: "coder" }), { reason: "quota" });
+  await colibri.call("task.cancel", { id: task.id });
+  await colibri.finished(task);
+  const { remember, recall, standing } = memoryOf(colibri);
+  await remember("A dog");
+  expect(await standing(name)).toEqual({ name, lag: 1, problem: expect.stringContaining("local is paused until") });
+  expect([await recall("dog"), server.requests.length]).toEqual([["A dog"], 1]);
+
+  limited = false;
+  await colibri.call("provider.resume", { provider: "local" });
+  expect(await standing(name)).toEqual({ name, lag: 0 });
+});
