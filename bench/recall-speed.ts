@@ -1,6 +1,7 @@
 /*
  * Recall through the socket against a bare FTS5 query for the same words in this process, and the gate's latency
- * during a rebuild. The records are LoCoMo's turns, repeated, all in one scope.
+ * during a rebuild. The socket alone is a method that reads one empty table. The records are LoCoMo's turns,
+ * repeated, all in one scope.
  *
  *   scripts/bun bench/recall-speed.ts LOCOMO.json [RECORDS]
  */
@@ -60,6 +61,7 @@ try {
     "Bare FTS5 without stop words": [],
     "Recall of a unique word": [],
     "Bare FTS5 for a unique word": [],
+    "The socket alone": [],
   };
   for (const { query } of queries) {
     const words = [...new Set(query.toLowerCase().match(/\w+/g))];
@@ -72,6 +74,7 @@ try {
       await timed(() => client.call("memory.recall", { query: `n${no}`, scope: "bench" })),
     );
     times["Bare FTS5 for a unique word"].push(await timed(() => anyOf([`n${no}`])));
+    times["The socket alone"].push(await timed(() => client.call("approval.list")));
   }
   for (const [label, taken] of Object.entries(times)) report(label, taken);
 
@@ -85,6 +88,8 @@ try {
   };
   await gateUntil(Bun.sleep(2000));
   report("Gate at rest", await gateUntil(Bun.sleep(5000)));
+  const busy = Bun.spawn(["nice", "-n", "19", "sh", "-c", "while :; do :; done"]);
+  report("Gate beside a busy loop at the lowest priority", await gateUntil(Bun.sleep(5000)).finally(() => busy.kill()));
   const rebuild = timed(() => client.call("memory.rebuild", {}).then(() => client.call("memory.settle")));
   report("Gate during a rebuild", await gateUntil(rebuild));
   console.log(`Rebuilt in ${((await rebuild) / 1000).toFixed(1)} s`);

@@ -59,7 +59,7 @@ export function findRecord({ ledger }: Ground, { scopes }: Actor, idOrPrefix: st
     idOrPrefix.trim().toLowerCase(),
     scopes ? JSON.stringify(scopes) : null,
   );
-  if (!row) throw new ColibriError("NOT_FOUND", `No record has the id ${idOrPrefix}.`);
+  if (!row) throw new ColibriError("NOT_FOUND", `No record has the id ${idOrPrefix}. Recall gives the ids.`);
   if (other) {
     throw new ColibriError("AMBIGUOUS_ID", `${idOrPrefix} fits both ${row.id} and ${other.id}. Give more of the id.`);
   }

@@ -9,7 +9,7 @@ import { factsOf, RECORDS, type RecordRow, recordOf, standingRecord } from "./ro
 import { withoutSecrets } from "./servers.ts";
 import { LONGEST_QUERY } from "./text/question.ts";
 import type { Ranked } from "./text/ranking.ts";
-import { termsOf } from "./text/terms.ts";
+import { tellingTerms } from "./text/terms.ts";
 
 /** The most that feedback adds to a text score, or takes from it. A record that matches every word scores about 8. */
 const FEEDBACK_WORTH = 1.5;
@@ -58,14 +58,10 @@ function matchingFacts(
   budget: number,
 ): { facts: DerivedFact[]; size: number } {
   const all = rows.flatMap((row) => factsOf(ledger, row));
-  const termsIn = (text: string): Set<string> => {
-    const { words, wholes } = termsOf(text);
-    return new Set([...words, ...wholes]);
-  };
-  const wanted = termsIn(all.length > 0 ? query : "");
+  const wanted = new Set(all.length > 0 ? tellingTerms(query) : []);
   const best = all
     .map((fact) => ({ fact, text: `${fact.subject} ${fact.predicate} ${fact.object}` }))
-    .map((item) => ({ ...item, shared: termsIn(item.text).intersection(wanted).size }))
+    .map((item) => ({ ...item, shared: wanted.intersection(new Set(tellingTerms(item.text))).size }))
     .filter(({ shared }) => shared > 0)
     .sort((a, b) => b.shared - a.shared);
   const fitting = { facts: [] as DerivedFact[], size: 0 };

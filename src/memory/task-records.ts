@@ -29,14 +29,14 @@ function describe(memory: Memory, tx: Tx, row: TaskRow, task: Task): { text: str
   const said = events.findLast((event) => event.type === "message")?.text;
   const { check } = workOf(row);
   const failed = [...events.filter((event) => event.type === "checked"), check].findLast((run) => run?.exitCode);
+  const complaint = failed?.output.trim() ? `: ${short(failed.output, clipStart)}` : ".";
   const paths = task.changes?.paths ?? [];
   const others = (task.changes?.files ?? 0) - NAMED_PATHS;
   const lines = [
     `"${short(task.title)}" ended as ${formatStatus(task)}.`,
     paths.length > 0 && `Changed ${paths.slice(0, NAMED_PATHS).join(", ")}${others > 0 ? ` and ${others} more` : ""}.`,
     task.status === "failed" && !check?.exitCode && task.detail && short(task.detail),
-    failed &&
-      `The check \`${short(failed.command)}\` failed${check?.exitCode ? "" : " at first"}: ${short(failed.output, clipStart)}`,
+    failed && `The check \`${short(failed.command)}\` failed${check?.exitCode ? "" : " at first"}${complaint}`,
     said && `Its agent said: ${short(said)}`,
   ];
   const about = {

@@ -1,4 +1,4 @@
-import { termsOf } from "../memory/text/terms.ts";
+import { tellingTerms } from "../memory/text/terms.ts";
 import type { Entry } from "./catalog.ts";
 import type { SkillFile } from "./skill-file.ts";
 
@@ -11,11 +11,6 @@ const SATURATION = 2;
 
 const weighed = new WeakMap<SkillFile, Map<string, number>>();
 
-function termsIn(text: string): string[] {
-  const { words, wholes } = termsOf(text);
-  return [...words, ...wholes];
-}
-
 function weightsOf({ skill, file }: Entry): Map<string, number> {
   const known = weighed.get(file);
   if (known) return known;
@@ -23,9 +18,9 @@ function weightsOf({ skill, file }: Entry): Map<string, number> {
   const add = (terms: string[], weight: number): void => {
     for (const term of terms) weights.set(term, (weights.get(term) ?? 0) + weight);
   };
-  const body = termsIn(file.body);
-  add(termsIn(skill.name), NAME_WEIGHT);
-  add(termsIn(file.description), DESCRIPTION_WEIGHT);
+  const body = tellingTerms(file.body);
+  add(tellingTerms(skill.name), NAME_WEIGHT);
+  add(tellingTerms(file.description), DESCRIPTION_WEIGHT);
   add(body, Math.min(1, USUAL_BODY / body.length));
   weighed.set(file, weights);
   return weights;
@@ -34,7 +29,7 @@ function weightsOf({ skill, file }: Entry): Map<string, number> {
 /** The skills that share a term with the query, best first, by BM25 over name, description and body. */
 export function rank(entries: Entry[], query: string): Entry[] {
   const scored = entries.map((entry) => ({ entry, weights: weightsOf(entry), score: 0 }));
-  for (const term of new Set(termsIn(query))) {
+  for (const term of new Set(tellingTerms(query))) {
     const holders = scored.filter(({ weights }) => weights.has(term));
     const rarity = Math.log(1 + (scored.length - holders.length + 0.5) / (holders.length + 0.5));
     for (const holder of holders) {

@@ -22,6 +22,7 @@ test("the four verbs work from the command line, and text stays text", async () 
   expect((await memory("improve", id)).code).toBe(2);
   expect((await memory("forget", corrected.id)).stdout).toBe(`Forgot ${corrected.id}, ${id}.\n`);
   expect((await memory("forget", id)).code).toBe(4);
+  expect((await memory("rebuild", "txt")).stderr).toContain("Allowed choices are text, graph");
   expect((await memory("recall", "carts")).stdout).toBe("Nothing found.\n");
 });
 

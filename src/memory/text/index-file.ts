@@ -7,14 +7,18 @@ import { mentionsTime, periodsOf } from "./dates.ts";
 import { termsOf } from "./terms.ts";
 
 /** An index of another format is built again. */
-const FORMAT = 1;
+const FORMAT = 2;
 /** A term that more records have says next to nothing, so only the newest are read. */
 export const MOST_POSTINGS = 50_000;
 
+/**
+ * A record's tags are its scope and the words of its label. They are counted in a plain table too, with `EVERY_RECORD`,
+ * since a look-up in FTS5 seeks in each of its segments, even for a token that no record has.
+ */
 const SCHEMA = `
   CREATE VIRTUAL TABLE IF NOT EXISTS entries USING fts5 (
-    words, others, scope, asks UNINDEXED, timed UNINDEXED, tokenize = ascii, detail = none, columnsize = 0);
-  CREATE TABLE IF NOT EXISTS scopes (scope TEXT PRIMARY KEY, records INTEGER NOT NULL) WITHOUT ROWID;
+    words, others, tags, asks UNINDEXED, timed UNINDEXED, tokenize = ascii, detail = none, columnsize = 0);
+  CREATE TABLE IF NOT EXISTS tags (token TEXT PRIMARY KEY, records INTEGER NOT NULL) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS progress (one INTEGER PRIMARY KEY, seq INTEGER NOT NULL, id TEXT NOT NULL, format INTEGER);
   INSERT INTO entries (entries, rank) VALUES ('secure-delete', 1);`;
 
@@ -31,7 +35,10 @@ export function tokenOf(kind: "word" | "label" | "period" | "scope", term: strin
   return Bun.hash.xxHash3(`${kind} ${term}`).toString(32).padStart(TOKEN_LENGTH, "0").slice(-TOKEN_LENGTH);
 }
 
-const tokens = (kind: Parameters<typeof tokenOf>[0], terms: Iterable<string>): string[] =>
+/** No scope has an empty name. */
+const EVERY_RECORD = tokenOf("scope", "");
+
+export const tokens = (kind: Parameters<typeof tokenOf>[0], terms: Iterable<string>): string[] =>
   Array.from(terms, (term) => tokenOf(kind, term));
 
 export interface Entry {
@@ -45,8 +52,15 @@ export interface Entry {
   timed: number;
 }
 
+interface Part {
+  /** How many records it holds. */
+  size: number;
+  /** Finds, in rising order, its places that have any of these tokens. */
+  postings(anyOf: string[]): number[];
+}
+
 export function removeIndexFile(file: string): void {
-  for (const suffix of ["-wal", "-shm", ""]) rmSync(file + suffix, { force: true });
+  for (const suffix of ["-wal", ""]) rmSync(file + suffix, { force: true });
 }
 
 /** The FTS5 index of the records that stand, keyed by place. It is a file of its own, which may be deleted. */
@@ -64,6 +78,8 @@ export class IndexFile {
     this.database = new Database(file, { strict: true });
     this.sql = new Statements(this.database);
     try {
+      // One process has the file at a time, so no statement need pay for a lock.
+      this.database.run("PRAGMA locking_mode = EXCLUSIVE");
       this.database.run("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON");
       this.database.run(SCHEMA);
       const last = this.sql.get<{ seq: number; id: string; format: number }>("SELECT * FROM progress");
@@ -94,34 +110,36 @@ export class IndexFile {
     this.position = last.seq;
   }
 
-  /** How many records these scopes hold. Undefined means every scope. */
-  size(scopes: string[] | undefined): number {
-    const chosen = scopes ? JSON.stringify(tokens("scope", scopes)) : null;
-    const query = "SELECT total(records) AS records FROM scopes";
-    const row = chosen
-      ? this.sql.get<{ records: number }>(`${query} WHERE scope IN (SELECT value FROM json_each(?))`, chosen)
-      : this.sql.get<{ records: number }>(query);
-    return row?.records ?? 0;
+  /** How many records have each of these tags, summed. */
+  count(tags: string[]): number {
+    const query = "SELECT total(records) AS records FROM json_each(?) CROSS JOIN tags ON token = value";
+    return this.sql.get<{ records: number }>(query, JSON.stringify(tags))?.records ?? 0;
   }
 
-  /** Gives a function that finds, in rising order, the places in these scopes that have any of some tokens. */
-  postingsIn(scopes: string[] | undefined): (anyOf: string[]) => number[] {
-    const everywhere = !scopes || this.size(scopes) === this.size(undefined);
-    const within = everywhere ? "" : ` AND (${tokens("scope", scopes).join(" OR ")})`;
-    return (anyOf) => {
+  /** The part of the index in these scopes. Undefined means every scope. */
+  within(scopes: string[] | undefined): Part {
+    const all = this.count([EVERY_RECORD]);
+    const chosen = tokens("scope", scopes ?? []);
+    const size = scopes ? this.count(chosen) : all;
+    const filter = size === all ? "" : ` AND (${chosen.join(" OR ")})`;
+    const postings = (anyOf: string[]): number[] => {
+      if (anyOf.length === 0) return [];
       const row = this.sql.get<{ places: string }>(
         `SELECT json_group_array(rowid) AS places
          FROM (SELECT rowid FROM entries WHERE entries MATCH ? ORDER BY rowid DESC LIMIT ${MOST_POSTINGS})`,
-        `(${anyOf.join(" OR ")})${within}`,
+        `(${anyOf.join(" OR ")})${filter}`,
       );
       return JSON.parse(row?.places ?? "[]").reverse();
     };
+    return { size, postings };
   }
 
+  /** It reads the table in which FTS5 keeps the columns, which costs half as much as asking FTS5 for them. */
   entries(places: number[]): Entry[] {
     return this.sql.all(
-      `SELECT value AS place, words, asks, timed, (SELECT asks FROM entries WHERE rowid = value - 1) AS followsQuestion
-       FROM json_each(?) CROSS JOIN entries ON entries.rowid = value`,
+      `SELECT value AS place, c0 AS words, c3 AS asks, c4 AS timed,
+         (SELECT c3 FROM entries_content WHERE id = value - 1) AS followsQuestion
+       FROM json_each(?) CROSS JOIN entries_content ON entries_content.id = value`,
       JSON.stringify(places),
     );
   }
@@ -137,27 +155,33 @@ export class IndexFile {
     const stated = termsOf(facts.flatMap(Object.values).join(" "));
     const others = [
       ...tokens("word", new Set([...wholes, ...minor, ...stated.words, ...stated.wholes])),
-      ...tokens("label", termsOf(LABEL.exec(text)?.[1] ?? "").words),
       ...tokens("period", periodsOf(record.at)),
     ];
-    const scope = tokenOf("scope", record.scope);
+    const label = new Set(termsOf(LABEL.exec(text)?.[1] ?? "").words);
+    const tags = [tokenOf("scope", record.scope), ...tokens("label", label)];
     this.sql.run(
-      "INSERT INTO entries (rowid, words, others, scope, asks, timed) VALUES (?, ?, ?, ?, ?, ?)",
+      "INSERT INTO entries (rowid, words, others, tags, asks, timed) VALUES (?, ?, ?, ?, ?, ?)",
       record.place,
       tokens("word", words).join(" "),
       others.join(" "),
-      scope,
+      tags.join(" "),
       /\?[^.!?]{0,10}$/.test(text),
       mentionsTime(text),
     );
-    this.sql.run("INSERT INTO scopes VALUES (?, 1) ON CONFLICT DO UPDATE SET records = records + 1", scope);
+    this.tally(tags, 1);
   }
 
   private remove(place: number): void {
-    this.sql.run(
-      "UPDATE scopes SET records = records - 1 WHERE scope = (SELECT scope FROM entries WHERE rowid = ?)",
-      place,
-    );
+    const entry = this.sql.get<{ tags: string }>("SELECT tags FROM entries WHERE rowid = ?", place);
+    if (!entry) return;
     this.sql.run("DELETE FROM entries WHERE rowid = ?", place);
+    this.tally(entry.tags.split(" "), -1);
+  }
+
+  private tally(tags: string[], change: 1 | -1): void {
+    for (const token of [EVERY_RECORD, ...tags]) {
+      this.sql.run("INSERT INTO tags VALUES (?1, ?2) ON CONFLICT DO UPDATE SET records = records + ?2", token, change);
+      if (change < 0) this.sql.run("DELETE FROM tags WHERE token = ? AND records = 0", token);
+    }
   }
 }

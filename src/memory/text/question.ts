@@ -1,6 +1,6 @@
 import { asksForTime, periodsIn } from "./dates.ts";
 import { Hits } from "./hits.ts";
-import { type IndexFile, MOST_POSTINGS, tokenOf } from "./index-file.ts";
+import { type IndexFile, MOST_POSTINGS, tokenOf, tokens } from "./index-file.ts";
 import { termsOf } from "./terms.ts";
 
 /** Of a long query, the first terms are looked up, and the rarest of those are used. */
@@ -37,8 +37,7 @@ export interface Question {
 export function lookUp(index: IndexFile, query: string, scopes: string[] | undefined, now: number): Question {
   const text = query.slice(0, LONGEST_QUERY);
   const { words, wholes, minor } = termsOf(text);
-  const postings = index.postingsIn(scopes);
-  const size = index.size(scopes);
+  const { size, postings } = index.within(scopes);
   const weightOf = (count: number): number => {
     const holders = count === MOST_POSTINGS ? size : count;
     return Math.log(1 + (size - holders + 0.5) / (holders + 0.5));
@@ -54,12 +53,11 @@ export function lookUp(index: IndexFile, query: string, scopes: string[] | undef
       .map((term) => ({ ...term, weight: weightOf(term.places.length) }));
   const terms = find(words.length > 0 ? [...wholes, ...words] : [...wholes, ...minor]);
 
-  const anyOf = (kind: "label" | "period", values: string[] = []): number[] =>
-    values.length > 0 ? postings(values.map((value) => tokenOf(kind, value))) : [];
   const periods = periodsIn(text, now);
   const lists = Array.from({ length: MOST_TERMS }, (_, bit) => terms[bit]?.places ?? []);
-  const labels = terms.map(({ word }) => word);
-  lists.push(anyOf("label", labels), anyOf("period", periods?.exact), anyOf("period", periods?.near));
+  const labels = terms.map(({ word }) => tokenOf("label", word)).filter((token) => index.count([token]) > 0);
+  const days = [periods?.exact, periods?.near].map((names = []) => tokens("period", names));
+  lists.push(...[labels, ...days].map(postings));
 
   const ordered = words.map((word) => terms.find((term) => term.word === word));
   const pairs = new Map<string, number>();

@@ -35,6 +35,12 @@ export function termsOf(text: string): Terms {
   return terms;
 }
 
+/** The terms that two texts are compared by, without an index. */
+export function tellingTerms(text: string): string[] {
+  const { words, wholes } = termsOf(text);
+  return [...words, ...wholes];
+}
+
 function addUnspaced({ words, minor }: Terms, characters: string[]): void {
   for (const [index, character] of characters.entries()) {
     (characters.length === 1 ? words : minor).push(character);

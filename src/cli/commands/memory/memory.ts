@@ -9,7 +9,7 @@ export function memory(command: Command): void {
   const sub = (name: string, summary: string): Command => command.command(name).description(summary);
   remember(sub("remember", "Store a note"));
   recall(sub("recall", "Find the notes and facts that bear on a question"));
-  forget(sub("forget", "Erase records for good"));
+  forget(sub("forget", "Erase a record for good"));
   improve(sub("improve", "Correct, replace or rate a record, or merge near-duplicates"));
   list(sub("list", "List the newest records"));
   showRecord(sub("show", "Show a record with its facts and history"));

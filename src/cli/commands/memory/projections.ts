@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { Argument, type Command } from "commander";
 import type { ProjectionName } from "../../../protocol/methods/memory.ts";
 import { plain } from "../../../protocol/plain-text.ts";
 import { examples } from "../../command.ts";
@@ -8,6 +8,8 @@ import { table } from "../../layout.ts";
 import { show } from "../../output.ts";
 import { duration, textOrStdin } from "../../parsers.ts";
 import { describeProjections } from "./status-fields.ts";
+
+const PROJECTIONS: ProjectionName[] = ["text", "graph", "extraction", "embeddings", "openviking"];
 
 export function sparql(command: Command): void {
   command
@@ -29,7 +31,7 @@ export function sparql(command: Command): void {
 
 export function rebuild(command: Command): void {
   command
-    .argument("[projection]", "text, graph, extraction, embeddings or openviking (default: all that are configured)")
+    .addArgument(new Argument("[projection]", "by default all that are configured").choices(PROJECTIONS))
     .option("--no-wait", "return as soon as it has started")
     .addHelpText("after", examples("memory rebuild", "memory rebuild text --no-wait"))
     .action(async (projection: ProjectionName | undefined, { wait }: { wait: boolean }) => {
