@@ -1,3 +1,4 @@
+import { backoffMs } from "../host/backoff.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { Reader } from "../ledger/sql.ts";
 import type { Fault } from "../protocol/usage.ts";
@@ -52,7 +53,7 @@ export function recordFault(tx: Tx, provider: string, fault: Fault, calledAt: nu
   if (standing && calledAt < standing.until && !(stated && (fault.retryAt ?? 0) > standing.until)) return standing;
 
   const failures = standing ? standing.failures + 1 : 0;
-  const delay = Math.min((fault.lasting ? LASTING_DELAY_MS : FIRST_DELAY_MS) * 2 ** failures, LONGEST_DELAY_MS);
+  const delay = backoffMs(failures, fault.lasting ? LASTING_DELAY_MS : FIRST_DELAY_MS, LONGEST_DELAY_MS);
   const until = Math.ceil((stated && fault.retryAt) || tx.now + delay);
   const { reason, detail } = fault;
   const pause: Pause = { provider, reason, detail, since: standing?.since ?? tx.now, until, failures, successes: 0 };

@@ -1,3 +1,4 @@
+import { backoffMs } from "../host/backoff.ts";
 import type { Subject } from "../ledger/subject.ts";
 import type { Caller } from "../protocol/caller.ts";
 import { ColibriError, messageOf } from "../protocol/errors.ts";
@@ -64,7 +65,7 @@ export function supervisor(tasks: Tasks, placements: Placement[]): Subject {
       watch.launchError = messageOf(error);
       log.error("Could not launch a runner", error, { attempt: id });
     }
-    const delay = Math.min(FIRST_CHECK_MS * 2 ** watch.checks++, LATEST_CHECK_MS);
+    const delay = backoffMs(watch.checks++, FIRST_CHECK_MS, LATEST_CHECK_MS);
     watch.cancelCheck = clock.after(delay, () => ensureRunner(id));
   };
 

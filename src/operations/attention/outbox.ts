@@ -1,3 +1,4 @@
+import { backoffMs } from "../../host/backoff.ts";
 import { Alarm } from "../../host/clock.ts";
 import type { Tx } from "../../ledger/ledger.ts";
 import type { Reader } from "../../ledger/sql.ts";
@@ -94,7 +95,7 @@ export class Outbox {
         log.error(hopeless ? "Gave up on a notice" : "A notice will be sent again", problem, { destination: name });
       }
       if (!problem || hopeless) return tx.run("DELETE FROM deliveries WHERE no = ?", no);
-      const delay = Math.min(Math.max(config.current.retry_delay, 1) * 2 ** tries, LONGEST_DELAY_MS);
+      const delay = backoffMs(tries, Math.max(config.current.retry_delay, 1), LONGEST_DELAY_MS);
       const again = "UPDATE deliveries SET tries = tries + 1, due_at = ?, problem = ? WHERE no = ?";
       return tx.run(again, tx.now + delay, problem, no);
     });
