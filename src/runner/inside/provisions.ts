@@ -44,10 +44,12 @@ export function copyIn({ from, paths, home }: { from: string; paths: string[]; h
   if (home) copyTree(`${home}/.`, homedir());
 }
 
-/** Removes `files` from home, and any file that setup left holding the value of one of `variables`. Gives the latter. */
-export function dropSecrets({ files, variables }: { files: string[]; variables: string[] }): string[] {
-  for (const file of files) rmSync(join(homedir(), file), { force: true, recursive: true });
-  if (variables.length === 0) return [];
+export function removeFromHome({ paths }: { paths: string[] }): void {
+  for (const path of paths) rmSync(join(homedir(), path), { force: true, recursive: true });
+}
+
+/** Removes each file in the workspace or home that holds the value of one of `variables`, and gives those files. */
+export function removeHoldersOf({ variables }: { variables: string[] }): string[] {
   // grep takes each line for a pattern, and a blank one or a lone brace would match files that hold no secret.
   const longestLine = (text = ""): string => text.split(/\r?\n/).reduce((a, b) => (b.length > a.length ? b : a));
   const patterns = Buffer.from(variables.map((name) => longestLine(process.env[name])).join("\n"));

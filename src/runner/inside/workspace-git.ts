@@ -1,10 +1,20 @@
 import { messageOf } from "../../protocol/errors.ts";
 import { checkOut, mergeIn, tidy } from "./checkout.ts";
-import { copyIn, dropSecrets, excludeUntracked, setupStates } from "./provisions.ts";
+import { copyIn, excludeUntracked, removeFromHome, removeHoldersOf, setupStates } from "./provisions.ts";
 import { save } from "./save.ts";
 
 /** What the runner can have done to a workspace. The agent controls its hooks and config, so git runs in the sandbox. */
-export const operations = { checkOut, mergeIn, setupStates, copyIn, dropSecrets, excludeUntracked, save, tidy };
+export const operations = {
+  checkOut,
+  mergeIn,
+  setupStates,
+  copyIn,
+  removeFromHome,
+  removeHoldersOf,
+  excludeUntracked,
+  save,
+  tidy,
+};
 
 /** `colibri workspace-git OPERATION JSON` prints the operation's result as JSON. */
 export async function main([name = "", argument = "{}"]: string[]): Promise<number> {

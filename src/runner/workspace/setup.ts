@@ -55,8 +55,9 @@ export async function runSetup(
     if (exitCode !== 0)
       throw failure("setup_failed", `Setup exited with code ${exitCode}: ${clipStart(output.trim(), 500)}`);
   } finally {
-    if (files.length + variables.length > 0) {
-      const dropped = await operate(box, "dropSecrets", { files, variables }, { site, env });
+    if (files.length > 0) await operate(box, "removeFromHome", { paths: files }, { site });
+    if (variables.length > 0) {
+      const dropped = await operate(box, "removeHoldersOf", { variables }, { site, env });
       const text = `Setup wrote a credential into these files, so they were removed: ${dropped.slice(0, 20).join(", ")}`;
       if (dropped.length > 0) attempt.emit({ type: "note", text });
     }

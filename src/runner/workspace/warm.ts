@@ -64,6 +64,6 @@ async function makeWarm(attempt: Attempt, box: Box, site: Site, repo: RepoSpec, 
   await checkOutAt(attempt, box, site, cloneOf(repo, box, repo.base));
   await placeCopies(attempt, box, site);
   await runSetup(attempt, box, site, setup, true);
-  await operate(box, "dropSecrets", { files: SPENT_CACHES, variables: [] }, { site });
+  await operate(box, "removeFromHome", { paths: SPENT_CACHES }, { site });
   return operate(box, "excludeUntracked", undefined, { site });
 }
