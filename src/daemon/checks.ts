@@ -64,6 +64,7 @@ export async function runChecks(paths: Paths): Promise<SystemCheck[]> {
 }
 
 function checkWith(config: Config, paths: Paths): Promise<SystemCheck[]> {
+  const agents = Object.entries(config.agents);
   return Promise.all([
     check("socket", () => {
       checkSocketPath(paths.socket);
@@ -72,7 +73,9 @@ function checkWith(config: Config, paths: Paths): Promise<SystemCheck[]> {
     check("git", probeGit),
     check("sandbox", () => probeConfinement(config)),
     check("disk", () => probeDisk(config, paths)),
-    ...Object.entries(config.agents).map(([name, agent]) => check(`agent ${name}`, () => probeAgent(config, agent))),
+    ...(agents.length > 0
+      ? agents.map(([name, agent]) => check(`agent ${name}`, () => probeAgent(config, agent)))
+      : [check("agents", () => "none, so only plain commands can run. To add them: colibri init")]),
     ...Object.entries(config.repos).map(([name, { path }]) =>
       check(`repo ${name}`, () => git(path, ["rev-parse", "--show-toplevel"])),
     ),

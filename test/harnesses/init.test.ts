@@ -4,9 +4,9 @@ import { pricerFor } from "../../src/cost/prices.ts";
 import { Colibri } from "../support/colibri.ts";
 import { scratch } from "../support/scratch.ts";
 
-async function init(keys) {
+async function init(keys, COLIBRI_HOME = scratch()) {
   const PATH = scratch(Object.fromEntries(["claude", "codex", "pi", "zot"].map((name) => [name, "#!/bin/sh\n"])));
-  const env = { ...Object.fromEntries(keys.map((key) => [key, "made-up"])), PATH, COLIBRI_HOME: scratch() };
+  const env = { ...Object.fromEntries(keys.map((key) => [key, "made-up"])), PATH, COLIBRI_HOME };
   const { path, notes } = JSON.parse((await new Colibri().cli("--json", "init", { env, cwd: PATH })).stdout);
   return { config: loadConfig(path), notes: notes.join("\n") };
 }
@@ -30,6 +30,15 @@ test("with no key, init guides to a Claude subscription", async () => {
   const { config, notes } = await init([]);
   expect(config.agents).toEqual({});
   expect(notes).toContain("claude setup-token");
+});
+
+test("once a key is exported, init adds the agents that it could not before, and only once", async () => {
+  const home = scratch();
+  await init([], home);
+  expect((await init([], home)).notes).toContain("pi has no key");
+  const { config } = await init(["ANTHROPIC_API_KEY"], home);
+  expect(Object.keys(config.agents).sort()).toEqual(["claude", "pi", "zot"]);
+  expect((await init(["ANTHROPIC_API_KEY", "OPENAI_API_KEY"], home)).config).toEqual(config);
 });
 
 test.each(["ANTHROPIC", "OPENAI", "DEEPSEEK", "OPENROUTER"])(

@@ -76,7 +76,7 @@ export async function exchange(call: Call, book: (booking: Booking) => Promise<v
     upstream = await call.send(url, init);
   } catch (error) {
     const mayHaveArrived = giveUp.signal.aborted || (error as { code?: string }).code === "ECONNRESET";
-    const fault = outage("It could not be reached", error);
+    const fault = outage(`It could not be reached at ${new URL(url).origin}`, error);
     void finish(() => ({ ...(mayHaveArrived ? used() : UNUSED), fault }));
     return refusal(502, fault.detail);
   }

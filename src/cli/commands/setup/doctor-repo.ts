@@ -11,6 +11,7 @@ import type { SystemCheck } from "../../../protocol/methods/system.ts";
 import { isFinished } from "../../../protocol/statuses.ts";
 import type { TaskDetail } from "../../../protocol/task.ts";
 import { connect } from "../../connect.ts";
+import { dim, onTerminal, print, wantsJson } from "../../output.ts";
 
 const MISSING_TOOL =
   /(?:^|[\s:])([\w.+-]+): (?:command )?not found$|^(?:\/usr\/bin\/)?env: .([\w.+-]+).: No such file/gm;
@@ -105,6 +106,7 @@ export async function checkRepo(command: Command, repo: string): Promise<SystemC
   const client = await connect(command);
   const trial = { title: "Doctor: setup and check on the untouched base", repo, command: ["true"], priority: 1000 };
   const { id } = (await client.call("task.intake", { ...trial, key: `colibri:doctor:${randomId(12)}` })).task;
+  if (onTerminal && !wantsJson(command)) print(dim(`Running setup and the check. To watch: colibri logs -f ${id}`));
   const { events, held } = await watch(client, id);
   const { task } = await client.call("task.get", { id });
   const reachedCheck = events.some((event) => event.type === "phase" && event.phase === "verify");

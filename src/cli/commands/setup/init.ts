@@ -3,7 +3,10 @@ import { basename } from "node:path";
 import type { Command } from "commander";
 import { loadConfig } from "../../../config/load.ts";
 import { resolvePaths } from "../../../config/paths.ts";
+import { Config } from "../../../config/schema.ts";
 import { askGit } from "../../../host/git.ts";
+import { ColibriError } from "../../../protocol/errors.ts";
+import { describeIssues } from "../../../protocol/issues.ts";
 import { plain, plainLines } from "../../../protocol/plain-text.ts";
 import { examples } from "../../command.ts";
 import { bold, dim, show } from "../../output.ts";
@@ -19,9 +22,8 @@ max_running = 8 # attempts at once
 `;
 
 /** The section for the checkout that the user is in, unless the config has it already. */
-async function proposeCheckout(file: string): Promise<Proposal[]> {
+async function proposeCheckout({ repos }: Config): Promise<Proposal[]> {
   const checkout = Bun.which("git") && (await askGit(".", ["rev-parse", "--show-toplevel"]));
-  const { repos } = loadConfig(file);
   if (!checkout || Object.values(repos).some(({ path }) => existsSync(path) && realpathSync(path) === checkout))
     return [];
   const stem = basename(checkout).replace(/[^\w-]+/g, "-");
@@ -35,13 +37,14 @@ export function init(command: Command): void {
     .option("--dry-run", "show what would be written")
     .addHelpText(
       "after",
-      `\nRun it again inside each repository to add a section for that one. It never changes what is written.\n${examples("init", "init --dry-run")}`,
+      `\nRun it again inside each repository to add a section for that one, or to add agents to a config that has none.\nIt never changes what is written.\n${examples("init", "init --dry-run")}`,
     )
     .action(async ({ dryRun }: { dryRun?: boolean }) => {
       const { config, configDirectory } = resolvePaths();
       const fresh = !existsSync(config);
-      const general = fresh ? await Promise.all([proposeAgents(), proposeNetwork()]) : [];
-      const proposals = [...general, ...(await proposeCheckout(config))];
+      const current = loadConfig(config);
+      const lacking = Object.keys(current.agents).length === 0 ? [proposeAgents(fresh ? undefined : current)] : [];
+      const proposals = [...lacking, ...(fresh ? [await proposeNetwork()] : []), ...(await proposeCheckout(current))];
       const toml = [fresh ? OPENING : "", ...proposals.map((proposal) => proposal.toml)].filter(Boolean).join("\n");
       const notes = proposals.flatMap((proposal) => proposal.notes);
       const written = !dryRun && toml !== "";
@@ -49,14 +52,30 @@ export function init(command: Command): void {
         mkdirSync(configDirectory, { recursive: true, mode: 0o700 });
         writeFileSync(config, toml, { mode: 0o600, flag: "wx" });
       } else if (written) {
-        // Parsed first, so that a layout which cannot take another section is not broken by it.
-        Bun.TOML.parse(`${new TextDecoder().decode(readFileSync(config))}\n${toml}`);
+        // Checked first, so that a config which cannot take these sections is not broken by them.
+        const joined = Config.safeParse(Bun.TOML.parse(`${new TextDecoder().decode(readFileSync(config))}\n${toml}`));
+        if (!joined.success) {
+          const cause = describeIssues(joined.error);
+          throw new ColibriError(
+            "CONFLICT",
+            `What \`colibri init --dry-run\` proposes does not fit ${config}: ${cause}`,
+          );
+        }
         appendFileSync(config, `\n${toml}`);
       }
       show(command, { path: config, written, toml, notes }, () => {
-        if (toml === "") return `${plain(config)} exists. Run this inside a repository to add a section for it.`;
+        if (toml === "") {
+          const again = "Run this inside a repository that it lacks to add a section for that one.";
+          return [
+            `There is nothing to add to ${plain(config)}.`,
+            ...(notes.length > 0 ? notes.map(plain) : [again]),
+          ].join("\n");
+        }
         const heading = `${dryRun ? "Would write" : fresh ? "Wrote" : "Added to"} ${plain(config)}`;
-        const next = `Next: colibri start && colibri doctor${toml.includes("[repos.") ? " --repo" : ""}`;
+        const next =
+          /^\[agents\./m.test(toml) || lacking.length === 0
+            ? `Next: colibri start && colibri doctor${toml.includes("[repos.") ? " --repo" : ""}`
+            : "No agent can run yet. Once a harness is installed and its key exported, run this again.";
         return [bold(heading), dim(plainLines(toml)), ...notes.map(plain), next].join("\n");
       });
     });

@@ -1,3 +1,4 @@
+import type { Config } from "../../../../config/schema.ts";
 import { APIS_OF, type Provider } from "../../../../config/sections/agents.ts";
 import { HARNESSES } from "../../../../runner/harnesses/table.ts";
 import { commentedOut, type Proposal, tomlValue } from "./proposal.ts";
@@ -89,8 +90,11 @@ function adviceFor(harness: string): string {
   return `${harness} has no key. Export ${keys.join(" or ")}${otherwise}.`;
 }
 
-/** Pairs each installed harness with a provider whose key variable is set. No key is read. */
-export async function proposeAgents(): Promise<Proposal> {
+/**
+ * Pairs each installed harness with a provider whose key variable is set. No key is read. What cannot be used yet is
+ * commented out in a new config, and left out for an `existing` one.
+ */
+export function proposeAgents(existing?: Config): Proposal {
   const keyed = PROVIDERS.filter(({ key }) => key in process.env);
   const installed = Object.entries(HARNESSES).flatMap(([harness, { program }]) => {
     const path = program && Bun.which(program);
@@ -100,15 +104,18 @@ export async function proposeAgents(): Promise<Proposal> {
     const provider = [...keyed, ...PROVIDERS].find((known) => suits(harness, known)) ?? ANTHROPIC;
     return { harness, path, provider, hasKey: keyed.includes(provider) };
   });
-  const providers = [...new Set([...keyed, ...pairs.map(({ provider }) => provider)])];
-  const shown = (toml: string, usable: boolean): string => (usable ? toml : commentedOut(toml));
+  const wanted = new Set([...keyed, ...pairs.map(({ provider }) => provider)]);
+  const providers = [...wanted].filter(({ name }) => !existing?.providers[name]);
+  const shown = (toml: string, usable: boolean): string => (usable ? toml : existing ? "" : commentedOut(toml));
   return {
     toml: [
       ...providers.map((provider) => shown(providerToml(provider), keyed.includes(provider))),
       ...pairs.map(({ harness, path, provider, hasKey }) =>
         shown(agentToml(harness, path, provider), hasKey && !!path),
       ),
-    ].join("\n"),
+    ]
+      .filter(Boolean)
+      .join("\n"),
     notes: [
       installed.length > 0
         ? `Harnesses: ${installed.map(({ harness }) => harness).join(", ")}`
