@@ -6,7 +6,7 @@ import { toNanos, toUsd } from "../protocol/money.ts";
 import { formatTokens, totalOf } from "../protocol/tokens.ts";
 import { formatCost } from "../protocol/wording.ts";
 import { repoConfig } from "../tasks/repos/configured.ts";
-import { findTask, requestOf } from "../tasks/row.ts";
+import { findTask, requestOf, type TaskRow } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
 import type { Cost } from "./cost.ts";
 import { dayOf, firstOfMonth } from "./days.ts";
@@ -88,19 +88,26 @@ function repoCaps(cost: Cost, path = ""): Cap[] {
     : [];
 }
 
-/** A task's own budget, else the operator's for the mode, else the operator's for every mode, else the mode's. */
-function taskCaps(cost: Cost, id: string): Cap[] {
+/** A task's own budget, else the operator's for the mode, else the operator's for every mode. */
+export function chosenLimits(cost: Cost, task: TaskRow): Limits | undefined {
   const { budget } = cost.tasks.config.current;
-  const { budgetUsd, budgetTokens } = requestOf(findTask(cost.tasks.ledger, id));
-  const configured = [budget.modes[cost.mode], budget].map((set) => ({ usd: set?.task_usd, tokens: set?.task_tokens }));
-  const chosen = [{ usd: budgetUsd, tokens: budgetTokens }, ...configured].find(isSet);
+  const { budgetUsd, budgetTokens } = requestOf(task);
+  const configured = [budget.modes[cost.budgetMode], budget].map((set) => ({
+    usd: set?.task_usd,
+    tokens: set?.task_tokens,
+  }));
+  return [{ usd: budgetUsd, tokens: budgetTokens }, ...configured].find(isSet);
+}
+
+function taskCaps(cost: Cost, id: string): Cap[] {
+  const chosen = chosenLimits(cost, findTask(cost.tasks.ledger, id));
   const outline: Outline = {
     name: `budget of task ${id}`,
     account: { kind: "family", name: id },
     from: "",
     fix: (unit) => `To raise it: colibri set-budget ${id} --${unit} AMOUNT`,
   };
-  return capsOf(outline, chosen ?? DEFAULT_TASK[cost.mode], !chosen);
+  return capsOf(outline, chosen ?? DEFAULT_TASK[cost.budgetMode], !chosen);
 }
 
 /** Every daily and monthly cap. */

@@ -8,6 +8,8 @@ export interface Cost {
   tasks: Tasks;
   /** Kept in memory only, so a restart goes back to `COLIBRI_COST_MODE`. */
   mode: CostMode;
+  /** The mode whose task budget applies: the last that was chosen with the admin scope, which alone changes budgets. */
+  budgetMode: CostMode;
   /** Calls that have been neither admitted nor refused, oldest first. */
   waiters: Set<Waiter>;
   passQueued: boolean;
@@ -19,5 +21,5 @@ export function createCost(tasks: Tasks): Cost {
   const wanted = process.env.COLIBRI_COST_MODE || "smart";
   const mode = CostMode.safeParse(wanted).data;
   if (!mode) throw new ColibriError("INVALID_CONFIG", `COLIBRI_COST_MODE is ${wanted}. Expected fast, smart or max.`);
-  return { tasks, mode, waiters: new Set(), passQueued: false, strikes: new Map() };
+  return { tasks, mode, budgetMode: mode, waiters: new Set(), passQueued: false, strikes: new Map() };
 }

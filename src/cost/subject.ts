@@ -11,7 +11,7 @@ import { viewOf } from "../tasks/view.ts";
 import { admitSoon } from "./admission.ts";
 import { admitAttemptCall, bookUsage } from "./attempt-calls.ts";
 import { abandon } from "./calls.ts";
-import { bookedAgainst, type Cap, sharedCaps } from "./caps.ts";
+import { bookedAgainst, type Cap, chosenLimits, sharedCaps } from "./caps.ts";
 import type { Cost } from "./cost.ts";
 import { nextMidnight } from "./days.ts";
 import { blockOn, endPause, holdOn, PROBE_PATIENCE_MS, resumeWithinBudget } from "./holds.ts";
@@ -119,16 +119,19 @@ export function costSubject(cost: Cost): Subject {
       "meter.admit": { read: async (call, caller) => ({ refusal: await admitAttemptCall(cost, call, caller) }) },
       "cost.report": { read: (params) => report(ledger, clock.now(), params) },
       "cost.setMode": {
-        write(tx, { mode }) {
+        write(tx, { mode }, caller) {
           cost.mode = mode;
+          if (caller.scopes.has("admin")) cost.budgetMode = mode;
           reconsider(tx);
-          return { mode };
+          return { mode, budgetMode: cost.budgetMode };
         },
       },
       "budget.set": {
-        write(tx, { id, budgetUsd, budgetTokens }) {
+        write(tx, { id, budgetUsd, budgetTokens, only }) {
           const task = findTask(tx, id);
-          const request = JSON.stringify({ ...requestOf(task), budgetUsd, budgetTokens });
+          const kept = only ? undefined : chosenLimits(cost, task);
+          const budget = { budgetUsd: budgetUsd ?? kept?.usd, budgetTokens: budgetTokens ?? kept?.tokens };
+          const request = JSON.stringify({ ...requestOf(task), ...budget });
           tx.run("UPDATE tasks SET request = ? WHERE no = ?", request, task.no);
           reconsider(tx);
           return { task: viewOf(tasks, taskByNo(tx, task.no)) };

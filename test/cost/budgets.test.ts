@@ -144,7 +144,7 @@ test("the write scope may change the mode, and not a budget", async () => {
   const { colibri } = await startSpending();
   const { id } = await colibri.intake({ capabilities: ["absent"] });
   await colibri.call("connection.narrow", { scopes: ["read", "write"] });
-  expect(await colibri.call("cost.setMode", { mode: "max" })).toEqual({ mode: "max" });
+  expect(await colibri.call("cost.setMode", { mode: "max" })).toEqual({ mode: "max", budgetMode: "smart" });
   expect((await refusalOf(colibri.call("budget.set", { id, budgetUsd: 9 }))).code).toBe("FORBIDDEN");
 });
 
@@ -174,4 +174,14 @@ test("no task, no model call: an idle agent spends nothing", async () => {
   await colibri.call("agent.stop", { id: task.id });
   await colibri.finished(task);
   expect(model.requests).toHaveLength(1);
+});
+
+test("raising a task's limit in tokens leaves its limit in money, until that is lifted by name", async () => {
+  const { colibri, model, calls } = await startSpending();
+  const task = await colibri.reaches(calls(4, { budgetUsd: CALL_USD * 2, budgetTokens: 1000 }), AT_CAP);
+  await colibri.cli("set-budget", task.id, "--tokens", "1000000");
+  await colibri.reaches(task, { ...AT_CAP, attempts: 2 });
+  expect(model.requests).toHaveLength(2);
+  await colibri.cli("set-budget", task.id, "--tokens", "1000000", "--only");
+  expect((await colibri.finished(task)).status).toBe("done");
 });

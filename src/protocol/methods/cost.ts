@@ -70,13 +70,19 @@ export const costMethods = {
     help: "Change the cost mode until the daemon stops",
     scopes: ["write"],
     params: z.strictObject({ mode: CostMode }),
-    result: z.object({ mode: CostMode }),
+    result: z.object({
+      mode: CostMode,
+      budgetMode: CostMode.describe("The mode whose task budget applies. It changes only with the admin scope"),
+    }),
   },
   "budget.set": {
-    help: "Replace a task's budget. A task that waits at its cap carries on if there is now room",
+    help: "Change a task's budget. A task that waits at its cap carries on if there is now room",
     scopes: ["admin"],
     params: Intake.pick({ budgetUsd: true, budgetTokens: true })
-      .extend({ id: TaskId })
+      .extend({
+        id: TaskId,
+        only: z.boolean().optional().describe("Lift the limit that is left out, which otherwise stays"),
+      })
       .refine((params) => params.budgetUsd ?? params.budgetTokens, "expected budgetUsd or budgetTokens"),
     result: z.object({ task: Task }),
   },

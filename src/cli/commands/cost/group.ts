@@ -4,7 +4,7 @@ export const costCommands: CommandGroup = {
   title: "Cost",
   commands: {
     cost: ["Show what was spent", async () => (await import("./cost.ts")).cost],
-    "set-budget": ["Replace a task's budget", async () => (await import("./steer.ts")).setBudget],
+    "set-budget": ["Change a task's budget", async () => (await import("./steer.ts")).setBudget],
     "set-cost-mode": [
       "Change the cost mode until the daemon stops",
       async () => (await import("./steer.ts")).setCostMode,

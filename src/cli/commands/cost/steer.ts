@@ -12,10 +12,11 @@ export function setBudget(command: Command): void {
     .argument("<id>", "the task")
     .option("--usd <dollars>", "the most that it may cost in all, subtasks included", dollars)
     .option("--tokens <count>", "the same in tokens", integer)
+    .option("--only", "lift the limit that you leave out, which otherwise stays")
     .addHelpText("after", examples("set-budget 4k2p --usd 25", "set-budget 4k2p --tokens 40000000"))
-    .action(async (id: string, { usd, tokens }: { usd?: number; tokens?: number }) => {
+    .action(async (id: string, { usd, tokens, only }: { usd?: number; tokens?: number; only?: boolean }) => {
       if (usd === undefined && tokens === undefined) command.error("error: give --usd, --tokens or both");
-      const result = await call(command, "budget.set", { id, budgetUsd: usd, budgetTokens: tokens });
+      const result = await call(command, "budget.set", { id, budgetUsd: usd, budgetTokens: tokens, only });
       show(command, result, ({ task }) => `Task ${task.id} has its new budget, and is ${formatStatus(task)}.`);
     });
 }
@@ -27,8 +28,12 @@ export function setCostMode(command: Command): void {
     )
     .addHelpText("after", examples("set-cost-mode fast"))
     .action(async (mode: CostMode) => {
-      const told = `The cost mode is ${mode} until the daemon stops. To keep it, set COLIBRI_COST_MODE.`;
-      show(command, await call(command, "cost.setMode", { mode }), () => told);
+      show(command, await call(command, "cost.setMode", { mode }), ({ budgetMode }) => {
+        const told = `The cost mode is ${mode} until the daemon stops. To keep it, set COLIBRI_COST_MODE.`;
+        return budgetMode === mode
+          ? told
+          : `${told}\nWithout the admin scope, task budgets stay those of ${budgetMode}.`;
+      });
     });
 }
 
