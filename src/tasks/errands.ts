@@ -1,4 +1,6 @@
 import type { TaskRow } from "./row.ts";
 
+const ERRAND_KEY = /^colibri:(doctor|landing):/;
+
 /** A task that Colibri submits for itself, as a landing's check or the doctor's trial. Its outcome is told there. */
-export const isErrand = ({ key }: Pick<TaskRow, "key">): boolean => !!key?.startsWith("colibri:");
+export const isErrand = ({ key }: Pick<TaskRow, "key">): boolean => key !== null && ERRAND_KEY.test(key);

@@ -117,7 +117,7 @@ test("an errand's failure is no news, needs no attention and leaves no note", as
   const colibri = await startColibri({ env, config: hook.config });
   const repo = makeRepo();
   const errand = await fail(colibri, { repo, key: "colibri:doctor:1" });
-  const task = await fail(colibri, { repo });
+  const task = await fail(colibri, { repo, key: "colibri:issue-12" });
   await until(() => hook.taken.some(({ taskId }) => taskId === task.id));
   expect(hook.taken).toHaveLength(1);
   expect((await colibri.call("report.get")).failed.map((item) => item.task.id)).toEqual([task.id]);
