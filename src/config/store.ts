@@ -1,4 +1,4 @@
-import { existsSync, watch } from "node:fs";
+import { existsSync, type FSWatcher, realpathSync, watch } from "node:fs";
 import { basename, dirname } from "node:path";
 import { messageOf } from "../protocol/errors.ts";
 import { loadConfig } from "./load.ts";
@@ -39,20 +39,33 @@ export class ConfigStore {
   /** Reloads whenever the file is saved, until the returned function is called. */
   watch(onError: (error: unknown) => void): () => void {
     let timer: ReturnType<typeof setTimeout> | undefined;
-    const watcher = watch(dirname(this.file), (_change, name) => {
-      if (name !== basename(this.file)) return;
+    let watchers: FSWatcher[] = [];
+    const stop = (): void => {
       clearTimeout(timer);
-      timer = setTimeout(() => {
-        try {
-          if (existsSync(this.file)) this.reload();
-        } catch (error) {
-          onError(error);
-        }
-      }, SETTLE_MS);
-    }).on("error", onError);
-    return () => {
-      clearTimeout(timer);
-      watcher.close();
+      for (const watcher of watchers) watcher.close();
     };
+    const settled = (): void => {
+      try {
+        if (!existsSync(this.file)) return;
+        start();
+        this.reload();
+      } catch (error) {
+        onError(error);
+      }
+    };
+    // The file may be a link into someone's dotfiles, and may come to point elsewhere.
+    const start = (): void => {
+      stop();
+      const paths = new Set([this.file, existsSync(this.file) ? realpathSync(this.file) : this.file]);
+      watchers = [...paths].map((path) =>
+        watch(dirname(path), (_change, name) => {
+          if (name !== basename(path)) return;
+          clearTimeout(timer);
+          timer = setTimeout(settled, SETTLE_MS);
+        }).on("error", onError),
+      );
+    };
+    start();
+    return stop;
   }
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { writeFileSync } from "node:fs";
+import { renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadConfig } from "../../src/config/load.ts";
 import { Colibri, startColibri } from "../support/colibri.ts";
@@ -37,6 +37,22 @@ test("a broken config stops a fresh start", async () => {
   const { code, stderr } = await new Colibri({ config: "max_running = 0" }).cli("start");
   expect(code).toBe(2);
   expect(stderr).toContain("max_running");
+});
+
+test("a config that is a link takes effect when its target is saved, also after the link has moved", async () => {
+  const colibri = await startColibri();
+  const link = join(colibri.home, "config.toml");
+  const limitBecomes = (limit) => until(async () => (await colibri.call("status")).maxRunning === limit);
+  for (const limit of [10, 20]) {
+    const target = join(scratch({ "colibri.toml": `max_running = ${limit}` }), "colibri.toml");
+    rmSync(link);
+    symlinkSync(target, link);
+    await limitBecomes(limit);
+    writeFileSync(`${target}~`, `max_running = ${limit + 1}`);
+    renameSync(`${target}~`, target);
+    await limitBecomes(limit + 1);
+  }
+  expect((await colibri.call("status")).configProblem).toBeUndefined();
 });
 
 test("a saved config takes effect, and a broken one leaves the last good one in force", async () => {
