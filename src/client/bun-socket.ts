@@ -1,5 +1,5 @@
 import { SocketWriter } from "../host/socket-writer.ts";
-import { LineSplitter } from "../protocol/lines.ts";
+import { LineJoiner, LineSplitter } from "../protocol/lines.ts";
 import type { Dial } from "./client.ts";
 import { checkSocketPath, unreachable } from "./socket-path.ts";
 
@@ -21,17 +21,7 @@ export function dialSocket(path: string): Dial {
       throw unreachable(path, cause);
     });
     writer = new SocketWriter(socket);
-    let unsent = "";
-    const flush = (): void => {
-      writer?.write(unsent);
-      unsent = "";
-    };
-    return {
-      send(frame) {
-        if (unsent === "") queueMicrotask(flush);
-        unsent += `${frame}\n`;
-      },
-      close: () => socket.close(),
-    };
+    const outgoing = new LineJoiner((text) => writer.write(text));
+    return { send: (frame) => outgoing.send(frame), close: () => socket.close() };
   };
 }

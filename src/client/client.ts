@@ -69,7 +69,7 @@ export class Client implements Calls {
   request(method: string, params?: unknown): Promise<unknown> {
     return new Promise((resolve, reject) => {
       if (!this.transport) throw disconnected();
-      const id = String(++this.lastId);
+      const id = ++this.lastId;
       this.pending.set(id, { resolve, reject });
       this.transport.send(JSON.stringify({ type: "req", id, method, params }));
     });

@@ -1,8 +1,8 @@
 // The package's public entry. It runs on Node and on Bun.
-import { createConnection } from "node:net";
+import { createConnection, type Socket } from "node:net";
 import { encryptedAddress } from "../protocol/addresses.ts";
 import { ColibriError } from "../protocol/errors.ts";
-import { LineSplitter } from "../protocol/lines.ts";
+import { LineJoiner, LineSplitter } from "../protocol/lines.ts";
 import { Client } from "./client.ts";
 import { checkSocketPath, locateSocket, unreachable } from "./socket-path.ts";
 import { dialWebSocket, signIn } from "./websocket.ts";
@@ -39,8 +39,9 @@ export async function connect(options: { socket?: string } | GatewayOptions = {}
     (handler) =>
       new Promise((resolve, reject) => {
         const lines = new LineSplitter(Infinity, handler.receive);
-        const socket = createConnection(path, () =>
-          resolve({ send: (frame) => socket.write(`${frame}\n`), close: () => socket.destroy() }),
+        const outgoing = new LineJoiner((text) => socket.write(text));
+        const socket: Socket = createConnection(path, () =>
+          resolve({ send: (frame) => outgoing.send(frame), close: () => socket.destroy() }),
         );
         socket.on("data", (chunk: Buffer) => lines.push(chunk));
         socket.on("error", (cause) => reject(unreachable(path, cause)));

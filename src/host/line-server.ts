@@ -1,7 +1,7 @@
 import type { Socket, UnixSocketListener } from "bun";
 import { ColibriError } from "../protocol/errors.ts";
 import { MAX_FRAME_BYTES, type ResponseFrame } from "../protocol/frames.ts";
-import { LineSplitter } from "../protocol/lines.ts";
+import { LineJoiner, LineSplitter } from "../protocol/lines.ts";
 import { SocketWriter } from "./socket-writer.ts";
 
 /** A client that leaves more than this unread is dropped. */
@@ -33,7 +33,7 @@ class SocketPeer implements Peer {
   readonly writer: SocketWriter;
   readonly lines: LineSplitter;
   readonly handler: PeerHandler;
-  private unsent = "";
+  private readonly outgoing = new LineJoiner((text) => this.write(text));
   private readonly socket: Socket<SocketPeer>;
 
   constructor(socket: Socket<SocketPeer>, accept: (peer: Peer) => PeerHandler) {
@@ -47,15 +47,12 @@ class SocketPeer implements Peer {
     );
   }
 
-  /** Frames sent in one turn share one system call. */
   send(frame: string): void {
-    if (this.unsent === "") queueMicrotask(() => this.flush());
-    this.unsent += `${frame}\n`;
-    if (this.unsent.length > MAX_FRAME_BYTES) this.flush();
+    this.outgoing.send(frame);
   }
 
   drained(): Promise<void> {
-    this.flush();
+    this.outgoing.flush();
     return this.writer.drained();
   }
 
@@ -63,11 +60,9 @@ class SocketPeer implements Peer {
     void this.drained().then(() => this.socket.end());
   }
 
-  private flush(): void {
-    const { unsent } = this;
-    this.unsent = "";
+  private write(text: string): void {
     if (this.writer.backlog > MAX_BACKLOG_BYTES) this.socket.terminate();
-    else if (unsent !== "" && this.socket.readyState > 0) this.writer.write(unsent);
+    else if (this.socket.readyState > 0) this.writer.write(text);
   }
 }
 

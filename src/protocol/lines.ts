@@ -1,4 +1,5 @@
 const LINE_FEED = 10;
+const MOST_JOINED = 1024 * 1024;
 const decoder = new TextDecoder();
 
 /**
@@ -50,5 +51,27 @@ export class LineSplitter {
       this.held = [];
       this.onOverflow();
     }
+  }
+}
+
+/** The reverse: lines that are sent in one turn of the event loop share one write. */
+export class LineJoiner {
+  private unsent = "";
+  private readonly write: (text: string) => void;
+
+  constructor(write: (text: string) => void) {
+    this.write = write;
+  }
+
+  send(line: string): void {
+    if (this.unsent === "") queueMicrotask(() => this.flush());
+    this.unsent += `${line}\n`;
+    if (this.unsent.length > MOST_JOINED) this.flush();
+  }
+
+  flush(): void {
+    const { unsent } = this;
+    this.unsent = "";
+    if (unsent !== "") this.write(unsent);
   }
 }
