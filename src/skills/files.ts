@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { isWithin } from "../host/files.ts";
@@ -34,6 +35,6 @@ export function readText(path: string, within?: string): string {
   const stats = statSync(path);
   if (!stats.isFile()) refuse("It is not a file.");
   if (stats.size > LARGEST_BYTES) refuse(`It is larger than ${formatSize(LARGEST_BYTES)}.`);
-  const text = new TextDecoder().decode(readFileSync(path));
-  return text.includes("\0") ? refuse("It is not UTF-8 text.") : text;
+  const bytes = readFileSync(path);
+  return isUtf8(bytes) && !bytes.includes(0) ? new TextDecoder().decode(bytes) : refuse("It is not UTF-8 text.");
 }

@@ -32,8 +32,13 @@ export class Skills {
   }
 
   get({ name, repo, file }: ParsedParams<"skill.get">, caller: Caller): Result<"skill.get"> {
-    const entry = this.visibleTo(caller, repo).find(({ skill }) => skill.name === name.normalize("NFKC"));
-    if (!entry) throw new ColibriError("NOT_FOUND", `There is no skill named ${name}.`);
+    const visible = this.visibleTo(caller, repo);
+    const entry = visible.find(({ skill }) => skill.name === name.normalize("NFKC"));
+    if (!entry) {
+      const nearest = rank(visible, name)[0]?.skill.name;
+      const next = nearest ? `The nearest is ${nearest}.` : "Search the skills for its name.";
+      throw new ColibriError("NOT_FOUND", `There is no skill named ${name}. ${next}`);
+    }
     const { path } = entry.skill;
     const files = path === undefined ? [] : filesOf(path);
     const skill = shownTo(caller, entry);

@@ -30,6 +30,7 @@ test("search ranks a name over a description over a body, and takes any text", a
   for (const query of ["creme BRULEE", "迁移", "parse_config_file"])
     expect((await found(colibri, query))[0]).toBe("menu");
   for (const query of ["", '" OR * NEAR(', "zebra"]) expect(await found(colibri, query)).toEqual([]);
+  expect((await colibri.cli("skills", "show", "migrations")).stderr).toContain("The nearest is migration.");
   expect((await colibri.cli("skills", "search", "nothing", "starts")).stdout).toMatch(/^NAME.*\ncolibri-stuck-task/);
 });
 
@@ -53,6 +54,7 @@ test("files as people save them are read, and broken ones are reported and skipp
     "skills/silent/SKILL.md": "---\nname: silent\n---\nText",
     "skills/hopeless/SKILL.md": "---\nname: [\ndescription: x\n---\n",
     ...skill("huge", "Too long", "x".repeat(600_000)),
+    "skills/latin/SKILL.md": Buffer.from("---\nname: latin\ndescription: Café\n---\n", "latin1"),
     "skills/README.md": "Not a skill",
   };
   const colibri = await startColibri({ files });
@@ -70,6 +72,7 @@ test("files as people save them are read, and broken ones are reported and skipp
       /^renamed false .*name/,
       /^hopeless true .*YAML/,
       /^huge true .*larger/,
+      /^latin true .*UTF-8/,
       /^pipe true .*not a file/,
       /^silent true .*description/,
     ].map((pattern) => expect.stringMatching(pattern)),
