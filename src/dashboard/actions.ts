@@ -120,10 +120,11 @@ function typeInto({ id, title }: Pane): Action {
 
 export function paneActions(pane: Pane): Action[] {
   if (pane.terminal) return [typeInto(pane)];
-  const { state, harness, detail } = pane;
-  const replies = harness === "command" ? [] : [reply(pane, state === "done" ? "Ask for changes" : "Reply", detail)];
-  if (state === "done") return replies;
-  if (state === "error") return [retry(pane), ...replies, ...dismissal(pane)];
+  const { state, harness, reason, detail } = pane;
+  const done = state === "done" && reason !== "cancelled";
+  const replies = harness === "command" ? [] : [reply(pane, done ? "Ask for changes" : "Reply", detail)];
+  if (done) return replies;
+  if (state === "done" || state === "error") return [retry(pane), ...replies, ...dismissal(pane)];
   return [...(state === "blocked" ? unblock(pane) : []), ...replies, stop(pane)];
 }
 

@@ -14,6 +14,8 @@ const FIGURES_REST_MS = 1000;
 
 const PAGE_TASKS = 50;
 const MOST_TASKS = 1000;
+/** How many of a task's dependencies are looked up for their titles. */
+const MOST_NAMED = 20;
 
 export const anyOf =
   (...names: EventName[]) =>
@@ -64,7 +66,7 @@ export const schedulesQuery: Query<Schedule[]> = {
 };
 
 /** The daemon names dependencies by id, and people know them by title. */
-function withTitles(task: Task, known: Map<string, Task>): Task {
+function withTitles<Shown extends Task>(task: Shown, known: Map<string, Task>): Shown {
   if (task.reason !== "dependency" || !task.detail?.startsWith("Waits for")) return task;
   const named = (word: string): string => (known.has(word) ? `“${known.get(word)?.title}”` : word);
   return { ...task, detail: task.detail.replace(/\w+/g, named) };
@@ -105,11 +107,22 @@ export function tasksQuery(search: string, pageCount: number): Query<TaskPage> {
   };
 }
 
-export function taskQuery(id: string): Query<TaskDetail> {
+export interface OpenTask extends TaskDetail {
+  /** The first of its dependencies, by id. */
+  needed: Map<string, Task>;
+}
+
+export function taskQuery(id: string): Query<OpenTask> {
+  let needed = new Map<string, Task>();
   return {
     key: `task ${id}`,
-    read: async (daemon) => (await daemon.call("task.get", { id })).task,
-    touchedBy: (event) => concernsTask(id, event) || concernsPane(id, event),
+    async read(daemon) {
+      const { task } = await daemon.call("task.get", { id });
+      const reads = task.dependsOn.slice(0, MOST_NAMED).map((other) => daemon.call("task.get", { id: other.id }));
+      needed = new Map((await Promise.all(reads)).map((other) => [other.task.id, other.task]));
+      return { ...withTitles(task, needed), needed };
+    },
+    touchedBy: (event) => concernsPane(id, event) || [id, ...needed.keys()].some((one) => concernsTask(one, event)),
   };
 }
 

@@ -9,6 +9,14 @@ import { PHASES, type Phrase } from "./wording.ts";
 /** How many entries a dashboard holds of one transcript. */
 export const ENTRIES_KEPT = 1000;
 
+const VERDICTS: Record<string, Phrase> = {
+  allow: { text: "allowed", tone: "good" },
+  require_grant: { text: "held", tone: "warning" },
+  block: { text: "blocked", tone: "bad" },
+};
+
+export const verdictWording = (decision: string): Phrase => VERDICTS[decision] ?? { text: decision };
+
 /** What Colibri itself says of an entry, as against what an agent or a program said. */
 export function remarkOn({ attempt, event }: TranscriptEntry): Phrase | undefined {
   switch (event.type) {

@@ -8,6 +8,7 @@ import { PASSING_WAITS } from "../protocol/statuses.ts";
 import type { Task, TaskDetail, TaskStatus } from "../protocol/task.ts";
 import { formatTokens } from "../protocol/tokens.ts";
 import { formatChanges, formatCost, formatStatus } from "../protocol/wording.ts";
+import type { OpenTask } from "./queries.ts";
 
 export type Tone = "bad" | "warning" | "good" | "busy" | "quiet";
 
@@ -36,6 +37,7 @@ export const STATUS_TONES: Record<TaskStatus, Tone> = {
 };
 
 export function paneState({ state, stalled, reason }: Pane): Phrase {
+  if (reason === "cancelled") return { text: reason, tone: STATUS_TONES.cancelled };
   const qualifier = stalled ? "stalled" : reason;
   return {
     text: qualifier ? `${state} (${qualifier.replaceAll("_", " ")})` : state,
@@ -86,8 +88,22 @@ function checkOutcome({ check, verify }: TaskDetail): Phrase {
   return { text: `${check.command}: failed with exit code ${check.exitCode}${onBase}`, tone: "bad" };
 }
 
-/** What is known of a task, by label. */
-export function taskFacts(task: TaskDetail): [label: string, value: Phrase][] {
+/** One of the things that are known of a task. Further values of one label have an empty one. */
+interface TaskFact extends Phrase {
+  label: string;
+  /** The task that it names. */
+  opens?: string;
+}
+
+function dependencyFacts({ dependsOn, needed }: OpenTask): TaskFact[] {
+  return dependsOn.map(({ id, status }, index) => ({
+    label: index === 0 ? "Depends on" : "",
+    text: `${needed.get(id)?.title ?? id} (${status})`,
+    opens: id,
+  }));
+}
+
+export function taskFacts(task: OpenTask): TaskFact[] {
   const { changes, confinement, budgetUsd } = task;
   const facts: Record<string, Phrase | string | undefined> = {
     Task: task.id,
@@ -100,12 +116,12 @@ export function taskFacts(task: TaskDetail): [label: string, value: Phrase][] {
     "Edits tests": { text: changes?.checkPaths.join(", ") ?? "", tone: "warning" },
     Repository: task.repo,
     Branch: task.branch,
-    "Depends on": task.dependsOn.map(({ id, status }) => `${id} (${status})`).join(", "),
     Sandbox: confinement === "none" ? { text: "none: it ran unconfined", tone: "warning" } : confinement,
   };
-  return Object.entries(facts)
-    .map(([label, value = ""]): [string, Phrase] => [label, typeof value === "string" ? { text: value } : value])
-    .filter(([, { text }]) => text !== "");
+  const own = Object.entries(facts).map(([label, value = ""]) =>
+    typeof value === "string" ? { label, text: value } : { label, ...value },
+  );
+  return [...own.filter(({ text }) => text !== ""), ...dependencyFacts(task)];
 }
 
 export function askerOf({ taskId, asker }: Approval, panes: Pane[] = []): string {

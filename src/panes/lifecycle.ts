@@ -54,7 +54,7 @@ export function paneView(pane: PaneRow): Pane {
     state,
     phase: (live && pane.phase) || undefined,
     tool: (live && pane.tool) || undefined,
-    reason: pane.reason ?? undefined,
+    reason: pane.status === "cancelled" ? pane.status : (pane.reason ?? undefined),
     detail: pane.detail === null ? undefined : clipEnd(pane.detail, DETAIL_LENGTH),
     live,
     stalled,

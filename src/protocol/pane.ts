@@ -14,7 +14,7 @@ export const Pane = z.object({
   state: PaneState,
   phase: Phase.optional(),
   tool: z.string().optional().describe("The tool call in progress"),
-  reason: z.string().optional(),
+  reason: z.string().optional().describe("Its task's, or `cancelled` for one that is done because it was stopped"),
   detail: z.string().optional().describe("The start of the reason in words"),
   terminal: z.literal("herdr").optional().describe("It runs in this program's terminal, and has no task"),
   live: z.boolean().describe("Its process is running"),

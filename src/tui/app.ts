@@ -18,15 +18,15 @@ import { Offer } from "./offer.ts";
 import type { Hint, Screen, Shell } from "./screen.ts";
 import { agentsTab } from "./tabs/agents.ts";
 import { approvalsTab } from "./tabs/approvals.ts";
+import { costTab } from "./tabs/cost.ts";
 import { nodesTab } from "./tabs/nodes.ts";
 import { schedulesTab } from "./tabs/schedules.ts";
-import { spendTab } from "./tabs/spend.ts";
 import type { Tab } from "./tabs/tab.ts";
 import { tasksTab } from "./tabs/tasks.ts";
 import { TaskScreen } from "./task-screen.ts";
 import { fill, fit, spread, wrapPhrase } from "./text.ts";
 
-const TABS: Tab[] = [agentsTab, tasksTab, approvalsTab, schedulesTab, nodesTab, spendTab];
+const TABS: Tab[] = [agentsTab, tasksTab, approvalsTab, schedulesTab, nodesTab, costTab];
 const MESSAGE_LINES = 3;
 
 /** A character as itself, and any other key by name. Pasted text has no name, so it never acts as commands. */
@@ -176,8 +176,7 @@ export class App implements Component {
     const actions = (this.screen.actions?.() ?? []).map(({ key, label }): Hint => [key, label.toLowerCase()]);
     const help = this.screen.actions ? word(["?", "help"]) : "";
     let line = "";
-    const own = this.screen.hints();
-    for (const hint of own.toSpliced(1, 0, ...actions).map(word)) {
+    for (const hint of this.screen.hints(actions).map(word)) {
       if (Bun.stringWidth(line + hint + help) <= width) line += hint;
     }
     return spread(line, help, width);

@@ -17,7 +17,7 @@ Finding
 n N|next or previous that needs you
 a|only those that need you
 /|search
-q|quit`;
+q, ctrl+z|quit, suspend`;
 
 const ACTING = `Acting
 y|approve, once

@@ -29,10 +29,7 @@ export function herdrScreen(shell: Shell, id: string): Screen {
       if (key === "u") screen.refresh();
       return key === "u" || pager.press(key);
     },
-    hints: () => [
-      ["u", "read again"],
-      ["esc", "back"],
-    ],
+    hints: (actions) => [["u", "read again"], ...actions, ["esc", "back"]],
     actions() {
       const pane = current();
       return pane ? paneActions(pane) : [];

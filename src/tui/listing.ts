@@ -90,9 +90,9 @@ export class Listing implements Screen {
     return true;
   }
 
-  hints(): Hint[] {
-    if (!this.search.focused)
-      return [...(this.selected?.opens ? [["enter", "open"] as Hint] : []), ["c", "new task"], ["/", "search"]];
+  hints(actions: Hint[]): Hint[] {
+    const open: Hint[] = this.selected?.opens ? [["enter", "open"]] : [];
+    if (!this.search.focused) return [...open, ...actions, ["c", "new task"], ["/", "search"]];
     return [
       ["enter", "keep"],
       ["esc", "clear"],

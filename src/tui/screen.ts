@@ -12,7 +12,8 @@ export interface Screen {
   render(width: number, height: number): string[];
   /** `key` is the name of the key in `data`. It gives false for a key that means nothing here. */
   press(key: string, data: string): boolean;
-  hints(): Hint[];
+  /** The keys to show, most useful first. `actions` are those of its own actions. */
+  hints(actions: Hint[]): Hint[];
   actions?(): Action[];
   stop?(): void;
 }

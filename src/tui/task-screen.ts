@@ -2,14 +2,13 @@ import { bold, dim, yellow } from "../cli/output.ts";
 import type { Action } from "../dashboard/action.ts";
 import { approvalActions, taskActions } from "../dashboard/actions.ts";
 import { Feed } from "../dashboard/feed.ts";
-import { diffQuery, taskQuery } from "../dashboard/queries.ts";
+import { diffQuery, type OpenTask, taskQuery } from "../dashboard/queries.ts";
 import { ENTRIES_KEPT, Transcript } from "../dashboard/transcript.ts";
 import { DIFF_CUT, NO_DIFF, taskFacts, taskStanding, taskState } from "../dashboard/wording.ts";
 import type { TranscriptEntry } from "../protocol/attempt-event.ts";
 import type { Approval } from "../protocol/methods/gate.ts";
 import type { Result } from "../protocol/methods.ts";
 import { plain, plainLines } from "../protocol/plain-text.ts";
-import type { TaskDetail } from "../protocol/task.ts";
 import { Pager } from "./pager.ts";
 import { diffColour } from "./patch.ts";
 import type { Hint, Screen, Shell } from "./screen.ts";
@@ -25,7 +24,7 @@ const SIDEWAYS_STEP = 20;
 export class TaskScreen implements Screen {
   private readonly shell: Shell;
   private readonly id: string;
-  private readonly task: Feed<TaskDetail>;
+  private readonly task: Feed<OpenTask>;
   private readonly transcript: Transcript;
   private diff?: Feed<Result<"task.diff">>;
   private part: (typeof PARTS)[number] = "Transcript";
@@ -67,11 +66,8 @@ export class TaskScreen implements Screen {
     return true;
   }
 
-  hints(): Hint[] {
-    return [
-      ["tab", (PARTS[PARTS.indexOf(this.part) + 1] ?? PARTS[0]).toLowerCase()],
-      ["esc", "back"],
-    ];
+  hints(actions: Hint[]): Hint[] {
+    return [["tab", (PARTS[PARTS.indexOf(this.part) + 1] ?? PARTS[0]).toLowerCase()], ...actions, ["esc", "back"]];
   }
 
   actions(): Action[] {
@@ -91,11 +87,11 @@ export class TaskScreen implements Screen {
     return this.shell.approvals.value?.find(({ taskId }) => taskId === this.id);
   }
 
-  private body(task: TaskDetail, width: number, height: number): string[] {
+  private body(task: OpenTask, width: number, height: number): string[] {
     const pager = this.pagers[this.part];
     if (this.part === "Transcript") return pager.view(this.transcriptLines(width), height);
     if (this.part === "Details") {
-      const facts = taskFacts(task).flatMap(([label, phrase]) =>
+      const facts = taskFacts(task).flatMap(({ label, ...phrase }) =>
         wrapPhrase(phrase, width - 12).map((line, index) => dim((index ? "" : label).padEnd(12)) + line),
       );
       return pager.view([...facts, "", ...wrap(task.description, width)], height);

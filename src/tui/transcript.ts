@@ -1,5 +1,5 @@
-import { bold, cyan, dim, red, yellow } from "../cli/output.ts";
-import { remarkOn } from "../dashboard/transcript.ts";
+import { bold, cyan, dim, red } from "../cli/output.ts";
+import { remarkOn, verdictWording } from "../dashboard/transcript.ts";
 import type { TranscriptEntry } from "../protocol/attempt-event.ts";
 import { clipEnd } from "../protocol/clip.ts";
 import { plain } from "../protocol/plain-text.ts";
@@ -32,10 +32,11 @@ export function entryLines(entry: TranscriptEntry, width = Infinity): string[] {
     }
     case "tool_end":
       return event.output.trim() === "" ? [] : quoted(excerpt(event.output), "    ").map(event.failed ? red : dim);
-    case "verdict":
-      return event.decision === "allow"
-        ? []
-        : hanging(`Gate: ${event.decision} (${event.rule}). ${event.reason}`).map(yellow);
+    case "verdict": {
+      const { text, tone } = verdictWording(event.decision);
+      const lines = event.decision === "allow" ? [] : hanging(`Gate: ${text} by ${event.rule}. ${event.reason}`);
+      return lines.map((line) => toned(tone, line));
+    }
     default: {
       const remark = remarkOn(entry);
       return remark ? hanging(remark.text).map((line) => (remark.tone ? toned(remark.tone, line) : bold(line))) : [];

@@ -22,7 +22,7 @@ test("submit, watch, approve and land, all from the keyboard", async () => {
 
   await tui.shows(/1 needs attention: 1 approval[\s\S]*Add a greeting/);
   tui.press("Enter");
-  await tui.shows("Gate: require_grant");
+  await tui.shows("Gate: held by");
   tui.press("y");
   await tui.shows(`│ ${step.slice(5)}`);
   tui.press("Enter");
@@ -65,8 +65,12 @@ test("a busy night: attention first, jumping, filtering, searching, and every li
   await tui.shows("queued (no agent)");
   tui.press("/", "release NOTES", "Enter");
   await tui.shows(/1 of 1 [\s\S]*Waits for /);
+  tui.press("Enter", "BTab");
+  await tui.shows(/Waits for “.*[\s\S]*Depends on +Document the refund API \(done\)/);
+  tui.press("Escape");
+  await tui.lacks("Depends on");
   tui.press("/", "C-u", "three steps", "Enter");
-  await tui.shows(/› .*Split checkout[\s\S]*1 of 1 [\s\S]*s stop/);
+  await tui.shows(/› .*Split checkout[\s\S]*1 of 1 [\s\S]*bin\/test checkout[\s\S]*s stop/);
   tui.press("s", "Enter");
   await tui.shows("Stopping");
   await colibri.reaches(checkout, { status: "cancelled" });
@@ -75,7 +79,7 @@ test("a busy night: attention first, jumping, filtering, searching, and every li
   await colibri.reaches(checkout, { attempts: 2 });
 
   tui.press("4");
-  await tui.shows("every 6h");
+  await tui.shows(/every 6h[\s\S]*p pause +t run now +c new task/);
   tui.press("p");
   await tui.shows(/triage +every 6h +paused/);
   tui.press("5");
@@ -201,4 +205,20 @@ test("without a terminal it says so, or prints a snapshot as JSON", async () => 
   const colibri = await startColibri();
   expect(await colibri.cli("tui")).toMatchObject({ code: 2, stderr: expect.stringContaining("needs a terminal") });
   expect((await colibri.json("tui")).panes).toEqual([]);
+});
+
+test("a failure can be dismissed from Tasks, and a stopped task does not pass for one that is done", async () => {
+  const colibri = await startColibri();
+  const stopped = await colibri.script([`run: ${WAIT_FOR_RELEASE}`], { title: "Stopped" });
+  await colibri.blocked(stopped);
+  await colibri.call("task.cancel", { id: stopped.id });
+  await colibri.finished(stopped);
+  await colibri.finished(colibri.script(["fail: No"], { title: "Broken", maxAttempts: 1 }));
+  const tui = await openTui(colibri);
+  tui.press("j");
+  await tui.shows(/› +cancelled +Stopped[\s\S]*t retry/);
+  tui.press("2");
+  await tui.shows(/\[2 Tasks\][\s\S]*x dismiss/);
+  tui.press("x");
+  await tui.lacks("needs attention");
 });

@@ -79,7 +79,11 @@ test("every view of a busy night fits a phone, in the dark", async () => {
   await button(page, "Dependencies").click();
   await shows(page.locator(".graph"), "Write the release notes");
   expect([await page.locator(".graph a").count(), await page.locator(".graph path").count()]).toEqual([6, 5]);
-  await button(page, "Board").click();
+  await page.locator(".graph a", { hasText: "Write the release notes" }).click();
+  await shows(page, /Waits for “Add typo tolerance to search”/);
+  await page.getByRole("link", { name: "Document the refund API (done)" }).click();
+  await page.getByRole("heading", { name: "Document the refund API" }).waitFor();
+  await visit(page, "Tasks");
   await page.getByRole("searchbox").fill("whole CENTS");
   await until(async () => (await page.locator(".task").count()) === 1);
   await page.locator(".task").click();

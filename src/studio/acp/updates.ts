@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { SessionUpdate, ToolCallContent, ToolKind } from "@agentclientprotocol/sdk";
 import { parse } from "diff2html";
+import { PHASES } from "../../dashboard/wording.ts";
 import { fenced } from "../../mcp/editor-context.ts";
 import type { TranscriptEntry } from "../../protocol/attempt-event.ts";
 import { clipEnd } from "../../protocol/clip.ts";
@@ -44,8 +45,6 @@ export const verbatim = (text: string): ToolCallContent => ({
   content: { type: "text", text: fenced(plainLines(Bun.stripANSI(text))) },
 });
 
-const PHASES: Record<string, string> = { setup: "*Running setup.*", verify: "*Running the check.*" };
-
 /** A transcript entry as the panel shows it. Prompts are left to the thread. */
 export function updateOf({ no, attempt, event }: TranscriptEntry): SessionUpdate | undefined {
   // A harness may use an id again in a later attempt.
@@ -54,7 +53,7 @@ export function updateOf({ no, attempt, event }: TranscriptEntry): SessionUpdate
     case "started":
       return event.confinement === "none" ? said("*This attempt has no sandbox.*") : undefined;
     case "phase":
-      return event.phase in PHASES ? said(PHASES[event.phase] ?? "") : undefined;
+      return event.phase === "setup" || event.phase === "verify" ? said(`*${PHASES[event.phase]}.*`) : undefined;
     case "message":
     case "note":
       return said(event.text);

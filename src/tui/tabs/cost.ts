@@ -10,8 +10,8 @@ import type { Tab } from "./tab.ts";
 
 const BAR_WIDTH = 20;
 
-export const spendTab: Tab<Result<"cost.report">> = {
-  name: "Spend",
+export const costTab: Tab<Result<"cost.report">> = {
+  name: "Cost",
   columns: [
     { title: "COST", right: true },
     { title: "CALLS", right: true },

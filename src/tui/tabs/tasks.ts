@@ -1,7 +1,7 @@
 import { approvalActions, taskActions } from "../../dashboard/actions.ts";
 import { boardOf } from "../../dashboard/board.ts";
 import { type TaskPage, tasksQuery } from "../../dashboard/queries.ts";
-import { taskStanding, taskState } from "../../dashboard/wording.ts";
+import { paneActivity, taskStanding, taskState } from "../../dashboard/wording.ts";
 import { formatCost } from "../../protocol/wording.ts";
 import type { Tab } from "./tab.ts";
 
@@ -11,7 +11,7 @@ export const tasksTab: Tab<TaskPage> = {
     { title: "ID", from: 100 },
     { title: "STATUS", width: 24 },
     { title: "TITLE", share: 1 },
-    { title: "WHY", share: 1, from: 120 },
+    { title: "NOW", share: 1, from: 120 },
     { title: "AGE", right: true },
     { title: "COST", right: true },
   ],
@@ -19,17 +19,19 @@ export const tasksTab: Tab<TaskPage> = {
   query: tasksQuery,
   searches: true,
   rows({ panes, approvals, distance }, { tasks }) {
-    const needy = new Set(panes.value?.flatMap(({ id, needsAttention }) => (needsAttention ? id : [])));
+    const paneOf = new Map(panes.value?.map((pane) => [pane.id, pane]));
     const asked = Map.groupBy(approvals.value ?? [], ({ taskId }) => taskId);
     return boardOf(tasks)
       .flatMap(([, lane]) => lane)
       .map((task) => {
-        const why = { text: taskStanding(task) ?? "", tone: "quiet" as const };
+        const pane = paneOf.get(task.id);
         const approval = asked.get(task.id)?.[0];
+        const activity = pane && (pane.live || approval) ? paneActivity(pane, approval) : undefined;
+        const why = { text: activity ?? taskStanding(task) ?? "", tone: "quiet" as const };
         return {
           id: task.id,
           opens: task.id,
-          needsAttention: needy.has(task.id) || !!approval,
+          needsAttention: pane?.needsAttention || !!approval,
           cells: [
             { text: task.id, tone: "quiet" },
             taskState(task),
@@ -39,7 +41,7 @@ export const tasksTab: Tab<TaskPage> = {
             { text: formatCost(task.costUsd) },
           ],
           about: () => [{ text: [task.title, task.agent ?? task.worker, task.id].filter(Boolean).join(" · ") }, why],
-          actions: () => [...(approval ? approvalActions(approval) : []), ...taskActions(task)],
+          actions: () => [...(approval ? approvalActions(approval) : []), ...taskActions(task, pane)],
         };
       });
   },

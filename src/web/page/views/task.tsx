@@ -46,10 +46,10 @@ export function TaskView({ id, part }: { id: string; part?: string }) {
         </div>
         <aside aria-label="Details">
           <dl class="facts">
-            {taskFacts(task).map(([label, { text, tone }]) => (
-              <Fragment key={label}>
+            {taskFacts(task).map(({ label, text, tone, opens }) => (
+              <Fragment key={opens ?? label}>
                 <dt>{label}</dt>
-                <dd class={tone}>{plain(text)}</dd>
+                <dd class={tone}>{opens ? <a href={taskHref(opens)}>{plain(text)}</a> : plain(text)}</dd>
               </Fragment>
             ))}
           </dl>

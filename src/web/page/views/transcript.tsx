@@ -1,6 +1,5 @@
 import { useMemo } from "preact/hooks";
-import { ENTRIES_KEPT, remarkOn, Transcript } from "../../../dashboard/transcript.ts";
-import type { Phrase } from "../../../dashboard/wording.ts";
+import { ENTRIES_KEPT, remarkOn, Transcript, verdictWording } from "../../../dashboard/transcript.ts";
 import type { TranscriptEntry, TranscriptEvent } from "../../../protocol/attempt-event.ts";
 import { exactLines, plain, plainLines } from "../../../protocol/plain-text.ts";
 import { counted } from "../../../protocol/wording.ts";
@@ -10,11 +9,6 @@ import { Badge, Empty, Pending, Scroller, Text } from "../parts.tsx";
 const UNFOLDED_LINES = 6;
 const ESCAPE = "\x1b";
 const COLOURS = new RegExp(`${ESCAPE}\\[[0-?]*[ -/]*[@-~]`, "g");
-const VERDICTS: Record<string, Phrase> = {
-  allow: { text: "allowed", tone: "good" },
-  require_grant: { text: "held", tone: "warning" },
-  block: { text: "blocked", tone: "bad" },
-};
 
 const callOf = ({ attempt, event }: TranscriptEntry): string | undefined =>
   "callId" in event && event.type !== "usage" ? `${attempt} ${event.callId}` : undefined;
@@ -44,13 +38,13 @@ function Call({ events }: { events: TranscriptEvent[] }) {
       <div class="call-head">
         <strong>{plain(start?.tool ?? "gate")}</strong>
         <code>{exactLines(start?.summary ?? "")}</code>
-        {last && <Badge {...(VERDICTS[last.decision] ?? { text: last.decision })} />}
+        {last && <Badge {...verdictWording(last.decision)} />}
       </div>
       {verdicts.some(({ decision }) => decision !== "allow") &&
         verdicts.map(({ decision, rule, reason }) => (
           <p key={decision + rule} class="verdict">
-            <span class={VERDICTS[decision]?.tone}>{VERDICTS[decision]?.text}</span> by <code>{plain(rule)}</code>:{" "}
-            {plain(reason)}
+            <span class={verdictWording(decision).tone}>{verdictWording(decision).text}</span> by{" "}
+            <code>{plain(rule)}</code>: {plain(reason)}
           </p>
         ))}
       {end && <Output text={end.output} failed={end.failed} />}
