@@ -1,3 +1,4 @@
+import { backoffMs } from "../host/backoff.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { Outcome } from "../protocol/attempt-event.ts";
 import type { Check } from "../protocol/task.ts";
@@ -71,7 +72,7 @@ function afterFailure(tasks: Tasks, tx: Tx, task: TaskRow, { reason, detail, pas
     return { status: "queued" };
   }
   if (!passing) return failed;
-  const delay = Math.min(tasks.config.current.retry_delay * 2 ** (task.failures - 1), LONGEST_BACKOFF_MS);
+  const delay = backoffMs(task.failures, tasks.config.current.retry_delay, LONGEST_BACKOFF_MS);
   return { status: "waiting", reason: "backoff", detail: `${detail} It will be tried again.`, dueAt: tx.now + delay };
 }
 
