@@ -72,7 +72,7 @@ function afterFailure(tasks: Tasks, tx: Tx, task: TaskRow, { reason, detail, pas
     return { status: "queued" };
   }
   if (!passing) return failed;
-  const delay = backoffMs(task.failures, tasks.config.current.retry_delay, LONGEST_BACKOFF_MS);
+  const delay = backoffMs(task.failures - 1, tasks.config.current.retry_delay, LONGEST_BACKOFF_MS);
   return { status: "waiting", reason: "backoff", detail: `${detail} It will be tried again.`, dueAt: tx.now + delay };
 }
 
