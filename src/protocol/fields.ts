@@ -14,6 +14,9 @@ export function filledText(max: number): z.ZodString {
 
 export const Name = filledText(200);
 export const TaskId = filledText(64).describe("A task id, or a unique prefix of one");
-export const Instant = z.number().describe("Milliseconds since the Unix epoch");
+const EPOCH_MS = "Milliseconds since the Unix epoch";
+export const Instant = z.number().describe(EPOCH_MS);
+/** A time as a caller gives it: in words, in ISO 8601, or as an instant up to the year 9999. */
+export const Moment = z.union([Name, z.int().min(0).max(Date.UTC(10_000)).describe(EPOCH_MS)]);
 export const Nothing = z.strictObject({});
 export const Done = z.object({});
