@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { startGateway } from "../gateway/gateway.ts";
+import { chatModel, withAgent } from "../support/chat-model.ts";
 import { Colibri, startColibri } from "../support/colibri.ts";
 import { makeRepo } from "../support/repo.ts";
 import { until } from "../support/until.ts";
@@ -95,6 +96,19 @@ test("schedules, approvals, replies, cancelling and the cost mode", async () => 
   await use("colibri_set_cost_mode", { mode: "fast" });
   expect((await colibri.call("status")).costMode).toBe("fast");
   expect(await refusal("colibri_get_task", { id: "nothing" })).toStartWith("NOT_FOUND");
+});
+
+test("the cost mode is set without raising any task's budget", async () => {
+  const model = chatModel([{ text: "ok" }]);
+  const rest = "[budget.modes.smart]\ntask_usd = 0.001";
+  const colibri = await startColibri(withAgent(model, "test", { rest }));
+  const { use } = await openBridge(colibri, WRITE);
+  expect(await use("colibri_set_cost_mode", { mode: "max" })).toEqual({ mode: "max", budgetMode: "smart" });
+  const task = await colibri.reaches(colibri.script(["model: One", "model: Two"], { agent: "coder" }), {
+    reason: "budget",
+  });
+  await colibri.call("cost.setMode", { mode: "max" });
+  expect((await colibri.finished(task)).status).toBe("done");
 });
 
 test("memory is recalled with no guard, and changed only with one", async () => {
