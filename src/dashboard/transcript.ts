@@ -1,5 +1,6 @@
 import { Link } from "../client/link.ts";
 import type { TranscriptEntry } from "../protocol/attempt-event.ts";
+import { clipEnd } from "../protocol/clip.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { isFinished } from "../protocol/statuses.ts";
 import type { Dashboard } from "./dashboard.ts";
@@ -8,6 +9,7 @@ import { PHASES, type Phrase } from "./wording.ts";
 
 /** How many entries a dashboard holds of one transcript. */
 export const ENTRIES_KEPT = 1000;
+const DETAIL_LENGTH = 300;
 
 const VERDICTS: Record<string, Phrase> = {
   allow: { text: "allowed", tone: "good" },
@@ -36,6 +38,12 @@ export function remarkOn({ attempt, event }: TranscriptEntry): Phrase | undefine
       return event.exitCode === 0
         ? { text: "The check passed", tone: "good" }
         : { text: `The check failed with exit code ${event.exitCode}`, tone: "bad" };
+    case "ended": {
+      const { outcome } = event;
+      if (!("detail" in outcome)) return undefined;
+      const text = `Attempt ${attempt} ended: ${clipEnd(outcome.detail, DETAIL_LENGTH)}`;
+      return { text, tone: outcome.kind === "failed" ? "bad" : "warning" };
+    }
     default:
       return undefined;
   }

@@ -219,6 +219,7 @@ test("a failure can be dismissed from Tasks, and a stopped task does not pass fo
   await tui.shows(/› +cancelled +Stopped[\s\S]*t retry/);
   tui.press("2");
   await tui.shows(/\[2 Tasks\][\s\S]*x dismiss/);
-  tui.press("x");
+  tui.press("x", "Enter");
   await tui.lacks("needs attention");
+  await tui.shows("Attempt 1 ended: No");
 });
