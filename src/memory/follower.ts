@@ -1,3 +1,4 @@
+import { backoffMs } from "../host/backoff.ts";
 import type { Change } from "../ledger/ledger.ts";
 import type { Ground } from "../ledger/subject.ts";
 import { messageOf } from "../protocol/errors.ts";
@@ -30,7 +31,7 @@ export interface Derivation {
 export class Follower implements Projection {
   readonly name: ProjectionName;
   private running?: { abort: AbortController; done: Promise<void> };
-  private failure?: { problem: string; delayMs: number };
+  private failure?: { problem: string; count: number };
   /** Up to this change they are taken one at a time, since their batch failed. */
   private singlyUpTo = 0;
   private strikes = 0;
@@ -144,9 +145,11 @@ export class Follower implements Projection {
   }
 
   private retryLater(error: unknown): void {
-    const delayMs = this.failure ? Math.min(this.failure.delayMs * 2, LONGEST_RETRY_MS) : FIRST_RETRY_MS;
-    this.failure = { problem: messageOf(error), delayMs };
-    this.cancelRetry = this.ground.clock.after(delayMs, () => this.retry());
+    const earlier = this.failure?.count ?? 0;
+    this.failure = { problem: messageOf(error), count: earlier + 1 };
+    this.cancelRetry = this.ground.clock.after(backoffMs(earlier, FIRST_RETRY_MS, LONGEST_RETRY_MS), () =>
+      this.retry(),
+    );
   }
 
   private retry(): void {

@@ -1,5 +1,6 @@
 import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { backoffMs } from "../../host/backoff.ts";
 import { watchFor } from "./location.ts";
 import { HerdrError, isHerdrError, readSnapshot, type Snapshot, subscribe } from "./wire.ts";
 
@@ -52,7 +53,7 @@ export class Follower {
       this.observer.lost(absent ? undefined : failure);
 
       this.woken = Promise.withResolvers();
-      const delay = Math.min(REST_MS * 2 ** this.failures++, LONGEST_DELAY_MS);
+      const delay = backoffMs(this.failures++, REST_MS, LONGEST_DELAY_MS);
       const waits = [replaced.then(() => "replaced"), this.woken.promise];
       const gone = isHerdrError(failure, "ENOENT", "ECONNREFUSED") && this.failures > TRIES_WHILE_ABSENT;
       if (!gone) waits.push(sleep(delay, undefined, { ref: false }));
