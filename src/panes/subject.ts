@@ -1,5 +1,6 @@
 import type { Subject } from "../ledger/subject.ts";
 import { ColibriError } from "../protocol/errors.ts";
+import { HERDR_PREFIX } from "../protocol/herdr.ts";
 import type { Pane, Session } from "../protocol/pane.ts";
 import { isFinished } from "../protocol/statuses.ts";
 import { findTask, promptOf, workOf } from "../tasks/row.ts";
@@ -32,6 +33,9 @@ export function paneSubject(tasks: Tasks): Subject {
       .sort(byUrgency);
 
   const findPane = (id: string): PaneRow => {
+    if (id.startsWith(HERDR_PREFIX)) {
+      throw new ColibriError("NOT_FOUND", `An agent in herdr has no task. For its screen: colibri pane read ${id}`);
+    }
     const task = findTask(ledger, id);
     const pane = paneOfTask(ledger, task.no);
     if (!pane) throw new ColibriError("NOT_FOUND", `No agent has worked on task ${task.id}; it is ${task.status}.`);

@@ -56,6 +56,7 @@ test("the operator reads and answers an agent, and nothing is typed into a shell
   const [{ id }] = await seen(colibri, [{ state: "blocked" }]);
 
   expect((await colibri.cli("pane", "read", id)).stdout).toBe("Proceed? \\e[2J\n");
+  expect((await colibri.cli("session", id)).stderr).toContain(`colibri pane read ${id}`);
   await colibri.cli("pane", "send", id, "Yes,", "go");
   await colibri.cli("pane", "send", id, "--key", "esc");
   expect((await refusalOf(colibri.call("pane.send", { id, text: "one\ntwo" }))).message).toContain("one line");

@@ -29,6 +29,7 @@ test.each(["first", "second"])("a server of the %s generation starts on demand a
   });
   expect((await use("colibri_external_mcp_list_tools", { server: "notes" })).tools[0].name).toBe("add");
   expect(await isRunning()).toBe(true);
+  expect((await colibri.cli("external-mcp", "tools", "notes")).stdout).toMatch(/^add +text\? +Acts on notes\.$/m);
   const call = { server: "notes", tool: "add", arguments: { text: "één" } };
   expect(await use("colibri_external_mcp_call_tool", call)).toEqual({ failed: false, text: "één\n" });
 });

@@ -27,7 +27,11 @@ function build(McpServer, inputSchema) {
   const server = new McpServer({ name: "notes", version: "1" });
   for (const [name, run] of Object.entries(TOOLS)) {
     const answer = async (input) => ({ content: [{ type: "text", text: await run(input) }] });
-    server.registerTool(name, { inputSchema, annotations: { readOnlyHint: true } }, answer);
+    server.registerTool(
+      name,
+      { description: "Acts on\nnotes.\n\nMore.", inputSchema, annotations: { readOnlyHint: true } },
+      answer,
+    );
   }
   return server;
 }

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import type { Result } from "../../../protocol/methods.ts";
 import { plain, plainJson, plainLines } from "../../../protocol/plain-text.ts";
 import { examples } from "../../command.ts";
 import { call } from "../../connect.ts";
@@ -6,6 +7,14 @@ import { EXIT } from "../../exit-codes.ts";
 import { table } from "../../layout.ts";
 import { show } from "../../output.ts";
 import { duration, json } from "../../parsers.ts";
+
+/** An argument that may be left out has a question mark. A description gives its first paragraph. */
+function toolRow({ name, description = "", inputSchema }: Result<"external.tools">["tools"][number]): string[] {
+  const required = [inputSchema.required].flat();
+  const names = Object.keys(Object(inputSchema.properties)).map((key) => (required.includes(key) ? key : `${key}?`));
+  const [opening = ""] = description.trim().split(/\n\s*\n/);
+  return [name, names.join(" "), opening.replace(/\s+/g, " ")].map(plain);
+}
 
 export function externalMcp(command: Command): void {
   const callExample = `external-mcp call notes add '{"text": "hello"}'`;
@@ -23,14 +32,11 @@ export function externalMcp(command: Command): void {
     });
   command
     .command("tools <server>")
-    .description("List a server's tools")
+    .description("List a server's tools. With --json, each has its whole description and schema")
     .addHelpText("after", examples("external-mcp tools notes --json"))
     .action(async (server: string) => {
       show(command, await call(command, "external.tools", { server }), ({ tools }) =>
-        table(
-          ["TOOL", "DESCRIPTION"],
-          tools.map(({ name, description = "" }) => [name, description].map(plain)),
-        ),
+        table(["TOOL", "ARGUMENTS", "DESCRIPTION"], tools.map(toolRow)),
       );
     });
   command
