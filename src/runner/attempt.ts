@@ -16,6 +16,8 @@ export interface Attempt {
   openAgentLink(): Link;
   inbox: Inbox;
   emit(event: AttemptEvent): void;
+  /** Called after each event. */
+  onEvent?: () => void;
   /** Resolves once the daemon has recorded every event so far. */
   flushed(): Promise<void>;
   /** Ends the attempt early with this outcome. Its work is still saved. The first call wins. */

@@ -60,7 +60,10 @@ async function ownAttempt(id: string, state: string, open: () => Promise<Client>
     daemon,
     openAgentLink: () => new Link(attachAs("agent")),
     inbox: new Inbox(),
-    emit: (event) => spool.add(event),
+    emit(event) {
+      spool.add(event);
+      attempt.onEvent?.();
+    },
     flushed: () => spool.flush(),
     interrupt: (outcome) => abort.abort(new Ending(outcome)),
     signal: abort.signal,

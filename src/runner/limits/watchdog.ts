@@ -1,15 +1,22 @@
-import { readFileSync } from "node:fs";
+import { backoffMs } from "../../host/backoff.ts";
+import { Alarm, systemClock } from "../../host/clock.ts";
 import { freeDiskBytes } from "../../host/files.ts";
-import { familyOf, listProcesses, type ProcessInfo } from "../../host/processes.ts";
+import type { ProcessInfo } from "../../host/processes.ts";
 import { run } from "../../host/run.ts";
 import type { Limits } from "../../protocol/attempt-spec.ts";
 import { formatSize } from "../../protocol/wording.ts";
 import type { Attempt } from "../attempt.ts";
 import type { Box } from "../box.ts";
 import { makeCgroup } from "./cgroup.ts";
+import { processesIn, proportionalBytes } from "./usage.ts";
 
 const SHORTEST_INTERVAL_MS = 1000;
-/** A look at every process grows dear on a busy machine, so it gets at most this share of the runner's time. */
+const LONGEST_INTERVAL_MS = 30_000;
+/** Less change than this between two looks is noise. */
+const NOISE_BYTES = 8 * 1024 * 1024;
+/** A fast disk, for telling how soon the floor could be reached. */
+const WRITE_BYTES_PER_MS = 1024 * 1024;
+/** Looking gets at most this share of the runner's time. */
 const DUTY = 0.002;
 
 export interface Watchdog {
@@ -18,22 +25,16 @@ export interface Watchdog {
   stop(): void;
 }
 
-/** Resident sizes count shared pages once for each process. Linux can share them out, at some cost. */
-function proportionalBytes({ pid, residentBytes }: ProcessInfo): number {
-  try {
-    return Number(/^Pss:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))?.[1] ?? 0) * 1024;
-  } catch {
-    return residentBytes;
-  }
-}
+const sum = (family: ProcessInfo[], of: (info: ProcessInfo) => number): number =>
+  family.reduce((total, info) => total + of(info), 0);
 
-function measure(box: Box, limits: Limits): "memory" | "processes" | undefined {
-  const all = listProcesses();
-  const family = [...box.running].flatMap(({ pid }) => familyOf(pid, all));
-  const total = (of: (info: ProcessInfo) => number): number => family.reduce((sum, info) => sum + of(info), 0);
-  if (total(({ threads }) => threads) > limits.processes) return "processes";
-  const over = total(({ residentBytes }) => residentBytes) > limits.memory && total(proportionalBytes) > limits.memory;
-  return over ? "memory" : undefined;
+function measure(box: Box, limits: Limits): { resident: number; exceeded?: "memory" | "processes" } {
+  if (box.cgroup) return { resident: 0, exceeded: box.cgroup.exceeded() };
+  const family = processesIn(box);
+  const resident = sum(family, ({ residentBytes }) => residentBytes);
+  if (sum(family, ({ threads }) => threads) > limits.processes) return { resident, exceeded: "processes" };
+  const over = resident > limits.memory && sum(family, proportionalBytes) > limits.memory;
+  return { resident, exceeded: over ? "memory" : undefined };
 }
 
 /** Adding up a workspace is slow, so it is done only when the whole disk has grown enough for the task to be over. */
@@ -50,7 +51,11 @@ function diskMeter(root: string, limit: number): (free: number) => Promise<boole
   };
 }
 
-/** Holds the attempt to its limits: through a control group where there can be one, and by measuring otherwise. */
+/**
+ * Holds the attempt to its limits: through a control group where there can be one, and by measuring otherwise. No
+ * system tells of a filling disk, so it has to look: soon after the attempt has done something or while its use changes, and
+ * ever more rarely while it only waits.
+ */
 export function enforceLimits(attempt: Attempt, box: Box): Watchdog {
   const { limits } = attempt.spec;
   const { root } = attempt.task;
@@ -65,27 +70,44 @@ export function enforceLimits(attempt: Attempt, box: Box): Watchdog {
       detail: `It went over limits.${what}, which is ${amount}.`,
     });
   };
-  const check = (): void => {
-    const exceeded = box.cgroup ? box.cgroup.exceeded() : measure(box, limits);
+  const check = (): number => {
+    const { resident, exceeded } = measure(box, limits);
     if (exceeded) overLimit(exceeded);
+    return resident;
   };
-  const patrol = async (): Promise<void> => {
-    const began = performance.now();
-    check();
-    const interval = Math.max(SHORTEST_INTERVAL_MS, (performance.now() - began) / DUTY);
+
+  let stopped = false;
+  let quietLooks = 0;
+  let last = { resident: 0, free: 0 };
+  let shortest = SHORTEST_INTERVAL_MS;
+  const lookWithin = (delayMs: number): void => {
+    if (!stopped) alarm.ringBy(Date.now() + Math.min(Math.max(delayMs, shortest), LONGEST_INTERVAL_MS));
+  };
+  const alarm = new Alarm(systemClock, async () => {
+    const began = process.cpuUsage();
+    const resident = check();
+    const { user, system } = process.cpuUsage(began);
+    shortest = Math.max(SHORTEST_INTERVAL_MS, (user + system) / 1000 / DUTY);
     const free = freeDiskBytes(root);
     if (await overDisk(free)) overLimit("disk");
     if (free < limits.diskFloor) {
       attempt.interrupt({ kind: "parked", reason: "disk", detail: `Only ${formatSize(free)} of disk space was left.` });
     }
-    if (timer) timer = setTimeout(patrol, Math.min(interval, 30 * SHORTEST_INTERVAL_MS));
+    const changing = Math.max(Math.abs(resident - last.resident), last.free - free) > NOISE_BYTES;
+    quietLooks = changing ? 0 : quietLooks + 1;
+    last = { resident, free };
+    const untilFloor = (free - limits.diskFloor) / WRITE_BYTES_PER_MS;
+    lookWithin(Math.min(backoffMs(quietLooks, SHORTEST_INTERVAL_MS, LONGEST_INTERVAL_MS), untilFloor));
+  });
+  attempt.onEvent = () => {
+    quietLooks = 0;
+    lookWithin(0);
   };
-  let timer: ReturnType<typeof setTimeout> | undefined = setTimeout(patrol, SHORTEST_INTERVAL_MS);
   return {
     check,
     stop() {
-      clearTimeout(timer);
-      timer = undefined;
+      stopped = true;
+      alarm.stop();
     },
   };
 }
