@@ -161,3 +161,13 @@ test("a landing is checked in the morning, though the hours are over and everyth
   await colibri.cli("pause");
   expect(await land(task.id)).toMatchObject([{ state: "landed", checkTaskId: expect.any(String) }]);
 });
+
+test("--ready lands what is ready in the repository that it is run in, and nothing else", async () => {
+  const { colibri, repo, done, land } = await setUp();
+  const here = [await done(["write: a a"]), await done(["write: b b"])];
+  await done(["write: c c"], { repo: makeRepo() });
+  await colibri.shell("touch d; false", { repo });
+  expect(await land("--ready", { cwd: repo })).toMatchObject(here.map(({ id }) => ({ taskId: id, state: "landed" })));
+  expect((await colibri.cli("land", "--ready", { cwd: repo })).stderr).toContain("Nothing is ready");
+  for (const args of [[], ["--ready", here[0].id]]) expect((await colibri.cli("land", ...args)).code).toBe(2);
+});

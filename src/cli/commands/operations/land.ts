@@ -1,4 +1,6 @@
 import { type Command, Option } from "commander";
+import { askGit } from "../../../host/git.ts";
+import { ColibriError } from "../../../protocol/errors.ts";
 import type { Landing } from "../../../protocol/methods/operations.ts";
 import { plainLines } from "../../../protocol/plain-text.ts";
 import { examples } from "../../command.ts";
@@ -8,6 +10,7 @@ import { bold, green, print, printJson, red, wantsJson, yellow } from "../../out
 import { openPullRequest, pushBranch } from "./publishing.ts";
 
 interface Options {
+  ready?: boolean;
   into?: string;
   push?: boolean;
   pr?: boolean;
@@ -19,6 +22,17 @@ const succeeded = ({ state }: Landing): boolean => state === "landed" || state =
 function landingLine(landing: Landing): string {
   const colour = succeeded(landing) ? green : landing.state === "returned" ? yellow : red;
   return `${bold(landing.taskId)} ${colour(landing.state)}  ${plainLines(landing.detail ?? "")}`;
+}
+
+/** One repository at a time, since the target is whichever branch is checked out. */
+async function readyHere(command: Command): Promise<string[]> {
+  const checkout = await askGit(".", ["rev-parse", "--show-toplevel"]);
+  if (!checkout) throw new ColibriError("INVALID_REPO", "Run `colibri land --ready` inside the repository to land in.");
+  const { ready } = await call(command, "report.get", {});
+  const ids = ready.flatMap(({ task }) => (task.repo === checkout ? task.id : []));
+  if (ids.length === 0)
+    throw new ColibriError("NOT_FOUND", `Nothing is ready to land in ${checkout}. See: colibri report`);
+  return ids;
 }
 
 async function* landEach(command: Command, ids: string[], { into, pr, remote }: Options): AsyncGenerator<Landing> {
@@ -33,13 +47,19 @@ async function* landEach(command: Command, ids: string[], { into, pr, remote }: 
 
 export function land(command: Command): void {
   command
-    .argument("<task...>", "ids, or unique prefixes, in the order in which to land them")
+    .argument("[task...]", "ids, or unique prefixes, in the order in which to land them")
+    .option("--ready", "land all that `colibri report` shows as ready in this repository, oldest first")
     .option("--into <branch>", "the target, in place of the branch that is checked out")
     .option("--push", "push the target afterwards")
     .addOption(new Option("--pr", "push each task's branch and open a pull request with gh instead").conflicts("push"))
     .option("--remote <name>", "where to push; the target's own remote by default, or else origin")
-    .addHelpText("after", examples("land k3f9 7hq2", "land k3f9 --into release --push", "land k3f9 --pr"))
-    .action(async (ids: string[], options: Options) => {
+    .addHelpText(
+      "after",
+      examples("land k3f9 7hq2", "land --ready", "land k3f9 --into release --push", "land k3f9 --pr"),
+    )
+    .action(async (named: string[], options: Options) => {
+      if ((named.length === 0) !== !!options.ready) command.error("error: name the tasks to land, or give --ready");
+      const ids = options.ready ? await readyHere(command) : named;
       const landings: Landing[] = [];
       for await (const landing of landEach(command, ids, options)) {
         landings.push(landing);
