@@ -5,6 +5,7 @@ import { ColibriError, messageOf } from "../protocol/errors.ts";
 import type { ParsedParams, Result } from "../protocol/methods.ts";
 import { attemptById, liveAttempts, specOf } from "../tasks/attempt-row.ts";
 import { endAttempt } from "../tasks/reports.ts";
+import { nextQuestion } from "../tasks/repos/live-diffs.ts";
 import { startAttempts } from "../tasks/starting.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { ordersFor } from "../tasks/watching.ts";
@@ -115,7 +116,7 @@ export function supervisor(tasks: Tasks, placements: Placement[]): Subject {
   };
 
   return {
-    handlers: { "attempt.attach": { read: attach } },
+    handlers: { "attempt.attach": { read: attach }, "attempt.diff": { read: nextQuestion } },
     start() {
       for (const { id } of liveAttempts(ledger)) ensureRunner(id);
       tasks.dispatchSoon();

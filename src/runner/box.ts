@@ -48,6 +48,7 @@ export interface BoxedProcess {
   pid: number;
   /** The host's path to its temp space. */
   temp: string;
+  offline?: boolean;
   stdin?: FileSink;
   stdout: ReadableStream<Uint8Array>;
   stderr: ReadableStream<Uint8Array>;
@@ -150,7 +151,16 @@ export class Box {
       clearTimeout(insist);
     };
     const { pid, stdin, stdout, stderr } = child;
-    const boxed: BoxedProcess = { pid, temp, stdin: stdin ?? undefined, stdout, stderr, exited, stop };
+    const boxed: BoxedProcess = {
+      pid,
+      temp,
+      offline: options.offline,
+      stdin: stdin ?? undefined,
+      stdout,
+      stderr,
+      exited,
+      stop,
+    };
     this.running.add(boxed);
     if (options.signal?.aborted) child.kill("SIGKILL");
     options.signal?.addEventListener("abort", stop);

@@ -11,6 +11,7 @@ import { removeCgroup } from "./limits/cgroup.ts";
 import { enforceLimits, type Watchdog } from "./limits/watchdog.ts";
 import { endStrays } from "./strays.ts";
 import { verify } from "./verify.ts";
+import { serveDiffs } from "./workspace/diffs.ts";
 import { prepareWorkspace } from "./workspace/preparing.ts";
 import { saveWork, tidyWorkspace } from "./workspace/saving.ts";
 
@@ -55,6 +56,8 @@ export async function carryOut(attempt: Attempt): Promise<void> {
     writeDurably(directory.started, "");
     attempt.emit({ type: "started", confinement: box.confinement });
     const briefing = await prepareWorkspace(attempt, box);
+    // It ends with the link to the daemon.
+    serveDiffs(attempt, box).catch(() => {});
     if (spec.agent.harness === "command") {
       ended.exitCode = await runCommand(attempt, box);
       if (ended.exitCode !== 0) throw failure("exit_code", `The command exited with code ${ended.exitCode}.`);
@@ -90,9 +93,14 @@ export async function salvage(attempt: Attempt): Promise<void> {
 
 async function save(attempt: Attempt, box: Box, ended: Ended): Promise<void> {
   try {
-    const { bundled, unresolved } = await saveWork(attempt, box);
+    const { bundled, unresolved, leftIn } = await saveWork(attempt, box);
     ended.bundled = bundled;
-    if (unresolved.length > 0 && ended.outcome.kind === "done") {
+    if (leftIn.length > 0) {
+      const detail =
+        `Changes inside a submodule cannot go on the task's branch, which has the rest. They are still in ` +
+        `${attempt.task.workspace}, under: ${leftIn.join(", ")}. Commit and push them from there, or have them undone.`;
+      ended.outcome = failure("save_failed", detail).outcome;
+    } else if (unresolved.length > 0 && ended.outcome.kind === "done") {
       ended.outcome = failure("merge_conflict", `Conflict markers are still in: ${unresolved.join(", ")}.`).outcome;
     }
   } catch (error) {

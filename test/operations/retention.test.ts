@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
-import { existsSync, readdirSync, utimesSync } from "node:fs";
+import { existsSync, readdirSync, renameSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { daemonAt } from "../schedules/timed-daemon.ts";
 import { startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
-import { git, makeRepo } from "../support/repo.ts";
+import { commit, git, makeRepo } from "../support/repo.ts";
 import { writeFiles } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
 
@@ -101,4 +101,34 @@ test("a sweep packs the mirror, and a workspace that borrows from it carries on"
   expect(looseObjects()).toEqual([]);
   await colibri.call("task.reply", { id: task.id, text: "write: b.txt two" });
   expect(await colibri.finished(task)).toMatchObject({ status: "done", attempts: 2 });
+});
+
+test("a mirror drops old work once its branch is gone, and keeps all that may still be wanted", async () => {
+  const colibri = await startColibri({ config: `${AT_ONCE}\nmirror_age = "0s"` });
+  const [repo, moved] = [makeRepo(), makeRepo()];
+  const work = (name, where = repo) => colibri.finished(colibri.script([`write: ${name} ${name}`], { repo: where }));
+  const [discarded, onBranch, awaited, orphaned] = await Promise.all([
+    work("a"),
+    work("b"),
+    work("c"),
+    work("d", moved),
+  ]);
+  const { task: blocker } = await colibri.call("task.create", { title: "Blocker" });
+  commit(repo, { later: "rebased away" });
+  const waiting = await colibri.intake({ repo, command: ["cat", "c", "later"], dependsOn: [awaited.id, blocker.id] });
+  git(repo, "reset", "--quiet", "--hard", "HEAD~");
+  git(repo, "branch", "-D", discarded.branch, awaited.branch);
+  renameSync(moved, `${moved}-elsewhere`);
+  await colibri.restart();
+
+  expect((await colibri.cli("gc")).stdout).toContain("1 old commit (");
+  expect((await colibri.cli("gc")).stdout).toBe("Removed nothing.\n");
+  expect((await colibri.cli("diff", discarded.id)).stderr).toContain("no longer kept");
+  await colibri.call("task.reply", { id: discarded.id, text: "say: again" });
+  expect((await colibri.finished(discarded)).detail).toContain("Submit the task anew");
+  for (const { id } of [onBranch, orphaned]) expect((await colibri.cli("diff", id)).stdout).toContain("new file");
+  await colibri.call("task.transition", { id: blocker.id, status: "done" });
+  await colibri.finished(waiting);
+  expect(await colibri.output(waiting.id)).toBe("c\nrebased away");
+  expect((await colibri.json("land", onBranch.id)).landings).toMatchObject([{ state: "landed" }]);
 });

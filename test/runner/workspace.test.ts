@@ -44,16 +44,12 @@ test("what cannot work is refused with the cause", async () => {
   const colibri = await startColibri();
   const empty = scratch();
   git(empty, "init", "--quiet");
-  const parent = makeRepo();
-  git(parent, "-c", "protocol.file.allow=always", "submodule", "--quiet", "add", makeRepo(), "lib");
-  commit(parent, {});
   const cases = [
     [{ repo: empty }, "no commits yet"],
     [{ repo: scratch() }, "not a git checkout"],
     [{ repo: join(empty, "missing") }, "does not exist"],
     [{ repo: "shop" }, "nor a name under [repos]"],
     [{ repo: makeRepo(), base: "--all" }, "no commit named --all"],
-    [{ repo: parent }, "has submodules"],
   ];
   for (const [params, cause] of cases) {
     expect(await refusalOf(colibri.intake(params))).toMatchObject({
@@ -61,8 +57,6 @@ test("what cannot work is refused with the cause", async () => {
       message: expect.stringContaining(cause),
     });
   }
-  await colibri.configure(`repos.app = { path = "${parent}", submodules = "empty" }`);
-  expect((await colibri.shell("touch a", { repo: "app" })).changes.paths).toEqual(["a"]);
 });
 
 test("the base is pinned at intake, whatever happens to the checkout afterwards", async () => {

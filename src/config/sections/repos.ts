@@ -43,7 +43,6 @@ export const Repo = z.strictObject({
     .default({})
     .describe("By name, a port on the host's loopback or a Unix socket that its sandboxes can reach"),
   services: z.record(z.string().regex(/^[\w-]+$/), Service).default({}),
-  submodules: z.enum(["refuse", "empty"]).default("refuse").describe("`empty` works with submodules left empty"),
 });
 export type Repo = z.output<typeof Repo>;
 

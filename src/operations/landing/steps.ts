@@ -3,6 +3,7 @@ import { ColibriError, hasCode, messageOf } from "../../protocol/errors.ts";
 import { landingLane } from "../../tasks/holds/attended.ts";
 import { updateWork } from "../../tasks/move.ts";
 import { mirrorOf, pinCommit } from "../../tasks/repos/mirror.ts";
+import { pinSubmodules } from "../../tasks/repos/submodules.ts";
 import { findTask, laneOf, requestOf, type TaskRow, taskByNo, workOf } from "../../tasks/row.ts";
 import { feedbackOn } from "../../tasks/settling.ts";
 import { deliverReply } from "../../tasks/steering.ts";
@@ -45,6 +46,7 @@ async function step(tasks: Tasks, landing: LandingRow): Promise<void> {
   const onto = await headOf(repo, target);
   await pinCommit(mirror, repo, onto);
   if (await contains(mirror, onto, head)) return landed(`Its work is on ${target}.`);
+  await pinSubmodules(mirror, repo, onto);
   const task = taskAsAsked(ledger, landing);
   if (landing.merged === null || landing.onto !== onto) return mergeOnto(tasks, landing, task, onto);
 
@@ -66,11 +68,14 @@ async function mergeOnto(tasks: Tasks, landing: LandingRow, task: TaskRow, onto:
   const { no, repo, target, head } = landing;
   const { author = { name: "", email: "" }, timeoutSeconds } = requestOf(task);
   const message = `Merge: ${task.title}\n\nColibri-Task: ${task.id}\n`;
-  const result = await merge(mirrorOf(tasks.paths, repo), { onto, head, message, author });
+  const mirror = mirrorOf(tasks.paths, repo);
+  const result = await merge(mirror, { onto, head, message, author });
   if ("conflicts" in result) {
     const problem = `It conflicts with ${target} in: ${result.conflicts.join(", ")}.`;
     return sendBack(tasks, landing, onto, problem, "Resolve the conflicts, keeping the intent of both sides.");
   }
+  // This also makes sure that the target never names a submodule's commit which the checkout cannot get.
+  await pinSubmodules(mirror, repo, result.commit);
   const verify = verifyOf(tasks, task);
   const draft: Draft = {
     title: `Check ${task.id} merged onto ${target}`,

@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
 import { entriesOf } from "../../host/entries.ts";
-import { askGit } from "../../host/git.ts";
 import { run } from "../../host/run.ts";
 import { attemptDirectory, taskDirectory } from "../../host/task-directory.ts";
 import type { Ground } from "../../ledger/subject.ts";
-import { mirrorOf } from "../../tasks/repos/mirror.ts";
+import { hasCommit, mirrorOf } from "../../tasks/repos/mirror.ts";
 import { laneOf, requestOf, type TaskRow, workOf } from "../../tasks/row.ts";
 
 /** Why a finished task's directory may hold the only copy of some work. Undefined once all of it is confirmed saved. */
@@ -25,11 +24,11 @@ export async function whyUnsaved({ ledger, paths }: Ground, task: TaskRow): Prom
     return "The work of its last attempt was not saved.";
   }
   const head = workOf(task).head ?? requestOf(task).base;
-  if ((await askGit(mirrorOf(paths, repo), ["cat-file", "-e", `${head}^{commit}`])) === undefined) {
+  if (!head || !(await hasCommit(mirrorOf(paths, repo), head))) {
     return "Its saved work is missing from Colibri's mirror.";
   }
   // The attempt's directory last changed as its runner cleared up.
-  const newer = ["-path", "./.git", "-prune", "-o", "!", "-type", "d", "-newer", last.root];
+  const newer = ["-name", ".git", "-prune", "-o", "!", "-type", "d", "-newer", last.root];
   const { stdout } = await run(["find", ".", ...newer, "-print"], { cwd: workspace, maxBytes: 4096 });
   return stdout === "" ? undefined : "Its files were edited after its work was saved.";
 }

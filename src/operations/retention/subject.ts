@@ -1,24 +1,27 @@
 import { Alarm } from "../../host/clock.ts";
 import type { Subject } from "../../ledger/subject.ts";
 import { ColibriError } from "../../protocol/errors.ts";
-import type { ParsedParams, Result } from "../../protocol/methods.ts";
+import type { Result } from "../../protocol/methods.ts";
 import { isFinished } from "../../protocol/statuses.ts";
 import { findTask } from "../../tasks/row.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
 import { trimDecisions, trimEvents, trimRunnerLogs, trimTranscripts } from "./logs.ts";
-import { packMirrors } from "./mirrors.ts";
+import { packMirrors, pruneMirrors } from "./mirrors.ts";
 import { emptyTrash } from "./trash.ts";
 import { trimWarm } from "./warm.ts";
 import { workspaceSweeper } from "./workspaces.ts";
 
 const SOON_MS = 5 * 60_000;
 const LATEST_MS = 6 * 3_600_000;
+/** Pruning reads every task and rewrites whole mirrors. */
+const PRUNE_EVERY_MS = 86_400_000;
 
 /** Sweeps some minutes after the start and after tasks finish, and a few times a day for what has aged. */
 export function retentionSubject(tasks: Tasks): Subject {
   const { clock, ledger, log } = tasks;
   const sweepWorkspaces = workspaceSweeper(tasks);
   let turn: Promise<unknown> = Promise.resolve();
+  let prunedAt = 0;
   let stopped = false;
 
   const discardable = (id: string): string => {
@@ -27,10 +30,7 @@ export function retentionSubject(tasks: Tasks): Subject {
     throw new ColibriError("CONFLICT", `Task ${task.id} is ${task.status}. First: colibri cancel ${task.id}`);
   };
 
-  const sweep = ({
-    dryRun = false,
-    discard = [],
-  }: ParsedParams<"retention.sweep">): Promise<Result<"retention.sweep">> => {
+  const sweep = (dryRun: boolean, discard: string[], prune: boolean): Promise<Result<"retention.sweep">> => {
     const swept = turn
       .then(async () => ({
         ...(await sweepWorkspaces(dryRun, new Set(discard.map(discardable)))),
@@ -39,15 +39,20 @@ export function retentionSubject(tasks: Tasks): Subject {
         decisions: dryRun ? 0 : await trimDecisions(tasks),
         runnerLogs: trimRunnerLogs(tasks, dryRun),
         warm: await trimWarm(tasks, dryRun),
+        mirrors: prune ? await pruneMirrors(tasks, dryRun) : { count: 0, bytes: 0 },
       }))
-      .finally(() => dryRun || Promise.all([emptyTrash(tasks.paths), packMirrors(tasks.paths)]));
+      .finally(() => dryRun || Promise.all([emptyTrash(tasks.paths), packMirrors(tasks)]));
     turn = swept.catch(() => {});
     return swept;
   };
 
   const alarm = new Alarm(clock, () => {
     alarm.ringBy(clock.now() + LATEST_MS);
-    sweep({}).catch((error: unknown) => stopped || log.error("Could not apply the retention limits", error));
+    const prune = clock.now() - prunedAt >= PRUNE_EVERY_MS;
+    if (prune) prunedAt = clock.now();
+    sweep(false, [], prune).catch(
+      (error: unknown) => stopped || log.error("Could not apply the retention limits", error),
+    );
   });
   const sweepSoon = (): void => {
     if (!stopped) alarm.ringBy(clock.now() + SOON_MS);
@@ -62,6 +67,6 @@ export function retentionSubject(tasks: Tasks): Subject {
       stopped = true;
       alarm.stop();
     },
-    handlers: { "retention.sweep": { read: sweep } },
+    handlers: { "retention.sweep": { read: ({ dryRun = false, discard = [] }) => sweep(dryRun, discard, true) } },
   };
 }

@@ -33,6 +33,15 @@ export const attemptMethods = {
     params: z.strictObject({ after: z.int().nonnegative() }),
     result: Orders,
   },
+  "attempt.diff": {
+    help: "Give the patch that was last asked for, and reply when the workspace's changes are wanted again",
+    scopes: ["runner"],
+    params: z.strictObject({
+      diff: z.object({ diff: z.string(), truncated: z.boolean() }).optional(),
+      problem: z.string().optional(),
+    }),
+    result: z.object({ base: z.string(), stat: z.boolean().optional() }),
+  },
   "attempt.renew": {
     help: "Take or renew the lease of an attempt on another machine. Only the first runner to ask ever gets it",
     scopes: ["runner"],

@@ -129,6 +129,7 @@ export const operationMethods = {
       removed: z.array(Workspace),
       kept: z.array(Workspace).describe("Past a limit, but the only copy of some work"),
       warm: Cleared.describe("Prepared workspaces that no task has started from lately"),
+      mirrors: Cleared.describe("Bases and saved work that no task needs any more. A dry run gives no size"),
       transcripts: Cleared,
       events: Cleared,
       decisions: z.number().describe("The gate's old decisions, approvals and grants. A dry run does not count them"),

@@ -20,7 +20,7 @@ export function within<Value>(ms: number, promise: Promise<Value>): Promise<Valu
 }
 
 /** The host's path to the temp space of the agent, which is the oldest process of the attempt that still runs. */
-export const agentTemp = (box: Box): string | undefined => box.running.values().next().value?.temp;
+export const agentTemp = (box: Box): string | undefined => box.running.values().find(({ offline }) => !offline)?.temp;
 
 /** Puts questions to the daemon. Each has a number, so that sending one again after a restart decides nothing twice. */
 export class Questions {

@@ -1,15 +1,5 @@
 import { join } from "node:path";
 
-/** The workspace's own repository and no other, with nothing that the agent set up in its home, and no hooks. */
-const ENV = {
-  ...process.env,
-  GIT_DIR: join(process.cwd(), ".git"),
-  GIT_WORK_TREE: process.cwd(),
-  GIT_CONFIG_GLOBAL: "/dev/null",
-  GIT_CONFIG_NOSYSTEM: "1",
-  GIT_LITERAL_PATHSPECS: "1",
-  LC_ALL: "C",
-};
 const SETTINGS = [
   "core.hooksPath=/dev/null",
   "core.fsmonitor=false",
@@ -18,8 +8,22 @@ const SETTINGS = [
   "maintenance.auto=false",
 ].flatMap((setting) => ["-c", setting]);
 
-function spawnGit(args: string[], input?: string): Bun.SyncSubprocess<"pipe", "pipe"> {
-  return Bun.spawnSync(["git", ...SETTINGS, ...args], { env: ENV, stdin: input ? Buffer.from(input) : "ignore" });
+/** The repository of the current directory and no other, with nothing that the agent set up in its home. */
+const envHere = (): Record<string, string | undefined> => ({
+  ...process.env,
+  GIT_DIR: join(process.cwd(), ".git"),
+  GIT_WORK_TREE: process.cwd(),
+  GIT_CONFIG_GLOBAL: "/dev/null",
+  GIT_CONFIG_NOSYSTEM: "1",
+  GIT_LITERAL_PATHSPECS: "1",
+  GIT_OPTIONAL_LOCKS: "0",
+  LC_ALL: "C",
+});
+
+let env = envHere();
+
+export function spawnGit(args: string[], input?: string, maxBuffer?: number): Bun.SyncSubprocess<"pipe", "pipe"> {
+  return Bun.spawnSync(["git", ...SETTINGS, ...args], { env, maxBuffer, stdin: input ? Buffer.from(input) : "ignore" });
 }
 
 export function git(args: string[], input?: string): string {
@@ -28,7 +32,31 @@ export function git(args: string[], input?: string): string {
   return stdout.toString().replace(/\n$/, "");
 }
 
+/** Gives undefined when git fails: for questions whose answer may be "there is none". */
+export function askGit(args: string[]): string | undefined {
+  const { success, stdout } = spawnGit(args);
+  return success ? stdout.toString().replace(/\n$/, "") : undefined;
+}
+
 export const succeeds = (args: string[]): boolean => spawnGit(args).success;
 
 /** For commands that were given `-z`. */
 export const listed = (args: string[]): string[] => git(args).split("\0").filter(Boolean);
+
+/** From now on, git stages into this file, and leaves the agent's own index alone. */
+export function useIndex(file: string): void {
+  env = { ...env, GIT_INDEX_FILE: file };
+}
+
+/** Runs `action` with a submodule as the current directory and repository. */
+export function within<Value>(path: string, action: () => Value): Value {
+  const outer = { directory: process.cwd(), env };
+  process.chdir(path);
+  env = envHere();
+  try {
+    return action();
+  } finally {
+    process.chdir(outer.directory);
+    env = outer.env;
+  }
+}

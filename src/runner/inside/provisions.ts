@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import type { SetupSpec } from "../../protocol/attempt-spec.ts";
 import { listed } from "./git.ts";
+import { inEveryRepository } from "./submodules.ts";
 
 /** Lockfiles, manifests and package-manager settings, at any depth. */
 const INSTALL_INPUTS = [
@@ -13,7 +14,9 @@ const INSTALL_INPUTS = [
   /(^|\/)(\.tool-versions|\.python-version|\.ruby-version|rust-toolchain(\.toml)?|environment\.ya?ml)$/,
 ];
 
-/** For each commit, a digest of the files that setup's result depends on, which include any that its command names. */
+const GITLINK_MODE = "160000";
+
+/** For each commit, a digest of what setup's result depends on, which includes submodules and any file that its command names. */
 export function setupStates({ commits, setup }: { commits: string[]; setup: SetupSpec }): string[] {
   const globs = setup.inputs.map((pattern) => new Bun.Glob(pattern));
   const named = new Set(setup.command.split(/[\s;&|()<>"'=]+/).map((word) => word.replace(/^\.\//, "")));
@@ -21,8 +24,8 @@ export function setupStates({ commits, setup }: { commits: string[]; setup: Setu
   const matters = (path: string): boolean =>
     named.has(path) || INSTALL_INPUTS.some((pattern) => pattern.test(path)) || globs.some((glob) => glob.match(path));
   return commits.map((commit) => {
-    const entries = listed(["ls-tree", "-r", "-z", commit]).filter((entry) =>
-      matters(entry.slice(entry.indexOf("\t") + 1)),
+    const entries = listed(["ls-tree", "-r", "-z", commit]).filter(
+      (entry) => entry.startsWith(GITLINK_MODE) || matters(entry.slice(entry.indexOf("\t") + 1)),
     );
     return Bun.SHA256.hash(entries.join("\0"), "hex");
   });
@@ -62,9 +65,11 @@ export function removeHoldersOf({ variables }: { variables: string[] }): string[
 
 /** Keeps all that is untracked now out of the task's commits, and gives it, ignored files included. */
 export function excludeUntracked(): string[] {
-  const paths = listed(["ls-files", "-z", "--others", "--directory", "--no-empty-directory"]);
-  const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replace(/[\r\n]/g, "?")}\n`);
-  mkdirSync(".git/info", { recursive: true });
-  appendFileSync(".git/info/exclude", patterns.join(""));
-  return paths.map((path) => path.replace(/\/$/, ""));
+  return inEveryRepository((prefix) => {
+    const paths = listed(["ls-files", "-z", "--others", "--directory", "--no-empty-directory"]);
+    const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replace(/[\r\n]/g, "?")}\n`);
+    mkdirSync(".git/info", { recursive: true });
+    appendFileSync(".git/info/exclude", patterns.join(""));
+    return paths.map((path) => prefix + path.replace(/\/$/, ""));
+  }).flat();
 }

@@ -2,9 +2,11 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { WORK_REF } from "../../protocol/attempt-spec.ts";
-import { type Clone, CONFLICTS_FILE, initRepository } from "./checkout.ts";
+import { CONFLICTS_FILE } from "./checkout.ts";
 import { keepOut } from "./copied.ts";
-import { git, listed, succeeds } from "./git.ts";
+import { git, succeeds } from "./git.ts";
+import { type Clone, initRepository } from "./repository.ts";
+import { stageEverything } from "./stage.ts";
 
 interface Save extends Clone {
   /** The commit that the daemon already has all of. */
@@ -21,13 +23,15 @@ export interface Saved {
   bundled: boolean;
   /** Files in which a merge's conflict markers are still there. */
   unresolved: string[];
+  /** Submodules that hold work, which the bundle lacks. */
+  leftIn: string[];
 }
 
 /** Commits whatever is in the workspace, on top of wherever the agent left HEAD, and bundles it. */
 export function save(request: Save): Saved {
   const { base, start, message, bundle } = request;
   repair(request);
-  stageEverything(base);
+  const leftIn = stageEverything(request);
   const isInHistory = keepOut(request.copied, base);
 
   const tree = git(["write-tree"]);
@@ -44,10 +48,10 @@ export function save(request: Save): Saved {
   const aside = git(["for-each-ref", `--no-merged=${head}`, "--format=%(refname)", "refs/heads", "refs/stash"])
     .split("\n")
     .filter((ref) => ref !== "" && !isInHistory(ref));
-  if (head === start && aside.length === 0) return { bundled: false, unresolved };
+  if (head === start && aside.length === 0) return { bundled: false, unresolved, leftIn };
   git(["update-ref", WORK_REF, head === base ? git(["commit-tree", tree, "-p", base], message) : head]);
   git(["bundle", "create", "--quiet", join(tmpdir(), bundle), WORK_REF, ...aside, `^${base}`]);
-  return { bundled: true, unresolved };
+  return { bundled: true, unresolved, leftIn };
 }
 
 /** Nothing else is running by now, so any lock is stale. The agent may also have removed or replaced the repository. */
@@ -60,22 +64,6 @@ function repair(clone: Clone & { base: string }): void {
   initRepository(clone);
   git(["update-ref", "HEAD", clone.start]);
   git(["read-tree", clone.start]);
-}
-
-/** Git would record a repository made inside the workspace as a bare pointer, and leave its files behind. */
-function stageEverything(base: string): void {
-  const added = git(["diff-index", "-z", "--cached", "--diff-filter=A", base]);
-  for (const [, path = ""] of added.matchAll(/:000000 160000 [^\0]*\0([^\0]*)\0/g)) {
-    git(["update-index", "--force-remove", "--", path]);
-  }
-  const nestedRepositories = (): string[] =>
-    listed(["ls-files", "-z", "--others", "--exclude-standard"]).filter((path) => path.endsWith("/"));
-  for (let nested = nestedRepositories(); nested.length > 0; nested = nestedRepositories()) {
-    // With one entry beneath it in the index, a directory is an ordinary one. `add --all` drops the entry again.
-    const empty = git(["hash-object", "-w", "--stdin"]);
-    for (const path of nested) git(["update-index", "--add", "--cacheinfo", `100644,${empty},${path}.colibri-nested`]);
-  }
-  git(["add", "--all"]);
 }
 
 function unresolvedConflicts(): string[] {

@@ -1,5 +1,6 @@
 import { messageOf } from "../../protocol/errors.ts";
 import { checkOut, mergeIn, tidy } from "./checkout.ts";
+import { diff } from "./diff.ts";
 import { copyIn, excludeUntracked, removeFromHome, removeHoldersOf, setupStates } from "./provisions.ts";
 import { save } from "./save.ts";
 
@@ -12,6 +13,7 @@ export const operations = {
   removeFromHome,
   removeHoldersOf,
   excludeUntracked,
+  diff,
   save,
   tidy,
 };

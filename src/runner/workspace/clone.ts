@@ -4,7 +4,7 @@ import { removeTree } from "../../host/files.ts";
 import type { RepoSpec } from "../../protocol/attempt-spec.ts";
 import type { Attempt } from "../attempt.ts";
 import type { Box, Site } from "../box.ts";
-import type { Clone } from "../inside/checkout.ts";
+import type { Clone } from "../inside/repository.ts";
 import { operate } from "./operate.ts";
 
 export function cloneOf(repo: RepoSpec, box: Box, start = repo.head ?? repo.base): Clone {
@@ -17,9 +17,9 @@ export function cloneOf(repo: RepoSpec, box: Box, start = repo.head ?? repo.base
   };
 }
 
-/** Makes a site hold a private clone and nothing else. No agent may have worked there. */
-export async function checkOutAt(attempt: Attempt, box: Box, site: Site, clone: Clone): Promise<void> {
+/** Makes a site hold a private clone and nothing else. No agent may have worked there. Gives its submodules. */
+export async function checkOutAt(attempt: Attempt, box: Box, site: Site, clone: Clone): Promise<string[]> {
   removeTree(site.workspace);
   for (const path of [site.workspace, site.home]) mkdirSync(path, { recursive: true });
-  await operate(box, "checkOut", clone, { site, signal: attempt.signal });
+  return operate(box, "checkOut", clone, { site, signal: attempt.signal });
 }

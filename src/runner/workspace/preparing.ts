@@ -17,12 +17,12 @@ export async function prepareWorkspace(attempt: Attempt, box: Box): Promise<stri
   if (!repo) return undefined;
   const fresh = !existsSync(task.ready);
   try {
-    if (fresh) {
-      attempt.emit({ type: "phase", phase: "preparing" });
-      await checkOutAt(attempt, box, task, cloneOf(repo, box));
-    }
+    if (fresh) attempt.emit({ type: "phase", phase: "preparing" });
+    const submodules = fresh ? await checkOutAt(attempt, box, task, cloneOf(repo, box)) : [];
     const merged =
-      repo.merge.length > 0 ? await operate(box, "mergeIn", { commits: repo.merge }, { signal }) : undefined;
+      repo.merge.length > 0
+        ? await operate(box, "mergeIn", { ...cloneOf(repo, box), commits: repo.merge }, { signal })
+        : undefined;
     const conflicts = merged?.conflicts.join(", ");
     if (conflicts && spec.agent.harness === "command") {
       throw failure("merge_conflict", `Its dependencies conflict in: ${conflicts}.`);
@@ -33,10 +33,14 @@ export async function prepareWorkspace(attempt: Attempt, box: Box): Promise<stri
       await provision(attempt, box, task, repo, merged?.head ?? repo.head ?? repo.base, Boolean(conflicts));
       writeDurably(task.ready, "");
     }
-    return (
+    // A long-lived agent that is told anything calls its model, unasked.
+    const named = spec.longLived ? "" : submodules.join(", ");
+    const briefing = [
+      named && `Changes inside these cannot be saved, since they are submodules: ${named}. If one must change, say so.`,
       conflicts &&
-      `Other work was merged into your branch and left conflict markers in: ${conflicts}. Resolve them first.`
-    );
+        `Other work was merged into your branch and left conflict markers in: ${conflicts}. Resolve them first.`,
+    ];
+    return briefing.filter(Boolean).join("\n\n");
   } catch (error) {
     throw error instanceof Ending ? error : failure("workspace_failed", messageOf(error));
   }

@@ -13,7 +13,7 @@ import { operate } from "./operate.ts";
 export async function saveWork(attempt: Attempt, box: Box): Promise<Saved> {
   const { spec, task, directory } = attempt;
   const { repo } = spec;
-  if (!repo || !existsSync(task.ready)) return { bundled: false, unresolved: [] };
+  if (!repo || !existsSync(task.ready)) return { bundled: false, unresolved: [], leftIn: [] };
   await box.close();
   attempt.emit({ type: "phase", phase: "saving" });
   const outbox = mkdtempSync(join(directory.temp, "out-"));
@@ -27,7 +27,7 @@ export async function saveWork(attempt: Attempt, box: Box): Promise<Saved> {
     syncPath(bundle);
     renameSync(bundle, directory.bundle);
   }
-  writeDurably(directory.saved, "");
+  if (saved.leftIn.length === 0) writeDurably(directory.saved, "");
   return saved;
 }
 

@@ -1,14 +1,14 @@
 import { git, tryGit } from "../../host/git.ts";
 import type { Ground } from "../../ledger/subject.ts";
+import { type Diff, diffArguments, PLAIN_DIFF } from "../../protocol/diff.ts";
 import { ColibriError } from "../../protocol/errors.ts";
-import type { Result } from "../../protocol/methods.ts";
 import type { Changes } from "../../protocol/task.ts";
-import { laneOf, type TaskRow, workOf } from "../row.ts";
-import { mirrorOf } from "./mirror.ts";
+import { laneOf, requestOf, type TaskRow, workOf } from "../row.ts";
+import { liveDiff } from "./live-diffs.ts";
+import { hasCommit, mirrorOf } from "./mirror.ts";
 
 const MOST_PATHS = 200;
 const MAX_DIFF_BYTES = 8 * 1024 * 1024;
-const PLAIN_DIFF = ["-c", "core.quotePath=false", "diff", "--no-ext-diff", "--no-textconv", "--no-color"];
 
 /** Files through which an agent could make a check pass without doing the work. */
 const CHECK_PATHS = [
@@ -35,21 +35,23 @@ export async function measureChanges(mirror: string, base: string, head: string)
   };
 }
 
-export async function diffOf(ground: Ground, task: TaskRow, stat?: boolean): Promise<Result<"task.diff">> {
+/** What a running task has changed so far, or else its saved work. */
+export async function diffOf(ground: Ground, task: TaskRow, stat?: boolean): Promise<Diff> {
   const source = laneOf(task).repo;
   if (source === undefined) {
     throw new ColibriError("CONFLICT", `Task ${task.id} has no repository. For its files: colibri show ${task.id}`);
   }
-  const { base, head } = workOf(task);
+  const { base = requestOf(task).base, head } = workOf(task);
+  const live = base && task.live_attempt && (await liveDiff(task.live_attempt, { base, stat }));
+  if (live) return live;
   if (!base || !head) return { diff: "", truncated: false };
-  const format = stat ? ["--stat=100"] : ["--binary", "--src-prefix=a/", "--dst-prefix=b/"];
-  const { exitCode, stdout, stderr } = await tryGit(
-    mirrorOf(ground.paths, source),
-    [...PLAIN_DIFF, ...format, base, head],
-    {
-      maxBytes: MAX_DIFF_BYTES,
-    },
-  );
-  if (exitCode !== 0 && stderr !== "") throw new ColibriError("INVALID_REPO", `git diff failed: ${stderr.trim()}`);
+  const mirror = mirrorOf(ground.paths, source);
+  const { exitCode, stdout, stderr } = await tryGit(mirror, [...diffArguments(stat), base, head], {
+    maxBytes: MAX_DIFF_BYTES,
+  });
+  if (exitCode !== 0 && stderr !== "") {
+    if (await hasCommit(mirror, head)) throw new ColibriError("INVALID_REPO", `git diff failed: ${stderr.trim()}`);
+    throw new ColibriError("NOT_FOUND", `The work of task ${task.id} is no longer kept (retention.mirror_age).`);
+  }
   return { diff: stdout.slice(0, MAX_DIFF_BYTES), truncated: exitCode !== 0 || stdout.length > MAX_DIFF_BYTES };
 }

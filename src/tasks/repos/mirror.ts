@@ -6,6 +6,11 @@ import { askGit, git } from "../../host/git.ts";
 /** Git syncs packs by default, but not loose objects or refs. Saved work must outlast a power cut. */
 export const DURABLE = ["-c", "core.fsync=committed,reference"];
 
+/** Far longer than it takes for the task that a commit was pinned for to reach the ledger. */
+const PIN_GRACE_MS = 3_600_000;
+
+/** By commit, when it was last pinned, oldest first. */
+const pinnedAt = new Map<string, number>();
 const turns = new Map<string, Promise<unknown>>();
 
 /** Colibri's own bare copy of what tasks need from a checkout: their pinned bases and their saved work. */
@@ -24,9 +29,25 @@ export function withMirror<Value>(mirror: string, action: () => Promise<Value>):
   return turn;
 }
 
+export const hasCommit = async (repository: string, commit: string): Promise<boolean> =>
+  (await askGit(repository, ["cat-file", "-e", `${commit}^{commit}`])) !== undefined;
+
+export const isJustPinned = (commit: string): boolean =>
+  performance.now() - (pinnedAt.get(commit) ?? -Infinity) < PIN_GRACE_MS;
+
+function notePin(commit: string): void {
+  pinnedAt.delete(commit);
+  pinnedAt.set(commit, performance.now());
+  for (const older of pinnedAt.keys()) {
+    if (isJustPinned(older)) break;
+    pinnedAt.delete(older);
+  }
+}
+
 /** Copies a commit and its history into the mirror, where no rebase or prune in the checkout can take it away. */
 export function pinCommit(mirror: string, source: string, commit: string): Promise<void> {
   const ref = `refs/bases/${commit}`;
+  notePin(commit);
   return withMirror(mirror, async () => {
     if (!existsSync(join(mirror, "objects"))) {
       mkdirSync(mirror, { recursive: true });

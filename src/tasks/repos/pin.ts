@@ -3,8 +3,8 @@ import { isAbsolute } from "node:path";
 import { askGit, tryGit } from "../../host/git.ts";
 import type { Ground } from "../../ledger/subject.ts";
 import { ColibriError } from "../../protocol/errors.ts";
-import { repoConfig } from "./configured.ts";
 import { mirrorOf, pinCommit } from "./mirror.ts";
+import { pinSubmodules } from "./submodules.ts";
 
 export interface PinnedBase {
   /** The real path of the top of the checkout. */
@@ -35,27 +35,22 @@ export async function pinBase(ground: Ground, repo: string, revision?: string): 
     askGit(path, ["rev-parse", "--quiet", "--verify", "--end-of-options", `${revision ?? "HEAD"}^{commit}`]),
     askGit(path, ["config", "user.name"]),
     askGit(path, ["config", "user.email"]),
-    revision === undefined && askGit(path, ["status", "--porcelain", "--no-renames", "--ignore-submodules"]),
+    revision === undefined && askGit(path, ["status", "--porcelain", "--no-renames", "--ignore-submodules=dirty"]),
   ]);
   if (!base && revision) throw refuse(`${path} has no commit named ${revision}.`);
   if (!base) throw refuse(`${path} has no commits yet. Make a first commit for the task to start from.`);
-  await refuseSubmodules(ground, path, base);
-  await pinCommit(mirrorOf(ground.paths, path), path, base);
+  const mirror = mirrorOf(ground.paths, path);
+  await pinCommit(mirror, path, base);
+  const empty = (await pinSubmodules(mirror, path, base)).join(", ");
+  const warnings = [
+    dirty && `${path} has uncommitted changes. The task starts from ${base.slice(0, 8)}, without them.`,
+    empty &&
+      `These submodules are empty in ${path}, and so for the task: ${empty}. To fill them: git submodule update --init --recursive`,
+  ].flatMap((warning) => warning || []);
   return {
     path,
     base,
     author: { name: name || "Colibri", email: email || "colibri@localhost" },
-    warnings: dirty
-      ? [`${path} has uncommitted changes. The task starts from ${base.slice(0, 8)}, without them.`]
-      : undefined,
+    warnings: warnings.length > 0 ? warnings : undefined,
   };
-}
-
-async function refuseSubmodules(ground: Ground, path: string, base: string): Promise<void> {
-  if (repoConfig(ground.config.current, path)?.submodules === "empty") return;
-  if (!(await askGit(path, ["config", "--blob", `${base}:.gitmodules`, "--get-regexp", "\\.path$"]))) return;
-  throw refuse(
-    `${path} has submodules, which Colibri does not check out or save. ` +
-      `To work with them left empty, set submodules = "empty" in its [repos] section.`,
-  );
 }

@@ -36,7 +36,7 @@ async function copyUnsaved(paths: Paths, stage: string, ledger: Statements): Pro
   }
 }
 
-/** The ledger goes first. A mirror only ever gains, so its later copy has every commit that the ledger names. */
+/** The ledger goes first. A mirror loses nothing that a task needs, so its later copy has all that the ledger does. */
 async function gather(paths: Paths, stage: string): Promise<{ seq: number }> {
   mkdirSync(dirname(join(stage, LEDGER)));
   using live = new Database(paths.ledger, { readonly: true });

@@ -20,6 +20,8 @@ function render(swept: Result<"retention.sweep">, dryRun?: boolean): string {
     "event payload": swept.events,
     "runner log": swept.runnerLogs,
   }).flatMap(([noun, { count, bytes }]) => (count > 0 ? `${counted(count, noun)} (${formatSize(bytes)})` : []));
+  const { count, bytes } = swept.mirrors;
+  if (count > 0) totals.push(counted(count, "old commit") + (dryRun ? "" : ` (${formatSize(bytes)})`));
   if (swept.decisions > 0) totals.push(counted(swept.decisions, "gate record"));
   return [
     `${dryRun ? "Would remove" : "Removed"} ${totals.join(", ") || "nothing"}.`,

@@ -20,12 +20,12 @@ export function diff(command: Command): void {
     .action(async (id: string, { stat }: { stat?: boolean }) => {
       const result = await call(command, "task.diff", { id, stat });
       if (wantsJson(command)) return printJson(result);
-      if (result.diff === "") return warn("The task has no saved changes.");
+      if (result.diff === "") return warn("The task has changed nothing.");
       const text = result.diff.replace(/\n$/, "");
       // A program that reads the patch needs it as it is.
       print(onTerminal ? plainLines(text).split("\n").map(colourLine).join("\n") : text);
       if (!result.truncated) return;
       process.exitCode = EXIT.failed;
-      await warn("The patch is too long to send whole. Use git on the task's branch.");
+      await warn("The patch is too long to send whole. Try --stat, or git on the task's branch.");
     });
 }

@@ -99,8 +99,6 @@ export async function proposeRepo(name: string, checkout: string): Promise<Propo
     credentials.length > 0 &&
       `# setup_files = ${tomlValue(credentials)} # for a private registry; only setup sees these`,
     copy.length > 0 && `copy = ${tomlValue(copy)} # agents can read these; they never reach a branch`,
-    read(".gitmodules") !== undefined &&
-      '# submodules = "empty" # without this, a repository with submodules is refused',
   ];
   const postgres = proposePostgres(name, read, copy);
   return {

@@ -1,0 +1,43 @@
+import { join } from "node:path";
+import { entriesOf } from "../../host/entries.ts";
+import type { Ground } from "../../ledger/subject.ts";
+import { isFinished } from "../../protocol/statuses.ts";
+import { dependenciesOf } from "../../tasks/dependencies.ts";
+import { laneOf, requestOf, type TaskRow, workOf } from "../../tasks/row.ts";
+
+/** How many tasks are read before other work gets a turn. */
+const PAGE = 1000;
+
+/** What a repository's mirror must keep. */
+export interface Needs {
+  /** The ids of the tasks whose saved work stays. */
+  tasks: Set<string>;
+  commits: Set<string>;
+}
+
+/**
+ * For each repository that has ever had a task: what is needed by those that are unfinished, have a workspace, which
+ * borrows from the mirror, or finished within `mirror_age`.
+ */
+export async function needsByRepo({ clock, config, ledger, paths }: Ground): Promise<Map<string, Needs>> {
+  const cutoff = clock.now() - config.current.retention.mirror_age;
+  const withFiles = new Set(entriesOf(join(paths.state, "tasks")));
+  const byRepo = new Map<string, Needs>();
+  const note = (task: TaskRow): void => {
+    const { repo } = laneOf(task);
+    if (repo === undefined) return;
+    const needs = byRepo.getOrInsertComputed(repo, () => ({ tasks: new Set(), commits: new Set() }));
+    const finished = isFinished(task.status);
+    if (finished && task.updated_at < cutoff && !withFiles.has(task.id)) return;
+    for (const needed of [task, ...(finished ? [] : dependenciesOf(ledger, task))]) {
+      needs.tasks.add(needed.id);
+      for (const commit of [requestOf(needed).base ?? [], workOf(needed).merge ?? []].flat()) needs.commits.add(commit);
+    }
+  };
+  for (let after: number | undefined = 0; after !== undefined; await new Promise(setImmediate)) {
+    const page: TaskRow[] = ledger.all(`SELECT * FROM tasks WHERE no > ? ORDER BY no LIMIT ${PAGE}`, after);
+    page.forEach(note);
+    after = page[PAGE - 1]?.no;
+  }
+  return byRepo;
+}
