@@ -32,13 +32,17 @@ function secretsInEnvironment(): string[] {
   return ownSecrets;
 }
 
+/** Replaces these exact values, and nothing else. */
+export function stripKnown(text: string, known: string[]): string {
+  return known.reduce((rest, secret) => (secret.length < SHORTEST_KNOWN ? rest : rest.replaceAll(secret, MARK)), text);
+}
+
 /**
  * Replaces what looks like a key, token or password, before text is stored or leaves the machine. `known` adds
  * values that are secret whatever they look like. A secret with no telling shape or name is not found.
  */
 export function stripSecrets(text: string, known: string[] = []): string {
-  const exact = [...known, ...secretsInEnvironment()].filter(({ length }) => length >= SHORTEST_KNOWN);
-  const withoutKnown = exact.reduce((rest, secret) => rest.replaceAll(secret, MARK), text);
+  const withoutKnown = stripKnown(text, [...known, ...secretsInEnvironment()]);
   return SHAPES.reduce((rest, shape) => rest.replace(shape, `$1${MARK}`), withoutKnown);
 }
 

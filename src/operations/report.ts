@@ -7,7 +7,7 @@ import type { ParsedParams } from "../protocol/methods.ts";
 import { firingsNotRun } from "../schedules/row.ts";
 import { countTasks } from "../tasks/counts.ts";
 import { isErrand } from "../tasks/errands.ts";
-import { laneHeads } from "../tasks/routing.ts";
+import { laneHeads } from "../tasks/line.ts";
 import { type TaskRow, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { viewOf } from "../tasks/view.ts";

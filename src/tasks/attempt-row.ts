@@ -2,6 +2,7 @@ import type { Reader } from "../ledger/sql.ts";
 import type { AttemptSpec } from "../protocol/attempt-spec.ts";
 import type { Caller } from "../protocol/caller.ts";
 import { ColibriError } from "../protocol/errors.ts";
+import { type TaskRow, taskByNo } from "./row.ts";
 
 export interface AttemptRow {
   id: string;
@@ -35,6 +36,10 @@ export function liveAttemptOf(reader: Reader, caller: Pick<Caller, "attempt">): 
   return attempt;
 }
 
+export function taskOfCaller(reader: Reader, caller: Pick<Caller, "attempt">): TaskRow {
+  return taskByNo(reader, liveAttemptOf(reader, caller).task);
+}
+
 export function liveAttempts(reader: Reader): Pick<AttemptRow, "id" | "task">[] {
   return reader.all("SELECT id, task FROM attempts WHERE ended_at IS NULL");
 }
@@ -46,3 +51,5 @@ export function currentLoad(reader: Reader): Map<string, number> {
   );
   return new Map(rows.map(({ agent, count }) => [agent, count]));
 }
+
+export const totalOf = (load: Map<string, number>): number => load.values().reduce((sum, count) => sum + count, 0);

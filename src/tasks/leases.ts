@@ -3,8 +3,8 @@ import type { Tx } from "../ledger/ledger.ts";
 import { ColibriError } from "../protocol/errors.ts";
 import type { ParsedParams, Result } from "../protocol/methods.ts";
 import type { Task } from "../protocol/task.ts";
+import { byTurn, firstInLane, laneHeads } from "./line.ts";
 import { move, requeue } from "./move.ts";
-import { byTurn, laneHeads } from "./routing.ts";
 import { findTask, laneOf, type TaskRow } from "./row.ts";
 import type { Tasks } from "./tasks.ts";
 
@@ -41,9 +41,7 @@ function lease(tasks: Tasks, tx: Tx, taken: TaskRow[], params: Claim): Result<"t
 
 export function claimMany(tasks: Tasks, tx: Tx, params: Claim, count: number): Result<"task.claimMany"> {
   const heads = laneHeads(tx, "worker").filter((head) => fits(head, params));
-  const line =
-    "SELECT * FROM tasks INDEXED BY tasks_queued WHERE status = 'queued' AND lane = ? ORDER BY priority DESC, no LIMIT ?";
-  const candidates = count === 1 ? heads : heads.flatMap(({ lane }) => tx.all<TaskRow>(line, lane, count));
+  const candidates = count === 1 ? heads : heads.flatMap(({ lane }) => firstInLane(tx, lane, count));
   return lease(tasks, tx, candidates.sort(byTurn).slice(0, count), params);
 }
 

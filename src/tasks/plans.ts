@@ -1,5 +1,6 @@
 import type { Change } from "../ledger/ledger.ts";
 import type { Caller } from "../protocol/caller.ts";
+import { clipEnd } from "../protocol/clip.ts";
 import { ColibriError } from "../protocol/errors.ts";
 import type { Result } from "../protocol/methods.ts";
 import type { Plan } from "../protocol/task.ts";
@@ -23,10 +24,8 @@ function inOrder(entries: Entry[]): Entry[] {
     if (!entry || ordered.has(entry)) return;
     if (path.has(entry)) {
       const names = [...path, entry].map(({ name }) => name);
-      throw new ColibriError(
-        "CONFLICT",
-        `The plan has a cycle: ${names.slice(names.indexOf(entry.name)).join(" → ")}.`,
-      );
+      const cycle = names.slice(names.indexOf(entry.name)).join(" → ");
+      throw new ColibriError("CONFLICT", `The plan has a cycle: ${clipEnd(cycle, 1000)}.`);
     }
     path.add(entry);
     for (const name of entry.dependsOn ?? []) visit(named.get(name));

@@ -1,9 +1,9 @@
 import type { Config } from "../config/schema.ts";
 import type { Agent } from "../config/sections/agents.ts";
 import { Agent as AgentSchema } from "../config/sections/agents.ts";
-import type { Reader } from "../ledger/sql.ts";
+import { totalOf } from "./attempt-row.ts";
 import { repoConfig } from "./repos/configured.ts";
-import type { Lane, TaskRow } from "./row.ts";
+import type { Lane } from "./row.ts";
 import type { Why } from "./states.ts";
 import type { Tasks } from "./tasks.ts";
 
@@ -76,7 +76,7 @@ function firstHold(tasks: Tasks, lane: Lane, agent: string): Why | undefined {
 }
 
 function lacksSlot(config: Config, agent: string, load: Map<string, number>): Why | undefined {
-  if (load.values().reduce((sum, count) => sum + count, 0) >= config.max_running) {
+  if (totalOf(load) >= config.max_running) {
     return { reason: "capacity", detail: `All ${config.max_running} slots are in use (max_running).` };
   }
   const limit = agentNamed(config, agent)?.max_running ?? Infinity;
@@ -95,26 +95,4 @@ function missingAgent(tasks: Tasks, lane: Lane): string {
     return "Every agent runs on nodes, and none is paired.";
   if (needs === "") return "No agent is configured. Run: colibri init";
   return `No agent has all of: ${needs}. Add them to an agent's capabilities in ${tasks.paths.config}.`;
-}
-
-/** The first queued task of each lane that `by` takes. It costs one index seek a lane, however long the queue. */
-export function laneHeads(reader: Reader, by: Lane["by"]): TaskRow[] {
-  const prefix = `{"by":"${by}"`;
-  const heads: TaskRow[] = [];
-  for (let after = prefix; ; ) {
-    const head = reader.get<TaskRow>(
-      `SELECT * FROM tasks INDEXED BY tasks_queued WHERE status = 'queued' AND lane > ? AND lane < ?
-       ORDER BY lane, priority DESC, no LIMIT 1`,
-      after,
-      `${prefix}~`,
-    );
-    if (!head) return heads;
-    heads.push(head);
-    after = head.lane;
-  }
-}
-
-/** Sorts tasks into the order in which they should start. */
-export function byTurn(a: TaskRow, b: TaskRow): number {
-  return b.priority - a.priority || a.no - b.no;
 }

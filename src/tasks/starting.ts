@@ -1,8 +1,9 @@
 import { randomId } from "../host/ids.ts";
 import type { Tx } from "../ledger/ledger.ts";
-import { currentLoad } from "./attempt-row.ts";
+import { currentLoad, totalOf } from "./attempt-row.ts";
+import { byTurn, firstInLane, laneHeads } from "./line.ts";
 import { move, updateWork } from "./move.ts";
-import { byTurn, laneHeads, route } from "./routing.ts";
+import { route } from "./routing.ts";
 import { laneOf, type TaskRow } from "./row.ts";
 import { buildSpec } from "./spec.ts";
 import type { Tasks } from "./tasks.ts";
@@ -14,22 +15,26 @@ const NONCE_LENGTH = 6;
 export function startAttempts(tasks: Tasks, tx: Tx): string[] {
   const started: string[] = [];
   const load = currentLoad(tx);
-  for (let next = nextToStart(tasks, tx, load); next; next = nextToStart(tasks, tx, load)) {
-    started.push(recordAttempt(tasks, tx, next.task, next.agent));
-    load.set(next.agent, (load.get(next.agent) ?? 0) + 1);
+  const hasRoom = (): boolean => totalOf(load) < tasks.config.current.max_running;
+  const heads = hasRoom() ? [...laneHeads(tx, "agent"), ...laneHeads(tx, "command")].sort(byTurn) : [];
+  // The load only grows during a pass, so a lane that is passed over is not weighed again.
+  for (let task = heads.shift(); task && hasRoom(); task = heads.shift()) {
+    const agent = agentFor(tasks, task, load);
+    if (agent === undefined) continue;
+    started.push(recordAttempt(tasks, tx, task, agent));
+    load.set(agent, (load.get(agent) ?? 0) + 1);
+    heads.push(...firstInLane(tx, task.lane, 1));
+    heads.sort(byTurn);
   }
   return started;
 }
 
-function nextToStart(tasks: Tasks, tx: Tx, load: Map<string, number>): { task: TaskRow; agent: string } | undefined {
-  for (const task of [...laneHeads(tx, "agent"), ...laneHeads(tx, "command")].sort(byTurn)) {
-    const lane = laneOf(task);
-    // A task goes back to the agent that holds its conversation, if that one can take it.
-    const again = task.agent !== null && lane.by === "agent" && route(tasks, { ...lane, agent: task.agent }, load);
-    const routed = again && "agent" in again ? again : route(tasks, lane, load);
-    if ("agent" in routed) return { task, agent: routed.agent };
-  }
-  return undefined;
+function agentFor(tasks: Tasks, task: TaskRow, load: Map<string, number>): string | undefined {
+  const lane = laneOf(task);
+  // A task goes back to the agent that holds its conversation, if that one can take it.
+  const again = task.agent !== null && lane.by === "agent" && route(tasks, { ...lane, agent: task.agent }, load);
+  const routed = again && "agent" in again ? again : route(tasks, lane, load);
+  return "agent" in routed ? routed.agent : undefined;
 }
 
 function recordAttempt(tasks: Tasks, tx: Tx, task: TaskRow, agent: string): string {

@@ -1,9 +1,7 @@
 import type { Tx } from "../ledger/ledger.ts";
-import type { Reader } from "../ledger/sql.ts";
 import type { Subject } from "../ledger/subject.ts";
-import type { Caller } from "../protocol/caller.ts";
 import type { Task } from "../protocol/task.ts";
-import { currentLoad, liveAttemptOf } from "./attempt-row.ts";
+import { currentLoad, taskOfCaller, totalOf } from "./attempt-row.ts";
 import { boardHandlers } from "./board.ts";
 import { countTasks } from "./counts.ts";
 import { depend, followDependencies } from "./dependencies.ts";
@@ -27,7 +25,6 @@ export function taskSubject(tasks: Tasks): Subject {
   followDependencies(tasks);
   followSubtasks(tasks);
   const dueTimes = followDueTimes(tasks);
-  const taskOf = (reader: Reader, caller: Caller): TaskRow => taskByNo(reader, liveAttemptOf(reader, caller).task);
 
   /** Applies a verb to the task named, and replies with the task as it then stands. */
   const onTask = <Params extends { id: string }>(verb: (tx: Tx, task: TaskRow, params: Params) => void) => ({
@@ -55,7 +52,7 @@ export function taskSubject(tasks: Tasks): Subject {
           capabilities,
           running: load.get(name) ?? 0,
         })),
-        sessions: load.values().reduce((sum, count) => sum + count, 0),
+        sessions: totalOf(load),
         maxRunning: config.max_running,
         tasks: countTasks(ledger),
       };
@@ -92,12 +89,12 @@ export function taskSubject(tasks: Tasks): Subject {
       "subtask.create": { write: (tx, params, caller) => ({ task: createSubtask(tasks, tx, params, caller) }) },
       "subtask.list": {
         read: (_params, caller) => ({
-          tasks: childrenOf(ledger, taskOf(ledger, caller)).map((child) => viewOf(tasks, child)),
+          tasks: childrenOf(ledger, taskOfCaller(ledger, caller)).map((child) => viewOf(tasks, child)),
         }),
       },
       "operator.ask": {
         write(tx, { question }, caller) {
-          ask(tasks, tx, taskOf(tx, caller), question);
+          ask(tasks, tx, taskOfCaller(tx, caller), question);
           return {};
         },
       },

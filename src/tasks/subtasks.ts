@@ -7,10 +7,10 @@ import type { ParsedParams } from "../protocol/methods.ts";
 import { isFinished } from "../protocol/statuses.ts";
 import type { Task } from "../protocol/task.ts";
 import { formatStatus } from "../protocol/wording.ts";
-import { liveAttemptOf } from "./attempt-row.ts";
+import { taskOfCaller } from "./attempt-row.ts";
 import { leaveMessage } from "./messages.ts";
 import { requeue, updateWork } from "./move.ts";
-import { findTask, laneOf, requestOf, type TaskRow, taskByNo, workOf } from "./row.ts";
+import { findTask, laneOf, requestOf, type TaskRow, workOf } from "./row.ts";
 import type { State } from "./states.ts";
 import { submit } from "./submit.ts";
 import type { Tasks } from "./tasks.ts";
@@ -43,7 +43,7 @@ function checkCaps(tasks: Tasks, tx: Tx, parent: TaskRow): void {
 
 /** A subtask has its parent's repository and base, and spends from its parent's budget. */
 export function createSubtask(tasks: Tasks, tx: Tx, params: ParsedParams<"subtask.create">, caller: Caller): Task {
-  const parent = taskByNo(tx, liveAttemptOf(tx, caller).task);
+  const parent = taskOfCaller(tx, caller);
   const { by, repo, agent, capabilities } = laneOf(parent);
   if (by !== "agent") throw new ColibriError("FORBIDDEN", "Only an agent can add subtasks.");
   const { title, description, budgetUsd } = params;
