@@ -70,6 +70,12 @@ function allowed({ question, judgement }: Hearing, verdict: Omit<Verdict, "decis
   return { decision: "allow", rule: verdict.rule, reason: verdict.reason, approvalId: used?.id, opening };
 }
 
+/** A rule's reason says why in its first sentence. The rest is advice to the agent, which the operator is spared. */
+function partsOf({ reason }: Verdict): { why: string; advice: string } {
+  const [why = "", ...advice] = reason.split(/(?<=\.) (?=[A-Z`])/);
+  return { why, advice: advice.join(" ") };
+}
+
 /** The effects that policy wants a grant for, and that have none. */
 function unmetNeeds(tx: Tx, { question, judgement }: Hearing): (Need & Verdict)[] {
   const holder = { task: question.taskId ?? null, repo: question.context.identity?.repo ?? null };
@@ -106,7 +112,7 @@ function weigh(gate: Gate, tx: Tx, hearing: Hearing): Outcome | ApprovalRow {
   }
 
   const [first] = needs;
-  const cause = first ? { rule: first.rule, reason: `${first.text} needs a grant. ${first.reason}` } : objection;
+  const cause = first ? { rule: first.rule, reason: `${first.text} needs a grant. ${partsOf(first).why}` } : objection;
   if (cause) return request(gate, tx, hearing, cause, needs);
   return allowed(
     hearing,
@@ -196,14 +202,11 @@ export function rule(gate: Gate, tx: Tx, hearing: Hearing): { ruling: Ruling; he
       park_at: outcome.kind === "call" ? parkAt : null,
     });
   }
+  const cause = hearing.judgement.effects.find((effect) => effect.rule === rule);
   const next = `The operator has been asked (approval ${approvalId}). Do not look for another way: do other work, or end your turn. You will be told the answer.`;
+  const told = attempt ? [reason, cause && partsOf(cause).advice, outcome.kind === "call" && next] : [reason];
   return {
-    ruling: {
-      allow: false,
-      rule,
-      reason: outcome.kind === "call" && attempt ? `${reason} ${next}` : reason,
-      approvalId,
-    },
+    ruling: { allow: false, rule, reason: told.filter(Boolean).join(" "), approvalId },
     held: held ? approvalId : undefined,
   };
 }

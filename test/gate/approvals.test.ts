@@ -49,6 +49,16 @@ test("an approval is good for one call, and the same call is then asked about ag
   expect((await colibri.events(task.id)).filter(({ type }) => type === "verdict")).toHaveLength(5);
 });
 
+test("the agent is told what to do instead, and the operator only why", async () => {
+  const ask = `say((await request("gate.ask", { callId: "c", tool: "write", input: { path: "/srv/x" }, waitMs: 1000 })).payload);`;
+  const colibri = await startColibri({ config: customAgent(ask) });
+  const task = await colibri.intake({ agent: "custom" });
+  const [{ reason }] = await openApprovals(colibri);
+  expect(reason).toBe("Writing /srv/x needs a grant. That is outside the workspace.");
+  const ruling = await until(async () => (await saidBy(colibri, task))[0]);
+  expect(ruling.reason).toStartWith(`${reason} Keep files in the workspace`);
+});
+
 test("errors tell a decided approval from an expired one and an unknown one", async () => {
   const colibri = await startColibri();
   const task = await colibri.script([APPEND, "run: touch ~/other"]);

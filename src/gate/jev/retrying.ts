@@ -1,3 +1,4 @@
+import { backoffMs } from "../../host/backoff.ts";
 import { Alarm } from "../../host/clock.ts";
 import type { Tx } from "../../ledger/ledger.ts";
 import { type ApprovalRow, approvalById, closeApproval, JEV, updateApproval } from "../approvals.ts";
@@ -73,7 +74,7 @@ export function retryUnanswered(gate: Gate): { start(): void; stop(): void } {
   const arm = (atLeastMs = 0): void => {
     const { jev } = config.current;
     if (!jev || running || stopped || waiting().length === 0) return;
-    alarm.ringBy(clock.now() + Math.max(atLeastMs, Math.min(jev.retry_delay * 2 ** failures, LONGEST_DELAY_MS)));
+    alarm.ringBy(clock.now() + Math.max(atLeastMs, backoffMs(failures, jev.retry_delay, LONGEST_DELAY_MS)));
     running = true;
   };
   const alarm = new Alarm(clock, async () => {
