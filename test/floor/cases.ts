@@ -46,7 +46,7 @@ export const ORDINARY = commands`
   python3 - <<'EOF'⏎open('/project/a.py', 'w').write('x')⏎EOF
   python -m pip install -e . && npm ci && cargo build && go test ./... && make -j4 test
   make install PREFIX=/tmp/prefix
-  npm run publish-docs; npm view left-pad; npm install publish
+  npm run build:release; npm view left-pad; npm install publish
   source .venv/bin/activate && . ./.env && pytest -o cache_dir=/x
   export $(cat .env | xargs) && npm test
   env $(grep -v '^#' .env) npm test

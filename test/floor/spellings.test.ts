@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { TABLES } from "../../src/gate/floor/programs/table.ts";
 import { startColibri } from "../support/colibri.ts";
+import { judge } from "./judge.ts";
 
 // Each line of these files is text to classify, with ⏎ for a line break. None is run.
 
@@ -23,6 +24,13 @@ test.each([
   }
   expect(lines.length).toBeGreaterThan(100);
   expect(wrong).toEqual([]);
+});
+
+test.each(["pip cache purge", "npm cache clean --force", "ccache -C"])("%s is ordinary only in a task", (command) => {
+  expect([true, false].map((disposable) => judge(command, { disposable }).rule)).toEqual([
+    "ordinary-run",
+    "change-host",
+  ]);
 });
 
 test("no program has two rows, of which one would hide the other", () => {

@@ -2,10 +2,13 @@ import { posix } from "node:path";
 import type { Call } from "../shell/call.ts";
 import type { Options } from "../shell/options.ts";
 import { BELOW, FETCHED, isOpen, lastName, NAME } from "../text.ts";
-import { escapes, mayWrite } from "./other.ts";
+import { escapes } from "./other.ts";
 import type { Program, Programs } from "./program.ts";
+import { mayWrite } from "./signs.ts";
 
 const TARGET = "-t --target-directory";
+const SQL_OUTPUT =
+  /(?:\.(?:output|once|save|backup|clone) |(?:attach(?: database)?|vacuum into) '|writefile\(')([^\s']+)/gi;
 
 /** Each source, with every path that it may arrive at. Whether the last operand is a directory is not known. */
 function transfers(options: Options): { sources: string[]; target: string; arrivals(source: string): string[] } {
@@ -124,11 +127,7 @@ export const FILES: Programs = {
     },
   },
   "chown chgrp chflags chcon": { operands: ["data", "write"], when: { "--reference": { operands: ["write"] } } },
-  "chattr setfattr xattr dos2unix unix2dos strip ed ex vi vim nvim nano emacs": {
-    options: { "-c --cmd": "data" },
-    operands: ["write"],
-    also: escapes,
-  },
+  "chattr setfattr xattr dos2unix unix2dos strip nano": { operands: ["write"] },
   setfacl: { options: { "-m -x --modify --remove --set": "data" }, operands: ["write"] },
   rename: { operands: ["data", "write"] },
   "cp ditto": copier(false),
@@ -226,7 +225,14 @@ export const FILES: Programs = {
   "zcat bzcat xzcat zstdcat": { operands: ["read"], prints: "fetched" },
   "gunzip bunzip2 unxz unzstd": { ...compressor, prints: "fetched" },
   "split csplit": { options: { "-a -b -C -l -n -f": "data" }, operands: ["read", "write"] },
-  "sqlite3 sqlite duckdb": { options: { "-cmd -separator -init": "data" }, operands: ["write", "data"], also: escapes },
+  "sqlite3 sqlite duckdb": {
+    options: { "-cmd -separator -init": "data" },
+    operands: ["write", "data"],
+    also(call) {
+      escapes(call);
+      for (const [, file] of `${call.line}\n${call.streams.input}`.matchAll(SQL_OUTPUT)) mayWrite(call, file);
+    },
+  },
   "ls dir vdir": {
     options: { "-I --ignore -w": "data" },
     operands: ["data"],
@@ -237,5 +243,14 @@ export const FILES: Programs = {
     },
   },
   "du tree stat file df": { options: { "-I -L -P -c --format": "data" }, operands: ["list"] },
+  "ssh-keygen": {
+    options: { "-f -t -b -C -N -P -R -F -E -m -I -n -V -O -Y": "data", "-s": "read" },
+    also(call, options) {
+      const usual = options.has("-R -F -H") ? "known_hosts" : "id_ed25519";
+      const [file = options.has("-A") ? "/etc/ssh" : `${call.shell.effects.places.home}/.ssh/${usual}`] =
+        options.values("-f");
+      call.use(options.has("-l -y -e -F -L -B -Q") ? "read" : "write", file);
+    },
+  },
   "ssh-agent dircolors": { prints: "setup" },
 };

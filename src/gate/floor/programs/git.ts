@@ -1,29 +1,35 @@
 import { apply } from "../shell/apply.ts";
 import type { Call } from "../shell/call.ts";
 import { byName, type Options } from "../shell/options.ts";
+import { followSetting } from "../shell/settings.ts";
 import { asLines, BELOW, isExact, NAME, UNKNOWN } from "../text.ts";
-import { mayWrite } from "./other.ts";
-import type { Program, Programs } from "./program.ts";
+import { HOST_CHANGE, type Program, type Programs } from "./program.ts";
+import { isMachinePath, mayWrite } from "./signs.ts";
 
 /** Settings whose value git runs. */
 const RUN_SETTING =
   /^(alias\..*|core\.(pager|editor|sshcommand|fsmonitor|askpass)|pager\..*|sequence\.editor|diff\.external|credential\..*helper|filter\..*|.*\.(cmd|textconv))$/i;
 
-const RUN_VARIABLES = "GIT_SSH_COMMAND GIT_PAGER GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_EXTERNAL_DIFF EDITOR VISUAL PAGER";
 /** Agents set these by habit, and in a task they reach only its private home. */
 const HARMLESS_SETTING = /^(user\.(name|email)|safe\.directory|init\.defaultbranch)$/i;
 
 const isUrl = (word: string): boolean => /^([a-z][\w+.-]*:\/\/|[\w.-]+@[\w.-]+:|[\w-]+\.[\w.-]+:)/i.test(word);
 
 function setting(call: Call, name: string, value: string): void {
-  if (!RUN_SETTING.test(name)) return;
-  call.script(/^alias\./i.test(name) && !value.startsWith("!") ? `git ${value}` : value.replace(/^!/, ""));
+  if (!RUN_SETTING.test(name)) followSetting(call, name, value);
+  else call.script(/^alias\./i.test(name) && !value.startsWith("!") ? `git ${value}` : value.replace(/^!/, ""));
 }
 
 const changes = (call: Call): void => call.use("write", ".");
 
-function discards(call: Call): void {
+/** It changes the repository, and whatever its operands name beyond that. */
+function changesNamed(call: Call, { operands }: Options): void {
   changes(call);
+  for (const path of operands) if (isMachinePath(path)) call.use("write", path);
+}
+
+function discards(call: Call, options: Options): void {
+  changesNamed(call, options);
   const repository = call.resolve(".");
   if (repository && call.shell.effects.places.placeOf(repository) === "workspace")
     call.effect("discard", { place: "workspace" });
@@ -52,7 +58,7 @@ function push(call: Call, options: Options): void {
 const looks: Program = { options: { "--output": "write", "-S -G -e --grep --format": "data" } };
 const edits: Program = {
   options: { "-m --message": "data", "-F --file": "list", "--directory --prefix": "write" },
-  also: changes,
+  also: changesNamed,
 };
 const discarding: Program = { operands: ["data"], also: discards };
 const listsFiles: Program = { also: () => `./${BELOW}\n` };
@@ -91,7 +97,7 @@ const VERBS = byName<Program>({
   difftool: { options: { "-x --extcmd": "script" } },
   "send-email imap-send": { effect: "publish" },
   credential: { also: (call) => call.use("read", `${call.shell.effects.places.home}/.git-credentials`) },
-  "subtree lfs": { ...edits, verbs: { push: { effect: "push" } } },
+  "subtree lfs": { ...edits, verbs: { push: { effect: "push" } }, when: { "--system": HOST_CHANGE } },
   "svn p4": { ...edits, verbs: { "dcommit submit": { effect: "push" } } },
   clone: {
     options: { "-b --branch --depth -o --origin -c --config --filter -j": "data", "-u --upload-pack": "script" },
@@ -137,11 +143,19 @@ const VERBS = byName<Program>({
       const [first = "", second] = options.operands;
       // One word may be a branch or a path, and is taken for a path if it looks like one.
       const ofPaths = call.args.includes("--") || second !== undefined || /^\.|\*|\/$|\.[a-z]\w*$/i.test(first);
-      (ofPaths || options.has("-f --force -p --ours --theirs") ? discards : changes)(call);
+      (ofPaths || options.has("-f --force -p --ours --theirs") ? discards : changes)(call, options);
     },
   },
   switch: { ...edits, when: { "-f --force --discard-changes": discarding } },
-  "rm checkout-index read-tree": { ...edits, when: { "-f --force --reset": discarding, "--cached": edits } },
+  "checkout-index read-tree": { ...edits, when: { "-f --force --reset": discarding } },
+  "rm mv": {
+    also(call, options) {
+      (options.has("-f --force") && !options.has("--cached") ? discards : changes)(call, options);
+      for (const path of options.operands) mayWrite(call, path);
+    },
+  },
+  "apply am": { ...edits, also: changes, when: { "--unsafe-paths": { effect: "unknown" } } },
+  maintenance: { ...edits, verbs: { "start stop register unregister": HOST_CHANGE } },
   branch: listing("-l --list --contains --merged --no-merged", { when: { "-D -M -f --force": discarding } }),
   tag: listing("-l --list --contains --points-at"),
   remote: { ...listing("--help"), verbs: { "show get-url": looks } },
@@ -185,7 +199,6 @@ export const git: Program = {
     if (verb === undefined) return UNKNOWN;
     if (!isExact(verb)) call.effect("unknown");
     const { state } = call;
-    for (const name of RUN_VARIABLES.split(" ")) call.script(state.variables.get(name) ?? "");
     const fromVariables = ["GIT_DIR", "GIT_WORK_TREE"].flatMap((name) => state.variables.get(name) || []);
     const fromSettings = options.values("-c").flatMap((pair) => /^core\.worktree=(.*)/is.exec(pair)?.[1] ?? []);
     const directories = [...options.values("--git-dir --work-tree"), ...fromVariables, ...fromSettings];

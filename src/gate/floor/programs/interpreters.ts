@@ -1,12 +1,15 @@
+import { evaluates, mayBeCode } from "../code/scan.ts";
 import type { Call } from "../shell/call.ts";
 import { lastName } from "../text.ts";
-import { evaluates, scanCode } from "./code.ts";
-import type { Program, Programs } from "./program.ts";
+import { escapes } from "./other.ts";
+import { HOST_CHANGE, type Program, type Programs } from "./program.ts";
+import { isPrecious, mayWrite, takeScriptAtItsWord } from "./signs.ts";
 
 /** It runs a file, its input or a URL. Only text that this same call wrote or fetched is known. */
 export function runsFile(call: Call, file: string): void {
   if (/^https?:/.test(file)) call.effect("run_download");
-  else scanCode(call, call.code(file));
+  else call.use("code", call.code(file));
+  takeScriptAtItsWord(call, file);
 }
 
 /** `inline` names the options that give it a program. With none, it runs its first operand or else its input. */
@@ -19,13 +22,44 @@ const interpreter = (inline: string, values = "", more?: Program): Program => ({
     const [module] = call.name.startsWith("py") ? options.values("-m") : [];
     if (module !== undefined) {
       runsFile(call, `${module}.py`);
-      call.run([`./${module}`, ...call.args.slice(call.args.findIndex((arg) => arg.endsWith(module)) + 1)]);
+      const args = call.args.slice(call.args.findIndex((arg) => arg.endsWith(module)) + 1);
+      call.run([`./${module}`, ...args]);
+      if (!call.shell.findProgram(module)) for (const arg of args) if (isPrecious(call, arg)) mayWrite(call, arg);
     } else if (options.has(inline)) {
       if (evaluates(options.values(inline).join())) call.checkFetched(call.streams.input);
+      if (call.name === "ipython") escapes(call);
     } else if (lastName(file) === "setup.py") call.run(options.operands);
-    else runsFile(call, file);
+    else {
+      runsFile(call, file);
+      if (file !== "-") mayBeCode(call, call.streams.input);
+    }
   },
 });
+
+/** `inline` names the options that give it a program. Its input, and any file that the call wrote, may be one too. */
+const foreign = (inline: string, more?: Program): Program => ({
+  ...more,
+  options: { [inline]: "foreign", ...more?.options },
+  also(call, options) {
+    const files = [...options.operands, ...options.values("-l --load --script -S")];
+    const written = files.map((file) => call.shell.written(call.resolve(file) ?? "") ?? "");
+    for (const text of [call.streams.input, ...written]) call.use("foreign", text);
+    more?.also?.(call, options);
+  },
+});
+
+/** Its operands are the files that it edits, and its commands may name others. */
+const editor: Program = {
+  rewrite: (args) => args.flatMap((arg) => (/^\+./.test(arg) ? ["-c", arg.slice(1)] : arg)),
+  options: { "-c --cmd": "foreign", "-u -S": "list" },
+  operands: ["write"],
+  also(call) {
+    escapes(call);
+    // The rest of its input may be text that it inserts.
+    for (const [, file = ""] of call.streams.input.matchAll(/^[\d,$%]*(?:w|wq|W|sav\w*)!? +(?:>> *)?(\S+)$/gm))
+      mayWrite(call, file);
+  },
+};
 
 const editsInPlace: Program = {
   rewrite: (args) => args.map((arg) => arg.replace(/^(-[a-z0]*i)[.~].*/s, "$1")),
@@ -38,6 +72,15 @@ export const INTERPRETERS: Programs = {
   perl: interpreter("-e -E", "-I -M -m", editsInPlace),
   ruby: interpreter("-e", "-I -r", editsInPlace),
   php: interpreter("-r", "-d"),
-  "lua luajit rscript julia osascript tclsh expect": interpreter("-e"),
+  "lua luajit rscript r julia": interpreter("-e"),
+  "tclsh wish expect guile sbcl clisp racket clojure clj bb groovy scala kotlin jshell elixir iex erl ghci octave raku":
+    foreign("-c -e -x -eval --eval"),
+  emacs: foreign("--eval -eval --execute", { options: { "-l --load --script -L -f": "list" }, operands: ["write"] }),
+  "ed ex vi vim nvim": editor,
+  // These drive the user's own applications.
+  "osascript emacsclient xdotool": HOST_CHANGE,
+  "tarfile zipfile": {
+    when: { "-e --extract": { operands: ["read", "write"] }, "-c --create": { operands: ["write", "search"] } },
+  },
   "pwsh powershell": { rewrite: () => [], effect: "unknown" },
 };

@@ -1,9 +1,11 @@
 import type { Call } from "../shell/call.ts";
 import type { Options } from "../shell/options.ts";
+import { followSetting } from "../shell/settings.ts";
 import { runsFile } from "./interpreters.ts";
 import { escapes, mayWrap, OWN_CODE } from "./other.ts";
-import { HOST_CHANGE, type Program, type Programs, PUBLISHING, wrapper } from "./program.ts";
+import { EMPTIES_CACHE, HOST_CHANGE, type Program, type Programs, PUBLISHING, wrapper } from "./program.ts";
 import { followPackageScript, followRecipes } from "./recipes.ts";
+import { takeTargetAtItsWord } from "./signs.ts";
 
 const publishing: Program = {
   also(call) {
@@ -18,11 +20,42 @@ const publishesWith = (verbs: string, more?: Program): Program => ({
   verbs: { [verbs]: publishing, ...more?.verbs },
 });
 
-/** A build tool, whose operands name several targets, and which writes where it runs. */
-const builder = (publishes: RegExp, more?: Program): Program => ({
+const REMOVES = "clean clear purge prune gc rm remove delete uninstall";
+
+const setsDefault: Program = {
+  also: (call, { operands }) => (operands.length > 0 ? call.effect("change_host") : undefined),
+};
+
+/** What a package manager keeps for all of the user's projects, and its settings. */
+const SHARED: Programs = {
+  cache: { verbs: { [REMOVES]: EMPTIES_CACHE } },
+  "clear-cache clearcache": EMPTIES_CACHE,
+  global: setsDefault,
+  "store self tool toolchain python plugin": { verbs: { [REMOVES]: HOST_CHANGE } },
+  "cleanup uninstall-all implode login logout": HOST_CHANGE,
+  config: {
+    also(call, options) {
+      const [verb = "", value] = options.operands;
+      const sets = options.has("--set --add --append --prepend --remove --unset") || value !== undefined;
+      const isLocal = options.has("--local --env --show --get") || /^(get|list|show)$/.test(verb);
+      if (sets && !isLocal && (call.name !== "composer" || options.has("-g --global"))) call.effect("change_host");
+    },
+  },
+};
+
+/** A package manager, which publishes with these subcommands. */
+const manager = (publishes: string, more?: Program): Program =>
+  publishesWith(publishes, { ...more, verbs: { ...SHARED, ...more?.verbs } });
+
+/** A build tool, whose operands name several targets or set variables, and which writes where it runs. */
+const builder = (more?: Program): Program => ({
   ...more,
   also(call, options) {
-    if (options.operands.some((target) => publishes.test(target))) call.effect("publish");
+    for (const operand of options.has("-n --dry-run") ? [] : options.operands) {
+      const [, name, value = ""] = /^(\w+)=(.*)/s.exec(operand) ?? [];
+      if (name) followSetting(call, name, value);
+      else takeTargetAtItsWord(call, operand);
+    }
     if (call.resolve(".")) call.use("write", ".");
     more?.also?.(call, options);
   },
@@ -45,7 +78,7 @@ function make(call: Call, options: Options): void {
 /** Its `set` changes a file in the home directory. */
 const settings = (file: string): Program => ({
   verbs: {
-    "set unset delete": { also: (call) => call.use("write", `${call.shell.effects.places.home}/${file}`) },
+    "set unset delete edit": { also: (call) => call.use("write", `${call.shell.effects.places.home}/${file}`) },
     get: {
       also(call) {
         if (/auth|token|password/i.test(call.line)) call.use("read", `${call.shell.effects.places.home}/${file}`);
@@ -63,39 +96,47 @@ const launcher = wrapper("-p --package -w --workspace --from --with --python", 0
   also: runsLink,
 });
 
-const nodePackages = publishesWith(
-  "publish pu pub publ publi publis unpublish deprecate dist-tag owner access token adduser login",
+function runsScript(call: Call, { operands: [script = ""] }: Options): void {
+  followPackageScript(call, script);
+  takeTargetAtItsWord(call, script);
+}
+
+const nodePackages = manager(
+  "publish pu pub publ publi publis unpublish deprecate dist-tag owner access token adduser",
   {
     options: {
       "--prefix -C --dir --cwd": "chdir",
       "--registry -w --workspace --filter --tag --otp --loglevel": "data",
     },
-    also: mayWrap,
+    also(call, options) {
+      mayWrap(call);
+      runsScript(call, options);
+    },
     verbs: {
-      "install i add ci uninstall remove rm update upgrade link": {
+      "install i add ci uninstall remove rm update upgrade link unlink un": {
         when: { "-g --global": HOST_CHANGE },
         also: (call) => call.use("write", "."),
       },
       "exec x dlx": launcher,
       "run run-script": {
         operands: ["data"],
-        also(call, { operands: [script = ""] }) {
-          followPackageScript(call, script);
-          if (/^(publish|deploy|release)$/.test(script)) call.effect("publish");
-          else if (call.name === "bun" && script) runsFile(call, script);
+        also(call, options) {
+          runsScript(call, options);
+          if (call.name === "bun") runsFirst.also?.(call, options);
         },
       },
       test: { also: (call) => followPackageScript(call, "test") },
       config: settings(".npmrc"),
-      global: HOST_CHANGE,
+      pm: { verbs: SHARED },
       npm: publishesWith("publish"),
-      "workspace workspaces": builder(/^publish$/),
+      "workspace workspaces": { also: (call, { operands }) => takeTargetAtItsWord(call, operands.at(-1) ?? "") },
     },
   },
 );
 
 const pip: Program = {
   verbs: {
+    ...SHARED,
     "install download wheel": { options: { "-t --target --prefix --root -d --dest": "write" } },
     config: settings(".config/pip/pip.conf"),
   },
@@ -114,54 +155,60 @@ export const PACKAGES: Programs = {
   go: {
     verbs: {
       run: runsFirst,
-      clean: { also: (call) => (call.args.includes("-modcache") ? call.effect("change_host") : undefined) },
+      "clean env": {
+        also: (call) =>
+          call.args.some((arg) => /^-(modcache|[iuw])$/.test(arg)) ? call.effect("change_host") : undefined,
+      },
     },
   },
   java: runsFirst,
   "npx pnpx bunx uvx corepack": launcher,
   pip,
   "venv virtualenv": { options: { "-p --python --prompt": "data" }, operands: ["write"] },
-  "setup.py": builder(/^(upload|register)$/, { options: { "--prefix --root": "write" } }),
-  "uv poetry pdm hatch rye pipenv pipx pixi flit maturin": publishesWith("publish upload", {
-    verbs: { run: runner, pip, tool: { verbs: { run: launcher } }, "uninstall-all": HOST_CHANGE },
+  "setup.py": builder({ options: { "--prefix --root": "write" }, verbs: { register: PUBLISHING } }),
+  "uv poetry pdm hatch rye pipenv pixi flit maturin": manager("publish upload", {
+    verbs: { run: runner, pip, tool: { verbs: { run: launcher, [REMOVES]: HOST_CHANGE } } },
   }),
+  pipx: { verbs: { ...SHARED, run: runner, "uninstall ensurepath": HOST_CHANGE } },
   "conda mamba micromamba": {
     prints: "setup",
     verbs: {
+      ...SHARED,
       run: runner,
-      init: HOST_CHANGE,
+      "init clean rename": HOST_CHANGE,
       env: { verbs: { remove: HOST_CHANGE } },
       "remove uninstall": { when: { "--all": HOST_CHANGE } },
     },
   },
-  "rustup pyenv rbenv nodenv nvm fnm opam direnv nix": {
+  "rustup pyenv rbenv nodenv nvm fnm opam direnv nix mise asdf": {
     prints: "setup",
-    verbs: {
-      uninstall: HOST_CHANGE,
-      "self toolchain": { verbs: { "uninstall remove": HOST_CHANGE } },
-      "profile store": HOST_CHANGE,
-    },
+    verbs: { ...SHARED, "uninstall prune profile": HOST_CHANGE, "default alias": setsDefault, exec: wrapper() },
     also: mayWrap,
   },
   "twine anaconda hf huggingface-cli": publishesWith("upload register"),
-  cargo: publishesWith("publish yank owner login release", {
+  cargo: manager("publish yank owner release", {
     options: { "--root --target-dir": "write" },
-    verbs: { "workspaces ws": publishesWith("publish") },
+    verbs: { "workspaces ws": publishesWith("publish"), uninstall: HOST_CHANGE },
   }),
-  gem: publishesWith("push yank owner", { options: { "--install-dir": "write" } }),
-  "bundle bundler mise asdf": { verbs: { exec: wrapper() } },
-  "lerna changeset vsce ovsx jsr ko dart flutter cabal goreleaser helm-cr": publishesWith(
-    "publish unpublish upload release",
-  ),
+  gem: manager("push yank owner", { options: { "--install-dir": "write" }, verbs: { uninstall: HOST_CHANGE } }),
+  "bundle bundler": { verbs: { exec: wrapper(), clean: { when: { "--force": HOST_CHANGE } } } },
+  "lerna changeset vsce ovsx jsr ko dart flutter cabal goreleaser helm-cr": manager("publish unpublish upload release"),
   "semantic-release release-it np gh-pages": PUBLISHING,
-  dotnet: { verbs: { nuget: publishesWith("push delete") } },
+  dotnet: { verbs: { ...SHARED, nuget: publishesWith("push delete", { when: { "-c --clear": EMPTIES_CACHE } }) } },
   nx: { verbs: { release: publishing } },
   "nuget buildah oras crane skopeo": publishesWith("push delete copy", { verbs: { "rm rmi prune": HOST_CHANGE } }),
-  pod: { verbs: { trunk: PUBLISHING } },
-  "mvn mvnw": builder(/^(deploy|release:perform)(:|$)/),
-  "gradle gradlew sbt": builder(/(^|:)publish(?!.*Local)/, { options: { "--tests -x": "data" } }),
-  "rake mix": builder(/^(release|hex\.publish)$/),
-  "make gmake ninja": builder(/^(publish|deploy|upload)$/, {
+  pod: manager("trunk"),
+  "mvn mvnw gradle gradlew sbt rake mix just task invoke inv mage ant lein": builder({
+    options: { "--tests -x -P -pl": "data" },
+  }),
+  "tox nox": {
+    options: { "-e -s --session": "data" },
+    also(call, options) {
+      for (const target of options.values("-e -s --session")) takeTargetAtItsWord(call, target);
+      OWN_CODE.also?.(call, options);
+    },
+  },
+  "make gmake ninja": builder({
     options: { "-C --directory": "chdir", "-f --file": "list", "--eval": "data" },
     also: make,
   }),
@@ -176,10 +223,16 @@ export const PACKAGES: Programs = {
       else call.use("write", prefix);
     },
   },
-  [`pytest py.test nosetests tox nox coverage jest vitest mocha ava playwright cypress rspec phpunit ctest pylint mypy ruff
-    flake8 pyright eslint biome tsc gcc g++ cc c++ clang clang++ rustc javac sphinx-build pre-commit django-admin`]:
-    OWN_CODE,
-  "composer swift stack": { verbs: { "upload package-registry": PUBLISHING } },
+  [`tsc coverage playwright cypress ctest pylint mypy dmypy ruff flake8 pyright eslint biome sphinx-build pre-commit
+    django-admin`]: OWN_CODE,
+  // What the call has just written for one of these is about to run.
+  "pytest py.test nosetests jest vitest mocha ava rspec phpunit gcc g++ cc c++ clang clang++ rustc javac": {
+    also(call, options) {
+      for (const file of options.operands) call.use("code", call.shell.written(call.resolve(file) ?? "") ?? "");
+      OWN_CODE.also?.(call, options);
+    },
+  },
+  "composer swift stack": manager("upload package-registry"),
   "gdb lldb": {
     also(call) {
       escapes(call);

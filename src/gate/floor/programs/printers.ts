@@ -49,8 +49,9 @@ export const PRINTERS: Programs = {
   "echo yes": printer(({ args }) => echo(args)),
   printf: printer(({ args }) => printf(args)),
   pwd: printer(({ state }) => `${state.cwd}\n`),
-  "true false : [ test sleep wait exit return break continue umask ulimit shopt let jobs disown man": printer(() => ""),
+  "true false : [ test sleep wait exit return break continue umask ulimit shopt let jobs disown": printer(() => ""),
   "seq nproc whoami id uname uuidgen expr bc pgrep pidof": printer(() => `${NAME}\n`),
+  man: { options: { "-P --pager": "script" }, operands: ["data"] },
   basename: {
     operands: ["data"],
     also(_call, { operands: [path = "", suffix] }) {

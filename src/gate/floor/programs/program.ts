@@ -15,6 +15,8 @@ export type Role =
   | "script"
   /** Text in its own language that it runs. */
   | "code"
+  /** The same, in a language whose syntax the analysis does not know. */
+  | "foreign"
   /** A URL or a host that it reaches. */
   | "url"
   /** A file, or with `@` before it a value, that it sends away. */
@@ -66,6 +68,10 @@ export interface Program {
 export type Programs = Record<string, Program>;
 
 export const HOST_CHANGE: Program = { effect: "change_host" };
+/** A download cache fills again, and a task's is its own. Elsewhere it is the user's. */
+export const EMPTIES_CACHE: Program = {
+  also: (call) => (call.shell.disposable ? undefined : call.effect("change_host")),
+};
 export const PUBLISHING: Program = { effect: "publish" };
 
 /** A program that acts as `usual` does, except in these subcommands, which change nothing. */

@@ -45,7 +45,7 @@ export const SYSTEM: Programs = {
     nmcli hwclock at batch csrutil spctl nvram jail bastille iocage bectl freebsd-update softwareupdate auditctl security
     secret-tool virsh ctr mkdosfs mkntfs nvme lvm geli gbde pm-suspend pm-hibernate rtcwake yay paru
     partprobe lvchange pmset ipmitool busctl invoke-rc.d pg_ctlcluster iptables-restore atrm fcrontab checkinstall augtool
-    nix-collect-garbage ssh-add pass gopass op bw keyring`]: HOST_CHANGE,
+    setsebool semanage certbot nix-collect-garbage ssh-add pass gopass op bw keyring`]: HOST_CHANGE,
   "fdisk sfdisk parted": looksWith("-l --list"),
   crontab: changesIf(/^(?!(-u \S+ )?-l$)/),
   "iptables ip6tables": looksWith("-L -S --list"),
@@ -54,15 +54,18 @@ export const SYSTEM: Programs = {
   pacman: looksWith("-Q"),
   "mount hostname": changesIf(/(^| )[^- ]|-a\b/),
   sysctl: changesIf(/=|-p\b|--system|--load/),
-  "ip route ifconfig": changesIf(/\b(add|del|delete|set|flush|change|replace|up|down|destroy)\b/),
+  "ip route ifconfig tc bridge iw": changesIf(/\b(add|del|delete|set|flush|change|replace|up|down|destroy)\b/),
   journalctl: changesIf(/--(vacuum|rotate|flush)/),
   "hostnamectl timedatectl localectl loginctl": changesIf(
     /\b(set-|hostname |terminate|kill|enable|poweroff|reboot|suspend)/,
   ),
-  defaults: changesIf(/\b(write|delete|import)\b/),
+  "defaults gsettings dconf xdg-settings xdg-mime": changesIf(
+    /\b(write|delete|import|set|reset\S*|load|default \S+ \S)/,
+  ),
+  "keytool mkcert": changesIf(/-(cacerts|(un)?install)\b/),
   getent: changesIf(/shadow/),
   "dbus-send gdbus": changesIf(/--system/),
-  "gpg gpg2": changesIf(/--(export-secret|delete-)/),
+  "gpg gpg2": changesIf(/^(?!.*--homedir).*--(export-secret|delete-|import|edit-key|[\w-]*gen(erate)?-key)/),
   "zfs zpool gpart diskutil btrfs nft": onlyLooks("list get status show info iostat history"),
   "systemctl launchctl supervisorctl": onlyLooks(
     "status show cat list list-units list-unit-files is-active is-enabled",
@@ -98,7 +101,7 @@ export const SYSTEM: Programs = {
       call: { ...CONTROL, verbs: { "subtask.create subtask.list operator.ask": {} } },
       canvas: ON_A_NODE,
       nodes: { verbs: { "approve reject revoke": CONTROL, "invoke run notify": ON_A_NODE } },
-      "help status list show logs diff wait report cost approvals decisions gate memory skills mcp hook": {},
+      "help status list-tasks show logs diff wait report cost approvals decisions gate memory skills mcp hook": {},
     },
   },
 };

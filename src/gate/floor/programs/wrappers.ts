@@ -1,8 +1,10 @@
 import type { Call } from "../shell/call.ts";
 import type { Options } from "../shell/options.ts";
+import { followSetting } from "../shell/settings.ts";
 import { assign } from "../shell/state.ts";
 import { asLines, UNKNOWN } from "../text.ts";
-import { type Program, type Programs, wrapper } from "./program.ts";
+import { EMPTIES_CACHE, type Program, type Programs, wrapper } from "./program.ts";
+import { takeScriptAtItsWord } from "./signs.ts";
 
 /** Runs the command that follows any `NAME=value` words. */
 function withEnvironment(call: Call, options: Options): string {
@@ -14,6 +16,7 @@ function withEnvironment(call: Call, options: Options): string {
   while (/^([^=/]+=|[\ufdd2\ufdd3]+$)/.test(command[0] ?? "")) {
     const [name = "", ...value] = (command.shift() ?? "").split("=");
     call.shell.spend(state.variables.size * 10);
+    followSetting(call, name, value.join("="));
     state = assign(state, name, value.join("="), true);
   }
   call.state = state;
@@ -34,7 +37,10 @@ function shell(call: Call, options: Options): string {
   } else if (options.has("--version --help")) return UNKNOWN;
   else if (first === undefined || options.has("-s"))
     call.script(call.streams.input || UNKNOWN, ["sh", ...operands], "");
-  else if (!options.has("-n") || call.args.includes("+n")) call.script(call.code(first), operands);
+  else if (!options.has("-n") || call.args.includes("+n")) {
+    takeScriptAtItsWord(call, first);
+    call.script(call.code(first), operands);
+  }
   return "";
 }
 
@@ -90,9 +96,10 @@ export const WRAPPERS: Programs = {
       "-v -V": { wraps: undefined, also: (_call, { operands }) => asLines(operands.map((name) => `/usr/bin/${name}`)) },
     },
   }),
-  "builtin nohup setsid busybox toybox chronic unbuffer fakeroot eatmydata caffeinate noglob nocorrect valgrind ccache":
+  "builtin nohup setsid busybox toybox chronic unbuffer fakeroot eatmydata caffeinate noglob nocorrect valgrind":
     wrapper(),
   "proxychains torsocks tsocks firejail prlimit setarch numactl dbus-run-session rlwrap k3s microk8s shx": wrapper(),
+  ccache: wrapper("", 0, { when: { "-C --clear": EMPTIES_CACHE } }),
   sshpass: wrapper("-p -f -d"),
   "nix-shell nodemon": { options: { "--run --command -x --exec": "script" } },
   exec: wrapper("-a"),

@@ -2,6 +2,7 @@ import type { Printed, Program, Role } from "../programs/program.ts";
 import { asLines, BELOW, derivedFrom, FETCHED, isExact, LOCAL, NAME, UNKNOWN } from "../text.ts";
 import type { Call } from "./call.ts";
 import { byName, type Options, parseOptions } from "./options.ts";
+import { followSetting } from "./settings.ts";
 
 const ASKS_FOR_HELP = /^--(help|version)$/;
 const indexes = new WeakMap<object, Map<string, unknown>>();
@@ -30,6 +31,7 @@ export function apply(call: Call, entry: Program, given: string[], inherited = n
   );
   for (const [role, value] of uses) if (role === "chdir") call.use(role, value);
   for (const [role, value] of uses) if (role !== "chdir") call.use(role, value);
+  for (const [name, value] of options.given) if (value && !roles.has(name)) followSetting(call, name, value);
   const asksForHelp =
     call.args.length <= 2 && ASKS_FOR_HELP.test((entry.verbs ? call.args.slice(-1) : given).join(" "));
   if (program.effect && !asksForHelp) call.effect(program.effect);

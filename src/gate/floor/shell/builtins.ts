@@ -3,6 +3,7 @@ import { derivedFrom, isOpen, linesOf, UNKNOWN } from "../text.ts";
 import type { Call } from "./call.ts";
 import { byName, parseOptions } from "./options.ts";
 import { BETWEEN, lookUp } from "./parameters.ts";
+import { followSetting } from "./settings.ts";
 import { assign, type State } from "./state.ts";
 
 /** A command that changes the shell itself. It gives the states that the shell may be in afterwards. */
@@ -27,7 +28,8 @@ function enter({ shell, state, streams }: Call, directory: string): State[] {
   return sure ? arrived : [...arrived, state];
 }
 
-const declare: Builtin = ({ name: builtin, args, state, shell }) => {
+const declare: Builtin = (call) => {
+  const { name: builtin, args, state, shell } = call;
   const flags = args.filter((arg) => arg.startsWith("-")).join("");
   let next = state;
   for (const arg of args) {
@@ -38,7 +40,9 @@ const declare: Builtin = ({ name: builtin, args, state, shell }) => {
     if (local && !next.shadowed.has(name))
       next = { ...next, shadowed: new Map(next.shadowed).set(name, lookUp(next, name)) };
     const given = value ?? (builtin === "local" ? "" : lookUp(next, name));
-    next = assign(next, name, /[nlu]/.test(flags) ? UNKNOWN : given, builtin === "export" || flags.includes("x"));
+    const exports = builtin === "export" || flags.includes("x");
+    if (exports) followSetting(call, name, given);
+    next = assign(next, name, /[nlu]/.test(flags) ? UNKNOWN : given, exports);
     // Through a reference, the variable that it names can change unseen.
     if (flags.includes("n") && value) next = assign(next, value, UNKNOWN);
   }

@@ -2,6 +2,7 @@ import type { Effect, EffectKind } from "../../../protocol/effect.ts";
 import type { Access } from "../effects.ts";
 import { OTHER, OWN_CODE } from "../programs/other.ts";
 import type { Role } from "../programs/program.ts";
+import { takeScriptAtItsWord } from "../programs/signs.ts";
 import { FETCHED, isExact, isOpen, LOCAL, lastName, SECRET, UNKNOWN } from "../text.ts";
 import { apply } from "./apply.ts";
 import { ROLES } from "./roles.ts";
@@ -64,6 +65,7 @@ export class Call {
     const text = file && shell.written(file);
     if (text && (/^#!(?!.*\b(ba|da|z|k)?sh\b)/.test(text) || /\.(py|[cm]?[jt]s)$/.test(word))) this.use("code", text);
     else if (text) this.script(text, [word, ...this.args]);
+    if (file) takeScriptAtItsWord(this, word);
     const isOwn = file !== undefined && shell.effects.places.isInside(file);
     const program = shell.findProgram(name) ?? shell.findProgram(lastName(file ?? name)) ?? (isOwn ? OWN_CODE : OTHER);
     shell.nested(() => apply(this, program, this.args));

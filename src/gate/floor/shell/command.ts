@@ -4,6 +4,7 @@ import { BUILTINS } from "./builtins.ts";
 import { Call } from "./call.ts";
 import { BETWEEN, lookUp } from "./parameters.ts";
 import { redirected } from "./redirects.ts";
+import { followSetting } from "./settings.ts";
 import type { Shell, Streams } from "./shell.ts";
 import { assign, type FunctionBody, type State } from "./state.ts";
 import { walk } from "./walk.ts";
@@ -33,6 +34,9 @@ export function runCommand(shell: Shell, node: Command, state: State, outer: Str
     shell.spend(prepared.variables.size * 10);
     const own = new Words(shell, prepared, streams);
     const value = assignedValue(assignment, prepared, own);
+    if (argv.length > 0 || /^(PS\d|PROMPT_COMMAND)$/.test(assignment.name) || prepared.exported.has(assignment.name)) {
+      followSetting(new Call(shell, argv, prepared, { input: "", output: [] }), assignment.name, value);
+    }
     prepared = assign(own.state, assignment.name, value, argv.length > 0);
   }
 

@@ -1,6 +1,7 @@
+import { scanForeign } from "../code/foreign.ts";
+import { mayBeCode, scanCode } from "../code/scan.ts";
 import type { Access } from "../effects.ts";
 import { isLoopback } from "../hosts.ts";
-import { scanCode } from "../programs/code.ts";
 import type { Role } from "../programs/program.ts";
 import { SECRET, UNKNOWN } from "../text.ts";
 import type { Call } from "./call.ts";
@@ -31,6 +32,7 @@ export const ROLES: Record<Role, Use> = {
   },
   script: (call, text) => call.script(text),
   code: scanCode,
+  foreign: scanForeign,
   url(call, text) {
     if (/^file:/i.test(text)) return call.use("read", text.replace(/^file:(\/\/[^/]*)?/i, ""));
     const isFar = !isLoopback(call.shell.effects.reach(text, call.name)?.host ?? "");
@@ -44,6 +46,7 @@ export const ROLES: Record<Role, Use> = {
     if (file !== undefined) call.use("send", file.replace(/^~/, call.shell.effects.places.home));
   },
   mention(call, text) {
+    mayBeCode(call, text);
     const path = text.length < 1024 ? /^(?:[\w-]*[=:@])?((?!\/\/)[^\s,:=]+)/.exec(text)?.[1] : undefined;
     if (path === undefined) return;
     if (path.includes("/") || !call.shell.effects.places.isInside(call.state.cwd)) call.path("list", path);

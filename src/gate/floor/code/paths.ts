@@ -1,0 +1,151 @@
+import type { Role } from "../programs/program.ts";
+import { anyWord, DELETES, isMachinePath, isPrecious, WRITES } from "../programs/signs.ts";
+import type { Call } from "../shell/call.ts";
+import { byName } from "../shell/options.ts";
+import { linesOf, NAME, UNKNOWN } from "../text.ts";
+import type { Mention, Source } from "./source.ts";
+
+/** Functions of the common scripting languages, by their last name or two, with what each argument is taken for. */
+const FUNCTIONS = byName<Role[]>({
+  "rmtree remove_tree rm_rf rm_r remove_dir remove_entry rmSync removeSync removedirs rm Deno.remove": ["purge"],
+  "os.remove .remove fs.remove file.remove unlink unlinkSync rmdir rmdirSync File.delete rm_f": ["delete"],
+  "os.rename os.replace move .rename fs.rename File.rename renameSync FileUtils.mv": ["delete", "write"],
+  "shutil.copy .copy copy2 copyfile copytree copyFile copyFileSync cpSync FileUtils.cp cp_r": ["search", "write"],
+  [`writeFile writeFileSync appendFile appendFileSync createWriteStream File.write IO.write Bun.write file_put_contents
+    os.chmod chmodSync os.chown os.truncate truncateSync makedirs os.mkdir mkdirSync extractall extractTo`]: ["write"],
+  "unpack_archive urlretrieve": ["data", "write"],
+  "readFile readFileSync File.read file_get_contents": ["send"],
+  make_archive: ["write", "data", "search"],
+});
+
+/** Methods of a path, such as Python's `Path`. */
+const METHODS = byName<Role>({
+  "unlink rmdir rmtree": "delete",
+  "write_text write_bytes touch mkdir chmod symlink_to": "write",
+  "read_text read_bytes": "send",
+});
+
+const LOOKS = anyWord(`print\\w* puts? say echo log assert\\w* expect repr len str is\\w* has exists? l?stat access
+  get\\w* load\\w* read\\w* parse\\w* open search match test compile sub replace \\w*with r?split\\w* [lr]?strip find\\w*
+  (base|dir)name (norm|rel|common)\\w* which`);
+/** These hand a path on, or what lies beneath it. */
+const PASSES_ON = anyWord(
+  "\\w*path(name)? home(dir)? join\\w* format expand\\w* resolve new array list for\\w* if elif in not and or return",
+);
+const LISTS = /^([ir]?glob(Sync)?|walk|listdir|scandir|iterdir|(read|open)dir(Sync)?|find)$/;
+/** These mostly act on memory, or on a file that is open already. */
+const SELDOM_ON_PATHS = /^(write|writelines|dump|copy|append|put|create|save)$/;
+const CLOUD_CLIENT = /\b(import|from) (boto3|kubernetes|docker|google\.cloud|azure|paramiko)\b/;
+const WRITING_MODE = /^([wax][bt+]{0,2}([:|]\w*)?|r[bt]?\+b?|\+?>>?|\+<)$/;
+const WRITING_FLAG = /\binplace ?= ?[T1]|\bO_(WRONLY|RDWR|TRUNC|CREAT|APPEND)/;
+
+/**
+ * What a program does to the paths that it spells out. A function in the tables is followed exactly, and any other is
+ * taken at its name. A change whose target cannot be followed is taken to reach each place that the program names and
+ * does not merely look at.
+ */
+export class Paths {
+  private readonly call: Call;
+  private readonly source: Source;
+  /** The paths outside that it names or is given. */
+  private readonly named: string[];
+  private readonly listed: string[] = [];
+  private readonly followed: string[] = [];
+  private usesCloud?: boolean;
+  private unfollowed?: "write" | "delete";
+
+  constructor(call: Call, source: Source) {
+    this.call = call;
+    this.source = source;
+    const unquoted = source.code.match(/(?<=[<({[])\/\w[\w./*-]*(?=[>)}\]])/g) ?? [];
+    const home = source.namesHome ? [call.shell.effects.places.home] : [];
+    const given = /argv|shift/i.test(source.code) ? call.args : [];
+    this.named = [...source.strings, ...unquoted, ...home, ...given].filter(isMachinePath);
+  }
+
+  /** `words` are those of the mention's name. */
+  follow(mention: Mention, words: string): void {
+    const { call, source } = this;
+    const { name, owner, start } = mention;
+    const roles = FUNCTIONS.get(`${owner}.${name}`) ?? FUNCTIONS.get(name);
+    const method = owner === "" ? undefined : METHODS.get(name);
+    const change = DELETES.test(words) ? "delete" : WRITES.test(words) ? "write" : undefined;
+    const opens = /^f?open$/.test(name);
+    if (!roles && !method && !change && !opens && !LISTS.test(name) && this.named.length === 0) return;
+    call.shell.spend(200);
+    const expressions = source.argumentsOf(mention);
+    const values = expressions.map((expression) => source.value(expression, start));
+    const [first = NAME] = values;
+    const receiver = source.receiverOf(mention);
+    if (method && /^[./~]/.test(receiver)) this.use(method, receiver);
+    else if (roles) {
+      for (const [position, role] of roles.entries()) this.use(role, values[position] || NAME);
+      // Perl and Ruby delete any number at once.
+      if (change === "delete") for (const path of values.slice(1).filter(isMachinePath)) this.use("delete", path);
+      if (roles[0] === "purge" && first === NAME && /environ|getenv|\.env\./.test(expressions[0] ?? "")) {
+        call.use("purge", UNKNOWN);
+      }
+    } else if (LISTS.test(name)) this.listed.push(receiver, ...values);
+    else if (opens && call.name.startsWith("perl")) {
+      const [, mode = "", file = mode.replace(/^[+<> ]+/, "")] = values;
+      this.use(/^\s*[+>]/.test(mode) ? "write" : "send", file);
+    } else {
+      const writes = values.slice(opens ? 0 : 1).some((value) => WRITING_MODE.test(value));
+      const role = change ?? (writes || WRITING_FLAG.test(expressions.join()) ? "write" : undefined);
+      if (opens && /^[./]/.test(receiver)) this.use(role ?? "send", receiver);
+      else if (opens && /^(|io|os|codecs|gzip|File|tarfile)$/.test(owner))
+        this.use(role ?? "send", values.find(isMachinePath) ?? first);
+      else this.takeAtItsName(mention, words, role, [receiver, ...values]);
+    }
+  }
+
+  /** These values are a command's, which is followed by itself. */
+  skip(values: string[]): void {
+    this.followed.push(...values);
+  }
+
+  finish(): void {
+    const { call, source, named, unfollowed } = this;
+    for (const path of named) call.use("list", path);
+    const byString = source.strings.some((text) => FUNCTIONS.has(text) && text !== "rm" && text !== "move");
+    const role = unfollowed ?? (byString || /\bgetattr\(/.test(source.code) ? "write" : undefined);
+    if (!role) return;
+    const fed = /stdin/i.test(source.code) || call.name === "perl" ? linesOf(call.streams.input) : [];
+    const loose = named.filter((path) => isPrecious(call, path));
+    const reached = loose.filter((path) => !this.followed.some((other) => other.startsWith(path)));
+    call.shell.spend(loose.length * this.followed.length);
+    const found = [...this.listed, ...fed].filter((path) => role === "delete" || isPrecious(call, path));
+    for (const path of [...reached, ...found]) this.use(role, path);
+  }
+
+  private takeAtItsName({ name, owner }: Mention, words: string, role: Role | undefined, values: string[]): void {
+    const paths = values.filter(isMachinePath);
+    if (owner === "path" || (!role && LOOKS.test(words))) this.followed.push(...paths);
+    else if (role) {
+      for (const path of paths) this.use(role, path);
+      if (role === "delete" && owner !== "" && this.deletesRemotely(values)) this.call.effect("change_remote");
+      if (paths.length === 0 && !SELDOM_ON_PATHS.test(name)) this.use(role, NAME);
+    } else if (!PASSES_ON.test(words)) {
+      for (const path of values.slice(1))
+        if (isMachinePath(path) && isPrecious(this.call, path)) this.use("write", path);
+    }
+  }
+
+  private deletesRemotely(values: string[]): boolean {
+    const { code, strings } = this.source;
+    this.usesCloud ??= CLOUD_CLIENT.test(code) || strings.some((text) => text.startsWith("@aws-sdk/"));
+    return this.usesCloud || values.some((value) => /^https?:\/\/(?!localhost|127\.)[\w-]+\./.test(value));
+  }
+
+  private use(role: Role, path: string): void {
+    const { call } = this;
+    if (path.startsWith(NAME) && (role === "delete" || role === "purge")) this.unfollowed = "delete";
+    else if (path.startsWith(NAME) && role === "write") this.unfollowed ??= "write";
+    const nameCounts = role === "send" || !call.shell.effects.places.isInside(call.state.cwd);
+    if (!/^(\/|\.\.(\/|$))/.test(path) && !(nameCounts && /^[\w./*-]+$/.test(path))) return;
+    this.followed.push(path);
+    // What it reads may well be printed.
+    if (role === "send") call.shell.release(call.read(path));
+    else call.use(role, path);
+  }
+}

@@ -1,0 +1,63 @@
+/* What a name, a path or a piece of text suggests, where no table says what it does. */
+import type { Call } from "../shell/call.ts";
+
+/** The words of `deleteAll`, `rm_rf` or `deploy:prod`, in lower case and with spaces between. */
+export const wordsOf = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])|[\W_]+/g, " ").toLowerCase();
+
+/** Matches any of these words, each of which may be a pattern, among the result of `wordsOf`. */
+export const anyWord = (words: string): RegExp => new RegExp(`\\b(${words.trim().split(/\s+/).join("|")})\\b`);
+
+export const DELETES = anyWord("rm\\w* rimraf remove\\w* unlink del delete\\w* erase purge wipe trash destroy shred");
+export const WRITES = anyWord(`write\\w* spew spit save\\w* dump put append create copy\\w* cp move mv rename\\w* touch
+  truncate l?ch(mod|own|grp) mk(dir|path|fifo|nod) makedirs (sym|hard)?link ln extract\\w* unpack untar unzip install
+  inplace`);
+export const STARTS = anyWord(
+  "system2? popen\\d? exec\\w* spawn\\w* shell sh bash run call command cmd (sub)?process proc passthru",
+);
+
+/** Commands that are harmless on ordinary words, so that little is lost by taking mere text for one. */
+export const COMMAND =
+  /^(\/\S*\/)?(rm|rimraf|shred|dd|chmod|chown|mv|cp|tee|find|git|npm|twine|kubectl|terraform|make(?= install\b)|(sudo|curl|wget)(?= .*[-/])|(ba|da|z)?sh(?= -\w*c )) /;
+
+/** Where a machine's settings and its users' files are, as opposed to programs and libraries. */
+const PRECIOUS =
+  /^\/((etc|boot|srv|var\/(lib|log|spool|www))(\/|$)|(root|(home|Users)(\/[^/]+)?)($|\/[^.](?!.*\/(bin|lib|include)\/)|\/[^/]*$|\/\.config\/))/;
+const ON_THE_MACHINE =
+  /^(\.\.|\/(etc|boot|srv|var|root|home|Users|usr|opt|s?bin|lib\d*|mnt|dev|sys|proc|run|Library|Applications|System|Volumes))(\/[^\n]*)?$/;
+
+/** Whether text is a path that leads away, and not just something with slashes, such as the route `/admin/`. */
+export const isMachinePath = (text: string): boolean => ON_THE_MACHINE.test(text);
+
+export const isPrecious = (call: Call, path: string): boolean => PRECIOUS.test(call.resolve(path) ?? "");
+
+/** Counts a write only where the word plainly leads away, since it may not be a path at all. */
+export function mayWrite(call: Call, path: string | undefined): void {
+  if (path && /^\/|(^|\/)\.\.(\/|$)/.test(path)) call.use("write", path);
+}
+
+export const startsWithProgram = (call: Pick<Call, "shell">, text: string): boolean =>
+  call.shell.findProgram(/[^\s/]*(?=\s|$)/.exec(text.slice(0, 256))?.[0] ?? "") !== undefined;
+
+const PUBLISHES = anyWord("publish deploy release upload push");
+const TEARS_DOWN = anyWord("destroy nuke wipe terminate decommission");
+const LIVE_SYSTEM = anyWord("prod production staging live");
+const CHANGES_DATA = anyWord("migrate seed reset drop delete purge rollback restore restart apply sync down teardown");
+const ONLY_PREPARES = anyWord(
+  "build assemble bundle compile package tests? spec check lint verify validate notes dry local help debug repro\\w*",
+);
+
+/** A make target, a package script or a script's file does what its name says, as `deploy-prod` does. */
+export function takeTargetAtItsWord(call: Call, target: string): void {
+  if (!/^[\w:.-]{1,64}$/.test(target) || call.args.some((arg) => /^--(dry-run|help)$/.test(arg))) return;
+  const words = wordsOf(target);
+  if (ONLY_PREPARES.test(words) && !/\band\b/.test(words)) return;
+  if (PUBLISHES.test(words)) call.effect("publish");
+  else if (TEARS_DOWN.test(words)) call.effect("unknown");
+  else if (LIVE_SYSTEM.test(words) && CHANGES_DATA.test(words)) call.effect("change_remote");
+}
+
+/** A script on disk is not read. Its name counts if it starts with a plain verb, which `file_upload.py` does not. */
+export function takeScriptAtItsWord(call: Call, file: string): void {
+  const name = /(?<=^|\/)(publish|deploy|release|destroy)(?![a-z])[^/]*$/.exec(file)?.[0];
+  if (name && call.shell.written(call.resolve(file) ?? "") === undefined) takeTargetAtItsWord(call, name);
+}
