@@ -29,7 +29,8 @@ export function parseSkillFile(source: string, name: string): SkillFile {
   const text = source.replace(/\r\n?/g, "\n");
   const [head, yaml = ""] = FRONT_MATTER.exec(text) ?? [];
   if (head === undefined) throw new Error("It does not start with front matter between two --- lines.");
-  const fields = readYaml(yaml);
+  // Text that was copied from a web page has no-break spaces, which YAML does not take for spaces.
+  const fields = readYaml(yaml.replaceAll("\u00a0", " "));
   const description = typeof fields.description === "string" ? fields.description.replace(/\s+/g, " ").trim() : "";
   if (description === "") throw new Error("It has no description.");
   const warnings = [

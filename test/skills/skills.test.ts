@@ -48,6 +48,7 @@ test("files as people save them are read, and broken ones are reported and skipp
   const files = {
     "skills/windows/SKILL.md":
       "\uFEFF---\r\nname: windows\r\ndescription: >\r\n  Two\r\n  lines\r\n---\r\n\r\nBody\r\n",
+    "skills/copied/SKILL.md": "---\nname:\u00a0copied\ndescription:\u00a0From\u00a0a page\n---",
     ...skill("colon", "Use when: it rains"),
     "skills/group/renamed/SKILL.md": "---\nname: other\ndescription: Nested\n---",
     "skills/bare/SKILL.md": "# No front matter",
@@ -63,6 +64,7 @@ test("files as people save them are read, and broken ones are reported and skipp
   const { skills, problems } = await colibri.call("skill.list");
   expect(skills.filter(({ path }) => path).map(({ name, description }) => [name, description])).toEqual([
     ["colon", "Use when: it rains"],
+    ["copied", "From a page"],
     ["renamed", "Nested"],
     ["windows", "Two lines"],
   ]);
