@@ -108,18 +108,20 @@ export function tasksQuery(search: string, pageCount: number): Query<TaskPage> {
 }
 
 export interface OpenTask extends TaskDetail {
-  /** The first of its dependencies, by id. */
+  /** The first of its dependencies by id, for their titles. */
   needed: Map<string, Task>;
 }
 
 export function taskQuery(id: string): Query<OpenTask> {
-  let needed = new Map<string, Task>();
+  const needed = new Map<string, Task>();
   return {
     key: `task ${id}`,
     async read(daemon) {
       const { task } = await daemon.call("task.get", { id });
-      const reads = task.dependsOn.slice(0, MOST_NAMED).map((other) => daemon.call("task.get", { id: other.id }));
-      needed = new Map((await Promise.all(reads)).map((other) => [other.task.id, other.task]));
+      const unknown = task.dependsOn.slice(0, MOST_NAMED).filter((other) => !needed.has(other.id));
+      for (const other of await Promise.all(unknown.map((one) => daemon.call("task.get", { id: one.id })))) {
+        needed.set(other.task.id, other.task);
+      }
       return { ...withTitles(task, needed), needed };
     },
     touchedBy: (event) => concernsPane(id, event) || [id, ...needed.keys()].some((one) => concernsTask(one, event)),

@@ -8,18 +8,28 @@ import { fit, inverse, toned } from "./text.ts";
 const GAP = "  ";
 const MARKS = 2;
 
-/** The widths come from every row, so that scrolling does not move the columns. */
-function widthsOf(columns: Column[], rows: Row[], width: number): (number | undefined)[] {
-  const fixed = columns.map(({ title, width: most = Infinity, share, from = 0 }, index) => {
-    if (width < from) return undefined;
-    const widest = (): number =>
-      rows.reduce((w, { cells }) => Math.max(w, Bun.stringWidth(cells[index]?.text ?? "")), 0);
-    return share ? 0 : Math.max(title.length, Math.min(most, widest()));
-  });
-  const used = fixed.reduce<number>((sum, one) => sum + (one === undefined ? 0 : one + GAP.length), MARKS);
-  const shares = columns.reduce((sum, { share = 0 }, index) => sum + (fixed[index] === undefined ? 0 : share), 0);
-  const unit = Math.max(width - used, 0) / shares;
-  return fixed.map((one, index) => (one === 0 ? Math.floor(unit * (columns[index]?.share ?? 0)) : one));
+/** The widths come from every row, so that scrolling does not move the columns. One that is left out has none. */
+function widthsOf(columns: Column[], rows: Row[], width: number): Map<Column, number> {
+  const needed = (column: Column): number => {
+    const index = columns.indexOf(column);
+    return rows.reduce(
+      (most, { cells }) => Math.max(most, Bun.stringWidth(cells[index]?.text ?? "")),
+      column.title.length,
+    );
+  };
+  const shown = columns.filter(({ from = 0 }) => width >= from);
+  const widths = new Map<Column, number>();
+  let left = width - MARKS - shown.length * GAP.length;
+  let shares = shown.reduce((sum, { share = 0 }) => sum + share, 0);
+  for (const column of shown.toSorted((a, b) => Number(!!a.share) - Number(!!b.share))) {
+    const { share = 0, width: most = Infinity } = column;
+    const offered = share ? Math.floor((Math.max(left, 0) * share) / shares) : most;
+    const taken = share && share === shares ? offered : Math.min(offered, needed(column));
+    widths.set(column, taken);
+    left -= taken;
+    shares -= share;
+  }
+  return widths;
 }
 
 /** The header, and then the rows in `shown`. */
@@ -32,12 +42,13 @@ export function tableLines(
 ): string[] {
   const widths = widthsOf(columns, rows, width);
   const line = (cells: Phrase[], coloured: boolean): string =>
-    cells
-      .flatMap(({ text, tone }, index) => {
-        const room = widths[index];
+    columns
+      .flatMap((column, index) => {
+        const { text, tone }: Phrase = cells[index] ?? { text: "" };
+        const room = widths.get(column);
         if (room === undefined) return [];
         const safe = plain(clipEnd(text, 4 * width));
-        return toned(coloured ? tone : undefined, fit(columns[index]?.right ? safe.padStart(room) : safe, room));
+        return toned(coloured ? tone : undefined, fit(column.right ? safe.padStart(room) : safe, room));
       })
       .join(GAP);
   const titles = columns.map(({ title }) => ({ text: title }));

@@ -4,7 +4,8 @@ import { onCleanup, scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
 
 /** Runs `colibri tui` from a shell in a tmux server of its own. */
-export async function openTui(colibri, { width = 80, height = 24, env = {}, cwd = scratch(), exec = false } = {}) {
+export async function openTui(colibri, options = {}) {
+  const { width = 80, height = 24, env = {}, cwd = scratch(), exec = false, command = "tui" } = options;
   const socket = join(scratch(), "tmux");
   const tmux = (...args) => {
     const { success, stdout, stderr } = Bun.spawnSync(["tmux", "-u", "-f", "/dev/null", "-S", socket, ...args], {
@@ -47,7 +48,7 @@ export async function openTui(colibri, { width = 80, height = 24, env = {}, cwd 
       }),
   };
   await tui.shows("shell>");
-  tui.press(`${exec ? "exec " : ""}${COLIBRI} tui`, "Enter");
+  tui.press(`${exec ? "exec " : ""}${COLIBRI} ${command}`, "Enter");
   await tui.shows(/\[1 Agents\][\s\S]*(No agent|STATE)/);
   return tui;
 }

@@ -88,6 +88,9 @@ test("a busy night: attention first, jumping, filtering, searching, and every li
   await tui.shows(/█.*daily budget[\s\S]*Round cart totals/);
   tui.press("?");
   await tui.shows("next or previous that needs you");
+
+  const wide = await openTui(colibri, { width: 110 });
+  await wide.shows("bash: bin/translate help/ ja");
 });
 
 test("a long call cannot be approved before its end has been shown", async () => {
@@ -222,4 +225,11 @@ test("a failure can be dismissed from Tasks, and a stopped task does not pass fo
   tui.press("x", "Enter");
   await tui.lacks("needs attention");
   await tui.shows("Attempt 1 ended: No");
+});
+
+test("with no Zed, studio opens it on the project", async () => {
+  const repo = makeRepo();
+  const tui = await openTui(await startColibri(), { command: `studio ${repo}` });
+  tui.press("c");
+  await tui.shows(`Repository  ${repo}`);
 });

@@ -7,7 +7,7 @@ export interface Column {
   title: string;
   /** The most that it takes. It is as wide as its widest cell, up to this. */
   width?: number;
-  /** In place of a width: its share of what the other columns leave. */
+  /** In place of a width: its share of what the other columns leave. What it does not need goes to the last such. */
   share?: number;
   right?: boolean;
   /** It is left out of a terminal that is narrower than this. */

@@ -20,6 +20,8 @@ export function launcherOf(command: Command): Launcher {
 /** The argv of another command, for a child of this process. */
 export function argvFor(command: Command, args: string[]): string[] {
   const { socket, url, token } = command.optsWithGlobals<Record<string, string | undefined>>();
-  const given = Object.entries({ socket, url, token }).flatMap(([name, value]) => (value ? [`--${name}`, value] : []));
+  const given = Object.entries({ socket: socket && resolve(socket), url, token }).flatMap(([name, value]) =>
+    value ? [`--${name}`, value] : [],
+  );
   return [SELF, ...args, ...given];
 }

@@ -9,7 +9,7 @@ import { examples } from "../../command.ts";
 import { call, gatewayOption, socketOption } from "../../connect.ts";
 import { onTerminal, print, printJson, wantsJson, warn } from "../../output.ts";
 import { launchDaemon } from "../daemon/start.ts";
-import { argvFor } from "./same-daemon.ts";
+import { argvFor, launcherOf } from "./same-daemon.ts";
 import { type SetupOptions, setUpEditor, withGuardOptions } from "./setup.ts";
 
 /** Distributions give Zed's launcher several names, since ZFS has a daemon called zed. */
@@ -65,7 +65,7 @@ export function studio(command: Command): void {
     )
     .action(async (directory: string, options: Options) => {
       const workspace = resolve(directory);
-      if (!existsSync(workspace)) throw new ColibriError("NOT_FOUND", `${workspace} does not exist.`);
+      if (!existsSync(`${workspace}/.`)) throw new ColibriError("NOT_FOUND", `There is no directory ${workspace}.`);
       const started = await ensureDaemon(command, options);
       const zed = findZed();
       const changed = zed && options.setup ? await setUpZed(command, options) : [];
@@ -78,7 +78,8 @@ export function studio(command: Command): void {
         print(zed ? `Opening ${plain(workspace)} in Zed.` : "There is no Zed or no display, so here is the dashboard.");
       }
       process.exitCode = await Bun.spawn(zed ? [zed, workspace] : argvFor(command, ["tui"]), {
-        env: ownEnv(),
+        cwd: workspace,
+        env: { ...ownEnv(), ...launcherOf(command).env },
         stdio: ["inherit", "inherit", "inherit"],
       }).exited;
     });
