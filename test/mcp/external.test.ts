@@ -79,7 +79,7 @@ test("a server has only the files, variables and hosts that its settings name", 
   await Promise.all([open, closed].map((directory) => use("write", join(directory, "new"))));
   expect([open, closed].map((directory) => existsSync(join(directory, "new")))).toEqual([true, false]);
   const { text } = await use("env");
-  expect(text).toContain(LOGIN);
+  expect(JSON.parse(text).NOTES_LOGIN).toBe("[secret]");
   expect(text).not.toMatch(/OTHER_KEY|COLIBRI_/);
   expect((await use("fetch", near.url.href)).text).toBe("reached");
   expect((await use("fetch", far.url.href)).text).toContain("allow_hosts");

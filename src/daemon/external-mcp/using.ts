@@ -2,12 +2,13 @@ import type { CallToolResult } from "@modelcontextprotocol/client";
 import type { ExternalServer } from "../../config/sections/external-mcp.ts";
 import type { Gate } from "../../gate/gate.ts";
 import { identityOf, type Question, SANDBOXED } from "../../gate/question.ts";
+import { stripKnown } from "../../host/secrets.ts";
 import type { Caller } from "../../protocol/caller.ts";
 import { clipEnd } from "../../protocol/clip.ts";
 import { ColibriError } from "../../protocol/errors.ts";
 import type { ParsedParams, Result } from "../../protocol/methods.ts";
-import { liveAttemptOf } from "../../tasks/attempt-row.ts";
-import { type TaskRow, taskByNo } from "../../tasks/row.ts";
+import { taskOfCaller } from "../../tasks/attempt-row.ts";
+import type { TaskRow } from "../../tasks/row.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
 import type { Servers } from "./servers.ts";
 
@@ -16,7 +17,7 @@ const RESULT_LENGTH = 200_000;
 type Call = ParsedParams<"external.call">;
 
 function taskOf({ ledger }: Tasks, caller: Caller): TaskRow | undefined {
-  return caller.attempt === undefined ? undefined : taskByNo(ledger, liveAttemptOf(ledger, caller).task);
+  return caller.attempt === undefined ? undefined : taskOfCaller(ledger, caller);
 }
 
 /** An agent knows only of the servers that name it. */
@@ -47,6 +48,14 @@ function questionOf(tasks: Tasks, { waitSeconds, ...input }: Call, caller: Calle
   };
 }
 
+/** A server may quote its own token, as in a complaint about it. Whatever else looks like a secret is its answer. */
+function withoutOwnSecrets(reply: CallToolResult, { secrets }: ExternalServer): CallToolResult {
+  const values = secrets.map((variable) => process.env[variable] ?? "");
+  const strip = (_name: string, field: unknown): unknown =>
+    typeof field === "string" ? stripKnown(field, values) : field;
+  return JSON.parse(JSON.stringify(reply, strip));
+}
+
 function resultOf({ content, structuredContent, isError }: CallToolResult): Result<"external.call"> {
   const parts = content.map((block) => {
     if (block.type === "text") return block.text;
@@ -70,8 +79,9 @@ export async function callTool(
 ): Promise<Result<"external.call">> {
   const { tasks } = gate;
   const { server, tool } = call;
-  const requireCallsOn = (): void => {
-    if (serverFor(tasks, caller, server).calls) return;
+  const requireCallsOn = (): ExternalServer => {
+    const settings = serverFor(tasks, caller, server);
+    if (settings.calls) return settings;
     throw new ColibriError("FORBIDDEN", `Calls to ${server} are off. The operator sets external_mcp.${server}.calls.`);
   };
   requireCallsOn();
@@ -83,14 +93,14 @@ export async function callTool(
     throw new ColibriError("FORBIDDEN", reason + next);
   }
   // The config may have changed while the call was held.
-  requireCallsOn();
+  const settings = requireCallsOn();
   let failed = true;
   try {
     const reply = await (await servers()).use(server, caller.signal, (client, options) =>
       client.callTool({ name: tool, arguments: call.arguments }, options),
     );
     failed = reply.isError === true;
-    return resultOf(reply);
+    return resultOf(withoutOwnSecrets(reply, settings));
   } finally {
     await tasks.ledger.write((tx) => tx.emit("external.called", { server, tool, asker, taskId, failed }));
   }
