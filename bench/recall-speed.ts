@@ -8,8 +8,8 @@
 import { Database } from "bun:sqlite";
 import { STOP_WORDS } from "../src/memory/text/english.ts";
 import { startColibri } from "../test/support/colibri.ts";
-import { runCleanups } from "../test/support/scratch.ts";
 import { readLocomo } from "./locomo.ts";
+import { bench, percentile, timed } from "./support/measure.ts";
 
 const conversations = await readLocomo(process.argv[2]);
 const count = Number(process.argv[3] ?? 100_000);
@@ -18,19 +18,12 @@ const turns = conversations.flatMap(({ name, turns }) =>
 );
 const queries = conversations.flatMap(({ questions }) => questions.filter((_, index) => index % 4 === 0));
 
-async function timed(action: () => unknown): Promise<number> {
-  const start = performance.now();
-  await action();
-  return performance.now() - start;
-}
-
 function report(label: string, times: number[]): void {
-  const at = (share: number): string | undefined =>
-    times.toSorted((a, b) => a - b)[Math.floor(share * (times.length - 1))]?.toFixed(2);
+  const at = (share: number): string => percentile(times, share).toFixed(2);
   console.log(`${label}: median ${at(0.5)} ms, 99th percentile ${at(0.99)} ms, slowest ${at(1)} ms of ${times.length}`);
 }
 
-try {
+await bench(async () => {
   const { client } = await startColibri();
   const bare = new Database(":memory:");
   bare.run("CREATE VIRTUAL TABLE notes USING fts5 (text)");
@@ -95,6 +88,4 @@ try {
   console.log(`Rebuilt in ${((await rebuild) / 1000).toFixed(1)} s`);
   const { results } = await client.call("memory.recall", { query: queries[0].query, scope: "bench" });
   console.log(`Forgot in ${(await timed(() => client.call("memory.forget", { id: results[0].id }))).toFixed(0)} ms`);
-} finally {
-  await runCleanups();
-}
+});

@@ -5,14 +5,14 @@
  */
 import { placesOfCodingNotes } from "../test/memory/coding-notes.ts";
 import { startColibri } from "../test/support/colibri.ts";
-import { runCleanups } from "../test/support/scratch.ts";
 import { readLocomo } from "./locomo.ts";
+import { bench } from "./support/measure.ts";
 
 const conversations = await readLocomo(process.argv[2]);
 const percent = (values: number[]): string =>
   `${((100 * values.reduce((sum, value) => sum + value, 0)) / values.length).toFixed(1)}% of ${values.length}`;
 
-try {
+await bench(async () => {
   const { client } = await startColibri();
   const shares = new Map<string, number[]>();
   for (const { name: scope, turns, questions } of conversations) {
@@ -35,6 +35,4 @@ try {
     const within = (top: number): string => percent(places.map((place) => Number(place > 0 && place <= top)));
     console.log(`Coding notes ${thread ? "in one thread" : "apart"}: first ${within(1)}, in the top 3 ${within(3)}`);
   }
-} finally {
-  await runCleanups();
-}
+});

@@ -2,9 +2,9 @@ import { join, normalize } from "node:path";
 import type { Caller } from "../protocol/caller.ts";
 import { ColibriError } from "../protocol/errors.ts";
 import type { ParsedParams, Result } from "../protocol/methods.ts";
-import { liveAttemptOf } from "../tasks/attempt-row.ts";
+import { taskOfCaller } from "../tasks/attempt-row.ts";
 import { repoConfig } from "../tasks/repos/configured.ts";
-import { laneOf, type TaskRow, taskByNo } from "../tasks/row.ts";
+import { laneOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { agentTools } from "./agent-tools.ts";
 import { Catalog, type Entry } from "./catalog.ts";
@@ -50,21 +50,18 @@ export class Skills {
   }
 
   tools(caller: Caller): Result<"tool.list"> {
-    const task = this.taskOf(caller);
+    const task = taskOfCaller(this.tasks.ledger, caller);
     // The built-in skills are for whoever operates Colibri.
     const own = this.visibleTo(caller).filter(({ skill }) => skill.path !== undefined);
     const skills = [...new Set([...rank(own, task.title), ...own])].map(({ skill }) => skill);
     return { tools: agentTools(this.tasks.config.current, task.agent ?? "", skills) };
   }
 
-  private taskOf(caller: Caller): TaskRow {
-    return taskByNo(this.tasks.ledger, liveAttemptOf(this.tasks.ledger, caller).task);
-  }
-
   /** An agent has its own repository's skills, whichever it asks for. */
   private visibleTo(caller: Caller, repo?: string): Entry[] {
     const config = this.tasks.config.current;
-    if (caller.attempt) return this.catalog.offered(repoConfig(config, laneOf(this.taskOf(caller)).repo)?.name);
+    const task = caller.attempt && taskOfCaller(this.tasks.ledger, caller);
+    if (task) return this.catalog.offered(repoConfig(config, laneOf(task).repo)?.name);
     if (repo === undefined || Object.hasOwn(config.repos, repo)) return this.catalog.offered(repo);
     throw new ColibriError("NOT_FOUND", `There is no repository named ${repo} under [repos] in the config.`);
   }

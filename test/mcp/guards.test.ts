@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { serveLines } from "../../src/host/line-server.ts";
+import { chatModel } from "../support/chat-model.ts";
 import { COLIBRI, Colibri, ROOT, startColibri } from "../support/colibri.ts";
 import { onCleanup, scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
@@ -151,7 +152,7 @@ test("allowing one link or one script allows no other", async () => {
 });
 
 test("an agent is spawned with its provider and model, and stopped only under the allowlist", async () => {
-  const config = '[providers.local]\napi = "openai-chat"\nbase_url = "http://127.0.0.1:9/v1"';
+  const config = `[providers.local]\napi = "openai-chat"\nbase_url = "${chatModel([]).url}"`;
   const colibri = await startColibri({ config });
   const open = (list) => openBridge(colibri, { COLIBRI_MCP_SPAWN: "1", COLIBRI_MCP_SPAWN_ALLOWLIST: list });
   const { use } = await open(TEST_AGENT);

@@ -15,10 +15,11 @@ test("forget leaves nothing of a record, its history or its facts in any file, a
   const { remember, recall, call, rows } = memoryOf(colibri);
   const first = await remember("zq7first version", { sourceRef: "zq7source", facts: [fact("zq7stated", "is", "so")] });
   await call("settle");
-  const { id } = await call("improve", { action: "correct", id: first, text: `zq7second ${"long ".repeat(9000)}` });
+  const { id } = await call("improve", { action: "correct", id: first, text: `zq7second: ${"long ".repeat(9000)}` });
   await call("settle");
   expect(await rows("SELECT ?s { ?s :is ?o }")).toEqual([["zq7derived"]]);
-  const traces = ["zq7first", "zq7second", "zq7source", "zq7stated", "zq7derived", tokenOf("word", "zq7second")];
+  const traces = ["zq7first", "zq7second", "zq7source", "zq7stated", "zq7derived"];
+  traces.push(tokenOf("word", "zq7second"), tokenOf("label", "zq7second"));
   for (const trace of traces) expect(filesHolding(colibri, trace)).not.toEqual([]);
 
   await call("rebuild", { projection: "text" });

@@ -53,6 +53,14 @@ test("an answer is found through the question before it, in its own thread only"
   ]);
 });
 
+test("a record that opens with a word of the query comes first, also once another such is forgotten", async () => {
+  const { remember, recall, call } = await start();
+  const labelled = ["parser: tabs are four columns", "parser: tabs are wide"];
+  const [, id] = await Promise.all([...labelled, "The parser tabs"].map((text) => remember(text)));
+  await call("forget", { id });
+  expect(await recall("parser tabs")).toEqual([labelled[0], "The parser tabs"]);
+});
+
 test("a date in the query favours the records of that time", async () => {
   const { remember, recall } = await start();
   await remember("The deploy failed on a full disk", { at: "2026-05-08" });
