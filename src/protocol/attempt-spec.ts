@@ -3,6 +3,9 @@ import type { AgentSpec } from "./agent-spec.ts";
 /** The ref under which a bundle holds the head of the work. */
 export const WORK_REF = "refs/colibri/work";
 
+/** Who commits for a user whose git has no name. */
+export const DEFAULT_AUTHOR = { name: "Colibri", email: "colibri@localhost" };
+
 /** Everything a runner needs to carry out one attempt. It names keys by their variable and never holds one. */
 export interface AttemptSpec {
   taskId: string;

@@ -80,7 +80,6 @@ export async function preview(
   const timezone = checkTimezone(zone);
   const next = await timesOf({ kind: "cron", cron: cron.trim(), timezone });
   const start = typeof after === "number" ? after : parseTime(after, { now, timezone, direction: "future" });
-  if (Number.isNaN(new Date(start).getTime())) throw invalid("after: is out of range.");
   const times: string[] = [];
   for (let at = next(start); at !== undefined && times.length < count; at = next(at)) {
     times.push(new Date(at).toISOString());

@@ -171,3 +171,20 @@ test("--ready lands what is ready in the repository that it is run in, and nothi
   expect((await colibri.cli("land", "--ready", { cwd: repo })).stderr).toContain("Nothing is ready");
   for (const args of [[], ["--ready", here[0].id]]) expect((await colibri.cli("land", ...args)).code).toBe(2);
 });
+
+test("a push asks for credentials as the user's own git would", async () => {
+  const { colibri, repo, done } = await setUp();
+  const offered = [];
+  using server = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    fetch({ headers }) {
+      offered.push(headers.get("authorization"));
+      return new Response(null, { status: 401, headers: { "www-authenticate": "Basic" } });
+    },
+  });
+  git(repo, "remote", "add", "origin", server.url.href);
+  const GIT_ASKPASS = join(scratch({ ask: "#!/bin/sh\necho made-up\n" }), "ask");
+  await colibri.cli("land", (await done(["write: a a"])).id, "--push", { env: { GIT_ASKPASS } });
+  expect(offered).toContain(`Basic ${btoa("made-up:made-up")}`);
+});

@@ -56,6 +56,16 @@ test.each([
   expect(existsSync(file)).toBe(false);
 });
 
+test("a service that cannot start leaves no file behind", async () => {
+  const bin = scratch({ systemctl: "#!/bin/sh\necho No bus >&2; exit 1\n" });
+  const colibri = await startColibri({ env: { PATH: `${bin}:${process.env.PATH}` } });
+  const install = async () => (await colibri.cli("service", "install", "--manager", "systemd-user")).stderr;
+  expect(await install()).toContain("First: colibri stop");
+  await colibri.kill();
+  expect(await install()).toContain("No bus");
+  expect(readdirSync(join(colibri.env.HOME, ".config/systemd/user"))).toEqual([]);
+});
+
 test("install-cli links into Homebrew only where it exists, and replaces no other program", async () => {
   const colibri = new Colibri();
   const root = scratch();

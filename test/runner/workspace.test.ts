@@ -24,7 +24,7 @@ test("spaces, a detached head and uncommitted changes work, and the checkout is 
   writeFiles(repo, { "sub/a": "uncommitted\n" });
   const command = ["sh", "-c", `cp sub/a seen; ! git cat-file -e ${stash}`];
   const { task, warnings } = await colibri.call("task.intake", { title: "t", repo: join(repo, "sub"), command });
-  expect(warnings[0]).toContain("uncommitted changes");
+  expect(warnings[0]).toContain("uncommitted changes (sub/a)");
   expect(await colibri.finished(task)).toMatchObject({ status: "done", repo });
   expect(git(repo, "show", `colibri/${task.id}:seen`)).toBe("committed");
   expect(git(repo, "status", "--porcelain")).toBe(" M sub/a");

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Instant, Name, Nothing, TaskId } from "../fields.ts";
+import { Instant, Moment, Name, Nothing, TaskId } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 import { Check, Task } from "../task.ts";
 import { Firing } from "./schedules.ts";
@@ -106,7 +106,7 @@ export const operationMethods = {
     help: "Show what finished, failed or waits, with the next command for each",
     scopes: ["read"],
     params: z.strictObject({
-      since: z.union([Name, Instant]).optional().describe('"8h", "yesterday 18:00", ISO 8601; "24h" by default'),
+      since: Moment.optional().describe('"8h", "yesterday 18:00", ISO 8601; "24h" by default'),
       timezone: Name.optional(),
       limit: z.int().min(1).max(5000).optional().describe("For each status, newest first; 200 by default"),
     }),

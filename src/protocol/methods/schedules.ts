@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Done, filledText, Instant, Name, Nothing } from "../fields.ts";
+import { Done, filledText, Instant, Moment, Name, Nothing } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 import { Intake, Task } from "../task.ts";
 import { RoutineRun } from "./gate.ts";
@@ -114,7 +114,7 @@ export const scheduleMethods = {
     params: z.strictObject({
       cron: Cron,
       timezone: Timezone.optional(),
-      after: z.union([Name, Instant]).optional().describe("Now by default"),
+      after: Moment.optional().describe("Now by default"),
       count: z.int().min(1).max(1000).optional().describe("5 by default"),
     }),
     result: z.object({ times: z.array(z.string()).describe("ISO 8601 in UTC") }),

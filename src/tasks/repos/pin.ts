@@ -2,9 +2,12 @@ import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { askGit, tryGit } from "../../host/git.ts";
 import type { Ground } from "../../ledger/subject.ts";
+import { DEFAULT_AUTHOR } from "../../protocol/attempt-spec.ts";
 import { ColibriError } from "../../protocol/errors.ts";
 import { mirrorOf, pinCommit } from "./mirror.ts";
 import { pinSubmodules } from "./submodules.ts";
+
+const MOST_NAMED = 3;
 
 export interface PinnedBase {
   /** The real path of the top of the checkout. */
@@ -15,6 +18,12 @@ export interface PinnedBase {
 }
 
 const refuse = (cause: string): ColibriError => new ColibriError("INVALID_REPO", cause);
+
+/** The first few paths in what `git status --porcelain` printed. */
+function someOf(status: string): string {
+  const paths = status.split("\n").map((line) => line.slice(3));
+  return [...paths.slice(0, MOST_NAMED), ...(paths.length > MOST_NAMED ? ["…"] : [])].join(", ");
+}
 
 /** Finds the checkout that a configured name or an absolute path means. */
 export async function resolveCheckout(ground: Ground, repo: string): Promise<string> {
@@ -35,7 +44,15 @@ export async function pinBase(ground: Ground, repo: string, revision?: string): 
     askGit(path, ["rev-parse", "--quiet", "--verify", "--end-of-options", `${revision ?? "HEAD"}^{commit}`]),
     askGit(path, ["config", "user.name"]),
     askGit(path, ["config", "user.email"]),
-    revision === undefined && askGit(path, ["status", "--porcelain", "--no-renames", "--ignore-submodules=dirty"]),
+    revision === undefined &&
+      askGit(path, [
+        "-c",
+        "core.quotePath=false",
+        "status",
+        "--porcelain",
+        "--no-renames",
+        "--ignore-submodules=dirty",
+      ]),
   ]);
   if (!base && revision) throw refuse(`${path} has no commit named ${revision}.`);
   if (!base) throw refuse(`${path} has no commits yet. Make a first commit for the task to start from.`);
@@ -43,14 +60,15 @@ export async function pinBase(ground: Ground, repo: string, revision?: string): 
   await pinCommit(mirror, path, base);
   const empty = (await pinSubmodules(mirror, path, base)).join(", ");
   const warnings = [
-    dirty && `${path} has uncommitted changes. The task starts from ${base.slice(0, 8)}, without them.`,
+    dirty &&
+      `${path} has uncommitted changes (${someOf(dirty)}). The task starts from ${base.slice(0, 8)}, without them.`,
     empty &&
       `These submodules are empty in ${path}, and so for the task: ${empty}. To fill them: git submodule update --init --recursive`,
   ].flatMap((warning) => warning || []);
   return {
     path,
     base,
-    author: { name: name || "Colibri", email: email || "colibri@localhost" },
+    author: { name: name || DEFAULT_AUTHOR.name, email: email || DEFAULT_AUTHOR.email },
     warnings: warnings.length > 0 ? warnings : undefined,
   };
 }

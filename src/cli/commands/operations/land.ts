@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { localTimezone } from "../../../config/time.ts";
 import { askGit } from "../../../host/git.ts";
 import { ColibriError } from "../../../protocol/errors.ts";
 import type { Landing } from "../../../protocol/methods/operations.ts";
@@ -11,11 +12,15 @@ import { openPullRequest, pushBranch } from "./publishing.ts";
 
 interface Options {
   ready?: boolean;
+  since?: string;
   into?: string;
   push?: boolean;
   pr?: boolean;
   remote?: string;
 }
+
+/** What `landing.start` takes. */
+const MOST_AT_ONCE = 1000;
 
 const succeeded = ({ state }: Landing): boolean => state === "landed" || state === "proposed";
 
@@ -25,10 +30,10 @@ function landingLine(landing: Landing): string {
 }
 
 /** One repository at a time, since the target is whichever branch is checked out. */
-async function readyHere(command: Command): Promise<string[]> {
+async function readyHere(command: Command, since: string | undefined): Promise<string[]> {
   const checkout = await askGit(".", ["rev-parse", "--show-toplevel"]);
   if (!checkout) throw new ColibriError("INVALID_REPO", "Run `colibri land --ready` inside the repository to land in.");
-  const { ready } = await call(command, "report.get", {});
+  const { ready } = await call(command, "report.get", { since, timezone: localTimezone(), limit: MOST_AT_ONCE });
   const ids = ready.flatMap(({ task }) => (task.repo === checkout ? task.id : []));
   if (ids.length === 0)
     throw new ColibriError("NOT_FOUND", `Nothing is ready to land in ${checkout}. See: colibri report`);
@@ -49,6 +54,7 @@ export function land(command: Command): void {
   command
     .argument("[task...]", "ids, or unique prefixes, in the order in which to land them")
     .option("--ready", "land all that `colibri report` shows as ready in this repository, oldest first")
+    .addOption(new Option("--since <time>", "with --ready, as for the report (default: 24h)").implies({ ready: true }))
     .option("--into <branch>", "the target, in place of the branch that is checked out")
     .option("--push", "push the target afterwards")
     .addOption(new Option("--pr", "push each task's branch and open a pull request with gh instead").conflicts("push"))
@@ -59,7 +65,7 @@ export function land(command: Command): void {
     )
     .action(async (named: string[], options: Options) => {
       if ((named.length === 0) !== !!options.ready) command.error("error: name the tasks to land, or give --ready");
-      const ids = options.ready ? await readyHere(command) : named;
+      const ids = options.ready ? await readyHere(command, options.since) : named;
       const landings: Landing[] = [];
       for await (const landing of landEach(command, ids, options)) {
         landings.push(landing);

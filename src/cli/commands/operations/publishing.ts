@@ -10,11 +10,19 @@ import type { TaskDetail } from "../../../protocol/task.ts";
 const TITLE_LENGTH = 250;
 const DESCRIPTION_LENGTH = 50_000;
 
+/** How the user's own git asks for credentials and reaches a host. Colibri's other git commands do neither. */
+function ownSettings(): Record<string, string | undefined> {
+  const own = Object.entries(process.env).filter(([name]) => /^GIT_(ASKPASS|SSL_|PROXY_|HTTP_)/.test(name));
+  return { ...Object.fromEntries(own), GIT_TERMINAL_PROMPT: process.env.GIT_TERMINAL_PROMPT };
+}
+
 /** Pushes one branch, never by force, with the user's own credentials. Gives the remote: `target`'s by default. */
 export async function pushBranch(repo: string, branch: string, target: string, named?: string): Promise<string> {
   const remote = named ?? (await askGit(repo, ["config", `branch.${target}.remote`])) ?? "origin";
   const refspec = `refs/heads/${branch}:refs/heads/${branch}`;
-  const { exitCode, stderr } = await tryGit(repo, ["push", "--quiet", "--no-follow-tags", "--", remote, refspec]);
+  const { exitCode, stderr } = await tryGit(repo, ["push", "--quiet", "--no-follow-tags", "--", remote, refspec], {
+    env: ownSettings(),
+  });
   if (exitCode !== 0) throw new ColibriError("CONFLICT", `${branch} was not pushed to ${remote}: ${stderr.trim()}`);
   return remote;
 }

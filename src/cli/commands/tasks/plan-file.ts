@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { type ErrorCode, isPair, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
@@ -13,6 +14,7 @@ import { repositoryFrom } from "../../parsers.ts";
 const TEXT_KEY = /^(name|title|description|key|depends[-_]?on|command|capabilities|verify|base|agent|repo)$/i;
 
 const ADVICE: Partial<Record<ErrorCode, string>> = {
+  BLOCK_AS_IMPLICIT_KEY: "put text that has a colon in quotes, and line up the keys of one task",
   DUPLICATE_KEY: "this key is given twice. If it begins another task, put a dash before it",
   MULTIPLE_DOCS: "a plan is one document, so take out the ---",
 };
@@ -79,6 +81,7 @@ function readYaml(text: string): unknown {
 }
 
 async function readDocument(file: string): Promise<unknown> {
+  if (file !== "-" && !existsSync(file)) throw new Error("there is no such file");
   const source = file === "-" ? Bun.stdin : Bun.file(file);
   const bytes = file !== "-" && source.size > MAX_FRAME_BYTES ? undefined : await source.bytes();
   if (!bytes || bytes.length > MAX_FRAME_BYTES) throw new Error(`a plan may take at most ${MAX_FRAME_BYTES} bytes`);

@@ -1,6 +1,8 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { resolvePaths } from "../../../../config/paths.ts";
+import { isLocked } from "../../../../host/lock.ts";
 import { run } from "../../../../host/run.ts";
 import { SELF } from "../../../../host/self.ts";
 import { ColibriError } from "../../../../protocol/errors.ts";
@@ -50,13 +52,30 @@ async function install(options: Options): Promise<string> {
     throw new ColibriError("NOT_FOUND", `There is no account ${options.user}. Name one with --user, or run: ${create}`);
   }
   const file = fileOf(options);
+  const isFirst = !existsSync(file);
+  const { lock } = resolvePaths();
+  if (live && isFirst && !manager.system && existsSync(lock) && isLocked(lock)) {
+    throw new ColibriError(
+      "CONFLICT",
+      "A daemon is running, and the service could not start beside it. First: colibri stop",
+    );
+  }
   needingAccess(NEEDS_ROOT, () => {
     mkdirSync(dirname(file), { recursive: true });
     rmSync(file, { force: true });
     writeFileSync(file, manager.text(options), { mode: manager.mode });
   });
-  if (live) await carryOut(manager.activate(file));
-  return `Wrote ${plain(file)}${live ? ", and started the service" : ""}.\n${plain(manager.advice())}`;
+  try {
+    if (live) await carryOut(manager.activate(file));
+  } catch (error) {
+    // Where the manager cannot be reached, `uninstall` would fail too.
+    if (isFirst)
+      await carryOut(manager.deactivate())
+        .catch(() => {})
+        .then(() => rmSync(file));
+    throw error;
+  }
+  return `Wrote ${plain(file)}${live ? ", and started the service" : ""}.\n${plain(manager.advice())}${live ? "\nTo see what it lacks: colibri doctor" : ""}`;
 }
 
 async function uninstall(options: Options): Promise<string> {
