@@ -6,7 +6,7 @@ import { resume, stopInto, waitingFor } from "../tasks/steering.ts";
 import { type Cap, capsOn, objectionOf } from "./caps.ts";
 import type { Cost } from "./cost.ts";
 import { type Pause, pauseOf, roomIn, whyPaused } from "./pauses.ts";
-import { billingOf, callerNamed, originOf } from "./payer.ts";
+import { billingOf, choiceOf, originOf } from "./payer.ts";
 
 /** An attempt that has not called the provider in this long no longer stands in for a probe. */
 export const PROBE_PATIENCE_MS = 60_000;
@@ -24,7 +24,7 @@ function hasRoomToStart(cost: Cost, pause: Pause): boolean {
 /** Why an agent should start nothing in this lane: its first call would be refused. */
 export function holdOn(cost: Cost, lane: Lane, agent: string): Why | undefined {
   const { clock, ledger } = cost.tasks;
-  const billed = lane.by === "agent" && billingOf(cost, callerNamed(cost, agent), { repo: lane.repo, family: [] });
+  const billed = lane.by === "agent" && billingOf(cost, choiceOf(cost, agent), { repo: lane.repo, family: [] });
   if (!billed) return undefined;
   const pause = pauseOf(ledger, billed.payer.provider, clock.now());
   return objectionOf(cost, billed.payer) ?? (pause && !hasRoomToStart(cost, pause) ? whyPaused(pause) : undefined);
@@ -37,7 +37,7 @@ function objectionTo(cost: Cost, tx: Tx, task: TaskRow, counts: (cap: Cap) => bo
   const origin = originOf(tx, task);
   let why: Why | undefined;
   for (const agent of task.agent === null ? capableAgents(cost.tasks, lane) : [task.agent]) {
-    const billed = billingOf(cost, callerNamed(cost, agent, requestOf(task)), origin);
+    const billed = billingOf(cost, choiceOf(cost, agent, requestOf(task)), origin);
     why = billed && objectionOf(cost, billed.payer, capsOn(cost, billed.payer).filter(counts));
     if (!why) break;
   }
@@ -60,7 +60,7 @@ export function endPause(cost: Cost, tx: Tx, { provider }: Pause): void {
   tx.run("UPDATE pauses SET until = min(until, ?), failures = 0 WHERE provider = ?", tx.now, provider);
   for (const reason of ["quota", "outage"]) {
     for (const task of waitingFor(tx, reason)) {
-      if (callerNamed(cost, task.agent ?? "", requestOf(task)).provider?.name !== provider) continue;
+      if (choiceOf(cost, task.agent ?? "", requestOf(task)).provider?.name !== provider) continue;
       stopInto(cost.tasks, tx, taskByNo(tx, task.no), { status: "queued" });
     }
   }

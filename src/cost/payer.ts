@@ -36,10 +36,10 @@ export function originOf(reader: Reader, task: TaskRow): Origin {
   return { repo: laneOf(task).repo, family };
 }
 
-type Caller = Pick<AgentSpec, "name" | "model" | "provider">;
+type ModelChoice = Pick<AgentSpec, "name" | "model" | "provider">;
 
 /** How an agent's calls are billed, or undefined if it makes none. */
-export function billingOf(cost: Cost, { name, model, provider }: Caller, origin: Origin): Billed | undefined {
+export function billingOf(cost: Cost, { name, model, provider }: ModelChoice, origin: Origin): Billed | undefined {
   if (!provider || !model) return undefined;
   const pricer = provider.subscription ? undefined : pricerFor(cost.tasks.config.current, model, provider.baseUrl);
   const billing = provider.subscription ? "subscription" : pricer ? "priced" : "unpriced";
@@ -47,7 +47,7 @@ export function billingOf(cost: Cost, { name, model, provider }: Caller, origin:
 }
 
 /** The model and provider that an agent would start with now. `asked` is what its task names in their place. */
-export function callerNamed(cost: Cost, name: string, asked: { model?: string; provider?: string } = {}): Caller {
+export function choiceOf(cost: Cost, name: string, asked: { model?: string; provider?: string } = {}): ModelChoice {
   const config = cost.tasks.config.current;
   const agent = agentNamed(config, name);
   return {

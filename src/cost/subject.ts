@@ -16,7 +16,7 @@ import type { Cost } from "./cost.ts";
 import { nextMidnight } from "./days.ts";
 import { blockOn, endPause, holdOn, PROBE_PATIENCE_MS, resumeWithinBudget } from "./holds.ts";
 import { pauseOf, standingPauses } from "./pauses.ts";
-import { callerNamed } from "./payer.ts";
+import { choiceOf } from "./payer.ts";
 import { report } from "./report.ts";
 
 /** Timers stand still while the machine sleeps, so a long wait that holds work back is taken in steps. */
@@ -58,7 +58,7 @@ export function costSubject(cost: Cost): Subject {
   hooks.blockers.push((tx, task) => blockOn(cost, tx, task));
   hooks.launching.push((tx, task, { agent }) => {
     if (!agent.provider) return;
-    agent.model = callerNamed(cost, agent.name, requestOf(task)).model;
+    agent.model = choiceOf(cost, agent.name, requestOf(task)).model;
     if (pauseOf(tx, agent.provider.name, tx.now)) alarm.ringBy(tx.now + PROBE_PATIENCE_MS + 1);
   });
   hooks.reported.push((tx, attempt, event) => {
@@ -107,7 +107,7 @@ export function costSubject(cost: Cost): Subject {
       agentSetups: Object.fromEntries(
         Object.entries(config.current.agents).map(([name, agent]) => [
           name,
-          { model: callerNamed(cost, name).model, control: controlOf(config.current, agent) },
+          { model: choiceOf(cost, name).model, control: controlOf(config.current, agent) },
         ]),
       ),
       budgets: sharedCaps(cost).map((cap) => standingOf(cost, cap)),

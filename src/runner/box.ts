@@ -189,3 +189,8 @@ function freePort(): number {
 export async function openBox(attempt: Attempt): Promise<Box> {
   return new Box(attempt, await chooseSandbox(attempt.spec.sandbox));
 }
+
+/** Waits for one of Colibri's own steps, which prints little, to end. */
+export function outputOf(child: BoxedProcess): Promise<[stdout: string, stderr: string, exitCode: number]> {
+  return Promise.all([new Response(child.stdout).text(), new Response(child.stderr).text(), child.exited]);
+}

@@ -6,7 +6,7 @@ import { type Attempt, Ending, failure } from "./attempt.ts";
 import { type Box, openBox } from "./box.ts";
 import { runCommand } from "./commands.ts";
 import { forwardPorts } from "./forwards.ts";
-import { type Guard, openGuard } from "./gate/guard.ts";
+import { Guard } from "./gate/guard.ts";
 import { removeCgroup } from "./limits/cgroup.ts";
 import { enforceLimits, type Watchdog } from "./limits/watchdog.ts";
 import { endStrays } from "./strays.ts";
@@ -50,7 +50,7 @@ export async function carryOut(attempt: Attempt): Promise<void> {
     // A runner that died before its start mark has left its sockets.
     clearSandboxFiles(attempt);
     box = await openBox(attempt);
-    guard = openGuard(attempt, box);
+    guard = new Guard(attempt, box);
     forwardPorts(attempt, box);
     watchdog = enforceLimits(attempt, box);
     writeDurably(directory.started, "");

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import type { AttemptSpec } from "../protocol/attempt-spec.ts";
+import { type AttemptSpec, DEFAULT_AUTHOR } from "../protocol/attempt-spec.ts";
 import type { Places } from "./sandboxes/sandbox.ts";
 import type { Toolchains } from "./toolchains.ts";
 
@@ -8,7 +8,7 @@ const INHERITED = /^(LANG|LANGUAGE|LC_\w+|TZ|JAVA_HOME|GOROOT|RUSTUP_TOOLCHAIN|(
 
 export function sandboxEnv(spec: AttemptSpec, places: Places, toolchains: Toolchains): Record<string, string> {
   const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
-  const { name, email } = spec.repo?.author ?? { name: "Colibri", email: "colibri@localhost" };
+  const { name, email } = spec.repo?.author ?? DEFAULT_AUTHOR;
   return {
     LANG: "C.UTF-8",
     ...(Object.fromEntries(inherited) as Record<string, string>),

@@ -1,4 +1,5 @@
 import type { Reader } from "../../ledger/sql.ts";
+import { DEFAULT_AUTHOR } from "../../protocol/attempt-spec.ts";
 import { ColibriError, hasCode, messageOf } from "../../protocol/errors.ts";
 import { landingLane } from "../../tasks/holds/attended.ts";
 import { updateWork } from "../../tasks/move.ts";
@@ -66,7 +67,7 @@ async function step(tasks: Tasks, landing: LandingRow): Promise<void> {
 
 async function mergeOnto(tasks: Tasks, landing: LandingRow, task: TaskRow, onto: string): Promise<void> {
   const { no, repo, target, head } = landing;
-  const { author = { name: "", email: "" }, timeoutSeconds } = requestOf(task);
+  const { author = DEFAULT_AUTHOR, timeoutSeconds } = requestOf(task);
   const message = `Merge: ${task.title}\n\nColibri-Task: ${task.id}\n`;
   const mirror = mirrorOf(tasks.paths, repo);
   const result = await merge(mirror, { onto, head, message, author });

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { diskUse } from "../../host/disk-use.ts";
 import { entriesOf } from "../../host/entries.ts";
 import { askGit, git, tryGit } from "../../host/git.ts";
 import type { Ground } from "../../ledger/subject.ts";
@@ -6,7 +7,6 @@ import type { Cleared } from "../../protocol/methods/operations.ts";
 import { DURABLE, isJustPinned, mirrorOf, withMirror } from "../../tasks/repos/mirror.ts";
 import { withSubmodules } from "../../tasks/repos/submodules.ts";
 import { type Needs, needsByRepo } from "./needs.ts";
-import { diskUse } from "./trash.ts";
 
 const REPACK = [...DURABLE, "repack", "-d", "-n", "--quiet", "--no-write-bitmap-index"];
 

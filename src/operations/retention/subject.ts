@@ -1,4 +1,5 @@
 import { Alarm } from "../../host/clock.ts";
+import { Turns } from "../../host/turns.ts";
 import type { Subject } from "../../ledger/subject.ts";
 import { ColibriError } from "../../protocol/errors.ts";
 import type { Result } from "../../protocol/methods.ts";
@@ -20,7 +21,7 @@ const PRUNE_EVERY_MS = 86_400_000;
 export function retentionSubject(tasks: Tasks): Subject {
   const { clock, ledger, log } = tasks;
   const sweepWorkspaces = workspaceSweeper(tasks);
-  let turn: Promise<unknown> = Promise.resolve();
+  const turns = new Turns();
   let prunedAt = 0;
   let stopped = false;
 
@@ -30,21 +31,22 @@ export function retentionSubject(tasks: Tasks): Subject {
     throw new ColibriError("CONFLICT", `Task ${task.id} is ${task.status}. First: colibri cancel ${task.id}`);
   };
 
-  const sweep = (dryRun: boolean, discard: string[], prune: boolean): Promise<Result<"retention.sweep">> => {
-    const swept = turn
-      .then(async () => ({
-        ...(await sweepWorkspaces(dryRun, new Set(discard.map(discardable)))),
-        transcripts: await trimTranscripts(tasks, dryRun),
-        events: await trimEvents(tasks, dryRun),
-        decisions: dryRun ? 0 : await trimDecisions(tasks),
-        runnerLogs: trimRunnerLogs(tasks, dryRun),
-        warm: await trimWarm(tasks, dryRun),
-        mirrors: prune ? await pruneMirrors(tasks, dryRun) : { count: 0, bytes: 0 },
-      }))
-      .finally(() => dryRun || Promise.all([emptyTrash(tasks.paths), packMirrors(tasks)]));
-    turn = swept.catch(() => {});
-    return swept;
-  };
+  const sweep = (dryRun: boolean, discard: string[], prune: boolean): Promise<Result<"retention.sweep">> =>
+    turns.take(async () => {
+      try {
+        return {
+          ...(await sweepWorkspaces(dryRun, new Set(discard.map(discardable)))),
+          transcripts: await trimTranscripts(tasks, dryRun),
+          events: await trimEvents(tasks, dryRun),
+          decisions: dryRun ? 0 : await trimDecisions(tasks),
+          runnerLogs: trimRunnerLogs(tasks, dryRun),
+          warm: await trimWarm(tasks, dryRun),
+          mirrors: prune ? await pruneMirrors(tasks, dryRun) : { count: 0, bytes: 0 },
+        };
+      } finally {
+        if (!dryRun) await Promise.all([emptyTrash(tasks.paths), packMirrors(tasks)]);
+      }
+    });
 
   const alarm = new Alarm(clock, () => {
     alarm.ringBy(clock.now() + LATEST_MS);

@@ -5,14 +5,8 @@ import type { Paths } from "../../config/paths.ts";
 import { entriesOf } from "../../host/entries.ts";
 import { removeTree } from "../../host/files.ts";
 import { randomId } from "../../host/ids.ts";
-import { run } from "../../host/run.ts";
 
 const trashOf = (paths: Paths): string => join(paths.state, "trash");
-
-export async function diskUse(directory: string): Promise<number> {
-  const { stdout } = await run(["du", "-sk", directory]);
-  return (Number.parseInt(stdout, 10) || 0) * 1024;
-}
 
 /** The rename is the removal, so nothing ever sees half a directory, even after a crash. */
 export function moveToTrash(paths: Paths, directory: string): void {

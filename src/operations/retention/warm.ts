@@ -1,9 +1,10 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { diskUse } from "../../host/disk-use.ts";
 import { entriesOf } from "../../host/entries.ts";
 import type { Ground } from "../../ledger/subject.ts";
 import type { Cleared } from "../../protocol/methods/operations.ts";
-import { diskUse, moveToTrash } from "./trash.ts";
+import { moveToTrash } from "./trash.ts";
 
 /** Long enough that none is taken while it is being built or copied. */
 const SHORTEST_AGE_MS = 86_400_000;

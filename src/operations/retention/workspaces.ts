@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { diskUse } from "../../host/disk-use.ts";
 import { entriesOf } from "../../host/entries.ts";
 import { taskDirectory } from "../../host/task-directory.ts";
 import type { Reader } from "../../ledger/sql.ts";
@@ -8,7 +9,7 @@ import type { Result } from "../../protocol/methods.ts";
 import { isFinished } from "../../protocol/statuses.ts";
 import { type TaskRow, taskByNo } from "../../tasks/row.ts";
 import { whyUnsaved } from "./saved-work.ts";
-import { diskUse, moveToTrash } from "./trash.ts";
+import { moveToTrash } from "./trash.ts";
 
 type Swept = Pick<Result<"retention.sweep">, "removed" | "kept">;
 

@@ -4,8 +4,9 @@ import { serveAgentSocket } from "../agent-socket.ts";
 import type { Attempt } from "../attempt.ts";
 import type { Box } from "../box.ts";
 import type { Harness, HarnessEvent } from "../harnesses/harness.ts";
+import { aborted, within } from "../waiting.ts";
 import { serveEgress } from "./egress.ts";
-import { Questions, within } from "./questions.ts";
+import { Questions } from "./questions.ts";
 
 const TOO_SLOW: Ruling = {
   allow: false,
@@ -23,7 +24,7 @@ interface Pass {
   performed?: Performed;
 }
 
-/** The runner's side of the gate. */
+/** The runner's side of the gate. It opens the ways out of the sandbox, so it is made before anything runs there. */
 export class Guard {
   private passes: Pass[] = [];
   /** A call of this attempt may have left an approval open. */
@@ -94,7 +95,7 @@ export class Guard {
   async settled(): Promise<void> {
     const { daemon, spec, signal } = this.attempt;
     if (!this.mayBeOpen && spec.number === 1) return;
-    await Promise.race([daemon.call("gate.settled"), this.interrupted()]);
+    await Promise.race([daemon.call("gate.settled"), aborted(signal)]);
     signal.throwIfAborted();
   }
 
@@ -102,16 +103,12 @@ export class Guard {
     this.egress.stop(true);
   }
 
-  private interrupted(): Promise<unknown> {
-    const { signal } = this.attempt;
-    return new Promise((resolve) => (signal.aborted ? resolve(undefined) : signal.addEventListener("abort", resolve)));
-  }
-
   private async answer(question: Ask): Promise<Ruling> {
     const ruling = await this.questions.put(question);
     this.mayBeOpen ||= ruling.approvalId !== undefined;
     // The agent is not set going again in the moment before it is stopped.
-    if (ruling.stopping) await Promise.all([this.interrupted(), ...[...this.box.running].map(({ exited }) => exited)]);
+    if (ruling.stopping)
+      await Promise.all([aborted(this.attempt.signal), ...[...this.box.running].map(({ exited }) => exited)]);
     const { allow, opening, ask } = ruling;
     if (!allow || !opening) return ruling;
     const pass = { callId: "", hosts: opening.hosts, performed: { exitCode: 1, output: "" } };
@@ -122,9 +119,4 @@ export class Guard {
     this.passes = this.passes.filter((other) => other !== pass);
     return performed ? { ...ruling, allow: false, reason: reportOf(performed), performed } : ruling;
   }
-}
-
-/** Opens the ways out of the sandbox, before anything runs in it. */
-export function openGuard(attempt: Attempt, box: Box): Guard {
-  return new Guard(attempt, box);
 }

@@ -1,6 +1,7 @@
 import { lstatSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expandHome } from "../../config/paths.ts";
+import { Turns } from "../../host/turns.ts";
 import { WORK_REF } from "../../protocol/attempt-spec.ts";
 import { clipEnd, clipStart } from "../../protocol/clip.ts";
 import type { Ask, Opening, Performed, Push } from "../../protocol/methods/gate.ts";
@@ -93,7 +94,7 @@ async function runWithPush(
   }
 }
 
-let turns: Promise<unknown> = Promise.resolve();
+const turns = new Turns();
 
 /** Carries out an allowed call that cannot work in its agent's sandbox. Gives nothing when it can, and is left to. */
 export async function perform(
@@ -129,7 +130,5 @@ export async function perform(
       return push ? runWithPush(attempt, box, argv, options, push, ask) : runOnce(attempt, box, argv, options);
     });
   // Two at once could bring back each other's files, and pushes share one place for their bundle.
-  const turn = turns.then(runOpened);
-  turns = turn.catch(() => {});
-  return turn;
+  return turns.take(runOpened);
 }

@@ -3,21 +3,12 @@ import { MAX_FRAME_BYTES } from "../../protocol/frames.ts";
 import type { Ask, Ruling } from "../../protocol/methods/gate.ts";
 import type { Attempt } from "../attempt.ts";
 import type { Box } from "../box.ts";
+import { within } from "../waiting.ts";
 import { unanswered } from "./ask-gate.ts";
 
 /** The daemon is asked to answer this much before a deadline, so that its answer is the one given. */
 const TRANSIT_MS = 300;
 const FRAME_OVERHEAD_BYTES = 1024;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
-/** Gives undefined when the time is up first. */
-export function within<Value>(ms: number, promise: Promise<Value>): Promise<Value | undefined> {
-  if (ms > LONGEST_TIMER_MS) return promise;
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => resolve(undefined), Math.max(0, ms));
-    promise.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
-}
 
 /** The host's path to the temp space of the agent, which is the oldest process of the attempt that still runs. */
 export const agentTemp = (box: Box): string | undefined => box.running.values().find(({ offline }) => !offline)?.temp;

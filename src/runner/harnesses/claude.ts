@@ -1,5 +1,6 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import { LONGEST_TIMER_MS } from "../waiting.ts";
 import { agentCommand } from "./agent-command.ts";
 import { asPlainPrompt, type Harness, type HarnessContext, type TurnEnd } from "./harness.ts";
 import { hookEntry } from "./hook/settings.ts";
@@ -71,7 +72,7 @@ function environmentFor({ attempt, meter }: HarnessContext): Record<string, stri
     ANTHROPIC_BASE_URL: meter?.origin,
     [provider?.subscription ? "CLAUDE_CODE_OAUTH_TOKEN" : "ANTHROPIC_API_KEY"]: meter?.key,
     // A call may wait at the meter for as long as the daemon is away.
-    API_TIMEOUT_MS: String(2 ** 31 - 1),
+    API_TIMEOUT_MS: String(LONGEST_TIMER_MS),
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
     CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
     CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: "1",
@@ -94,7 +95,6 @@ export const claude: Harness = {
     await requireVersion(context, command, OLDEST);
 
     let verdict: TurnEnd = { ok: true };
-    let finish = (_end: TurnEnd): void => {};
     let conversation = context.resume;
     /** Prompts that it has yet to take up. */
     const unread = new Set<string>();
@@ -103,7 +103,7 @@ export const claude: Harness = {
       if (event.type === "command_lifecycle") unread.delete(event.command_uuid);
       if (event.type === "result") verdict = verdictOf(event);
       // A result is not the end while a queued message or a subagent in the background is still to come.
-      if (event.type === "system" && event.state === "idle" && unread.size === 0) finish(verdict);
+      if (event.type === "system" && event.state === "idle" && unread.size === 0) child.endTurn(verdict);
       if (event.type !== "assistant" && event.type !== "user") return;
       if (conversation !== event.session_id) emit({ type: "conversation", id: event.session_id });
       conversation = event.session_id;
@@ -134,13 +134,11 @@ export const claude: Harness = {
       child.send({ type: "user", uuid, message: { role: "user", content: asPlainPrompt(text) } });
     };
     return {
-      turn: (text) =>
-        new Promise((resolve) => {
-          verdict = { ok: false, reason: "agent_error", detail: "Claude Code ended its turn without a result." };
-          finish = resolve;
-          void child.ended.then(resolve);
-          prompt(text);
-        }),
+      turn(text) {
+        verdict = { ok: false, reason: "agent_error", detail: "Claude Code ended its turn without a result." };
+        prompt(text);
+        return child.turnEnd();
+      },
       steer: prompt,
       died: child.ended,
       close: () => child.close(),

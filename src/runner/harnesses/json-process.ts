@@ -3,7 +3,7 @@ import { clipStart } from "../../protocol/clip.ts";
 import { LineSplitter } from "../../protocol/lines.ts";
 import type { BoxedProcess, StartOptions } from "../box.ts";
 import { OutputLog } from "../output.ts";
-import type { HarnessContext, TurnFailure } from "./harness.ts";
+import type { HarnessContext, TurnEnd, TurnFailure } from "./harness.ts";
 
 /** Some events repeat the whole conversation. A longer line is skipped. */
 const MAX_LINE_BYTES = 32 * 1024 * 1024;
@@ -13,6 +13,8 @@ const CLOSE_GRACE_MS = 2000;
 export class JsonProcess<Message> {
   /** Resolves once it has exited and all that it printed has been handled, with the failure that this is mid-turn. */
   readonly ended: Promise<TurnFailure & { exitCode: number }>;
+  /** Ends the turn in progress. */
+  endTurn = (_end: TurnEnd): void => {};
   private readonly child: BoxedProcess;
 
   /** Lines that are no JSON object, or that `receive` cannot make sense of, go to the log with standard error. */
@@ -38,6 +40,14 @@ export class JsonProcess<Message> {
       const lastWords = clipStart(log.tail.trim(), 1000);
       const detail = `The agent exited with code ${exitCode} before it finished. ${lastWords}`.trim();
       return { ok: false, reason: "agent_error", detail, exitCode };
+    });
+  }
+
+  /** Resolves at the next `endTurn`, or if the program ends first. */
+  turnEnd(): Promise<TurnEnd> {
+    return new Promise((resolve) => {
+      this.endTurn = resolve;
+      void this.ended.then(resolve);
     });
   }
 

@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { LONGEST_TIMER_MS } from "../waiting.ts";
 import { type AgentCommand, agentCommand, INERT_BUN } from "./agent-command.ts";
 import type { Harness, HarnessContext, TurnEnd } from "./harness.ts";
 import { JsonProcess } from "./json-process.ts";
@@ -27,7 +28,7 @@ const PI_API = {
 };
 
 /** Colibri does the retrying, and a call may wait at the meter for as long as the daemon is away. */
-const SETTINGS = { retry: { enabled: false, provider: { timeoutMs: 2 ** 31 - 1 } }, httpIdleTimeoutMs: 0 };
+const SETTINGS = { retry: { enabled: false, provider: { timeoutMs: LONGEST_TIMER_MS } }, httpIdleTimeoutMs: 0 };
 
 /** pi needs a newer Node than many machines have, so its script runs on the Bun that is inside Colibri. */
 function onOwnBun({ box }: HarnessContext, { argv, readOnly }: AgentCommand): AgentCommand {
@@ -64,7 +65,6 @@ export const pi: Harness = {
     const env = { PI_CODING_AGENT_DIR: writeConfig(context), PI_OFFLINE: "1" };
 
     let verdict: TurnEnd = { ok: true };
-    let finish = (_end: TurnEnd): void => {};
     let running = false;
     let unanswered = 0;
     let saved = context.resume !== undefined;
@@ -106,7 +106,7 @@ export const pi: Harness = {
         default:
           return;
       }
-      if (!running && unanswered === 0) finish(verdict);
+      if (!running && unanswered === 0) child.endTurn(verdict);
     };
 
     const child = new JsonProcess(context, [...argv, ...flags], { env, readOnly }, receive);
@@ -115,13 +115,11 @@ export const pi: Harness = {
       child.send({ type: "prompt", message, streamingBehavior: "steer" });
     };
     return {
-      turn: (message) =>
-        new Promise((resolve) => {
-          verdict = { ok: false, reason: "agent_error", detail: "pi ended its turn without asking the model." };
-          finish = resolve;
-          void child.ended.then(resolve);
-          prompt(message);
-        }),
+      turn(message) {
+        verdict = { ok: false, reason: "agent_error", detail: "pi ended its turn without asking the model." };
+        prompt(message);
+        return child.turnEnd();
+      },
       steer: prompt,
       died: child.ended,
       close: () => child.close(),

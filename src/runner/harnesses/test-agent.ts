@@ -16,20 +16,17 @@ export const testAgent: Harness = {
       ...(meter && { OPENAI_BASE_URL: `${meter.origin}/v1`, OPENAI_API_KEY: meter.key }),
       COLIBRI_MODEL: attempt.spec.agent.model ?? "",
     };
-    let finish = (_end: TurnEnd): void => {};
-    const child = new JsonProcess<TestAgentEvent>(
+    const child: JsonProcess<TestAgentEvent> = new JsonProcess(
       context,
       [...argv, ...(resume ? ["--resume"] : [])],
       { env, readOnly },
-      (event) => (event.type === "turn_end" ? finish(event.end) : emit(event)),
+      (event) => (event.type === "turn_end" ? child.endTurn(event.end) : emit(event)),
     );
     return {
-      turn: (text) =>
-        new Promise((resolve) => {
-          finish = resolve;
-          void child.ended.then(resolve);
-          child.send({ type: "prompt", text });
-        }),
+      turn(text) {
+        child.send({ type: "prompt", text });
+        return child.turnEnd();
+      },
       died: child.ended,
       close: () => child.close(),
     };

@@ -1,5 +1,6 @@
 import { clipStart } from "../../protocol/clip.ts";
 import { failure } from "../attempt.ts";
+import { outputOf } from "../box.ts";
 import type { AgentCommand } from "./agent-command.ts";
 import type { HarnessContext } from "./harness.ts";
 
@@ -8,11 +9,7 @@ export async function requireVersion(context: HarnessContext, command: AgentComm
   const { attempt, box } = context;
   const { argv, readOnly } = command;
   const child = box.start([...argv, "--version"], { readOnly, offline: true, signal: attempt.signal });
-  const [said, complaint] = await Promise.all([
-    new Response(child.stdout).text(),
-    new Response(child.stderr).text(),
-    child.exited,
-  ]);
+  const [said, complaint] = await outputOf(child);
   const version = /\d+\.\d+\.\d+/.exec(said)?.[0];
   const { harness } = attempt.spec.agent;
   if (!version)

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { shellLine } from "../../host/shell-quoting.ts";
 import { failure } from "../attempt.ts";
-import { within } from "../gate/questions.ts";
+import { within } from "../waiting.ts";
 import { agentCommand } from "./agent-command.ts";
 import type { Harness, HarnessContext, TurnEnd } from "./harness.ts";
 import { LIFELINE } from "./hook/zot-extension.ts";
@@ -56,7 +56,6 @@ export const zot: Harness = {
     const { attempt, box, emit } = context;
     const { argv, readOnly } = agentCommand(context, "zot");
     let verdict: TurnEnd = { ok: true };
-    let finish = (_end: TurnEnd): void => {};
     /** Calls that have been streamed and not yet reported. Some releases send no `tool_call` after them. */
     const streamed = new Map<string, { name: string; text: string }>();
     const announced = new Set<string>();
@@ -69,7 +68,8 @@ export const zot: Harness = {
     const receive = (event: ZotEvent): void => {
       switch (event.type) {
         case "response":
-          if (!event.success) finish({ ok: false, reason: "agent_error", detail: `zot refused: ${event.error}` });
+          if (!event.success)
+            child.endTurn({ ok: false, reason: "agent_error", detail: `zot refused: ${event.error}` });
           break;
         case "assistant_message":
           if (textOf(event.content) !== "") emit({ type: "message", text: textOf(event.content) });
@@ -101,7 +101,7 @@ export const zot: Harness = {
           break;
         // It follows a failure too.
         case "done":
-          finish(verdict);
+          child.endTurn(verdict);
           break;
       }
     };
@@ -133,13 +133,11 @@ export const zot: Harness = {
       );
     }
     return {
-      turn: (message) =>
-        new Promise((resolve) => {
-          verdict = { ok: false, reason: "agent_error", detail: "zot ended its turn without asking the model." };
-          finish = resolve;
-          void child.ended.then(resolve);
-          child.send({ type: "prompt", message });
-        }),
+      turn(message) {
+        verdict = { ok: false, reason: "agent_error", detail: "zot ended its turn without asking the model." };
+        child.send({ type: "prompt", message });
+        return child.turnEnd();
+      },
       died: child.ended,
       close,
     };

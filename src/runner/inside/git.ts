@@ -49,7 +49,7 @@ export function useIndex(file: string): void {
 }
 
 /** Runs `action` with a submodule as the current directory and repository. */
-export function within<Value>(path: string, action: () => Value): Value {
+export function inSubmodule<Value>(path: string, action: () => Value): Value {
   const outer = { directory: process.cwd(), env };
   process.chdir(path);
   env = envHere();

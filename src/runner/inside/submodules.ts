@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Gitlink, gitlinksIn } from "../../protocol/gitlinks.ts";
-import { askGit, git, succeeds, within } from "./git.ts";
+import { askGit, git, inSubmodule, succeeds } from "./git.ts";
 import { type Clone, initRepository } from "./repository.ts";
 
 /** In a submodule, the commit that Colibri checked out there. */
@@ -13,7 +13,7 @@ const submodules = (): Gitlink[] => (existsSync(".gitmodules") ? gitlinks() : []
 const isPopulated = (path: string): boolean => existsSync(join(path, ".git"));
 const hasCommit = (commit: string): boolean => succeeds(["cat-file", "-e", commit]);
 const commitAt = (path: string, name: string): string | undefined =>
-  isPopulated(path) ? within(path, () => askGit(["rev-parse", "--quiet", "--verify", name])) : undefined;
+  isPopulated(path) ? inSubmodule(path, () => askGit(["rev-parse", "--quiet", "--verify", name])) : undefined;
 
 /** The section of `.gitmodules` that is about a path, such as `submodule.lib`. */
 export function sectionOf(path: string): string | undefined {
@@ -28,12 +28,12 @@ const settingOf = (path: string, name: string): string | undefined =>
 export function inEveryRepository<Value>(action: (prefix: string) => Value, prefix = ""): Value[] {
   const own = action(prefix);
   const inner = submodules().filter(({ path }) => commitAt(path, PINNED));
-  return [own, ...inner.flatMap(({ path }) => within(path, () => inEveryRepository(action, `${prefix}${path}/`)))];
+  return [own, ...inner.flatMap(({ path }) => inSubmodule(path, () => inEveryRepository(action, `${prefix}${path}/`)))];
 }
 
 function initSubmodule(clone: Clone, path: string): void {
   const url = settingOf(path, "url");
-  within(path, () => {
+  inSubmodule(path, () => {
     initRepository(clone);
     if (url) git(["remote", "add", "--", "origin", url]);
   });
@@ -50,7 +50,7 @@ export function checkOutSubmodules(clone: Clone): string[] {
   for (const { path, commit } of all) {
     if (!existsSync(path) || !hasCommit(commit) || commitAt(path, "HEAD") !== commitAt(path, PINNED)) continue;
     if (!isPopulated(path)) initSubmodule(clone, path);
-    within(path, () =>
+    inSubmodule(path, () =>
       withSubmodulesFollowing(clone, () => {
         git(["checkout", "--quiet", "--detach", commit]);
         git(["update-ref", PINNED, commit]);
@@ -79,7 +79,7 @@ function holdsWork(path: string): boolean {
   if (!isPopulated(path)) return existsSync(path) && readdirSync(path).length > 0;
   const untracked = (settingOf(path, "ignore") ?? "none") === "none" ? "normal" : "no";
   const unshared = ["HEAD", "--branches", "refs/stash", "--not", PINNED, "--remotes"];
-  return within(
+  return inSubmodule(
     path,
     () =>
       askGit(["status", "--porcelain", `--untracked-files=${untracked}`]) !== "" ||
@@ -103,7 +103,7 @@ export function correctGitlinks(before: Gitlink[], start: string): string[] {
       if (pinned) point(path, pinned);
       else git(["reset", "--quiet", start, "--", path]);
     } else if (pinned && pinned === commitAt(path, "HEAD")) {
-      const leftBehind = !hasCommit(commit) && within(path, () => hasCommit(commit));
+      const leftBehind = !hasCommit(commit) && inSubmodule(path, () => hasCommit(commit));
       if (!leftBehind) point(path, commit);
     }
   }

@@ -1,8 +1,8 @@
 import { backoffMs } from "../../host/backoff.ts";
 import { Alarm, systemClock } from "../../host/clock.ts";
+import { diskUse } from "../../host/disk-use.ts";
 import { freeDiskBytes } from "../../host/files.ts";
 import type { ProcessInfo } from "../../host/processes.ts";
-import { run } from "../../host/run.ts";
 import type { Limits } from "../../protocol/attempt-spec.ts";
 import { formatSize } from "../../protocol/wording.ts";
 import type { Attempt } from "../attempt.ts";
@@ -45,7 +45,7 @@ function diskMeter(root: string, limit: number): (free: number) => Promise<boole
     mayUse -= Math.max(0, lastFree - free);
     lastFree = free;
     if (mayUse > limit / 2) return false;
-    const used = Number.parseInt((await run(["du", "-sk", root])).stdout, 10) * 1024;
+    const used = await diskUse(root);
     mayUse = limit - used + limit / 2;
     return used > limit;
   };

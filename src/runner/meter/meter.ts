@@ -6,6 +6,7 @@ import { messageOf } from "../../protocol/errors.ts";
 import type { Fault } from "../../protocol/usage.ts";
 import { type Attempt, failure } from "../attempt.ts";
 import type { Box } from "../box.ts";
+import { aborted } from "../waiting.ts";
 import { inWorkspace } from "./chatgpt.ts";
 import { type Booking, type Call, exchange, refusal, UNUSED } from "./exchange.ts";
 
@@ -29,11 +30,6 @@ export interface Meter {
   /** Cuts off the calls in flight, and books them. */
   close(): Promise<void>;
 }
-
-const aborted = (signal: AbortSignal): Promise<undefined> =>
-  new Promise((resolve) =>
-    signal.aborted ? resolve(undefined) : signal.addEventListener("abort", () => resolve(undefined)),
-  );
 
 /** Makes a call as often as it takes. While the provider is paused, the daemon keeps it waiting or parks its task. */
 async function carry(attempt: Attempt, call: Call, onBooked: (mayPass: boolean) => void): Promise<Response> {

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSyn
 import { join } from "node:path";
 import { isWithin } from "../../host/files.ts";
 import { run } from "../../host/run.ts";
-import type { Places, Sandbox, SandboxPlan } from "./sandbox.ts";
+import { type Places, type Sandbox, type SandboxPlan, WRITABLE_PLACES } from "./sandbox.ts";
 
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/sys/devices/system/cpu"];
 
@@ -28,7 +28,6 @@ const INSIDE: Required<Places> = {
   objects: "/sandbox/objects",
   self: "/sandbox/bin/colibri",
 };
-const WRITABLE = new Set<string>(["workspace", "home", "temp", "scratch"]);
 
 /** The runner starts it in a session of its own with no terminal, so there is none to push keys into. */
 const ISOLATION = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"];
@@ -43,6 +42,7 @@ const ACCOUNTS = {
 };
 
 const INSTALL = "Install it with: sudo apt-get install bubblewrap (or dnf install, pacman -S, apk add)";
+const ALLOW = "On Ubuntu 24.04, AppArmor withholds them until bubblewrap has a profile: see docs/other-systems.md.";
 
 interface Mount {
   at: string;
@@ -98,7 +98,7 @@ function mountsFor({ host, readOnly, writable, hidden, standIns = {} }: SandboxP
     );
   const extra = wanted.filter((path) => !isShownAnyway(path));
   const own = Object.entries(host).flatMap(([place, path]) =>
-    path ? [bind(WRITABLE.has(place) ? "--bind" : "--ro-bind", path, INSIDE[place as keyof Places])] : [],
+    path ? [bind(WRITABLE_PLACES.includes(place) ? "--bind" : "--ro-bind", path, INSIDE[place as keyof Places])] : [],
   );
   return [
     ...system,
@@ -129,7 +129,7 @@ export const bubblewrap: Sandbox = {
       "true",
     ]);
     if (exitCode === 0) return undefined;
-    return `bubblewrap cannot build a sandbox here (${stderr.trim()}). It needs unprivileged user namespaces.`;
+    return `bubblewrap cannot build a sandbox here (${stderr.trim()}). It needs unprivileged user namespaces. ${ALLOW}`;
   },
 
   view: (host) => ({ ...INSIDE, objects: host.objects && INSIDE.objects }),

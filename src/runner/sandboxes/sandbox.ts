@@ -13,6 +13,8 @@ export interface Places {
   self: string;
 }
 
+export const WRITABLE_PLACES: string[] = ["workspace", "home", "temp", "scratch"] satisfies (keyof Places)[];
+
 /** All that one sandbox may touch beyond the system's programs and libraries. */
 export interface SandboxPlan {
   host: Places;

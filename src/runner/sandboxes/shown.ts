@@ -1,7 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
-import type { Places, SandboxPlan } from "./sandbox.ts";
-
-const WRITABLE: string[] = ["workspace", "home", "temp", "scratch"] satisfies (keyof Places)[];
+import { type Places, type SandboxPlan, WRITABLE_PLACES } from "./sandbox.ts";
 
 /** A host path that a sandbox shows. */
 export interface Shown {
@@ -21,7 +19,7 @@ export function shownBy(plan: SandboxPlan, inside: Places): Shown[] {
     path && at ? realPaths([path]).map((real) => ({ real, at, writable })) : [];
   return [
     ...(Object.keys(host) as (keyof Places)[]).flatMap((name) =>
-      show(host[name], inside[name], WRITABLE.includes(name)),
+      show(host[name], inside[name], WRITABLE_PLACES.includes(name)),
     ),
     ...readOnly.flatMap((path) => show(path, path, false)),
     ...writable.flatMap((path) => show(path, path, true)),

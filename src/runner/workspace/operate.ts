@@ -1,5 +1,5 @@
 import { clipStart } from "../../protocol/clip.ts";
-import type { Box, StartOptions } from "../box.ts";
+import { type Box, outputOf, type StartOptions } from "../box.ts";
 import type { operations } from "../inside/workspace-git.ts";
 
 /** An agent can plant a filter that never ends. */
@@ -19,11 +19,7 @@ export async function operate<Name extends keyof Operations>(
     signal: AbortSignal.timeout(DEADLINE_MS),
     ...options,
   });
-  const [stdout, stderr, exitCode] = await Promise.all([
-    new Response(child.stdout).text(),
-    new Response(child.stderr).text(),
-    child.exited,
-  ]);
+  const [stdout, stderr, exitCode] = await outputOf(child);
   if (exitCode !== 0) throw new Error(clipStart(stderr.trim(), 2000) || `git ended with code ${exitCode}.`);
   return JSON.parse(stdout);
 }

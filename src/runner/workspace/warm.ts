@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, utimesSync } from "node:fs";
 import { basename, join } from "node:path";
+import { backoffMs } from "../../host/backoff.ts";
 import { removeTree, writeDurably } from "../../host/files.ts";
 import { type Lock, tryLock } from "../../host/lock.ts";
 import type { RepoSpec, SetupSpec } from "../../protocol/attempt-spec.ts";
@@ -10,15 +11,16 @@ import { digestOfCopies, placeCopies } from "./copies.ts";
 import { operate } from "./operate.ts";
 import { runSetup } from "./setup.ts";
 
-const LOCK_RETRY_MS = 200;
+const FIRST_RETRY_MS = 50;
+const LATEST_RETRY_MS = 1000;
 /** Downloads that an install has already unpacked. Copying them to every task would double the time. */
 const SPENT_CACHES = [".npm/_cacache", ".npm/_logs", ".cache/pip", ".cache/yarn"];
 
 async function waitForLock(file: string, signal: AbortSignal): Promise<Lock> {
-  for (;;) {
+  for (let tries = 0; ; tries++) {
     const lock = tryLock(file);
     if (lock) return lock;
-    await Bun.sleep(LOCK_RETRY_MS);
+    await Bun.sleep(backoffMs(tries, FIRST_RETRY_MS, LATEST_RETRY_MS));
     signal.throwIfAborted();
   }
 }

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Paths } from "../../config/paths.ts";
 import { askGit, git } from "../../host/git.ts";
+import { Turns } from "../../host/turns.ts";
 
 /** Git syncs packs by default, but not loose objects or refs. Saved work must outlast a power cut. */
 export const DURABLE = ["-c", "core.fsync=committed,reference"];
@@ -11,7 +12,7 @@ const PIN_GRACE_MS = 3_600_000;
 
 /** By commit, when it was last pinned, oldest first. */
 const pinnedAt = new Map<string, number>();
-const turns = new Map<string, Promise<unknown>>();
+const turns = new Turns();
 
 /** Colibri's own bare copy of what tasks need from a checkout: their pinned bases and their saved work. */
 export function mirrorOf(paths: Paths, source: string): string {
@@ -24,9 +25,7 @@ export function mirrorOf(paths: Paths, source: string): string {
 
 /** Runs `action` after those already asked for on this mirror. Two git writers would trip over each other's locks. */
 export function withMirror<Value>(mirror: string, action: () => Promise<Value>): Promise<Value> {
-  const turn = (turns.get(mirror) ?? Promise.resolve()).then(action, action);
-  turns.set(mirror, turn);
-  return turn;
+  return turns.take(action, mirror);
 }
 
 export const hasCommit = async (repository: string, commit: string): Promise<boolean> =>
