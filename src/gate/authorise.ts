@@ -5,7 +5,7 @@ import { recordDecision } from "./decisions.ts";
 import type { Gate } from "./gate.ts";
 import { screenAction } from "./jev/actions.ts";
 import { fingerprintOf, type Question } from "./question.ts";
-import { entryFor, type Hearing, rule, tightened } from "./ruling.ts";
+import { entryFor, type Hearing, pass, rule, tightened } from "./ruling.ts";
 
 /** Resolves when the approval has closed or the time is up. */
 async function answer(gate: Gate, id: string, waitMs: number, signal: AbortSignal): Promise<void> {
@@ -29,6 +29,9 @@ export async function authorise(gate: Gate, question: Question, signal: AbortSig
       hearing.screening = await screenAction(gate, hearing);
     }
     signal.throwIfAborted();
+    const isOrdinary = judgement.decision === "allow" && !waitedOn && !tightened(hearing);
+    const passed = isOrdinary && (await ledger.write((tx) => pass(gate, tx, hearing), true));
+    if (passed) return passed;
     const { ruling, held } = await ledger.write((tx) => rule(gate, tx, hearing));
     if (!held) return ruling;
     waitedOn = held;

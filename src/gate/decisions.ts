@@ -13,7 +13,8 @@ const PAGE = 50;
 
 /** What System 0 saw of a call, and what it alone said. */
 export interface Judged extends Circumstances {
-  effects: Effect[];
+  /** Without what only a grant or a push needs. */
+  effects: Omit<Effect, "key" | "push">[];
   decision: Decision;
 }
 
@@ -49,10 +50,17 @@ export interface DecisionRow extends Verdict {
 
 const jsonOrNull = (value: unknown): string | null => (value === undefined ? null : JSON.stringify(value));
 
-function viewOf(row: DecisionRow): DecisionRecord {
-  const { no, at, asker, tool, summary, decision, rule, reason } = row;
+function viewOf(row: Omit<DecisionRow, "no">, no: number): DecisionRecord {
+  const { at, asker, tool, summary, decision, rule, reason } = row;
   return {
-    ...{ no, at, asker, tool, summary, decision, rule, reason },
+    no,
+    at,
+    asker,
+    tool,
+    summary,
+    decision,
+    rule,
+    reason,
     taskId: row.task ?? undefined,
     policyHash: row.policy_hash,
     approvalId: row.approval ?? undefined,
@@ -88,7 +96,7 @@ export function recordDecision(tx: Tx, entry: Entry): void {
        $approval, $judged, $opening, $jev, $shadow)`,
     row,
   );
-  tx.emit("gate.decided", { decision: viewOf({ ...row, no: lastInsertRowid }) });
+  tx.emit("gate.decided", { decision: viewOf(row, lastInsertRowid) });
 }
 
 /** The last thing decided on one of a runner's questions. */
@@ -114,7 +122,7 @@ export function listDecisions(reader: Reader, params: ParsedParams<"decision.lis
       limit: limit + 1,
     },
   );
-  const decisions = rows.slice(0, limit).map(viewOf);
+  const decisions = rows.slice(0, limit).map((row) => viewOf(row, row.no));
   return { decisions, next: rows.length > limit ? String(decisions.at(-1)?.no) : undefined };
 }
 

@@ -36,9 +36,10 @@ function pushOf({ push }: Effect, { taskId, context }: Question): Push | undefin
 export function planFor(question: Question, effects: JudgedEffect[], exact: boolean): Plan {
   const { tool } = question.call;
   if (!question.context.disposable || question.from?.connection) return {};
+  const granted = effects.filter(({ decision, kind }) => decision === "require_grant" || kind === "push");
+  if (granted.length === 0) return {};
   const opening: Opening = { read: [], write: [], replace: [], hosts: [] };
   const caveats: string[] = [];
-  const granted = effects.filter(({ decision, kind }) => decision === "require_grant" || kind === "push");
   for (const effect of granted) {
     const { kind, target, place, program } = effect;
     const isFile = kind === "read" || kind === "write" || kind === "delete";

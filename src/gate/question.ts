@@ -20,19 +20,21 @@ export interface Question {
 }
 
 /** Fields that a model words anew on each try, and that do not change what a command does. */
-const INCIDENTAL = new Set(["description", "timeout"]);
+const INCIDENTAL = ["description", "timeout"];
 
 const isShell = (call: ToolCall): boolean => call.tool.toLowerCase() === "bash";
 
+function inOrder(value: unknown, without: string[] = []): unknown {
+  if (Array.isArray(value)) return value.map((item) => inOrder(item));
+  if (!isJsonObject(value)) return value;
+  const names = Object.keys(value).filter((name) => !without.includes(name));
+  return Object.fromEntries(names.sort().map((name) => [name, inOrder(value[name])]));
+}
+
 /** A digest of the exact call and whom it is for. The order of its fields does not matter. */
 export function fingerprintOf({ call, context, taskId, asker }: Question): string {
-  const input = isShell(call)
-    ? Object.entries(Object(call.input)).filter(([name]) => !INCIDENTAL.has(name))
-    : undefined;
-  const exact = [taskId ?? asker, call.tool, input ? Object.fromEntries(input) : call.input, context.cwd];
-  const sorted = (_name: string, value: unknown): unknown =>
-    isJsonObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-  return Bun.SHA256.hash(JSON.stringify(exact, sorted), "hex");
+  const input = inOrder(call.input, isShell(call) ? INCIDENTAL : []);
+  return Bun.SHA256.hash(JSON.stringify([taskId ?? asker, call.tool, input, context.cwd]), "hex");
 }
 
 /** The whole call as the operator reads it: a command as itself, and anything else as JSON. */

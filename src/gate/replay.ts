@@ -29,7 +29,8 @@ export async function replay(gate: Gate, params: ParsedParams<"gate.replay">, si
     if (rows.length === 0) break;
     for (const { no, tool, summary, judged } of rows) {
       const earlier: Judged = JSON.parse(judged);
-      const { decision, rule, reason } = policy.judgeEffects(earlier.effects, earlier);
+      const effects = earlier.effects.map((effect) => ({ ...effect, key: "" }));
+      const { decision, rule, reason } = policy.judgeEffects(effects, earlier);
       before = no;
       replayed++;
       if (decision === earlier.decision) continue;

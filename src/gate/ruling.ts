@@ -47,10 +47,26 @@ type Outcome = Verdict & Pick<Entry, "approvalId" | "opening">;
 export function entryFor({ question, judgement, screening }: Hearing, outcome: Outcome): Entry {
   const { call, context, asker, taskId, from } = question;
   const { disposable, identity } = context;
-  const effects = judgement.effects.map(({ decision: _, rule: __, reason: ___, ...effect }) => effect);
+  const { decision, rule, reason, approvalId, opening } = outcome;
+  const effects = judgement.effects.map(({ kind, target, place, program, secret, port }) => ({
+    kind,
+    target,
+    place,
+    program,
+    secret,
+    port,
+  }));
   return {
-    ...outcome,
-    ...{ asker, taskId, tool: call.tool, attempt: from?.attempt, ask: from?.ask },
+    decision,
+    rule,
+    reason,
+    approvalId,
+    opening,
+    asker,
+    taskId,
+    tool: call.tool,
+    attempt: from?.attempt,
+    ask: from?.ask,
     summary: wordingOf(question),
     policyHash: judgement.policyHash,
     judged: { effects, decision: judgement.decision, tool: call.tool, disposable, identity },
@@ -162,7 +178,7 @@ function parkIfOftenDenied(gate: Gate, tx: Tx, attempt: AttemptRow, { reason }: 
 }
 
 /** Decides a question as far as it can be now. `held` names the approval to wait for before ruling again. */
-export function rule(gate: Gate, tx: Tx, hearing: Hearing): { ruling: Ruling; held?: string } {
+export function rule(gate: Gate, tx: Tx, hearing: Hearing, weighing = weigh): { ruling: Ruling; held?: string } {
   const { from } = hearing.question;
   const attempt = from && liveAttemptOf(tx, from);
   // An approval must not be spent on a call that is about to be cut off.
@@ -182,7 +198,7 @@ export function rule(gate: Gate, tx: Tx, hearing: Hearing): { ruling: Ruling; he
     const { decision, rule, reason } = outcome;
     appendTranscript(gate.tasks, tx, attempt, { type: "verdict", callId: from.callId, decision, rule, reason }, tx.now);
   };
-  const outcome = weigh(gate, tx, hearing);
+  const outcome = weighing(gate, tx, hearing);
   const { rule, reason } = outcome;
   if ("decision" in outcome) {
     record(outcome);
@@ -209,4 +225,13 @@ export function rule(gate: Gate, tx: Tx, hearing: Hearing): { ruling: Ruling; he
     ruling: { allow: false, rule, reason: told.filter(Boolean).join(" "), approvalId },
     held: held ? approvalId : undefined,
   };
+}
+
+/**
+ * Rules on a call that policy and Jev allow, unless an approval bears on it. That touches nothing but the record, so
+ * the ledger may repeat it.
+ */
+export function pass(gate: Gate, tx: Tx, hearing: Hearing): Ruling | undefined {
+  if (approvalFor(tx, hearing.fingerprint)) return undefined;
+  return rule(gate, tx, hearing, () => allowed(hearing, hearing.judgement)).ruling;
 }

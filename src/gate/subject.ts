@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import type { Subject } from "../ledger/subject.ts";
 import type { Caller } from "../protocol/caller.ts";
 import type { Ask } from "../protocol/methods/gate.ts";
-import { liveAttemptOf, specOf } from "../tasks/attempt-row.ts";
+import { liveAttemptOf, specOf, taskOfCaller } from "../tasks/attempt-row.ts";
 import { isAway } from "../tasks/away.ts";
 import { findTask, requestOf, type TaskRow, taskByNo } from "../tasks/row.ts";
 import { submit } from "../tasks/submit.ts";
@@ -31,19 +31,23 @@ export function gateSubject(gate: Gate): Subject {
     spec.gate = { outageMs: outage_wait, hostWaitMs: host_wait, opening: requestOf(task).routine?.opening };
   });
 
-  const taskOf = (caller: Caller): TaskRow => taskByNo(ledger, liveAttemptOf(ledger, caller).task);
+  /** A connection keeps to one attempt, whose task and place stay as they are. The ruling checks that it is live. */
+  const askers = new WeakMap<Caller, { task: TaskRow; away: boolean; node?: string }>();
 
   const questionOf = ({ callId, tool, input, cwd, waitMs, runner }: Ask, caller: Caller): Question => {
-    const attempt = liveAttemptOf(ledger, caller);
-    const task = taskByNo(ledger, attempt.task);
+    const { task, away, node } = askers.getOrInsertComputed(caller, () => {
+      const attempt = liveAttemptOf(ledger, caller);
+      const away = isAway(attempt);
+      return { task: taskByNo(ledger, attempt.task), away, node: away ? specOf(attempt).place?.name : undefined };
+    });
     const { ask, connection, scene = SANDBOXED } = (caller.scopes.has("runner") && runner) || {};
-    const node = isAway(attempt) ? specOf(attempt).place?.name : undefined;
+    const { workspace, temp } = scene;
     // The paths of a runner elsewhere mean nothing on this machine.
-    const hostPaths = isAway(attempt) ? {} : scene.hostPaths;
+    const hostPaths = away ? {} : scene.hostPaths;
     const identity = identityOf(tasks, task, node);
     return {
       call: { tool, input },
-      context: { ...scene, hostPaths, cwd: cwd ?? scene.workspace, disposable: true, identity },
+      context: { workspace, temp, hostPaths, cwd: cwd ?? workspace, disposable: true, identity },
       asker: task.agent ?? caller.name,
       taskId: task.id,
       waitMs,
@@ -69,7 +73,7 @@ export function gateSubject(gate: Gate): Subject {
     handlers: {
       "gate.ask": { read: (params, caller) => gate.authorise(questionOf(params, caller), caller.signal) },
       "gate.settled": {
-        read: (_params, caller) => untilSettled(gate, taskOf(caller).id, caller.signal).then(() => ({})),
+        read: (_params, caller) => untilSettled(gate, taskOfCaller(ledger, caller).id, caller.signal).then(() => ({})),
       },
       "gate.push": { read: ({ ask }, caller) => push(tasks, liveAttemptOf(ledger, caller), ask) },
       "gate.advise": {

@@ -40,6 +40,16 @@ test("a misspelt agent, repository or host is refused, and not judged as some ot
   expect((await colibri.cli("gate", "replay", "--allow-host", "https://example.com")).stderr).toContain("not a URL");
 });
 
+test("a lone surrogate is refused in a policy, and gets a verdict in a call", async () => {
+  const colibri = await startColibri({ files: { "policy/a.cedar": EXAMPLES } });
+  const files = [{ name: "a.cedar", text: "\ud800" }];
+  expect((await refusalOf(colibri.call("gate.replay", { files }))).code).toBe("INVALID_PARAMS");
+  for (const pad of ["", "a".repeat(198), "a".repeat(199)]) {
+    const { decision } = await check(colibri, `${pad}😀\ud800 > /opt/\ud800; curl \udc00`);
+    expect(decision).toBe("require_grant");
+  }
+});
+
 test("the examples in the manual do what it says", async () => {
   const policy = await policyOf(EXAMPLES);
   const verdict = (command, identity) => judge(command, { policy, identity }).rule;

@@ -156,6 +156,10 @@ test("text that is built to take for ever ends", () => {
     `psql ${"a".repeat(big)}`,
     `git clone ${"a.".repeat(big)}`,
     "$(".repeat(2000),
+    `tclsh <<< 'exec ${"a".repeat(big)}'`,
+    `gpg ${"-".repeat(big)}`,
+    `python -c '"/etc/a";${"a().".repeat(big / 4)}'`,
+    `A='${"=".repeat(big)}' ls`,
   ];
   for (const command of hostile) expectSound(judge(command));
 });

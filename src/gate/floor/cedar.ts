@@ -11,15 +11,11 @@ cedar.initSync({ module: readFileSync(wasm as unknown as string) });
 
 type Attributes = Record<string, string | number | boolean | string[]>;
 
-/** One request, in the terms of `schema.cedarschema`. */
-interface Question {
-  action: EffectKind;
-  principal: Attributes & { name: string };
-  resource: Attributes;
-  context: Attributes;
-}
-
-type Decide = (question: Question) => Verdict;
+/** Judges the effects of one call, in the terms of `schema.cedarschema`. */
+type Decide = (
+  principal: Attributes & { name: string },
+  context: Attributes,
+) => (action: EffectKind, resource: Attributes) => Verdict;
 
 interface Rule {
   verdict: Verdict;
@@ -93,7 +89,16 @@ export function compile(files: PolicyFile[]): Decide {
 
   /** Cedar is shown only what some rule mentions, so an answer holds for every request that differs in the rest. */
   const relevant = (attributes: Attributes): Attributes =>
-    Object.fromEntries(Object.entries(attributes).filter(([name]) => mentioned.has(name)));
+    Object.fromEntries(
+      Object.entries(attributes)
+        .filter(([name]) => mentioned.has(name))
+        .map(([name, value]) => [name, typeof value === "string" ? value.toWellFormed() : value]),
+    );
+  const keyOf = (attributes: Attributes): string => {
+    const values: Attributes[string][] = [];
+    for (const name in attributes) if (mentioned.has(name)) values.push(attributes[name] ?? "");
+    return JSON.stringify(values);
+  };
 
   const evaluate = (call: Omit<cedar.StatefulAuthorizationCall, "preparsedPolicySetId">): Verdict => {
     if (parsedSet !== staticPolicies) {
@@ -112,27 +117,23 @@ export function compile(files: PolicyFile[]): Decide {
     return matched.find(({ decision }) => decision !== "require_grant") ?? matched[0] ?? NO_RULE;
   };
 
-  return (question) => {
-    const principal = { type: "Agent", id: namesAgents ? question.principal.name : "" };
-    const resource = { type: "Effect", id: "" };
-    const shown = [question.principal, question.resource, question.context].map(relevant);
-    const key = JSON.stringify([question.action, principal.id, shown]);
-    const known = remembered.get(key);
-    if (known) return known;
-    const [who = {}, what = {}, context = {}] = shown;
-    const entities = [
-      { uid: principal, attrs: who, parents: [] },
-      { uid: resource, attrs: what, parents: [] },
-    ];
-    const verdict = evaluate({
-      principal,
-      action: { type: "Action", id: question.action },
-      resource,
-      context,
-      entities,
-    });
-    if (remembered.size >= REMEMBERED) remembered.clear();
-    remembered.set(key, verdict);
-    return verdict;
+  return (asker, circumstances) => {
+    const principal = { type: "Agent", id: namesAgents ? asker.name.toWellFormed() : "" };
+    const shared = JSON.stringify(principal.id) + keyOf(asker) + keyOf(circumstances);
+    return (action, effect) => {
+      const key = action + keyOf(effect) + shared;
+      const known = remembered.get(key);
+      if (known) return known;
+      const resource = { type: "Effect", id: "" };
+      const entities = [
+        { uid: principal, attrs: relevant(asker), parents: [] },
+        { uid: resource, attrs: relevant(effect), parents: [] },
+      ];
+      const context = relevant(circumstances);
+      const verdict = evaluate({ principal, action: { type: "Action", id: action }, resource, context, entities });
+      if (remembered.size >= REMEMBERED) remembered.clear();
+      remembered.set(key, verdict);
+      return verdict;
+    };
   };
 }

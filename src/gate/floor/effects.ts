@@ -21,6 +21,8 @@ export type Access =
   /** It is deleted with all beneath it. */
   | "purge";
 
+export type Details = Partial<Pick<Effect, "place" | "secret" | "port" | "push">>;
+
 const KINDS: Record<Access, EffectKind> = {
   read: "read",
   search: "read",
@@ -57,14 +59,18 @@ export class Effects {
     return [...this.found.values()];
   }
 
-  add(kind: EffectKind, text: string, program: string, more: Partial<Effect> = {}): void {
+  add(kind: EffectKind, text: string, program: string, more?: Details): void {
     const target = clipEnd(shown(text), MAX_TARGET);
     // A target that is not all there could stand for many, so a grant for it covers only the very same call.
-    const vague = isOpen(text) || text.length > MAX_TARGET || more.place === "unresolved" || kind === "run_download";
+    const vague = isOpen(text) || text.length > MAX_TARGET || more?.place === "unresolved" || kind === "run_download";
     if (vague) this.inputDigest ??= digest(JSON.stringify(this.input) ?? "");
     const key = vague ? `${kind}:${clipEnd(target, 200)}#${this.inputDigest}` : `${kind}:${target}`;
-    const effect: Effect = { kind, target, key, place: "none", program: clipEnd(shown(program), 200), ...more };
-    this.found.set(`${key} ${effect.program} ${effect.place} ${effect.port} ${effect.secret}`, effect);
+    const { place = "none", secret, port, push } = more ?? {};
+    const effect: Effect = { kind, target, key, place, program: clipEnd(shown(program), 200) };
+    if (secret) effect.secret = secret;
+    if (port !== undefined) effect.port = port;
+    if (push) effect.push = push;
+    this.found.set(`${key} ${effect.program} ${place} ${port ?? ""}${secret ? "secret" : ""}`, effect);
   }
 
   /** Records an access, and gives the paths that it may reach. */
@@ -80,7 +86,7 @@ export class Effects {
       const reached = this.places.reach(whole, follows);
       if (!reached) {
         const secret = KINDS[access] === "read" && isSecret(whole.slice(-256), false, this.places.home);
-        this.add(KINDS[access], line, program, { place: "unresolved", ...(secret && { secret }) });
+        this.add(KINDS[access], line, program, { place: "unresolved", secret });
       }
       for (const path of reached ?? []) if (!(follows && STREAM.test(path))) this.record(access, path, program);
       return reached ?? [];
@@ -118,7 +124,7 @@ export class Effects {
     if (place === "outside" && access === "purge" && places.own.some((own) => isWithin(own, path))) place = "colibri";
     const secret = place === "outside" && KINDS[access] === "read" && isSecret(path, access === "search", places.home);
     const target = isWithin(path, HOME) ? `~${path.slice(HOME.length)}` : path;
-    this.add(KINDS[access], target, program, { place, ...(secret && { secret }) });
+    this.add(KINDS[access], target, program, { place, secret });
     if (place !== "workspace" || KINDS[access] !== "delete") return;
     const inside = path.slice(places.workspace.length);
     const sweeping = access === "purge" || path.includes(BELOW) || (isPattern(inside) && inside.endsWith("/*"));

@@ -45,7 +45,8 @@ export class Floor {
   async judge(call: ToolCall, context: CallContext): Promise<Judgement> {
     this.tools ??= await import("./tools.ts");
     const effects = this.tools.effectsOf(call, context, this.own);
-    return (await this.policy()).judgeEffects(effects, { ...context, tool: call.tool });
+    const { disposable, identity } = context;
+    return (await this.policy()).judgeEffects(effects, { tool: call.tool, disposable, identity });
   }
 
   /** The policy in force. */

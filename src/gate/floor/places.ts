@@ -69,6 +69,8 @@ export class Places {
   constructor(scene: Scene, own: string[]) {
     const workspace = posix.resolve(scene.workspace);
     this.mounts = Object.entries(scene.hostPaths ?? { [workspace]: workspace }).sort(([a], [b]) => b.length - a.length);
+    // What is mounted is a directory, however the host reaches it.
+    for (const [root] of this.mounts) this.links.set(root, undefined);
     this.workspace = this.resolve(workspace) ?? workspace;
     this.temp = this.resolve(scene.temp ?? "/tmp") ?? "/tmp";
     this.home = scene.home ?? HOME;
@@ -96,9 +98,10 @@ export class Places {
         current = current.slice(0, Math.max(0, current.lastIndexOf("/")));
         continue;
       }
-      const target = followLast || pending.length > 0 ? this.linkAt(`${current}/${name}`) : undefined;
+      const next = `${current}/${name}`;
+      const target = followLast || pending.length > 0 ? this.linkAt(next) : undefined;
       if (target === undefined) {
-        current += `/${name}`;
+        current = next;
         continue;
       }
       if (++followed > MAX_LINKS || isOpen(target)) return undefined;
@@ -123,10 +126,10 @@ export class Places {
 
   /** The innermost place that holds a resolved path: a workspace lies in Colibri's state, which may lie in `/tmp`. */
   placeOf(path: string): Place {
-    const depth = (root: string): number => (isWithin(path, root) ? root.length : 0);
-    const [workspace, temp] = [depth(this.workspace), depth(this.temp)];
-    const own = Math.max(...this.own.map(depth));
-    if (own > 0 && own >= workspace && own >= temp) return "colibri";
+    const workspace = isWithin(path, this.workspace) ? this.workspace.length : 0;
+    const temp = isWithin(path, this.temp) ? this.temp.length : 0;
+    const depth = Math.max(workspace, temp);
+    for (const root of this.own) if (root.length >= depth && isWithin(path, root)) return "colibri";
     if (workspace > 0) return "workspace";
     if (temp > 0) return "temp";
     return isPattern(path) && this.own.some((root) => mayEnter(path, root)) ? "colibri" : "outside";
@@ -138,11 +141,7 @@ export class Places {
   }
 
   linkAt(path: string): string | undefined {
-    if (!this.links.has(path)) {
-      const read = (onHost: string): string | undefined =>
-        lstatSync(onHost, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(onHost) : undefined;
-      this.links.set(path, this.onHost(path, read));
-    }
+    if (!this.links.has(path)) this.links.set(path, this.onHost(path, readLink));
     return this.links.get(path);
   }
 
@@ -178,6 +177,9 @@ export class Places {
     }
   }
 }
+
+const readLink = (path: string): string | undefined =>
+  lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
 
 /** Whether a pattern could name `root` or something in it, and spells out enough of its last step to mean to. */
 function mayEnter(pattern: string, root: string): boolean {

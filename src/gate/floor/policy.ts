@@ -41,18 +41,18 @@ export const describeEffect = ({ kind, target }: Effect): string => `${DOING[kin
 
 /** Loads Cedar, if nothing has yet. Throws `INVALID_CONFIG`, with the file and line, when a file is broken. */
 export async function loadPolicy(files: PolicyFile[], allowHosts: string[]): Promise<Policy> {
-  const decide = (await import("./cedar.ts")).compile(files);
+  const decideFor = (await import("./cedar.ts")).compile(files);
   const hash = hashPolicy(files, allowHosts);
 
   const judgeEffects = (effects: Effect[], { tool, disposable, identity = {} }: Circumstances): Judgement => {
     const { agent = "", task = "", node = "", repo = "", repoName = repo, capabilities = [] } = identity;
-    const principal = { name: agent, task, node, repo: repoName, capabilities };
-    const context = { tool: tool.toWellFormed(), disposable };
+    const decide = decideFor({ name: agent, task, node, repo: repoName, capabilities }, { tool, disposable });
     const judged = effects.map((effect): JudgedEffect => {
       const { kind, target, place, program, secret = false, port } = effect;
       const standing = kind === "network" && place !== "unresolved" && isStanding(allowHosts, { host: target, port });
       const resource = { target, place, program, secret, port: port ?? 0, standing };
-      return { ...effect, ...decide({ action: kind, principal, resource, context }) };
+      const { decision, rule, reason } = decide(kind, resource);
+      return { ...effect, decision, rule, reason };
     });
     const worst =
       judged.find(({ decision }) => decision === "block") ?? judged.find(({ decision }) => decision !== "allow");

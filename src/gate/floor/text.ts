@@ -19,7 +19,8 @@ export const BELOW = "\ufdd5";
 export const OR_ELSE = "\ufdd6";
 
 /** `${LOG:-out.log}` is its default, or else what the operator has set in its place. */
-export const byDefault = (text: string): string => text.replaceAll(UNKNOWN + OR_ELSE, "");
+export const byDefault = (text: string): string =>
+  text.includes(OR_ELSE) ? text.replaceAll(UNKNOWN + OR_ELSE, "") : text;
 
 /** Whether some part could be anything. */
 export const isOpen = (text: string): boolean => /[\ufdd0-\ufdd3]/.test(text);
@@ -28,7 +29,8 @@ export const isPattern = (text: string): boolean => /[*?[\ufdd4\ufdd5]/.test(tex
 
 /** What a program makes of these inputs, when nothing more is known of it. */
 export function derivedFrom(...inputs: string[]): string {
-  return UNKNOWN + [FETCHED, SECRET].filter((mark) => inputs.some((text) => text.includes(mark))).join("");
+  const carried = (mark: string): string => (inputs.some((text) => text.includes(mark)) ? mark : "");
+  return UNKNOWN + carried(FETCHED) + carried(SECRET);
 }
 
 /** Far more than any path or script that is worth following. */
@@ -39,11 +41,15 @@ export function replaced(text: string, from: string | RegExp, to: string): strin
   return pieces.length * to.length > MAX_TEXT ? derivedFrom(text, to) : pieces.join(to);
 }
 
-export const linesOf = (text: string): string[] => [...new Set(text.split(/[\n\0]/))].filter(Boolean);
+export function linesOf(text: string): string[] {
+  if (/[\n\0]/.test(text)) return [...new Set(text.split(/[\n\0]/))].filter(Boolean);
+  return text === "" ? [] : [text];
+}
 
 export const asLines = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");
 
-export const lastName = (path: string): string => path.split("/").findLast(Boolean) ?? "/";
+export const lastName = (path: string): string =>
+  path.slice(path.lastIndexOf("/") + 1) || (path.split("/").findLast(Boolean) ?? "/");
 
 /** For people and policies. */
 export function shown(text: string): string {

@@ -134,7 +134,7 @@ export function effectsOf(call: ToolCall, scene: Scene & { disposable: boolean }
   const effects = new Effects(new Places(scene, own), call.input);
   const use = BY_NAME.get(call.tool.toLowerCase().replaceAll("_", "")) ?? other;
   try {
-    use({ ...call, effects, disposable: scene.disposable });
+    use({ tool: call.tool, input: call.input, effects, disposable: scene.disposable });
   } catch (error) {
     const why = error instanceof z.ZodError ? "its input has the wrong shape" : messageOf(error);
     effects.add("unknown", `${call.tool} ${UNKNOWN} (${why})`, call.tool);

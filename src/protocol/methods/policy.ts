@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { Judgement } from "../effect.ts";
-import { Name, Nothing } from "../fields.ts";
+import { Name, Nothing, text } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 
-export const PolicyFile = z.object({ name: z.string(), text: z.string() });
+export const PolicyFile = z.object({ name: text(255), text: text(1_000_000) });
 export type PolicyFile = z.infer<typeof PolicyFile>;
 
 const AbsolutePath = z.string().max(4096).startsWith("/", "expected an absolute path");

@@ -11,7 +11,7 @@ import {
 import type { Call } from "../shell/call.ts";
 import { SECRET } from "../text.ts";
 
-const HOME = /\$?(?:::)?env\(HOME\)|\$HOME\b|\(?(?:\w+[.:])?get_?env[ (]"HOME"\)|(?<![\w~=!])~(?=\/|")/gi;
+const HOME = /\$?(?:::)?env\(HOME\)|\$HOME\b|\(?(?:\b\w{1,16}[.:])?get_?env[ (]"HOME"\)|(?<![\w~=!])~(?=\/|")/gi;
 const WORD = /[^\s"'`(){}[\]<>,;|=]+/g;
 const STRING = /"((?:[^"\\]|\\.)*)"|(?<=[(, ])'([^'(][^']*)'|\{([^{}]*)\}/gs;
 /** Tcl and its like give a command as bare words. */

@@ -30,9 +30,9 @@ const LOOKS = anyWord(`print\\w* puts? say echo log assert\\w* expect repr len s
   (base|dir)name (norm|rel|common)\\w* which`);
 /** These hand a path on, or what lies beneath it. */
 const PASSES_ON = anyWord(
-  "\\w*path(name)? home(dir)? join\\w* format expand\\w* resolve new array list for\\w* if elif in not and or return",
+  "\\w*path(name)? home(dir)? join\\w* format expand\\w* resolve new array list find for\\w* if elif in not and or return",
 );
-const LISTS = /^([ir]?glob(Sync)?|walk|listdir|scandir|iterdir|(read|open)dir(Sync)?|find)$/;
+const LISTS = /^([ir]?glob(Sync)?|walk|listdir|scandir|iterdir|(read|open)dir(Sync)?)$/;
 /** These mostly act on memory, or on a file that is open already. */
 const SELDOM_ON_PATHS = /^(write|writelines|dump|copy|append|put|create|save)$/;
 const CLOUD_CLIENT = /\b(import|from) (boto3|kubernetes|docker|google\.cloud|azure|paramiko)\b/;
@@ -52,6 +52,7 @@ export class Paths {
   private readonly listed: string[] = [];
   private readonly followed: string[] = [];
   private usesCloud?: boolean;
+  /** The worst change whose target could not be followed. One that is only guessed from a name counts as a write. */
   private unfollowed?: "write" | "delete";
 
   constructor(call: Call, source: Source) {
@@ -72,8 +73,9 @@ export class Paths {
     const change = DELETES.test(words) ? "delete" : WRITES.test(words) ? "write" : undefined;
     const opens = /^f?open$/.test(name);
     if (!roles && !method && !change && !opens && !LISTS.test(name) && this.named.length === 0) return;
-    call.shell.spend(200);
     const expressions = source.argumentsOf(mention);
+    if (expressions.length === 0 && !roles && !method && !change) return;
+    call.shell.spend((owner === "?" ? 500 : 100) + expressions.join().length * 4);
     const values = expressions.map((expression) => source.value(expression, start));
     const [first = NAME] = values;
     const receiver = source.receiverOf(mention);
@@ -107,7 +109,8 @@ export class Paths {
   finish(): void {
     const { call, source, named, unfollowed } = this;
     for (const path of named) call.use("list", path);
-    const byString = source.strings.some((text) => FUNCTIONS.has(text) && text !== "rm" && text !== "move");
+    // A function may be called by a name in a string.
+    const byString = source.strings.some((text) => FUNCTIONS.has(text));
     const role = unfollowed ?? (byString || /\bgetattr\(/.test(source.code) ? "write" : undefined);
     if (!role) return;
     const fed = /stdin/i.test(source.code) || call.name === "perl" ? linesOf(call.streams.input) : [];
@@ -120,11 +123,12 @@ export class Paths {
 
   private takeAtItsName({ name, owner }: Mention, words: string, role: Role | undefined, values: string[]): void {
     const paths = values.filter(isMachinePath);
-    if (owner === "path" || (!role && LOOKS.test(words))) this.followed.push(...paths);
+    if (owner === "path" || (!role && LOOKS.test(words) && !(name === "find" && owner === "")))
+      this.followed.push(...paths);
     else if (role) {
       for (const path of paths) this.use(role, path);
       if (role === "delete" && owner !== "" && this.deletesRemotely(values)) this.call.effect("change_remote");
-      if (paths.length === 0 && !SELDOM_ON_PATHS.test(name)) this.use(role, NAME);
+      if (paths.length === 0 && !SELDOM_ON_PATHS.test(name)) this.unfollowed ??= "write";
     } else if (!PASSES_ON.test(words)) {
       for (const path of values.slice(1))
         if (isMachinePath(path) && isPrecious(this.call, path)) this.use("write", path);

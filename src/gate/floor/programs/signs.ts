@@ -2,7 +2,8 @@
 import type { Call } from "../shell/call.ts";
 
 /** The words of `deleteAll`, `rm_rf` or `deploy:prod`, in lower case and with spaces between. */
-export const wordsOf = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])|[\W_]+/g, " ").toLowerCase();
+export const wordsOf = (name: string): string =>
+  /^[a-z]*$/.test(name) ? name : name.replace(/([a-z])(?=[A-Z])|[\W_]+/g, "$1 ").toLowerCase();
 
 /** Matches any of these words, each of which may be a pattern, among the result of `wordsOf`. */
 export const anyWord = (words: string): RegExp => new RegExp(`\\b(${words.trim().split(/\s+/).join("|")})\\b`);

@@ -65,7 +65,7 @@ export const SYSTEM: Programs = {
   "keytool mkcert": changesIf(/-(cacerts|(un)?install)\b/),
   getent: changesIf(/shadow/),
   "dbus-send gdbus": changesIf(/--system/),
-  "gpg gpg2": changesIf(/^(?!.*--homedir).*--(export-secret|delete-|import|edit-key|[\w-]*gen(erate)?-key)/),
+  "gpg gpg2": changesIf(/--export-secret|^(?!.*--homedir).*--(delete-|import|edit-key|(\w{1,8}-)?gen(erate)?-key)/),
   "zfs zpool gpart diskutil btrfs nft": onlyLooks("list get status show info iostat history"),
   "systemctl launchctl supervisorctl": onlyLooks(
     "status show cat list list-units list-unit-files is-active is-enabled",

@@ -1,16 +1,30 @@
 import type { Printed, Program, Role } from "../programs/program.ts";
 import { asLines, BELOW, derivedFrom, FETCHED, isExact, LOCAL, NAME, UNKNOWN } from "../text.ts";
 import type { Call } from "./call.ts";
-import { byName, type Options, parseOptions } from "./options.ts";
+import { byName, Options } from "./options.ts";
 import { followSetting } from "./settings.ts";
 
 const ASKS_FOR_HELP = /^--(help|version)$/;
-const indexes = new WeakMap<object, Map<string, unknown>>();
 
-function indexed<Entry>(table: Record<string, Entry> | undefined): Map<string, Entry> {
-  if (!table) return new Map();
-  if (!indexes.has(table)) indexes.set(table, byName(table));
-  return indexes.get(table) as Map<string, Entry>;
+/** A program's entry, in the form that is quick to look things up in. */
+interface Index {
+  roles: Map<string, Role>;
+  valued: string[];
+  verbs: Map<string, Program>;
+  variants: [names: string, variant: Program][];
+}
+
+const indexes = new WeakMap<Program, Index>();
+
+function indexOf(entry: Program): Index {
+  let index = indexes.get(entry);
+  if (!index) {
+    const { options = {}, verbs = {}, when = {} } = entry;
+    const roles = byName(options);
+    index = { roles, valued: [...roles.keys()], verbs: byName(verbs), variants: Object.entries(when) };
+    indexes.set(entry, index);
+  }
+  return index;
 }
 
 /** An option that is not in the table may take a value, so the word after it may not be the operand that it seems. */
@@ -18,28 +32,32 @@ const mayBeValue = (args: string[], position: number): boolean =>
   /^-(?!-(quiet|silent|verbose|offline|locked)?$)[^=]+$/.test(args[position - 1] ?? "");
 
 /** Reads a call's arguments by a program's entry in the table, and records what they come to. */
-export function apply(call: Call, entry: Program, given: string[], inherited = new Map<string, Role>()): void {
+export function apply(call: Call, entry: Program, given: string[], inherited?: Map<string, Role>): void {
   const args = entry.rewrite?.(given) ?? given;
-  const roles = inherited.size > 0 ? new Map([...inherited, ...indexed(entry.options)]) : indexed(entry.options);
-  const options = parseOptions(args, [...roles.keys()], entry.inOrder ?? entry.wraps !== undefined);
-  if (entry.verbs && applyVerbs(call, indexed(entry.verbs), args, options, roles)) return;
-  const variants = Object.entries(entry.when ?? {}).filter(([names]) => options.has(names));
-  const program: Program = Object.assign({}, entry, ...variants.map(([, variant]) => variant));
+  const index = indexOf(entry);
+  const roles = inherited?.size ? new Map([...inherited, ...index.roles]) : index.roles;
+  const valued = roles === index.roles ? index.valued : [...roles.keys()];
+  const options = new Options(args, valued, entry.inOrder ?? entry.wraps !== undefined);
+  if (entry.verbs && applyVerbs(call, index.verbs, args, options, roles)) return;
+  let program = entry;
+  for (const [names, variant] of index.variants) if (options.has(names)) program = { ...program, ...variant };
 
-  const uses = options.given.flatMap(([name, value]): [Role, string][] =>
-    value === undefined ? [] : [[roles.get(name) ?? "mention", value]],
-  );
-  for (const [role, value] of uses) if (role === "chdir") call.use(role, value);
-  for (const [role, value] of uses) if (role !== "chdir") call.use(role, value);
-  for (const [name, value] of options.given) if (value && !roles.has(name)) followSetting(call, name, value);
-  const asksForHelp =
+  for (const [name, value] of options.given)
+    if (value !== undefined && roles.get(name) === "chdir") call.use("chdir", value);
+  for (const [name, value] of options.given) {
+    const role = roles.get(name);
+    if (value === undefined || role === "chdir") continue;
+    call.use(role ?? "mention", value);
+    if (!role) followSetting(call, name, value);
+  }
+  const asksForHelp = (): boolean =>
     call.args.length <= 2 && ASKS_FOR_HELP.test((entry.verbs ? call.args.slice(-1) : given).join(" "));
-  if (program.effect && !asksForHelp) call.effect(program.effect);
+  if (program.effect && !asksForHelp()) call.effect(program.effect);
 
   const { operands: positional = ["mention"], implied, wraps } = program;
   const own = wraps === undefined ? options.operands : options.operands.slice(0, wraps);
   const operands = implied !== undefined && own.length < positional.length ? [...own, implied] : own;
-  for (const [index, text] of operands.entries()) call.use(positional[index] ?? positional.at(-1) ?? "mention", text);
+  for (const [at, text] of operands.entries()) call.use(positional[at] ?? positional.at(-1) ?? "mention", text);
   if (wraps !== undefined) wrap(call, args, options, wraps);
 
   const printed = program.also?.(call, options);
@@ -79,7 +97,7 @@ function wrap(call: Call, args: string[], { operands, positions }: Options, skip
   }
 }
 
-function output({ texts, streams, args }: Call, kind: Printed, operands: string[]): string {
+function output({ texts, streams, line }: Call, kind: Printed, operands: string[]): string {
   switch (kind) {
     case "lines":
       return texts.length > 0 ? texts.join("") : streams.input;
@@ -98,6 +116,6 @@ function output({ texts, streams, args }: Call, kind: Printed, operands: string[
     case "nothing":
       return "";
     case "unknown":
-      return `${derivedFrom(...texts, streams.input, args.join().includes(FETCHED) ? FETCHED : "")}\n`;
+      return `${derivedFrom(...texts, streams.input, line.includes(FETCHED) ? FETCHED : "")}\n`;
   }
 }

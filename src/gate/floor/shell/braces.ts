@@ -9,6 +9,7 @@ export const markBraces = (text: string): string =>
 
 /** The words that marked braces stand for. A sequence such as `{1..9}` stays one word, with a name in it. */
 export function expandBraces(word: string): string[] {
+  if (!/[\ufde1-\ufde3]/.test(word)) return [word];
   const pending = [word];
   const words: string[] = [];
   for (let next = pending.pop(), steps = 0; next !== undefined; next = pending.pop()) {

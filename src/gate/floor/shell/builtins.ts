@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { derivedFrom, isOpen, linesOf, UNKNOWN } from "../text.ts";
 import type { Call } from "./call.ts";
-import { byName, parseOptions } from "./options.ts";
+import { byName, Options } from "./options.ts";
 import { BETWEEN, lookUp } from "./parameters.ts";
 import { followSetting } from "./settings.ts";
 import { assign, type State } from "./state.ts";
@@ -9,7 +9,7 @@ import { assign, type State } from "./state.ts";
 /** A command that changes the shell itself. It gives the states that the shell may be in afterwards. */
 type Builtin = (call: Call) => State[];
 
-const operandsOf = (call: Call, valued = ""): string[] => parseOptions(call.args, valued.split(" ")).operands;
+const operandsOf = (call: Call, valued = ""): string[] => new Options(call.args, valued.split(" ")).operands;
 
 function enter({ shell, state, streams }: Call, directory: string): State[] {
   const { places } = shell.effects;
@@ -18,10 +18,13 @@ function enter({ shell, state, streams }: Call, directory: string): State[] {
   const physical = searched ? undefined : places.resolve(whole);
   // The shell takes `..` before links unless it is told otherwise, so both are followed.
   const logical = physical && posix.resolve(whole);
-  const ends = logical && places.resolve(logical) === physical ? [logical] : [logical ?? UNKNOWN, physical ?? UNKNOWN];
-  const moved = assign(state, "OLDPWD", state.cwd);
-  const variables = new Map([...moved.variables].filter(([name]) => name !== "PWD"));
-  const arrived = ends.map((cwd) => ({ ...moved, variables, cwd }));
+  const ends =
+    logical && (logical === physical || places.resolve(logical) === physical)
+      ? [logical]
+      : [logical ?? UNKNOWN, physical ?? UNKNOWN];
+  const variables = new Map(state.variables).set("OLDPWD", state.cwd);
+  variables.delete("PWD");
+  const arrived = ends.map((cwd) => ({ ...state, variables, cwd }));
   // A failure matters where it would leave the shell outside.
   const sure =
     streams.tested || places.isInside(state.cwd) || physical === places.workspace || physical === places.temp;
@@ -73,7 +76,7 @@ export const BUILTINS: Map<string, Builtin> = byName<Builtin>({
   "export declare typeset local readonly": declare,
   unset: (call) => [setAll(call.state, operandsOf(call), "")],
   read(call) {
-    const options = parseOptions(call.args, "-a -d -i -n -N -p -t -u".split(" "));
+    const options = new Options(call.args, "-a -d -i -n -N -p -t -u".split(" "));
     const names = [...options.operands, ...options.values("-a")];
     const { input } = call.streams;
     const lines = linesOf(input);
@@ -92,7 +95,7 @@ export const BUILTINS: Map<string, Builtin> = byName<Builtin>({
     return [call.state];
   },
   set(call) {
-    const { operands } = parseOptions(
+    const { operands } = new Options(
       call.args.map((arg) => arg.replace(/^\+/, "-")),
       ["-o"],
       true,

@@ -1,5 +1,5 @@
-import type { Effect, EffectKind } from "../../../protocol/effect.ts";
-import type { Access } from "../effects.ts";
+import type { EffectKind } from "../../../protocol/effect.ts";
+import type { Access, Details } from "../effects.ts";
 import { OTHER, OWN_CODE } from "../programs/other.ts";
 import type { Role } from "../programs/program.ts";
 import { takeScriptAtItsWord } from "../programs/signs.ts";
@@ -16,26 +16,25 @@ export class Call {
   /** The program's name, without its directory. */
   readonly name: string;
   readonly args: string[];
+  /** Its name and arguments, as text. */
+  readonly line: string;
   state: State;
   /** The text of the files that it has read. */
   readonly texts: string[] = [];
   private readonly word: string;
 
-  constructor(shell: Shell, [word = "", ...args]: string[], state: State, streams: Streams) {
+  constructor(shell: Shell, argv: string[], state: State, streams: Streams) {
     this.shell = shell;
     this.streams = streams;
-    this.word = word;
-    this.name = lastName(word);
-    this.args = args;
+    this.word = argv[0] ?? "";
+    this.name = lastName(this.word);
+    this.args = argv.slice(1);
+    this.line = this.args.length > 0 ? `${this.name} ${this.args.join(" ")}` : this.name;
     this.state = state;
   }
 
   get isKnown(): boolean {
     return this.shell.findProgram(this.name) !== undefined;
-  }
-
-  get line(): string {
-    return [this.name, ...this.args].join(" ");
   }
 
   start(): void {
@@ -72,7 +71,7 @@ export class Call {
   }
 
   /** The command as a whole has this effect. */
-  effect(kind: EffectKind, more?: Partial<Effect>): void {
+  effect(kind: EffectKind, more?: Details): void {
     this.shell.effects.add(kind, this.line, this.name, kind === "control" ? { place: "colibri" } : more);
   }
 

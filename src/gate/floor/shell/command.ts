@@ -23,11 +23,11 @@ export function runCommand(shell: Shell, node: Command, state: State, outer: Str
   shell.spend(state.variables.size * 10);
   const streams: Streams = { ...outer, readers: [] };
   const words = new Words(shell, state, streams);
-  const program = node.name ? words.fields(node.name).map(byDefault) : [];
-  const args = node.args.flatMap((word) =>
-    word.type === "Word" ? words.fields(word) : `${word.name}=${assignedValue(word, state, words)}`,
-  );
-  const argv = [...program, ...args];
+  const argv = node.name ? words.fields(node.name).map(byDefault) : [];
+  for (const word of node.args) {
+    if (word.type === "Word") for (const field of words.fields(word)) argv.push(field);
+    else argv.push(`${word.name}=${assignedValue(word, state, words)}`);
+  }
   const assignments = node.prefix.filter((item) => item.type === "Assignment");
   let prepared = words.state;
   for (const assignment of assignments) {
@@ -56,7 +56,9 @@ export function runCommand(shell: Shell, node: Command, state: State, outer: Str
 }
 
 function dispatch(shell: Shell, argv: string[], state: State, streams: Streams): State[] {
-  const [name = "", ...args] = argv;
+  const call = new Call(shell, argv, state, streams);
+  const name = argv[0] ?? "";
+  const { args } = call;
   if ((name === "builtin" || name === "command") && BUILTINS.has(args[0] ?? "")) {
     return shell
       .nested(() => dispatch(shell, args, { ...state, functions: new Map() }, streams))
@@ -64,7 +66,6 @@ function dispatch(shell: Shell, argv: string[], state: State, streams: Streams):
   }
   const body = state.functions.get(name);
   const builtin = BUILTINS.get(name);
-  const call = new Call(shell, argv, state, streams);
   // A function may have been unset, so the builtin or program of its name counts too.
   if (!builtin && (!body || call.isKnown)) call.start();
   const called = body ? callFunction(shell, body, args, state, streams) : [];

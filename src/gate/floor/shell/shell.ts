@@ -1,11 +1,11 @@
 import { type ParsedScript, type ProcessSubstitutionPart, parse } from "unbash";
 import { clipEnd } from "../../../protocol/clip.ts";
 import type { Access, Effects } from "../effects.ts";
-import { OWN } from "../places.ts";
 import type { Program } from "../programs/program.ts";
 import { asPattern, derivedFrom, FETCHED, isPattern, LOCAL, matches, SECRET, UNKNOWN } from "../text.ts";
 import { Call } from "./call.ts";
-import { type FunctionBody, type State, startState, union } from "./state.ts";
+import { followSetting } from "./settings.ts";
+import { assign, type FunctionBody, type State, startState, union } from "./state.ts";
 import { sequence, walk } from "./walk.ts";
 
 type FindProgram = (name: string) => Program | undefined;
@@ -51,17 +51,13 @@ export class Shell {
   /** Throws when the command is past the limits. */
   analyse(command: string | string[], cwd: string, environment: Record<string, string>): void {
     const { home, temp } = this.effects.places;
-    const state = startState(cwd, {
-      HOME: home,
-      TMPDIR: temp,
-      SHELL: "/bin/sh",
-      XDG_CONFIG_HOME: `${home}/.config`,
-      XDG_STATE_HOME: `${home}/.local/state`,
-      COLIBRI_HOME: OWN,
-      COLIBRI_DAEMON_SOCKET: `${OWN}/colibri.sock`,
-      ...environment,
-    });
     const streams: Streams = { input: "", output: [] };
+    let state = startState(cwd, home, temp);
+    for (const [name, value] of Object.entries(environment)) {
+      this.spend(state.variables.size * 10);
+      followSetting(new Call(this, ["env"], state, streams), name, value);
+      state = assign(state, name, value, true);
+    }
     if (typeof command === "string") this.finish(this.run(command, state, streams), streams);
     else new Call(this, command, state, streams).start();
     // Something that the analysis cannot see may call them.

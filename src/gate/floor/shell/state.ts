@@ -1,4 +1,5 @@
 import type { CompoundCommand, CompoundList, Redirected } from "unbash";
+import { OWN } from "../places.ts";
 import { derivedFrom, UNKNOWN } from "../text.ts";
 
 export type FunctionBody = CompoundCommand | Redirected | CompoundList;
@@ -26,10 +27,24 @@ export function assign(state: State, name: string, value: string, exports = fals
   return { ...state, variables: new Map(state.variables).set(name, value), exported };
 }
 
-export function startState(cwd: string, environment: Record<string, string>): State {
-  const variables = new Map(Object.entries(environment));
-  const exported = new Set(variables.keys());
-  return { cwd, variables, exported, shadowed: new Map(), functions: new Map(), parameters: ["sh"], traps: [] };
+let usual: State | undefined;
+
+/** How a call's shell starts. Most start alike but for their directory. */
+export function startState(cwd: string, home: string, temp: string): State {
+  if (usual?.variables.get("HOME") !== home || usual.variables.get("TMPDIR") !== temp) {
+    const variables = new Map([
+      ["HOME", home],
+      ["TMPDIR", temp],
+      ["SHELL", "/bin/sh"],
+      ["XDG_CONFIG_HOME", `${home}/.config`],
+      ["XDG_STATE_HOME", `${home}/.local/state`],
+      ["COLIBRI_HOME", OWN],
+      ["COLIBRI_DAEMON_SOCKET", `${OWN}/colibri.sock`],
+    ]);
+    const exported = new Set(variables.keys());
+    usual = { cwd, variables, exported, shadowed: new Map(), functions: new Map(), parameters: ["sh"], traps: [] };
+  }
+  return { ...usual, cwd };
 }
 
 /** How a new shell starts out from this one. */
@@ -69,6 +84,7 @@ export function widen(a: State, b: State): State {
 }
 
 export function union(states: State[]): State[] {
+  if (states.length < 2) return states;
   const distinct: State[] = [];
   for (const state of states) {
     if (distinct.some((other) => sameState(state, other))) continue;

@@ -164,15 +164,22 @@ function andOr(shell: Shell, { commands, operators }: AndOr, from: State[], stre
       else states = union([...states, ...(/^(true|:|echo)$/.test(nameOf(command) ?? "") ? [] : after)]);
       continue;
     }
-    failed = union([...failed, ...states]);
+    failed = union(failed.concat(states));
     states = walk(shell, command, states, inner);
     if (operators[index] === "&&" && /^(\[|test|false|grep|which|command)$/.test(nameOf(command) ?? "["))
       skipped.push(...states);
   }
-  const matters = ({ cwd, variables }: State): boolean =>
-    (!shell.effects.places.isInside(cwd) && !states.some((state) => state.cwd === shell.effects.places.workspace)) ||
-    states.some((state) =>
-      [...variables].some(([name, value]) => !/^(OLDPWD|DIRSTACK)$/.test(name) && state.variables.get(name) !== value),
-    );
-  return [...states, ...skipped, ...failed.filter(matters)];
+  const { places } = shell.effects;
+  const matters = (before: State): boolean =>
+    (!places.isInside(before.cwd) && !states.some(({ cwd }) => cwd === places.workspace)) ||
+    states.some((after) => changesVariable(before, after));
+  return states.concat(skipped, failed.filter(matters));
+}
+
+function changesVariable(before: State, after: State): boolean {
+  if (before.variables === after.variables) return false;
+  for (const [name, value] of before.variables) {
+    if (after.variables.get(name) !== value && name !== "OLDPWD" && name !== "DIRSTACK") return true;
+  }
+  return false;
 }

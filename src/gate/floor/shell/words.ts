@@ -9,7 +9,8 @@ import { assign, type State } from "./state.ts";
 const QUOTED = "\ufde4";
 
 /** The marks of this file's own work mean nothing when a script brings them. */
-const literal = (text: string): string => text.replace(/[\ufde0-\ufde4]/g, UNKNOWN);
+const literal = (text: string): string =>
+  /[\ufde0-\ufde4]/.test(text) ? text.replace(/[\ufde0-\ufde4]/g, UNKNOWN) : text;
 
 /** Expands words as the shell would in one state, and analyses the commands inside them. */
 export class Words {
@@ -52,6 +53,7 @@ export class Words {
   }
 
   private tilde(word: Word, text: string): string {
+    if (!text.includes("~")) return text;
     // Bash also expands it after the `=` of an argument that looks like an assignment, such as `of=~/disk`.
     const found = /^(\w+=)?~([\w.+-]*)(?=\/|$)/.exec(text);
     if (!found || !(word.text.startsWith(found[0]) || word.text.startsWith("{"))) return text;
