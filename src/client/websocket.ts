@@ -6,6 +6,20 @@ import { Client, type Dial } from "./client.ts";
 
 const OPEN_DEADLINE_MS = 10_000;
 
+function explain(url: string, cause: string | undefined): string {
+  const why = cause ? ` (${cause.replace(/^.* failed: /, "")})` : "";
+  if (/certificate/i.test(why)) {
+    return `The certificate at ${url} is not trusted${why}. Pin the right one with --fingerprint.`;
+  }
+  if (/WRONG_VERSION_NUMBER/.test(why)) {
+    return `What answers at ${url} does not speak TLS. A gateway on loopback or in a tunnel is at ws://.`;
+  }
+  if (url.startsWith("ws:") && /Connection ended/.test(why)) {
+    return `What answers at ${url} hung up. A gateway with TLS is at wss://.`;
+  }
+  return `No gateway answers at ${url}${why}. Is gateway.mode "local" there?`;
+}
+
 /** `open` makes the socket, where that takes more than its address. */
 export function dialWebSocket(url: string, open: () => WebSocket = () => new WebSocket(url)): Dial {
   return (handler) =>
@@ -13,13 +27,7 @@ export function dialWebSocket(url: string, open: () => WebSocket = () => new Web
       const socket = open();
       const fail = (cause?: string): void => {
         clearTimeout(deadline);
-        const why = cause ? ` (${cause.replace(/^.* failed: /, "")})` : "";
-        const problem = /certificate/i.test(why)
-          ? `The certificate at ${url} is not trusted${why}. Pin the right one with --fingerprint.`
-          : /WRONG_VERSION_NUMBER/.test(why)
-            ? `What answers at ${url} does not speak TLS. A gateway on loopback or in a tunnel is at ws://.`
-            : `No gateway answers at ${url}${why}. Is gateway.mode "local" there?`;
-        reject(new ColibriError("UNAVAILABLE", problem));
+        reject(new ColibriError("UNAVAILABLE", explain(url, cause)));
       };
       const deadline = setTimeout(() => {
         fail("timed out");

@@ -3,7 +3,8 @@ import { dirname } from "node:path";
 
 /** Whether `path` is `directory` or lies beneath it. Both must be absolute and normalised. */
 export function isWithin(path: string, directory: string): boolean {
-  return path === directory || path.startsWith(directory.endsWith("/") ? directory : `${directory}/`);
+  if (!path.startsWith(directory)) return false;
+  return path.length === directory.length || path[directory.length] === "/" || directory.endsWith("/");
 }
 
 export function syncPath(path: string): void {

@@ -1,7 +1,8 @@
+import { realpathSync } from "node:fs";
 import { hostname, machine, release, type } from "node:os";
 import type { Inventory } from "../protocol/methods/operations.ts";
 import { run } from "./run.ts";
-import { ownEnv, VERSION } from "./self.ts";
+import { ownEnv, SELF, VERSION } from "./self.ts";
 
 const PROBE_TIMEOUT_MS = 10_000;
 const PACKAGE_MANAGERS = ["pkg", "apt", "dnf", "brew", "pacman", "apk", "zypper"];
@@ -28,11 +29,14 @@ export function probeCapabilities(): string[] {
   return [...TOOLS.filter(which), ...(["llama-server", "llama-cli"].some(which) ? ["llama.cpp"] : [])];
 }
 
-async function firstLine([program = "", ...args]: string[]): Promise<string | null> {
+/** With `onOwnBun`, a script runs as the runner would run it, whatever Node this machine has. */
+async function firstLine([program = "", ...args]: string[], onOwnBun = false): Promise<string | null> {
   const path = which(program);
   if (!path) return null;
-  const options = { cwd: "/", env: ownEnv(), timeoutMs: PROBE_TIMEOUT_MS, maxBytes: 65_536 };
-  const ran = await run([path, ...args], options).catch(() => undefined);
+  const bun = onOwnBun && /\.m?js$/.test(realpathSync(path));
+  const env = { ...ownEnv(), BUN_BE_BUN: bun ? "1" : undefined };
+  const options = { cwd: "/", env, timeoutMs: PROBE_TIMEOUT_MS, maxBytes: 65_536 };
+  const ran = await run(bun ? [SELF, path, ...args] : [path, ...args], options).catch(() => undefined);
   return ran?.exitCode === 0 ? ((ran.stdout || ran.stderr).trim().split("\n")[0] ?? null) : null;
 }
 
@@ -42,7 +46,7 @@ export async function takeInventory(
 ): Promise<Omit<Inventory, "capabilities">> {
   const { COLIBRI_HOST, HOSTNAME, PI_BIN, ZOT_BIN } = process.env;
   const version = (name: string, path?: string): Promise<string | null> =>
-    firstLine([...(path ? [path] : (commandOf(name) ?? [name])), "--version"]);
+    firstLine([...(path ? [path] : (commandOf(name) ?? [name])), "--version"], name === "pi");
   const [node, npm, prefix, pi, zot, claude, codex, git] = await Promise.all([
     version("node"),
     version("npm"),

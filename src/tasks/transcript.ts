@@ -8,7 +8,13 @@ const PAGE_ENTRIES = 1000;
 const PAGE_BYTES = 1024 * 1024;
 
 /** Adds to a task's transcript, and drops its oldest entries once it passes `log_limit`. */
-export function appendTranscript(tasks: Tasks, tx: Tx, attempt: AttemptRow, event: TranscriptEvent, at: number): void {
+export function appendTranscript(
+  tasks: Tasks,
+  tx: Tx,
+  attempt: Pick<AttemptRow, "task" | "number">,
+  event: TranscriptEvent,
+  at: number,
+): void {
   const text = JSON.stringify(event);
   const last = tx.get<{ position: number }>(
     "SELECT position FROM transcript WHERE task = ? ORDER BY no DESC LIMIT 1",

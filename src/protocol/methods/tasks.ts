@@ -104,7 +104,7 @@ export const taskMethods = {
     result: z.object({ task: Task, entries: z.array(TranscriptEntry), more: z.boolean() }),
   },
   "task.diff": {
-    help: "Show a task's saved work as a patch against its base",
+    help: "Show a task's changes as a patch against its base: those so far if it is running, else its saved work",
     scopes: ["read"],
     params: z.strictObject({ id: TaskId, stat: z.boolean().optional() }),
     result: z.object({ diff: z.string(), truncated: z.boolean() }),
