@@ -1,0 +1,40 @@
+import { join } from "node:path";
+import { removeTree } from "../../../src/host/files.ts";
+import { scratch } from "../../../test/support/scratch.ts";
+import type { Case } from "../scene.ts";
+import { finished } from "./tasks.ts";
+
+export const operationCases: Record<string, Case> = {
+  async landing(on) {
+    const { id } = await finished(on);
+    await on.call("landing.propose", { id, into: "main", url: "https://example.com/pull/1" });
+    const { landings } = await on.call("landing.start", { ids: [(await finished(on)).id] });
+    const { landing } = await on.call("landing.wait", { id: landings[0].id });
+    if (landing.state !== "landed") throw new Error(landing.detail);
+    await on.cli("land", (await finished(on)).id);
+  },
+
+  async notices(on) {
+    await on.call("notify.test");
+    await on.cli("notify test");
+  },
+
+  async retention(on) {
+    await on.call("retention.sweep");
+    await on.cli("gc");
+  },
+
+  async "the audit"(on) {
+    const { intact, problem } = await on.call("audit.verify");
+    if (!intact) throw new Error(problem);
+    await on.cli("audit verify");
+  },
+
+  async backups(on) {
+    const directory = scratch();
+    const file = join(directory, "backup.tar.gz");
+    await on.cli("backup", file);
+    await on.cli("restore", file, { env: { COLIBRI_HOME: join(directory, "restored") } });
+    removeTree(directory);
+  },
+};
