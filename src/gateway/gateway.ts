@@ -12,14 +12,11 @@ import { Access } from "./access.ts";
 import type { Tls } from "./certificate.ts";
 import { foreignSign } from "./origins.ts";
 import { Pairings } from "./pairings.ts";
+import { makeRoom } from "./strangers.ts";
 import { Visitor } from "./visitor.ts";
 
 /** A client that leaves more than this unread is dropped. */
 const MAX_BACKLOG_BYTES = 16 * 1024 * 1024;
-const MOST_STRANGERS_AN_ADDRESS = 32;
-/** The server has one frame limit for all, so each stranger can hold a frame of the full size until it is refused. */
-const MOST_STRANGERS = 128;
-const TRY_AGAIN_LATER = 1013;
 const SILENCE_SECONDS = 30;
 const SERVICE_RESTART = 1012;
 
@@ -132,10 +129,12 @@ export class Gateway {
         closeOnBackpressureLimit: true,
         idleTimeout: SILENCE_SECONDS,
         open: (socket) => {
+          makeRoom(this.visitors);
           this.visitors.add(socket.data);
           socket.data.opened(socket);
         },
         message: (socket, message) => socket.data.receive(String(message)),
+        ping: (socket) => socket.data.pinged(),
         drain: (socket) => socket.data.drain(),
         close: (socket) => {
           this.visitors.delete(socket.data);
@@ -153,12 +152,6 @@ export class Gateway {
     if (!request.headers.has("upgrade")) return (await this.pages?.(request)) ?? refuse(404, "Nothing is here.");
 
     const address = server.requestIP(request)?.address ?? "";
-    const strangers = [...this.visitors].filter((visitor) => !visitor.isAdmitted);
-    if (strangers.filter((visitor) => visitor.address === address).length >= MOST_STRANGERS_AN_ADDRESS) {
-      return refuse(429, "Too many connections have yet to sign in.");
-    }
-    // The one that has been silent longest makes room, so that idle connections cannot keep everyone out.
-    if (strangers.length >= MOST_STRANGERS) strangers.find((visitor) => !visitor.greeted)?.close(TRY_AGAIN_LATER);
     return server.upgrade(request, { data: new Visitor(this, address) }) ? undefined : refuse(400, "Not a WebSocket.");
   }
 }

@@ -7,7 +7,8 @@ import { tokenByHash } from "./tokens.ts";
 const LIFE_MS = 10 * 60_000;
 /** A stranger must not be able to fill the log. */
 const ANNOUNCE_EVERY_MS = 2000;
-const MOST_WAITING = 64;
+/** Half of the connections that may have yet to sign in. */
+const MOST_WAITING = 16;
 const MOST_FROM_AN_ADDRESS = 8;
 
 export interface Pairing {

@@ -37,7 +37,7 @@ export class Visitor implements Peer {
   opened(socket: ServerWebSocket<Visitor>): void {
     this.socket = socket;
     this.release = this.gateway.ground.clock.after(FIRST_FRAME_DEADLINE_MS, () =>
-      this.turnAway(null, new ColibriError("TIMEOUT", "No connect frame came in time.")),
+      this.throwOut(new ColibriError("TIMEOUT", "No connect frame came in time.")),
     );
   }
 
@@ -45,11 +45,11 @@ export class Visitor implements Peer {
     if (this.gone.signal.aborted) return;
     if (this.handler) {
       this.handler.receive(text);
-    } else if (this.greeted) {
-      this.turnAway(null, new ColibriError("UNAUTHENTICATED", "Wait for the reply to connect."));
     } else if (Buffer.byteLength(text) > MAX_FIRST_FRAME_BYTES) {
       const limit = `The first frame may take at most ${MAX_FIRST_FRAME_BYTES} bytes.`;
-      this.turnAway(null, new ColibriError("FRAME_TOO_LARGE", limit));
+      this.throwOut(new ColibriError("FRAME_TOO_LARGE", limit));
+    } else if (this.greeted) {
+      this.turnAway(null, new ColibriError("UNAUTHENTICATED", "Wait for the reply to connect."));
     } else {
       this.greeted = true;
       this.release();
@@ -70,6 +70,17 @@ export class Visitor implements Peer {
 
   drain(): void {
     if (this.gone.signal.aborted || !this.socket?.getBufferedAmount()) for (const go of this.waiting.splice(0)) go();
+  }
+
+  /** The server answers each ping by itself, and a stranger must not make it hoard those answers. */
+  pinged(): void {
+    if (!this.isAdmitted && this.socket?.getBufferedAmount()) this.drop();
+  }
+
+  /** Ends it with no closing handshake, during which the server would keep what it had received. */
+  drop(): void {
+    this.socket?.terminate();
+    this.closed();
   }
 
   close(code = NORMAL_CLOSE): void {
@@ -119,6 +130,13 @@ export class Visitor implements Peer {
   private turnAway(id: RequestId | null, error: unknown): void {
     this.reply({ type: "res", id, ok: false, error: toWireError(error) });
     this.close(POLICY_VIOLATION);
+  }
+
+  /** Turns away one that may have sent much. The server sends the reply only once the present callback is over. */
+  private throwOut(error: ColibriError): void {
+    this.reply({ type: "res", id: null, ok: false, error: toWireError(error) });
+    this.closed();
+    setImmediate(() => this.drop());
   }
 
   private reply(frame: ResponseFrame): void {
