@@ -6,25 +6,26 @@ import { git } from "../../host/git.ts";
 import { MAX_TAR_BYTES, packTar, packTaskFiles } from "../../host/tar.ts";
 import { attemptDirectory, taskDirectory } from "../../host/task-directory.ts";
 import type { Ground, Handlers } from "../../ledger/subject.ts";
-import { commitsOf, type RepoSpec } from "../../protocol/attempt-spec.ts";
+import { commitsOf } from "../../protocol/attempt-spec.ts";
 import { CHUNK_BYTES, OUTBOUND } from "../../protocol/away.ts";
 import type { Caller } from "../../protocol/caller.ts";
 import { ColibriError } from "../../protocol/errors.ts";
 import type { Result } from "../../protocol/methods.ts";
 import { formatSize } from "../../protocol/wording.ts";
 import { liveAttemptOf, specOf } from "../../tasks/attempt-row.ts";
+import { withSubmodules } from "../../tasks/repos/submodules.ts";
 
 const GZIP_FIRST_BYTE = 0x1f;
 
 /** A bare pack, since a bundle cannot hold the history of a shallow clone. */
-async function packCommits(repo: RepoSpec, have: string[], root: string): Promise<void> {
+async function packCommits(mirror: string, commits: string[], have: string[], root: string): Promise<void> {
   const lines = (words: string[]): { stdin: Buffer } => ({
     stdin: Buffer.from(words.map((word) => `${word}\n`).join("")),
   });
-  const found = await git(repo.mirror, ["cat-file", "--batch-check=%(objectname) %(objecttype)"], lines(have));
+  const found = await git(mirror, ["cat-file", "--batch-check=%(objectname) %(objecttype)"], lines(have));
   const shared = [...found.matchAll(/^(\w+) commit$/gm)].map(([, commit]) => `^${commit}`);
   const args = ["pack-objects", "--quiet", "--revs", "--delta-base-offset", join(root, "commits")];
-  const name = await git(repo.mirror, args, lines([...commitsOf(repo), ...shared]));
+  const name = await git(mirror, args, lines([...commits, ...shared]));
   renameSync(join(root, `commits-${name}.pack`), join(root, "commits.pack"));
 }
 
@@ -41,12 +42,14 @@ export function transferHandlers({ ledger, paths }: Ground): Handlers {
     const root = rootOf(caller);
     const { repo, taskId } = specOf(liveAttemptOf(ledger, caller));
     for (const file of OUTBOUND) rmSync(join(root, file), { force: true });
-    if (repo && !commitsOf(repo).every((commit) => have.includes(commit))) await packCommits(repo, have, root);
+    const commits = repo ? await withSubmodules(repo.mirror, commitsOf(repo)) : [];
+    if (repo && !commits.every((commit) => have.includes(commit))) await packCommits(repo.mirror, commits, have, root);
     if (repo) await packTar(join(root, "copies.tar"), repo.source, repo.copy, ["-h"]);
     await packTaskFiles(join(root, "files.tar"), taskDirectory(paths.state, taskId), repo !== undefined);
     const shallow = repo && join(repo.mirror, "shallow");
     return {
       files: OUTBOUND.filter((file) => existsSync(join(root, file))),
+      commits,
       shallow: shallow && existsSync(shallow) ? readFileSync(shallow, "utf8") : "",
     };
   };

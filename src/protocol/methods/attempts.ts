@@ -54,6 +54,7 @@ export const attemptMethods = {
     params: z.strictObject({ have: z.array(z.string().regex(/^[0-9a-f]{40,64}$/)).max(1000) }),
     result: z.object({
       files: z.array(z.enum(OUTBOUND)),
+      commits: z.array(z.string()).describe("Those that the runner then has, with their submodules'"),
       shallow: z.string().describe("The commits whose parents the repository lacks"),
     }),
   },

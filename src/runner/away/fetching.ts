@@ -14,8 +14,9 @@ import { entriesOf } from "../../host/entries.ts";
 import { removeTree } from "../../host/files.ts";
 import { git } from "../../host/git.ts";
 import { unpackTar } from "../../host/tar.ts";
-import { commitsOf, type RepoSpec } from "../../protocol/attempt-spec.ts";
+import type { RepoSpec } from "../../protocol/attempt-spec.ts";
 import type { OUTBOUND } from "../../protocol/away.ts";
+import type { Result } from "../../protocol/methods.ts";
 import type { Attempt } from "../attempt.ts";
 
 const MOST_NAMED = 200;
@@ -33,7 +34,7 @@ function newestCommits(repo: RepoSpec): string[] {
 }
 
 /** Other runners share the mirror, so each step is one that can happen twice at once. */
-async function addToMirror(repo: RepoSpec, pack: string, shallow: string): Promise<void> {
+async function addToMirror(repo: RepoSpec, pack: string, { commits, shallow }: Result<"attempt.pack">): Promise<void> {
   const { mirror, base } = repo;
   mkdirSync(dirname(mirror), { recursive: true });
   const staging = mkdtempSync(`${mirror}.`);
@@ -54,7 +55,7 @@ async function addToMirror(repo: RepoSpec, pack: string, shallow: string): Promi
     removeTree(staging);
   }
   mkdirSync(marksOf(repo), { recursive: true });
-  for (const commit of commitsOf(repo)) writeFileSync(join(marksOf(repo), commit), "");
+  for (const commit of commits) writeFileSync(join(marksOf(repo), commit), "");
 }
 
 async function download({ daemon, directory, signal }: Attempt, file: (typeof OUTBOUND)[number]): Promise<string> {
@@ -74,11 +75,11 @@ export async function fetchInputs(attempt: Attempt): Promise<void> {
   const { repo } = attempt.spec;
   // A node keeps a mirror by when it was last used.
   if (repo && existsSync(repo.mirror)) utimesSync(repo.mirror, new Date(), new Date());
-  const { files, shallow } = await attempt.daemon.call("attempt.pack", { have: repo ? newestCommits(repo) : [] });
-  for (const file of files) {
+  const packed = await attempt.daemon.call("attempt.pack", { have: repo ? newestCommits(repo) : [] });
+  for (const file of packed.files) {
     const path = await download(attempt, file);
     if (file === "files.tar") await unpackTar(path, attempt.task.root);
-    else if (repo) await (file === "copies.tar" ? unpackTar(path, repo.source) : addToMirror(repo, path, shallow));
+    else if (repo) await (file === "copies.tar" ? unpackTar(path, repo.source) : addToMirror(repo, path, packed));
     rmSync(path);
   }
 }
