@@ -3,7 +3,7 @@ import type { Config } from "../config/schema.ts";
 import { probeCapabilities } from "../host/inventory.ts";
 import { VERSION } from "../host/self.ts";
 import { ColibriError } from "../protocol/errors.ts";
-import { type CanvasAction, type Hello, type Order, RUN_TASKS } from "../protocol/methods/nodes.ts";
+import { type Hello, type Order, type Press, RUN_TASKS } from "../protocol/methods/nodes.ts";
 import { type CommandParams, type NodeCommand, parseCommand } from "../protocol/node-commands.ts";
 import { findBrowser } from "./canvas/browser.ts";
 import { Canvas } from "./canvas/canvas.ts";
@@ -16,7 +16,7 @@ import { systemRun } from "./system-run.ts";
 const KEPT_RESULTS = 100;
 
 type Commands = {
-  [Command in NodeCommand]: (params: CommandParams<Command>, deadline: AbortSignal) => Promise<unknown>;
+  [Command in NodeCommand]: (params: CommandParams<Command>, deadline: AbortSignal, order: string) => Promise<unknown>;
 };
 
 /** What this machine does for its gateway. Its owner's settings decide that, whatever the gateway sends. */
@@ -28,8 +28,8 @@ export class Abilities {
   private readonly config: Config;
   private readonly runners: Runners;
 
-  constructor(config: Config, directory: string, runners: Runners, onAction: (action: CanvasAction) => void) {
-    const canvas = new Canvas(config.node.browser, directory, onAction);
+  constructor(config: Config, directory: string, runners: Runners, onPress: (press: Press) => void) {
+    const canvas = new Canvas(config.node.browser, directory, onPress);
     this.config = config;
     this.runners = runners;
     this.canvas = canvas;
@@ -41,7 +41,8 @@ export class Abilities {
       "canvas.navigate": ({ url }, deadline) => canvas.inTurn(deadline, () => canvas.navigate(url)),
       "canvas.eval": ({ javaScript }, deadline) => canvas.inTurn(deadline, () => canvas.evaluate(javaScript)),
       "canvas.snapshot": (params, deadline) => canvas.inTurn(deadline, () => canvas.snapshot(params)),
-      "canvas.a2ui.push": ({ messages }, deadline) => canvas.inTurn(deadline, () => canvas.push(messages)),
+      "canvas.a2ui.push": ({ messages }, deadline, order) =>
+        canvas.inTurn(deadline, () => canvas.push(messages, order)),
       "canvas.a2ui.reset": (_params, deadline) => canvas.inTurn(deadline, () => canvas.navigate("about:blank")),
     };
   }
@@ -82,13 +83,13 @@ export class Abilities {
     return [...Object.keys(this.commands).filter(isOn), ...(tasks ? [RUN_TASKS] : [])];
   }
 
-  private async carryOut({ command, params, timeoutMs }: Order): Promise<unknown> {
+  private async carryOut({ id, command, params, timeoutMs }: Order): Promise<unknown> {
     if (command === "node.probe") return this.hello();
     if (!this.offered().includes(command)) throw new ColibriError("FORBIDDEN", `${command} is not enabled here.`);
     if (command === RUN_TASKS) return this.runners.keep(params);
     const deadline = AbortSignal.any([this.stopping.signal, ...(timeoutMs ? [AbortSignal.timeout(timeoutMs)] : [])]);
     const act = <Command extends NodeCommand>(name: Command): Promise<unknown> =>
-      this.commands[name](parseCommand(name, params), deadline);
+      this.commands[name](parseCommand(name, params), deadline, id);
     return act(command as NodeCommand).catch((error: unknown) => {
       throw deadline.aborted ? new ColibriError("TIMEOUT", `${command} did not finish in ${timeoutMs} ms.`) : error;
     });

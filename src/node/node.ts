@@ -4,6 +4,7 @@ import { dialGateway, fingerprintOf, openGateway } from "../client/gateway.ts";
 import { isOutOfReach } from "../client/link.ts";
 import type { Paths } from "../config/paths.ts";
 import type { Config } from "../config/schema.ts";
+import { backoffMs } from "../host/backoff.ts";
 import { hashOf, pairingCode } from "../host/tokens.ts";
 import { ColibriError, hasCode, messageOf, toWireError } from "../protocol/errors.ts";
 import type { Order, PairedNode } from "../protocol/methods/nodes.ts";
@@ -34,8 +35,8 @@ export class NodeProcess {
     this.identity = identity;
     this.tell = tell;
     const runners = new Runners(paths, this.directory, config, identity);
-    this.abilities = new Abilities(config, this.directory, runners, (action) => {
-      this.client?.call("node.action", action).catch(() => {});
+    this.abilities = new Abilities(config, this.directory, runners, (press) => {
+      this.client?.call("node.action", press).catch(() => {});
     });
   }
 
@@ -56,7 +57,7 @@ export class NodeProcess {
         }
         if (!isOutOfReach(error) && !hasCode(error, "STORAGE_FULL")) throw error;
         if (failures === 0) this.tell({ state: "disconnected", cause: messageOf(error) });
-        await Bun.sleep(Math.min(FIRST_DELAY_MS * 2 ** failures, LONGEST_DELAY_MS) * (0.5 + Math.random() / 2));
+        await Bun.sleep(backoffMs(failures, FIRST_DELAY_MS, LONGEST_DELAY_MS) * (0.5 + Math.random() / 2));
       }
     }
   }

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { answerNext } from "../gate/support.ts";
 import { startGateway } from "../gateway/gateway.ts";
 import { onCleanup, scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
@@ -113,10 +114,35 @@ test("A2UI of both versions is drawn and updated, and a click comes back as an e
     const file = join(process.env.CANVAS_PICTURES ?? scratch(), `a2ui-${version}.png`);
     expect((await canvas("snapshot", file, "--max-width", "512")).stdout).toBe(`${file}\n`);
     expect(sizeOfPng(file)).toEqual([512, 384]);
-    expect((await push([{ ...setTitle("x"), nonsense: true }])).code).toBe(2);
+    expect(await push([{ ...setTitle("x"), nonsense: true }])).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/^colibri: Node screen: Not valid A2UI: [^;\n]*'nonsense'\n$/),
+    });
   }
   await canvas("a2ui", "reset");
   expect(await texts("h2")).toEqual([]);
+});
+
+test("a press wakes the agent that drew the button, also after a restart, and reopens no finished task", async () => {
+  const { gateway, evaluate, actions } = await withCanvas();
+  const draw = `echo '${JSON.stringify(SURFACES[0.9].create)}' | colibri canvas a2ui push -`;
+  const ask = `colibri call operator.ask '{"question":"Land it?"}'`;
+  const task = await gateway.script([`run: ${draw} && ${ask}`]);
+  await answerNext(gateway, "approve");
+  await gateway.reaches(task, { status: "waiting", reason: "question" });
+  await gateway.restart();
+  await until(async () => (await gateway.call("status")).gateway.nodes.connected === 1);
+
+  const press = () => evaluate(`${ELEMENTS}.find((e) => e.localName === "button").click()`);
+  await press();
+  const { updatedAt } = await gateway.reaches(task, { status: "done" });
+  const prompts = (await gateway.events(task.id)).filter(({ type }) => type === "prompt");
+  expect(prompts.at(-1).text).toMatch(/on node screen was pressed.*"name":"land"/);
+
+  await (await gateway.connect()).subscribe({ events: ["canvas.action"] }, ({ payload }) => actions.push(payload));
+  await press();
+  await until(() => actions.length > 0);
+  expect(await gateway.task(task.id)).toMatchObject({ status: "done", updatedAt });
 });
 
 test("pages load, the node's files do not, a hung page is ended, and the profile is fresh", async () => {
@@ -132,6 +158,7 @@ test("pages load, the node's files do not, a hung page is ended, and the profile
     code: 2,
     stderr: expect.stringContaining("ReferenceError"),
   });
+  expect((await canvas("snapshot", join(scratch(), "page.gif"))).stderr).toContain(".png or .jpg");
   expect((await canvas("navigate", `file://${scratch()}`)).code).toBe(2);
 
   expect((await canvas("eval", "for (;;);", "--timeout", "1s")).code).toBe(6);

@@ -9,6 +9,7 @@ import { addToken, type TokenRow, tokenById } from "../tokens.ts";
 import { invoke } from "./invoke.ts";
 import type { Line } from "./line.ts";
 import { type Nodes, storeHello } from "./nodes.ts";
+import { passOnPress } from "./presses.ts";
 
 export function nodeHandlers(nodes: Nodes): Handlers {
   const { gateway, tasks } = nodes;
@@ -122,8 +123,10 @@ export function nodeHandlers(nodes: Nodes): Handlers {
       },
     },
     "node.action": {
-      write(tx, action, caller) {
-        tx.emit("canvas.action", { node: nodes.find(idOf(caller)).name, action });
+      write(tx, { action, order }, caller) {
+        const node = nodes.find(idOf(caller)).name;
+        tx.emit("canvas.action", { node, action });
+        passOnPress(tasks, tx, node, action, order);
         return {};
       },
     },

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { ColibriError } from "../../protocol/errors.ts";
-import type { CanvasAction } from "../../protocol/methods/nodes.ts";
+import type { CanvasAction, Press } from "../../protocol/methods/nodes.ts";
 import type { CommandParams } from "../../protocol/node-commands.ts";
 import { hasDisplay } from "../permissions.ts";
 import { Browser, findBrowser } from "./browser.ts";
@@ -19,8 +19,8 @@ interface View {
   browser: Browser;
   windowed: boolean;
   send<Reply>(method: string, params?: object): Promise<Reply>;
-  /** The version of A2UI that the page renders, if it is such a page. */
-  showing?: Version;
+  /** Set while the page renders A2UI. `drawnBy` gives, for each surface, the last order that drew on it. */
+  showing?: { version: Version; drawnBy: Map<unknown, string> };
 }
 
 interface Evaluated {
@@ -35,12 +35,12 @@ export class Canvas {
   private turn: Promise<unknown> = Promise.resolve();
   private readonly configured?: string[];
   private readonly profile: string;
-  private readonly onAction: (action: CanvasAction) => void;
+  private readonly onPress: (press: Press) => void;
 
-  constructor(browser: string[] | undefined, directory: string, onAction: (action: CanvasAction) => void) {
+  constructor(browser: string[] | undefined, directory: string, onPress: (press: Press) => void) {
     this.configured = browser;
     this.profile = join(directory, "browser");
-    this.onAction = onAction;
+    this.onPress = onPress;
   }
 
   /** Runs commands one at a time. A page that hangs would block all that follow, so a deadline ends the browser. */
@@ -111,7 +111,7 @@ export class Canvas {
     return { format, base64: data };
   }
 
-  async push(messages: Record<string, unknown>[]): Promise<object> {
+  async push(messages: Record<string, unknown>[], order: string): Promise<object> {
     const [version, other] = new Set(
       messages.map(({ version = "v0.8" }) => String(version).replace(/^(v0\.9)\.\d+$/, "$1")),
     );
@@ -119,11 +119,12 @@ export class Canvas {
       throw new ColibriError("INVALID_PARAMS", 'Expected A2UI messages all of 0.8, or all with "version": "v0.9".');
     }
     const view = await this.open();
-    if (view.showing !== version) {
+    if (view.showing?.version !== version) {
       await this.navigate("about:blank");
       await this.evaluate(`${(await RENDERERS[version]()).default.script};0`);
-      view.showing = version;
+      view.showing = { version, drawnBy: new Map() };
     }
+    for (const body of messages.flatMap(Object.values)) view.showing.drawnBy.set(body?.surfaceId, order);
     return {
       surfaces: (await this.evaluate(`colibriPush(JSON.parse(${JSON.stringify(JSON.stringify(messages))}))`)).result,
     };
@@ -153,9 +154,12 @@ export class Canvas {
       if (!windowed) view.send("Page.handleJavaScriptDialog", { accept: false }).catch(() => {});
     });
     // Any page can call the binding, and only the renderer's is believed.
-    browser.on("Runtime.bindingCalled", ({ payload }) => {
-      if (view.showing) Promise.try(() => this.onAction(JSON.parse(payload))).catch(() => {});
-    });
+    const pressed = async (json: string): Promise<void> => {
+      const action: CanvasAction = JSON.parse(json);
+      const order = view.showing?.drawnBy.get(action.surfaceId);
+      if (order) this.onPress({ action, order });
+    };
+    browser.on("Runtime.bindingCalled", ({ payload }) => pressed(payload).catch(() => {}));
     await Promise.all([
       browser.send("Browser.setDownloadBehavior", { behavior: "deny" }),
       view.send("Page.enable"),

@@ -65,6 +65,9 @@ const CanvasAction = z.object({
 });
 export type CanvasAction = z.infer<typeof CanvasAction>;
 
+const Press = z.strictObject({ action: CanvasAction, order: Name.describe("The one that last drew on its surface") });
+export type Press = z.infer<typeof Press>;
+
 declare module "../events.ts" {
   interface EventPayloads {
     "node.changed": {
@@ -155,9 +158,9 @@ export const nodeMethods = {
     result: Done,
   },
   "node.action": {
-    help: "Record that a button on the node's canvas was pressed",
+    help: "Record that a button on the node's canvas was pressed, and tell the agent that drew it",
     scopes: ["node"],
-    params: CanvasAction.refine((action) => JSON.stringify(action).length <= 65_536, "expected at most 64 KB"),
+    params: Press.refine((press) => JSON.stringify(press).length <= 65_536, "expected at most 64 KB"),
     result: Done,
   },
 } as const satisfies MethodGroup;

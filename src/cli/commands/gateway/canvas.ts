@@ -23,6 +23,7 @@ async function readMessages(file: string): Promise<unknown[]> {
 }
 
 async function snapshot(file: string, { maxWidth }: { maxWidth?: number }, command: Command): Promise<void> {
+  if (/\.(?!png$|jpe?g$)\w+$/i.test(file)) throw new ColibriError("INVALID_PARAMS", "Name a .png or .jpg file.");
   const format = /\.jpe?g$/i.test(file) ? "jpeg" : "png";
   const { base64 } = await invoke<{ base64: string }>(command, "canvas.snapshot", { format, maxWidth });
   await Bun.write(file, Buffer.from(base64, "base64"));

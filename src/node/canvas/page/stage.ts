@@ -28,12 +28,30 @@ export function provide(context: unknown, initialValue: unknown): void {
 
 export const report = (action: CanvasAction): void => colibriAction(JSON.stringify(action));
 
+interface Issue {
+  path: (string | number)[];
+  message: string;
+  unionErrors?: { issues: Issue[] }[];
+}
+
+/** Words what the renderer's schema found. Of the kinds that a message could be, it takes the one that fits best. */
+function describe(issues: Issue[]): string[] {
+  return issues.flatMap(({ path, message, unionErrors }) => {
+    const [nearest] = unionErrors?.map((kind) => describe(kind.issues)).sort((a, b) => a.length - b.length) ?? [];
+    return nearest ?? [path.length > 0 ? `${path.join(".")}: ${message}` : message];
+  });
+}
+
 /** Sets up the page. `push` applies messages, and gives an element for each surface that there then is, by its id. */
 export function stage(push: (messages: unknown[]) => Map<string, HTMLElement>): void {
   document.title = "Colibri";
   document.body.style.cssText = "margin: 16px; display: grid; gap: 16px; font: 16px/1.4 system-ui, sans-serif";
   const colibriPush = async (messages: unknown[]): Promise<string[]> => {
-    const surfaces = push(messages);
+    const surfaces = await Promise.resolve(messages)
+      .then(push)
+      .catch((error) =>
+        Promise.reject(error.issues ? `Not valid A2UI: ${describe(error.issues).slice(0, 5).join("; ")}` : error),
+      );
     document.body.replaceChildren(...surfaces.values());
     // Rendering takes only microtasks, so it is over by the next task.
     await new Promise((resolve) => setTimeout(resolve));
