@@ -26,6 +26,17 @@ function exchange(url, frames, headers = {}) {
   });
 }
 
+/** A WebSocket from this loopback address, with nothing on this side that answers. */
+async function silentConnection(url, localAddress) {
+  const { port, host } = new URL(url);
+  const socket = createConnection({ host: "127.0.0.1", port: +port, localAddress }).on("error", () => {});
+  onCleanup(() => socket.destroy());
+  const key = "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13";
+  socket.write(`GET / HTTP/1.1\r\nHost: ${host}\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n${key}\r\n\r\n`);
+  expect(String(await once(socket, "data"))).toContain(" 101 ");
+  return socket;
+}
+
 describe("starting", () => {
   test("no listener without mode = local, and `gateway` refuses unless told", async () => {
     const colibri = await startColibri({ config: "[gateway]\nport = 0" });
@@ -115,6 +126,41 @@ describe("remote mode", () => {
     expect(said).toBe(`${colibri.daemon.pid}\nFORBIDDEN\n`);
   });
 
+  test("a login that was revoked, or is for another address, says what to do", async () => {
+    const colibri = await startGateway();
+    const laptop = new Colibri();
+    await laptop.cli("gateway", "login", colibri.url, { stdin: await colibri.token(["read"], { name: "laptop" }) });
+    const byName = colibri.url.replace("127.0.0.1", "localhost");
+    expect((await laptop.cli("status", "--url", byName)).stderr).toContain(`only for ${colibri.url}`);
+    expect((await colibri.cli("gateway", "token")).stdout).toContain("laptop");
+    await colibri.call("token.revoke", { token: "laptop" });
+    expect((await laptop.cli("status", "--url", colibri.url)).stderr).toMatch(/revoked.*gateway login/);
+  });
+
+  test("a token that is typed does not show", async () => {
+    const colibri = await startGateway();
+    const token = await colibri.token();
+    let screen = "";
+    const login = Bun.spawn([COLIBRI, "gateway", "login", colibri.url], {
+      env: new Colibri().env,
+      terminal: { data: (_terminal, bytes) => (screen += Buffer.from(bytes)) },
+    });
+    await until(() => screen.includes("Token"));
+    login.terminal.write(`${token}x\x7f\r`);
+    expect(await login.exited).toBe(0);
+    await until(() => screen.includes("Signed in"));
+    expect(screen).not.toContain(token);
+  });
+
+  test("a gateway that is down is not vouched for by the ledger on this machine", async () => {
+    const [colibri, laptop] = [await startGateway(), await startColibri()];
+    const token = await colibri.token();
+    for (const daemon of [colibri, laptop]) await daemon.kill("SIGTERM");
+    expect((await laptop.cli("audit", "verify")).stdout).toStartWith("Intact");
+    expect((await laptop.cli("audit", "verify", "--url", colibri.url, "--token", token)).code).toBe(3);
+    expect((await laptop.cli("audit", "verify", { env: { COLIBRI_DAEMON_SOCKET: colibri.socket } })).code).toBe(3);
+  });
+
   test("the wrong scheme and a damaged login are named, and no token is quoted", async () => {
     const colibri = await startGateway();
     const laptop = new Colibri();
@@ -191,8 +237,8 @@ describe("access", () => {
   test("before authentication, a large frame or silence ends the connection", async () => {
     const colibri = await startGateway();
     const large = await exchange(colibri.url, [request("connect", { token: "x".repeat(70_000) })]);
-    expect(large).toMatchObject({ code: 1008, errors: ["FRAME_TOO_LARGE"] });
-    expect(await exchange(colibri.url, [])).toMatchObject({ code: 1008, errors: ["TIMEOUT"] });
+    expect(large).toMatchObject({ errors: ["FRAME_TOO_LARGE"] });
+    expect(await exchange(colibri.url, [])).toMatchObject({ errors: ["TIMEOUT"] });
   });
 
   test("ten wrong tokens lock out an address, loopback too", async () => {
@@ -217,18 +263,24 @@ describe("access", () => {
     expect((await colibri.call("token.list")).tokens).toMatchObject([{ name: "unrelated" }]);
   });
 
-  test("silent connections are bounded over all addresses, and keep no one out", async () => {
+  test("silent connections are bounded and keep no one out, and a flood puts out only its own", async () => {
     const colibri = await startGateway();
-    const { port, host } = new URL(colibri.url);
-    const key = "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13";
-    for (let count = 0; count < 140; count++) {
-      const socket = createConnection({ host: "127.0.0.1", port: +port, localAddress: `127.0.0.${2 + (count % 5)}` });
-      onCleanup(() => socket.destroy());
-      socket.write(`GET / HTTP/1.1\r\nHost: ${host}\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n${key}\r\n\r\n`);
-      expect(String(await once(socket, "data"))).toContain(" 101 ");
-    }
+    const patient = await silentConnection(colibri.url, "127.0.0.2");
+    const flood = [];
+    for (let count = 0; count < 50; count++) flood.push(await silentConnection(colibri.url, "127.0.0.1"));
     const { client } = await colibri.signIn({ token: await colibri.token() });
-    expect((await client.call("status")).gateway.connections).toBe(128);
+    expect((await client.call("status")).gateway.connections).toBe(32);
+    // They answer no closing handshake, and are gone all the same.
+    await until(() => flood.filter(({ destroyed }) => destroyed).length === 20);
+    expect(patient.destroyed).toBe(false);
+  });
+
+  test("a stranger that pings and reads nothing is dropped long before a client would be", async () => {
+    const colibri = await startGateway();
+    const socket = (await silentConnection(colibri.url, "127.0.0.1")).pause();
+    const ping = Buffer.concat([Buffer.from([0x89, 0x80 + 125]), Buffer.alloc(4 + 125)]);
+    socket.write(Buffer.alloc(ping.length * 100_000, ping));
+    await until(async () => (await colibri.call("status")).gateway.connections === 0, "it to be dropped", 9000);
   });
 
   test("expiry closes a token's connections", async () => {

@@ -27,6 +27,8 @@ test("a task waits for a node that has its capability, and says why", async () =
   const task = await gateway.intake({ command: ["true"], ...THERE });
   const node = await pairNode(gateway, "bsd", { args: ["--capability", "freebsd"] });
   expect((await gateway.task(task.id)).detail).toContain("--allow-tasks");
+  const mistyped = await gateway.intake({ command: ["true"], capabilities: ["node:bds"] });
+  await gateway.reaches(mistyped, { detail: "There is no node bds. See: colibri nodes list" });
   await node.kill();
   await node.run(...WORKER.args).says("connected");
   await gateway.call("node.approve", { code: "bsd" });
@@ -134,6 +136,30 @@ test("a node takes no more than its own limit, and revoking it stops its attempt
   await gateway.call("node.revoke", { node: "bsd" });
   await until(() => node.runners().length === 0);
   expect(await gateway.finished(first)).toMatchObject({ status: "failed", reason: "lost" });
+});
+
+test("a model call that a revoked node never reports is booked at its worst case", async () => {
+  const model = chatModel(() => new Promise(() => {}));
+  const { config, env } = withAgent(model, "test", { rest: 'placement = "node"' });
+  const { gateway } = await startPair({ config, gateway: 'lease = "2s"' }, { env });
+  const task = await gateway.script(["model: hello"], { agent: "coder" });
+  await until(() => model.requests.length > 0);
+  await gateway.call("node.revoke", { node: "bsd" });
+  const { costUsd } = await gateway.reaches(task, { status: "queued" });
+  expect(costUsd).toBeGreaterThan(0);
+  expect((await gateway.call("cost.report")).total).toMatchObject({ estimatedCalls: 1, estimatedUsd: costUsd });
+});
+
+test("submodules go out, and the changes of a running task can be read", async () => {
+  const { gateway, node } = await startPair();
+  const repo = makeRepo();
+  git(repo, "-c", "protocol.file.allow=always", "submodule", "--quiet", "add", makeRepo({ a: "inner\n" }), "lib");
+  commit(repo, {});
+  const task = await gateway.intake({ command: ["sh", "-c", `cp lib/a seen; ${WAIT_FOR_RELEASE}`], repo, ...THERE });
+  await node.blocked(task);
+  expect((await gateway.cli("diff", task.id)).stdout).toContain("+inner");
+  await node.release(task);
+  expect((await gateway.finished(task)).changes.paths).toEqual(["seen"]);
 });
 
 test("when the gateway is down for longer than the lease, the agent stops, and goes on from where it was", async () => {

@@ -45,10 +45,12 @@ export function choosePlace(nodes: Nodes, lane: Lane, agent: string): Place | Wh
     const detail = `Agent ${agent} runs on Nomad, which needs the gateway. Set gateway.mode = "local".`;
     return nodes.gateway.listening ? at(NOMAD, "Nomad") : { reason: "no_agent", detail };
   }
-  const able = nodes
-    .all()
-    .filter(hasAll)
-    .sort((a, b) => a.running / a.maxRunning - b.running / b.maxRunning);
+  const paired = nodes.all();
+  const named = needs.find((need) => need.startsWith("node:"))?.slice("node:".length);
+  if (named !== undefined && !paired.some(({ name }) => name === named)) {
+    return { reason: "no_agent", detail: `There is no node ${named}. See: colibri nodes list` };
+  }
+  const able = paired.filter(hasAll).sort((a, b) => a.running / a.maxRunning - b.running / b.maxRunning);
   const free = able.find((node) => !whyNot(node));
   if (free) return at(free.id, free.name);
   const obstacles = able.map(whyNot);

@@ -10,17 +10,18 @@ import { systemMethods } from "../../../protocol/methods/system.ts";
 import type { Result } from "../../../protocol/methods.ts";
 import { counted } from "../../../protocol/wording.ts";
 import { examples } from "../../command.ts";
-import { call, socketOption } from "../../connect.ts";
+import { call, gatewayOption, socketOption } from "../../connect.ts";
 import { EXIT } from "../../exit-codes.ts";
 import { green, red, show } from "../../output.ts";
 
-/** With no daemon to ask, the ledger on this machine is read directly. */
+/** With no daemon to ask, the ledger on this machine is read directly, unless another daemon was meant. */
 async function verifyAnywhere(command: Command, head: string | undefined): Promise<Result<"audit.verify">> {
   try {
     return await call(command, "audit.verify", { head });
   } catch (error) {
     const { ledger } = resolvePaths();
-    if (!hasCode(error, "UNAVAILABLE") || socketOption(command) || !existsSync(ledger)) throw error;
+    const isAnother = gatewayOption(command) || socketOption(command) || process.env.COLIBRI_DAEMON_SOCKET;
+    if (!hasCode(error, "UNAVAILABLE") || isAnother || !existsSync(ledger)) throw error;
     const parsed = systemMethods["audit.verify"].params.safeParse({ head });
     if (!parsed.success) throw new ColibriError("INVALID_PARAMS", describeIssues(parsed.error));
     return verifyChain(new Statements(new Database(ledger, { readonly: true })), head);

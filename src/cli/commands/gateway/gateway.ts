@@ -32,9 +32,19 @@ async function serve(options: { port?: number; allowUnconfigured?: boolean }, co
   await own?.stopped;
 }
 
+/** On a terminal, readline takes over the echo, and has nowhere to write it. */
 async function readToken(): Promise<string> {
-  await Bun.stderr.write("Token: ");
-  for await (const line of console) if (line.trim() !== "") return line.trim();
+  const { createInterface } = await import("node:readline");
+  const terminal = process.stdin.isTTY === true;
+  const reader = createInterface({ input: process.stdin, terminal });
+  const lines = reader[Symbol.asyncIterator]();
+  if (terminal) await Bun.stderr.write("Token (hidden as you type): ");
+  try {
+    for await (const line of lines) if (line.trim() !== "") return line.trim();
+  } finally {
+    reader.close();
+    if (terminal) await Bun.stderr.write("\n");
+  }
   throw new ColibriError("INVALID_PARAMS", "Give the token on standard input.");
 }
 

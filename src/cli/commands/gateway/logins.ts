@@ -5,7 +5,7 @@ import { resolvePaths } from "../../../config/paths.ts";
 import { remoteSettings, usualGateway } from "../../../config/remote.ts";
 import { readSecretFile, writeSecretFile } from "../../../host/secret-file.ts";
 import { encryptedAddress, gatewayAddress } from "../../../protocol/addresses.ts";
-import { ColibriError } from "../../../protocol/errors.ts";
+import { ColibriError, hasCode } from "../../../protocol/errors.ts";
 
 const loginsFile = (): string => join(resolvePaths().state, "logins.json");
 
@@ -24,10 +24,17 @@ export async function connectTo(address: string, given?: string): Promise<Client
   const url = gatewayAddress(address);
   const isUsual = gatewayAddress(usualGateway() ?? url) === url;
   const { COLIBRI_TOKEN, COLIBRI_FINGERPRINT } = isUsual ? process.env : {};
-  const stored = readLogins().find((login) => login.url === url);
+  const logins = readLogins();
+  const stored = logins.find((login) => login.url === url);
   const token = (given || COLIBRI_TOKEN || stored?.token)?.trim();
-  if (!token)
-    throw new ColibriError("UNAUTHENTICATED", `There is no token for ${url}. Run: colibri gateway login ${url}`);
+  const refusal = (cause: string): ColibriError =>
+    new ColibriError("UNAUTHENTICATED", `${cause} To sign in: colibri gateway login ${url}`);
+  if (!token) {
+    const others = logins.map((login) => login.url).join(", ");
+    throw refusal(`There is no token for ${url}${others && `, only for ${others}`}.`);
+  }
   const route = await routeTo(url, COLIBRI_FINGERPRINT);
-  return openGateway({ url, token, certificate: route.certificate ?? stored?.certificate });
+  return openGateway({ url, token, certificate: route.certificate ?? stored?.certificate }).catch((error) => {
+    throw hasCode(error, "UNAUTHENTICATED") ? refusal(error.message) : error;
+  });
 }

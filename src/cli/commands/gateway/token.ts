@@ -34,7 +34,7 @@ export function token(command: Command): void {
       show(command, made, ({ secret }) => secret);
     });
   command
-    .command("list")
+    .command("list", { isDefault: true })
     .description("List the tokens in force")
     .addHelpText("after", examples("gateway token list"))
     .action(async () => show(command, await call(command, "token.list"), render));
