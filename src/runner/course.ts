@@ -98,7 +98,7 @@ async function save(attempt: Attempt, box: Box, ended: Ended): Promise<void> {
     if (leftIn.length > 0) {
       const detail =
         `Changes inside a submodule cannot go on the task's branch, which has the rest. They are still in ` +
-        `${attempt.task.workspace}, under: ${leftIn.join(", ")}. Commit and push them from there, or have them undone.`;
+        `${attempt.task.workspace}, under: ${leftIn.join(", ")}. Copy the files from there, or have them undone.`;
       ended.outcome = failure("save_failed", detail).outcome;
     } else if (unresolved.length > 0 && ended.outcome.kind === "done") {
       ended.outcome = failure("merge_conflict", `Conflict markers are still in: ${unresolved.join(", ")}.`).outcome;

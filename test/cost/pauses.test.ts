@@ -46,7 +46,10 @@ test("no network pauses the provider, and a new address ends the pause", async (
   await gone.stop(true);
   await colibri.configure(config.replace(model.url, url));
   const task = await colibri.reaches(calls(1, { maxAttempts: 1 }), { reason: "outage" });
-  expect(task).toMatchObject({ costUsd: 0, detail: expect.stringContaining("could not be reached") });
+  expect(task).toMatchObject({
+    costUsd: 0,
+    detail: expect.stringContaining(`could not be reached at ${new URL(url).origin}`),
+  });
   await colibri.configure(config);
   expect(await colibri.finished(task)).toMatchObject({ status: "done" });
 });

@@ -51,3 +51,15 @@ test.each(["ANTHROPIC", "OPENAI", "DEEPSEEK", "OPENROUTER"])(
     }
   },
 );
+
+test("the doctor says when no agent is configured", async () => {
+  expect((await new Colibri().cli("doctor")).stdout).toMatch(/agents .* none.*colibri init/);
+});
+
+test("init leaves a config alone that its proposal would break", async () => {
+  const text = '[providers.anthropic]\napi = "openai-chat"\nbase_url = "https://models.example.com/v1"\n';
+  const env = { PATH: scratch({ claude: "#!/bin/sh\n" }), ANTHROPIC_API_KEY: "made-up" };
+  const colibri = new Colibri({ config: text, env });
+  expect((await colibri.cli("init", { cwd: env.PATH })).stderr).toContain("does not fit");
+  expect(await Bun.file(`${colibri.home}/config.toml`).text()).toBe(text);
+});

@@ -101,6 +101,27 @@ test("moving a submodule to a commit that exists is work: it reaches dependants,
   expect(pointer(repo, "main")).toBe(git(lib, "rev-parse", "HEAD~"));
 });
 
+test("a submodule that the agent brought up to date lands once the checkout has fetched that commit", async () => {
+  const { repo, origin, lib } = makeNested();
+  const newer = commit(origin, { "lib.txt": "newer\n" });
+  const colibri = await startColibri({ config: `repos.app = { path = "${repo}", mounts = ["${origin}"] }` });
+  const update = "cd 'my lib' && git fetch -q && git checkout -q origin/main";
+  const task = await colibri.shell(update, { repo, verify: "grep newer 'my lib/lib.txt'" });
+  const land = async () => (await colibri.json("land", task.id)).landings[0];
+  expect(await land()).toMatchObject({ state: "refused", detail: expect.stringContaining(`fetch origin ${newer}`) });
+  git(lib, "fetch", "--quiet");
+  expect((await land()).state).toBe("landed");
+  expect(pointer(repo, "main")).toBe(newer);
+});
+
+test("a submodule that the agent adds is saved as one", async () => {
+  const [repo, origin] = [makeRepo(), makeRepo({ a: "a" })];
+  const colibri = await startColibri({ config: `repos.app = { path = "${repo}", mounts = ["${origin}"] }` });
+  const task = await colibri.shell(`git -c protocol.file.allow=always submodule -q add ${origin} lib`, { repo });
+  expect(task).toMatchObject({ status: "done", changes: { paths: [".gitmodules", "lib"] } });
+  expect(pointer(repo, task.branch, "lib")).toBe(git(origin, "rev-parse", "HEAD"));
+});
+
 test("work that goes back to its agent follows a target which moved, added and removed submodules", async () => {
   const { repo, lib } = makeNested();
   addSubmodule(repo, "old", makeRepo());

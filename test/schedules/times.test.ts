@@ -3,6 +3,7 @@ import * as fc from "fast-check";
 import { parseDuration } from "../../src/config/duration.ts";
 import { parseTime } from "../../src/config/time.ts";
 import { preview } from "../../src/schedules/timing.ts";
+import { startColibri } from "../support/colibri.ts";
 import { refusalOf } from "../support/until.ts";
 
 const times = async (cron, timezone, after, count) =>
@@ -98,4 +99,9 @@ test("durations are read as people type them", () => {
     (text) => parseDuration(text) / 60_000,
   );
   expect(minutes).toEqual([90, 60, 1440, 90, 125, NaN, NaN]);
+});
+
+test.each([0.5, 9e15])("a preview after %p is refused", async (after) => {
+  const colibri = await startColibri();
+  expect((await refusalOf(colibri.call("schedule.preview", { cron: "@daily", after }))).code).toBe("INVALID_PARAMS");
 });

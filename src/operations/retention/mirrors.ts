@@ -45,6 +45,7 @@ async function drop(mirror: string, refs: string[]): Promise<number> {
 /** Drops the bases and saved work that no task can need any more, unless the checkout still has the task's branch. */
 export async function pruneMirrors(ground: Ground, dryRun: boolean): Promise<Cleared> {
   const cleared = { count: 0, bytes: 0 };
+  if (entriesOf(join(ground.paths.state, "mirrors")).length === 0) return cleared;
   for (const [source, needs] of await needsByRepo(ground)) {
     const mirror = mirrorOf(ground.paths, source);
     await withMirror(mirror, async () => {

@@ -24,8 +24,7 @@ export async function needsByRepo({ clock, config, ledger, paths }: Ground): Pro
   const withFiles = new Set(entriesOf(join(paths.state, "tasks")));
   const byRepo = new Map<string, Needs>();
   const note = (task: TaskRow): void => {
-    const { repo } = laneOf(task);
-    if (repo === undefined) return;
+    const { repo = "" } = laneOf(task);
     const needs = byRepo.getOrInsertComputed(repo, () => ({ tasks: new Set(), commits: new Set() }));
     const finished = isFinished(task.status);
     if (finished && task.updated_at < cutoff && !withFiles.has(task.id)) return;
@@ -34,10 +33,11 @@ export async function needsByRepo({ clock, config, ledger, paths }: Ground): Pro
       for (const commit of [requestOf(needed).base ?? [], workOf(needed).merge ?? []].flat()) needs.commits.add(commit);
     }
   };
-  for (let after: number | undefined = 0; after !== undefined; await new Promise(setImmediate)) {
-    const page: TaskRow[] = ledger.all(`SELECT * FROM tasks WHERE no > ? ORDER BY no LIMIT ${PAGE}`, after);
-    page.forEach(note);
-    after = page[PAGE - 1]?.no;
+  const last = ledger.get<{ no: number | null }>("SELECT max(no) AS no FROM tasks")?.no ?? 0;
+  const page = `SELECT * FROM tasks WHERE no > ?1 AND no <= ?1 + ${PAGE} AND lane ->> 'repo' IS NOT NULL`;
+  for (let after = 0; after < last; after += PAGE) {
+    ledger.all<TaskRow>(page, after).forEach(note);
+    await new Promise(setImmediate);
   }
   return byRepo;
 }

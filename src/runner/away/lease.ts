@@ -7,8 +7,9 @@ import { formatDuration } from "../../protocol/wording.ts";
 import type { Attempt } from "../attempt.ts";
 
 const RENEWALS_A_LEASE = 4;
-/** Timers stand still while the machine sleeps, so the lease is checked against both clocks this often. */
-const CHECK_MS = 500;
+/** Timers stand still while the machine sleeps, so the lease is checked against both clocks at least this often. */
+const LONGEST_WAIT_MS = 5000;
+const RETRY_MS = 500;
 
 /** Stands for this directory: a runner that takes over here is the same holder, and one anywhere else is not. */
 function holderOf({ directory }: Attempt): string {
@@ -40,7 +41,7 @@ export async function holdLease(attempt: Attempt, leaseMs: number): Promise<void
   const keepRenewing = async (): Promise<never> => {
     for (;;) {
       await Bun.sleep(Math.max(0, leaseMs / RENEWALS_A_LEASE - sinceRenewal()));
-      await renew().catch((error) => (hasCode(error, "STORAGE_FULL") ? Bun.sleep(CHECK_MS) : Promise.reject(error)));
+      await renew().catch((error) => (hasCode(error, "STORAGE_FULL") ? Bun.sleep(RETRY_MS) : Promise.reject(error)));
     }
   };
   try {
@@ -52,8 +53,10 @@ export async function holdLease(attempt: Attempt, leaseMs: number): Promise<void
   }
   keepRenewing().catch(stop);
   const detail = `Its runner was cut off from the gateway for ${formatDuration(leaseMs)}, and stopped.`;
-  setInterval(
-    () => sinceRenewal() > leaseMs && attempt.interrupt({ kind: "failed", reason: "lost", detail }),
-    CHECK_MS,
-  );
+  const watch = (): void => {
+    const left = leaseMs - sinceRenewal();
+    if (left > 0) setTimeout(watch, Math.min(left, LONGEST_WAIT_MS));
+    else attempt.interrupt({ kind: "failed", reason: "lost", detail });
+  };
+  watch();
 }
