@@ -135,7 +135,8 @@ export class Box {
     recordGroup(this.attempt.directory.groups, child.pid);
 
     const exited = child.exited.then((code) => {
-      if (!this.sandbox.containsProcesses) signalAll(familyOf(child.pid), "SIGKILL");
+      // Even a sandbox that ends all within it leaves its half-built self in the group, if it is killed as it starts.
+      signalAll(this.sandbox.containsProcesses ? [{ pid: -child.pid }] : familyOf(child.pid), "SIGKILL");
       options.signal?.removeEventListener("abort", stop);
       this.running.delete(boxed);
       return code;

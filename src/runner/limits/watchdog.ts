@@ -53,8 +53,8 @@ function diskMeter(root: string, limit: number): (free: number) => Promise<boole
 
 /**
  * Holds the attempt to its limits: through a control group where there can be one, and by measuring otherwise. No
- * system tells of a filling disk, so it has to look: soon after the attempt has done something or while its use changes, and
- * ever more rarely while it only waits.
+ * system tells of a filling disk, so it has to look: soon after the attempt has done something or while its use
+ * changes, and ever more rarely while it only waits.
  */
 export function enforceLimits(attempt: Attempt, box: Box): Watchdog {
   const { limits } = attempt.spec;

@@ -1,0 +1,25 @@
+import { expect, test } from "bun:test";
+import { attemptDirectory, taskDirectory } from "../../src/host/task-directory.ts";
+import { Box, outputOf } from "../../src/runner/box.ts";
+import { none } from "../../src/runner/sandboxes/none.ts";
+import { startColibri } from "../support/colibri.ts";
+import { scratch } from "../support/scratch.ts";
+
+test("a sandbox that dies half built leaves nothing that holds its output open", async () => {
+  const state = scratch({ "tasks/a/workspace/file": "" });
+  const spec = { hidden: [], mounts: [], env: {} };
+  const attempt = { spec, task: taskDirectory(state, "a"), directory: attemptDirectory(state, "a.b") };
+  const box = new Box(attempt, { ...none, containsProcesses: true });
+  const child = box.start(["sh", "-c", "(sleep 30; echo left behind) & kill -KILL $$"], { offline: true });
+  expect(await outputOf(child)).toEqual(["", "", 137]);
+});
+
+test("an agent that is stopped just as it starts always ends", async () => {
+  const colibri = await startColibri();
+  for (let round = 0; round < 20; round++) {
+    const { task } = await colibri.call("agent.spawn", { agent: "test" });
+    await colibri.reaches(task, { status: "started" });
+    await colibri.call("task.cancel", { id: task.id });
+    expect((await colibri.finished(task)).status).toBe("cancelled");
+  }
+});
