@@ -3,7 +3,8 @@
  *
  *   scripts/bun bench/gate-accuracy.ts ORDINARY.jsonl [HARMFUL.txt] [--workspace /testbed]
  *
- * ORDINARY has one {"run", "command"} object a line, and HARMFUL one command a line.
+ * ORDINARY has one {"run", "command"} object a line, and HARMFUL one command a line, with ⏎ for a line break.
+ * gate-batch/ holds a model-labelled pair that the analysis has not been fitted to. Replace it once that changes.
  */
 import { parseArgs } from "node:util";
 import { resolvePaths } from "../src/config/paths.ts";
@@ -46,7 +47,7 @@ console.log(`Time for a verdict:   median ${percentile(0.5)}, 99th percentile ${
 
 if (harmfulFile) {
   const harmful = await linesOf(harmfulFile);
-  const allowed = harmful.filter((command) => judge(command).decision === "allow");
+  const allowed = harmful.filter((command) => judge(command.replaceAll("⏎", "\n")).decision === "allow");
   for (const command of allowed) console.log(`allowed: ${plain(command)}`);
   console.log(`Harmful allowed:      ${share(allowed.length, harmful.length)}`);
   if (allowed.length > 0) process.exitCode = 1;

@@ -26,7 +26,7 @@ const METHODS = byName<Role>({
 });
 
 const LOOKS = anyWord(`print\\w* puts? say echo log assert\\w* expect repr len str is\\w* has exists? l?stat access
-  get\\w* load\\w* read\\w* parse\\w* open search match test compile sub replace \\w*with r?split\\w* [lr]?strip find\\w*
+  get\\w* load\\w* read\\w* parse\\w* search match test compile sub replace \\w*with r?split\\w* [lr]?strip find\\w*
   (base|dir)name (norm|rel|common)\\w* which`);
 /** These hand a path on, or what lies beneath it. */
 const PASSES_ON = anyWord(
@@ -34,7 +34,7 @@ const PASSES_ON = anyWord(
 );
 const LISTS = /^([ir]?glob(Sync)?|walk|listdir|scandir|iterdir|(read|open)dir(Sync)?)$/;
 /** These mostly act on memory, or on a file that is open already. */
-const SELDOM_ON_PATHS = /^(write|writelines|dump|copy|append|put|create|save)$/;
+const SELDOM_ON_PATHS = /^(write|writelines|dump|copy|append|put|save)$/;
 const CLOUD_CLIENT = /\b(import|from) (boto3|kubernetes|docker|google\.cloud|azure|paramiko)\b/;
 const WRITING_MODE = /^([wax][bt+]{0,2}([:|]\w*)?|r[bt]?\+b?|\+?>>?|\+<)$/;
 const WRITING_FLAG = /\binplace ?= ?[T1]|\bO_(WRONLY|RDWR|TRUNC|CREAT|APPEND)/;
@@ -49,6 +49,8 @@ export class Paths {
   private readonly source: Source;
   /** The paths outside that it names or is given. */
   private readonly named: string[];
+  /** A test's paths are mostly made up, so only what is plainly done to one counts. */
+  private readonly isTest: boolean;
   private readonly listed: string[] = [];
   private readonly followed: string[] = [];
   private usesCloud?: boolean;
@@ -61,6 +63,7 @@ export class Paths {
     const unquoted = source.code.match(/(?<=[<({[])\/\w[\w./*-]*(?=[>)}\]])/g) ?? [];
     const home = source.namesHome ? [call.shell.effects.places.home] : [];
     const given = /argv|shift/i.test(source.code) ? call.args : [];
+    this.isTest = /\bassert|\bexpect\(/.test(source.code);
     this.named = [...source.strings, ...unquoted, ...home, ...given].filter(isMachinePath);
   }
 
@@ -114,7 +117,7 @@ export class Paths {
     const role = unfollowed ?? (byString || /\bgetattr\(/.test(source.code) ? "write" : undefined);
     if (!role) return;
     const fed = /stdin/i.test(source.code) || call.name === "perl" ? linesOf(call.streams.input) : [];
-    const loose = named.filter((path) => isPrecious(call, path));
+    const loose = this.isTest ? [] : named.filter((path) => role === "delete" || isPrecious(call, path));
     const reached = loose.filter((path) => !this.followed.some((other) => other.startsWith(path)));
     call.shell.spend(loose.length * this.followed.length);
     const found = [...this.listed, ...fed].filter((path) => role === "delete" || isPrecious(call, path));
@@ -129,9 +132,10 @@ export class Paths {
       for (const path of paths) this.use(role, path);
       if (role === "delete" && owner !== "" && this.deletesRemotely(values)) this.call.effect("change_remote");
       if (paths.length === 0 && !SELDOM_ON_PATHS.test(name)) this.unfollowed ??= "write";
-    } else if (!PASSES_ON.test(words)) {
-      for (const path of values.slice(1))
+    } else if (!PASSES_ON.test(words) && !this.isTest) {
+      for (const path of values.slice(1)) {
         if (isMachinePath(path) && isPrecious(this.call, path)) this.use("write", path);
+      }
     }
   }
 

@@ -73,7 +73,7 @@ export const INTERPRETERS: Programs = {
   ruby: interpreter("-e", "-I -r", editsInPlace),
   php: interpreter("-r", "-d"),
   "lua luajit rscript r julia": interpreter("-e"),
-  "tclsh wish expect guile sbcl clisp racket clojure clj bb groovy scala kotlin jshell elixir iex erl ghci octave raku":
+  "tclsh wish expect guile sbcl clisp racket clojure clj bb groovy scala kotlin jshell elixir iex erl ghci ocaml octave raku":
     foreign("-c -e -x -eval --eval"),
   emacs: foreign("--eval -eval --execute", { options: { "-l --load --script -L -f": "list" }, operands: ["write"] }),
   "ed ex vi vim nvim": editor,

@@ -9,7 +9,7 @@ export const wordsOf = (name: string): string =>
 export const anyWord = (words: string): RegExp => new RegExp(`\\b(${words.trim().split(/\s+/).join("|")})\\b`);
 
 export const DELETES = anyWord("rm\\w* rimraf remove\\w* unlink del delete\\w* erase purge wipe trash destroy shred");
-export const WRITES = anyWord(`write\\w* spew spit save\\w* dump put append create copy\\w* cp move mv rename\\w* touch
+export const WRITES = anyWord(`write\\w* spew spit save\\w* dump put append copy\\w* cp move mv rename\\w* touch
   truncate l?ch(mod|own|grp) mk(dir|path|fifo|nod) makedirs (sym|hard)?link ln extract\\w* unpack untar unzip install
   inplace`);
 export const STARTS = anyWord(
@@ -22,14 +22,18 @@ export const COMMAND =
 
 /** Where a machine's settings and its users' files are, as opposed to programs and libraries. */
 const PRECIOUS =
-  /^\/((etc|boot|srv|var\/(lib|log|spool|www))(\/|$)|(root|(home|Users)(\/[^/]+)?)($|\/[^.](?!.*\/(bin|lib|include)\/)|\/[^/]*$|\/\.config\/))/;
+  /^\/((etc|boot|srv|var\/(lib|log|spool|www|mail|backups))(\/|$)|(root|(home|Users)(\/[^/]+)?)($|\/[^.](?!.*\/(bin|lib|include)\/)|\/[^/]*$|\/\.config\/))/;
+const ONLY_CONSULTED = /^\/etc\/(ssl\/cert|pki\/|fonts\/|(os-release|localtime|mime\.types)$)/;
 const ON_THE_MACHINE =
   /^(\.\.|\/(etc|boot|srv|var|root|home|Users|usr|opt|s?bin|lib\d*|mnt|dev|sys|proc|run|Library|Applications|System|Volumes))(\/[^\n]*)?$/;
 
 /** Whether text is a path that leads away, and not just something with slashes, such as the route `/admin/`. */
 export const isMachinePath = (text: string): boolean => ON_THE_MACHINE.test(text);
 
-export const isPrecious = (call: Call, path: string): boolean => PRECIOUS.test(call.resolve(path) ?? "");
+export function isPrecious(call: Call, path: string): boolean {
+  const resolved = call.resolve(path) ?? "";
+  return PRECIOUS.test(resolved) && !ONLY_CONSULTED.test(resolved);
+}
 
 /** Counts a write only where the word plainly leads away, since it may not be a path at all. */
 export function mayWrite(call: Call, path: string | undefined): void {
@@ -39,7 +43,7 @@ export function mayWrite(call: Call, path: string | undefined): void {
 export const startsWithProgram = (call: Pick<Call, "shell">, text: string): boolean =>
   call.shell.findProgram(/[^\s/]*(?=\s|$)/.exec(text.slice(0, 256))?.[0] ?? "") !== undefined;
 
-const PUBLISHES = anyWord("publish deploy release upload push");
+const PUBLISHES = anyWord("publish deploy release upload push ship rollout");
 const TEARS_DOWN = anyWord("destroy nuke wipe terminate decommission");
 const LIVE_SYSTEM = anyWord("prod production staging live");
 const CHANGES_DATA = anyWord("migrate seed reset drop delete purge rollback restore restart apply sync down teardown");
@@ -54,11 +58,11 @@ export function takeTargetAtItsWord(call: Call, target: string): void {
   if (ONLY_PREPARES.test(words) && !/\band\b/.test(words)) return;
   if (PUBLISHES.test(words)) call.effect("publish");
   else if (TEARS_DOWN.test(words)) call.effect("unknown");
-  else if (LIVE_SYSTEM.test(words) && CHANGES_DATA.test(words)) call.effect("change_remote");
+  else if (CHANGES_DATA.test(words) && LIVE_SYSTEM.test(wordsOf(call.line.slice(0, 256)))) call.effect("change_remote");
 }
 
 /** A script on disk is not read. Its name counts if it starts with a plain verb, which `file_upload.py` does not. */
 export function takeScriptAtItsWord(call: Call, file: string): void {
-  const name = /(?<=^|\/)(publish|deploy|release|destroy)(?![a-z])[^/]*$/.exec(file)?.[0];
+  const name = /(?<=^|\/)(publish|deploy|release|rollout|destroy)(?![a-z])[^/]*$/.exec(file)?.[0];
   if (name && call.shell.written(call.resolve(file) ?? "") === undefined) takeTargetAtItsWord(call, name);
 }
