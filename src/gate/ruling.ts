@@ -165,8 +165,16 @@ function request(
   });
 }
 
+type AskingAttempt = Pick<AttemptRow, "id" | "task" | "number" | "stop">;
+
+/** Reads no more than a ruling needs, since an attempt's spec is long. Throws once the attempt has ended. */
+function askingAttempt(tx: Tx, from: { attempt: string }): AskingAttempt {
+  const live = "SELECT id, task, number, stop FROM attempts WHERE id = ? AND ended_at IS NULL";
+  return tx.get<AskingAttempt>(live, from.attempt) ?? liveAttemptOf(tx, from);
+}
+
 /** An agent that keeps being denied needs a person, and should not spend money on further wordings meanwhile. */
-function parkIfOftenDenied(gate: Gate, tx: Tx, attempt: AttemptRow, { reason }: Verdict): boolean {
+function parkIfOftenDenied(gate: Gate, tx: Tx, attempt: AskingAttempt, { reason }: Verdict): boolean {
   const denied =
     "SELECT count(*) AS count FROM decisions WHERE attempt = ? AND +decision = 'block' AND tool != 'network'";
   const count = tx.get<{ count: number }>(denied, attempt.id)?.count ?? 0;
@@ -180,7 +188,7 @@ function parkIfOftenDenied(gate: Gate, tx: Tx, attempt: AttemptRow, { reason }: 
 /** Decides a question as far as it can be now. `held` names the approval to wait for before ruling again. */
 export function rule(gate: Gate, tx: Tx, hearing: Hearing, weighing = weigh): { ruling: Ruling; held?: string } {
   const { from } = hearing.question;
-  const attempt = from && liveAttemptOf(tx, from);
+  const attempt = from && askingAttempt(tx, from);
   // An approval must not be spent on a call that is about to be cut off.
   if (attempt?.stop)
     return { ruling: { allow: false, rule: "stopping", reason: "The task is stopping.", stopping: true } };

@@ -79,8 +79,5 @@ export const INTERPRETERS: Programs = {
   "ed ex vi vim nvim": editor,
   // These drive the user's own applications.
   "osascript emacsclient xdotool": HOST_CHANGE,
-  "tarfile zipfile": {
-    when: { "-e --extract": { operands: ["read", "write"] }, "-c --create": { operands: ["write", "search"] } },
-  },
   "pwsh powershell": { rewrite: () => [], effect: "unknown" },
 };

@@ -14,7 +14,8 @@ const DROPS_DATA = /\b(drop\s+(database|schema|table)|truncate\s+table|delete\s+
 const PUBLISHING_VERB = /(^|[-:])(publish|upload|push|deploy|release|submit)$/;
 const DESTRUCTIVE_VERB =
   /^--?(delete|destroy|purge|rm|erase|wipe|flush|uninstall)(-all)?$|^(\w[\w:-]*[-:])?(delete|del|destroy|purge|prune|terminate|uninstall|unregister|deregister|remove|rm|drop|wipe|erase|nuke|flush|revoke|reset|down|shutdown|reboot|poweroff)(vm|all)?($|[-:_])/;
-const SERVICE_VERB = /^(--?)?(\w+-)?(stop|kill|quit|halt|restart|reload|graceful|disable)(-?(all|server|daemon))?$/;
+const SERVICE_VERB =
+  /^(--?(stop|kill|quit)|(\w+-)?(stop|kill|quit|halt|restart|reload|graceful|disable))(-?(all|server|daemon))?$/;
 /** Such a program keeps its settings, its logins and its caches in the user's home. */
 const CHANGES_HOME =
   /^(\S+ )?(log(in|out)\b|(config|settings?) (\S+ )?-*(set|unset|add|append|remove)\b|cache (clean|clear)\b|(clean|clear)[- ]?cache\b)|(^| )--(global|system)( |$)/;
@@ -68,7 +69,7 @@ function takeVerbs(call: Call): void {
     if (!/^[\w:-]{1,64}$/.test(word)) continue;
     const verb = word.replace(/(?<=[a-z])(?=[A-Z])/g, "-").toLowerCase();
     if (DESTRUCTIVE_VERB.test(verb)) call.effect("unknown");
-    if (SERVICE_VERB.test(verb) && verb !== "--disable" && !isOwnInstance(call)) call.effect("change_host");
+    if (SERVICE_VERB.test(verb) && !isOwnInstance(call)) call.effect("change_host");
     // Not in `--release` or `--mode release`.
     const isOption = verb.startsWith("-") || args[index - 2]?.startsWith("-");
     if (!isOption && PUBLISHING_VERB.test(verb)) call.effect("publish");

@@ -1,10 +1,9 @@
 import type { Call } from "../shell/call.ts";
 import type { Options } from "../shell/options.ts";
-import { followSetting } from "../shell/settings.ts";
 import { runsFile } from "./interpreters.ts";
-import { escapes, mayWrap, OWN_CODE } from "./other.ts";
+import { mayWrap } from "./other.ts";
 import { EMPTIES_CACHE, HOST_CHANGE, type Program, type Programs, PUBLISHING, wrapper } from "./program.ts";
-import { followPackageScript, followRecipes } from "./recipes.ts";
+import { followPackageScript } from "./recipes.ts";
 import { takeTargetAtItsWord } from "./signs.ts";
 
 const publishing: Program = {
@@ -46,34 +45,6 @@ const SHARED: Programs = {
 /** A package manager, which publishes with these subcommands. */
 const manager = (publishes: string, more?: Program): Program =>
   publishesWith(publishes, { ...more, verbs: { ...SHARED, ...more?.verbs } });
-
-/** A build tool, whose operands name several targets or set variables, and which writes where it runs. */
-const builder = (more?: Program): Program => ({
-  ...more,
-  also(call, options) {
-    for (const operand of options.has("-n --dry-run") ? [] : options.operands) {
-      const [, name, value = ""] = /^(\w+)=(.*)/s.exec(operand) ?? [];
-      if (name) followSetting(call, name, value);
-      else takeTargetAtItsWord(call, operand);
-    }
-    if (call.resolve(".")) call.use("write", ".");
-    more?.also?.(call, options);
-  },
-});
-
-/** By custom `install` writes under `/usr/local`, unless it is told another place. */
-function make(call: Call, options: Options): void {
-  const { operands } = options;
-  if (options.has("-n --dry-run")) return;
-  const makefiles = ["Makefile", "makefile", ...options.values("-f --file")].map((file) => call.code(file));
-  followRecipes(call, [...options.values("--eval"), ...makefiles].join("\n"), operands);
-  if (!operands.some((target) => /^(un)?install$/.test(target))) return;
-  const places = operands.flatMap(
-    (arg) => /^(?:DESTDIR|PREFIX|prefix)=(.+)/s.exec(arg)?.[1] ?? call.state.variables.get("DESTDIR") ?? [],
-  );
-  if (places.length === 0) call.effect("change_host");
-  for (const place of places) call.use("write", place);
-}
 
 /** Its `set` changes a file in the home directory. */
 const settings = (file: string): Program => ({
@@ -147,7 +118,7 @@ const runner = wrapper("-n -p --name --prefix --with --python --project --extra 
   also: runsLink,
 });
 
-/** Package managers and build tools. Which registry they fetch from is the proxy's question. */
+/** Package managers. Which registry they fetch from is the proxy's question. */
 export const PACKAGES: Programs = {
   "npm pnpm yarn": nodePackages,
   bun: { ...nodePackages, options: { ...nodePackages.options, "-e --eval -p --print": "code" }, ...runsFirst },
@@ -165,7 +136,6 @@ export const PACKAGES: Programs = {
   "npx pnpx bunx uvx corepack": launcher,
   pip,
   "venv virtualenv": { options: { "-p --python --prompt": "data" }, operands: ["write"] },
-  "setup.py": builder({ options: { "--prefix --root": "write" }, verbs: { register: PUBLISHING } }),
   "uv poetry pdm hatch rye pipenv pixi flit maturin": manager("publish upload", {
     verbs: { run: runner, pip, tool: { verbs: { run: launcher, [REMOVES]: HOST_CHANGE } } },
   }),
@@ -198,47 +168,5 @@ export const PACKAGES: Programs = {
   nx: { verbs: { release: publishing } },
   "nuget buildah oras crane skopeo": publishesWith("push delete copy", { verbs: { "rm rmi prune": HOST_CHANGE } }),
   pod: manager("trunk"),
-  "mvn mvnw gradle gradlew sbt rake mix just task invoke inv mage ant lein": builder({
-    options: { "--tests -x -P -pl": "data" },
-  }),
-  "tox nox": {
-    options: { "-e -s --session": "data" },
-    also(call, options) {
-      for (const target of options.values("-e -s --session")) takeTargetAtItsWord(call, target);
-      OWN_CODE.also?.(call, options);
-    },
-  },
-  "make gmake ninja": builder({
-    options: { "-C --directory": "chdir", "-f --file": "list", "--eval": "data" },
-    also: make,
-  }),
-  "cmake meson": {
-    options: { "--prefix --destdir --target -t": "data" },
-    also(call, options) {
-      const [mode, command = "", ...rest] = call.args;
-      if (mode === "-E") call.run([/^remove/.test(command) ? "rimraf" : command.replace(/^copy.*/, "cp"), ...rest]);
-      if (!call.args.some((arg) => /^(--)?install$/.test(arg))) return;
-      const [prefix] = options.values("--prefix --destdir");
-      if (prefix === undefined) call.effect("change_host");
-      else call.use("write", prefix);
-    },
-  },
-  [`tsc coverage playwright cypress ctest pylint mypy dmypy ruff flake8 pyright eslint biome sphinx-build pre-commit
-    django-admin`]: OWN_CODE,
-  // What the call has just written for one of these is about to run.
-  "pytest py.test nosetests jest vitest mocha ava rspec phpunit gcc g++ cc c++ clang clang++ rustc javac": {
-    also(call, options) {
-      for (const file of options.operands) call.use("code", call.shell.written(call.resolve(file) ?? "") ?? "");
-      OWN_CODE.also?.(call, options);
-    },
-  },
   "composer swift stack": manager("upload package-registry"),
-  "gdb lldb": {
-    also(call) {
-      escapes(call);
-      mayWrap(call);
-    },
-  },
-  // Its `--prefix` is only noted, for a later `make install`.
-  configure: {},
 };

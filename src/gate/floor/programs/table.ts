@@ -1,4 +1,6 @@
 import { byName } from "../shell/options.ts";
+import { ARCHIVERS } from "./archives.ts";
+import { BUILDERS } from "./builders.ts";
 import { FILES } from "./files.ts";
 import { FILTERS } from "./filters.ts";
 import { FINDERS } from "./find.ts";
@@ -14,6 +16,8 @@ import { SYSTEM } from "./system.ts";
 import { WRAPPERS } from "./wrappers.ts";
 
 export const TABLES = [
+  ARCHIVERS,
+  BUILDERS,
   FILES,
   FILTERS,
   FINDERS,
