@@ -92,6 +92,13 @@ test.each([
   expect(git(repo, "merge-base", "main", task.branch)).toBe(task.base);
 });
 
+test.each([3, 300])("work of %i files arrives whole in the checkout", async (count) => {
+  const repo = makeRepo();
+  const task = await (await startColibri()).shell(`for n in $(seq ${count}); do echo $n > f$n; done`, { repo });
+  expect(filesOn(repo, task.branch)).toHaveLength(count + 1);
+  git(repo, "fsck", "--strict");
+});
+
 test("no hook runs on the host, whether the workspace or the checkout has it", async () => {
   const colibri = await startColibri();
   const repo = makeRepo();

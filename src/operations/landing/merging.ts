@@ -1,6 +1,7 @@
 import { askGit, git, tryGit } from "../../host/git.ts";
 import { ColibriError } from "../../protocol/errors.ts";
-import { DURABLE, fetchCommit, withMirror } from "../../tasks/repos/mirror.ts";
+import { handOver } from "../../tasks/repos/handing-over.ts";
+import { contains, DURABLE, fetchCommit, withMirror } from "../../tasks/repos/mirror.ts";
 
 /** A merge driver from the user's config could be called up by a repository's attributes. */
 const NO_USER_CONFIG = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
@@ -11,10 +12,6 @@ export interface Merge {
   head: string;
   message: string;
   author: { name: string; email: string };
-}
-
-export async function contains(repository: string, tip: string, commit: string): Promise<boolean> {
-  return (await askGit(repository, ["merge-base", "--is-ancestor", commit, tip])) !== undefined;
 }
 
 export async function headOf(source: string, branch: string): Promise<string> {
@@ -53,9 +50,15 @@ export function merge(
  * Moves a branch forward, along with the checkout that has it, if any. Git refuses when that is not a fast-forward,
  * when it would overwrite a change or an untracked or ignored file, and when the branch is being rebased.
  */
-export async function fastForward(source: string, mirror: string, branch: string, commit: string): Promise<void> {
+export async function fastForward(
+  source: string,
+  mirror: string,
+  branch: string,
+  onto: string,
+  commit: string,
+): Promise<void> {
   const ref = `refs/heads/${branch}`;
-  await fetchCommit(source, mirror, commit);
+  await withMirror(mirror, () => handOver(mirror, source, commit, onto));
   const checkout = await git(source, ["for-each-ref", "--format=%(worktreepath)", ref]);
   if (checkout === "") return fetchCommit(source, ".", `${commit}:${ref}`);
   const careful = ["--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash", "--no-verify-signatures"];

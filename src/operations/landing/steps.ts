@@ -3,7 +3,7 @@ import { DEFAULT_AUTHOR } from "../../protocol/attempt-spec.ts";
 import { ColibriError, hasCode, messageOf } from "../../protocol/errors.ts";
 import { landingLane } from "../../tasks/holds/attended.ts";
 import { updateWork } from "../../tasks/move.ts";
-import { mirrorOf, pinCommit } from "../../tasks/repos/mirror.ts";
+import { contains, mirrorOf, pinCommit } from "../../tasks/repos/mirror.ts";
 import { pinSubmodules } from "../../tasks/repos/submodules.ts";
 import { findTask, laneOf, requestOf, type TaskRow, taskByNo, workOf } from "../../tasks/row.ts";
 import { feedbackOn } from "../../tasks/settling.ts";
@@ -11,7 +11,7 @@ import { deliverReply } from "../../tasks/steering.ts";
 import { type Draft, submit } from "../../tasks/submit.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
 import { verifyOf } from "../../tasks/view.ts";
-import { contains, fastForward, headOf, merge } from "./merging.ts";
+import { fastForward, headOf, merge } from "./merging.ts";
 import { checkKey, type LandingRow, updateLanding } from "./row.ts";
 
 /** Someone is waiting for a landing, so its check takes the next free slot. */
@@ -60,7 +60,7 @@ async function step(tasks: Tasks, landing: LandingRow): Promise<void> {
   if (checker && checker.status !== "done") {
     throw new Error(`Its check did not run to the end. ${checker.detail ?? `Task ${checker.id} was cancelled.`}`);
   }
-  await fastForward(repo, mirror, target, landing.merged);
+  await fastForward(repo, mirror, target, onto, landing.merged);
   const checked = checker ? "The check passed on the result." : "It has no check.";
   return landed(`Landed on ${target} as ${landing.merged.slice(0, 8)}. ${checked}`);
 }

@@ -5,10 +5,11 @@ import { ColibriError } from "../../protocol/errors.ts";
 import { landableWork } from "../../protocol/landable.ts";
 import { isFinished } from "../../protocol/statuses.ts";
 import { type AttemptRow, specOf } from "../../tasks/attempt-row.ts";
+import { contains } from "../../tasks/repos/mirror.ts";
 import { findTask, requestOf, taskByNo } from "../../tasks/row.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
 import { viewOf } from "../../tasks/view.ts";
-import { contains, headOf } from "./merging.ts";
+import { headOf } from "./merging.ts";
 import { insertLanding, isOpen, type LandingRow, landingByNo, landingCheckedBy, landingView, OPEN } from "./row.ts";
 import { advance } from "./steps.ts";
 

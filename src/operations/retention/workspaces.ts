@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { diskUse } from "../../host/disk-use.ts";
+import { diskUses } from "../../host/disk-use.ts";
 import { entriesOf } from "../../host/entries.ts";
 import { taskDirectory } from "../../host/task-directory.ts";
 import type { Reader } from "../../ledger/sql.ts";
@@ -46,14 +46,13 @@ export function workspaceSweeper(ground: Ground): (dryRun: boolean, discard: Set
   const { clock, config, paths } = ground;
   let sizes = new Map<string, number>();
   const keyOf = (task: TaskRow): string => `${task.id}:${task.attempts}`;
-  const measure = (task: TaskRow): Promise<number> => diskUse(taskDirectory(paths.state, task.id).root);
+  const rootOf = (task: TaskRow): string => taskDirectory(paths.state, task.id).root;
 
   return async (dryRun, discard) => {
     const { workspace_age: age, workspace_size: size } = config.current.retention;
     const finished = finishedWithFiles(ground);
-    const known = sizes;
-    sizes = new Map();
-    for (const task of finished) sizes.set(keyOf(task), known.get(keyOf(task)) ?? (await measure(task)));
+    const measured = await diskUses(finished.filter((task) => !sizes.has(keyOf(task))).map(rootOf));
+    sizes = new Map(finished.map((task) => [keyOf(task), sizes.get(keyOf(task)) ?? measured.get(rootOf(task)) ?? 0]));
     let total = sizes.values().reduce((sum, bytes) => sum + bytes, 0);
 
     const swept: Swept = { removed: [], kept: [] };

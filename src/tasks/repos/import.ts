@@ -5,7 +5,8 @@ import { ColibriError } from "../../protocol/errors.ts";
 import { laneOf, requestOf, type TaskRow, type Work, workOf } from "../row.ts";
 import { branchOf } from "../spec.ts";
 import { measureChanges } from "./changes.ts";
-import { DURABLE, fetchCommit, mirrorOf, withMirror } from "./mirror.ts";
+import { handOver } from "./handing-over.ts";
+import { DURABLE, mirrorOf, withMirror } from "./mirror.ts";
 
 const MAX_HEADER_BYTES = 1024 * 1024;
 
@@ -17,13 +18,14 @@ export function importWork(ground: Ground, task: TaskRow, bundle: string, based?
   const source = laneOf(task).repo ?? "";
   const mirror = mirrorOf(ground.paths, source);
   const work = workOf(task);
+  const { base: pinned = "" } = requestOf(task);
   return withMirror(mirror, async () => {
     const head = await unbundle(mirror, bundle, task.id);
     const measuredFrom = based ?? work.base;
     const known = measuredFrom && (await askGit(mirror, ["rev-parse", "--verify", `${measuredFrom}^{commit}`]));
-    const base = known || (requestOf(task).base ?? "");
+    const base = known || pinned;
     const changes = await measureChanges(mirror, base, head);
-    await fetchCommit(source, mirror, head);
+    await handOver(mirror, source, head, pinned);
     return { head, base, changes, branch: await publishBranch(source, task, head) };
   });
 }

@@ -31,6 +31,10 @@ export function withMirror<Value>(mirror: string, action: () => Promise<Value>):
 export const hasCommit = async (repository: string, commit: string): Promise<boolean> =>
   (await askGit(repository, ["cat-file", "-e", `${commit}^{commit}`])) !== undefined;
 
+export async function contains(repository: string, tip: string, commit: string): Promise<boolean> {
+  return (await askGit(repository, ["merge-base", "--is-ancestor", commit, tip])) !== undefined;
+}
+
 export const isJustPinned = (commit: string): boolean =>
   performance.now() - (pinnedAt.get(commit) ?? -Infinity) < PIN_GRACE_MS;
 

@@ -73,7 +73,10 @@ export function backup(command: Command): void {
       const partial = `${file}.${process.pid}.partial`;
       try {
         const { seq } = await gather(paths, stage);
-        await runOrThrow(["tar", "-czf", partial, "-C", stage, "."], `${file} could not be written`);
+        await runOrThrow(
+          ["tar", "--use-compress-program=gzip -1", "-cf", partial, "-C", stage, "."],
+          `${file} could not be written`,
+        );
         syncPath(partial);
         renameSync(partial, file);
         syncPath(dirname(file));
