@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { GROUPS } from "../../src/cli/groups.ts";
 import { LINKS } from "../../src/cli/links.ts";
 import { loadConfig } from "../../src/config/load.ts";
+import { processInfo } from "../../src/host/processes.ts";
 import { COLIBRI, Colibri, ROOT, startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { makeRepo } from "../support/repo.ts";
 import { onCleanup, scratch } from "../support/scratch.ts";
@@ -34,6 +35,7 @@ test("start and stop can be repeated, and with no daemon the error says what to 
   const { pid } = await colibri.json("start");
   expect(await colibri.json("start")).toMatchObject({ pid, started: false });
   expect((await colibri.json("stop")).stopped).toBe(true);
+  expect(processInfo(pid)).toBeUndefined();
   expect((await colibri.json("stop")).stopped).toBe(false);
   expect(readFileSync(join(colibri.home, "logs/daemon.log"), "utf8")).toContain('"message":"Stopped"');
 });
