@@ -1,5 +1,5 @@
 // Times every method, command and MCP tool on a ledger of a thousand tasks and on one of a year, worst gap first.
-// It fails when a case does, or when something has no case. Usage: scripts/bun bench/every.ts [TASKS IN THE YEAR] [CASES]
+// It fails when a case does, or when something has no case. Usage: scripts/bun bench/every.ts [TASKS] [CASES]
 import { attemptCases } from "./every/cases/attempts.ts";
 import { daemonCases } from "./every/cases/daemon.ts";
 import { gateCases } from "./every/cases/gate.ts";
@@ -12,12 +12,12 @@ import { setupCases } from "./every/cases/setup.ts";
 import { taskCases } from "./every/cases/tasks.ts";
 import { toolCases } from "./every/cases/tools.ts";
 import { NOT_TIMED, untimed } from "./every/coverage.ts";
-import { filledLedger } from "./every/ledger/filled.ts";
+import { A_YEAR, filledLedger } from "./every/ledger/filled.ts";
 import { type Case, Scene } from "./every/scene.ts";
 import { bench, median, report } from "./support/measure.ts";
 
 const SMALL = 1000;
-const LARGE = Number(process.argv[2] ?? 100_000);
+const LARGE = Number(process.argv[2] ?? A_YEAR);
 /** A pattern for the names of the cases to run. With it, nothing is said of what was left out. */
 const ONLY = process.argv[3];
 const ROUNDS = 15;
@@ -47,8 +47,8 @@ async function repeat(scenes: Scene[], play: Case): Promise<void> {
 }
 
 await bench(async () => {
-  const small = await Scene.open(await filledLedger(SMALL, LARGE));
-  const large = await Scene.open(await filledLedger(LARGE, LARGE));
+  const small = await Scene.open(await filledLedger(SMALL));
+  const large = await Scene.open(await filledLedger(LARGE));
   const faults: string[] = [];
   for (const [name, play] of Object.entries(CASES)) {
     if (ONLY && !new RegExp(ONLY).test(name)) continue;
@@ -62,7 +62,7 @@ await bench(async () => {
     after: median(times),
   }));
   for (const { name, before, after } of rows.sort((a, b) => b.after / b.before - a.after / a.before)) {
-    report(name, before, `ms, and ${Number(after.toPrecision(3))} ms after a year (× ${(after / before).toFixed(1)})`);
+    report(name, before, `ms, and ${Number(after.toPrecision(3))} ms (× ${(after / before).toFixed(1)})`);
   }
   if (!ONLY) {
     for (const [name, reason] of Object.entries(NOT_TIMED)) console.log(`${name} is not timed. ${reason}`);

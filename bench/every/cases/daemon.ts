@@ -1,5 +1,3 @@
-import { processInfo } from "../../../src/host/processes.ts";
-import { until } from "../../../test/support/until.ts";
 import type { Case } from "../scene.ts";
 
 export const daemonCases: Record<string, Case> = {
@@ -15,9 +13,8 @@ export const daemonCases: Record<string, Case> = {
     const { colibri } = on;
     await on.call("daemon.stop");
     await colibri.daemon.exited;
-    const { pid } = JSON.parse(await on.cli("start --json"));
+    await on.cli("start");
     await on.cli("stop");
-    await until(() => !processInfo(pid));
     await on.time("colibri daemon until it is ready", () => colibri.start());
   },
 };

@@ -1,5 +1,6 @@
 import { Database } from "bun:sqlite";
 import { join } from "node:path";
+import { inFlight } from "../../support/measure.ts";
 import { playNode, untimedCall } from "../played-node.ts";
 import { type Copy, DAY_MS, planCopies, renaming } from "./copies.ts";
 import { copyFiles } from "./files.ts";
@@ -8,6 +9,8 @@ import { copyRows, idsIn } from "./rows.ts";
 import { outsideWrite, playSample } from "./sample.ts";
 
 const BATCH = 1000;
+/** How many tasks agents finish in a year. */
+export const A_YEAR = 100_000;
 /** What is yet to be done, for each task that has been. */
 const OPEN_SHARE = { queued: 0.1, dependent: 0.02, parked: 0.002, schedules: 0.001 };
 
@@ -34,6 +37,15 @@ async function copyRecords({ colibri }: Installation, ids: string[], copies: Cop
   await colibri.call("memory.settle");
 }
 
+async function addBoardTasks({ colibri }: Installation, count: number): Promise<void> {
+  await inFlight(2, count / BATCH, async (batch) => {
+    const titled = Array.from({ length: BATCH }, (_, n) => ({ title: `Check order ${batch}-${n}` }));
+    await colibri.call("task.createMany", { tasks: titled });
+    const { tasks, lease } = await colibri.call("task.claimMany", { worker: "ops", count: BATCH });
+    await colibri.call("task.transitionMany", { ids: tasks.map(({ id }) => id), lease: lease.token, status: "done" });
+  });
+}
+
 /** A queue behind an agent that stays busy, tasks that depend on it, tasks parked on an approval, and schedules. */
 async function addOpenWork({ colibri }: Installation, finished: number): Promise<void> {
   const some = (share: number): number[] => [...Array(Math.ceil(finished * share)).keys()];
@@ -53,10 +65,11 @@ async function addOpenWork({ colibri }: Installation, finished: number): Promise
 }
 
 /**
- * A daemon that has finished `count` tasks, at a pace of `aYear`, under the default retention. It does a sample of them
- * for real, and the rest are copies of that.
+ * A daemon that has finished `count` tasks, under the default retention. It does a sample for real, and up to a year's
+ * worth are copies of that. Any more are board tasks.
  */
-export async function filledLedger(count: number, aYear: number): Promise<Filled> {
+export async function filledLedger(count: number): Promise<Filled> {
+  const byAgents = Math.min(count, A_YEAR);
   const installation = await install();
   const { colibri, repo } = installation;
   const id = await playSample(installation);
@@ -65,13 +78,14 @@ export async function filledLedger(count: number, aYear: number): Promise<Filled
 
   const database = new Database(join(colibri.home, "ledger/colibri.sqlite"));
   const ids = idsIn(database);
-  const copies = planCopies(ids, Math.ceil(count / sampled), (365 * DAY_MS * sampled) / aYear);
+  const copies = planCopies(ids, Math.ceil(byAgents / sampled), (365 * DAY_MS * sampled) / A_YEAR);
   copyRows(database, ids, copies);
   database.close();
   await copyFiles(colibri.home, repo, ids, copies);
 
   await colibri.start();
   await copyRecords(installation, ids, copies);
-  await addOpenWork(installation, count);
+  await addBoardTasks(installation, count - byAgents);
+  await addOpenWork(installation, byAgents);
   return { ...installation, id };
 }
