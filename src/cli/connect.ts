@@ -38,8 +38,12 @@ export async function call<Name extends MethodName>(
   return (await connect(command)).call(method, ...params);
 }
 
-/** For commands that watch: the daemon must be up now, and may restart later. */
-export async function keepConnected(command: Command): Promise<Link> {
+/** For commands that watch: the daemon must be up now, and may restart later. Each connection goes through `prepare`. */
+export async function keepConnected(command: Command, prepare?: (client: Client) => Promise<void>): Promise<Link> {
   const first = [await connect(command)];
-  return new Link(async () => first.pop() ?? connect(command));
+  return new Link(async () => {
+    const client = first.pop() ?? (await connect(command));
+    await prepare?.(client);
+    return client;
+  });
 }

@@ -2,6 +2,7 @@ import { hostname } from "node:os";
 import type { Server } from "bun";
 import type { GatewayConfig } from "../config/sections/gateway.ts";
 import type { Peer, PeerHandler } from "../host/line-server.ts";
+import { Turns } from "../host/turns.ts";
 import type { Ground } from "../ledger/subject.ts";
 import { gatewayAddress, isLoopback } from "../protocol/addresses.ts";
 import type { Identity } from "../protocol/caller.ts";
@@ -38,7 +39,7 @@ export class Gateway {
   private open?: { server: Server<Visitor>; tls?: Tls; settings: string };
   /** Set once the operator has asked for it by hand. */
   private asked?: { port?: number };
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly turns = new Turns();
   private stopped = false;
   private readonly pages?: Pages;
 
@@ -73,15 +74,12 @@ export class Gateway {
 
   /** Starts, moves or ends the listener to match the config, or what the operator `asked` for by hand. */
   adjust(asked?: { port?: number }): Promise<void> {
-    const adjusted = this.turn.then(() => this.listenAs(asked && { port: asked.port ?? this.asked?.port }));
-    this.turn = adjusted.catch(() => {});
-    return adjusted;
+    return this.turns.take(() => this.listenAs(asked && { port: asked.port ?? this.asked?.port }));
   }
 
-  async stop(): Promise<void> {
+  stop(): Promise<void> {
     this.stopped = true;
-    await this.turn;
-    this.close();
+    return this.adjust();
   }
 
   private async listenAs(asked = this.asked): Promise<void> {

@@ -5,6 +5,7 @@ import { syncPath } from "../../host/files.ts";
 import { git } from "../../host/git.ts";
 import { MAX_TAR_BYTES, packTar, packTaskFiles } from "../../host/tar.ts";
 import { attemptDirectory, taskDirectory } from "../../host/task-directory.ts";
+import { Turns } from "../../host/turns.ts";
 import type { Ground, Handlers } from "../../ledger/subject.ts";
 import { commitsOf } from "../../protocol/attempt-spec.ts";
 import { CHUNK_BYTES, OUTBOUND } from "../../protocol/away.ts";
@@ -31,7 +32,7 @@ async function packCommits(mirror: string, commits: string[], have: string[], ro
 
 /** Carries files to and from runners on other machines. Each call is safe to repeat, and none works for an attempt that has ended. */
 export function transferHandlers({ ledger, paths }: Ground): Handlers {
-  const packing = new Map<string, Promise<unknown>>();
+  const packing = new Turns();
   const rootOf = (caller: Caller): string => {
     const { root } = attemptDirectory(paths.state, liveAttemptOf(ledger, caller).id);
     mkdirSync(root, { recursive: true, mode: 0o700 });
@@ -55,16 +56,8 @@ export function transferHandlers({ ledger, paths }: Ground): Handlers {
   };
 
   return {
-    "attempt.pack": {
-      read({ have }, caller) {
-        // A repeat, after a lost connection, must not write the files while the first call still does.
-        const id = caller.attempt ?? "";
-        const next = (): Promise<Result<"attempt.pack">> => pack(have, caller);
-        const turn = (packing.get(id) ?? Promise.resolve()).then(next, next);
-        packing.set(id, turn);
-        return turn.finally(() => packing.get(id) === turn && packing.delete(id));
-      },
-    },
+    // A repeat, after a lost connection, must not write the files while the first call still does.
+    "attempt.pack": { read: ({ have }, caller) => packing.take(() => pack(have, caller), caller.attempt) },
     "attempt.download": {
       async read({ file, offset }, caller) {
         const chunk = Bun.file(join(rootOf(caller), file)).slice(offset, offset + CHUNK_BYTES);

@@ -7,8 +7,8 @@ import { ColibriError } from "../../protocol/errors.ts";
 import type { Order, PairedNode } from "../../protocol/methods/nodes.ts";
 import type { ParsedParams, Result } from "../../protocol/methods.ts";
 import { type CommandParams, type NodeCommand, parseCommand } from "../../protocol/node-commands.ts";
-import { liveAttemptOf } from "../../tasks/attempt-row.ts";
-import { type TaskRow, taskByNo } from "../../tasks/row.ts";
+import { taskOfCaller } from "../../tasks/attempt-row.ts";
+import type { TaskRow } from "../../tasks/row.ts";
 import type { Nodes } from "./nodes.ts";
 
 export const USUAL_TIMEOUT_MS = 30_000;
@@ -92,7 +92,7 @@ export async function invoke(
   caller: Caller,
 ): Promise<Result<"node.invoke">> {
   const { ledger, clock } = nodes.tasks;
-  const task = caller.attempt === undefined ? undefined : taskByNo(ledger, liveAttemptOf(ledger, caller).task);
+  const task = caller.attempt === undefined ? undefined : taskOfCaller(ledger, caller);
   // An agent's requests are sent again after a restart.
   if (task && key === undefined) throw new ColibriError("INVALID_PARAMS", "node.invoke: give an idempotencyKey.");
   if (!task && command === "system.run") requireScope(caller, "admin", "system.run");

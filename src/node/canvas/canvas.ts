@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { Turns } from "../../host/turns.ts";
 import { ColibriError } from "../../protocol/errors.ts";
 import type { CanvasAction, Press } from "../../protocol/methods/nodes.ts";
 import type { CommandParams } from "../../protocol/node-commands.ts";
@@ -32,7 +33,7 @@ interface Evaluated {
 export class Canvas {
   private browser?: Browser;
   private view?: View;
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly turns = new Turns();
   private readonly configured?: string[];
   private readonly profile: string;
   private readonly onPress: (press: Press) => void;
@@ -46,13 +47,11 @@ export class Canvas {
   /** Runs commands one at a time. A page that hangs would block all that follow, so a deadline ends the browser. */
   inTurn(deadline: AbortSignal, command: () => Promise<object>): Promise<object> {
     const end = (): void => void this.browser?.close();
-    const result = this.turn.then(() => {
+    return this.turns.take(() => {
       deadline.throwIfAborted();
       deadline.addEventListener("abort", end);
       return command().finally(() => deadline.removeEventListener("abort", end));
     });
-    this.turn = result.catch(() => {});
-    return result;
   }
 
   async present({ url, placement }: CommandParams<"canvas.present">): Promise<object> {

@@ -1,9 +1,8 @@
 import type { Command } from "commander";
-import { Link } from "../../../client/link.ts";
 import type { EventName, LoggedEvent } from "../../../protocol/events.ts";
 import { plainJson } from "../../../protocol/plain-text.ts";
 import { examples } from "../../command.ts";
-import { connect } from "../../connect.ts";
+import { keepConnected } from "../../connect.ts";
 import { dim, show } from "../../output.ts";
 import { integer, repeated } from "../../parsers.ts";
 
@@ -19,12 +18,9 @@ export function events(command: Command): void {
         const stamp = `${logged.seq} ${new Date(logged.at).toISOString()}`;
         show(command, logged, () => `${dim(stamp)} ${logged.event} ${plainJson(logged.payload)}`);
       };
-      const first = [await connect(command)];
-      const link = new Link(async () => {
-        const client = first.pop() ?? (await connect(command));
+      const link = await keepConnected(command, async (client) => {
         const from = await client.subscribe({ after, events: options.event }, printEvent);
         after ??= from;
-        return client;
       });
       for (;;) await (await link.connected()).closed;
     });
