@@ -6,7 +6,9 @@ import type { ParsedParams, Result } from "../../protocol/methods.ts";
 import type { Projection, Standing } from "../projection.ts";
 import { endWorker, failureOf, startWorker, type Worker } from "../worker-process.ts";
 
-const IDLE_MS = 30_000;
+const SHORTEST_IDLE_MS = 30_000;
+/** A child stays this many times as long as it took to load the facts. */
+const IDLE_FACTOR = 60;
 
 type Answer = Result<"memory.sparql">;
 
@@ -22,7 +24,7 @@ async function* linesOf(stream: ReadableStream<Uint8Array>): AsyncGenerator<stri
 /** The facts in Oxigraph, in a child process that starts with a query, catches up before each, and ends when idle. */
 export class GraphProjection implements Projection {
   readonly name = "graph";
-  private child?: { worker: Worker; lines: AsyncGenerator<string, undefined> };
+  private child?: { worker: Worker; lines: AsyncGenerator<string, undefined>; loadMs?: number };
   private turn: Promise<unknown> = Promise.resolve();
   private cancelIdle?: () => void;
   private stopped = false;
@@ -67,9 +69,12 @@ export class GraphProjection implements Projection {
       const worker = startWorker("graph", paths.ledger);
       this.child = { worker, lines: linesOf(worker.stdout) };
     }
-    const { worker, lines } = this.child;
+    const { child } = this;
+    const { worker, lines } = child;
+    const askedAt = clock.awake();
     worker.stdin.write(`${JSON.stringify(params)}\n`);
     await lines.next();
+    child.loadMs ??= clock.awake() - askedAt;
     let late = false;
     const cancelLimit = clock.after(params.timeoutMs, () => {
       late = true;
@@ -84,7 +89,7 @@ export class GraphProjection implements Projection {
       await this.rebuild();
       throw new ColibriError("LIMIT_EXCEEDED", `The graph could not answer: ${await failureOf(worker)}`);
     }
-    this.cancelIdle = clock.after(IDLE_MS, () => void this.rebuild());
+    this.cancelIdle = clock.after(Math.max(SHORTEST_IDLE_MS, IDLE_FACTOR * child.loadMs), () => void this.rebuild());
     const reply: Answer | { error: string } = JSON.parse(line);
     if (!("error" in reply)) return reply;
     throw new ColibriError("INVALID_PARAMS", reply.error);

@@ -5,13 +5,17 @@ import wasm from "oxigraph/web_bg.wasm" with { type: "file" };
 import type { Reader } from "../../ledger/sql.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { ParsedParams, Result } from "../../protocol/methods.ts";
-import { factsOf, type RecordRow, standingRecord } from "../rows.ts";
+import { factsOf, RECORDS, type RecordRow } from "../rows.ts";
 
 const NAMES = "colibri:";
 const DATE_TIME = "<http://www.w3.org/2001/XMLSchema#dateTime>";
 const PREFIX = `PREFIX : <${NAMES}> `;
 const PROVENANCE = `<${NAMES}provenance>`;
 const MAX_REPLY_BYTES = 3 * 1024 * 1024;
+const LOAD_BATCH = 2000;
+/** Of the records with these ids, those that stand and may have facts. */
+const WITH_FACTS = `${RECORDS} WHERE id IN (SELECT value FROM json_each(?)) AND superseded_by IS NULL
+  AND (json ->> 'facts' IS NOT NULL OR m.no IN (SELECT record FROM memory_extractions))`;
 /** Lets the daemon, which enforces the time limit, act first. */
 const GRACE_MS = 2000;
 
@@ -68,18 +72,19 @@ function graphsOf(ledger: Reader, row: RecordRow): { graph: string; quads: strin
 function follow(ledger: Reader, store: rdf.Store): () => void {
   const loaded = new Map<string, string[]>();
   const seen = { change: 0, content: 0 };
-  const reload = (id: string): void => {
-    for (const graph of loaded.get(id) ?? []) {
+  const reload = (ids: string[]): void => {
+    for (const graph of ids.flatMap((id) => loaded.get(id) ?? [])) {
       store.update(`DROP SILENT GRAPH ${graph}; DELETE WHERE { GRAPH ${PROVENANCE} { ${graph} ?name ?value } }`);
     }
-    const row = standingRecord(ledger, id);
-    const graphs = row ? graphsOf(ledger, row) : [];
-    if (graphs.length === 0) return;
-    store.load(graphs.flatMap(({ quads }) => quads).join("\n"), { format: "application/n-quads" });
-    loaded.set(
-      id,
-      graphs.map(({ graph }) => graph),
-    );
+    const quads = ledger.all<RecordRow>(WITH_FACTS, JSON.stringify(ids)).flatMap((row) => {
+      const graphs = graphsOf(ledger, row);
+      loaded.set(
+        row.id,
+        graphs.map(({ graph }) => graph),
+      );
+      return graphs.flatMap(({ quads }) => quads);
+    });
+    store.load(quads.join("\n"), { format: "application/n-quads", no_transaction: true });
   };
   return () => {
     const changed = ledger.all<{ id: string; seq: number }>(
@@ -92,7 +97,8 @@ function follow(ledger: Reader, store: rdf.Store): () => void {
     );
     seen.change = changed.at(-1)?.seq ?? seen.change;
     seen.content = extracted.at(-1)?.content ?? seen.content;
-    for (const id of new Set([...changed, ...extracted].map((row) => row.id))) reload(id);
+    const ids = [...new Set([...changed, ...extracted].map((row) => row.id))];
+    for (let from = 0; from < ids.length; from += LOAD_BATCH) reload(ids.slice(from, from + LOAD_BATCH));
   };
 }
 
