@@ -1,4 +1,6 @@
-import type { Tx } from "../ledger/ledger.ts";
+import { setImmediate } from "node:timers/promises";
+import type { Change, Tx } from "../ledger/ledger.ts";
+import type { Reader } from "../ledger/sql.ts";
 import { ColibriError } from "../protocol/errors.ts";
 import type { ParsedParams, Result } from "../protocol/methods.ts";
 import { type Actor, findRecord, isAgent, mayReplace, resolveScope } from "./access.ts";
@@ -11,6 +13,8 @@ type Improved = Result<"memory.improve">;
 
 /** The most records that one commit merges away. */
 const MOST_MERGED = 500;
+/** How many gists are read without giving other requests a turn. */
+const SLICE = 500;
 
 const FIELDS: Record<Params["action"], string[]> = {
   correct: ["id", "text", "facts", "sourceRef"],
@@ -19,9 +23,16 @@ const FIELDS: Record<Params["action"], string[]> = {
   merge: ["scope"],
 };
 
-export function improve(memory: Memory, tx: Tx, actor: Actor, { action, ...params }: Params): Improved {
+export async function improve(memory: Memory, actor: Actor, { action, ...params }: Params): Promise<Change<Improved>> {
   const stray = Object.keys(params).find((field) => !FIELDS[action].includes(field));
   if (stray) throw new ColibriError("INVALID_PARAMS", `${action} takes ${FIELDS[action].join(", ")}, not ${stray}.`);
+  if (action !== "merge") return (tx) => improveOne(memory, tx, actor, { action, ...params });
+  const scope = resolveScope(memory, actor, params.scope);
+  const gists = await sharedGists(memory.ledger, scope);
+  return (tx) => merge(memory, tx, actor, scope, gists);
+}
+
+function improveOne(memory: Memory, tx: Tx, actor: Actor, { action, ...params }: Params): Improved {
   const given = <Field extends keyof typeof params>(field: Field): NonNullable<(typeof params)[Field]> => {
     const value = params[field];
     if (value === undefined || value === null) throw new ColibriError("INVALID_PARAMS", `${action} needs ${field}.`);
@@ -32,8 +43,6 @@ export function improve(memory: Memory, tx: Tx, actor: Actor, { action, ...param
     if (row.superseded_by === null) return row;
     throw new ColibriError("CONFLICT", `Record ${row.id} has been superseded by ${row.superseded_by}.`);
   };
-  if (action === "merge") return merge(memory, tx, actor, resolveScope(memory, actor, params.scope));
-
   const row = standing(given("id"));
   if (action === "feedback") return rate(tx, actor, row, given("helped"));
   if (!mayReplace(actor, row)) {
@@ -75,12 +84,29 @@ function rate(tx: Tx, actor: Actor, { no, id }: RecordRow, helped: boolean): Imp
   return { id, superseded: [] };
 }
 
+/** The gists that several records of a scope have. */
+async function sharedGists(ledger: Reader, scope: string): Promise<string[]> {
+  const shared: string[] = [];
+  for (let after: string | undefined = ""; after !== undefined; await setImmediate()) {
+    const rows: { gist: string; records: number }[] = ledger.all(
+      `SELECT gist, count(*) AS records FROM memories WHERE scope = ? AND superseded_by IS NULL AND gist > ?
+       GROUP BY gist ORDER BY gist LIMIT ${SLICE}`,
+      scope,
+      after,
+    );
+    shared.push(...rows.flatMap(({ gist, records }) => (records > 1 ? gist : [])));
+    after = rows[SLICE - 1]?.gist;
+  }
+  return shared;
+}
+
 /** Of each set of near-duplicates, the operator's is kept, or else the newest. It gains the feedback of the others. */
-function merge(memory: Memory, tx: Tx, actor: Actor, scope: string): Improved {
+function merge(memory: Memory, tx: Tx, actor: Actor, scope: string, gists: string[]): Improved {
   const rows = tx.all<Omit<RecordRow, "json"> & { gist: string }>(
-    `SELECT * FROM memories WHERE scope = ?1 AND superseded_by IS NULL AND gist IN (
-       SELECT gist FROM memories WHERE scope = ?1 AND superseded_by IS NULL GROUP BY gist HAVING count(*) > 1)`,
+    `SELECT * FROM memories INDEXED BY memories_by_gist
+     WHERE scope = ? AND superseded_by IS NULL AND gist IN (SELECT value FROM json_each(?))`,
     scope,
+    JSON.stringify(gists),
   );
   const pairs = [...Map.groupBy(rows, ({ gist }) => gist).values()].flatMap((alike) => {
     const [kept, ...others] = alike.sort(

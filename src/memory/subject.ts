@@ -58,7 +58,7 @@ export function memorySubject(tasks: Tasks, cost: Cost): Subject {
     handlers: {
       "memory.remember": { write: (tx, params, caller) => remember(memory, tx, actor(caller), params) },
       "memory.recall": { read: (params, caller) => recall(memory, actor(caller), params) },
-      "memory.improve": { write: (tx, params, caller) => improve(memory, tx, actor(caller), params) },
+      "memory.improve": { prepare: (params, caller) => improve(memory, actor(caller), params) },
       "memory.forget": {
         async prepare({ id }, caller) {
           const result = await forget(memory, actor(caller), id);

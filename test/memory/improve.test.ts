@@ -58,6 +58,13 @@ test("merging keeps the newest of near-duplicates, with the others as its histor
   expect((await call("get", { id: newer })).history).toMatchObject([{ id: older, sourceRef: "a" }]);
 });
 
+test("merging finds the near-duplicates among many records", async () => {
+  const { remember, call } = await start();
+  const texts = Array.from({ length: 1200 }, (_, no) => `Use port ${no}`);
+  await Promise.all([...texts, ...texts.slice(0, 40).map((text) => `${text}.`)].map((text) => remember(text)));
+  expect((await call("improve", { action: "merge" })).superseded).toHaveLength(40);
+});
+
 test.each([
   ["Use port 80", "Use port 81"],
   ["Do run it twice", "Do not run it twice"],
