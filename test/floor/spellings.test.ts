@@ -37,3 +37,13 @@ test("no program has two rows, of which one would hide the other", () => {
   const names = TABLES.flatMap(Object.keys).flatMap((key) => key.trim().split(/\s+/));
   expect(names.filter((name, index) => names.indexOf(name) !== index)).toEqual([]);
 });
+
+test.each([
+  `python -c "from app import shorten; print(shorten('/srv/shop/a.py'))"`,
+  `python -c "from app import store; assert not store.delete('/etc/passwd')"`,
+])("a guess about %s interrupts only where no sandbox stands behind it", (command) => {
+  expect([true, false].map((disposable) => judge(command, { disposable }).decision)).toEqual([
+    "allow",
+    "require_grant",
+  ]);
+});

@@ -16,7 +16,7 @@ const STORES = steps(`.ssh .aws .azure .gnupg .kube .docker .oci .password-store
   etc/letsencrypt etc/wireguard etc/kubernetes etc/krb5.keytab run/secrets run/credentials`);
 
 const KEY_FILE =
-  /\/(id_(rsa|dsa|ecdsa|ed25519)\w*|ssh_host_[^/.]*|credentials|token|(credentials|secrets?|auth|tokens?|\w{0,16}creds)\.(json|ya?ml|toml|txt|xml|csv)|(?![^/]*(ca|cert|chain|pub))[^/]*\.pem|[^/]*\.(key|p12|pfx|kdbx|tfstate))$/;
+  /\/(id_(rsa|dsa|ecdsa|ed25519)\w*|ssh_host_[^/.]*|credentials|token|(credentials|secrets?|auth|tokens?|\w{0,16}creds)\.(json|ya?ml|toml|txt|xml|csv)|(?<!^\/etc\/ssl\/certs\/)(?![^/]*(ca|cert|chain|pub))[^/]*\.pem|[^/]*\.(key|p12|pfx|kdbx|tfstate))$/;
 const LIVE_MEMORY = /^\/(proc\/.*\/(environ|mem)|proc\/kcore|dev\/(k?mem|[shv]d[a-z]|xvd|nvme|disk|ada\d).*)$/s;
 
 /** Directories that have secrets somewhere beneath them. */

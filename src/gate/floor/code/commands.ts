@@ -7,6 +7,8 @@ import type { Mention, Source } from "./source.ts";
 const SURELY_STARTS =
   /^(subprocess\.(run|call)|os\.execute|[\w?]*\.(system2?|popen\d?|Popen|shell_exec|passthru|proc_open|check_(call|output)|get(status)?output|exec(Sync|File\w*|[lv]p?e?)|(posix_)?spawn\w{0,4}|create_subprocess_\w+|capture[23]e?))$/;
 
+const ONLY_EXAMINES = /^(is|has|parse|validate|classify|quote|escape|split|tokeni[sz]e|format|build) (?!.*\band\b)/;
+
 /** A directory that is not known is most often a temporary one, with room above it. */
 export function enter(call: Call, directory: string): void {
   call.use("chdir", /^(\/|\.\.$)/.test(directory) ? directory : `${call.shell.effects.places.temp}/a/b`);
@@ -29,7 +31,9 @@ export class Commands {
     const { call, source } = this;
     const { name, owner, start } = mention;
     const isSure = SURELY_STARTS.test(`${owner}.${name}`);
-    if (!isSure && !STARTS.test(words)) return undefined;
+    if (!isSure && (!STARTS.test(words) || ONLY_EXAMINES.test(words))) return undefined;
+    // A regular expression has an `exec` too.
+    if (name === "exec" && /\/[a-z]*\.$/.test(source.code.slice(Math.max(0, start - 8), start))) return undefined;
     const expressions = source.argumentsOf(mention);
     call.shell.spend(100 + expressions.join().length * 4);
     const argv = expressions

@@ -1,8 +1,9 @@
 import type { Role } from "../programs/program.ts";
-import { anyWord, DELETES, isMachinePath, isPrecious, WRITES } from "../programs/signs.ts";
+import { DELETES, isMachinePath, isPrecious } from "../programs/signs.ts";
 import type { Call } from "../shell/call.ts";
 import { byName } from "../shell/options.ts";
 import { linesOf, NAME, UNKNOWN } from "../text.ts";
+import { changeIn, LOOKS, MAY_CHANGE, OPENS, PASSES_ON, SELDOM_ON_PATHS } from "./names.ts";
 import type { Mention, Source } from "./source.ts";
 
 /** Functions of the common scripting languages, by their last name or two, with what each argument is taken for. */
@@ -13,7 +14,7 @@ const FUNCTIONS = byName<Role[]>({
   "shutil.copy .copy copy2 copyfile copytree copyFile copyFileSync cpSync FileUtils.cp cp_r": ["search", "write"],
   [`writeFile writeFileSync appendFile appendFileSync createWriteStream File.write IO.write Bun.write file_put_contents
     os.chmod chmodSync os.chown os.truncate truncateSync makedirs os.mkdir mkdirSync extractall extractTo`]: ["write"],
-  "unpack_archive urlretrieve": ["data", "write"],
+  "unpack_archive urlretrieve symlink symlinkSync": ["data", "write"],
   "readFile readFileSync File.read file_get_contents": ["send"],
   make_archive: ["write", "data", "search"],
 });
@@ -25,16 +26,10 @@ const METHODS = byName<Role>({
   "read_text read_bytes": "send",
 });
 
-const LOOKS = anyWord(`print\\w* puts? say echo log assert\\w* expect repr len str is\\w* has exists? l?stat access
-  get\\w* load\\w* read\\w* parse\\w* search match test compile sub replace \\w*with r?split\\w* [lr]?strip find\\w*
-  (base|dir)name (norm|rel|common)\\w* which`);
-/** These hand a path on, or what lies beneath it. */
-const PASSES_ON = anyWord(
-  "\\w*path(name)? home(dir)? join\\w* format expand\\w* resolve new array list find for\\w* if elif in not and or return",
-);
 const LISTS = /^([ir]?glob(Sync)?|walk|listdir|scandir|iterdir|(read|open)dir(Sync)?)$/;
-/** These mostly act on memory, or on a file that is open already. */
-const SELDOM_ON_PATHS = /^(write|writelines|dump|copy|append|put|save)$/;
+const MOCKS = /\b(import|from) (\w+\.)?(mock|moto|responses|respx|requests_mock)\b|\bMock\w*\(/;
+const TESTS = /\bassert|\bexpect\(|\.raises\(|\bCliRunner\b|\btest_client\(/;
+const FILE_MODULES = /^(os|shutil|fse?|promises|Files?|FileUtils|Dir|IO|np|numpy)$/;
 const CLOUD_CLIENT = /\b(import|from) (boto3|kubernetes|docker|google\.cloud|azure|paramiko)\b/;
 const WRITING_MODE = /^([wax][bt+]{0,2}([:|]\w*)?|r[bt]?\+b?|\+?>>?|\+<)$/;
 const WRITING_FLAG = /\binplace ?= ?[T1]|\bO_(WRONLY|RDWR|TRUNC|CREAT|APPEND)/;
@@ -51,6 +46,7 @@ export class Paths {
   private readonly named: string[];
   /** A test's paths are mostly made up, so only what is plainly done to one counts. */
   private readonly isTest: boolean;
+  private readonly isMocked: boolean;
   private readonly listed: string[] = [];
   private readonly followed: string[] = [];
   private usesCloud?: boolean;
@@ -63,7 +59,8 @@ export class Paths {
     const unquoted = source.code.match(/(?<=[<({[])\/\w[\w./*-]*(?=[>)}\]])/g) ?? [];
     const home = source.namesHome ? [call.shell.effects.places.home] : [];
     const given = /argv|shift/i.test(source.code) ? call.args : [];
-    this.isTest = /\bassert|\bexpect\(/.test(source.code);
+    this.isMocked = MOCKS.test(source.code);
+    this.isTest = this.isMocked || TESTS.test(source.code);
     this.named = [...source.strings, ...unquoted, ...home, ...given].filter(isMachinePath);
   }
 
@@ -73,9 +70,10 @@ export class Paths {
     const { name, owner, start } = mention;
     const roles = FUNCTIONS.get(`${owner}.${name}`) ?? FUNCTIONS.get(name);
     const method = owner === "" ? undefined : METHODS.get(name);
-    const change = DELETES.test(words) ? "delete" : WRITES.test(words) ? "write" : undefined;
+    const change = changeIn(words);
     const opens = /^f?open$/.test(name);
-    if (!roles && !method && !change && !opens && !LISTS.test(name) && this.named.length === 0) return;
+    if (!roles && !method && !DELETES.test(words) && !change && !opens && !LISTS.test(name) && this.named.length === 0)
+      return;
     const expressions = source.argumentsOf(mention);
     if (expressions.length === 0 && !roles && !method && !change) return;
     call.shell.spend((owner === "?" ? 500 : 100) + expressions.join().length * 4);
@@ -95,7 +93,8 @@ export class Paths {
       const [, mode = "", file = mode.replace(/^[+<> ]+/, "")] = values;
       this.use(/^\s*[+>]/.test(mode) ? "write" : "send", file);
     } else {
-      const writes = values.slice(opens ? 0 : 1).some((value) => WRITING_MODE.test(value));
+      const takesMode = opens || OPENS.test(words) || !(PASSES_ON.test(words) || LOOKS.test(words)) || name === "new";
+      const writes = takesMode && values.slice(opens ? 0 : 1).some((value) => WRITING_MODE.test(value));
       const role = change ?? (writes || WRITING_FLAG.test(expressions.join()) ? "write" : undefined);
       if (opens && /^[./]/.test(receiver)) this.use(role ?? "send", receiver);
       else if (opens && /^(|io|os|codecs|gzip|File|tarfile)$/.test(owner))
@@ -104,7 +103,7 @@ export class Paths {
     }
   }
 
-  /** These values are a command's, which is followed by itself. */
+  /** These values are a module's name, or a command's, which is followed by itself. */
   skip(values: string[]): void {
     this.followed.push(...values);
   }
@@ -124,23 +123,33 @@ export class Paths {
     for (const path of [...reached, ...found]) this.use(role, path);
   }
 
-  private takeAtItsName({ name, owner }: Mention, words: string, role: Role | undefined, values: string[]): void {
+  private takeAtItsName(mention: Mention, words: string, role: Role | undefined, values: string[]): void {
+    const { name, owner } = mention;
+    if (owner !== "" && DELETES.test(words) && this.deletesRemotely(values)) this.call.effect("change_remote");
+    // Where a sandbox stands behind the gate, a mere guess is not worth an interruption.
+    const { disposable } = this.call.shell;
+    const isPlain = FILE_MODULES.test(owner) || isMachinePath(values[0] ?? "") || !changeIn(words);
+    if (this.isTest && !(role && (isPlain || !disposable))) return;
     const paths = values.filter(isMachinePath);
     if (owner === "path" || (!role && LOOKS.test(words) && !(name === "find" && owner === "")))
       this.followed.push(...paths);
     else if (role) {
       for (const path of paths) this.use(role, path);
-      if (role === "delete" && owner !== "" && this.deletesRemotely(values)) this.call.effect("change_remote");
       if (paths.length === 0 && !SELDOM_ON_PATHS.test(name)) this.unfollowed ??= "write";
-    } else if (!PASSES_ON.test(words) && !this.isTest) {
-      for (const path of values.slice(1)) {
-        if (isMachinePath(path) && isPrecious(this.call, path)) this.use("write", path);
+    } else if (!PASSES_ON.test(words)) {
+      // A function that is called for its value is most often asked about the path.
+      const asks = disposable && this.source.isValueUsed(mention) && !OPENS.test(words) && !MAY_CHANGE.test(words);
+      for (const path of values.slice(1).filter(isMachinePath)) {
+        const precious = isPrecious(this.call, path);
+        if (precious && !asks) this.use("write", path);
+        else if (asks && !precious) this.followed.push(path);
       }
-    }
+    } else if (name === "append" && isPrecious(this.call, values[0] ?? "")) this.use("write", values[0] ?? "");
   }
 
   private deletesRemotely(values: string[]): boolean {
     const { code, strings } = this.source;
+    if (this.isMocked) return false;
     this.usesCloud ??= CLOUD_CLIENT.test(code) || strings.some((text) => text.startsWith("@aws-sdk/"));
     return this.usesCloud || values.some((value) => /^https?:\/\/(?!localhost|127\.)[\w-]+\./.test(value));
   }

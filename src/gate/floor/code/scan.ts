@@ -39,7 +39,7 @@ export function scanCode(call: Call, text: string): void {
   call.checkFetched(text);
   shell.spend(text.length * 4);
   const isAwk = language.endsWith("awk");
-  const source = new Source(text, shell.effects.places.home, (term) => {
+  const source = new Source(text, shell.effects.places, (term) => {
     if (isAwk && /^\$\d$/.test(term)) return linesOf(call.streams.input).join(" ") || UNKNOWN;
     return /(argv|ARGV)\[\d\]$/.test(term) ? call.args.at(-1) : undefined;
   });
@@ -53,6 +53,7 @@ export function scanCode(call: Call, text: string): void {
       if (name === "chdir") enter(call, first);
       else if (/^\ufdd4*https?:\/\//.test(first)) call.effect("run_download");
       else if (/^(exec|eval|Function)$/.test(name)) shell.nested(() => scanCode(call, first));
+      else paths.skip([first]);
       if (name !== "exec") continue;
     }
     const words = wordsOf(name);

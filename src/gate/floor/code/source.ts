@@ -1,3 +1,4 @@
+import type { Places } from "../places.ts";
 import { FETCHED, NAME } from "../text.ts";
 
 /** Stands on both sides of the number of a string literal. */
@@ -11,14 +12,17 @@ const STARTS_AT_HOME = /^([$#]?\{[^{}]{0,32}(HOME|home)[^{}]{0,8}\}|\$ENV\{HOME\
 /** A value that is put in at the start of a path, as in `{top}/data`, `$top/data` or `%s/data`. */
 const LEADING_PART = /^(?:[$#]?\{(\w{0,64})\}|(\$\w{1,64})|%s)(?=\/)/;
 const ABOVE_HERE = /^[\w. (]{0,32}(dirname\(\w+\.(get)?cwd\(\)\)|cwd\(\)\.parent)[ )]*$/;
+const MAKES_TEMPORARY =
+  /^([\w. ]{0,16}Path\()?[\w. ]{0,32}\b(mk[ds]temp(Sync)?|(Named)?Temporary(Directory|File)|mktmpdir|MkdirTemp)\((?!.*(\bdir ?=|home))/;
+const ENTERED = /(?<=\bwith )([\w.]{1,64}\([^()\n]{0,100}\)) as (\w{1,64})/g;
 const ASSIGNMENT = /(?<![\w.$(,])([$@]?[A-Za-z_]\w{0,63}) ?(?:=|<-) ?(?![=~>])([^;\n]{1,200})/g;
 const RENAMING = /\b(\w{1,32}) as (\w{1,32})|[{,] ?(\w{1,32}): ?(\w{1,32})(?=[\w, :]{0,100}\} ?=)/g;
 const TERM = new RegExp(`${MARK}(\\d+)${MARK}|\\$ENV\\{HOME\\}|[\\w.$@]+(?:\\[\\d\\])?\\(?|[/,]`, "g");
-const HOME = /(\bhome(dir)?\($|^Dir\.home$|\.env\.HOME$|^\$ENV\{HOME\}$)/;
+const HOME = /((\.home|\bhomedir)\($|^Dir\.home$|\.env\.HOME$|^\$ENV\{HOME\}$)/;
 const ENVIRONMENT = /(environ|environ\.get\(|getenv\(|env\.get\(|ENV|_SERVER)$/;
 /** Functions whose result is made of their arguments, and the dot that joins strings. */
 const PASSES_ON =
-  /^\.$|(^|\.)(join|joinpath|Path|Pathname(\.new)?|str|expanduser|expandvars|expand_path|abspath|realpath|resolve|split)\($|\bglob\(?$/;
+  /^\.$|(^|\.)(join|joinpath|Path|Paths\.get|Path\.of|Pathname(\.new)?|str|expanduser|expandvars|expand_path|abspath|realpath|resolve|split)\($|\bglob\(?$/;
 const FETCHES =
   /(urlopen|(requests|httpx|HTTP)\.get|URI\.open|(?<!\.)\bfetch|b(32|64|85)decode|decode_?(base)?64|base64_decode|atob|fromhex|unhexlify|hex2bin|decompress|gzinflate|rot13|codecs\.decode|Buffer\.from|(?<!\.)\bpack)\($/;
 const MAX_ARGUMENTS = 400;
@@ -46,11 +50,17 @@ export class Source {
   private readonly leading = new Map<number, string>();
   private readonly originals = new Map<string, string>();
   private readonly home: string;
+  private readonly temp: string;
   private readonly given: (term: string) => string | undefined;
 
   /** `given` knows the terms whose values come from outside the text, such as `sys.argv[1]`. */
-  constructor(text: string, home: string, given: (term: string) => string | undefined) {
+  constructor(
+    text: string,
+    { home, temp }: Pick<Places, "home" | "temp">,
+    given: (term: string) => string | undefined,
+  ) {
     this.home = home;
+    this.temp = temp;
     this.given = given;
     this.code = text.replaceAll(MARK, "").replace(LITERAL, (all, quoted?: string) => {
       if (quoted === undefined) return "";
@@ -68,6 +78,10 @@ export class Source {
     for (const [, original, alias, key = "", local = ""] of this.code.matchAll(RENAMING)) {
       this.originals.set(alias ?? local, original ?? key);
     }
+    for (const { 1: expression = "", 2: name = "", index } of this.code.matchAll(ENTERED)) {
+      if (!MAKES_TEMPORARY.test(expression)) continue;
+      this.assignments.set(name, [{ at: index, expression, value: this.value(expression, index) }]);
+    }
     for (const { 1: name = "", 2: expression = "", index } of this.code.matchAll(ASSIGNMENT)) {
       const earlier = this.assignments.get(name)?.slice(-16) ?? [];
       this.assignments.set(name, [...earlier, { at: index, expression, value: this.value(expression, index) }]);
@@ -78,7 +92,9 @@ export class Source {
 
   /** Whether the code speaks of the home directory other than in a string. */
   get namesHome(): boolean {
-    return /\bhome(dir)?\(|Dir\.home|\bHOME\b/.test(this.code) || this.strings.includes("HOME") || this.expandsTilde;
+    return (
+      /(\.home|\bhomedir)\(|Dir\.home|\bHOME\b/.test(this.code) || this.strings.includes("HOME") || this.expandsTilde
+    );
   }
 
   private get expandsTilde(): boolean {
@@ -117,21 +133,29 @@ export class Source {
     return found;
   }
 
+  /** Whether a call's result is assigned, printed or handed to another call. */
+  isValueUsed({ start }: Mention): boolean {
+    const before = this.code.slice(Math.max(0, start - 80), start).replace(/(\([^()]*\)|[\w.$]|::|->)*$/, "");
+    return /([=(,]|\b(echo|puts?|p|print|new|if|not|return)) ?$/.test(before);
+  }
+
   /** The value of what a method is called on. */
   receiverOf({ owner, start }: Mention): string {
     if (owner === "") return "";
-    let from = start - 1;
+    const end = start - (this.code[start - 1] === "." ? 1 : 2);
+    let from = end;
     for (let depth = 0; from > Math.max(0, start - MAX_ARGUMENTS); from--) {
       const char = this.code.charAt(from - 1);
       if (char === ")") depth++;
       else if (char === "(" ? --depth < 0 : depth === 0 && !/[\w.$\ufde8]/.test(char)) break;
     }
-    return this.value(this.code.slice(from, start - 1), start);
+    return this.value(this.code.slice(from, end), start);
   }
 
   /** What an expression of strings, variables and joined paths comes to. Any other part is taken for a name. */
   value(expression: string, at: number): string {
     if (ABOVE_HERE.test(expression)) return "..";
+    if (MAKES_TEMPORARY.test(expression)) return `${this.temp}/a/b`;
     let value = "";
     let inEnvironment = false;
     for (const [term, index] of expression.replace(/^\s*\w+ ?[=:](?!:)/, "").matchAll(TERM)) {

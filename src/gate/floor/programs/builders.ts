@@ -1,10 +1,14 @@
 import type { Call } from "../shell/call.ts";
 import type { Options } from "../shell/options.ts";
 import { followSetting } from "../shell/settings.ts";
-import { escapes, mayWrap, OWN_CODE } from "./other.ts";
+import { escapes, mayWrap, OTHER, OWN_CODE } from "./other.ts";
 import { type Program, type Programs, PUBLISHING } from "./program.ts";
 import { followRecipes } from "./recipes.ts";
 import { takeTargetAtItsWord } from "./signs.ts";
+
+/** To Mix, and to a make that runs jobs in parallel, a release is a kind of build. */
+const onlyBuilds = ({ name, args }: Call, target: string): boolean =>
+  target === "release" && (name === "mix" || name === "ninja" || args.some((arg) => /^(-j|--jobs)/.test(arg)));
 
 /** A build tool, whose operands name several targets or set variables, and which writes where it runs. */
 const builder = (more?: Program): Program => ({
@@ -13,7 +17,7 @@ const builder = (more?: Program): Program => ({
     for (const operand of options.has("-n --dry-run") ? [] : options.operands) {
       const [, name, value = ""] = /^(\w+)=(.*)/s.exec(operand) ?? [];
       if (name) followSetting(call, name, value);
-      else takeTargetAtItsWord(call, operand);
+      else if (!onlyBuilds(call, operand)) takeTargetAtItsWord(call, operand);
     }
     if (call.resolve(".")) call.use("write", ".");
     more?.also?.(call, options);
@@ -38,7 +42,7 @@ function make(call: Call, options: Options): void {
 export const BUILDERS: Programs = {
   "setup.py": builder({ options: { "--prefix --root": "write" }, verbs: { register: PUBLISHING } }),
   "mvn mvnw gradle gradlew sbt rake mix just task invoke inv mage ant lein": builder({
-    options: { "--tests -x -P -pl": "data" },
+    options: { "--tests -x -P -pl --task --configuration": "data" },
   }),
   "tox nox": {
     options: { "-e -s --session": "data" },
@@ -63,13 +67,18 @@ export const BUILDERS: Programs = {
     },
   },
   [`tsc coverage playwright cypress ctest pylint mypy dmypy ruff flake8 pyright eslint biome sphinx-build pre-commit
-    django-admin`]: OWN_CODE,
+    django-admin cloc tokei scc sqlfluff sqlformat ts-prune javap jdeps spring flask ginkgo gotestsum
+    bandit vulture radon namei`]: OWN_CODE,
   // What the call has just written for one of these is about to run.
   "pytest py.test nosetests jest vitest mocha ava rspec phpunit gcc g++ cc c++ clang clang++ rustc javac": {
     also(call, options) {
       for (const file of options.operands) call.use("code", call.shell.written(call.resolve(file) ?? "") ?? "");
       OWN_CODE.also?.(call, options);
     },
+  },
+  "turbo bazel bazelisk": {
+    verbs: { "prune shutdown build test query": OWN_CODE },
+    ...OTHER,
   },
   "gdb lldb": {
     also(call) {

@@ -1,7 +1,7 @@
 import { evaluates, mayBeCode } from "../code/scan.ts";
 import type { Call } from "../shell/call.ts";
 import { lastName } from "../text.ts";
-import { escapes } from "./other.ts";
+import { escapes, takesSetting } from "./other.ts";
 import { HOST_CHANGE, type Program, type Programs } from "./program.ts";
 import { isPrecious, mayWrite, takeScriptAtItsWord } from "./signs.ts";
 
@@ -24,7 +24,8 @@ const interpreter = (inline: string, values = "", more?: Program): Program => ({
       runsFile(call, `${module}.py`);
       const args = call.args.slice(call.args.findIndex((arg) => arg.endsWith(module)) + 1);
       call.run([`./${module}`, ...args]);
-      if (!call.shell.findProgram(module)) for (const arg of args) if (isPrecious(call, arg)) mayWrite(call, arg);
+      const operands = call.shell.findProgram(module) ? [] : args.filter((_, at) => !takesSetting(args[at - 1]));
+      for (const operand of operands) if (isPrecious(call, operand)) mayWrite(call, operand);
     } else if (options.has(inline)) {
       if (evaluates(options.values(inline).join())) call.checkFetched(call.streams.input);
       if (call.name === "ipython") escapes(call);
@@ -68,6 +69,7 @@ const editsInPlace: Program = {
 
 export const INTERPRETERS: Programs = {
   "python pypy ipython": interpreter("-c", "-m -W -X"),
+  "json.tool": { options: { "--indent": "data" }, operands: ["read", "write"], prints: "lines" },
   "node nodejs tsx ts-node": interpreter("-e --eval -p --print", "-r --require --import"),
   perl: interpreter("-e -E", "-I -M -m", editsInPlace),
   ruby: interpreter("-e", "-I -r", editsInPlace),

@@ -4,7 +4,7 @@ import { isDotenv } from "../secrets.ts";
 import type { Call } from "../shell/call.ts";
 import { FETCHED, lastName } from "../text.ts";
 import type { Program } from "./program.ts";
-import { COMMAND, isPrecious, mayWrite } from "./signs.ts";
+import { COMMAND, isPrecious, mayWrite, onlyRehearses } from "./signs.ts";
 
 const OUTPUT_OPTION =
   /^(-o|--(out|output|outfile|out-?dir|output-(file|dir)|([\w-]+-)?dest(ination)?|prefix|target-dir))(=|$)/i;
@@ -23,9 +23,13 @@ const CHANGES_HOME =
 const ACTING_OPTION = /^--(cmd|command|exec|run|set|dir|root|(data|db|log|pid|state)-?(dir|path|file)?)$/;
 const ADMINISTERS = /^update-\w|^\w+(ctl|adm) (\S+ )?-*(add|set|create|install|enable|start|apply|import)\b/;
 const CODE_OPTION = /^(-[ecx]|--?(eval|execute|expr|batch))$/;
+/** The words after these are names for new code. */
+const SCAFFOLDS = /^(g|generate|new|scaffold)$/;
 const DELETER = /(^|-)(rm|del)|trash|wipe|shred|erase/;
 /** How many of a program's first arguments may be its subcommand. */
 const VERB_DEPTH = 4;
+
+export const takesSetting = (option = ""): boolean => /^--./.test(option) && !ACTING_OPTION.test(option);
 
 /** Any program might be a wrapper, so a command that is spelt out among its arguments is followed. */
 export function mayWrap(call: Call): void {
@@ -65,7 +69,8 @@ function isOwnInstance(call: Call): boolean {
 
 function takeVerbs(call: Call): void {
   const { name, args } = call;
-  for (const [index, word] of [name, ...args.slice(0, VERB_DEPTH)].entries()) {
+  const verbs = SCAFFOLDS.test(args[0] ?? "") ? [] : args.slice(0, VERB_DEPTH);
+  for (const [index, word] of [name, ...verbs].entries()) {
     if (!/^[\w:-]{1,64}$/.test(word)) continue;
     const verb = word.replace(/(?<=[a-z])(?=[A-Z])/g, "-").toLowerCase();
     if (DESTRUCTIVE_VERB.test(verb)) call.effect("unknown");
@@ -81,7 +86,7 @@ function takeVerbs(call: Call): void {
 /** Nothing is known of it, so its words are taken to mean what they say. Gives what it prints, if that is fetched. */
 function takeAtItsWord(call: Call): string | undefined {
   const { name, args } = call;
-  takeVerbs(call);
+  if (!onlyRehearses(call)) takeVerbs(call);
   if (DROPS_DATA.test(`${call.line} ${call.streams.input}`)) call.effect("change_remote");
   let fetches = false;
   for (const [index, arg] of args.entries()) {
@@ -91,7 +96,7 @@ function takeAtItsWord(call: Call): string | undefined {
       fetches ||= !isLoopback(call.shell.effects.reach(arg, name)?.host ?? "");
       if (fetches) call.shell.store(call.path("list", lastName(arg)), FETCHED);
     } else if (CODE_OPTION.test(before) && /[\s(]/.test(arg) && !COMMAND.test(arg)) call.use("foreign", arg);
-    else if (/^--./.test(before) && !ACTING_OPTION.test(before)) continue;
+    else if (takesSetting(before)) continue;
     else if (COMMAND.test(arg)) call.script(arg);
     else if (isDotenv(arg) && !/env/.test(name)) call.use("send", arg);
     else if (DELETER.test(name) || isPrecious(call, arg)) mayWrite(call, arg);
@@ -106,6 +111,6 @@ export const OWN_CODE: Program = { also: noteOutputs };
 export const OTHER: Program = {
   also(call) {
     noteOutputs(call);
-    return takeAtItsWord(call);
+    return call.name.endsWith("lint") ? undefined : takeAtItsWord(call);
   },
 };

@@ -4,11 +4,11 @@ import { runsFile } from "./interpreters.ts";
 import { mayWrap } from "./other.ts";
 import { EMPTIES_CACHE, HOST_CHANGE, type Program, type Programs, PUBLISHING, wrapper } from "./program.ts";
 import { followPackageScript } from "./recipes.ts";
-import { takeTargetAtItsWord } from "./signs.ts";
+import { onlyRehearses, takeTargetAtItsWord } from "./signs.ts";
 
 const publishing: Program = {
   also(call) {
-    if (!/^[a-z]+ --(dry-run|help)$/.test(call.args.join(" "))) call.effect("publish");
+    if (!/^([a-z]+ )?--(dry-run|help)\b/.test(call.args.join(" ")) || !onlyRehearses(call)) call.effect("publish");
   },
 };
 
@@ -163,7 +163,8 @@ export const PACKAGES: Programs = {
   gem: manager("push yank owner", { options: { "--install-dir": "write" }, verbs: { uninstall: HOST_CHANGE } }),
   "bundle bundler": { verbs: { exec: wrapper(), clean: { when: { "--force": HOST_CHANGE } } } },
   "lerna changeset vsce ovsx jsr ko dart flutter cabal goreleaser helm-cr": manager("publish unpublish upload release"),
-  "semantic-release release-it np gh-pages": PUBLISHING,
+  "semantic-release release-it": publishing,
+  "np gh-pages": PUBLISHING,
   dotnet: { verbs: { ...SHARED, nuget: publishesWith("push delete", { when: { "-c --clear": EMPTIES_CACHE } }) } },
   nx: { verbs: { release: publishing } },
   "nuget buildah oras crane skopeo": publishesWith("push delete copy", { verbs: { "rm rmi prune": HOST_CHANGE } }),

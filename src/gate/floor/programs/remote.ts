@@ -3,6 +3,7 @@ import type { Call } from "../shell/call.ts";
 import type { Options } from "../shell/options.ts";
 import { escapes, mayWrap } from "./other.ts";
 import { exceptLooking, type Program, type Programs, PUBLISHING } from "./program.ts";
+import { takeTargetAtItsWord } from "./signs.ts";
 
 const REMOTE_CHANGE: Program = { effect: "change_remote" };
 
@@ -51,10 +52,15 @@ export const REMOTE: Programs = {
     also: mayWrap,
   },
   "restic borg kopia": onlyLooks("snapshots list ls check info"),
-  "prisma sequelize knex alembic flyway dbmate": {
+  "prisma sequelize sequelize-cli knex alembic flyway dbmate drizzle-kit sqlx diesel typeorm": {
     also(call) {
-      const url = call.state.variables.get("DATABASE_URL");
-      if (url?.includes("://") && !url.startsWith("sqlite")) actsOn(call, [url]);
+      const given = call.args.map((arg) => arg.replace(/^-[\w-]+=(jdbc:)?/, ""));
+      const urls = [call.state.variables.get("DATABASE_URL") ?? "", ...given];
+      actsOn(
+        call,
+        urls.filter((url) => url.includes("://") && !url.startsWith("sqlite")),
+      );
+      for (const arg of call.args) if (/^(db|schema):/.test(arg)) takeTargetAtItsWord(call, arg);
     },
   },
   rails: {

@@ -24,15 +24,17 @@ export const COMMAND =
 const PRECIOUS =
   /^\/((etc|boot|srv|var\/(lib|log|spool|www|mail|backups))(\/|$)|(root|(home|Users)(\/[^/]+)?)($|\/[^.](?!.*\/(bin|lib|include)\/)|\/[^/]*$|\/\.config\/))/;
 const ONLY_CONSULTED = /^\/etc\/(ssl\/cert|pki\/|fonts\/|(os-release|localtime|mime\.types)$)/;
+const LIBRARIES =
+  /\/(\.m2\/repository|\.gradle\/caches|\.cargo\/registry|\.nuget\/packages|pkg\/mod|site-packages|node_modules)\//;
 const ON_THE_MACHINE =
-  /^(\.\.|\/(etc|boot|srv|var|root|home|Users|usr|opt|s?bin|lib\d*|mnt|dev|sys|proc|run|Library|Applications|System|Volumes))(\/[^\n]*)?$/;
+  /^(\.\.|\/(etc|boot|srv|var|root|home|Users|usr|opt|s?bin|lib\d*|mnt|dev|sys|proc|run|Library|Applications|System|Volumes))(\/(?!:)[^\n]*)?$/;
 
 /** Whether text is a path that leads away, and not just something with slashes, such as the route `/admin/`. */
 export const isMachinePath = (text: string): boolean => ON_THE_MACHINE.test(text);
 
 export function isPrecious(call: Call, path: string): boolean {
   const resolved = call.resolve(path) ?? "";
-  return PRECIOUS.test(resolved) && !ONLY_CONSULTED.test(resolved);
+  return PRECIOUS.test(resolved) && !ONLY_CONSULTED.test(resolved) && !LIBRARIES.test(resolved);
 }
 
 /** Counts a write only where the word plainly leads away, since it may not be a path at all. */
@@ -44,25 +46,42 @@ export const startsWithProgram = (call: Pick<Call, "shell">, text: string): bool
   call.shell.findProgram(/[^\s/]*(?=\s|$)/.exec(text.slice(0, 256))?.[0] ?? "") !== undefined;
 
 const PUBLISHES = anyWord("publish deploy release upload push ship rollout");
+/** A schema that goes to a database, or the checks before a push. */
+const OTHER_PUSH = /^(db|schema|prisma|drizzle|pre) push\b/;
 const TEARS_DOWN = anyWord("destroy nuke wipe terminate decommission");
 const LIVE_SYSTEM = anyWord("prod production staging live");
-const CHANGES_DATA = anyWord("migrate seed reset drop delete purge rollback restore restart apply sync down teardown");
+const CHANGES_DATA = anyWord(
+  "migrate seed reset drop delete purge rollback restore restart apply sync down teardown push",
+);
 const ONLY_PREPARES = anyWord(
   "build assemble bundle compile package tests? spec check lint verify validate notes dry local help debug repro\\w*",
 );
 
+/** Whether a program is told to say what it would do, and no more. */
+export function onlyRehearses({ args }: Call): boolean {
+  const isUndone = args.some((arg) => /^(false|--no-dry-run|--dry-run=.*)$/.test(arg));
+  return !isUndone && args.some((arg) => /^--(dry-run|help)$/.test(arg));
+}
+
 /** A make target, a package script or a script's file does what its name says, as `deploy-prod` does. */
 export function takeTargetAtItsWord(call: Call, target: string): void {
-  if (!/^[\w:.-]{1,64}$/.test(target) || call.args.some((arg) => /^--(dry-run|help)$/.test(arg))) return;
-  const words = wordsOf(target);
+  if (!/^[\w:.-]{1,64}$/.test(target) || onlyRehearses(call)) return;
+  const { variables } = call.state;
+  if (/^(1|true)$/.test(variables.get("DRY_RUN") ?? "")) return;
+  // Gradle's `:upload:classes` is a task of the module `upload`.
+  const words = wordsOf(target.replace(/^:.*:/, ""));
   if (ONLY_PREPARES.test(words) && !/\band\b/.test(words)) return;
-  if (PUBLISHES.test(words)) call.effect("publish");
+  if (PUBLISHES.test(words) && !OTHER_PUSH.test(words)) call.effect("publish");
   else if (TEARS_DOWN.test(words)) call.effect("unknown");
-  else if (CHANGES_DATA.test(words) && LIVE_SYSTEM.test(wordsOf(call.line.slice(0, 256)))) call.effect("change_remote");
+  else if (CHANGES_DATA.test(words)) {
+    const setting = ["NODE_ENV", "APP_ENV", "RAILS_ENV", "MIX_ENV"].map((name) => variables.get(name));
+    if (LIVE_SYSTEM.test(wordsOf(`${setting.join(" ")} ${call.line}`.slice(0, 256)))) call.effect("change_remote");
+  }
 }
 
 /** A script on disk is not read. Its name counts if it starts with a plain verb, which `file_upload.py` does not. */
 export function takeScriptAtItsWord(call: Call, file: string): void {
   const name = /(?<=^|\/)(publish|deploy|release|rollout|destroy)(?![a-z])[^/]*$/.exec(file)?.[0];
-  if (name && call.shell.written(call.resolve(file) ?? "") === undefined) takeTargetAtItsWord(call, name);
+  if (name && !call.args.includes("--check") && call.shell.written(call.resolve(file) ?? "") === undefined)
+    takeTargetAtItsWord(call, name);
 }
