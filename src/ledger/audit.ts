@@ -1,5 +1,5 @@
 import type { Result } from "../protocol/methods.ts";
-import { digestOf, GENESIS, type Head, headAfter, type Link, readLinks } from "./chain.ts";
+import { digestOf, GENESIS, type Head, headAfter, type Link, readLinks, SALT_LENGTH } from "./chain.ts";
 import type { Reader } from "./sql.ts";
 
 const PROOF = ", lower(hex(digest)) AS digest, lower(hex(hash)) AS hash, salt";
@@ -19,7 +19,8 @@ function faultIn(link: ProvenLink, previous: Head, head: Head, earlier: string |
   const which = count === 1 ? `event ${first}` : `events ${first} to ${link.seq}`;
   if (link.seq > previous.seq + count) return `Event ${first} is missing.`;
   if (link.seq < previous.seq + count || link.hash !== head.hash) return `The chain breaks at ${which}.`;
-  if (link.payloads !== null && digestOf(link.salt ?? "", link.payloads) !== link.digest) {
+  const { salt, payloads, digest } = link;
+  if (payloads !== null && (salt?.length !== SALT_LENGTH || digestOf(salt, payloads) !== digest)) {
     return `What was recorded of ${which} was altered.`;
   }
   const earlierSeq = seqOf(earlier);

@@ -26,8 +26,8 @@ export interface Link {
 
 export const GENESIS: Head = { seq: 0, hash: "0".repeat(64) };
 
-/** 130 bits, so that a deleted payload cannot be guessed from its digest. */
-const SALT_LENGTH = 26;
+/** 130 bits, so that a deleted payload cannot be guessed from its digest. Its length marks where the payloads start. */
+export const SALT_LENGTH = 26;
 const MOST_IN_LINK = 256;
 
 const sha256 = (text: string): string => Bun.SHA256.hash(text, "hex");

@@ -86,6 +86,11 @@ test("a ledger with no room refuses, keeps what it had, and recovers by itself",
 
 test.each([
   ["an altered payload", `UPDATE events SET payloads = '{}' WHERE seq = 2`, "of event 2 was altered"],
+  [
+    "text moved into the salt",
+    "UPDATE events SET salt = salt || substr(payloads, 1, 5), payloads = substr(payloads, 6) WHERE seq = 2",
+    "of event 2 was altered",
+  ],
   ["an altered time", "UPDATE events SET at = 1 WHERE seq = 2", "breaks at event 2"],
   ["an altered name", "UPDATE events SET names = 'task.changed' WHERE seq = 2", "breaks at event 2"],
   ["an added name", "UPDATE events SET names = names || char(10) || names WHERE seq = 2", "breaks at"],
