@@ -1,4 +1,5 @@
 import { openApprovals } from "../gate/approvals.ts";
+import { shellWord } from "../host/shell-quoting.ts";
 import type { Reader } from "../ledger/sql.ts";
 import { PASSING_WAITS } from "../protocol/statuses.ts";
 import type { Task } from "../protocol/task.ts";
@@ -7,6 +8,9 @@ import { ANSWERED_BY_REPLY } from "../tasks/steering.ts";
 
 /** Failures that lie in the work, which another try without guidance would repeat. */
 const NEEDS_GUIDANCE = new Set(["verify_failed", "merge_conflict"]);
+
+/** Failures that another try would repeat until something is mended, which the doctor names. */
+const MACHINE_FAULTS = new Set(["spawn_failed", "no_key", "no_sandbox"]);
 
 /** A task's own cap is raised by command, and its detail says how. The other caps are in the config. */
 const BUDGET_FIX = /colibri set-budget \w+ --\w+ AMOUNT/;
@@ -21,12 +25,15 @@ export function nextCommand(reader: Reader, row: TaskRow, task: Task): string | 
   const { id, status, reason = "" } = task;
   const reply = `colibri reply ${id} "..."`;
   if (status === "done") {
-    if (task.changes?.files) return `colibri land ${id}`;
+    if (task.changes?.files) return `colibri ${task.parent ? "diff" : "land"} ${id}`;
     return task.kind === "board" ? undefined : `colibri logs ${id}`;
   }
   if (status === "failed") {
     if (reason === "save_failed" || reason === "blocked" || reason === "ungated") return `colibri show ${id}`;
     if (reason === "exit_code") return `colibri logs ${id}`;
+    if (task.repo && reason === "setup_failed")
+      return `colibri doctor --repo ${shellWord(task.repo)} && colibri retry ${id}`;
+    if (hasAgent && MACHINE_FAULTS.has(reason)) return `colibri doctor && colibri retry ${id}`;
     return hasAgent && NEEDS_GUIDANCE.has(reason) ? reply : `colibri retry ${id}`;
   }
   if (!needsOperator(task)) return undefined;

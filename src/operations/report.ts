@@ -12,10 +12,12 @@ import { type TaskRow, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { viewOf } from "../tasks/view.ts";
 import { undelivered } from "./attention/outbox.ts";
-import { isOpen, landingView, lastLanding } from "./landing/row.ts";
+import { isOpen, type LandingRow, landingView, lastLanding } from "./landing/row.ts";
 import { needsOperator, nextCommand } from "./next-command.ts";
 
 const DEFAULT_LIMIT = 200;
+const DAY_MS = 86_400_000;
+const EARLIER_MS = 7 * DAY_MS;
 const OUTPUT_LENGTH = 400;
 const OUTPUT_LINES = 3;
 
@@ -32,11 +34,41 @@ function itemOf(tasks: Tasks, row: TaskRow): ReportItem {
     check: check && { ...check, output: check.exitCode === 0 ? "" : lastLines(check.output) },
     landing: last && landingView(ledger, last),
   };
-  const inHand = last && (isOpen(last) || isLanded(item));
+  const inHand = last && (isOpen(last) || isLanded(last));
   return inHand ? item : { ...item, next: nextCommand(ledger, row, task) };
 }
 
-const isLanded = ({ landing }: ReportItem): boolean => landing?.state === "landed" || landing?.state === "proposed";
+const isLanded = (landing?: LandingRow): boolean => landing?.state === "landed" || landing?.state === "proposed";
+
+/** A subtask's work lands with its parent's, and is only a part of something without that. */
+const isReady = (reader: Reader, row: TaskRow): boolean =>
+  row.parent === null && !!workOf(row).changes?.files && !isLanded(lastLanding(reader, row));
+
+/** Newest first. */
+function endedBetween(reader: Reader, status: string, from: number, before: number, limit: number): TaskRow[] {
+  return reader.all(
+    `SELECT * FROM tasks INDEXED BY tasks_finished
+     WHERE (status = 'done' OR status = 'failed' OR status = 'cancelled')
+       AND status = ? AND updated_at >= ? AND updated_at < ? ORDER BY updated_at DESC LIMIT ?`,
+    status,
+    from,
+    before,
+    limit,
+  );
+}
+
+/** Only counted: some of it the user has seen and turned down, and `land --ready` lands all that is listed. */
+function earlierWork(reader: Reader, since: number, now: number, limit: number): Report["earlier"] {
+  const ended = (status: string): TaskRow[] =>
+    endedBetween(reader, status, since - EARLIER_MS, since, limit).filter((row) => !isErrand(row));
+  const ready = ended("done").filter((row) => isReady(reader, row));
+  const failed = ended("failed");
+  if (ready.length + failed.length === 0) return undefined;
+  const oldest = Math.min(...[...ready, ...failed].map((row) => row.updated_at));
+  // An hour to spare, so that the period still does when it is typed.
+  const days = Math.ceil((now - oldest) / DAY_MS + 1 / 24);
+  return { ready: ready.length, failed: failed.length, since: `${days}d` };
+}
 
 /** Waiting tasks for each reason apart, so that a crowd which waits for one thing hides no other. */
 function waitingByReason(reader: Reader, limit: number): TaskRow[][] {
@@ -62,25 +94,17 @@ export function buildReport(tasks: Tasks, params: ParsedParams<"report.get">): R
   const since = typeof start === "number" ? start : parseTime(start, { now: until, timezone, direction: "past" });
 
   let more = false;
-  const itemsOf = (rows: TaskRow[]): ReportItem[] => {
+  const shown = (rows: TaskRow[]): TaskRow[] => {
     more ||= rows.length > limit;
-    const shown = rows.slice(0, limit).filter((row) => !isErrand(row));
-    return shown.reverse().map((row) => itemOf(tasks, row));
+    return rows
+      .slice(0, limit)
+      .filter((row) => !isErrand(row))
+      .reverse();
   };
-  const ended = (status: string): ReportItem[] =>
-    itemsOf(
-      ledger.all(
-        `SELECT * FROM tasks INDEXED BY tasks_finished
-         WHERE (status = 'done' OR status = 'failed' OR status = 'cancelled')
-           AND status = ? AND updated_at >= ? ORDER BY updated_at DESC LIMIT ?`,
-        status,
-        since,
-        limit + 1,
-      ),
-    );
-  const done = ended("done");
-  const waiting = waitingByReason(ledger, limit + 1).flatMap(itemsOf);
-  const isReady = (item: ReportItem): boolean => !!item.task.changes?.files && !isLanded(item);
+  const itemsOf = (rows: TaskRow[] = []): ReportItem[] => rows.map((row) => itemOf(tasks, row));
+  const ended = (status: string): TaskRow[] => shown(endedBetween(ledger, status, since, Infinity, limit + 1));
+  const done = Map.groupBy(ended("done"), (row) => isReady(ledger, row));
+  const waiting = itemsOf(waitingByReason(ledger, limit + 1).flatMap(shown));
   const counts = countTasks(ledger);
   const nextInLine = [...laneHeads(ledger, "agent"), ...laneHeads(ledger, "command")].map((row) => viewOf(tasks, row));
   const stuck = nextInLine.flatMap(({ reason, detail }) => (detail && reason !== "capacity" ? detail : []));
@@ -89,10 +113,11 @@ export function buildReport(tasks: Tasks, params: ParsedParams<"report.get">): R
     until,
     timezone,
     needsYou: waiting.filter(({ task }) => needsOperator(task)),
-    ready: done.filter(isReady),
-    failed: ended("failed"),
-    finished: [...done.filter((item) => !isReady(item)), ...ended("cancelled")],
+    ready: itemsOf(done.get(true)),
+    failed: itemsOf(ended("failed")),
+    finished: [...itemsOf(done.get(false)), ...itemsOf(ended("cancelled"))],
     waiting: waiting.filter(({ task }) => !needsOperator(task)),
+    earlier: earlierWork(ledger, since, until, limit),
     more,
     running: counts.claimed + counts.started,
     queued: counts.queued,

@@ -25,7 +25,8 @@ export function reportSummary(report: Report): string {
   ].flatMap(([count, what]) => (count === 0 ? [] : `${count} ${count > 1 ? what.replace("needs", "need") : what}`));
   const unpriced = unpricedTokens > 0 ? `${counted(unpricedTokens, "token")} with no known price` : "";
   const spent = [costUsd !== null && formatCost(costUsd), unpriced].filter(Boolean).join(", and ");
-  return `${counts.join(", ") || "Nothing finished, and nothing waits"}. Spent ${spent || formatCost(0)}.`;
+  const nothing = report.earlier ? "Nothing finished in this time" : "Nothing finished, and nothing waits";
+  return `${counts.join(", ") || nothing}. Spent ${spent || formatCost(0)}.`;
 }
 
 function checkOf({ task, check }: ReportItem): string | undefined {
@@ -52,10 +53,16 @@ export function itemNotes({ task, check, landing }: ReportItem): string[] {
   ].filter((note): note is string => !!note);
 }
 
-/** What went wrong outside any one task. */
-export function reportWarnings({ notRun, unroutable, undelivered, more, timezone }: Report): string[] {
+function earlierWork({ ready, failed, since }: NonNullable<Report["earlier"]>): string {
+  const counts = [ready > 0 && `${ready} ready to land`, failed > 0 && `${failed} failed`].filter(Boolean);
+  return `From before this time: ${counts.join(", ")}. See: colibri report --since ${since}`;
+}
+
+/** What the lists leave out, and what went wrong outside any one task. */
+export function reportWarnings({ earlier, notRun, unroutable, undelivered, more, timezone }: Report): string[] {
   const bySchedule = Map.groupBy(notRun, ({ schedule, outcome }) => `${schedule} ${outcome}`);
   return [
+    ...(earlier ? [earlierWork(earlier)] : []),
     ...unroutable.map((why) => `Some queued tasks cannot start. ${why}`),
     ...[...bySchedule].map(([what, firings]) => {
       const times = firings.reduce((sum, { count }) => sum + count, 0);
@@ -76,12 +83,15 @@ const inert = (text: string): string =>
     .replace(/^(\s*\d*)([-+.)=])/, "$1\\$2")
     .trimStart();
 
+/** A command may hold a path, and that a backtick. */
+const codeSpan = (text: string): string => (/[`\p{Cc}]/u.test(text) ? inert(text) : `\`${text}\``);
+
 export function reportMarkdown(report: Report): string {
   const entry = (item: ReportItem): string =>
     [
       `- **${inert(item.task.title).trimEnd()}** (\`${item.task.id}\`): ${inert(itemFacts(item))}`,
       ...itemNotes(item).map((note) => `  - ${inert(note.replace(/\s*\n\s*/g, " "))}`),
-      ...(item.next ? [`  - Next: \`${item.next}\``] : []),
+      ...(item.next ? [`  - Next: ${codeSpan(item.next)}`] : []),
     ].join("\n");
   const section = (title: string, lines: string[]): string[] =>
     lines.length === 0 ? [] : [`## ${title}`, lines.join("\n")];

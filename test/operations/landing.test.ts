@@ -188,3 +188,40 @@ test("a push asks for credentials as the user's own git would", async () => {
   await colibri.cli("land", (await done(["write: a a"])).id, "--push", { env: { GIT_ASKPASS } });
   expect(offered).toContain(`Basic ${btoa("made-up:made-up")}`);
 });
+
+test("--ready goes past a task that cannot land, and leaves out one whose branch was deleted", async () => {
+  const { colibri, repo, done } = await setUp();
+  git(repo, "checkout", "--quiet", "-b", "feature");
+  commit(repo, { unfinished: "" });
+  const stray = await done(["write: a a"]);
+  git(repo, "checkout", "--quiet", "main");
+  const [unwanted, good] = [await done(["write: b b"]), await done(["write: c c"])];
+  git(repo, "branch", "-D", unwanted.branch);
+  const { stdout, stderr, code } = await colibri.cli("land", "--ready", { cwd: repo });
+  expect(stdout).toMatch(new RegExp(`${stray.id} refused .* --into BRANCH\n${good.id} landed`));
+  expect(stderr).toContain(`${unwanted.id} is left out`);
+  expect(code).toBe(1);
+  expect(git(repo, "ls-tree", "--name-only", "main")).toBe("README.md\nc");
+});
+
+test("--ready does not land the subtask of a task that was given up", async () => {
+  const { colibri, repo } = await setUp();
+  const handOver = `run: /sandbox/bin/colibri call subtask.create '{"title":"write: half.txt half"}'`;
+  const parent = await colibri.script([handOver, `run: ${WAIT_FOR_RELEASE}`], { repo });
+  await colibri.blocked(parent);
+  const child = (await colibri.call("task.list", {})).tasks.find((task) => task.parent === parent.id);
+  expect((await colibri.finished(child)).changes.paths).toEqual(["half.txt"]);
+  await colibri.cli("cancel", parent.id);
+  expect((await colibri.cli("land", "--ready", { cwd: repo })).stderr).toContain("Nothing is ready");
+});
+
+test("work from before the period is counted, with a period that takes it in", async () => {
+  const { colibri, repo, done, land } = await setUp();
+  const [landed, unlanded] = await Promise.all([done(["write: a a"]), done(["write: b b"])]);
+  await land(landed.id);
+  const since = new Date((await colibri.shell("false")).updatedAt + 1).toISOString();
+  const advice = "See: colibri report --since 1d";
+  expect((await colibri.cli("report", "--since", since)).stdout).toContain(`1 ready to land, 1 failed. ${advice}`);
+  expect((await colibri.cli("land", "--since", since, { cwd: repo })).stderr).toContain(advice);
+  expect(await land("--since", "1d", { cwd: repo })).toMatchObject([{ taskId: unlanded.id, state: "landed" }]);
+});

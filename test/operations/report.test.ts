@@ -62,3 +62,24 @@ test("following a task that fails ends with the report's next command", async ()
   expect(code).toBe(1);
   expect(stdout).toMatch(new RegExp(`Next\\W+${next}`));
 });
+
+test("a failed setup leads to the doctor, and the path stays text", async () => {
+  const repo = makeRepo(undefined, "a`<b>");
+  const colibri = await startColibri({ config: `repos.app = { path = "${repo}", setup = "false" }` });
+  const { id } = await colibri.shell("true", { repo });
+  expect((await colibri.cli("report")).stdout).toContain(`$ colibri doctor --repo '${repo}' && colibri retry ${id}`);
+  expect(Bun.markdown.html((await colibri.cli("report", "--markdown")).stdout)).not.toContain("<b>");
+});
+
+test("the count of earlier work reaches back a week", async () => {
+  const daemon = await daemonAt("2027-01-01T20:00Z");
+  const { task } = await daemon.call("task.create", { title: "Friday's" });
+  await daemon.call("task.transition", { id: task.id, status: "failed" });
+  const after = async (hours) => {
+    daemon.clock.sleep(hours * 3_600_000);
+    return (await daemon.call("report.get", {})).earlier;
+  };
+  expect(await after(12)).toBeUndefined();
+  expect(await after(48)).toEqual({ ready: 0, failed: 1, since: "3d" });
+  expect(await after(6 * 24)).toBeUndefined();
+});

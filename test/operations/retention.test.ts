@@ -124,6 +124,7 @@ test("a mirror drops old work once its branch is gone, and keeps all that may st
   expect((await colibri.cli("gc")).stdout).toContain("1 old commit (");
   expect((await colibri.cli("gc")).stdout).toBe("Removed nothing.\n");
   expect((await colibri.cli("diff", discarded.id)).stderr).toContain("no longer kept");
+  expect((await colibri.cli("land", discarded.id, "--into", "main")).stdout).toContain("no longer kept");
   await colibri.call("task.reply", { id: discarded.id, text: "say: again" });
   expect((await colibri.finished(discarded)).detail).toContain("Submit the task anew");
   for (const { id } of [onBranch, orphaned]) expect((await colibri.cli("diff", id)).stdout).toContain("new file");

@@ -97,7 +97,9 @@ test("moving a submodule to a commit that exists is work: it reaches dependants,
   const next = await colibri.shell("cp 'my lib/lib.txt' seen", { repo, dependsOn: [moved.id] });
   expect(next.changes.paths).toEqual(["seen"]);
   expect(git(repo, "show", `${next.branch}:seen`)).toBe("one");
-  expect((await colibri.json("land", moved.id)).landings).toMatchObject([{ state: "landed" }]);
+  expect((await colibri.json("land", moved.id)).landings).toMatchObject([
+    { state: "landed", detail: expect.stringContaining("run: git submodule update") },
+  ]);
   expect(pointer(repo, "main")).toBe(git(lib, "rev-parse", "HEAD~"));
 });
 

@@ -3,8 +3,8 @@ import { DEFAULT_AUTHOR } from "../../protocol/attempt-spec.ts";
 import { ColibriError, hasCode, messageOf } from "../../protocol/errors.ts";
 import { landingLane } from "../../tasks/holds/attended.ts";
 import { updateWork } from "../../tasks/move.ts";
-import { contains, mirrorOf, pinCommit } from "../../tasks/repos/mirror.ts";
-import { pinSubmodules } from "../../tasks/repos/submodules.ts";
+import { contains, hasCommit, mirrorOf, pinCommit } from "../../tasks/repos/mirror.ts";
+import { movesSubmodules, pinSubmodules } from "../../tasks/repos/submodules.ts";
 import { findTask, laneOf, requestOf, type TaskRow, taskByNo, workOf } from "../../tasks/row.ts";
 import { feedbackOn } from "../../tasks/settling.ts";
 import { deliverReply } from "../../tasks/steering.ts";
@@ -47,6 +47,7 @@ async function step(tasks: Tasks, landing: LandingRow): Promise<void> {
   const onto = await headOf(repo, target);
   await pinCommit(mirror, repo, onto);
   if (await contains(mirror, onto, head)) return landed(`Its work is on ${target}.`);
+  if (!(await hasCommit(mirror, head))) throw new Error("Its work is no longer kept (retention.mirror_age).");
   await pinSubmodules(mirror, repo, onto);
   const task = taskAsAsked(ledger, landing);
   if (landing.merged === null || landing.onto !== onto) return mergeOnto(tasks, landing, task, onto);
@@ -62,7 +63,11 @@ async function step(tasks: Tasks, landing: LandingRow): Promise<void> {
   }
   await fastForward(repo, mirror, target, onto, landing.merged);
   const checked = checker ? "The check passed on the result." : "It has no check.";
-  return landed(`Landed on ${target} as ${landing.merged.slice(0, 8)}. ${checked}`);
+  // Until the checkout's submodules follow, the user's next `git commit -a` would undo the change.
+  const follow = (await movesSubmodules(mirror, onto, landing.merged))
+    ? " It changes a submodule, so run: git submodule update --init --recursive"
+    : "";
+  return landed(`Landed on ${target} as ${landing.merged.slice(0, 8)}. ${checked}${follow}`);
 }
 
 async function mergeOnto(tasks: Tasks, landing: LandingRow, task: TaskRow, onto: string): Promise<void> {

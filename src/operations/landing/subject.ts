@@ -6,7 +6,7 @@ import { landableWork } from "../../protocol/landable.ts";
 import { isFinished } from "../../protocol/statuses.ts";
 import { type AttemptRow, specOf } from "../../tasks/attempt-row.ts";
 import { contains } from "../../tasks/repos/mirror.ts";
-import { findTask, requestOf, taskByNo } from "../../tasks/row.ts";
+import { findTask, requestOf, type TaskRow, taskByNo } from "../../tasks/row.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
 import { viewOf } from "../../tasks/view.ts";
 import { headOf } from "./merging.ts";
@@ -15,28 +15,39 @@ import { advance } from "./steps.ts";
 
 const RETRY_MS = 5000;
 
-type Plan = Pick<LandingRow, "task" | "repo" | "target" | "head">;
+type LandableWork = ReturnType<typeof landableWork>;
+type Plan = Pick<LandingRow, "task" | "repo" | "target" | "head" | "state" | "detail">;
+
+/** Why this one task should not go onto the target. `named` is whether the user chose that. */
+async function objectionTo(
+  task: TaskRow,
+  work: LandableWork,
+  target: string,
+  named: boolean,
+): Promise<string | undefined> {
+  const { repo, head, branch } = work;
+  const tip = await headOf(repo, target);
+  if ((await headOf(repo, branch).catch(() => head)) !== head) {
+    return `${branch} has changed since task ${task.id} saved it. Merge it with git.`;
+  }
+  const { base = "" } = requestOf(task);
+  if (named || (await contains(repo, tip, base))) return undefined;
+  const stray = `Task ${task.id} started from ${base.slice(0, 8)}, which is not on ${target} and would land with it.`;
+  return `${stray} Name the branch to land on: colibri land ${task.id} --into BRANCH`;
+}
 
 async function plan(tasks: Tasks, id: string, into: string | undefined): Promise<Plan> {
   const task = findTask(tasks.ledger, id);
-  const { repo, head, branch } = landableWork(viewOf(tasks, task));
-  const branchTip = await headOf(repo, branch).catch(() => head);
-  if (branchTip !== head) {
-    throw new ColibriError("CONFLICT", `${branch} has changed since task ${task.id} saved it. Merge it with git.`);
-  }
+  const work = landableWork(viewOf(tasks, task));
+  const { repo, head, branch } = work;
   const target = into ?? (await askGit(repo, ["branch", "--show-current"]));
   const nameIt = "Name the branch to land on with --into.";
   if (!target) throw new ColibriError("CONFLICT", `${repo} has no branch checked out. ${nameIt}`);
   if (target === branch || (into === undefined && target.startsWith("colibri/"))) {
     throw new ColibriError("CONFLICT", `${target} is a task's own branch. ${nameIt}`);
   }
-  const tip = await headOf(repo, target);
-  const { base = "" } = requestOf(task);
-  if (into === undefined && !(await contains(repo, tip, base))) {
-    const stray = `Task ${task.id} started from ${base.slice(0, 8)}, which is not on ${target} and would land with it.`;
-    throw new ColibriError("CONFLICT", `${stray} ${nameIt}`);
-  }
-  return { task: task.no, repo, target, head };
+  const detail = (await objectionTo(task, work, target, into !== undefined)) ?? null;
+  return { task: task.no, repo, target, head, state: detail ? "refused" : "queued", detail };
 }
 
 /** Lands one task at a time in each repository, in the order asked, and carries on after a restart. */
@@ -92,15 +103,17 @@ export function landingSubject(tasks: Tasks): Subject {
     },
     handlers: {
       "landing.start": {
-        async prepare({ ids, into }) {
+        async prepare({ ids, into, each }) {
           const plans: Plan[] = [];
           for (const id of ids) plans.push(await plan(tasks, id, into));
+          const objection = !each && plans.find(({ detail }) => detail)?.detail;
+          if (objection) throw new ColibriError("CONFLICT", objection);
           const same = `SELECT * FROM landings WHERE task = $task AND head = $head AND target = $target AND ${OPEN}`;
           return (tx) => ({
             landings: plans.map((planned) => {
               tx.afterCommit(() => void drive(planned.repo));
               const open = tx.get<LandingRow>(same, planned);
-              return open ? landingView(tx, open) : insertLanding(tx, { ...planned, state: "queued", detail: null });
+              return open ? landingView(tx, open) : insertLanding(tx, planned);
             }),
           });
         },

@@ -35,6 +35,10 @@ export const Report = z.object({
   failed: z.array(ReportItem),
   finished: z.array(ReportItem).describe("Landed, cancelled, or done with nothing to land"),
   waiting: z.array(ReportItem).describe("Waiting for something that passes by itself"),
+  earlier: z
+    .object({ ready: z.number(), failed: z.number(), since: z.string().describe("A period that takes them in") })
+    .optional()
+    .describe("Work from the week before the period that has not been landed, or failed"),
   more: z.boolean().describe("Some list was cut at the limit"),
   running: z.number(),
   queued: z.number(),
@@ -87,6 +91,7 @@ export const operationMethods = {
     params: z.strictObject({
       ids: z.array(TaskId).min(1).max(1000),
       into: Name.optional().describe("The branch that is checked out by default"),
+      each: z.boolean().optional().describe("A task that cannot be landed gets a refused landing, and the rest go on"),
     }),
     result: z.object({ landings: z.array(Landing) }),
   },

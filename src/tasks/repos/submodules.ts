@@ -44,3 +44,7 @@ export async function withSubmodules(mirror: string, commits: Iterable<string>):
   }
   return [...all];
 }
+
+export async function movesSubmodules(mirror: string, from: string, to: string): Promise<boolean> {
+  return !Bun.deepEquals(await submodulesOf(mirror, from), await submodulesOf(mirror, to));
+}

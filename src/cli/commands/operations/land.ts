@@ -1,13 +1,14 @@
 import { type Command, Option } from "commander";
 import { localTimezone } from "../../../config/time.ts";
-import { askGit } from "../../../host/git.ts";
+import { askGit, git } from "../../../host/git.ts";
 import { ColibriError } from "../../../protocol/errors.ts";
 import type { Landing } from "../../../protocol/methods/operations.ts";
 import { plainLines } from "../../../protocol/plain-text.ts";
 import { examples } from "../../command.ts";
 import { call, keepConnected } from "../../connect.ts";
 import { EXIT } from "../../exit-codes.ts";
-import { bold, green, print, printJson, red, wantsJson, yellow } from "../../output.ts";
+import { bold, green, print, printJson, red, wantsJson, warn, yellow } from "../../output.ts";
+import { warnOnInterrupt } from "../tasks/interrupt.ts";
 import { openPullRequest, pushBranch } from "./publishing.ts";
 
 interface Options {
@@ -33,27 +34,43 @@ function landingLine(landing: Landing): string {
 async function readyHere(command: Command, since: string | undefined): Promise<string[]> {
   const checkout = await askGit(".", ["rev-parse", "--show-toplevel"]);
   if (!checkout) throw new ColibriError("INVALID_REPO", "Run `colibri land --ready` inside the repository to land in.");
-  const { ready } = await call(command, "report.get", { since, timezone: localTimezone(), limit: MOST_AT_ONCE });
-  const ids = ready.flatMap(({ task }) => (task.repo === checkout ? task.id : []));
-  if (ids.length === 0)
-    throw new ColibriError("NOT_FOUND", `Nothing is ready to land in ${checkout}. See: colibri report`);
+  const period = { since, timezone: localTimezone(), limit: MOST_AT_ONCE };
+  const { ready, earlier } = await call(command, "report.get", period);
+  const listed = await git(checkout, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/colibri/"]);
+  const branches = new Set(listed.split("\n"));
+  const ids: string[] = [];
+  for (const { id, repo, branch = "" } of ready.map(({ task }) => task)) {
+    if (repo !== checkout) continue;
+    if (branches.has(branch)) ids.push(id);
+    else await warn(`Task ${id} is left out, since its branch was deleted. To land it anyway: colibri land ${id}`);
+  }
+  const older = earlier?.ready && `Some work finished before this time. See: colibri report --since ${earlier.since}`;
+  if (ids.length === 0) {
+    throw new ColibriError("NOT_FOUND", `Nothing is ready to land in ${checkout}. ${older || "See: colibri report"}`);
+  }
+  if (older) await warn(older);
   return ids;
 }
 
-async function* landEach(command: Command, ids: string[], { into, pr, remote }: Options): AsyncGenerator<Landing> {
+async function* landEach(command: Command, ids: string[], options: Options): AsyncGenerator<Landing> {
+  const { into, pr, push, ready, remote } = options;
   const daemon = await keepConnected(command);
   if (pr) {
     for (const id of ids) yield openPullRequest(daemon, id, into, remote);
     return;
   }
-  const { landings } = await call(command, "landing.start", { ids, into });
+  const { landings } = await call(command, "landing.start", { ids, into, each: ready });
+  warnOnInterrupt(`The landing goes on${push ? ", but will not be pushed" : ""}. For its outcome: colibri report`);
   for (const { id } of landings) yield (await daemon.call("landing.wait", { id })).landing;
 }
 
 export function land(command: Command): void {
   command
     .argument("[task...]", "ids, or unique prefixes, in the order in which to land them")
-    .option("--ready", "land all that `colibri report` shows as ready in this repository, oldest first")
+    .option(
+      "--ready",
+      "land all that `colibri report` shows as ready in this repository and that still has its branch, oldest first",
+    )
     .addOption(new Option("--since <time>", "with --ready, as for the report (default: 24h)").implies({ ready: true }))
     .option("--into <branch>", "the target, in place of the branch that is checked out")
     .option("--push", "push the target afterwards")

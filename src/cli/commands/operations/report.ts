@@ -19,7 +19,11 @@ import { integer } from "../../parsers.ts";
 const COLOURS = { needsYou: yellow, ready: green, failed: red, finished: bold, waiting: bold };
 
 function entry(item: ReportItem): string {
-  const lines = [dim(plain(itemFacts(item))), ...itemNotes(item).map(plainLines), item.next && cyan(`$ ${item.next}`)];
+  const lines = [
+    dim(plain(itemFacts(item))),
+    ...itemNotes(item).map(plainLines),
+    item.next && cyan(`$ ${plain(item.next)}`),
+  ];
   const body = lines.filter(Boolean).join("\n").replace(/^/gm, "      ");
   return `  ${bold(item.task.id)}  ${plain(item.task.title)}\n${body}`;
 }
