@@ -28,7 +28,9 @@ export function locateProgram(name: string, searchPath: string | undefined): Pro
   if (name.includes("/") && !isAbsolute(name)) return { path: name, mounts: [] };
   const found = isAbsolute(name) ? name : Bun.which(name, { PATH: searchPath ?? "" });
   if (!found || !statSync(found, { throwIfNoEntry: false })?.isFile()) {
-    throw failure("spawn_failed", isAbsolute(name) ? `There is no program at ${name}.` : `${name} is not on PATH.`);
+    const missing = isAbsolute(name) ? `There is no program at ${name}.` : `${name} is not on PATH.`;
+    const advice = /\s/.test(name) ? " Give a program and its arguments as separate words, or after: sh -c" : "";
+    throw failure("spawn_failed", missing + advice);
   }
   const real = realpathSync(found);
   const interpreter = interpreterOf(real);

@@ -2,10 +2,13 @@ import { createHmac } from "node:crypto";
 import type { Config } from "../../config/schema.ts";
 import type { Clock } from "../../host/clock.ts";
 import { ownEnv } from "../../host/self.ts";
+import { clipStart } from "../../protocol/clip.ts";
 import type { Notice, NoticeKind } from "../../protocol/notice.ts";
 
 const WEBHOOK_TIMEOUT_MS = 15_000;
 const COMMAND_TIMEOUT_MS = 30_000;
+const LAST_WORDS_MS = 200;
+const SAID_LENGTH = 300;
 const ENCODED_SECRET = "whsec_";
 
 /** Somewhere that notices go. `send` throws when the notice did not get there, and it is then tried again. */
@@ -48,12 +51,20 @@ async function runCommand(argv: string[], notice: Notice): Promise<void> {
       COLIBRI_NOTICE_TEXT: notice.text,
       COLIBRI_NOTICE_TASK: notice.taskId ?? "",
     },
-    stdio: [Buffer.from(`${JSON.stringify(notice)}\n`), "ignore", "ignore"],
+    stdio: [Buffer.from(`${JSON.stringify(notice)}\n`), "ignore", "pipe"],
     timeout: COMMAND_TIMEOUT_MS,
     killSignal: "SIGKILL",
   });
+  let said = "";
+  const listen = async (): Promise<void> => {
+    for await (const text of child.stderr.pipeThrough(new TextDecoderStream()))
+      said = clipStart(said + text, SAID_LENGTH);
+  };
+  const heard = listen();
   const exitCode = await child.exited;
-  if (exitCode !== 0) throw new Error(`${argv[0]} exited with code ${exitCode}.`);
+  if (exitCode === 0) return;
+  await Promise.race([heard, Bun.sleep(LAST_WORDS_MS)]);
+  throw new Error(`${argv[0]} exited with code ${exitCode}. ${said}`.trim());
 }
 
 export function configuredDestinations(config: Config, clock: Clock): Destination[] {

@@ -1,5 +1,6 @@
 import { readEvents } from "../../ledger/chain.ts";
 import type { Ground, Subject } from "../../ledger/subject.ts";
+import { ColibriError } from "../../protocol/errors.ts";
 import { readMark, setMark } from "../marks.ts";
 import type { Destination } from "./destinations.ts";
 import { findChanges, noticeOf } from "./noticing.ts";
@@ -76,6 +77,7 @@ export function attentionSubject(ground: Ground, destinations: () => Destination
     handlers: {
       "notify.test": {
         async read() {
+          if (config.problem) throw new ColibriError("INVALID_CONFIG", `Not in force: ${config.problem}`);
           const notice = noticeOf({ kind: "alert", reason: "test", text: "This is a test from Colibri." }, clock.now());
           const sent = destinations().map(async (to) => ({ name: to.name, problem: await trySending(to, notice) }));
           return { destinations: await Promise.all(sent) };

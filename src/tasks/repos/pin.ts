@@ -29,7 +29,10 @@ function someOf(status: string): string {
 export async function resolveCheckout(ground: Ground, repo: string): Promise<string> {
   const { repos } = ground.config.current;
   const path = (Object.hasOwn(repos, repo) && repos[repo]?.path) || repo;
-  if (!isAbsolute(path)) throw refuse(`${repo} is neither an absolute path nor a name under [repos] in the config.`);
+  if (!isAbsolute(path)) {
+    const known = Object.keys(repos).join(", ") || "none";
+    throw refuse(`${repo} is neither an absolute path nor a name under [repos] in the config, which has: ${known}.`);
+  }
   if (!existsSync(path)) throw refuse(`${path} does not exist.`);
   if (!Bun.which("git")) throw refuse("git is not installed, or is not on the daemon's PATH.");
   const { exitCode, stdout, stderr } = await tryGit(path, ["rev-parse", "--show-toplevel"]);

@@ -1,5 +1,5 @@
 import { Database } from "bun:sqlite";
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import type { Command } from "commander";
 import { type Paths, resolvePaths } from "../../../config/paths.ts";
@@ -14,6 +14,7 @@ import { plain } from "../../../protocol/plain-text.ts";
 import { formatSize } from "../../../protocol/wording.ts";
 import { examples } from "../../command.ts";
 import { show } from "../../output.ts";
+import { needingAccess } from "./access.ts";
 import { LEDGER, runOrThrow, SETTINGS, STAGING, timestamp } from "./archive.ts";
 
 /** What the operator writes in the config directory. Keys are in other files, and stay out of a backup. */
@@ -68,7 +69,10 @@ export function backup(command: Command): void {
       const file = isDirectory ? resolve(named, `colibri-${timestamp()}.tar.gz`) : resolve(named);
       if (existsSync(file)) throw new ColibriError("CONFLICT", `${file} exists. A backup overwrites nothing.`);
       process.umask(0o077);
-      mkdirSync(dirname(file), { recursive: true });
+      needingAccess("Name a place that the daemon's user can write to.", () => {
+        mkdirSync(dirname(file), { recursive: true });
+        accessSync(dirname(file), constants.W_OK);
+      });
       const stage = mkdtempSync(join(paths.state, STAGING));
       const partial = `${file}.${process.pid}.partial`;
       try {

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, relative } from "node:path";
 import type { Command } from "commander";
@@ -10,6 +10,7 @@ import type { TranscriptEvent } from "../../../protocol/attempt-event.ts";
 import type { SystemCheck } from "../../../protocol/methods/system.ts";
 import { isFinished } from "../../../protocol/statuses.ts";
 import type { TaskDetail } from "../../../protocol/task.ts";
+import { mountFor } from "../../../runner/programs.ts";
 import { connect } from "../../connect.ts";
 import { dim, onTerminal, print, wantsJson } from "../../output.ts";
 
@@ -81,15 +82,20 @@ async function hiddenFiles(output: string, repo: string): Promise<string[]> {
   return advice.filter((line) => line !== false);
 }
 
+function toolAdvice(tool: string): string {
+  const found = Bun.which(tool);
+  if (!found) return `${tool} is not installed. Install it, or have \`setup\` do so.`;
+  const otherwise = lstatSync(found).isSymbolicLink()
+    ? `If you have, the link ${found} leads out of the sandbox: add ${mountFor(realpathSync(found))} to \`mounts\`.`
+    : "Or install it with `setup`.";
+  return `${tool} is on your PATH, and not in the sandbox. Restart the daemon from this shell. ${otherwise}`;
+}
+
 async function explain(task: TaskDetail, events: TranscriptEvent[]): Promise<string[]> {
   const output = events.map((event) => (event.type === "output" ? event.text : "")).join("");
   const tools = [...output.matchAll(MISSING_TOOL)].map(([, name, viaEnv]) => name ?? viaEnv ?? "");
   const causes = [
-    ...tools.map((tool) =>
-      Bun.which(tool)
-        ? `${tool} is on your PATH, and not in the sandbox. Restart the daemon from this shell, or install it with \`setup\`.`
-        : `${tool} is not installed. Install it, or have \`setup\` do so.`,
-    ),
+    ...tools.map(toolAdvice),
     ...[...output.matchAll(REFUSED_PORT)].map(
       ([, port]) => `Nothing listens on port ${port} in the sandbox. Add it to \`services\` or \`forward\`.`,
     ),

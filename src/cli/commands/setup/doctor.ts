@@ -23,6 +23,12 @@ async function checkSystem(command: Command): Promise<SystemCheck[]> {
   }
 }
 
+/** A repository that works is of no use without a key or a sandbox, so what is wrong with the system is shown too. */
+async function checkForRepo(command: Command, repo: string): Promise<SystemCheck[]> {
+  const trial = await (await import("./doctor-repo.ts")).checkRepo(command, repo);
+  return [...trial, ...(await checkSystem(command)).filter(({ ok }) => !ok)];
+}
+
 export function doctor(command: Command): void {
   command
     .option("--repo [path]", "run setup and verify on this repository's untouched base, with no model", repository)
@@ -30,7 +36,7 @@ export function doctor(command: Command): void {
     .action(async ({ repo }: { repo?: string | true }) => {
       const checks = await (repo === undefined
         ? checkSystem(command)
-        : (await import("./doctor-repo.ts")).checkRepo(command, repo === true ? resolve(".") : repo));
+        : checkForRepo(command, repo === true ? resolve(".") : repo));
       const ok = checks.every((check) => check.ok);
       if (!ok) process.exitCode = EXIT.failed;
       show(command, { ok, checks }, () =>

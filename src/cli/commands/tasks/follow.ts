@@ -4,12 +4,14 @@ import { keepConnected } from "../../connect.ts";
 import { EXIT } from "../../exit-codes.ts";
 import { fields } from "../../layout.ts";
 import { show, wantsJson } from "../../output.ts";
+import { warnOnInterrupt } from "./interrupt.ts";
 import { outcomeFields, taskLine } from "./render.ts";
 import { printTranscript } from "./transcript.ts";
 
 /** Shows a task at work and then what came of it. The exit code says whether it ended done. */
 export async function followTask(command: Command, id: string): Promise<void> {
   const daemon = await keepConnected(command);
+  warnOnInterrupt(`The task goes on. To watch: colibri logs -f ${id}. To stop it: colibri cancel ${id}`);
   if (wantsJson(command)) await daemon.call("task.wait", { id });
   else await printTranscript(daemon, id, { follow: true, format: "text" });
   const result = await daemon.call("task.get", { id });
@@ -22,7 +24,7 @@ export async function followTask(command: Command, id: string): Promise<void> {
       ...outcomeFields(task),
       ["Files", !task.repo && task.workspace && plain(task.workspace)],
       ["Review", task.branch && `colibri diff ${task.id}`],
-      ["Next", next],
+      ["Next", next && plain(next)],
     ]);
     return `\n${taskLine(task)}\n${outcome}`;
   });

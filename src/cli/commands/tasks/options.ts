@@ -1,6 +1,9 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import { ColibriError } from "../../../protocol/errors.ts";
 import type { Intake, NewTask } from "../../../protocol/task.ts";
+import { warn } from "../../output.ts";
 import { dollars, duration, integer, repeated, repository, textOrStdin } from "../../parsers.ts";
 
 export interface TaskOptions {
@@ -70,6 +73,12 @@ export function settingsOf(options: IntakeOptions): Omit<Intake, "title"> {
   return { ...settings, budgetUsd: budget, timeoutSeconds: timeout && timeout / 1000 };
 }
 
+const isInCheckout = (directory: string): boolean =>
+  existsSync(join(directory, ".git")) || (directory !== "/" && isInCheckout(dirname(directory)));
+
 export async function intakeOf(argv: string[], options: IntakeOptions): Promise<Intake> {
+  if (options.repo === undefined && options.title !== undefined && isInCheckout(process.cwd())) {
+    await warn("The task gets an empty directory. To have it work on this checkout, add: --repo .");
+  }
   return { ...settingsOf(options), ...(await newTaskOf(options)), command: argv.length > 0 ? argv : undefined };
 }

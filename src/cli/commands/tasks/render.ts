@@ -16,9 +16,9 @@ const COLOURS: Record<TaskStatus, (text: string) => string> = {
 
 const statusOf = (task: Task): string => COLOURS[task.status](plain(formatStatus(task)));
 
-/** One line on where a task stands, and a second on why, if there is more to say. */
+/** One line on where a task stands, and below it why, if there is more to say. */
 export function taskLine(task: Task): string {
-  const why = task.detail ? `\n  ${plain(task.detail)}` : "";
+  const why = task.detail ? `\n${plainLines(task.detail).replace(/^/gm, "  ")}` : "";
   return `${bold(task.id)} ${statusOf(task)}  ${plain(task.title)}${why}`;
 }
 
