@@ -5,6 +5,8 @@ export interface RunOptions {
   /** End the program once it has printed this many bytes. */
   maxBytes?: number;
   timeoutMs?: number;
+  /** Give standard output one character a byte, for text that may not be UTF-8. */
+  raw?: boolean;
 }
 
 export interface RunResult {
@@ -24,6 +26,9 @@ export async function run(argv: string[], options: RunOptions = {}): Promise<Run
     maxBuffer: options.maxBytes,
     timeout: options.timeoutMs,
   });
-  const [stdout, stderr, exitCode] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
+  const printed = options.raw
+    ? child.stdout.bytes().then((bytes) => Buffer.from(bytes).toString("latin1"))
+    : child.stdout.text();
+  const [stdout, stderr, exitCode] = await Promise.all([printed, child.stderr.text(), child.exited]);
   return { exitCode, stdout, stderr };
 }

@@ -74,7 +74,7 @@ export const READ_TOOLS: Record<string, BridgeTool> = {
   colibri_task_diff: tool(
     { method: "task.diff", does: "reads" },
     {
-      input: paramsOf("task.diff").extend({ cursor: Cursor }),
+      input: paramsOf("task.diff").omit({ raw: true }).extend({ cursor: Cursor }),
       output: methods["task.diff"].result.extend({ next: Next }),
       params: ({ id, stat }) => ({ id, stat }),
       result({ diff, truncated }, { cursor }) {

@@ -2,6 +2,8 @@ export interface DiffQuestion {
   base: string;
   /** Only list the files. */
   stat?: boolean;
+  /** One character a byte, so that text which is not UTF-8 survives. */
+  raw?: boolean;
 }
 
 export interface Diff {

@@ -61,10 +61,11 @@ export async function preparePlan(tasks: Tasks, plan: Plan, caller: Caller): Pro
     const ids = new Map<string | undefined, string>();
     const submitted = [...drafts].map(([entry, draft]) => {
       const dependsOn = entry.dependsOn?.map((name) => ids.get(name) ?? outsideDependency(tasks, entry, name));
-      const { task } = submit(tasks, tx, { ...draft, dependsOn }, caller);
-      ids.set(entry.name, task.id);
-      return task;
+      const result = submit(tasks, tx, { ...draft, dependsOn }, caller);
+      ids.set(entry.name, result.task.id);
+      return result;
     });
-    return { tasks: submitted, warnings: [...new Set(drafts.values().flatMap(({ warnings }) => warnings ?? []))] };
+    const warnings = new Set(submitted.flatMap((result) => result.warnings ?? []));
+    return { tasks: submitted.map(({ task }) => task), warnings: [...warnings] };
   };
 }

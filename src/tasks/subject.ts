@@ -73,7 +73,7 @@ export function taskSubject(tasks: Tasks): Subject {
       "task.keyed": { read: (params) => listKeyed(tasks, params) },
       "task.wait": { read: (params, caller) => waitForTask(tasks, params, caller.signal) },
       "task.log": { read: (params, caller) => readLog(tasks, params, caller.signal) },
-      "task.diff": { read: ({ id, stat }) => diffOf(tasks, findTask(ledger, id), stat) },
+      "task.diff": { read: ({ id, ...form }) => diffOf(tasks, findTask(ledger, id), form) },
       "task.cancel": onTask((tx, task) => cancel(tasks, tx, task)),
       "task.retry": onTask((tx, task) => retry(tasks, tx, task)),
       "task.depend": onTask((tx, task, { on }) => depend(tasks, tx, task, on)),

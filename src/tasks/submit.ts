@@ -99,7 +99,11 @@ export function submit(tasks: Tasks, tx: Tx, draft: Draft, by: Submitter): { tas
       task.no,
     );
   }
-  return { task: announce(tasks, tx, task, undefined), warnings: draft.warnings };
+  const problem = draft.kind !== "board" && tasks.config.problem;
+  const warnings = problem
+    ? [`The config as last saved is not in force: ${problem}`, ...(draft.warnings ?? [])]
+    : draft.warnings;
+  return { task: announce(tasks, tx, task, undefined), warnings };
 }
 
 /**

@@ -55,13 +55,21 @@ test("doctor --repo tells of a missing key, and of a tool that is a link to some
   expect(stdout).toContain(`add ${tools}/real/tool to \`mounts\``);
 });
 
-test("notify test gives a command's complaint, and does not try a config that is not in force", async () => {
+test("notify test gives a command's complaint, and a config that is not in force is pointed out", async () => {
   const config = 'notify.desk.command = ["sh", "-c", "echo no display >&2; exit 1"]';
   const colibri = await startColibri({ config });
   expect((await colibri.cli("notify", "test")).stdout).toContain("code 1. no display");
   writeFileSync(join(colibri.home, "config.toml"), `${config}\nbudget.daly_usd = 1`);
   await until(async () => (await colibri.call("status")).configProblem);
   expect(await colibri.cli("notify", "test")).toMatchObject({ code: 2, stderr: expect.stringContaining("daly_usd") });
+  const plan = join(scratch({ "plan.yaml": "tasks: [{ title: One }, { title: Two }]" }), "plan.yaml");
+  for (const args of [
+    ["--title", "A task"],
+    ["--file", plan],
+  ]) {
+    const { stderr } = await colibri.cli("intake-task", ...args, { cwd: scratch() });
+    expect(stderr).toMatch(/^warning: .* not in force: .*daly_usd.*\n$/);
+  }
 });
 
 test("a failed setup's output keeps its lines", async () => {

@@ -169,3 +169,10 @@ test("a submodule that lacks the base's commit is refused, with a command that m
   expect(Bun.spawnSync(["sh", "-c", message.split("Run: ")[1]]).success).toBe(true);
   expect((await colibri.shell("cat 'my lib/lib.txt'", { repo })).output).toBe("newer\n");
 });
+
+test("intake warns of the user's uncommitted edits inside a submodule", async () => {
+  const { repo, lib } = makeNested();
+  writeFiles(lib, { "lib.txt": "edited\n" });
+  const { warnings } = await (await startColibri()).call("task.intake", { title: "t", repo, command: ["true"] });
+  expect(warnings).toEqual([expect.stringMatching(/uncommitted changes .*my lib/)]);
+});

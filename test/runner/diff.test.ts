@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
+import { COLIBRI, startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { makeRepo } from "../support/repo.ts";
 import { writeFiles } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
@@ -44,4 +44,28 @@ test("a running task's long patch is cut, and says so", async () => {
   const colibri = await startColibri();
   const task = await startBlocked(colibri, makeRepo(), "head -c 5000000 /dev/zero | tr '\\0' '\\1' > big");
   expect(await colibri.call("task.diff", { id: task.id })).toMatchObject({ truncated: true });
+});
+
+test("a piped patch applies byte for byte, from a running task and from a finished one", async () => {
+  const colibri = await startColibri();
+  const task = await startBlocked(
+    colibri,
+    makeRepo(),
+    "printf 'caf\\351\\r\\n' > latin; echo né > né; seq 50000 > long",
+  );
+  const applied = async () => {
+    const cwd = makeRepo();
+    await Bun.spawn(["sh", "-c", `"$0" diff ${task.id} | git apply`, COLIBRI], {
+      cwd,
+      env: colibri.env,
+      stderr: "ignore",
+    }).exited;
+    const [latin, accented, long] = ["latin", "né", "long"].map((name) => Bun.file(`${cwd}/${name}`));
+    return [(await latin.bytes()).toHex(), await accented.text(), long.size];
+  };
+  const exact = ["636166e90d0a", "né\n", 288_894];
+  expect(await applied()).toEqual(exact);
+  await colibri.release(task);
+  await colibri.finished(task);
+  expect(await applied()).toEqual(exact);
 });

@@ -106,7 +106,11 @@ export const taskMethods = {
   "task.diff": {
     help: "Show a task's changes as a patch against its base: those so far if it is running, else its saved work",
     scopes: ["read"],
-    params: z.strictObject({ id: TaskId, stat: z.boolean().optional() }),
+    params: z.strictObject({
+      id: TaskId,
+      stat: z.boolean().optional(),
+      raw: z.boolean().optional().describe("One character a byte, so that text which is not UTF-8 survives"),
+    }),
     result: z.object({ diff: z.string(), truncated: z.boolean() }),
   },
   "dispatch.pause": {

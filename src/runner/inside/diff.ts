@@ -17,7 +17,7 @@ interface Request extends DiffQuestion {
 }
 
 /** The patch that saving the work now would give. The agent may be working meanwhile, and notices nothing. */
-export function diff({ base, stat, start, copied, saved }: Request): Diff {
+export function diff({ base, stat, raw, start, copied, saved }: Request): Diff {
   if (!saved) {
     const index = join(tmpdir(), "index");
     cpSync(".git/index", index, { preserveTimestamps: true });
@@ -29,5 +29,5 @@ export function diff({ base, stat, start, copied, saved }: Request): Diff {
   const { success, stdout, stderr } = spawnGit([...diffArguments(stat), ...compared, "--"], undefined, MAX_BYTES);
   const truncated = stdout.length > MAX_BYTES;
   if (!success && !truncated) throw new Error(stderr.toString());
-  return { diff: stdout.toString("utf8", 0, MAX_BYTES), truncated };
+  return { diff: stdout.toString(raw ? "latin1" : "utf8", 0, MAX_BYTES), truncated };
 }

@@ -1,6 +1,6 @@
 import { git, tryGit } from "../../host/git.ts";
 import type { Ground } from "../../ledger/subject.ts";
-import { type Diff, diffArguments, PLAIN_DIFF } from "../../protocol/diff.ts";
+import { type Diff, type DiffQuestion, diffArguments, PLAIN_DIFF } from "../../protocol/diff.ts";
 import { ColibriError } from "../../protocol/errors.ts";
 import type { Changes } from "../../protocol/task.ts";
 import { laneOf, requestOf, type TaskRow, workOf } from "../row.ts";
@@ -36,18 +36,19 @@ export async function measureChanges(mirror: string, base: string, head: string)
 }
 
 /** What a running task has changed so far, or else its saved work. */
-export async function diffOf(ground: Ground, task: TaskRow, stat?: boolean): Promise<Diff> {
+export async function diffOf(ground: Ground, task: TaskRow, { stat, raw }: Omit<DiffQuestion, "base">): Promise<Diff> {
   const source = laneOf(task).repo;
   if (source === undefined) {
     throw new ColibriError("CONFLICT", `Task ${task.id} has no repository. For its files: colibri show ${task.id}`);
   }
   const { base = requestOf(task).base, head } = workOf(task);
-  const live = base && task.live_attempt && (await liveDiff(task.live_attempt, { base, stat }));
+  const live = base && task.live_attempt && (await liveDiff(task.live_attempt, { base, stat, raw }));
   if (live) return live;
   if (!base || !head) return { diff: "", truncated: false };
   const mirror = mirrorOf(ground.paths, source);
   const { exitCode, stdout, stderr } = await tryGit(mirror, [...diffArguments(stat), base, head], {
     maxBytes: MAX_DIFF_BYTES,
+    raw,
   });
   if (exitCode !== 0 && stderr !== "") {
     if (await hasCommit(mirror, head)) throw new ColibriError("INVALID_REPO", `git diff failed: ${stderr.trim()}`);

@@ -47,15 +47,7 @@ export async function pinBase(ground: Ground, repo: string, revision?: string): 
     askGit(path, ["rev-parse", "--quiet", "--verify", "--end-of-options", `${revision ?? "HEAD"}^{commit}`]),
     askGit(path, ["config", "user.name"]),
     askGit(path, ["config", "user.email"]),
-    revision === undefined &&
-      askGit(path, [
-        "-c",
-        "core.quotePath=false",
-        "status",
-        "--porcelain",
-        "--no-renames",
-        "--ignore-submodules=dirty",
-      ]),
+    revision === undefined && askGit(path, ["-c", "core.quotePath=false", "status", "--porcelain", "--no-renames"]),
   ]);
   if (!base && revision) throw refuse(`${path} has no commit named ${revision}.`);
   if (!base) throw refuse(`${path} has no commits yet. Make a first commit for the task to start from.`);
