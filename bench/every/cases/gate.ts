@@ -11,7 +11,7 @@ export const gateCases: Record<string, Case> = {
 
   async "approvals and grants"(on) {
     await using node = await timedNode(on);
-    const { ask, end } = await node.attempt({ repo: "shop" });
+    const { task, ask, end } = await node.attempt({ repo: "shop" });
     const open = async (): Promise<string> =>
       (await ask(outsideWrite(crypto.randomUUID()), "gate.ask for approval")).approvalId;
     await on.call("approval.decide", { id: await open(), decision: "approve" });
@@ -24,7 +24,9 @@ export const gateCases: Record<string, Case> = {
     await on.cli("approve --task", await open());
     await on.cli("grants revoke", (await on.colibri.call("grant.list")).grants[0].id);
     await on.cli("deny", await open());
-    await end();
+    // It would otherwise start again, to be told the answers.
+    await on.colibri.call("task.cancel", { id: task.id });
+    await end({ kind: "stopped" });
   },
 
   async routines(on) {
