@@ -53,7 +53,9 @@ export class NomadJobs {
   }
 
   private attempts(): string[] {
-    const wanted = "SELECT id FROM attempts WHERE ended_at IS NULL AND place = ? UNION SELECT attempt FROM nomad_jobs";
+    // Left to itself, SQLite reads every attempt there ever was, to have them in order for the union.
+    const wanted = `SELECT id FROM attempts INDEXED BY attempts_live WHERE ended_at IS NULL AND place = ?
+      UNION SELECT attempt FROM nomad_jobs`;
     return this.tasks.ledger.all<{ id: string }>(wanted, NOMAD).map(({ id }) => id);
   }
 
