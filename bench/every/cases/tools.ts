@@ -8,7 +8,7 @@ const NOTE = { server: "notes", tool: "env" };
 async function agentTools(on: Scene) {
   const { colibri } = on;
   const { task } = await colibri.call("agent.spawn", { agent: "pi", repo: "shop" });
-  const extensions = new Bun.Glob(`tasks/${task.id}/*/control/tools.mjs`);
+  const extensions = new Bun.Glob(`tasks/${task.id}/1-*/control/tools.mjs`);
   const url = await until(async () => {
     const [file] = extensions.scanSync({ cwd: colibri.home, absolute: true });
     const found = file && /http:[^"]+/.exec(await Bun.file(file).text());
