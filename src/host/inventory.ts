@@ -22,6 +22,9 @@ const TOOLS = [
   "ollama",
 ];
 
+/** The capabilities that a machine has by its system and its processor. */
+export const PLATFORM: string[] = [process.platform === "darwin" ? "macos" : process.platform, process.arch];
+
 const which = (program: string): string | null => Bun.which(program, { PATH: process.env.PATH ?? "" });
 
 /** The capabilities that the programs on PATH stand for. No program is run. */

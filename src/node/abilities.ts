@@ -1,6 +1,6 @@
 import { homedir, hostname } from "node:os";
 import type { Config } from "../config/schema.ts";
-import { probeCapabilities } from "../host/inventory.ts";
+import { PLATFORM, probeCapabilities } from "../host/inventory.ts";
 import { VERSION } from "../host/self.ts";
 import { ColibriError } from "../protocol/errors.ts";
 import { type Hello, type Order, type Press, RUN_TASKS } from "../protocol/methods/nodes.ts";
@@ -50,7 +50,7 @@ export class Abilities {
   async hello(): Promise<Hello> {
     const { node, max_running } = this.config;
     const { platform, arch } = process;
-    const found = [platform === "darwin" ? "macos" : platform, arch, ...probeCapabilities()];
+    const found = [...PLATFORM, ...probeCapabilities()];
     return {
       ...{ name: node.name ?? hostname(), platform, arch, version: VERSION, home: homedir(), maxRunning: max_running },
       commands: this.offered(),

@@ -75,11 +75,17 @@ export type TaskDetail = z.infer<typeof TaskDetail>;
 
 export const MessageText = filledText(1_000_000);
 
+/** A task with the key of a landing's check would be taken for that check. */
+const Key = filledText(1000).refine(
+  (key) => !/^(colibri:landing:|subtask:\w{8}:\w{64}$)/.test(key),
+  "is of a form that Colibri keeps for its own tasks",
+);
+
 export const NewTask = z.strictObject({
   title: filledText(1000),
   description: text(1_000_000).optional(),
   capabilities: z.array(Name).max(64).optional(),
-  key: filledText(1000).optional().describe("Submitting the same key again returns the first task"),
+  key: Key.optional().describe("Submitting the same key again returns the first task"),
   priority: z.int().min(-1000).max(1000).optional().describe("Higher goes first; 0 by default"),
   dependsOn: z.array(TaskId).max(1000).optional(),
 });

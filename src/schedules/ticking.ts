@@ -77,7 +77,7 @@ export function keepTime(scheduler: Scheduler): { wake(): void; stop(): void } {
 
   hooks.changed.push((tx, task) => {
     const awaited = "SELECT 1 FROM schedules WHERE deferred_at IS NOT NULL AND last_task = ?";
-    if (isFinished(task.status) && tx.get(awaited, task.no)) tx.afterCommit(wake);
+    if (task.kind !== "board" && isFinished(task.status) && tx.get(awaited, task.no)) tx.afterCommit(wake);
   });
   return {
     wake,

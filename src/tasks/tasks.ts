@@ -1,3 +1,4 @@
+import { PLATFORM } from "../host/inventory.ts";
 import { Signals } from "../host/signals.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import type { Ground } from "../ledger/subject.ts";
@@ -54,7 +55,7 @@ export function createTasks(ground: Ground): Tasks {
       reported: [],
     },
     activity: new Signals(),
-    hostCapabilities: new Set([process.platform === "darwin" ? "macos" : process.platform, process.arch]),
+    hostCapabilities: new Set(PLATFORM),
     dispatchSoon: () => {},
   };
 }

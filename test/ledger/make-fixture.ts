@@ -1,6 +1,7 @@
-// Writes test/fixtures/state-VERSION.tar.gz: a state directory with something of each kind in it. Run it at a release.
+// Writes test/fixtures/state-FORMAT.tar.gz: a state directory with something of each kind in it.
+// Run it when a release has a new migration.
+import { Database } from "bun:sqlite";
 import { join } from "node:path";
-import { version } from "../../package.json";
 import { chatModel, withAgent } from "../support/chat-model.ts";
 import { ROOT, startColibri } from "../support/colibri.ts";
 import { makeRepo } from "../support/repo.ts";
@@ -34,6 +35,9 @@ await until(() => colibri.runners().length === 0);
 await Bun.write(join(colibri.home, "head"), (await colibri.call("audit.verify")).head);
 await colibri.kill("SIGTERM");
 
-const archive = join(ROOT, "test/fixtures", `state-${version}.tar.gz`);
+const ledger = new Database(join(colibri.home, "ledger/colibri.sqlite"));
+const { user_version: format } = ledger.query("PRAGMA user_version").get();
+ledger.close();
+const archive = join(ROOT, "test/fixtures", `state-${format}.tar.gz`);
 await Bun.$`tar --create --gzip --file ${archive} --owner=0 --group=0 --numeric-owner --exclude=./stderr --directory ${colibri.home} .`;
 await runCleanups();

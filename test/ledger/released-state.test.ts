@@ -3,12 +3,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Colibri, ROOT } from "../support/colibri.ts";
 
-/** Each release adds one, with make-fixture.ts. None is ever changed or removed. */
-const RELEASES = ["0.1.0"];
+/** The ledger formats that make-fixture.ts has kept a state directory of. None is ever changed or removed. */
+const FORMATS = [9, 10];
 
-test.each(RELEASES)("the state that %s wrote opens whole, and its work goes on", async (version) => {
+test.each(FORMATS)("a state directory of format %d opens whole, and its work goes on", async (format) => {
   const colibri = new Colibri();
-  await Bun.$`tar --extract --no-same-owner --file ${join(ROOT, `test/fixtures/state-${version}.tar.gz`)} --directory ${colibri.home}`;
+  await Bun.$`tar --extract --no-same-owner --file ${join(ROOT, `test/fixtures/state-${format}.tar.gz`)} --directory ${colibri.home}`;
   await colibri.start();
 
   const head = readFileSync(join(colibri.home, "head"), "utf8");

@@ -101,7 +101,7 @@ test("probed capabilities feed routing, unless an agent declares the name", asyn
   await colibri.configure('[agents.artist]\nharness = "test"\ncapabilities = ["blender"]');
   expect((await colibri.call("inventory.get")).capabilities).not.toContain("blender");
   await colibri.kill();
-  expect((await colibri.json("inventory")).capabilities).toContain("git");
+  expect((await colibri.json("inventory")).capabilities).toEqual(expect.arrayContaining(["git", "linux"]));
 });
 
 test("metrics are printed, and served once a port is set", async () => {

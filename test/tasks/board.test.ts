@@ -21,6 +21,14 @@ test("a board task never starts by itself, and a key makes submitting repeatable
   expect((await colibri.call("status")).tasks).toMatchObject({ queued: 1, done: 1, started: 0 });
 });
 
+test("no task can be given the key of a landing's check", async () => {
+  const colibri = await startColibri();
+  for (const method of ["task.create", "task.intake"]) {
+    const refusal = await refusalOf(colibri.call(method, { title: "t", key: "colibri:landing:1:abc" }));
+    expect(refusal).toMatchObject({ code: "INVALID_PARAMS", message: expect.stringContaining("key: is of a form") });
+  }
+});
+
 test("a unique prefix finds a task, and an ambiguous or unknown one says so", async () => {
   const colibri = await startColibri();
   const tasks = await Promise.all(Array.from({ length: 40 }, () => create(colibri)));

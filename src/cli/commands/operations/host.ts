@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { probeCapabilities, takeInventory } from "../../../host/inventory.ts";
+import { PLATFORM, probeCapabilities, takeInventory } from "../../../host/inventory.ts";
 import { hasCode } from "../../../protocol/errors.ts";
 import { plain } from "../../../protocol/plain-text.ts";
 import { examples } from "../../command.ts";
@@ -12,7 +12,7 @@ export function inventory(command: Command): void {
     // With no daemon to ask, this process looks for itself.
     const found = await call(command, "inventory.get").catch(async (error: unknown) => {
       if (!hasCode(error, "UNAVAILABLE") || socketOption(command)) throw error;
-      return { ...(await takeInventory(() => undefined)), capabilities: probeCapabilities().sort() };
+      return { ...(await takeInventory(() => undefined)), capabilities: [...PLATFORM, ...probeCapabilities()].sort() };
     });
     show(command, found, ({ schema: _, ...shown }) =>
       fields(
