@@ -78,6 +78,7 @@ export function followDependencies(tasks: Tasks): void {
       task.no,
     );
     for (const dependant of dependants) {
+      if (dependant.status === "queued" && task.status === "done") continue;
       const why = unmetDependencies(tx, dependant);
       if (why && why.detail !== dependant.detail) move(tasks, tx, dependant, { status: "waiting", ...why });
       else if (!why && dependant.status === "waiting") requeue(tasks, tx, dependant);

@@ -2,10 +2,9 @@ import { randomId } from "../host/ids.ts";
 import type { Tx } from "../ledger/ledger.ts";
 import { ColibriError } from "../protocol/errors.ts";
 import type { ParsedParams, Result } from "../protocol/methods.ts";
-import type { Task } from "../protocol/task.ts";
 import { byTurn, firstInLane, laneHeads } from "./line.ts";
-import { move, requeue } from "./move.ts";
-import { findTask, laneOf, type TaskRow } from "./row.ts";
+import { moveAll, requeue } from "./move.ts";
+import { findTask, laneOf, type TaskRow, taskByNo } from "./row.ts";
 import type { Tasks } from "./tasks.ts";
 
 const DEFAULT_LEASE_SECONDS = 300;
@@ -30,13 +29,12 @@ function fits(task: TaskRow, { capabilities }: Claim): boolean {
 function lease(tasks: Tasks, tx: Tx, taken: TaskRow[], params: Claim): Result<"task.claimMany"> {
   if (taken.length === 0) return { tasks: [] };
   const granted = { token: randomId(TOKEN_LENGTH), expiresAt: leaseEnd(tx, params.leaseSeconds) };
-  const claimOne = (task: TaskRow): Task => {
+  for (const task of taken) {
     task.worker = params.worker;
     task.lease = granted.token;
     task.attempts++;
-    return move(tasks, tx, task, { status: "claimed", dueAt: granted.expiresAt });
-  };
-  return { tasks: taken.map(claimOne), lease: granted };
+  }
+  return { tasks: moveAll(tasks, tx, taken, { status: "claimed", dueAt: granted.expiresAt }), lease: granted };
 }
 
 export function claimMany(tasks: Tasks, tx: Tx, params: Claim, count: number): Result<"task.claimMany"> {
@@ -64,31 +62,38 @@ export function claim(tasks: Tasks, tx: Tx, params: Claim): Result<"task.claim">
   return { task: claimed.tasks[0] ?? null, lease: claimed.lease };
 }
 
-export function transition(
-  tasks: Tasks,
-  tx: Tx,
-  id: string,
-  params: Omit<ParsedParams<"task.transition">, "id">,
-): Result<"task.transition"> {
+type Transition = Omit<ParsedParams<"task.transition">, "id">;
+
+function heldTask(tx: Tx, id: string, { status, lease: token }: Transition): TaskRow {
   const task = boardTask(tx, id);
-  const { status, detail, lease: token } = params;
   if (task.lease !== (token ?? null)) {
     const cause = token ? "that lease has ended" : `${task.worker} holds its lease; give the token from the claim`;
     throw new ColibriError("CONFLICT", `Task ${task.id} is ${task.status}, and ${cause}.`);
   }
   if (task.status === "waiting") throw new ColibriError("CONFLICT", `Task ${task.id} is waiting. ${task.detail}`);
+  if (!token && (status === "claimed" || status === "started")) {
+    throw new ColibriError("CONFLICT", `Claim task ${task.id} first.`);
+  }
+  return task;
+}
+
+/** Every task is checked before any is moved. One that is named twice moves once. */
+export function transition(tasks: Tasks, tx: Tx, ids: string[], params: Transition): Result<"task.claimMany"> {
+  const { status, detail, lease: token = "" } = params;
+  const named = ids.map((id) => heldTask(tx, id, params));
+  const rows = named.length === 1 ? named : [...new Map(named.map((task) => [task.no, task])).values()];
   switch (status) {
     case "claimed":
     case "started": {
-      if (!token) throw new ColibriError("CONFLICT", `Claim task ${task.id} first.`);
       const renewed = { token, expiresAt: leaseEnd(tx, params.leaseSeconds) };
-      return { task: move(tasks, tx, task, { status, detail, dueAt: renewed.expiresAt }), lease: renewed };
+      return { tasks: moveAll(tasks, tx, rows, { status, detail, dueAt: renewed.expiresAt }), lease: renewed };
     }
     case "failed":
-      return { task: move(tasks, tx, task, { status, reason: "worker", detail: detail ?? "The worker gave up." }) };
+      return { tasks: moveAll(tasks, tx, rows, { status, reason: "worker", detail: detail ?? "The worker gave up." }) };
     case "queued":
-      return { task: requeue(tasks, tx, task) };
+      // Reopening one can set another of them waiting, so each is read again.
+      return { tasks: rows.map(({ no }) => requeue(tasks, tx, taskByNo(tx, no))) };
     case "done":
-      return { task: move(tasks, tx, task, { status, detail }) };
+      return { tasks: moveAll(tasks, tx, rows, { status, detail }) };
   }
 }

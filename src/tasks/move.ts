@@ -7,33 +7,63 @@ import { mayMove, type State } from "./states.ts";
 import type { Tasks } from "./tasks.ts";
 import { viewOf } from "./view.ts";
 
+/** Neighbouring tasks that go from the same status to the same values, and so can share a statement. */
+interface Run {
+  first: TaskRow;
+  count: number;
+  previous: TaskStatus;
+}
+
+const UPDATE = `UPDATE tasks SET status = ?, reason = ?, detail = ?, due_at = ?, worker = ?, lease = ?, attempts = ?,
+  updated_at = ? WHERE +status = ? AND no`;
+/** SQLite changes one row in a single pass only if it is named by equality. */
+const UPDATE_ONE = `${UPDATE} = ?`;
+const UPDATE_RUN = `${UPDATE} BETWEEN ? AND ?`;
+
 /**
- * The one way that a task changes status. `task` must have been read in this transaction; it is updated in place.
- * The ledger's own row is checked against it, so a stale copy fails and cannot undo another change.
+ * The one way that tasks change status. They must have been read in this transaction, and are updated in place.
+ * The ledger's own rows are checked against them, so a stale copy fails and cannot undo another change.
  */
-export function move(tasks: Tasks, tx: Tx, task: TaskRow, state: State): Task {
-  const previous = task.status;
-  if (!mayMove(previous, state.status)) {
-    throw new ColibriError("CONFLICT", `Task ${task.id} is ${previous}, and cannot become ${state.status}.`);
+export function moveAll(tasks: Tasks, tx: Tx, rows: TaskRow[], state: State): Task[] {
+  const before = rows.map(({ status }) => status);
+  const runs: Run[] = [];
+  for (const task of rows) {
+    const previous = task.status;
+    if (!mayMove(previous, state.status)) {
+      throw new ColibriError("CONFLICT", `Task ${task.id} is ${previous}, and cannot become ${state.status}.`);
+    }
+    assign(task, state, tx.now);
+    const run = runs.at(-1);
+    if (run?.previous === previous && continues(run, task)) run.count++;
+    else runs.push({ first: task, count: 1, previous });
   }
-  assign(task, state, tx.now);
+  for (const run of runs) store(tx, run);
+  return rows.map((task, index) => announce(tasks, tx, task, before[index]));
+}
+
+export function move(tasks: Tasks, tx: Tx, task: TaskRow, state: State): Task {
+  return moveAll(tasks, tx, [task], state)[0] as Task;
+}
+
+function continues({ first, count }: Run, { no, worker, lease, attempts }: TaskRow): boolean {
+  return no === first.no + count && worker === first.worker && lease === first.lease && attempts === first.attempts;
+}
+
+function store(tx: Tx, { first, count, previous }: Run): void {
   const { changes } = tx.run(
-    `UPDATE tasks SET status = ?, reason = ?, detail = ?, due_at = ?, worker = ?, lease = ?, attempts = ?,
-       updated_at = ?
-     WHERE no = ? AND status = ?`,
-    task.status,
-    task.reason,
-    task.detail,
-    task.due_at,
-    task.worker,
-    task.lease,
-    task.attempts,
-    task.updated_at,
-    task.no,
+    count === 1 ? UPDATE_ONE : UPDATE_RUN,
+    first.status,
+    first.reason,
+    first.detail,
+    first.due_at,
+    first.worker,
+    first.lease,
+    first.attempts,
+    first.updated_at,
     previous,
+    ...(count === 1 ? [first.no] : [first.no, first.no + count - 1]),
   );
-  if (changes !== 1) throw new ColibriError("INTERNAL", `Task ${task.id} was changed from a stale copy.`);
-  return announce(tasks, tx, task, previous);
+  if (changes !== count) throw new ColibriError("INTERNAL", `Task ${first.id} was changed from a stale copy.`);
 }
 
 function assign(task: TaskRow, state: State, now: number): void {

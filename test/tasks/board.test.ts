@@ -94,6 +94,33 @@ test("the batch methods keep the order of the line, and apply all or none", asyn
   expect((await colibri.call("status")).tasks).toMatchObject({ claimed: 0, queued: 2, done: 3 });
 });
 
+test("a batch of unlike tasks leaves each with its own values, and touches none between them", async () => {
+  const colibri = await startColibri();
+  const needs = [[], [], [], ["gpu"], [], [], [], []];
+  const { ids } = await colibri.call("task.createMany", {
+    tasks: needs.map((capabilities) => ({ title: "t", capabilities })),
+  });
+  const last = await create(colibri, { dependsOn: [ids[0], ids[7]] });
+  const early = await colibri.call("task.claim", { worker: "early", id: ids[1] });
+  await colibri.call("task.transition", { id: ids[1], lease: early.lease.token, status: "queued" });
+  const { tasks, lease } = await colibri.call("task.claimMany", { worker: "w", count: 100 });
+  await colibri.call("task.transition", { id: ids[5], lease: lease.token, status: "started" });
+  const named = [...tasks.map(({ id }) => id), ids[0]];
+  await colibri.call("task.transitionMany", { ids: named, lease: lease.token, status: "done" });
+
+  const stored = await Promise.all([...ids, last.id].map((id) => colibri.task(id)));
+  expect(stored.map(({ status, attempts }) => `${status} ${attempts}`).join()).toBe(
+    "done 1,done 2,done 1,queued 0,done 1,done 1,done 1,done 1,queued 0",
+  );
+  expect((await colibri.call("status")).tasks).toMatchObject({
+    queued: 2,
+    claimed: 0,
+    started: 0,
+    waiting: 0,
+    done: 7,
+  });
+});
+
 test("a lease that runs out, even across a restart, returns the task and fences off its worker", async () => {
   const colibri = await startColibri();
   const { id } = await create(colibri);
