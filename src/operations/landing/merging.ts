@@ -1,7 +1,7 @@
 import { askGit, git, tryGit } from "../../host/git.ts";
 import { ColibriError } from "../../protocol/errors.ts";
 import { handOver } from "../../tasks/repos/handing-over.ts";
-import { contains, DURABLE, fetchCommit, withMirror } from "../../tasks/repos/mirror.ts";
+import { contains, DURABLE, fetchCommit, notePin, withMirror } from "../../tasks/repos/mirror.ts";
 
 /** A merge driver from the user's config could be called up by a repository's attributes. */
 const NO_USER_CONFIG = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
@@ -41,6 +41,7 @@ export function merge(
       env: NO_USER_CONFIG,
       stdin: Buffer.from(message),
     });
+    notePin(commit);
     await git(mirror, [...DURABLE, "update-ref", `refs/bases/${commit}`, commit]);
     return { commit };
   });

@@ -38,7 +38,8 @@ export async function contains(repository: string, tip: string, commit: string):
 export const isJustPinned = (commit: string): boolean =>
   performance.now() - (pinnedAt.get(commit) ?? -Infinity) < PIN_GRACE_MS;
 
-function notePin(commit: string): void {
+/** Keeps a commit from being pruned while the task that needs it is on its way to the ledger. */
+export function notePin(commit: string): void {
   pinnedAt.delete(commit);
   pinnedAt.set(commit, performance.now());
   for (const older of pinnedAt.keys()) {
