@@ -43,17 +43,12 @@ export async function resolveCheckout(ground: Ground, repo: string): Promise<str
 /** Records the commit that a task starts from, as it is now. The checkout is only read. */
 export async function pinBase(ground: Ground, repo: string, revision?: string): Promise<PinnedBase> {
   const path = await resolveCheckout(ground, repo);
-  const [base, name, email, dirty] = await Promise.all([
-    askGit(path, ["rev-parse", "--quiet", "--verify", "--end-of-options", `${revision ?? "HEAD"}^{commit}`]),
+  const [{ base, empty }, name, email, dirty] = await Promise.all([
+    pinRevision(mirrorOf(ground.paths, path), path, revision),
     askGit(path, ["config", "user.name"]),
     askGit(path, ["config", "user.email"]),
     revision === undefined && askGit(path, ["-c", "core.quotePath=false", "status", "--porcelain", "--no-renames"]),
   ]);
-  if (!base && revision) throw refuse(`${path} has no commit named ${revision}.`);
-  if (!base) throw refuse(`${path} has no commits yet. Make a first commit for the task to start from.`);
-  const mirror = mirrorOf(ground.paths, path);
-  await pinCommit(mirror, path, base);
-  const empty = (await pinSubmodules(mirror, path, base)).join(", ");
   const warnings = [
     dirty &&
       `${path} has uncommitted changes (${someOf(dirty)}). The task starts from ${base.slice(0, 8)}, without them.`,
@@ -66,4 +61,14 @@ export async function pinBase(ground: Ground, repo: string, revision?: string): 
     author: { name: name || DEFAULT_AUTHOR.name, email: email || DEFAULT_AUTHOR.email },
     warnings: warnings.length > 0 ? warnings : undefined,
   };
+}
+
+/** `empty` lists the submodules that the checkout has left so. */
+async function pinRevision(mirror: string, path: string, revision?: string): Promise<{ base: string; empty: string }> {
+  const wanted = `${revision ?? "HEAD"}^{commit}`;
+  const base = await askGit(path, ["rev-parse", "--quiet", "--verify", "--end-of-options", wanted]);
+  if (!base && revision) throw refuse(`${path} has no commit named ${revision}.`);
+  if (!base) throw refuse(`${path} has no commits yet. Make a first commit for the task to start from.`);
+  await pinCommit(mirror, path, base);
+  return { base, empty: (await pinSubmodules(mirror, path, base)).join(", ") };
 }
