@@ -1,5 +1,6 @@
 // Times every method, command and MCP tool on a ledger of a thousand tasks and on one of a year, worst gap first.
 // It fails when a case does, or when something has no case. Usage: scripts/bun bench/every.ts [TASKS] [CASES]
+// It needs the MCP clients that test/mcp/install fetches.
 import { attemptCases } from "./every/cases/attempts.ts";
 import { daemonCases } from "./every/cases/daemon.ts";
 import { gateCases } from "./every/cases/gate.ts";

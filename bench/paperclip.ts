@@ -9,7 +9,8 @@ import { until } from "../test/support/until.ts";
 import { bench, inFlight, inTurns, pssOf, report, timed, wholeProcess } from "./support/measure.ts";
 import { freePort, installPeer, peerNode, QUIET, startPostgres, startServer } from "./support/peers.ts";
 
-const IDLE_MS = 30_000;
+/** Bun's collector takes most of a minute to come to rest. */
+const IDLE_MS = 60_000;
 
 /** Real use: agents with model calls, gate verdicts, checks and branches, and then the morning's commands. */
 async function use(colibri: Colibri): Promise<void> {
