@@ -2,7 +2,7 @@ import { until } from "../../../test/support/until.ts";
 import type { Case, Scene } from "../scene.ts";
 
 /** No agent has the capability, so it stays queued. */
-export const UNROUTABLE = { title: "One more", capabilities: ["none"], repo: "shop" };
+const UNROUTABLE = { title: "One more", capabilities: ["none"], repo: "shop" };
 
 const queued = async ({ colibri }: Scene): Promise<string> => (await colibri.intake(UNROUTABLE)).id;
 
