@@ -1,7 +1,7 @@
 // What the meter adds to a model call, and how `cost` and `status` bear a large ledger.
 // Usage: scripts/bun bench/cost.ts
 import { Database } from "bun:sqlite";
-import { dayOf } from "../src/cost/days.ts";
+import { dayOf } from "../src/subjects/cost/days.ts";
 import { chatModel, withAgent } from "../test/support/chat-model.ts";
 import { COLIBRI, type Colibri, startColibri } from "../test/support/colibri.ts";
 import { until } from "../test/support/until.ts";

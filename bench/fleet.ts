@@ -1,6 +1,6 @@
 // Colibri's own memory and CPU for each of 200 live attempts, and how the daemon answers meanwhile.
 import { readFileSync } from "node:fs";
-import { familyOf, listProcesses } from "../src/host/processes.ts";
+import { familyOf, listProcesses } from "../src/ground/host/processes.ts";
 import { chatModel, withAgent } from "../test/support/chat-model.ts";
 import { startColibri } from "../test/support/colibri.ts";
 import { until } from "../test/support/until.ts";

@@ -7,12 +7,12 @@
  * gate-batch/ holds a model-labelled pair that the analysis has not been fitted to. Replace it once that changes.
  */
 import { parseArgs } from "node:util";
-import { resolvePaths } from "../src/config/paths.ts";
-import { ownPaths } from "../src/gate/floor/places.ts";
-import { loadPolicy } from "../src/gate/floor/policy.ts";
-import { effectsOf } from "../src/gate/floor/tools.ts";
-import type { Judgement } from "../src/protocol/effect.ts";
-import { plain } from "../src/protocol/plain-text.ts";
+import { resolvePaths } from "../src/ground/config/paths.ts";
+import type { Judgement } from "../src/ground/protocol/effect.ts";
+import { plain } from "../src/ground/protocol/plain-text.ts";
+import { ownPaths } from "../src/subjects/gate/floor/places.ts";
+import { loadPolicy } from "../src/subjects/gate/floor/policy.ts";
+import { effectsOf } from "../src/subjects/gate/floor/tools.ts";
 
 const { values, positionals } = parseArgs({
   options: { workspace: { type: "string", default: "/testbed" } },

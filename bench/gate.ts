@@ -1,7 +1,7 @@
 // A recorded verdict, as a whole hook process and with 50 callers at once, against cc-safety-net.
 import { join } from "node:path";
-import { dialSocket } from "../src/client/bun-socket.ts";
-import { Client } from "../src/client/client.ts";
+import { dialSocket } from "../src/ground/client/bun-socket.ts";
+import { Client } from "../src/ground/client/client.ts";
 import { COLIBRI, startColibri } from "../test/support/colibri.ts";
 import { scratch } from "../test/support/scratch.ts";
 import { bench, inTurns, median, mustRun, percentile, report, timed, wholeProcess } from "./support/measure.ts";

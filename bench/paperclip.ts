@@ -1,6 +1,6 @@
 // Start, idle memory and a status command, against Paperclip and a bare Node. Needs postgresql.
 import { join } from "node:path";
-import { familyOf, listProcesses } from "../src/host/processes.ts";
+import { familyOf, listProcesses } from "../src/ground/host/processes.ts";
 import { chatModel, withAgent } from "../test/support/chat-model.ts";
 import { COLIBRI, Colibri } from "../test/support/colibri.ts";
 import { makeRepo } from "../test/support/repo.ts";

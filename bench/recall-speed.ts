@@ -6,7 +6,7 @@
  *   scripts/bun bench/recall-speed.ts LOCOMO.json [RECORDS]
  */
 import { Database } from "bun:sqlite";
-import { STOP_WORDS } from "../src/memory/text/english.ts";
+import { STOP_WORDS } from "../src/subjects/memory/text/english.ts";
 import { startColibri } from "../test/support/colibri.ts";
 import { readLocomo } from "./locomo.ts";
 import { bench, percentile, timed } from "./support/measure.ts";

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { LINKS } from "../src/cli/links.ts";
+import { LINKS } from "../src/faces/cli/links.ts";
 
 export const ROOT: string = join(import.meta.dir, "..");
 
@@ -49,7 +49,7 @@ export async function compile(
   const fresh = `${program}.${process.pid}`;
   mkdirSync(directory, { recursive: true });
   await Bun.build({
-    entrypoints: [join(ROOT, "src/cli/main.ts")],
+    entrypoints: [join(ROOT, "src/faces/cli/main.ts")],
     // Agents write to directories that this program starts in, so it must load nothing from them.
     compile: { ...platform, outfile: fresh, autoloadDotenv: false, autoloadBunfig: false },
     bytecode: true,

@@ -1,6 +1,6 @@
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { VERSION } from "../src/host/self.ts";
+import { VERSION } from "../src/ground/host/self.ts";
 
 /** Most Macs do not tell `Colibri` from `colibri`, so the launcher has a name of its own. */
 const LAUNCHER = "run-node";

@@ -6,10 +6,10 @@ import { basename, dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { $ } from "bun";
 import lockfile from "../package-lock.json";
-import type { Manager } from "../src/cli/commands/operations/service/manager.ts";
-import { rc } from "../src/cli/commands/operations/service/rc.ts";
-import { systemd } from "../src/cli/commands/operations/service/systemd.ts";
-import { VERSION } from "../src/host/self.ts";
+import type { Manager } from "../src/faces/cli/commands/operations/service/manager.ts";
+import { rc } from "../src/faces/cli/commands/operations/service/rc.ts";
+import { systemd } from "../src/faces/cli/commands/operations/service/systemd.ts";
+import { VERSION } from "../src/ground/host/self.ts";
 import { compile, ROOT } from "./compile.ts";
 import { makeApp, signApp } from "./mac-app.ts";
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { buildProgram } from "../../src/cli/program.ts";
-import { methods } from "../../src/protocol/methods.ts";
-import { AGENT_TOOLS } from "../../src/protocol/tools.ts";
+import { buildProgram } from "../../src/faces/cli/program.ts";
+import { methods } from "../../src/ground/protocol/methods.ts";
+import { AGENT_TOOLS } from "../../src/ground/protocol/tools.ts";
 import type { Scene } from "./scene.ts";
 
 export const NOT_TIMED: Record<string, string> = {

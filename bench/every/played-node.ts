@@ -1,8 +1,8 @@
-import { Client } from "../../src/client/client.ts";
-import { dialGateway } from "../../src/client/gateway.ts";
-import { VERSION } from "../../src/host/self.ts";
-import { hashOf, newSecret, pairingCode } from "../../src/host/tokens.ts";
-import { type Hello, RUN_TASKS } from "../../src/protocol/methods/nodes.ts";
+import { Client } from "../../src/ground/client/client.ts";
+import { dialGateway } from "../../src/ground/client/gateway.ts";
+import { VERSION } from "../../src/ground/host/self.ts";
+import { hashOf, newSecret, pairingCode } from "../../src/ground/host/tokens.ts";
+import { type Hello, RUN_TASKS } from "../../src/ground/protocol/methods/nodes.ts";
 import { until } from "../../test/support/until.ts";
 
 // A node and its runners, played from here, so that their methods can be called one at a time.

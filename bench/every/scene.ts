@@ -1,4 +1,4 @@
-import type { Client } from "../../src/client/client.ts";
+import type { Client } from "../../src/ground/client/client.ts";
 import { openBridge, TEST_AGENT } from "../../test/mcp/clients.ts";
 import { COLIBRI } from "../../test/support/colibri.ts";
 import { mustRun, type ProcessOptions } from "../support/measure.ts";

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { buildProgram } from "../../src/cli/program.ts";
-import { Config } from "../../src/config/schema.ts";
-import type { Method } from "../../src/protocol/method.ts";
-import { methods } from "../../src/protocol/methods.ts";
-import { Task, TaskDetail } from "../../src/protocol/task.ts";
+import { buildProgram } from "../../src/faces/cli/program.ts";
+import { Config } from "../../src/ground/config/schema.ts";
+import type { Method } from "../../src/ground/protocol/method.ts";
+import { methods } from "../../src/ground/protocol/methods.ts";
+import { Task, TaskDetail } from "../../src/ground/protocol/task.ts";
 import { code, jsonSchema, markdownTable, type Schema, typeText, valuesOf } from "./schema-text.ts";
 
 const page = (title: string, opening: string, sections: string[]): string =>

@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { GROUPS } from "../../src/cli/groups.ts";
-import { LINKS } from "../../src/cli/links.ts";
-import { loadConfig } from "../../src/config/load.ts";
-import { processInfo } from "../../src/host/processes.ts";
+import { GROUPS } from "../../src/faces/cli/groups.ts";
+import { LINKS } from "../../src/faces/cli/links.ts";
+import { loadConfig } from "../../src/ground/config/load.ts";
+import { processInfo } from "../../src/ground/host/processes.ts";
 import { COLIBRI, Colibri, ROOT, startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { makeRepo } from "../support/repo.ts";
 import { onCleanup, scratch } from "../support/scratch.ts";

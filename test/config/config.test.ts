@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { loadConfig } from "../../src/config/load.ts";
+import { loadConfig } from "../../src/ground/config/load.ts";
 import { Colibri, startColibri } from "../support/colibri.ts";
 import { scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";

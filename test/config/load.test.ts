@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { loadConfig } from "../../src/config/load.ts";
+import { loadConfig } from "../../src/ground/config/load.ts";
 import { scratch } from "../support/scratch.ts";
 
 test("a link to a config that is gone does not give the defaults", () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { startMeter } from "../../src/runner/meter/meter.ts";
+import { startMeter } from "../../src/processes/runner/meter/meter.ts";
 import { KEY, USAGE } from "../support/chat-model.ts";
 import { onCleanup, scratch } from "../support/scratch.ts";
 import { refusalOf, until } from "../support/until.ts";

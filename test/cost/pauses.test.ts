@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { faultOf } from "../../src/runner/meter/faults.ts";
+import { faultOf } from "../../src/processes/runner/meter/faults.ts";
 import { chatModel, KEY } from "../support/chat-model.ts";
 import { until } from "../support/until.ts";
 import { CALL_USD, startSpending } from "./spending.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { toCsv } from "../../src/cli/commands/cost/csv.ts";
+import { toCsv } from "../../src/faces/cli/commands/cost/csv.ts";
 import { makeRepo } from "../support/repo.ts";
 import { CALL_USD, startSpending } from "./spending.ts";
 

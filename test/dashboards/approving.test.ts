@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
-import { SETTLING_MS } from "../../src/dashboard/action.ts";
-import { approvalActions } from "../../src/dashboard/actions.ts";
-import { Form } from "../../src/tui/form.ts";
-import { Offer } from "../../src/tui/offer.ts";
+import { SETTLING_MS } from "../../src/faces/dashboard/action.ts";
+import { approvalActions } from "../../src/faces/dashboard/actions.ts";
+import { Form } from "../../src/faces/tui/form.ts";
+import { Offer } from "../../src/faces/tui/offer.ts";
 
 const answersTo = (id, summary = "ls") =>
   approvalActions({ id, summary, asker: "me", kind: "call", tool: "bash", rule: "host", reason: "New", needs: [] });

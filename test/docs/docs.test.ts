@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { GROUPS } from "../../src/cli/groups.ts";
-import { Config } from "../../src/config/schema.ts";
+import { GROUPS } from "../../src/faces/cli/groups.ts";
+import { Config } from "../../src/ground/config/schema.ts";
 import { ROOT } from "../support/colibri.ts";
 
 const PAGES = ["README.md", "CONTRIBUTING.md", ...new Bun.Glob("docs/*.md").scanSync(ROOT)];

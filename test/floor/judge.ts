@@ -1,6 +1,6 @@
-import { ownPaths } from "../../src/gate/floor/places.ts";
-import { loadPolicy } from "../../src/gate/floor/policy.ts";
-import { effectsOf } from "../../src/gate/floor/tools.ts";
+import { ownPaths } from "../../src/subjects/gate/floor/places.ts";
+import { loadPolicy } from "../../src/subjects/gate/floor/policy.ts";
+import { effectsOf } from "../../src/subjects/gate/floor/tools.ts";
 
 // Every command in this suite is text to classify. None is run.
 

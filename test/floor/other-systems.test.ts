@@ -1,14 +1,14 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { isWithin } from "../../src/host/files.ts";
-import { run } from "../../src/host/run.ts";
-import { bubblewrap } from "../../src/runner/sandboxes/bubblewrap.ts";
-import { jailThrough } from "../../src/runner/sandboxes/jail.ts";
-import { ELEVATORS, jailProgram, jailSetup } from "../../src/runner/sandboxes/jail-setup.ts";
-import { none } from "../../src/runner/sandboxes/none.ts";
-import { seatbelt } from "../../src/runner/sandboxes/seatbelt.ts";
-import { trial } from "../../src/runner/sandboxes/trial.ts";
+import { isWithin } from "../../src/ground/host/files.ts";
+import { run } from "../../src/ground/host/run.ts";
+import { bubblewrap } from "../../src/processes/runner/sandboxes/bubblewrap.ts";
+import { jailThrough } from "../../src/processes/runner/sandboxes/jail.ts";
+import { ELEVATORS, jailProgram, jailSetup } from "../../src/processes/runner/sandboxes/jail-setup.ts";
+import { none } from "../../src/processes/runner/sandboxes/none.ts";
+import { seatbelt } from "../../src/processes/runner/sandboxes/seatbelt.ts";
+import { trial } from "../../src/processes/runner/sandboxes/trial.ts";
 import { COLIBRI } from "../support/colibri.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 

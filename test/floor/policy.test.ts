@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { proposeNetwork } from "../../src/cli/commands/setup/proposals/network.ts";
-import { loadPolicy } from "../../src/gate/floor/policy.ts";
+import { proposeNetwork } from "../../src/faces/cli/commands/setup/proposals/network.ts";
+import { loadPolicy } from "../../src/subjects/gate/floor/policy.ts";
 import { openApprovals } from "../gate/support.ts";
 import { Colibri, ROOT, startColibri } from "../support/colibri.ts";
 import { makeRepo } from "../support/repo.ts";

@@ -1,7 +1,7 @@
 import { expect, setDefaultTimeout, test } from "bun:test";
 import * as fc from "fast-check";
-import { PROGRAMS } from "../../src/gate/floor/programs/table.ts";
-import { Judgement } from "../../src/protocol/effect.ts";
+import { Judgement } from "../../src/ground/protocol/effect.ts";
+import { PROGRAMS } from "../../src/subjects/gate/floor/programs/table.ts";
 import { HARMFUL, ORDINARY } from "./cases.ts";
 import { judge, judgeTool } from "./judge.ts";
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { BUILT_IN } from "../../src/gate/floor/policy-files.ts";
+import { BUILT_IN } from "../../src/subjects/gate/floor/policy-files.ts";
 import { scratch } from "../support/scratch.ts";
 import { HARMFUL, ORDINARY } from "./cases.ts";
 import { commands, judge, judgeTool } from "./judge.ts";

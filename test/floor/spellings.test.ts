@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { TABLES } from "../../src/gate/floor/programs/table.ts";
+import { TABLES } from "../../src/subjects/gate/floor/programs/table.ts";
 import { startColibri } from "../support/colibri.ts";
 import { judge } from "./judge.ts";
 

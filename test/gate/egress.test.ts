@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { destinationsOf } from "../../src/runner/gate/destinations.ts";
+import { destinationsOf } from "../../src/processes/runner/gate/destinations.ts";
 import { startColibri } from "../support/colibri.ts";
 import { makeRepo } from "../support/repo.ts";
 import { answerNext, decisionsOf, openApprovals, website } from "./support.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { stripSecrets, stripSecretsFrom } from "../../src/host/secrets.ts";
+import { stripSecrets, stripSecretsFrom } from "../../src/ground/host/secrets.ts";
 
 const MADE_UP = "0123456789abcdefghijklmn";
 

@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { readFileSync, statSync } from "node:fs";
 import { createConnection } from "node:net";
 import { join } from "node:path";
-import { Link } from "../../src/client/link.ts";
-import { ColibriError } from "../../src/protocol/errors.ts";
+import { Link } from "../../src/ground/client/link.ts";
+import { ColibriError } from "../../src/ground/protocol/errors.ts";
 import { COLIBRI, Colibri, ROOT, startColibri } from "../support/colibri.ts";
 import { onCleanup, scratch } from "../support/scratch.ts";
 import { refusalOf, until } from "../support/until.ts";
@@ -112,7 +112,7 @@ describe("remote mode", () => {
 
   test("the package's client reaches a gateway from Node, and sends no token in the clear", async () => {
     const colibri = await startGateway();
-    const source = `import { connect } from "${ROOT}/src/client/index.ts";
+    const source = `import { connect } from "${ROOT}/src/ground/client/index.ts";
       const client = await connect({ url: "${colibri.url}", token: "${await colibri.token()}" });
       console.log((await client.call("status")).pid);
       client.close();

@@ -1,5 +1,5 @@
-import { dialGateway } from "../../src/client/gateway.ts";
-import { signIn } from "../../src/client/websocket.ts";
+import { dialGateway } from "../../src/ground/client/gateway.ts";
+import { signIn } from "../../src/ground/client/websocket.ts";
 import { startColibri } from "../support/colibri.ts";
 import { onCleanup } from "../support/scratch.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { loadConfig } from "../../src/config/load.ts";
-import { pricerFor } from "../../src/cost/prices.ts";
+import { loadConfig } from "../../src/ground/config/load.ts";
+import { pricerFor } from "../../src/subjects/cost/prices.ts";
 import { Colibri } from "../support/colibri.ts";
 import { scratch } from "../support/scratch.ts";
 

@@ -1,8 +1,8 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { verifyChain } from "../../src/ledger/audit.ts";
-import { readEvents } from "../../src/ledger/chain.ts";
+import { verifyChain } from "../../src/ground/ledger/audit.ts";
+import { readEvents } from "../../src/ground/ledger/chain.ts";
 import { startColibri } from "../support/colibri.ts";
 import { openLedger } from "../support/in-process.ts";
 import { scratch } from "../support/scratch.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { serveLines } from "../../src/host/line-server.ts";
+import { serveLines } from "../../src/ground/host/line-server.ts";
 import { chatModel } from "../support/chat-model.ts";
 import { COLIBRI, Colibri, ROOT, startColibri } from "../support/colibri.ts";
 import { onCleanup, scratch } from "../support/scratch.ts";

@@ -2,7 +2,7 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { tokenOf } from "../../src/memory/text/index-file.ts";
+import { tokenOf } from "../../src/subjects/memory/text/index-file.ts";
 import { chatModel, withAgent } from "../support/chat-model.ts";
 import { startColibri } from "../support/colibri.ts";
 import { refusalOf, until } from "../support/until.ts";

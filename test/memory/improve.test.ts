@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { gistOf } from "../../src/memory/gist.ts";
+import { gistOf } from "../../src/subjects/memory/gist.ts";
 import { startColibri } from "../support/colibri.ts";
 import { refusalOf } from "../support/until.ts";
 import { fact, memoryOf } from "./support.ts";

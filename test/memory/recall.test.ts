@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { periodsIn } from "../../src/memory/text/dates.ts";
+import { periodsIn } from "../../src/subjects/memory/text/dates.ts";
 import { startColibri } from "../support/colibri.ts";
 import { refusalOf } from "../support/until.ts";
 import { placesOfCodingNotes } from "./coding-notes.ts";

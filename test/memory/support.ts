@@ -1,7 +1,7 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { dialSocket } from "../../src/client/bun-socket.ts";
-import { Client } from "../../src/client/client.ts";
+import { dialSocket } from "../../src/ground/client/bun-socket.ts";
+import { Client } from "../../src/ground/client/client.ts";
 import { processesWith } from "../support/colibri.ts";
 import { onCleanup, scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";

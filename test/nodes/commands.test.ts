@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { notifyArgv } from "../../src/node/system-notify.ts";
+import { notifyArgv } from "../../src/processes/node/system-notify.ts";
 import { freePort, startGateway } from "../gateway/gateway.ts";
 import { processesWith, startColibri } from "../support/colibri.ts";
 import { scratch } from "../support/scratch.ts";

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { familyOf, processInfo, signalAll } from "../../src/host/processes.ts";
+import { familyOf, processInfo, signalAll } from "../../src/ground/host/processes.ts";
 import { COLIBRI, Colibri, processesWith } from "../support/colibri.ts";
 import { onCleanup } from "../support/scratch.ts";
 import { until } from "../support/until.ts";

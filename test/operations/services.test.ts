@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { run } from "../../src/host/run.ts";
+import { run } from "../../src/ground/host/run.ts";
 import { COLIBRI, Colibri, ROOT, startColibri } from "../support/colibri.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 

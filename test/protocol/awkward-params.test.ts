@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { z } from "zod";
-import { methods } from "../../src/protocol/methods.ts";
+import { methods } from "../../src/ground/protocol/methods.ts";
 import { startColibri } from "../support/colibri.ts";
 import { makeRepo } from "../support/repo.ts";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { LineSplitter } from "../../src/protocol/lines.ts";
-import { plain, plainJson } from "../../src/protocol/plain-text.ts";
+import { LineSplitter } from "../../src/ground/protocol/lines.ts";
+import { plain, plainJson } from "../../src/ground/protocol/plain-text.ts";
 
 test("lines come out the same however the bytes are cut, and only those over the limit are lost", () => {
   const property = fc.property(

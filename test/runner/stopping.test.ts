@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
-import { attemptDirectory, taskDirectory } from "../../src/host/task-directory.ts";
-import { Box, outputOf } from "../../src/runner/box.ts";
-import { none } from "../../src/runner/sandboxes/none.ts";
+import { attemptDirectory, taskDirectory } from "../../src/ground/host/task-directory.ts";
+import { Box, outputOf } from "../../src/processes/runner/box.ts";
+import { none } from "../../src/processes/runner/sandboxes/none.ts";
 import { startColibri } from "../support/colibri.ts";
 import { scratch } from "../support/scratch.ts";
 

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { familyOf, processInfo, signalAll } from "../../src/host/processes.ts";
-import { endStrays } from "../../src/runner/strays.ts";
+import { familyOf, processInfo, signalAll } from "../../src/ground/host/processes.ts";
+import { endStrays } from "../../src/processes/runner/strays.ts";
 import { onCleanup, scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
 

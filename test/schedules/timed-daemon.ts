@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { dialSocket } from "../../src/client/bun-socket.ts";
-import { Client } from "../../src/client/client.ts";
-import { startDaemon } from "../../src/daemon/daemon.ts";
-import { createLog } from "../../src/host/log.ts";
+import { dialSocket } from "../../src/ground/client/bun-socket.ts";
+import { Client } from "../../src/ground/client/client.ts";
+import { createLog } from "../../src/ground/host/log.ts";
+import { startDaemon } from "../../src/processes/daemon/daemon.ts";
 import { ManualClock } from "../support/in-process.ts";
 import { onCleanup, scratch } from "../support/scratch.ts";
 

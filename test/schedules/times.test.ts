@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { parseDuration } from "../../src/config/duration.ts";
-import { parseTime } from "../../src/config/time.ts";
-import { preview } from "../../src/schedules/timing.ts";
+import { parseDuration } from "../../src/ground/config/duration.ts";
+import { parseTime } from "../../src/ground/config/time.ts";
+import { preview } from "../../src/subjects/schedules/timing.ts";
 import { startColibri } from "../support/colibri.ts";
 import { refusalOf } from "../support/until.ts";
 

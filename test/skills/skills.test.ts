@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { guardedTools } from "../../src/mcp/guarded-tools.ts";
-import { READ_TOOLS } from "../../src/mcp/read-tools.ts";
-import { BUILT_IN } from "../../src/skills/built-in/table.ts";
+import { guardedTools } from "../../src/faces/mcp/guarded-tools.ts";
+import { READ_TOOLS } from "../../src/faces/mcp/read-tools.ts";
+import { BUILT_IN } from "../../src/subjects/skills/built-in/table.ts";
 import { startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { makeRepo } from "../support/repo.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";

@@ -3,7 +3,7 @@ import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, statSync, 
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { parse } from "jsonc-parser";
-import { JsoncText } from "../../src/studio/setup/jsonc.ts";
+import { JsoncText } from "../../src/faces/studio/setup/jsonc.ts";
 import { COLIBRI, Colibri, startColibri } from "../support/colibri.ts";
 import { makeRepo } from "../support/repo.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { dialSocket } from "../../src/client/bun-socket.ts";
-import { Client } from "../../src/client/client.ts";
-import { listProcesses, signalAll } from "../../src/host/processes.ts";
-import { removeCgroup } from "../../src/runner/limits/cgroup.ts";
+import { dialSocket } from "../../src/ground/client/bun-socket.ts";
+import { Client } from "../../src/ground/client/client.ts";
+import { listProcesses, signalAll } from "../../src/ground/host/processes.ts";
+import { removeCgroup } from "../../src/processes/runner/limits/cgroup.ts";
 import { onCleanup, scratch } from "./scratch.ts";
 import { until } from "./until.ts";
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { Ledger } from "../../src/ledger/ledger.ts";
+import { Ledger } from "../../src/ground/ledger/ledger.ts";
 import { onCleanup, scratch } from "./scratch.ts";
 
 /** A clock that moves only when told to. */

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { removeTree } from "../../src/host/files.ts";
+import { removeTree } from "../../src/ground/host/files.ts";
 
 const cleanups = [];
 

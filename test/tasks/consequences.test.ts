@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { closedHours } from "../../src/tasks/holds/hours.ts";
+import { closedHours } from "../../src/subjects/dispatch/hours.ts";
 import { startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { git, makeRepo } from "../support/repo.ts";
 import { scratch } from "../support/scratch.ts";

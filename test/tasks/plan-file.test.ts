@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { readPlan } from "../../src/cli/commands/tasks/plan-file.ts";
+import { readPlan } from "../../src/faces/cli/commands/tasks/plan-file.ts";
 import { scratch } from "../support/scratch.ts";
 
 const read = (text) => readPlan(join(scratch({ plan: text }), "plan"), {});

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { randomId } from "../../../src/host/ids.ts";
-import { WORK_REF } from "../../../src/protocol/attempt-spec.ts";
-import { NO_TOKENS } from "../../../src/protocol/tokens.ts";
+import { randomId } from "../../../src/ground/host/ids.ts";
+import { WORK_REF } from "../../../src/ground/protocol/attempt-spec.ts";
+import { NO_TOKENS } from "../../../src/ground/protocol/tokens.ts";
 import { commit, git } from "../../../test/support/repo.ts";
 import { scratch } from "../../../test/support/scratch.ts";
 import { playNode } from "../played-node.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { removeTree } from "../../../src/host/files.ts";
+import { removeTree } from "../../../src/ground/host/files.ts";
 import { scratch } from "../../../test/support/scratch.ts";
 import type { Case } from "../scene.ts";
 import { finished } from "./tasks.ts";

@@ -1,4 +1,4 @@
-import { randomId } from "../../../src/host/ids.ts";
+import { randomId } from "../../../src/ground/host/ids.ts";
 
 export const DAY_MS = 86_400_000;
 

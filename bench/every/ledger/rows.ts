@@ -1,6 +1,6 @@
 import type { Database } from "bun:sqlite";
-import { dayOf } from "../../../src/cost/days.ts";
-import { digestOf, GENESIS, headAfter } from "../../../src/ledger/chain.ts";
+import { digestOf, GENESIS, headAfter } from "../../../src/ground/ledger/chain.ts";
+import { dayOf } from "../../../src/subjects/cost/days.ts";
 import { type Copy, DAY_MS, renaming } from "./copies.ts";
 
 // Multiplies the rows that a real daemon wrote. Columns, keys and references are read from the schema.

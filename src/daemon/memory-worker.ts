@@ -1,2 +1,0 @@
-/** A part of the daemon that runs as its child, through `colibri memory worker`. */
-export { work } from "../memory/worker.ts";

@@ -1,0 +1,65 @@
+import { homedir } from "node:os";
+import { HostPattern } from "../../../../../ground/config/sections/policy.ts";
+import { run } from "../../../../../ground/host/run.ts";
+import { type Proposal, tomlValue } from "./proposal.ts";
+
+const TIMEOUT_MS = 5000;
+
+/** Keeps each question offline: asked for a setting, some of these would look for an update or a toolchain. */
+const OFFLINE = {
+  npm_config_update_notifier: "false",
+  COREPACK_ENABLE_NETWORK: "0",
+  PIP_DISABLE_PIP_VERSION_CHECK: "1",
+  GOTOOLCHAIN: "local",
+};
+
+/** How to ask each package manager where it fetches from, and which lines of its answer say so. */
+const QUESTIONS: [argv: string[], lines: RegExp][] = [
+  [["npm", "config", "get", "registry"], /./],
+  [["npm", "config", "list"], /^@\S+:registry /],
+  [["pnpm", "config", "get", "registry"], /./],
+  [["yarn", "config", "get", "registry"], /./],
+  [["pip3", "config", "list"], /index-url=/],
+  // With no index configured, only its help names the one that it uses.
+  [["pip3", "install", "--help"], /^\s*(\(default )?https?:\S+\/simple\b|\(default https?:/],
+  [["go", "env", "GOPROXY"], /./],
+  [["gem", "sources"], /^http/],
+];
+
+/** pip knows from which second host its default index serves files. This prints both, as URLs. */
+const PIP_FILES =
+  "from pip._internal.models.index import PyPI as i; print(i.simple_url, 'https://' + i.file_storage_domain)";
+
+/** Only the host and port of a URL are kept, so credentials in it go nowhere. */
+function hostsIn(line: string): string[] {
+  const urls = line.matchAll(/https?:\/\/(?:[^\s/]*@)?([\w.:[\]-]+)(?=[/\s"',|)\\]|$)/g);
+  return [...urls].flatMap(([, host]) => HostPattern.safeParse(host).data ?? []);
+}
+
+async function answerOf(argv: string[]): Promise<string[]> {
+  if (!Bun.which(argv[0] ?? "", { PATH: process.env.PATH })) return [];
+  // From home, so that the repository that `init` is run in has no say.
+  const { stdout } = await run(argv, { cwd: homedir(), env: { ...process.env, ...OFFLINE }, timeoutMs: TIMEOUT_MS });
+  return stdout.split("\n");
+}
+
+async function registries(): Promise<string[]> {
+  const asked = QUESTIONS.map(async ([argv, lines]) => (await answerOf(argv)).filter((line) => lines.test(line)));
+  return (await Promise.all(asked)).flat().flatMap(hostsIn);
+}
+
+export async function proposeNetwork(): Promise<Proposal> {
+  const [reported, [pip = ""], [checksums = ""]] = await Promise.all([
+    registries(),
+    answerOf(["python3", "-c", PIP_FILES]),
+    answerOf(["go", "env", "GOSUMDB"]),
+  ]);
+  const [index = "", ...files] = hostsIn(pip);
+  // Go names its checksum database as `off`, or as `host`, `host+key` or `name+key URL`.
+  const database = /\shttp/.test(checksums) ? checksums : checksums.replace(/^([\w-]+\.[\w.-]+).*/, "https://$1");
+  const hosts = [...new Set([...reported, ...(reported.includes(index) ? files : []), ...hostsIn(database)])];
+  return {
+    toml: `[gate]\nallow_hosts = ${tomlValue(hosts)} # agents reach these without asking; any other host needs a grant\n`,
+    notes: [hosts.length > 0 ? `Package registries: ${hosts.join(", ")}` : "No package manager reported a registry."],
+  };
+}

@@ -1,0 +1,114 @@
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { git } from "../../../../../ground/host/git.ts";
+import { proposePostgres } from "./postgres.ts";
+import { type Proposal, tomlValue } from "./proposal.ts";
+
+/** Reads a file of the checkout's, and gives nothing for one that is not there. */
+export type Read = (path: string) => string | undefined;
+
+interface Stack {
+  setup?: string | false;
+  verify?: string | false;
+  /** Where this package manager keeps the user's registry settings and tokens. */
+  credentials?: string;
+}
+
+function nodeStack(read: Read): Stack | undefined {
+  const manifest = read("package.json");
+  if (manifest === undefined) return undefined;
+  const has = (file: string): boolean => read(file) !== undefined;
+  const [manager, setup] = ((
+    [
+      [has("pnpm-lock.yaml"), "pnpm", "pnpm install --frozen-lockfile"],
+      [has("yarn.lock"), "yarn", `yarn install ${has(".yarnrc.yml") ? "--immutable" : "--frozen-lockfile"}`],
+      [has("bun.lock") || has("bun.lockb"), "bun", "bun install --frozen-lockfile"],
+      [has("package-lock.json"), "npm", "npm ci"],
+    ] as const
+  )
+    .find(([found]) => found)
+    ?.slice(1) as string[]) ?? ["npm", "npm install --no-package-lock"];
+  const tested = /"test"\s*:\s*"(?!echo \\"Error: no test)/.test(manifest);
+  const verify = tested ? `${manager} run test` : has("pnpm-workspace.yaml") && "pnpm --recursive run test";
+  return {
+    setup: /ependencies"|"workspaces"/.test(manifest) || has("pnpm-workspace.yaml") ? setup : false,
+    verify,
+    credentials: ".npmrc",
+  };
+}
+
+function pythonStack(read: Read): Stack | undefined {
+  const requirements = ["requirements.txt", "requirements-dev.txt"].filter((file) => read(file) !== undefined);
+  const project = read("pyproject.toml") ?? read("setup.py");
+  if (project === undefined && requirements.length === 0) return undefined;
+  const usesPytest = [project, ...requirements.map(read)].some((text) => text?.includes("pytest"));
+  const verify = `.venv/bin/python -m ${usesPytest ? "pytest" : "unittest"}`;
+  if (read("uv.lock") !== undefined) return { setup: "uv sync --frozen", verify };
+  if (read("poetry.lock") !== undefined) return { setup: "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install", verify };
+  const extra = /^(dev|tests?)\s*=/m.exec(project?.split("[project.optional-dependencies]")[1] ?? "")?.[1];
+  const installable = project !== undefined && /\[project\]|\[build-system\]|setup\(/.test(project);
+  const targets = [
+    ...requirements.map((file) => `-r ${file}`),
+    ...(installable ? [extra ? `-e '.[${extra}]'` : "-e ."] : []),
+  ];
+  const install = targets.length > 0 ? ` && .venv/bin/pip install ${targets.join(" ")}` : "";
+  return { setup: `python3 -m venv .venv${install}`, verify, credentials: ".config/pip/pip.conf" };
+}
+
+const byMarker =
+  (file: string, stack: Stack) =>
+  (read: Read): Stack | undefined =>
+    read(file) === undefined ? undefined : stack;
+
+const STACKS = [
+  nodeStack,
+  pythonStack,
+  byMarker("Cargo.toml", { setup: "cargo fetch", verify: "cargo test" }),
+  byMarker("go.mod", { setup: "go mod download", verify: "go test ./..." }),
+  byMarker("Gemfile", {
+    setup: "bundle config set --local path vendor/bundle && bundle install",
+    verify: "bundle exec rake",
+  }),
+];
+
+/** Untracked settings that the tests are likely to need. Those named for production are never proposed. */
+async function findEnvFiles(checkout: string): Promise<string[]> {
+  const untracked = await git(checkout, ["ls-files", "-z", "--others", "--directory"]);
+  return untracked.split("\0").filter((path) => /(^|\/)\.env(\.(test|development|dev))?(\.local)?$/.test(path));
+}
+
+/** Proposes a `[repos.NAME]` section from the files in a checkout. None of them is run. */
+export async function proposeRepo(name: string, checkout: string): Promise<Proposal> {
+  const read: Read = (path) =>
+    existsSync(join(checkout, path)) ? readFileSync(join(checkout, path), "utf8") : undefined;
+  const stacks = STACKS.flatMap((detect) => detect(read) ?? []);
+  const joined = (step: "setup" | "verify"): string => stacks.flatMap((stack) => stack[step] || []).join(" && ");
+  const verify = joined("verify") || (/^test:/m.test(read("Makefile") ?? "") ? "make test" : "");
+  const copy = await findEnvFiles(checkout);
+  const credentials = stacks.flatMap(({ credentials: file }) =>
+    file && existsSync(join(homedir(), file)) ? [`~/${file}`] : [],
+  );
+  const lines = [
+    `[repos.${name}]`,
+    `path = ${tomlValue(checkout)}`,
+    joined("setup")
+      ? `setup = ${tomlValue(joined("setup"))} # runs once for each state of the lockfiles`
+      : '# setup = ""',
+    verify ? `verify = ${tomlValue(verify)} # must pass for a task to be done` : '# verify = ""',
+    credentials.length > 0 &&
+      `# setup_files = ${tomlValue(credentials)} # for a private registry; only setup sees these`,
+    copy.length > 0 && `copy = ${tomlValue(copy)} # agents can read these; they never reach a branch`,
+  ];
+  const postgres = proposePostgres(name, read, copy);
+  return {
+    toml: `${lines.filter(Boolean).join("\n")}\n${postgres?.toml ?? ""}`,
+    notes: [
+      ...(verify ? [] : [`No test command was found in ${checkout}. Without \`verify\`, its tasks finish unchecked.`]),
+      ...(copy.length > 0
+        ? [`Agents will be able to read ${copy.join(", ")}. Take out of \`copy\` any that holds live secrets.`]
+        : []),
+      ...(postgres?.notes ?? []),
+    ],
+  };
+}

@@ -1,0 +1,77 @@
+import { plain, plainLines } from "../../../../ground/protocol/plain-text.ts";
+import type { Task, TaskDetail, TaskStatus } from "../../../../ground/protocol/task.ts";
+import { formatChanges, formatCost, formatDuration, formatStatus } from "../../../../ground/protocol/wording.ts";
+import { type Field, fields, table } from "../../layout.ts";
+import { bold, cyan, dim, green, red, yellow } from "../../output.ts";
+
+const COLOURS: Record<TaskStatus, (text: string) => string> = {
+  queued: (text) => text,
+  claimed: cyan,
+  started: cyan,
+  waiting: yellow,
+  done: green,
+  failed: red,
+  cancelled: dim,
+};
+
+const statusOf = (task: Task): string => COLOURS[task.status](plain(formatStatus(task)));
+
+/** One line on where a task stands, and below it why, if there is more to say. */
+export function taskLine(task: Task): string {
+  const why = task.detail ? `\n${plainLines(task.detail).replace(/^/gm, "  ")}` : "";
+  return `${bold(task.id)} ${statusOf(task)}  ${plain(task.title)}${why}`;
+}
+
+export function taskTable(tasks: Task[]): string {
+  const rows = tasks.map((task) => [
+    task.id,
+    statusOf(task),
+    plain(task.agent ?? task.worker ?? ""),
+    formatCost(task.costUsd),
+    formatDuration(Date.now() - task.createdAt),
+    plain(task.title),
+  ]);
+  return table(["ID", "STATUS", "AGENT", "COST", "AGE", "TITLE"], rows);
+}
+
+/** What came of a task. */
+export function outcomeFields(task: Task): Field[] {
+  const edited = task.changes?.checkPaths ?? [];
+  return [
+    ["Branch", task.branch && plain(task.branch)],
+    ["Changes", task.changes && formatChanges(task.changes)],
+    ["", edited.length > 0 && yellow(`Tests or check settings were edited: ${plain(edited.join(", "))}`)],
+    ["Exit code", task.exitCode?.toString()],
+    ["Cost", formatCost(task.costUsd)],
+  ];
+}
+
+function checkFields({ check, verify }: TaskDetail): Field[] {
+  if (!check) return [["Check", verify && plain(verify)]];
+  if (check.exitCode === 0) return [["Check", `${plain(check.command)}: ${green("passed")}`]];
+  return [
+    ["Check", `${plain(check.command)}: ${red(`failed with exit code ${check.exitCode}`)}`],
+    ["", check.failsOnBase && yellow("It fails on the untouched base too.")],
+    ["", dim(plainLines(check.output.trimEnd().split("\n").slice(-15).join("\n")))],
+  ];
+}
+
+export function taskDetail(task: TaskDetail): string {
+  const body = fields([
+    ["Agent", task.agent && plain(task.agent)],
+    ["Worker", task.worker && plain(task.worker)],
+    ["Command", task.command && plain(task.command.join(" "))],
+    ["Needs", plain(task.capabilities.join(", "))],
+    ["Priority", task.priority !== 0 && String(task.priority)],
+    ["Parent", task.parent],
+    ["Depends on", task.dependsOn.map(({ id, status }) => `${id} (${status})`).join(", ")],
+    ["Repository", task.repo && `${plain(task.repo)} at ${task.base?.slice(0, 8)}`],
+    ["Attempts", String(task.attempts)],
+    ["Sandbox", task.confinement === "none" ? yellow("none: it ran unconfined") : task.confinement],
+    ...checkFields(task),
+    ...outcomeFields(task),
+    ["Files", task.workspace && plain(task.workspace)],
+    ["Created", `${formatDuration(Date.now() - task.createdAt)} ago`],
+  ]);
+  return [taskLine(task), body, plainLines(task.description)].filter(Boolean).join("\n\n");
+}

@@ -1,0 +1,29 @@
+import type { Command } from "commander";
+import type { Task } from "../../../../ground/protocol/task.ts";
+import { examples } from "../../command.ts";
+import { keepConnected } from "../../connect.ts";
+import { EXIT } from "../../exit-codes.ts";
+import { print, printJson, wantsJson } from "../../output.ts";
+import { duration } from "../../parsers.ts";
+import { taskLine } from "./render.ts";
+
+/** Prints each task as it finishes. The exit code says whether all ended done. */
+export async function waitForTasks(command: Command, ids: string[], timeoutMs?: number): Promise<void> {
+  const daemon = await keepConnected(command);
+  const waitFor = async (id: string): Promise<Task> => {
+    const { task } = await daemon.call("task.wait", { id, timeoutMs });
+    if (!wantsJson(command)) print(taskLine(task));
+    return task;
+  };
+  const tasks = await Promise.all(ids.map(waitFor));
+  if (tasks.some(({ status }) => status !== "done")) process.exitCode = EXIT.failed;
+  if (wantsJson(command)) printJson({ tasks });
+}
+
+export function wait(command: Command): void {
+  command
+    .argument("<task...>", "ids, or unique prefixes")
+    .option("--timeout <duration>", "give up after this long", duration)
+    .addHelpText("after", examples("wait k3f9 && git merge colibri/k3f9x2ab", "wait k3f9 7hq2 --timeout 30m"))
+    .action((ids: string[], { timeout }: { timeout?: number }) => waitForTasks(command, ids, timeout));
+}

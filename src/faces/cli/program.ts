@@ -1,0 +1,44 @@
+import { Command, CommanderError } from "commander";
+import { VERSION } from "../../ground/host/self.ts";
+import { toWireError } from "../../ground/protocol/errors.ts";
+import { plainLines } from "../../ground/protocol/plain-text.ts";
+import { addConnectionOptions } from "./connect.ts";
+import { EXIT, EXIT_BY_ERROR, EXIT_HELP } from "./exit-codes.ts";
+import { GROUPS } from "./groups.ts";
+import { printJson } from "./output.ts";
+
+/** Builds the command tree. Commands that `wanted` passes over are listed, and their code is not loaded. */
+export async function buildProgram(wanted: (name: string) => boolean): Promise<Command> {
+  const program = new Command("colibri")
+    .description("A headless control plane for AI coding agents.")
+    .version(VERSION)
+    .option("--json", "print JSON")
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError("(add --help for usage)")
+    .addHelpText("after", `\n${EXIT_HELP}`)
+    .exitOverride();
+  addConnectionOptions(program);
+  for (const { title, commands } of GROUPS) {
+    for (const [name, [summary, load]] of Object.entries(commands)) {
+      const command = program.command(name).description(summary).helpGroup(`${title}:`);
+      if (wanted(name)) (await load())(command);
+    }
+  }
+  return program;
+}
+
+export async function main(args: string[]): Promise<number> {
+  const program = await buildProgram((name) => args.includes(name));
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return Number(process.exitCode ?? EXIT.ok);
+  } catch (error) {
+    const usage = error instanceof CommanderError;
+    if (usage && error.exitCode === 0) return EXIT.ok;
+    const failure = usage ? { code: "INVALID_PARAMS" as const, message: error.message } : toWireError(error);
+    if (args.includes("--json")) printJson({ error: failure });
+    // Commander has printed its own complaint. `console.error` would colour this one.
+    if (!usage) await Bun.stderr.write(`colibri: ${plainLines(failure.message)}\n`);
+    return EXIT_BY_ERROR[failure.code];
+  }
+}

@@ -1,0 +1,20 @@
+import type { Task } from "../../ground/protocol/task.ts";
+import { isReadyToLand } from "./actions.ts";
+
+const LANES = ["Running", "Waiting", "Queued", "Ready to land", "Finished"] as const;
+export type Lane = (typeof LANES)[number];
+
+function laneOf(task: Task): Lane {
+  if (task.status === "claimed" || task.status === "started") return "Running";
+  if (task.status === "waiting") return "Waiting";
+  if (task.status === "queued") return "Queued";
+  return isReadyToLand(task) ? "Ready to land" : "Finished";
+}
+
+/** Tasks by lane: the queue in the order of dispatch, and the others with the latest change first. */
+export function boardOf(tasks: Task[]): [Lane, Task[]][] {
+  const lanes = Map.groupBy(tasks, laneOf);
+  const inLine = (a: Task, b: Task): number => b.priority - a.priority || a.createdAt - b.createdAt;
+  const latest = (a: Task, b: Task): number => b.updatedAt - a.updatedAt;
+  return LANES.map((lane) => [lane, (lanes.get(lane) ?? []).sort(lane === "Queued" ? inLine : latest)]);
+}

@@ -1,0 +1,171 @@
+import type { Phase } from "../../ground/protocol/attempt-event.ts";
+import { clipEnd } from "../../ground/protocol/clip.ts";
+import type { BudgetStanding } from "../../ground/protocol/methods/cost.ts";
+import type { Approval } from "../../ground/protocol/methods/gate.ts";
+import type { Status } from "../../ground/protocol/methods/system.ts";
+import type { Pane, PaneState } from "../../ground/protocol/pane.ts";
+import { PASSING_WAITS } from "../../ground/protocol/statuses.ts";
+import type { Task, TaskDetail, TaskStatus } from "../../ground/protocol/task.ts";
+import { formatTokens } from "../../ground/protocol/tokens.ts";
+import { formatChanges, formatCost, formatStatus } from "../../ground/protocol/wording.ts";
+import type { OpenTask } from "./queries.ts";
+
+export type Tone = "bad" | "warning" | "good" | "busy" | "quiet";
+
+/** Words with their weight. They are not yet escaped for any medium. */
+export interface Phrase {
+  text: string;
+  tone?: Tone;
+}
+
+const PANE_TONES: Record<PaneState, Tone> = {
+  idle: "quiet",
+  working: "busy",
+  blocked: "warning",
+  done: "good",
+  error: "bad",
+};
+
+export const STATUS_TONES: Record<TaskStatus, Tone> = {
+  queued: "quiet",
+  claimed: "busy",
+  started: "busy",
+  waiting: "warning",
+  done: "good",
+  failed: "bad",
+  cancelled: "quiet",
+};
+
+export function paneState({ state, stalled, reason }: Pane): Phrase {
+  if (reason === "cancelled") return { text: reason, tone: STATUS_TONES.cancelled };
+  const qualifier = stalled ? "stalled" : reason;
+  return {
+    text: qualifier ? `${state} (${qualifier.replaceAll("_", " ")})` : state,
+    tone: stalled ? "warning" : PANE_TONES[state],
+  };
+}
+
+export const PHASES: Partial<Record<Phase, string>> = {
+  preparing: "Preparing the workspace",
+  setup: "Running setup",
+  verify: "Running the check",
+};
+
+/** What an agent is doing, or what it waits for. */
+export function paneActivity({ detail, tool, phase }: Pane, approval?: Approval): string | undefined {
+  return approval ? clipEnd(approval.summary, 300) : (detail ?? tool ?? (phase && PHASES[phase]));
+}
+
+const LANDINGS: Record<string, Phrase> = {
+  queued: { text: "landing", tone: "busy" },
+  checking: { text: "landing", tone: "busy" },
+  landed: { text: "landed", tone: "good" },
+  proposed: { text: "pull request", tone: "good" },
+  refused: { text: "not landed", tone: "bad" },
+};
+
+function taskTone({ status, reason = "", result }: Task): Tone {
+  if (status === "waiting" && PASSING_WAITS.has(reason)) return "quiet";
+  return result === "unchecked" || reason === "no_agent" ? "warning" : STATUS_TONES[status];
+}
+
+export function taskState(task: Task): Phrase {
+  return LANDINGS[task.landing?.state ?? ""] ?? { text: formatStatus(task).replaceAll("_", " "), tone: taskTone(task) };
+}
+
+/** Why a task stands where it does, or what came of it. */
+export function taskStanding({ detail, landing, changes }: Task): string | undefined {
+  return landing?.detail ?? detail ?? (changes?.files ? formatChanges(changes) : undefined);
+}
+
+export const DIFF_CUT = "This is only the start of the patch. Use git on the task's branch.";
+export const NO_DIFF = "No changes are saved yet. An agent's work is saved each time that it stops.";
+
+function checkOutcome({ check, verify }: TaskDetail): Phrase {
+  if (!check) return { text: verify ?? "" };
+  if (check.exitCode === 0) return { text: `${check.command}: passed`, tone: "good" };
+  const onBase = check.failsOnBase ? ", as on the untouched base" : "";
+  return { text: `${check.command}: failed with exit code ${check.exitCode}${onBase}`, tone: "bad" };
+}
+
+/** One of the things that are known of a task. Further values of one label have an empty one. */
+interface TaskFact extends Phrase {
+  label: string;
+  /** The task that it names. */
+  opens?: string;
+}
+
+function dependencyFacts({ dependsOn, needed }: OpenTask): TaskFact[] {
+  return dependsOn.map(({ id, status }, index) => ({
+    label: index === 0 ? "Depends on" : "",
+    text: `${needed.get(id)?.title ?? id} (${status})`,
+    opens: id,
+  }));
+}
+
+export function taskFacts(task: OpenTask): TaskFact[] {
+  const { changes, confinement, budgetUsd } = task;
+  const facts: Record<string, Phrase | string | undefined> = {
+    Task: task.id,
+    Agent: task.agent ?? task.worker,
+    Command: task.command?.join(" "),
+    Cost: formatCost(task.costUsd) + (budgetUsd ? ` of ${formatCost(budgetUsd)}` : ""),
+    Attempts: String(task.attempts),
+    Check: checkOutcome(task),
+    Changes: changes && formatChanges(changes),
+    "Edits tests": { text: changes?.checkPaths.join(", ") ?? "", tone: "warning" },
+    Repository: task.repo,
+    Branch: task.branch,
+    Sandbox: confinement === "none" ? { text: "none: it ran unconfined", tone: "warning" } : confinement,
+  };
+  const own = Object.entries(facts).map(([label, value = ""]) =>
+    typeof value === "string" ? { label, text: value } : { label, ...value },
+  );
+  return [...own.filter(({ text }) => text !== ""), ...dependencyFacts(task)];
+}
+
+export function askerOf({ taskId, asker }: Approval, panes: Pane[] = []): string {
+  return taskId === undefined ? asker : (panes.find(({ id }) => id === taskId)?.title ?? `Task ${taskId}`);
+}
+
+export function approvalEffects({ needs, kind }: Approval): string[] {
+  return needs.length > 0 ? needs.map(({ text }) => text) : [`A ${kind} to review`];
+}
+
+export function budgetAmounts({ unit, spent, limit, state, isDefault }: BudgetStanding): Phrase {
+  const text =
+    unit === "usd"
+      ? `${formatCost(spent)} of ${formatCost(limit)}`
+      : `${formatTokens(spent)} of ${formatTokens(limit)} ${isDefault ? "unpriced or subscription " : ""}tokens`;
+  return { text, tone: ({ ok: undefined, warning: "warning", reached: "bad" } as const)[state] };
+}
+
+export const budgetShare = ({ spent, limit }: BudgetStanding): number => (spent < limit ? spent / limit : 1);
+
+/** The cap that is closest to being reached. */
+export function tightestBudget({ budgets }: Status): BudgetStanding | undefined {
+  return budgets.toSorted((a, b) => budgetShare(b) - budgetShare(a))[0];
+}
+
+export function workSummary({ tasks }: Status): string {
+  const counts = { running: tasks.claimed + tasks.started, waiting: tasks.waiting, queued: tasks.queued };
+  const present = Object.entries(counts).flatMap(([what, count]) =>
+    count ? `${count.toLocaleString("en")} ${what}` : [],
+  );
+  return present.join(" · ") || "Nothing is running";
+}
+
+/** What keeps many tasks from running. */
+export function holdUps({ pauses, pausedProviders, configProblem }: Status): string[] {
+  return [
+    ...pauses.map(({ detail }) => detail),
+    ...pausedProviders.map(({ provider, reason, detail }) => `Provider ${provider} is paused (${reason}). ${detail}`),
+    ...(configProblem ? [`The config file is not in force. ${configProblem}`] : []),
+  ];
+}
+
+/** How long the distance from now to `at` can stay on show before it must be worded again. Long ones tick together. */
+export function untilNextTick(at: number, now: number): number {
+  const step = Math.abs(now - at) < 90_000 ? 1000 : 30_000;
+  return step - (now % step);
+}

@@ -1,0 +1,115 @@
+import type { Calls } from "../../ground/client/client.ts";
+import { ColibriError } from "../../ground/protocol/errors.ts";
+import { methods } from "../../ground/protocol/methods.ts";
+import { Intake, NewTask } from "../../ground/protocol/task.ts";
+import { SHARED_TOOLS } from "../../ground/protocol/tools.ts";
+import { checkoutOf, EditorContext, withContext } from "./editor-context.ts";
+import type { Guards } from "./guards.ts";
+import { TaskRow } from "./read-tools.ts";
+import { type BridgeTool, paramsOf, tool } from "./tool.ts";
+
+const output = methods["task.intake"].result.extend({ task: TaskRow });
+
+// Inputs are made with `pick`, so that a param which a method gains later does not reach a model unseen.
+const Work = Intake.pick({
+  title: true,
+  description: true,
+  capabilities: true,
+  priority: true,
+  agent: true,
+  base: true,
+}).extend({
+  repo: Intake.shape.repo.describe("An absolute path or a configured name; by default the editor's checkout"),
+});
+const Placement = NewTask.pick({ key: true, dependsOn: true }).extend({ context: EditorContext.optional() });
+
+/** The built-in test agent takes shell commands for its prompt, so only an agent from the config may be named. */
+async function requireConfigured(daemon: Calls, agent: string | undefined): Promise<void> {
+  if (agent === undefined) return;
+  const names = (await daemon.call("status")).agents.map(({ name }) => name);
+  if (names.includes(agent)) return;
+  throw new ColibriError("NOT_FOUND", `${agent} is not a configured agent. They are: ${names.join(", ") || "none"}.`);
+}
+
+const WRITE_TOOLS: Record<string, BridgeTool> = {
+  colibri_create_task: tool(
+    { method: "task.create", does: "adds" },
+    {
+      input: NewTask.extend(Placement.shape),
+      output,
+      params: ({ context, ...task }) => ({ ...task, description: withContext(task.description, context, undefined) }),
+    },
+  ),
+  colibri_intake_task: tool(
+    { method: "task.intake", does: "starts" },
+    {
+      description: "Submit a task for an agent to do in its own clone of the last commit. The result is a branch",
+      input: Work.extend(Placement.shape),
+      output,
+      async params({ context, ...task }, _guards, daemon) {
+        await requireConfigured(daemon, task.agent);
+        const checkout = await checkoutOf(context);
+        return { ...task, repo: task.repo ?? checkout, description: withContext(task.description, context, checkout) };
+      },
+    },
+  ),
+  colibri_reply_task: tool({ method: "task.reply", does: "starts" }, { output }),
+  colibri_cancel_task: tool({ method: "task.cancel", does: "sets" }, { output }),
+  colibri_set_cost_mode: tool(
+    { method: "cost.setMode", does: "sets" },
+    { description: "Choose the models that new attempts use, until the daemon stops. No budget changes" },
+  ),
+  colibri_schedule_job: tool(
+    { method: "schedule.create", does: "starts" },
+    {
+      description: "Submit a task by cron, at an interval or once",
+      input: paramsOf("schedule.create")
+        .pick({ name: true, cron: true, every: true, at: true, timezone: true, missed: true, overlap: true })
+        .extend({ task: Work }),
+      async params({ task, ...when }, _guards, daemon) {
+        await requireConfigured(daemon, task.agent);
+        return { ...when, task: { ...task, repo: task.repo ?? (await checkoutOf(undefined)) } };
+      },
+    },
+  ),
+  colibri_run_schedule: tool({ method: "schedule.run", does: "starts" }, { output }),
+  colibri_remember: tool(SHARED_TOOLS.colibri_remember),
+  colibri_forget: tool(SHARED_TOOLS.colibri_forget),
+  colibri_improve: tool(SHARED_TOOLS.colibri_improve),
+};
+
+const withAllowlist = <Input>(input: Input, { allowlist }: Guards): Input & { allowedPrograms: string[] } => ({
+  ...input,
+  allowedPrograms: allowlist,
+});
+
+const SPAWN_TOOLS: Record<string, BridgeTool> = {
+  colibri_spawn_agent: tool(
+    { method: "agent.spawn", does: "starts" },
+    {
+      description: "Start a configured agent that stays up between messages, until it is stopped",
+      input: paramsOf("agent.spawn").pick({
+        agent: true,
+        title: true,
+        prompt: true,
+        repo: true,
+        provider: true,
+        model: true,
+      }),
+      output,
+      params: withAllowlist,
+    },
+  ),
+  colibri_stop_agent: tool(
+    { method: "agent.stop", does: "sets" },
+    { input: paramsOf("agent.stop").pick({ id: true }), output, params: withAllowlist },
+  ),
+};
+
+export function guardedTools({ write, spawn, externalCall }: Guards): Record<string, BridgeTool> {
+  return {
+    ...(write && WRITE_TOOLS),
+    ...(spawn && SPAWN_TOOLS),
+    ...(write && externalCall && { colibri_external_mcp_call_tool: tool(SHARED_TOOLS.colibri_external_mcp_call_tool) }),
+  };
+}

@@ -1,0 +1,184 @@
+import { type Component, decodePrintableKey, parseKey, type TUI } from "@earendil-works/pi-tui";
+import { HERDR_PREFIX } from "../../ground/protocol/herdr.ts";
+import { formatDuration } from "../../ground/protocol/wording.ts";
+import { bold, dim } from "../cli/output.ts";
+import { type Action, perform } from "../dashboard/action.ts";
+import { submitAction } from "../dashboard/actions.ts";
+import { attentionOf, nextAfter } from "../dashboard/attention.ts";
+import type { Dashboard } from "../dashboard/dashboard.ts";
+import { Feed } from "../dashboard/feed.ts";
+import { approvalsQuery, lastRepoQuery, panesQuery, statusQuery } from "../dashboard/queries.ts";
+import { type Phrase, untilNextTick } from "../dashboard/wording.ts";
+import { Form } from "./form.ts";
+import { headerLines } from "./header.ts";
+import { helpScreen } from "./help.ts";
+import { herdrScreen } from "./herdr-screen.ts";
+import { Listing } from "./listing.ts";
+import { Offer } from "./offer.ts";
+import type { Hint, Screen, Shell } from "./screen.ts";
+import { agentsTab } from "./tabs/agents.ts";
+import { approvalsTab } from "./tabs/approvals.ts";
+import { costTab } from "./tabs/cost.ts";
+import { nodesTab } from "./tabs/nodes.ts";
+import { schedulesTab } from "./tabs/schedules.ts";
+import type { Tab } from "./tabs/tab.ts";
+import { tasksTab } from "./tabs/tasks.ts";
+import { TaskScreen } from "./task-screen.ts";
+import { fill, fit, spread, wrapPhrase } from "./text.ts";
+
+const TABS: Tab[] = [agentsTab, tasksTab, approvalsTab, schedulesTab, nodesTab, costTab];
+const MESSAGE_LINES = 3;
+
+/** A character as itself, and any other key by name. Pasted text has no name, so it never acts as commands. */
+const keyOf = (data: string): string =>
+  data.length === 1 && data > " " && data <= "~" ? data : ((decodePrintableKey(data)?.trim() || parseKey(data)) ?? "");
+
+interface AppOptions {
+  /** The checkout that the dashboard was started in, which a new task is offered. */
+  repo?: string;
+  quit(): void;
+}
+
+/** The whole screen: a header, one list or whatever was opened on top of it, and the keys that apply. */
+export class App implements Component {
+  /** Paging keys come here, in place of scrolling the terminal's viewport. */
+  readonly capturesViewportInput = true;
+  private readonly tui: TUI;
+  private readonly options: AppOptions;
+  private readonly shell: Shell;
+  private readonly lastRepo: Feed<string | undefined>;
+  private listing: Listing;
+  private readonly opened: Screen[] = [];
+  private readonly offer = new Offer();
+  private message?: Phrase;
+  private now = Date.now();
+  private tickIn = Infinity;
+  private tick?: ReturnType<typeof setTimeout>;
+
+  constructor(tui: TUI, dashboard: Dashboard, options: AppOptions) {
+    this.tui = tui;
+    this.options = options;
+    const redraw = (): void => tui.requestRender();
+    dashboard.listen((event) => event ?? redraw());
+    this.shell = {
+      dashboard,
+      redraw,
+      status: new Feed(dashboard, statusQuery, redraw),
+      panes: new Feed(dashboard, panesQuery, redraw),
+      approvals: new Feed(dashboard, approvalsQuery, redraw),
+      distance: (at) => {
+        this.tickIn = Math.min(this.tickIn, untilNextTick(at, this.now));
+        return formatDuration(Math.abs(this.now - at));
+      },
+      open: (id) =>
+        this.opened.push(id.startsWith(HERDR_PREFIX) ? herdrScreen(this.shell, id) : new TaskScreen(this.shell, id)),
+      back: () => this.opened.pop()?.stop?.(),
+    };
+    this.lastRepo = new Feed(dashboard, lastRepoQuery, () => {});
+    this.listing = new Listing(this.shell, agentsTab);
+  }
+
+  private get screen(): Screen {
+    return this.opened.at(-1) ?? this.listing;
+  }
+
+  render(width: number): string[] {
+    this.now = Date.now();
+    this.tickIn = Infinity;
+    const header = headerLines(this.shell, TABS, this.listing.tab, width);
+    const said = this.message ? wrapPhrase(this.message, width - 2).slice(0, MESSAGE_LINES) : [];
+    const height = this.tui.terminal.rows - header.length - said.length - 1;
+    const body = fill(this.screen.render(width, height), height);
+    this.offer.drawn(this.screen.actions?.() ?? [], this.now);
+    clearTimeout(this.tick);
+    if (this.tickIn < Infinity) this.tick = setTimeout(this.shell.redraw, this.tickIn);
+    const lines = [...header, ...body, ...said.map((line) => ` ${line}`), this.hintLine(width)];
+    return lines.map((line) => (Bun.stringWidth(line) > width ? fit(line, width) : line));
+  }
+
+  invalidate(): void {}
+
+  handleInput(data: string): void {
+    const key = keyOf(data);
+    const answers = this.offer.pressed(Date.now());
+    this.message = undefined;
+    if (key === "ctrl+c") this.options.quit();
+    else if (key === "ctrl+z") this.suspend();
+    else if (!this.screen.press(key, data)) this.command(key, answers);
+  }
+
+  private command(key: string, answers: Action[]): void {
+    const action = [...answers, ...(this.screen.actions?.() ?? [])].find((one) => one.key === key);
+    const step = { tab: 1, "shift+tab": -1 }[key];
+    const tab = step ? TABS.at((TABS.indexOf(this.listing.tab) + step) % TABS.length) : TABS[Number(key) - 1];
+    const agents = this.shell.status.value?.agents.map(({ name }) => name) ?? [];
+    if (action) this.begin(action);
+    else if (tab) this.show(tab);
+    else if (key === "n" || key === "N") this.jump(key === "n" ? 1 : -1);
+    else if (key === "c") this.begin(submitAction(agents, this.options.repo ?? this.lastRepo.value));
+    else if (key === "?") this.opened.push(helpScreen());
+    else if (key === "q" && this.opened.length === 0) this.options.quit();
+    else if (key === "q" || key === "escape") this.shell.back();
+  }
+
+  private show(tab: Tab): void {
+    while (this.opened.length > 0) this.shell.back();
+    if (tab === this.listing.tab) return;
+    this.listing.stop();
+    this.listing = new Listing(this.shell, tab);
+  }
+
+  /** Goes to the next thing that needs the operator, in whichever list it is, and wraps around. */
+  private jump(step: number): void {
+    const { panes, approvals } = attentionOf(this.shell.panes.value, this.shell.approvals.value);
+    const stops = [
+      ...panes.map(({ id }) => ({ id, tab: agentsTab })),
+      ...approvals.map(({ id }) => ({ id, tab: approvalsTab })),
+    ];
+    const here = stops.findIndex(({ id }) => id === this.listing.selected?.id);
+    const stop = nextAfter(stops, here, step);
+    if (!stop) {
+      this.message = { text: "Nothing needs you.", tone: "good" };
+      return;
+    }
+    this.show(stop.tab);
+    this.listing.reveal(stop.id);
+  }
+
+  private begin(action: Action): void {
+    const say = (message: Phrase): void => {
+      this.message = message;
+      this.shell.redraw();
+    };
+    if (action.form) {
+      const done = (outcome: Phrase): void => {
+        this.offer.performed(action);
+        this.shell.back();
+        say(outcome);
+      };
+      this.opened.push(new Form(this.shell, this.tui, action, done));
+    } else {
+      void perform(action, this.shell.dashboard).then(say);
+    }
+  }
+
+  /** The signal returns on `fg`, or at once where no shell could give one, as under `ssh -t host colibri tui`. */
+  private suspend(): void {
+    this.tui.stop({ preserveScreen: true });
+    process.kill(0, "SIGTSTP");
+    this.tui.start();
+    this.tui.requestRender(true);
+  }
+
+  /** As many whole hints as fit. */
+  private hintLine(width: number): string {
+    const word = ([key, label]: Hint): string => ` ${bold(key)} ${dim(label)} `;
+    const actions = (this.screen.actions?.() ?? []).map(({ key, label }): Hint => [key, label.toLowerCase()]);
+    const help = this.screen.actions ? word(["?", "help"]) : "";
+    let line = "";
+    for (const hint of this.screen.hints(actions).map(word)) {
+      if (Bun.stringWidth(line + hint + help) <= width) line += hint;
+    }
+    return spread(line, help, width);
+  }
+}

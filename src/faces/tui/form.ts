@@ -1,0 +1,125 @@
+import { Editor, Input, type TUI } from "@earendil-works/pi-tui";
+import type { Approval } from "../../ground/protocol/methods/gate.ts";
+import { plain } from "../../ground/protocol/plain-text.ts";
+import { bold, dim, red, yellow } from "../cli/output.ts";
+import { type Action, type Field, perform } from "../dashboard/action.ts";
+import { approvalEffects, askerOf, type Phrase } from "../dashboard/wording.ts";
+import { Pager } from "./pager.ts";
+import type { Hint, Screen, Shell } from "./screen.ts";
+import { wrap, wrapExactly, wrapPhrase } from "./text.ts";
+
+const LABEL_WIDTH = 12;
+const LIST_THEME = { selectedPrefix: String, selectedText: String, description: dim, scrollInfo: dim, noMatch: dim };
+
+function controlFor(tui: TUI, { long, initial = "", hint, choices }: Field): Input | Editor {
+  if (long) return new Editor(tui, { borderColor: dim, selectList: LIST_THEME });
+  const placeholder = plain([hint, choices?.join(", ")].filter(Boolean).join(", or one of: "));
+  const input = new Input({ prompt: "", placeholder, placeholderStyle: dim });
+  input.setValue(plain(initial));
+  return input;
+}
+
+/** Asks what an action needs, and runs it. What was typed stays if it fails. */
+export class Form implements Screen {
+  private readonly shell: Shell;
+  private readonly action: Action;
+  private readonly done: (outcome: Phrase) => void;
+  private readonly controls: { field: Field; control: Input | Editor }[];
+  private readonly pager = new Pager();
+  private readonly preambles = new Map<number, string[]>();
+  private focus = 0;
+  private problem?: string;
+  private running = false;
+  /** Whether the end was in sight at the last drawing. Keys can page on ahead of that. */
+  private endShown?: boolean;
+
+  constructor(shell: Shell, tui: TUI, action: Action, done: (outcome: Phrase) => void) {
+    this.shell = shell;
+    this.action = action;
+    this.done = done;
+    this.controls = (action.form?.fields ?? []).map((field) => ({ field, control: controlFor(tui, field) }));
+  }
+
+  render(width: number, height: number): string[] {
+    const room = width - 2;
+    const fields = this.controls.flatMap(({ field, control }, index) => {
+      control.focused = index === this.focus;
+      const label = (control.focused ? bold : dim)(
+        `${control.focused ? "›" : " "} ${field.label}`.padEnd(LABEL_WIDTH + 2),
+      );
+      const lines = control.render(Math.max(room - LABEL_WIDTH - 2, 4));
+      const labelled = field.long ? 1 : 0;
+      return lines.map((line, row) => (row === labelled ? label : " ".repeat(LABEL_WIDTH + 2)) + line);
+    });
+    const problem = this.problem === undefined ? [] : wrap(this.problem, room).map(red);
+    const preamble = this.preambles.getOrInsertComputed(room, () => this.preamble(room));
+    const shown = this.pager.view(preamble, height - fields.length - problem.length - 2);
+    const more = this.pager.below ? yellow(`${this.pager.below} more lines below`) : "";
+    this.endShown = this.pager.below === 0;
+    const title = bold(plain(this.action.form?.title ?? ""));
+    return [title, ...shown, more, ...fields, ...problem].map((line) => ` ${line}`);
+  }
+
+  press(key: string, data: string): boolean {
+    const control = this.controls[this.focus]?.control;
+    const count = this.controls.length;
+    if (this.running) return true;
+    if (key === "escape") this.shell.back();
+    else if (control instanceof Editor && (data === "\n" || /^(ctrl\+j|(shift|alt)\+enter)$/.test(key))) {
+      control.insertTextAtCursor("\n");
+    } else if (key === "enter" || (!control && key === "y")) void this.submit();
+    else if (!control || key === "pageUp" || key === "pageDown") this.pager.press(key);
+    else if (key === "tab" || key === "shift+tab") this.focus = (this.focus + (key === "tab" ? 1 : count - 1)) % count;
+    else control.handleInput(data);
+    return true;
+  }
+
+  hints(): Hint[] {
+    const long = this.controls[this.focus]?.field.long;
+    return [
+      ["enter", this.unread() ? "read on" : (this.action.form?.verb ?? this.action.label).toLowerCase()],
+      ...(this.controls.length > 1 ? [["tab", "next field"] as Hint] : []),
+      ...(long ? [["ctrl+j", "new line"] as Hint] : []),
+      ["esc", "cancel"],
+    ];
+  }
+
+  /** Nothing is approved before its end has been on the screen. */
+  private unread(): boolean {
+    return this.controls.length === 0 && !(this.endShown ?? !this.action.form?.approval);
+  }
+
+  private preamble(width: number): string[] {
+    const { note, approval } = this.action.form ?? {};
+    return [...(note ? wrap(note, width) : []), ...(approval ? this.approvalLines(approval, width) : [])];
+  }
+
+  private approvalLines(approval: Approval, width: number): string[] {
+    const { tool, summary, reason, rule, caveat } = approval;
+    const part = (title: string, lines: string[]): string[] => ["", dim(title), ...lines];
+    return [
+      ...part("For", wrap(plain(askerOf(approval, this.shell.panes.value)), width, "  ")),
+      ...part(`Exactly this (${plain(tool)})`, wrapExactly(summary, width)),
+      ...part(
+        "Effects",
+        approvalEffects(approval).flatMap((effect) => wrap(plain(effect), width, "  ")),
+      ),
+      ...part(`Held by ${plain(rule)}`, wrap(reason, width, "  ")),
+      ...(caveat ? ["", ...wrapPhrase({ text: caveat, tone: "warning" }, width)] : []),
+    ];
+  }
+
+  private async submit(): Promise<void> {
+    if (this.unread()) return void this.pager.press("pageDown");
+    const typed = this.controls.map(({ field, control }) => [
+      field.name,
+      control instanceof Editor ? control.getExpandedText() : control.getValue(),
+    ]);
+    this.running = true;
+    const outcome = await perform(this.action, this.shell.dashboard, Object.fromEntries(typed));
+    if (outcome.tone === "bad") this.problem = outcome.text;
+    else this.done(outcome);
+    this.running = false;
+    this.shell.redraw();
+  }
+}

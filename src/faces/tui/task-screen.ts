@@ -1,0 +1,120 @@
+import type { TranscriptEntry } from "../../ground/protocol/attempt-event.ts";
+import type { Approval } from "../../ground/protocol/methods/gate.ts";
+import type { Result } from "../../ground/protocol/methods.ts";
+import { plain, plainLines } from "../../ground/protocol/plain-text.ts";
+import { bold, dim, yellow } from "../cli/output.ts";
+import type { Action } from "../dashboard/action.ts";
+import { approvalActions, taskActions } from "../dashboard/actions.ts";
+import { Feed } from "../dashboard/feed.ts";
+import { diffQuery, type OpenTask, taskQuery } from "../dashboard/queries.ts";
+import { ENTRIES_KEPT, Transcript } from "../dashboard/transcript.ts";
+import { DIFF_CUT, NO_DIFF, taskFacts, taskStanding, taskState } from "../dashboard/wording.ts";
+import { Pager } from "./pager.ts";
+import { diffColour } from "./patch.ts";
+import type { Hint, Screen, Shell } from "./screen.ts";
+import { aboutApproval } from "./tabs/approvals.ts";
+import { inverse, paint, rule, spread, wrap, wrapPhrase } from "./text.ts";
+import { entryLines } from "./transcript.ts";
+
+const PARTS = ["Transcript", "Diff", "Details"] as const;
+const STANDING_LINES = 3;
+const SIDEWAYS_STEP = 20;
+
+/** One task: its live transcript, its diff and its details. */
+export class TaskScreen implements Screen {
+  private readonly shell: Shell;
+  private readonly id: string;
+  private readonly task: Feed<OpenTask>;
+  private readonly transcript: Transcript;
+  private diff?: Feed<Result<"task.diff">>;
+  private part: (typeof PARTS)[number] = "Transcript";
+  private readonly pagers = { Transcript: new Pager(true), Diff: new Pager(), Details: new Pager() };
+  private sideways = 0;
+  private wrapped = { width: 0, lines: new WeakMap<TranscriptEntry, string[]>() };
+  private readonly patchLines = new WeakMap<Result<"task.diff">, string[]>();
+
+  constructor(shell: Shell, id: string) {
+    this.shell = shell;
+    this.id = id;
+    this.task = new Feed(shell.dashboard, taskQuery(id), shell.redraw);
+    this.transcript = new Transcript(shell.dashboard, id, shell.redraw);
+  }
+
+  render(width: number, height: number): string[] {
+    const task = this.task.value;
+    if (!task) return ["", ...wrap(this.task.problem ?? "Loading…", width, "   ")];
+    const approval = this.approval();
+    const standing = approval ? aboutApproval(approval) : [{ text: taskStanding(task) ?? "", tone: "quiet" as const }];
+    const head = [
+      spread(bold(plain(task.title)), `  ${paint(taskState(task))}`, width - 2),
+      ...standing.flatMap((phrase) => (phrase.text ? wrapPhrase(phrase, width - 2) : [])).slice(0, STANDING_LINES),
+    ].map((line) => ` ${line}`);
+    const body = this.body(task, width - 2, height - head.length - 1);
+    const parts = PARTS.map((part) => (part === this.part ? inverse(`[${part}]`) : dim(` ${part} `))).join("");
+    const { below } = this.pagers[this.part];
+    const divider = spread(rule(1) + parts + rule(width), below ? dim(` ${below} more ↓ `) : "", width);
+    return [...head, divider.replace("…", "─"), ...body.map((line) => ` ${line}`)];
+  }
+
+  press(key: string): boolean {
+    if (key === "tab" || key === "shift+tab") {
+      this.part = PARTS.at((PARTS.indexOf(this.part) + (key === "tab" ? 1 : -1)) % PARTS.length) ?? this.part;
+      if (this.part === "Diff") this.diff ??= new Feed(this.shell.dashboard, diffQuery(this.id), this.shell.redraw);
+    } else if (key === "left" || key === "right") {
+      this.sideways = Math.max(0, this.sideways + (key === "left" ? -SIDEWAYS_STEP : SIDEWAYS_STEP));
+    } else return this.pagers[this.part].press(key);
+    return true;
+  }
+
+  hints(actions: Hint[]): Hint[] {
+    return [["tab", (PARTS[PARTS.indexOf(this.part) + 1] ?? PARTS[0]).toLowerCase()], ...actions, ["esc", "back"]];
+  }
+
+  actions(): Action[] {
+    const approval = this.approval();
+    const pane = this.shell.panes.value?.find(({ id }) => id === this.id);
+    return [
+      ...(approval ? approvalActions(approval) : []),
+      ...(this.task.value ? taskActions(this.task.value, pane) : []),
+    ];
+  }
+
+  stop(): void {
+    for (const source of [this.task, this.transcript, this.diff]) source?.stop();
+  }
+
+  private approval(): Approval | undefined {
+    return this.shell.approvals.value?.find(({ taskId }) => taskId === this.id);
+  }
+
+  private body(task: OpenTask, width: number, height: number): string[] {
+    const pager = this.pagers[this.part];
+    if (this.part === "Transcript") return pager.view(this.transcriptLines(width), height);
+    if (this.part === "Details") {
+      const facts = taskFacts(task).flatMap(({ label, ...phrase }) =>
+        wrapPhrase(phrase, width - 12).map((line, index) => dim((index ? "" : label).padEnd(12)) + line),
+      );
+      return pager.view([...facts, "", ...wrap(task.description, width)], height);
+    }
+    const patch = this.diff?.value;
+    if (!patch?.diff) return wrap(this.diff?.problem ?? (patch ? NO_DIFF : "Loading…"), width).map(dim);
+    const lines = this.patchLines.getOrInsertComputed(patch, ({ diff }) => diff.replace(/\r?\n$/, "").split(/\r?\n/));
+    const warning = patch.truncated ? [yellow(DIFF_CUT)] : [];
+    const shown = pager.view(lines, height - warning.length).map((line) => {
+      const safe = plainLines(line.slice(0, 4 * (this.sideways + width))).replaceAll("\t", "    ");
+      return diffColour(line)(Bun.sliceAnsi(safe, this.sideways));
+    });
+    return [...warning, ...shown];
+  }
+
+  private transcriptLines(width: number): string[] {
+    const { entries, problem } = this.transcript;
+    if (problem || !entries?.length)
+      return wrap(problem ?? (entries ? "Nothing has run yet." : "Loading…"), width).map(dim);
+    if (this.wrapped.width !== width) this.wrapped = { width, lines: new WeakMap() };
+    return [
+      ...(entries.length < ENTRIES_KEPT ? [] : [dim(`For what came before: colibri logs ${this.id}`)]),
+      ...entries.flatMap((entry) => this.wrapped.lines.getOrInsertComputed(entry, () => entryLines(entry, width))),
+    ];
+  }
+}

@@ -1,0 +1,116 @@
+import { useState } from "preact/hooks";
+import type { Report, ReportItem } from "../../../../ground/protocol/methods/operations.ts";
+import { plain } from "../../../../ground/protocol/plain-text.ts";
+import { itemNotes, REPORT_SECTIONS, reportTitle, reportWarnings } from "../../../../ground/protocol/report-wording.ts";
+import { formatChanges, formatCost } from "../../../../ground/protocol/wording.ts";
+import { taskActions } from "../../../dashboard/actions.ts";
+import { reportQuery } from "../../../dashboard/queries.ts";
+import { taskState } from "../../../dashboard/wording.ts";
+import { Buttons } from "../acting.tsx";
+import { useFeed, useOverview } from "../hooks.ts";
+import { Badge, Choice, Distance, Empty, Figures, Notice, Page, Pending, Section, Text, taskHref } from "../parts.tsx";
+import { ApprovalCards } from "./approvals.tsx";
+
+const FIRST_SHOWN = 8;
+const PERIODS: [string, string][] = [
+  ["12h", "12 hours"],
+  ["24h", "24 hours"],
+  ["7d", "7 days"],
+];
+const { timeZone: timezone } = Intl.DateTimeFormat().resolvedOptions();
+
+function Item({ item, acts }: { item: ReportItem; acts: boolean }) {
+  const { task, landing } = item;
+  const pane = useOverview().panes?.find(({ id }) => id === task.id);
+  const standing = { ...task, landing };
+  const facts = [task.agent, task.changes?.files && formatChanges(task.changes), formatCost(task.costUsd)];
+  return (
+    <li>
+      <div class="row-main">
+        <div class="row-title">
+          <a href={taskHref(task.id)}>{plain(task.title)}</a> <Badge {...taskState(standing)} />
+        </div>
+        <p class="meta">
+          {facts.filter(Boolean).join(" · ")} · <Distance at={task.updatedAt} /> ago
+        </p>
+        {itemNotes(item).map((note) => (
+          <Text key={note} text={note} />
+        ))}
+      </div>
+      {acts && <Buttons actions={taskActions(standing, pane)} />}
+    </li>
+  );
+}
+
+function Items({ items, acts }: { items: ReportItem[]; acts: boolean }) {
+  const [all, setAll] = useState(false);
+  if (items.length === 0) return null;
+  return (
+    <ul class="card rows">
+      {items.slice(0, all ? undefined : FIRST_SHOWN).map((item) => (
+        <Item key={item.task.id} item={item} acts={acts} />
+      ))}
+      {!all && items.length > FIRST_SHOWN && (
+        <li>
+          <button type="button" class="link" onClick={() => setAll(true)}>
+            Show {items.length - FIRST_SHOWN} more
+          </button>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+function Contents({ report }: { report: Report }) {
+  const { approvals = [] } = useOverview();
+  const asking = new Set(approvals.map(({ taskId }) => taskId));
+  const lists = { ...report, needsYou: report.needsYou.filter(({ task }) => !asking.has(task.id)) };
+  const countOf = (key: (typeof REPORT_SECTIONS)[number][0]): number =>
+    lists[key].length + (key === "needsYou" ? approvals.length : 0);
+  const sections = REPORT_SECTIONS.filter(([key]) => countOf(key) > 0);
+  return (
+    <>
+      <Figures
+        figures={[
+          ["Needs you", countOf("needsYou"), "warning"],
+          ["Ready to land", report.ready.length, "good"],
+          ["Failed", report.failed.length, "bad"],
+          ["Running", report.running],
+          ["Queued", report.queued],
+          ["Spent", formatCost(report.spend.costUsd)],
+        ]}
+      />
+      {sections.map(([key, title]) => (
+        <Section key={key} title={title} count={countOf(key)}>
+          {key === "needsYou" && <ApprovalCards approvals={approvals} />}
+          <Items items={lists[key]} acts={key !== "finished" && key !== "waiting"} />
+        </Section>
+      ))}
+      {sections.length === 0 && (
+        <Empty title="Nothing to report yet" command={'colibri intake-task --repo . --title "Fix the flaky test"'}>
+          What finishes, fails or needs you shows up here. Queue work with New task, or from a shell:
+        </Empty>
+      )}
+      {reportWarnings({ ...report, more: false }).map((text) => (
+        <Notice key={text} text={text} />
+      ))}
+      {report.more && (
+        <Notice text="Only the newest are listed and counted. Search Tasks for the others." tone="quiet" />
+      )}
+    </>
+  );
+}
+
+export function ReportView() {
+  const [since, setSince] = useState("24h");
+  const { value: report, problem } = useFeed(reportQuery({ since, timezone }));
+  return (
+    <Page
+      title="Morning report"
+      about={report ? reportTitle({ ...report, since: report.since - (report.since % 60_000) }) : "\u00a0"}
+      tools={<Choice label="Period" options={PERIODS} value={since} choose={setSince} />}
+    >
+      {report ? <Contents report={report} /> : <Pending problem={problem} />}
+    </Page>
+  );
+}

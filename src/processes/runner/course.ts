@@ -1,0 +1,121 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { removeTree, writeDurably } from "../../ground/host/files.ts";
+import type { EventOfType, Outcome } from "../../ground/protocol/attempt-event.ts";
+import { messageOf } from "../../ground/protocol/errors.ts";
+import { type Attempt, Ending, failure } from "./attempt.ts";
+import { type Box, openBox } from "./box.ts";
+import { runCommand } from "./commands.ts";
+import { forwardPorts } from "./forwards.ts";
+import { Guard } from "./gate/guard.ts";
+import { removeCgroup } from "./limits/cgroup.ts";
+import { enforceLimits, type Watchdog } from "./limits/watchdog.ts";
+import { endStrays } from "./strays.ts";
+import { verify } from "./verify.ts";
+import { serveDiffs } from "./workspace/diffs.ts";
+import { prepareWorkspace } from "./workspace/preparing.ts";
+import { saveWork, tidyWorkspace } from "./workspace/saving.ts";
+
+type Ended = Omit<EventOfType<"ended">, "type">;
+
+const LOST: Outcome = { kind: "failed", reason: "lost", detail: "Its runner was lost before it finished." };
+
+function outcomeOf(error: unknown): Outcome {
+  return (error instanceof Ending ? error : failure("runner_failed", messageOf(error))).outcome;
+}
+
+/** The course of an attempt: prepare, work, save, check. The work is saved however the steps before it went. */
+export async function carryOut(attempt: Attempt): Promise<void> {
+  const { spec, task, directory, signal } = attempt;
+  const ended: Ended = { outcome: { kind: "done" }, bundled: false };
+  let watchdog: Watchdog | undefined;
+  const step = async (action: () => Promise<void>): Promise<void> => {
+    try {
+      signal.throwIfAborted();
+      await action();
+    } catch (error) {
+      // A process that the kernel stopped at a limit looks like any other that failed.
+      watchdog?.check();
+      ended.outcome = outcomeOf(signal.aborted ? signal.reason : error);
+    }
+  };
+  if (spec.timeoutMs !== undefined) {
+    const detail = `It ran past its deadline of ${spec.timeoutMs / 1000} seconds.`;
+    setTimeout(() => attempt.interrupt({ kind: "failed", reason: "timeout", detail }), spec.timeoutMs);
+  }
+
+  let box: Box | undefined;
+  let guard: Guard | undefined;
+  await step(async () => {
+    for (const path of [task.workspace, task.home]) mkdirSync(path, { recursive: true });
+    // A runner that died before its start mark has left its sockets.
+    clearSandboxFiles(attempt);
+    box = await openBox(attempt);
+    guard = new Guard(attempt, box);
+    forwardPorts(attempt, box);
+    watchdog = enforceLimits(attempt, box);
+    writeDurably(directory.started, "");
+    attempt.emit({ type: "started", confinement: box.confinement });
+    const briefing = await prepareWorkspace(attempt, box);
+    // It ends with the link to the daemon.
+    serveDiffs(attempt, box).catch(() => {});
+    if (spec.agent.harness === "command") {
+      ended.exitCode = await runCommand(attempt, box);
+      if (ended.exitCode !== 0) throw failure("exit_code", `The command exited with code ${ended.exitCode}.`);
+    } else {
+      await (await import("./conversation.ts")).converse(attempt, box, guard, briefing);
+    }
+  });
+
+  const opened = box;
+  if (opened) await save(attempt, opened, ended);
+  if (opened && spec.verify !== undefined && ended.outcome.kind === "done") {
+    await step(() => verify(attempt, opened, spec.verify ?? "", ended.bundled || spec.repo?.head !== undefined));
+    await tidyWorkspace(attempt, opened);
+  }
+  guard?.close();
+  watchdog?.stop();
+  await finish(attempt, opened, ended);
+}
+
+/** An earlier runner started this attempt and died. What it left is saved, and nothing is run again. */
+export async function salvage(attempt: Attempt): Promise<void> {
+  const ended: Ended = { outcome: LOST, bundled: false };
+  endStrays(attempt.directory.groups);
+  const box = await openBox(attempt);
+  if (existsSync(attempt.directory.saved)) {
+    ended.bundled = existsSync(attempt.directory.bundle);
+    await tidyWorkspace(attempt, box);
+  } else {
+    await save(attempt, box, ended);
+  }
+  await finish(attempt, box, ended);
+}
+
+async function save(attempt: Attempt, box: Box, ended: Ended): Promise<void> {
+  try {
+    const { bundled, unresolved, leftIn } = await saveWork(attempt, box);
+    ended.bundled = bundled;
+    if (leftIn.length > 0) {
+      const detail =
+        `Changes inside a submodule cannot go on the task's branch, which has the rest. They are still in ` +
+        `${attempt.task.workspace}, under: ${leftIn.join(", ")}. Copy the files from there, or have them undone.`;
+      ended.outcome = failure("save_failed", detail).outcome;
+    } else if (unresolved.length > 0 && ended.outcome.kind === "done") {
+      ended.outcome = failure("merge_conflict", `Conflict markers are still in: ${unresolved.join(", ")}.`).outcome;
+    }
+  } catch (error) {
+    const detail = `The work could not be saved, and is still in ${attempt.task.workspace}: ${messageOf(error)}`;
+    ended.outcome = failure("save_failed", detail).outcome;
+  }
+}
+
+async function finish(attempt: Attempt, box: Box | undefined, ended: Ended): Promise<void> {
+  await box?.close();
+  attempt.emit({ type: "ended", ...ended });
+  clearSandboxFiles(attempt);
+  await removeCgroup(attempt.id);
+}
+
+function clearSandboxFiles({ directory: { control, sockets, scratch, temp } }: Attempt): void {
+  for (const path of [control, sockets, scratch, temp]) removeTree(path);
+}

@@ -1,0 +1,30 @@
+import { dirname } from "node:path";
+import { type AttemptSpec, DEFAULT_AUTHOR } from "../../ground/protocol/attempt-spec.ts";
+import type { Places } from "./sandboxes/sandbox.ts";
+import type { Toolchains } from "./toolchains.ts";
+
+/** The only variables of the daemon's that reach a sandbox: locale, and which toolchain version to use. */
+const INHERITED = /^(LANG|LANGUAGE|LC_\w+|TZ|JAVA_HOME|GOROOT|RUSTUP_TOOLCHAIN|(PYENV|RBENV|NODENV)_VERSION)$/;
+
+export function sandboxEnv(spec: AttemptSpec, places: Places, toolchains: Toolchains): Record<string, string> {
+  const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
+  const { name, email } = spec.repo?.author ?? DEFAULT_AUTHOR;
+  return {
+    LANG: "C.UTF-8",
+    ...(Object.fromEntries(inherited) as Record<string, string>),
+    ...toolchains.env,
+    PATH: `${toolchains.path || "/usr/local/bin:/usr/bin:/bin"}:${dirname(places.self)}`,
+    HOME: places.home,
+    TMPDIR: places.temp,
+    USER: "agent",
+    TERM: "dumb",
+    GIT_AUTHOR_NAME: name,
+    GIT_AUTHOR_EMAIL: email,
+    GIT_COMMITTER_NAME: name,
+    GIT_COMMITTER_EMAIL: email,
+    GIT_TERMINAL_PROMPT: "0",
+    COLIBRI_TASK: spec.taskId,
+    COLIBRI_DAEMON_SOCKET: `${places.sockets}/agent.sock`,
+    ...spec.env,
+  };
+}

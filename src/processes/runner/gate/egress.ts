@@ -1,0 +1,88 @@
+import type { Socket, UnixSocketListener } from "bun";
+import { SocketWriter } from "../../../ground/host/socket-writer.ts";
+import type { Attempt } from "../attempt.ts";
+import type { Box } from "../box.ts";
+import { type Spliced, spliceHandlers } from "../splice.ts";
+import type { EgressProxy } from "./proxy.ts";
+import type { Questions } from "./questions.ts";
+
+const MAX_HEAD_BYTES = 64 * 1024;
+const OWN_LOOPBACK = "localhost,127.0.0.1,::1,0.0.0.0,.localhost";
+/** Update checks and telemetry would each put a host to the operator that the work does not need. */
+const NO_CALLING_HOME = {
+  npm_config_update_notifier: "false",
+  NO_UPDATE_NOTIFIER: "1",
+  PIP_DISABLE_PIP_VERSION_CHECK: "1",
+  DO_NOT_TRACK: "1",
+  CHECKPOINT_DISABLE: "1",
+  NEXT_TELEMETRY_DISABLED: "1",
+  DOTNET_CLI_TELEMETRY_OPTOUT: "1",
+};
+
+/** A connection to the proxy. `head` is what it has sent so far, until it is joined to its host. */
+export interface Proxied extends Spliced {
+  head?: Buffer;
+  /** Its request is being dealt with. */
+  taken?: boolean;
+  /** It closed its sending side meanwhile. */
+  ended?: boolean;
+}
+
+/** The variables that send a sandbox's programs to the proxy on this port of its loopback. */
+export function proxyEnv(port: number): Record<string, string> {
+  const url = `http://127.0.0.1:${port}`;
+  const usual = Object.entries({ http_proxy: url, https_proxy: url, no_proxy: OWN_LOOPBACK });
+  const shouted = usual.map(([name, value]) => [name.toUpperCase(), value]);
+  return { ...Object.fromEntries([...usual, ...shouted]), ...NO_CALLING_HOME };
+}
+
+/** The HTTP proxy that is an attempt's only way to a network. */
+export function serveEgress(
+  attempt: Attempt,
+  box: Box,
+  questions: Questions,
+  hasPass: (host: string) => boolean,
+): UnixSocketListener<Proxied> {
+  for (const [name, value] of Object.entries(proxyEnv(box.relay("egress")))) box.env[name] ??= value;
+  return listenForEgress(box.socketPath("egress"), async () => {
+    const { askingGate, createProxy } = await import("./proxy.ts");
+    return createProxy(askingGate(attempt, questions, hasPass), (text) => attempt.emit({ type: "note", text }));
+  });
+}
+
+/** Listens for a proxy's clients. The proxy itself loads on first use. */
+export function listenForEgress(path: string, load: () => Promise<EgressProxy>): UnixSocketListener<Proxied> {
+  let proxy: Promise<EgressProxy> | undefined;
+  const take = async (socket: Socket<Proxied>): Promise<void> => {
+    proxy ??= load();
+    await (await proxy).serve(socket);
+  };
+  return Bun.listen<Proxied>({
+    unix: path,
+    allowHalfOpen: true,
+    socket: {
+      ...spliceHandlers,
+      open(socket) {
+        socket.data = { writer: new SocketWriter(socket), head: Buffer.alloc(0) };
+      },
+      data(socket, chunk) {
+        const { data } = socket;
+        if (!data.head) return spliceHandlers.data?.(socket, chunk);
+        data.head = Buffer.concat([data.head, chunk]);
+        if (data.taken) return;
+        data.taken = data.head.includes("\r\n\r\n");
+        if (data.taken) {
+          socket.pause();
+          take(socket).catch(() => socket.terminate());
+        } else if (data.head.length > MAX_HEAD_BYTES) {
+          socket.terminate();
+        }
+      },
+      end(socket) {
+        socket.data.ended = true;
+        if (socket.data.taken) spliceHandlers.end?.(socket);
+        else socket.end();
+      },
+    },
+  });
+}

@@ -1,0 +1,130 @@
+import { randomId } from "../../../ground/host/ids.ts";
+import type { Body } from "../../../ground/protocol/dialects/dialect.ts";
+import { chatGptResponses } from "../../../ground/protocol/dialects/openai.ts";
+import { dialectOf, urlOf } from "../../../ground/protocol/dialects/table.ts";
+import { messageOf } from "../../../ground/protocol/errors.ts";
+import type { Fault } from "../../../ground/protocol/usage.ts";
+import { type Attempt, failure } from "../attempt.ts";
+import type { Box } from "../box.ts";
+import { aborted } from "../waiting.ts";
+import { inWorkspace } from "./chatgpt.ts";
+import { type Booking, type Call, exchange, refusal, UNUSED } from "./exchange.ts";
+
+const MAX_BODY_BYTES = 32 * 1024 * 1024;
+const USUAL_OUTPUT_BOUND = 32_000;
+
+/** The headers that say what the client is and can read. None of them picks an account or a destination. */
+const PASSED_ON =
+  /^(accept|user-agent|anthropic-(version|beta)|openai-beta|originator|session[-_]id|x-app|x-stainless-.*)$/;
+
+/** The sandbox's only way to a model. */
+export interface Meter {
+  /** Its address in the sandbox, without a path. */
+  origin: string;
+  /** What the harness is given as its key. It is good for this meter alone. */
+  key: string;
+  /** Whether the last call failed in a way that may clear by itself, as when its agent tired of waiting for admission. */
+  faultMayPass(): boolean;
+  /** What the last call was answered with, if that was an error. */
+  lastError(): Promise<string> | undefined;
+  /** Cuts off the calls in flight, and books them. */
+  close(): Promise<void>;
+}
+
+/** Makes a call as often as it takes. While the provider is paused, the daemon keeps it waiting or parks its task. */
+async function carry(attempt: Attempt, call: Call, onBooked: (mayPass: boolean) => void): Promise<Response> {
+  const { signal } = call;
+  let failed: Response | undefined;
+  while (!signal.aborted) {
+    const callId = randomId(16);
+    let fault: Fault | undefined;
+    const book = (booking: Booking, mayPass = booking.fault !== undefined): Promise<void> => {
+      ({ fault } = booking);
+      onBooked(mayPass);
+      attempt.emit({ type: "usage", callId, ...booking });
+      return attempt.flushed().catch(() => {});
+    };
+    // A reservation may have been made although its answer never gets here.
+    const withdraw = (): void => void book(UNUSED, true);
+    signal.addEventListener("abort", withdraw);
+    const asked = { callId, inputTokens: call.body.length, outputTokens: call.outputBound };
+    const answer = await attempt.daemon
+      .call("meter.admit", asked)
+      .finally(() => signal.removeEventListener("abort", withdraw));
+    if (answer.refusal?.reason === "model_error") return failed ?? refusal(502, answer.refusal.detail);
+    // Any other refusal comes with an order to stop. An agent that got an error first might take it for an answer.
+    if (answer.refusal) await aborted(signal);
+    if (signal.aborted) break;
+
+    const response = await exchange(call, book);
+    if (response.ok || !fault) return response;
+    failed = response;
+    await attempt.flushed();
+  }
+  return refusal(503, "The attempt is stopping.");
+}
+
+/** Admits each model call with the daemon, adds the real key, streams the reply through and books its usage. */
+export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
+  const { provider, model, maxOutputTokens = USUAL_OUTPUT_BOUND } = attempt.spec.agent;
+  if (!provider || !model) return undefined;
+  const dialect = dialectOf(provider);
+  const realKey = provider.apiKeyEnv && process.env[provider.apiKeyEnv]?.trim();
+  if (provider.apiKeyEnv && !realKey) {
+    throw failure("no_key", `${provider.apiKeyEnv} is not set. Export it, and restart the daemon.`);
+  }
+  const key = `colibri-${randomId(24)}`;
+  const redact = (text: string): string => (realKey ? text.replaceAll(realKey, "[key]") : text);
+  const send = realKey && dialect === chatGptResponses ? inWorkspace(realKey) : fetch;
+  const closing = new AbortController();
+  let mayPass = false;
+  let lastError: Promise<string> | undefined;
+
+  const serve = async (request: Request): Promise<Response> => {
+    const { pathname, search } = new URL(request.url);
+    if (request.headers.get("authorization") !== `Bearer ${key}` && request.headers.get("x-api-key") !== key) {
+      return refusal(401, "Wrong key.");
+    }
+    if (request.method !== "POST" || pathname !== `/v1${dialect.route}`) {
+      return refusal(404, "The meter forwards only model calls.");
+    }
+    const body = (await request.json()) as Body;
+    if (body?.model !== model) return refusal(403, `This agent may use only ${model}.`);
+    const hosted = !provider.hostedTools && dialect.hostedPart(body);
+    if (hosted) return refusal(403, `${hosted} is not allowed unless providers.${provider.name}.hosted_tools is set.`);
+    const outputBound = dialect.prepare(body, maxOutputTokens);
+
+    const headers = new Headers([...request.headers].filter(([name]) => PASSED_ON.test(name)));
+    headers.set("content-type", "application/json");
+    if (realKey) dialect.authorise(headers, realKey, provider);
+    const url = urlOf(provider) + (search === "?beta=true" ? search : "");
+    const signal = AbortSignal.any([request.signal, closing.signal]);
+    const bytes = Buffer.from(JSON.stringify(body));
+    const call = { dialect, send, url, headers, body: bytes, outputBound, streamed: !!body.stream, redact, signal };
+    return carry(attempt, call, (passing) => {
+      mayPass = passing;
+    });
+  };
+
+  const server = Bun.serve({
+    unix: box.socketPath("meter"),
+    maxRequestBodySize: MAX_BODY_BYTES,
+    async fetch(request, self) {
+      self.timeout(request, 0);
+      const response = await serve(request).catch((error: unknown) => refusal(400, redact(messageOf(error))));
+      if (request.method === "POST") lastError = response.ok ? undefined : response.clone().text();
+      return response;
+    },
+  });
+
+  return {
+    origin: `http://127.0.0.1:${box.relay("meter")}`,
+    key,
+    faultMayPass: () => mayPass,
+    lastError: () => lastError,
+    async close() {
+      closing.abort();
+      void server.stop(true);
+    },
+  };
+}

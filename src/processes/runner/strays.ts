@@ -1,0 +1,35 @@
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { familyOf, listProcesses, type ProcessInfo, processInfo, signalAll } from "../../ground/host/processes.ts";
+
+/** One second, in the clock ticks in which Linux gives a process's start. */
+const STARTED_TOGETHER = 100;
+
+/** Notes a process group so that the next runner can end it if it outlives this one. */
+export function recordGroup(file: string, leader: number): void {
+  const info = processInfo(leader);
+  if (info) appendFileSync(file, `${leader} ${info.startedAt}\n`);
+}
+
+/**
+ * Whether a recorded group is still there. Bubblewrap's first process dies with its runner, and one that it has only
+ * just made does not, so a group that has lost its leader counts if a member started along with that.
+ */
+function outlives(all: ProcessInfo[], leader: number, startedAt: string): boolean {
+  const holder = all.find(({ pid }) => pid === leader);
+  if (holder) return holder.startedAt === startedAt;
+  return all.some((info) => {
+    const later = Number(info.startedAt) - Number(startedAt);
+    return info.group === leader && later >= 0 && later <= STARTED_TOGETHER;
+  });
+}
+
+/** Ends what a dead runner left running. A pid that has since been given to another process is left alone. */
+export function endStrays(file: string): void {
+  if (!existsSync(file)) return;
+  const all = listProcesses();
+  for (const [, leader, startedAt] of readFileSync(file, "utf8").matchAll(/^(\d+) (.*)$/gm)) {
+    if (outlives(all, Number(leader), startedAt ?? "")) {
+      signalAll(familyOf(Number(leader), all), "SIGKILL");
+    }
+  }
+}

@@ -1,0 +1,65 @@
+import { cpSync, existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, join, relative } from "node:path";
+import { isWithin } from "../../../ground/host/files.ts";
+import type { SetupSpec } from "../../../ground/protocol/attempt-spec.ts";
+import { clipStart } from "../../../ground/protocol/clip.ts";
+import { type Attempt, failure } from "../attempt.ts";
+import type { Box, Site } from "../box.ts";
+import { runLogged, shell } from "../commands.ts";
+import { operate } from "./operate.ts";
+
+/** A shorter value is a setting, and searching for it would match files that hold no secret. */
+const SHORTEST_SECRET = 8;
+
+function credentialEnv(setup: SetupSpec): Record<string, string> {
+  return Object.fromEntries(
+    setup.env.map((name) => {
+      const value = process.env[name];
+      if (value) return [name, value];
+      throw failure("setup_failed", `${name}, named in setup_env, is not set. Export it, and restart the daemon.`);
+    }),
+  );
+}
+
+/** Puts each credential file where a tool looks for it in the site's home, and gives those places. */
+function lendFiles(setup: SetupSpec, site: Site): string[] {
+  return setup.files.map((file) => {
+    if (!existsSync(file)) throw failure("setup_failed", `${file}, named in setup_files, does not exist.`);
+    const place = isWithin(file, homedir()) ? relative(homedir(), file) : basename(file);
+    cpSync(file, join(site.home, place), { recursive: true, dereference: true });
+    return place;
+  });
+}
+
+/** Runs the repository's setup. It gets credentials only in a `trusted` site: one that holds no agent's work. */
+export async function runSetup(
+  attempt: Attempt,
+  box: Box,
+  site: Site,
+  setup: SetupSpec,
+  trusted: boolean,
+): Promise<void> {
+  attempt.emit({ type: "phase", phase: "setup" });
+  const env = trusted ? credentialEnv(setup) : {};
+  const files = trusted ? lendFiles(setup, site) : [];
+  const variables = Object.keys(env).filter((name) => (env[name]?.length ?? 0) >= SHORTEST_SECRET);
+  const secrets = variables.map((name) => env[name] ?? "");
+  try {
+    const { exitCode, output } = await runLogged(attempt, box, shell(setup.command), {
+      site,
+      env,
+      secrets,
+      noServices: true,
+    });
+    if (exitCode !== 0)
+      throw failure("setup_failed", `Setup exited with code ${exitCode}: ${clipStart(output.trim(), 500)}`);
+  } finally {
+    if (files.length > 0) await operate(box, "removeFromHome", { paths: files }, { site });
+    if (variables.length > 0) {
+      const dropped = await operate(box, "removeHoldersOf", { variables }, { site, env });
+      const text = `Setup wrote a credential into these files, so they were removed: ${dropped.slice(0, 20).join(", ")}`;
+      if (dropped.length > 0) attempt.emit({ type: "note", text });
+    }
+  }
+}

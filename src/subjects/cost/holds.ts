@@ -1,0 +1,67 @@
+import type { Tx } from "../../ground/ledger/ledger.ts";
+import { agentNamed, capableAgents } from "../dispatch/routing.ts";
+import { type Lane, laneOf, requestOf, type TaskRow, taskByNo } from "../tasks/row.ts";
+import type { Why } from "../tasks/states.ts";
+import { resume, stopInto, waitingFor } from "../tasks/steering.ts";
+import { type Cap, capsOn, objectionOf } from "./caps.ts";
+import type { Cost } from "./cost.ts";
+import { type Pause, pauseOf, roomIn, whyPaused } from "./pauses.ts";
+import { billingOf, choiceOf, originOf } from "./payer.ts";
+
+/** An attempt that has not called the provider in this long no longer stands in for a probe. */
+export const PROBE_PATIENCE_MS = 60_000;
+
+function hasRoomToStart(cost: Cost, pause: Pause): boolean {
+  const { clock, config, ledger } = cost.tasks;
+  const started = ledger.all<{ agent: string }>(
+    "SELECT agent FROM attempts INDEXED BY attempts_live WHERE ended_at IS NULL AND started_at >= ?",
+    Math.max(pause.until, clock.now() - PROBE_PATIENCE_MS),
+  );
+  const onProvider = started.filter(({ agent }) => agentNamed(config.current, agent)?.provider === pause.provider);
+  return onProvider.length < roomIn(pause, clock.now());
+}
+
+/** Why an agent should start nothing in this lane: its first call would be refused. */
+export function holdOn(cost: Cost, lane: Lane, agent: string): Why | undefined {
+  const { clock, ledger } = cost.tasks;
+  const billed = lane.by === "agent" && billingOf(cost, choiceOf(cost, agent), { repo: lane.repo, family: [] });
+  if (!billed) return undefined;
+  const pause = pauseOf(ledger, billed.payer.provider, clock.now());
+  return objectionOf(cost, billed.payer) ?? (pause && !hasRoomToStart(cost, pause) ? whyPaused(pause) : undefined);
+}
+
+/** Why the caps that `counts` picks leave a task no call, with the agent that it had or else with any that it could. */
+function objectionTo(cost: Cost, tx: Tx, task: TaskRow, counts: (cap: Cap) => boolean): Why | undefined {
+  const lane = laneOf(task);
+  if (lane.by !== "agent") return undefined;
+  const origin = originOf(tx, task);
+  let why: Why | undefined;
+  for (const agent of task.agent === null ? capableAgents(cost.tasks, lane) : [task.agent]) {
+    const billed = billingOf(cost, choiceOf(cost, agent, requestOf(task)), origin);
+    why = billed && objectionOf(cost, billed.payer, capsOn(cost, billed.payer).filter(counts));
+    if (!why) break;
+  }
+  return why;
+}
+
+/** Keeps a task out of the queue while its own budget, or an ancestor's, leaves it nothing. */
+export const blockOn = (cost: Cost, tx: Tx, task: TaskRow): Why | undefined =>
+  objectionTo(cost, tx, task, ({ account }) => account.kind === "family");
+
+export function resumeWithinBudget(cost: Cost, tx: Tx): void {
+  for (const { no } of waitingFor(tx, "budget")) {
+    const task = taskByNo(tx, no);
+    if (!objectionTo(cost, tx, task, () => true)) resume(cost.tasks, tx, task, "budget");
+  }
+}
+
+/** Lets a probe go to a paused provider now. Its tasks start afresh, since a live attempt keeps its address and key. */
+export function endPause(cost: Cost, tx: Tx, { provider }: Pause): void {
+  tx.run("UPDATE pauses SET until = min(until, ?), failures = 0 WHERE provider = ?", tx.now, provider);
+  for (const reason of ["quota", "outage"]) {
+    for (const task of waitingFor(tx, reason)) {
+      if (choiceOf(cost, task.agent ?? "", requestOf(task)).provider?.name !== provider) continue;
+      stopInto(cost.tasks, tx, taskByNo(tx, task.no), { status: "queued" });
+    }
+  }
+}

@@ -1,0 +1,58 @@
+import type { Reader } from "../../ground/ledger/sql.ts";
+import type { AgentSpec } from "../../ground/protocol/agent-spec.ts";
+import { describeProvider } from "../dispatch/agent-spec.ts";
+import { agentNamed } from "../dispatch/routing.ts";
+import { laneOf, type TaskRow } from "../tasks/row.ts";
+import type { Cost } from "./cost.ts";
+import { type Pricer, pricerFor } from "./prices.ts";
+
+/** Whose a model call is, and so which caps it counts against. */
+export interface Payer {
+  /** An agent's name, or what Colibri itself calls a model for. */
+  agent: string;
+  model: string;
+  provider?: string;
+  billing: "priced" | "unpriced" | "subscription";
+  /** The top of the user's checkout. */
+  repo?: string;
+  /** The ids of its task and of that task's ancestors, nearest first. */
+  family: string[];
+}
+
+export interface Billed {
+  payer: Payer;
+  /** Absent unless the billing is `priced`. */
+  pricer?: Pricer;
+}
+
+type Origin = Pick<Payer, "repo" | "family">;
+
+export function originOf(reader: Reader, task: TaskRow): Origin {
+  const family = [task.id];
+  for (let id = task.parent; id; ) {
+    family.push(id);
+    id = reader.get<Pick<TaskRow, "parent">>("SELECT parent FROM tasks WHERE id = ?", id)?.parent ?? null;
+  }
+  return { repo: laneOf(task).repo, family };
+}
+
+type ModelChoice = Pick<AgentSpec, "name" | "model" | "provider">;
+
+/** How an agent's calls are billed, or undefined if it makes none. */
+export function billingOf(cost: Cost, { name, model, provider }: ModelChoice, origin: Origin): Billed | undefined {
+  if (!provider || !model) return undefined;
+  const pricer = provider.subscription ? undefined : pricerFor(cost.tasks.config.current, model, provider.baseUrl);
+  const billing = provider.subscription ? "subscription" : pricer ? "priced" : "unpriced";
+  return { payer: { agent: name, model, provider: provider.name, billing, ...origin }, pricer };
+}
+
+/** The model and provider that an agent would start with now. `asked` is what its task names in their place. */
+export function choiceOf(cost: Cost, name: string, asked: { model?: string; provider?: string } = {}): ModelChoice {
+  const config = cost.tasks.config.current;
+  const agent = agentNamed(config, name);
+  return {
+    name,
+    model: asked.model ?? agent?.models[cost.mode] ?? agent?.model,
+    provider: describeProvider(config, asked.provider ?? agent?.provider),
+  };
+}

@@ -1,0 +1,152 @@
+import { Alarm } from "../../ground/host/clock.ts";
+import type { Tx } from "../../ground/ledger/ledger.ts";
+import type { Subject } from "../../ground/ledger/subject.ts";
+import { ColibriError } from "../../ground/protocol/errors.ts";
+import type { BudgetStanding } from "../../ground/protocol/methods/cost.ts";
+import { toUsd } from "../../ground/protocol/money.ts";
+import { isFinished } from "../../ground/protocol/statuses.ts";
+import { controlOf } from "../dispatch/agent-spec.ts";
+import { findTask, requestOf, taskByNo } from "../tasks/row.ts";
+import { viewOf } from "../tasks/view.ts";
+import { admitSoon } from "./admission.ts";
+import { admitAttemptCall, bookUsage } from "./attempt-calls.ts";
+import { abandon } from "./calls.ts";
+import { bookedAgainst, type Cap, chosenLimits, sharedCaps } from "./caps.ts";
+import type { Cost } from "./cost.ts";
+import { nextMidnight } from "./days.ts";
+import { blockOn, endPause, holdOn, PROBE_PATIENCE_MS, resumeWithinBudget } from "./holds.ts";
+import { pauseOf, standingPauses } from "./pauses.ts";
+import { choiceOf } from "./payer.ts";
+import { report } from "./report.ts";
+
+/** Timers stand still while the machine sleeps, so a long wait that holds work back is taken in steps. */
+const LONGEST_WAIT_MS = 15 * 60_000;
+
+function standingOf(cost: Cost, cap: Cap): BudgetStanding {
+  const { config, ledger } = cost.tasks;
+  const { name, unit, limit, isDefault } = cap;
+  const spent = bookedAgainst(ledger, cap);
+  const state = spent >= limit ? "reached" : spent >= limit * config.current.budget.warn_at ? "warning" : "ok";
+  const inUnit = unit === "usd" ? toUsd : Number;
+  return { name, unit, limit: inUnit(limit), spent: inUnit(spent), state, isDefault };
+}
+
+export function costSubject(cost: Cost): Subject {
+  const { tasks } = cost;
+  const { clock, config, hooks, ledger } = tasks;
+
+  const arm = (): void => {
+    const now = clock.now();
+    const ends = standingPauses(ledger).flatMap(({ until }) => (until > now ? [until] : []));
+    const awaited = ends.length > 0 || sharedCaps(cost).some((cap) => bookedAgainst(ledger, cap) >= cap.limit);
+    alarm.ringBy(Math.min(nextMidnight(now), awaited ? now + LONGEST_WAIT_MS : Infinity, ...ends));
+  };
+  /** For whenever a cap may have gained room, or a pause may have ended. */
+  const reconsider = (tx: Tx): void => {
+    resumeWithinBudget(cost, tx);
+    tx.afterCommit(() => {
+      admitSoon(cost);
+      tasks.dispatchSoon();
+    });
+  };
+  const alarm = new Alarm(clock, () => {
+    ledger.writeLater("resume tasks", reconsider);
+    arm();
+  });
+
+  hooks.holds.push((lane, agent) => holdOn(cost, lane, agent));
+  hooks.blockers.push((tx, task) => blockOn(cost, tx, task));
+  hooks.launching.push((tx, task, { agent }) => {
+    if (!agent.provider) return;
+    agent.model = choiceOf(cost, agent.name, requestOf(task)).model;
+    if (pauseOf(tx, agent.provider.name, tx.now)) alarm.ringBy(tx.now + PROBE_PATIENCE_MS + 1);
+  });
+  hooks.reported.push((tx, attempt, event) => {
+    if (event.type === "usage") {
+      bookUsage(cost, tx, attempt, event);
+      if (event.fault) tx.afterCommit(arm);
+      // Late figures replace a worst case.
+      if (attempt.ended_at !== null) reconsider(tx);
+    } else if (event.type === "ended") {
+      abandon(cost, tx, attempt.id);
+      tx.afterCommit(arm);
+    } else {
+      return;
+    }
+    tx.afterCommit(() => admitSoon(cost));
+  });
+  hooks.changed.push((_tx, task) => {
+    if (isFinished(task.status) || task.reason === "backoff") cost.strikes.delete(task.no);
+  });
+
+  let { providers } = config.current;
+  config.onChange(() => {
+    const before = providers;
+    providers = config.current.providers;
+    ledger.writeLater("apply the new budgets", (tx) => {
+      for (const pause of standingPauses(tx)) {
+        if (!Bun.deepEquals(before[pause.provider], providers[pause.provider])) endPause(cost, tx, pause);
+      }
+      reconsider(tx);
+    });
+  });
+
+  return {
+    start() {
+      ledger.writeLater("take up the budgets", (tx) => {
+        abandon(cost, tx, null);
+        // A restart is how a refused key is replaced.
+        for (const pause of standingPauses(tx)) if (pause.reason === "outage") endPause(cost, tx, pause);
+        reconsider(tx);
+      });
+      arm();
+    },
+    stop: () => alarm.stop(),
+    status: () => ({
+      costMode: cost.mode,
+      agentSetups: Object.fromEntries(
+        Object.entries(config.current.agents).map(([name, agent]) => [
+          name,
+          { model: choiceOf(cost, name).model, control: controlOf(config.current, agent) },
+        ]),
+      ),
+      budgets: sharedCaps(cost).map((cap) => standingOf(cost, cap)),
+      pausedProviders: standingPauses(ledger)
+        .filter(({ provider }) => Object.hasOwn(providers, provider))
+        .map(({ provider, reason, detail, until }) => ({ provider, reason, detail, until })),
+    }),
+    handlers: {
+      "meter.admit": { read: async (call, caller) => ({ refusal: await admitAttemptCall(cost, call, caller) }) },
+      "cost.report": { read: (params) => report(ledger, clock.now(), params) },
+      "cost.setMode": {
+        write(tx, { mode }, caller) {
+          cost.mode = mode;
+          if (caller.scopes.has("admin")) cost.budgetMode = mode;
+          reconsider(tx);
+          return { mode, budgetMode: cost.budgetMode };
+        },
+      },
+      "budget.set": {
+        write(tx, { id, budgetUsd, budgetTokens, only }) {
+          const task = findTask(tx, id);
+          const kept = only ? undefined : chosenLimits(cost, task);
+          const budget = { budgetUsd: budgetUsd ?? kept?.usd, budgetTokens: budgetTokens ?? kept?.tokens };
+          const request = JSON.stringify({ ...requestOf(task), ...budget });
+          tx.run("UPDATE tasks SET request = ? WHERE no = ?", request, task.no);
+          reconsider(tx);
+          return { task: viewOf(tasks, taskByNo(tx, task.no)) };
+        },
+      },
+      "provider.resume": {
+        write(tx, { provider }) {
+          const pause = standingPauses(tx).find((standing) => standing.provider === provider);
+          if (!pause)
+            throw new ColibriError("NOT_FOUND", `No provider named ${provider} is paused. See: colibri status`);
+          endPause(cost, tx, pause);
+          reconsider(tx);
+          return {};
+        },
+      },
+    },
+  };
+}

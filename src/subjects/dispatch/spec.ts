@@ -1,0 +1,70 @@
+import { repoConfig } from "../../ground/config/repo-config.ts";
+import type { Tx } from "../../ground/ledger/ledger.ts";
+import type { AttemptSpec, RepoSpec } from "../../ground/protocol/attempt-spec.ts";
+import { dependenciesOf } from "../tasks/dependencies.ts";
+import { laneOf, promptOf, requestOf, type TaskRow, workOf } from "../tasks/row.ts";
+import type { Tasks } from "../tasks/tasks.ts";
+import { maxAttemptsOf, verifyOf } from "../tasks/view.ts";
+import { mirrorOf } from "../work/mirror/mirror.ts";
+import { describeAgent } from "./agent-spec.ts";
+import { agentNamed } from "./routing.ts";
+
+export const branchOf = (task: TaskRow): string => `colibri/${task.id}`;
+
+/** Fixes what an attempt will do from the task and the config in force. Later changes of config do not reach it. */
+export function buildSpec(tasks: Tasks, tx: Tx, task: TaskRow, agentName: string): AttemptSpec {
+  const { paths } = tasks;
+  const config = tasks.config.current;
+  const request = requestOf(task);
+  const source = laneOf(task).repo;
+  const repo = repoConfig(config, source);
+  const agent = agentNamed(config, agentName);
+  const agentSpec = describeAgent(config, task, agentName);
+  const longLived = task.kind === "session";
+  const scripted = agentSpec.harness === "command" || agentSpec.harness === "test";
+  const { memory, processes, disk, min_free_disk } = config.limits;
+  const usualTimeout = longLived ? undefined : (agent?.timeout ?? config.timeout);
+  return {
+    taskId: task.id,
+    title: task.title,
+    number: task.attempts + 1,
+    prompt: promptOf(tx, task),
+    longLived,
+    conversation: (task.agent === agentName && task.conversation) || undefined,
+    agent: agentSpec,
+    repo: source === undefined ? undefined : describeRepo(tasks, tx, task, source),
+    verify: verifyOf(tasks, task),
+    lastTry: agentSpec.harness === "command" || task.failures + 1 >= maxAttemptsOf(tasks, task),
+    limits: { memory, processes, disk, diskFloor: min_free_disk / 2 },
+    timeoutMs: request.timeoutSeconds === undefined ? usualTimeout : request.timeoutSeconds * 1000,
+    sandbox: (agent?.sandbox ?? config.sandbox) === "none" ? "none" : scripted ? "preferred" : "required",
+    hidden: [paths.state, paths.configDirectory, paths.socket, ...(source === undefined ? [] : [source])],
+    mounts: [...(agent?.mounts ?? []), ...(repo?.mounts ?? [])],
+    env: { ...agent?.env, ...repo?.env },
+  };
+}
+
+function describeRepo(tasks: Tasks, tx: Tx, task: TaskRow, source: string): RepoSpec | undefined {
+  const { base, author } = requestOf(task);
+  if (!base || !author) return undefined;
+  const work = workOf(task);
+  const repo = repoConfig(tasks.config.current, source);
+  const earlierWork = dependenciesOf(tx, task)
+    .filter((needed) => laneOf(needed).repo === source)
+    .flatMap((needed) => workOf(needed).head ?? []);
+  return {
+    mirror: mirrorOf(tasks.paths, source),
+    base,
+    head: work.head,
+    merge: [...earlierWork, ...(work.merge ?? [])],
+    branch: branchOf(task),
+    author,
+    setup: repo?.setup
+      ? { command: repo.setup, inputs: repo.setup_inputs, env: repo.setup_env, files: repo.setup_files }
+      : undefined,
+    source,
+    copy: repo?.copy ?? [],
+    forward: repo?.forward ?? {},
+    services: repo?.services ?? {},
+  };
+}

@@ -1,0 +1,71 @@
+import type { Change } from "../../ground/ledger/ledger.ts";
+import type { Caller } from "../../ground/protocol/caller.ts";
+import { clipEnd } from "../../ground/protocol/clip.ts";
+import { ColibriError } from "../../ground/protocol/errors.ts";
+import type { Result } from "../../ground/protocol/methods.ts";
+import type { Plan } from "../../ground/protocol/task.ts";
+import { type Draft, intakeDraft, requireScopeFor, submit } from "../tasks/submit.ts";
+import type { Tasks } from "../tasks/tasks.ts";
+import { type PinnedBase, pinBase } from "../work/mirror/pin.ts";
+
+type Entry = Plan["tasks"][number];
+
+/** Orders a plan so that each task comes after those that it names, and otherwise as written. */
+function inOrder(entries: Entry[]): Entry[] {
+  const named = new Map<string, Entry>();
+  for (const entry of entries) {
+    if (entry.name === undefined) continue;
+    if (named.has(entry.name)) throw new ColibriError("INVALID_PARAMS", `Two tasks are named ${entry.name}.`);
+    named.set(entry.name, entry);
+  }
+  const ordered = new Set<Entry>();
+  const path = new Set<Entry>();
+  const visit = (entry: Entry | undefined): void => {
+    if (!entry || ordered.has(entry)) return;
+    if (path.has(entry)) {
+      const names = [...path, entry].map(({ name }) => name);
+      const cycle = names.slice(names.indexOf(entry.name)).join(" → ");
+      throw new ColibriError("CONFLICT", `The plan has a cycle: ${clipEnd(cycle, 1000)}.`);
+    }
+    path.add(entry);
+    for (const name of entry.dependsOn ?? []) visit(named.get(name));
+    path.delete(entry);
+    ordered.add(entry);
+  };
+  for (const entry of entries) visit(entry);
+  return [...ordered];
+}
+
+/** A name that is not in the plan must be a whole id, since a misspelt name could pass for some task's prefix. */
+function outsideDependency(tasks: Tasks, entry: Entry, name: string): string {
+  if (tasks.ledger.get("SELECT 1 FROM tasks WHERE id = ?", name)) return name;
+  throw new ColibriError(
+    "NOT_FOUND",
+    `"${entry.title}" depends on ${name}, which is neither a name in the plan nor a task's id.`,
+  );
+}
+
+export async function preparePlan(tasks: Tasks, plan: Plan, caller: Caller): Promise<Change<Result<"task.plan">>> {
+  // Every task on one repository starts from the same commit.
+  const pinned = new Map<string, Promise<PinnedBase>>();
+  const pinOnce: typeof pinBase = (ground, repo, revision) =>
+    pinned.getOrInsertComputed(JSON.stringify([repo, revision]), () => pinBase(ground, repo, revision));
+
+  const drafts = new Map<Entry, Draft>();
+  for (const entry of inOrder(plan.tasks)) {
+    const { name: _, ...intake } = entry;
+    requireScopeFor(intake, caller);
+    drafts.set(entry, await intakeDraft(tasks, intake, pinOnce));
+  }
+  return (tx) => {
+    const ids = new Map<string | undefined, string>();
+    const submitted = [...drafts].map(([entry, draft]) => {
+      const dependsOn = entry.dependsOn?.map((name) => ids.get(name) ?? outsideDependency(tasks, entry, name));
+      const result = submit(tasks, tx, { ...draft, dependsOn }, caller);
+      ids.set(entry.name, result.task.id);
+      return result;
+    });
+    const warnings = new Set(submitted.flatMap((result) => result.warnings ?? []));
+    return { tasks: submitted.map(({ task }) => task), warnings: [...warnings] };
+  };
+}

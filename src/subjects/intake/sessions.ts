@@ -1,0 +1,40 @@
+import { agentFaults } from "../../ground/config/sections/agents.ts";
+import type { Tx } from "../../ground/ledger/ledger.ts";
+import { ColibriError } from "../../ground/protocol/errors.ts";
+import type { ParsedParams } from "../../ground/protocol/methods.ts";
+import { isFinished } from "../../ground/protocol/statuses.ts";
+import { agentNamed } from "../dispatch/routing.ts";
+import { laneOf, type TaskRow } from "../tasks/row.ts";
+import { stopInto } from "../tasks/steering.ts";
+import { type Draft, intakeDraft } from "../tasks/submit.ts";
+import type { Tasks } from "../tasks/tasks.ts";
+import { requireAllowed } from "./allowed-programs.ts";
+
+/** A long-lived agent is a task that stays `started` between turns. */
+export async function sessionDraft(tasks: Tasks, params: ParsedParams<"agent.spawn">): Promise<Draft> {
+  const { agent, title = `Session with ${agent}`, prompt, repo, provider, model, budgetUsd, allowedPrograms } = params;
+  const config = tasks.config.current;
+  if (provider !== undefined && !Object.hasOwn(config.providers, provider)) {
+    throw new ColibriError("NOT_FOUND", `There is no provider named ${provider} in ${tasks.paths.config}.`);
+  }
+  const own = config.agents[agent];
+  const [fault] =
+    own && provider ? agentFaults({ ...config, agents: { ...config.agents, [agent]: { ...own, provider } } }) : [];
+  if (fault) throw new ColibriError("INVALID_PARAMS", `provider: ${fault.message}.`);
+  const draft = await intakeDraft(tasks, { agent, title, description: prompt, repo, budgetUsd });
+  // Its fallbacks may start in its place.
+  const candidates = new Set([agent]);
+  for (const name of candidates) {
+    requireAllowed(config, name, allowedPrograms);
+    candidates.add(agentNamed(config, name)?.fallback ?? name);
+  }
+  return { ...draft, kind: "session", request: { ...draft.request, provider, model } };
+}
+
+export function stopSession(tasks: Tasks, tx: Tx, task: TaskRow, allowedPrograms: string[] | undefined): void {
+  if (task.kind !== "session") {
+    throw new ColibriError("CONFLICT", `${task.id} is not a long-lived agent. To end it: colibri cancel ${task.id}`);
+  }
+  requireAllowed(tasks.config.current, task.agent ?? laneOf(task).agent ?? "", allowedPrograms);
+  if (!isFinished(task.status)) stopInto(tasks, tx, task, { status: "done" });
+}

@@ -1,0 +1,88 @@
+import { hostname } from "node:os";
+import { randomId } from "../../ground/host/ids.ts";
+import type { StoredEvent } from "../../ground/ledger/chain.ts";
+import type { Reader } from "../../ground/ledger/sql.ts";
+import { clipEnd } from "../../ground/protocol/clip.ts";
+import type { EventPayloads } from "../../ground/protocol/events.ts";
+import type { Notice } from "../../ground/protocol/notice.ts";
+import { plain } from "../../ground/protocol/plain-text.ts";
+import { formatStatus } from "../../ground/protocol/wording.ts";
+import { needsOperator, nextCommand } from "../report/next-command.ts";
+import { isErrand } from "../tasks/errands.ts";
+import { findTask } from "../tasks/row.ts";
+
+const TEXT_LENGTH = 1000;
+const ID_LENGTH = 20;
+
+type News = Omit<Notice, "id" | "at" | "host">;
+
+/** What an event says about one subject. With no `state`, the subject needs no attention now. */
+interface Sighting {
+  subject: string;
+  state?: string;
+  news(): News | undefined;
+}
+
+export function noticeOf(news: News, at: number): Notice {
+  return { id: randomId(ID_LENGTH), at, host: hostname(), ...news, text: clipEnd(plain(news.text), TEXT_LENGTH) };
+}
+
+function sightTask(reader: Reader, { task }: EventPayloads["task.changed"]): Sighting {
+  const { id, status, reason, title, detail } = task;
+  const kind = needsOperator(task) ? "blocked" : status === "failed" || status === "done" ? status : undefined;
+  return {
+    subject: id,
+    state: kind && `${kind}:${reason ?? ""}`,
+    news() {
+      const row = findTask(reader, id);
+      if (!kind || isErrand(row)) return undefined;
+      const text = `Task ${id} ${formatStatus(task)}: ${clipEnd(title, TEXT_LENGTH / 4)}${detail ? `. ${detail}` : ""}`;
+      return { kind, text, taskId: id, reason, next: nextCommand(reader, row, task) };
+    },
+  };
+}
+
+function sightPane({ pane: { id, title, stalled } }: EventPayloads["pane.changed"]): Sighting {
+  return {
+    subject: `pane:${id}`,
+    state: stalled ? "stalled" : undefined,
+    news: () => ({
+      kind: "stalled",
+      text: `Task ${id} has gone silent: ${title}`,
+      taskId: id,
+      next: `colibri logs ${id}`,
+    }),
+  };
+}
+
+interface Findings {
+  notices: Notice[];
+  /** The new state of each subject that changed. */
+  states: Map<string, string | undefined>;
+}
+
+/** The changes of state among some events, against what the operator was last told. It writes nothing. */
+export function findChanges(reader: Reader, events: StoredEvent[]): Findings {
+  const notices: Notice[] = [];
+  const states: Findings["states"] = new Map();
+  const stateOf = (subject: string): string | undefined =>
+    states.has(subject)
+      ? states.get(subject)
+      : reader.get<{ state: string }>("SELECT state FROM noticed WHERE subject = ?", subject)?.state;
+
+  for (const { name, at, payload } of events) {
+    if (payload === null) continue;
+    if (name === "alert") {
+      const { topic, text }: EventPayloads["alert"] = JSON.parse(payload);
+      notices.push(noticeOf({ kind: "alert", text, reason: topic }, at));
+    } else if (name === "task.changed" || name === "pane.changed") {
+      const sighting =
+        name === "task.changed" ? sightTask(reader, JSON.parse(payload)) : sightPane(JSON.parse(payload));
+      if (sighting.state === stateOf(sighting.subject)) continue;
+      states.set(sighting.subject, sighting.state);
+      const news = sighting.state && sighting.news();
+      if (news) notices.push(noticeOf(news, at));
+    }
+  }
+  return { notices, states };
+}

@@ -1,0 +1,79 @@
+import type { Tx } from "../../ground/ledger/ledger.ts";
+import type { AttemptEvent } from "../../ground/protocol/attempt-event.ts";
+import { clipEnd } from "../../ground/protocol/clip.ts";
+import { isFinished } from "../../ground/protocol/statuses.ts";
+import type { Tasks } from "../tasks/tasks.ts";
+import { type PaneRow, paneOfTask, paneView } from "./lifecycle.ts";
+
+const TOOL_LENGTH = 160;
+const MESSAGE_LENGTH = 4000;
+
+export function announcePane(tx: Tx, task: number): void {
+  const pane = paneOfTask(tx, task);
+  if (pane) tx.emit("pane.changed", { pane: paneView(pane) });
+}
+
+/** What an event changes in its pane, beyond showing that it is alive. */
+function fold(pane: PaneRow, event: AttemptEvent): Partial<PaneRow> {
+  switch (event.type) {
+    case "phase":
+      return { phase: event.phase, idle: 0, tool: null };
+    case "prompt":
+      return { idle: 0 };
+    case "idle":
+      return { idle: 1, tool: null };
+    case "tool_start": {
+      const tools = new Map<string, number>(Object.entries(JSON.parse(pane.tools)));
+      tools.set(event.tool, (tools.get(event.tool) ?? 0) + 1);
+      const tool = clipEnd(`${event.tool}: ${event.summary}`, TOOL_LENGTH);
+      return { tool, tools: JSON.stringify(Object.fromEntries(tools)) };
+    }
+    case "tool_end":
+      return { tool: null };
+    case "message":
+      return { last_message: clipEnd(event.text, MESSAGE_LENGTH) };
+    default:
+      return {};
+  }
+}
+
+/** Keeps each task's pane in step with its attempts' events. */
+export function foldEvents(tasks: Tasks): void {
+  tasks.hooks.launching.push((tx, task, spec) => {
+    tx.run(
+      `INSERT INTO panes (task, harness, started_at, last_event_at) VALUES (?1, ?2, ?3, ?3)
+       ON CONFLICT DO UPDATE SET harness = ?2, phase = NULL, idle = 0, stalled = 0, tool = NULL, last_event_at = ?3`,
+      task.no,
+      spec.agent.harness,
+      tx.now,
+    );
+  });
+
+  tasks.hooks.changed.push((tx, task, previous) => {
+    if (task.kind === "board" || task.attempts === 0) return;
+    if (previous === task.status) return task.status === "waiting" ? announcePane(tx, task.no) : undefined;
+    const closedAt = isFinished(task.status) ? tx.now : null;
+    tx.run(
+      "UPDATE panes SET closed_at = ?, stalled = 0, dismissed = 0, last_event_at = ? WHERE task = ?",
+      closedAt,
+      tx.now,
+      task.no,
+    );
+    announcePane(tx, task.no);
+  });
+
+  tasks.hooks.reported.push((tx, attempt, event) => {
+    const before = paneOfTask(tx, attempt.task);
+    if (!before) return;
+    const pane = { ...before, ...fold(before, event), stalled: 0, last_event_at: tx.now };
+    tx.run(
+      `UPDATE panes SET phase = $phase, idle = $idle, stalled = $stalled, tool = $tool, tools = $tools,
+         last_message = $last_message, last_event_at = $last_event_at WHERE task = $no`,
+      pane,
+    );
+    const shown = ["phase", "idle", "stalled", "tool"] as const;
+    if (event.type === "usage" || shown.some((field) => pane[field] !== before[field])) {
+      tx.emit("pane.changed", { pane: paneView(pane) });
+    }
+  });
+}

@@ -1,0 +1,107 @@
+import type { Subject } from "../../ground/ledger/subject.ts";
+import { ColibriError } from "../../ground/protocol/errors.ts";
+import { HERDR_PREFIX } from "../../ground/protocol/herdr.ts";
+import type { Pane, Session } from "../../ground/protocol/pane.ts";
+import { isFinished } from "../../ground/protocol/statuses.ts";
+import { findTask, promptOf, workOf } from "../tasks/row.ts";
+import type { Tasks } from "../tasks/tasks.ts";
+import { announcePane, foldEvents } from "./folding.ts";
+import { Herdr } from "./herdr/herdr.ts";
+import { PANES, type PaneRow, paneOfTask, paneView } from "./lifecycle.ts";
+import { parkLoops } from "./loops.ts";
+import { watchForStalls } from "./stalls.ts";
+
+const CLOSED_SHOWN = 20;
+
+const byUrgency = (a: Pane, b: Pane): number =>
+  Number(b.needsAttention) - Number(a.needsAttention) || Number(b.live) - Number(a.live) || b.startedAt - a.startedAt;
+
+export function paneSubject(tasks: Tasks): Subject {
+  const { ledger } = tasks;
+  foldEvents(tasks);
+  parkLoops(tasks);
+  const stalls = watchForStalls(tasks);
+  const herdr = new Herdr(tasks);
+
+  const snapshot = (): Pane[] =>
+    [
+      ...ledger.all<PaneRow>(`${PANES} WHERE closed_at IS NULL`),
+      ...ledger.all<PaneRow>(`${PANES} WHERE closed_at IS NOT NULL ORDER BY closed_at DESC LIMIT ${CLOSED_SHOWN}`),
+    ]
+      .map(paneView)
+      .concat(herdr.guests.panes)
+      .sort(byUrgency);
+
+  const findPane = (id: string): PaneRow => {
+    if (id.startsWith(HERDR_PREFIX)) {
+      throw new ColibriError("NOT_FOUND", `An agent in herdr has no task. For its screen: colibri pane read ${id}`);
+    }
+    const task = findTask(ledger, id);
+    const pane = paneOfTask(ledger, task.no);
+    if (!pane) throw new ColibriError("NOT_FOUND", `No agent has worked on task ${task.id}; it is ${task.status}.`);
+    return pane;
+  };
+
+  const summarise = (id: string): Session => {
+    const pane = findPane(id);
+    return {
+      pane: paneView(pane),
+      prompt: promptOf(ledger, pane),
+      tools: JSON.parse(pane.tools),
+      filesChanged: workOf(pane).changes?.paths ?? [],
+      lastMessage: pane.last_message ?? undefined,
+    };
+  };
+
+  return {
+    start() {
+      stalls.start();
+      herdr.configure();
+      tasks.config.onChange(() => herdr.configure());
+    },
+    stop() {
+      stalls.stop();
+      herdr.stop();
+    },
+    handlers: {
+      snapshot: { read: () => ({ panes: snapshot(), seq: ledger.head.seq, herdr: herdr.standing }) },
+      "session.get": { read: ({ id }) => ({ session: summarise(id) }) },
+      "pane.read": { read: async ({ id, lines }) => ({ text: await herdr.read(id, lines) }) },
+      "pane.send": {
+        async prepare({ id, ...input }, caller) {
+          await herdr.send(id, input);
+          return (tx) => {
+            tx.emit("pane.sent", { id, by: caller.name });
+            return {};
+          };
+        },
+      },
+      "pane.open": {
+        async read({ id }) {
+          const pane = findPane(id);
+          if (isFinished(pane.status)) {
+            throw new ColibriError(
+              "CONFLICT",
+              `Task ${pane.id} is ${pane.status}. To read it: colibri logs ${pane.id}`,
+            );
+          }
+          return { paneId: await herdr.open(paneView(pane)) };
+        },
+      },
+      "pane.dismiss": {
+        write(tx, { id }) {
+          const task = findTask(tx, id);
+          if (task.status !== "failed") {
+            throw new ColibriError(
+              "CONFLICT",
+              `Task ${task.id} is ${task.status}, and only a failure can be dismissed.`,
+            );
+          }
+          tx.run("UPDATE panes SET dismissed = 1 WHERE task = ?", task.no);
+          announcePane(tx, task.no);
+          return {};
+        },
+      },
+    },
+  };
+}

@@ -1,0 +1,104 @@
+import type { Tx } from "../../ground/ledger/ledger.ts";
+import type { Reader } from "../../ground/ledger/sql.ts";
+import { ColibriError } from "../../ground/protocol/errors.ts";
+import type { Firing, Job, Schedule, Timing } from "../../ground/protocol/methods/schedules.ts";
+
+/** How many firings each schedule keeps. The event log has them all. */
+const FIRINGS_KEPT = 1000;
+
+export interface ScheduleRow {
+  no: number;
+  name: string;
+  timing: string;
+  job: string;
+  missed: Schedule["missed"];
+  grace_ms: number;
+  overlap: Schedule["overlap"];
+  paused: number;
+  next_at: number | null;
+  planned_at: number;
+  restored_at: number;
+  deferred_at: number | null;
+  last_task: number | null;
+}
+
+interface FiringRow extends Omit<Firing, "taskId" | "detail"> {
+  taskId: string | null;
+  detail: string | null;
+}
+
+const FIRINGS = `SELECT name AS schedule, due_at AS dueAt, at, outcome, count, task AS taskId, detail
+  FROM firings JOIN schedules ON schedules.no = firings.schedule`;
+
+export const timingOf = (schedule: ScheduleRow): Timing => JSON.parse(schedule.timing);
+export const jobOf = (schedule: ScheduleRow): Job => JSON.parse(schedule.job);
+
+export function findSchedule(reader: Reader, name: string): ScheduleRow {
+  const schedule = reader.get<ScheduleRow>("SELECT * FROM schedules WHERE name = ?", name.normalize());
+  if (!schedule) throw new ColibriError("NOT_FOUND", `No schedule is named ${name}. See: colibri schedule list`);
+  return schedule;
+}
+
+const firingView = (row: FiringRow): Firing => ({
+  ...row,
+  taskId: row.taskId ?? undefined,
+  detail: row.detail ?? undefined,
+});
+
+export function firingsOf(reader: Reader, schedule: ScheduleRow, limit: number): Firing[] {
+  const newest = `${FIRINGS} WHERE firings.schedule = ? ORDER BY firings.no DESC LIMIT ?`;
+  return reader.all<FiringRow>(newest, schedule.no, limit).map(firingView);
+}
+
+/** The times at which some schedule was due and submitted nothing, newest first. */
+export function firingsNotRun(reader: Reader, since: number, limit: number): Firing[] {
+  const newest = `${FIRINGS} WHERE outcome != 'submitted' AND at >= ? ORDER BY at DESC LIMIT ?`;
+  return reader.all<FiringRow>(newest, since, limit).map(firingView);
+}
+
+export function scheduleView(reader: Reader, schedule: ScheduleRow): Schedule {
+  return {
+    name: schedule.name,
+    timing: timingOf(schedule),
+    job: jobOf(schedule),
+    missed: schedule.missed,
+    graceMs: schedule.grace_ms,
+    overlap: schedule.overlap,
+    paused: schedule.paused === 1,
+    nextAt: schedule.next_at ?? undefined,
+    last: firingsOf(reader, schedule, 1)[0],
+  };
+}
+
+export function planNext(tx: Tx, schedule: ScheduleRow, next: number | undefined): void {
+  tx.run("UPDATE schedules SET next_at = ?, planned_at = ? WHERE no = ?", next ?? null, tx.now, schedule.no);
+}
+
+/** For a restored ledger, which does not know what has run since it was saved. */
+export function missTimesUntilNow(tx: Tx): void {
+  tx.run("UPDATE schedules SET restored_at = ?, deferred_at = NULL", tx.now);
+}
+
+export function recordFiring(
+  tx: Tx,
+  schedule: ScheduleRow,
+  result: Pick<Firing, "dueAt" | "outcome" | "taskId" | "detail"> & { count?: number },
+): void {
+  const firing: Firing = { schedule: schedule.name, at: tx.now, count: 1, ...result };
+  tx.run(
+    "INSERT INTO firings (schedule, due_at, at, outcome, count, task, detail) VALUES (?, ?, ?, ?, ?, ?, ?)",
+    schedule.no,
+    firing.dueAt,
+    firing.at,
+    firing.outcome,
+    firing.count,
+    firing.taskId ?? null,
+    firing.detail ?? null,
+  );
+  tx.run(
+    `DELETE FROM firings WHERE schedule = ?1
+       AND no <= (SELECT no FROM firings WHERE schedule = ?1 ORDER BY no DESC LIMIT 1 OFFSET ${FIRINGS_KEPT})`,
+    schedule.no,
+  );
+  tx.emit("schedule.fired", { firing });
+}

@@ -1,0 +1,49 @@
+import { matcherFor } from "../../ground/protocol/matching.ts";
+import type { ParsedParams, Result } from "../../ground/protocol/methods.ts";
+import { type TaskRow, taskByNo } from "./row.ts";
+import type { Tasks } from "./tasks.ts";
+import { listedViewOf } from "./view.ts";
+
+const DEFAULT_LIMIT = 50;
+/** How many tasks a search reads before other work gets a turn. */
+const SEARCH_STRIDE = 2000;
+
+const cursorOf = (cursor: string | undefined): number => Number(cursor ?? Number.MAX_SAFE_INTEGER);
+
+/** `rows` holds one more than the limit when there is another page. */
+function pageOf(tasks: Tasks, rows: TaskRow[], limit: number): Result<"task.list"> {
+  const page = rows.slice(0, limit);
+  return {
+    tasks: page.map((row) => listedViewOf(tasks, row)),
+    next: rows.length > limit ? String(page.at(-1)?.no) : undefined,
+  };
+}
+
+export function listTasks(tasks: Tasks, params: ParsedParams<"task.list">): Result<"task.list"> {
+  const { status, limit = DEFAULT_LIMIT } = params;
+  const rows = tasks.ledger.all<TaskRow>(
+    `SELECT * FROM tasks WHERE no < $before ${status ? "AND status = $status" : ""} ORDER BY no DESC LIMIT $limit`,
+    { before: cursorOf(params.cursor), status, limit: limit + 1 },
+  );
+  return pageOf(tasks, rows, limit);
+}
+
+/** Reads newest first until the page is full. It keeps no index, which would slow every task down to serve a few. */
+export async function searchTasks(tasks: Tasks, params: ParsedParams<"task.search">): Promise<Result<"task.search">> {
+  const { status, limit = DEFAULT_LIMIT } = params;
+  const matches = matcherFor(params.query);
+  const found: TaskRow[] = [];
+  for (let before = cursorOf(params.cursor); ; await new Promise(setImmediate)) {
+    const rows = tasks.ledger.all<{ no: number; text: string }>(
+      `SELECT no, concat_ws(' ', id, title, text) AS text FROM tasks LEFT JOIN task_descriptions ON task = no
+       WHERE no < $before ${status ? "AND status = $status" : ""} ORDER BY no DESC LIMIT ${SEARCH_STRIDE}`,
+      { before, status },
+    );
+    for (const { no, text } of rows) {
+      if (matches(text)) found.push(taskByNo(tasks.ledger, no));
+      if (found.length > limit) return pageOf(tasks, found, limit);
+      before = no;
+    }
+    if (rows.length < SEARCH_STRIDE) return pageOf(tasks, found, limit);
+  }
+}

@@ -1,0 +1,28 @@
+import type { Tx } from "../../ground/ledger/ledger.ts";
+import type { Reader } from "../../ground/ledger/sql.ts";
+import type { AttemptEvent } from "../../ground/protocol/attempt-event.ts";
+import type { Orders } from "../../ground/protocol/methods/attempts.ts";
+import type { AttemptRow } from "./attempt-row.ts";
+import type { TaskRow } from "./row.ts";
+import type { Tasks } from "./tasks.ts";
+
+const SIGNS_OF_RECEIPT = new Set<AttemptEvent["type"]>(["message", "tool_start", "idle", "checked"]);
+
+/** Leaves text for a task's agent: now if it is running, and otherwise when its next attempt starts. */
+export function leaveMessage(tasks: Tasks, tx: Tx, task: TaskRow, text: string): void {
+  tx.afterCommit(() => tasks.activity.notify(task.no));
+  tx.run("INSERT INTO messages (task, text) VALUES (?, ?)", task.no, text);
+}
+
+export function pendingMessages(reader: Reader, task: number, after = 0): Orders["messages"] {
+  return reader.all("SELECT no, text FROM messages WHERE task = ? AND no > ? ORDER BY no", task, after);
+}
+
+/** A message is kept until the agent shows that it got it, so one that a crash swallows is handed over again. */
+export function trackDelivery(tx: Tx, attempt: AttemptRow, event: AttemptEvent): void {
+  if (event.type === "prompt") {
+    tx.run("UPDATE messages SET handed_by = ? WHERE task = ? AND no <= ?", attempt.id, attempt.task, event.upTo);
+  } else if (SIGNS_OF_RECEIPT.has(event.type) || (event.type === "ended" && event.outcome.kind === "done")) {
+    tx.run("DELETE FROM messages WHERE task = ? AND handed_by = ?", attempt.task, attempt.id);
+  }
+}

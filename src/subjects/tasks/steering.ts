@@ -1,0 +1,105 @@
+import type { Tx } from "../../ground/ledger/ledger.ts";
+import { ColibriError } from "../../ground/protocol/errors.ts";
+import { isFinished } from "../../ground/protocol/statuses.ts";
+import { type AttemptRow, attemptById } from "./attempt-row.ts";
+import { leaveMessage } from "./messages.ts";
+import { move, requeue } from "./move.ts";
+import { findTask, laneOf, type TaskRow } from "./row.ts";
+import type { State, Why } from "./states.ts";
+import { childrenOf } from "./subtasks.ts";
+import type { Tasks } from "./tasks.ts";
+
+/** Reasons for waiting that a reply from the operator answers. */
+export const ANSWERED_BY_REPLY = new Set(["question", "denied", "loop", "stalled"]);
+
+export function stopOrderOf(attempt: AttemptRow): State | undefined {
+  return attempt.stop === null ? undefined : JSON.parse(attempt.stop);
+}
+
+/**
+ * Takes a task to `state`. With a live attempt it gets there only once that has stopped and its work is saved, so
+ * the status never runs ahead of the truth. An order that ends the task is not replaced by one that would not.
+ */
+export function stopInto(tasks: Tasks, tx: Tx, task: TaskRow, state: State): void {
+  if (task.live_attempt === null) {
+    if (state.status !== "queued") move(tasks, tx, task, state);
+    else if (task.status !== "queued") requeue(tasks, tx, task);
+    return;
+  }
+  const earlier = stopOrderOf(attemptById(tx, task.live_attempt));
+  if (earlier && isFinished(earlier.status) && state.status !== "cancelled") return;
+  tx.run("UPDATE attempts SET stop = ? WHERE id = ?", JSON.stringify(state), task.live_attempt);
+  tx.afterCommit(() => tasks.activity.notify(task.no));
+}
+
+/** Saves the task's work, ends its process and frees its slot. It uses up no attempt. */
+export function park(tasks: Tasks, tx: Tx, task: TaskRow, why: Why & { dueAt?: number }): void {
+  if (!isFinished(task.status)) stopInto(tasks, tx, task, { status: "waiting", ...why });
+}
+
+/** Shows a running task as waiting while its process stays up, as for an approval that may come soon. */
+export function hold(tasks: Tasks, tx: Tx, task: TaskRow, why: Why): void {
+  if (task.live_attempt !== null) move(tasks, tx, task, { status: "waiting", ...why });
+}
+
+/** Undoes `park` or `hold`, if it was for this reason, whether or not the task has finished stopping. */
+export function resume(tasks: Tasks, tx: Tx, task: TaskRow, reason: string): void {
+  const order = task.live_attempt === null ? undefined : stopOrderOf(attemptById(tx, task.live_attempt));
+  if (order?.status === "waiting" && order.reason === reason) stopInto(tasks, tx, task, { status: "queued" });
+  if (task.status !== "waiting" || task.reason !== reason) return;
+  if (task.live_attempt === null) requeue(tasks, tx, task);
+  else move(tasks, tx, task, { status: "started" });
+}
+
+/** Tasks that wait for this reason, or will once they have stopped. */
+export function waitingFor(tx: Tx, reason: string): TaskRow[] {
+  return tx.all(
+    `SELECT * FROM tasks WHERE status = 'waiting' AND reason = ?1
+     UNION
+     SELECT tasks.* FROM attempts JOIN tasks ON no = task WHERE ended_at IS NULL AND stop ->> 'reason' = ?1`,
+    reason,
+  );
+}
+
+export function cancel(tasks: Tasks, tx: Tx, task: TaskRow): void {
+  if (task.status === "cancelled") return;
+  if (isFinished(task.status)) throw new ColibriError("CONFLICT", `Task ${task.id} is already ${task.status}.`);
+  stopInto(tasks, tx, task, { status: "cancelled" });
+  for (const child of childrenOf(tx, task)) {
+    if (!isFinished(child.status)) cancel(tasks, tx, findTask(tx, child.id));
+  }
+}
+
+/** Queues a task with its full allowance of attempts again. */
+function reopen(tasks: Tasks, tx: Tx, task: TaskRow): void {
+  task.failures = 0;
+  tx.run("UPDATE tasks SET failures = 0 WHERE no = ?", task.no);
+  requeue(tasks, tx, task);
+}
+
+export function retry(tasks: Tasks, tx: Tx, task: TaskRow): void {
+  const atRest = task.status === "failed" || task.status === "cancelled" || task.status === "waiting";
+  if (!atRest || task.live_attempt !== null) {
+    const hint = task.status === "done" ? ` To ask for changes: colibri reply ${task.id} TEXT` : "";
+    throw new ColibriError("CONFLICT", `Task ${task.id} is ${task.status}, and there is nothing to retry.${hint}`);
+  }
+  reopen(tasks, tx, task);
+}
+
+/** Parks a task on its agent's question, until a reply answers it. */
+export function ask(tasks: Tasks, tx: Tx, task: TaskRow, question: string): void {
+  if (laneOf(task).by !== "agent") throw new ColibriError("FORBIDDEN", "Only an agent can be given an answer.");
+  park(tasks, tx, task, { reason: "question", detail: question });
+}
+
+export function reply(tasks: Tasks, tx: Tx, task: TaskRow, text: string): void {
+  if (laneOf(task).by !== "agent") throw new ColibriError("CONFLICT", `Task ${task.id} has no agent to reply to.`);
+  if (!tasks.hooks.replies.some((takeOver) => takeOver(tx, task, text))) deliverReply(tasks, tx, task, text);
+}
+
+/** Gives text to a task's agent, and sets the task going again if it had finished or was waiting for an answer. */
+export function deliverReply(tasks: Tasks, tx: Tx, task: TaskRow, text: string): void {
+  leaveMessage(tasks, tx, task, text);
+  if (isFinished(task.status)) reopen(tasks, tx, task);
+  else for (const reason of ANSWERED_BY_REPLY) resume(tasks, tx, task, reason);
+}

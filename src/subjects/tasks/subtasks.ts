@@ -1,0 +1,108 @@
+import type { Tx } from "../../ground/ledger/ledger.ts";
+import type { Reader } from "../../ground/ledger/sql.ts";
+import type { Caller } from "../../ground/protocol/caller.ts";
+import { clipEnd } from "../../ground/protocol/clip.ts";
+import { ColibriError } from "../../ground/protocol/errors.ts";
+import type { ParsedParams } from "../../ground/protocol/methods.ts";
+import { isFinished } from "../../ground/protocol/statuses.ts";
+import type { Task } from "../../ground/protocol/task.ts";
+import { formatStatus } from "../../ground/protocol/wording.ts";
+import { taskOfCaller } from "./attempt-row.ts";
+import { leaveMessage } from "./messages.ts";
+import { requeue, updateWork } from "./move.ts";
+import { findTask, laneOf, requestOf, type TaskRow, workOf } from "./row.ts";
+import type { State } from "./states.ts";
+import { submit } from "./submit.ts";
+import type { Tasks } from "./tasks.ts";
+import { viewOf } from "./view.ts";
+
+export const AWAITING_SUBTASKS: State = { status: "waiting", reason: "subtasks", detail: "Waits for its subtasks." };
+
+export function childrenOf(reader: Reader, task: TaskRow): TaskRow[] {
+  return reader.all("SELECT * FROM tasks WHERE parent = ? ORDER BY no", task.id);
+}
+
+/** The subtasks whose results the task has not been given yet. */
+export function uncollected(reader: Reader, task: TaskRow): TaskRow[] {
+  const { collected = 0 } = workOf(task);
+  return childrenOf(reader, task).filter(({ no }) => no > collected);
+}
+
+function checkCaps(tasks: Tasks, tx: Tx, parent: TaskRow): void {
+  const { subtask_depth, subtasks } = tasks.config.current.limits;
+  let root = parent;
+  let depth = 1;
+  for (; root.parent !== null; depth++) root = findTask(tx, root.parent);
+  const size = (task: TaskRow): number => childrenOf(tx, task).reduce((sum, child) => sum + 1 + size(child), 0);
+  const cap =
+    depth > subtask_depth
+      ? `${subtask_depth} levels of subtasks`
+      : size(root) >= subtasks && `${subtasks} subtasks in all`;
+  if (cap) throw new ColibriError("LIMIT_EXCEEDED", `A task may have at most ${cap}. Do this part yourself.`);
+}
+
+/** A subtask has its parent's repository and base, and spends from its parent's budget. */
+export function createSubtask(tasks: Tasks, tx: Tx, params: ParsedParams<"subtask.create">, caller: Caller): Task {
+  const parent = taskOfCaller(tx, caller);
+  const { by, repo, agent, capabilities } = laneOf(parent);
+  if (by !== "agent") throw new ColibriError("FORBIDDEN", "Only an agent can add subtasks.");
+  const { title, description, budgetUsd } = params;
+  // The same request again, as after a restart of the daemon, gives the same subtask.
+  const key = `subtask:${parent.id}:${Bun.SHA256.hash(JSON.stringify(params), "hex")}`;
+  if (!childrenOf(tx, parent).some((child) => child.key === key)) checkCaps(tasks, tx, parent);
+  const { base, author } = requestOf(parent);
+  const lane = { by, repo, ...(params.capabilities ? { capabilities: params.capabilities } : { agent, capabilities }) };
+  const request = { base, author, budgetUsd };
+  return submit(
+    tasks,
+    tx,
+    { kind: "run", title, description, key, priority: parent.priority, parent: parent.id, lane, request },
+    caller,
+  ).task;
+}
+
+/** Wakes a task whose subtasks have all finished, with their results in a message and their work to merge. */
+function collect(tasks: Tasks, tx: Tx, parent: TaskRow): void {
+  if (parent.status !== "waiting" || parent.reason !== "subtasks") return;
+  const children = uncollected(tx, parent);
+  if (!children.every(({ status }) => isFinished(status))) return;
+  const views = children.map((child) => viewOf(tasks, child));
+  const heads = views.flatMap(({ status, head }) => (status === "done" && head ? [head] : []));
+  const lines = views.map(
+    (view) =>
+      `- ${view.id} ${JSON.stringify(view.title)}: ${formatStatus(view)} ${JSON.stringify(view.detail ?? lastWords(tx, view))}`,
+  );
+  const merged = heads.length > 0 ? "The work of those that are done has been merged into your branch. " : "";
+  leaveMessage(
+    tasks,
+    tx,
+    parent,
+    `Your subtasks have finished:\n${lines.join("\n")}\n${merged}Carry on with your task.`,
+  );
+  const { merge = [], collected } = workOf(parent);
+  updateWork(tx, parent, { merge: [...merge, ...heads], collected: children.at(-1)?.no ?? collected });
+  requeue(tasks, tx, parent);
+}
+
+function lastWords(reader: Reader, { id }: Task): string {
+  const last = `SELECT event ->> 'text' AS text FROM transcript WHERE task = (SELECT no FROM tasks WHERE id = ?)
+    AND event ->> 'type' = 'message' ORDER BY no DESC LIMIT 1`;
+  return clipEnd(reader.get<{ text: string }>(last, id)?.text ?? "", 2000);
+}
+
+export function followSubtasks(tasks: Tasks): void {
+  tasks.hooks.changed.push((tx, task) => {
+    const waiting = task.reason === "subtasks" ? task.id : isFinished(task.status) && task.parent;
+    // In a change of its own, so that every hook has seen this one first.
+    if (waiting)
+      tx.afterCommit(() =>
+        tasks.ledger.writeLater("collect subtasks", (next) => collect(tasks, next, findTask(next, waiting))),
+      );
+  });
+}
+
+/** Makes up for a collection that a crash came before. */
+export function collectAll(tasks: Tasks, tx: Tx): void {
+  for (const task of tx.all<TaskRow>("SELECT * FROM tasks WHERE status = 'waiting' AND reason = 'subtasks'"))
+    collect(tasks, tx, task);
+}

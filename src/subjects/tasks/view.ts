@@ -1,0 +1,101 @@
+import { repoConfig } from "../../ground/config/repo-config.ts";
+import { taskDirectory } from "../../ground/host/task-directory.ts";
+import { toUsd } from "../../ground/protocol/money.ts";
+import type { Task, TaskDetail } from "../../ground/protocol/task.ts";
+import { route } from "../dispatch/routing.ts";
+import { lastLanding } from "../work/landing/row.ts";
+import { currentLoad } from "./attempt-row.ts";
+import { descriptionOf, type Lane, laneOf, requestOf, type TaskRow, type Work, workOf } from "./row.ts";
+import type { Why } from "./states.ts";
+import type { Tasks } from "./tasks.ts";
+
+const UNCLAIMED: Why = { reason: "unclaimed", detail: "On the board until a worker claims it." };
+
+export function costOf(task: Pick<TaskRow, "cost_nanos" | "unpriced">): number | null {
+  return task.unpriced ? null : toUsd(task.cost_nanos);
+}
+
+export function maxAttemptsOf(tasks: Tasks, task: TaskRow): number {
+  return requestOf(task).maxAttempts ?? tasks.config.current.max_attempts;
+}
+
+export function verifyOf(tasks: Tasks, task: TaskRow): string | undefined {
+  return requestOf(task).verify ?? repoConfig(tasks.config.current, laneOf(task).repo)?.verify;
+}
+
+/** Worked out when asked, so that a change of config or load needs no write to each queued task. */
+function whyQueued(tasks: Tasks, lane: Lane): Why | undefined {
+  if (lane.by === "worker") return UNCLAIMED;
+  const routed = route(tasks, lane, currentLoad(tasks.ledger));
+  return "reason" in routed ? routed : undefined;
+}
+
+function resultOf(task: TaskRow, lane: Lane, work: Work): Task["result"] {
+  if (task.status !== "done" || task.kind === "board") return undefined;
+  if (lane.repo !== undefined && !work.changes?.files) return "no_changes";
+  return work.check?.exitCode === 0 ? "checked" : "unchecked";
+}
+
+export function viewOf(tasks: Tasks, task: TaskRow): Task {
+  const lane = laneOf(task);
+  const work = workOf(task);
+  const why = (task.status === "queued" && whyQueued(tasks, lane)) || task;
+  return {
+    id: task.id,
+    title: task.title,
+    kind: task.kind,
+    status: task.status,
+    reason: why.reason ?? undefined,
+    detail: why.detail ?? undefined,
+    priority: task.priority,
+    capabilities: lane.capabilities,
+    agent: task.agent ?? lane.agent,
+    worker: task.worker ?? undefined,
+    parent: task.parent ?? undefined,
+    attempts: task.attempts,
+    costUsd: costOf(task),
+    repo: lane.repo,
+    base: lane.repo && (work.base ?? requestOf(task).base),
+    branch: work.branch,
+    head: work.head,
+    exitCode: work.exitCode,
+    result: resultOf(task, lane, work),
+    changes: work.changes,
+    createdAt: task.created_at,
+    updatedAt: task.updated_at,
+  };
+}
+
+/** A task with its ties to others. They cost a look-up each, which events do without. */
+export function listedViewOf(tasks: Tasks, task: TaskRow): Task {
+  const { ledger } = tasks;
+  const needed = "SELECT id, status FROM dependencies CROSS JOIN tasks ON no = needs WHERE task = ?";
+  const dependsOn = ledger.all<TaskDetail["dependsOn"][number]>(needed, task.no);
+  const view = viewOf(tasks, task);
+  const landing = view.status === "done" && view.head ? lastLanding(ledger, task) : undefined;
+  if (dependsOn.length > 0) view.dependsOn = dependsOn;
+  if (landing) view.landing = { state: landing.state, target: landing.target, detail: landing.detail ?? undefined };
+  return view;
+}
+
+export function detailOf(tasks: Tasks, task: TaskRow): TaskDetail {
+  const { ledger, paths } = tasks;
+  const { command, budgetUsd } = requestOf(task);
+  const last = ledger.get<{ confinement: string | null }>(
+    "SELECT confinement FROM attempts WHERE task = ? ORDER BY number DESC LIMIT 1",
+    task.no,
+  );
+  return {
+    dependsOn: [],
+    ...listedViewOf(tasks, task),
+    description: descriptionOf(ledger, task),
+    key: task.key ?? undefined,
+    command,
+    verify: verifyOf(tasks, task),
+    check: workOf(task).check,
+    budgetUsd,
+    maxAttempts: maxAttemptsOf(tasks, task),
+    workspace: last && taskDirectory(paths.state, task.id).workspace,
+    confinement: last?.confinement ?? undefined,
+  };
+}

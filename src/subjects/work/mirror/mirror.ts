@@ -1,0 +1,73 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { Paths } from "../../../ground/config/paths.ts";
+import { askGit, git } from "../../../ground/host/git.ts";
+import { Turns } from "../../../ground/host/turns.ts";
+
+/** Git syncs packs by default, but not loose objects or refs. Saved work must outlast a power cut. */
+export const DURABLE = ["-c", "core.fsync=committed,reference"];
+
+/** Far longer than it takes for the task that a commit was pinned for to reach the ledger. */
+const PIN_GRACE_MS = 3_600_000;
+
+/** By commit, when it was last pinned, oldest first. */
+const pinnedAt = new Map<string, number>();
+const turns = new Turns();
+
+/** Colibri's own bare copy of what tasks need from a checkout: their pinned bases and their saved work. */
+export function mirrorOf(paths: Paths, source: string): string {
+  return join(
+    paths.state,
+    "mirrors",
+    `${basename(source).replace(/[^\w-]/g, "_")}-${Bun.SHA256.hash(source, "hex").slice(0, 12)}.git`,
+  );
+}
+
+/** Runs `action` after those already asked for on this mirror. Two git writers would trip over each other's locks. */
+export function withMirror<Value>(mirror: string, action: () => Promise<Value>): Promise<Value> {
+  return turns.take(action, mirror);
+}
+
+export const hasCommit = async (repository: string, commit: string): Promise<boolean> =>
+  (await askGit(repository, ["cat-file", "-e", `${commit}^{commit}`])) !== undefined;
+
+export async function contains(repository: string, tip: string, commit: string): Promise<boolean> {
+  return (await askGit(repository, ["merge-base", "--is-ancestor", commit, tip])) !== undefined;
+}
+
+export const isJustPinned = (commit: string): boolean =>
+  performance.now() - (pinnedAt.get(commit) ?? -Infinity) < PIN_GRACE_MS;
+
+/** Keeps a commit from being pruned while the task that needs it is on its way to the ledger. */
+export function notePin(commit: string): void {
+  pinnedAt.delete(commit);
+  pinnedAt.set(commit, performance.now());
+  for (const older of pinnedAt.keys()) {
+    if (isJustPinned(older)) break;
+    pinnedAt.delete(older);
+  }
+}
+
+/** Copies a commit and its history into the mirror, where no rebase or prune in the checkout can take it away. */
+export function pinCommit(mirror: string, source: string, commit: string): Promise<void> {
+  const ref = `refs/bases/${commit}`;
+  notePin(commit);
+  return withMirror(mirror, async () => {
+    if (!existsSync(join(mirror, "objects"))) {
+      mkdirSync(mirror, { recursive: true });
+      const format = commit.length === 40 ? "sha1" : "sha256";
+      await git(mirror, ["init", "--quiet", "--bare", "--template=", `--object-format=${format}`]);
+    } else if (await askGit(mirror, ["rev-parse", "--quiet", "--verify", ref])) {
+      return;
+    }
+    await fetchCommit(mirror, source, commit, ["--update-shallow"]);
+    await git(mirror, [...DURABLE, "update-ref", ref, commit]);
+  });
+}
+
+/** Brings over a commit's objects, and changes no ref. */
+export async function fetchCommit(into: string, from: string, commit: string, flags: string[] = []): Promise<void> {
+  const local = ["-c", "protocol.version=2", "-c", "protocol.file.allow=always"];
+  const bare = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
+  await git(into, [...DURABLE, ...local, "fetch", ...bare, ...flags, "--", from, commit]);
+}

@@ -1,0 +1,50 @@
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { askGit, git } from "../../../ground/host/git.ts";
+import { shellWord } from "../../../ground/host/shell-quoting.ts";
+import { ColibriError } from "../../../ground/protocol/errors.ts";
+import { type Gitlink, gitlinksIn } from "../../../ground/protocol/gitlinks.ts";
+import { hasCommit, pinCommit } from "./mirror.ts";
+
+async function submodulesOf(mirror: string, commit: string): Promise<Gitlink[]> {
+  if ((await askGit(mirror, ["cat-file", "-e", `${commit}:.gitmodules`])) === undefined) return [];
+  return gitlinksIn(await git(mirror, ["ls-tree", "-r", "-d", "-z", commit]));
+}
+
+/**
+ * Copies the submodules of a pinned commit, at any depth, from the user's checkout into the same mirror. No address in
+ * `.gitmodules` is ever used. Gives the paths of those that the checkout has left empty, as a workspace then does.
+ */
+export async function pinSubmodules(mirror: string, checkout: string, pinned: string): Promise<string[]> {
+  const empty: string[] = [];
+  for (const { path, commit } of await submodulesOf(mirror, pinned)) {
+    const source = join(checkout, path);
+    // A link in its place could lead to any repository of the user's.
+    if (!existsSync(join(source, ".git")) || realpathSync(source) !== source) {
+      empty.push(path);
+      continue;
+    }
+    await pinCommit(mirror, source, commit).catch(async (error: unknown) => {
+      if (await hasCommit(source, commit)) throw error;
+      const fix = `git -C ${shellWord(source)} fetch origin ${commit}`;
+      throw new ColibriError("INVALID_REPO", `The submodule ${source} lacks the commit that is needed. Run: ${fix}`);
+    });
+    empty.push(...(await pinSubmodules(mirror, source, commit)).map((inner) => join(path, inner)));
+  }
+  return empty;
+}
+
+/** These commits, and those of their submodules, as far as the mirror has them. */
+export async function withSubmodules(mirror: string, commits: Iterable<string>): Promise<string[]> {
+  const all = new Set(commits);
+  for (const outer of all) {
+    for (const { commit } of await submodulesOf(mirror, outer)) {
+      if (!all.has(commit) && (await hasCommit(mirror, commit))) all.add(commit);
+    }
+  }
+  return [...all];
+}
+
+export async function movesSubmodules(mirror: string, from: string, to: string): Promise<boolean> {
+  return !Bun.deepEquals(await submodulesOf(mirror, from), await submodulesOf(mirror, to));
+}
