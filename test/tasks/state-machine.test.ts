@@ -1,21 +1,20 @@
 import { expect, test } from "bun:test";
-import { join } from "node:path";
 import * as fc from "fast-check";
-import { ConfigStore } from "../../src/ground/config/store.ts";
 import { verifyChain } from "../../src/ground/ledger/audit.ts";
 import { Ledger } from "../../src/ground/ledger/ledger.ts";
+import { boardDraft } from "../../src/subjects/board/drafts.ts";
 import { claim } from "../../src/subjects/board/leases.ts";
 import { startAttempts } from "../../src/subjects/dispatch/starting.ts";
+import { intakeDraft } from "../../src/subjects/intake/drafts.ts";
 import { currentLoad } from "../../src/subjects/tasks/attempt-row.ts";
 import { countTasks } from "../../src/subjects/tasks/counts.ts";
 import { recordEvent } from "../../src/subjects/tasks/reports.ts";
 import { taskByNo } from "../../src/subjects/tasks/row.ts";
 import { cancel, park, resume, retry } from "../../src/subjects/tasks/steering.ts";
-import { taskSubject } from "../../src/subjects/tasks/subject.ts";
-import { boardDraft, intakeDraft, submit } from "../../src/subjects/tasks/submit.ts";
-import { createTasks } from "../../src/subjects/tasks/tasks.ts";
+import { submit } from "../../src/subjects/tasks/submit.ts";
 import { ManualClock, strictLog } from "../support/in-process.ts";
 import { scratch } from "../support/scratch.ts";
+import { subjectsOn } from "../support/subjects.ts";
 import { until } from "../support/until.ts";
 
 const SLOTS = 2;
@@ -32,11 +31,7 @@ const OUTCOMES = {
 /** The real subject on a real ledger, with no runners: the test reports in their place. */
 function realTasks(home) {
   const clock = new ManualClock();
-  const ledger = new Ledger(":memory:", clock, strictLog);
-  const config = new ConfigStore(join(home, "config.toml"));
-  const tasks = createTasks({ ledger, clock, config, log: strictLog, paths: { state: home } });
-  taskSubject(tasks);
-  return tasks;
+  return subjectsOn(home, new Ledger(":memory:", clock, strictLog), clock).tasks;
 }
 
 /** What the docs promise, written without the subject's code. Statuses carry their reason after a colon. */
@@ -127,7 +122,7 @@ async function play(tasks, model, { verb, pick, flag, outcome }) {
       ...(flag ? { command: ["true"] } : { agent: "test" }),
     });
     model.submit(flag, pick % 2, needs);
-    return onReal((tx, task) => submit(tasks, tx, { ...draft, dependsOn: needs && [task.id] }, { name: "test" }));
+    return onReal((tx, task) => submit(tasks, tx, { ...draft, dependsOn: needs && [task.id] }));
   }
   const endLatest = (tx, task) => {
     // An attempt that has ended reports again too, which must change nothing.
@@ -192,9 +187,9 @@ test("the task state machine agrees with its model after every step", async () =
 test("a lease counts only time awake", async () => {
   const tasks = realTasks(scratch());
   const { ledger, clock } = tasks;
-  await ledger.write((tx) => submit(tasks, tx, boardDraft({ title: "t" }), { name: "test" }));
+  await ledger.write((tx) => submit(tasks, tx, boardDraft(tx, { title: "t" })));
   await ledger.write((tx) => claim(tasks, tx, { worker: "first", leaseSeconds: 10 }));
-  await ledger.write((tx) => submit(tasks, tx, boardDraft({ title: "t" }), { name: "test" }));
+  await ledger.write((tx) => submit(tasks, tx, boardDraft(tx, { title: "t" })));
   await ledger.write((tx) => claim(tasks, tx, { worker: "second", leaseSeconds: 60 }));
   clock.sleep(3_600_000);
   clock.advance(10_000);
@@ -209,7 +204,7 @@ test("a sleep before a lease began does not lengthen it", async () => {
   const tasks = realTasks(scratch());
   const { ledger, clock } = tasks;
   clock.sleep(3_600_000);
-  await ledger.write((tx) => submit(tasks, tx, boardDraft({ title: "t" }), { name: "test" }));
+  await ledger.write((tx) => submit(tasks, tx, boardDraft(tx, { title: "t" })));
   await ledger.write((tx) => claim(tasks, tx, { worker: "first", leaseSeconds: 10 }));
   clock.advance(10_000);
   await until(() => taskByNo(ledger, 1).status === "queued");

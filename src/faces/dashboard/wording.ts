@@ -4,7 +4,7 @@ import type { BudgetStanding } from "../../ground/protocol/methods/cost.ts";
 import type { Approval } from "../../ground/protocol/methods/gate.ts";
 import type { Status } from "../../ground/protocol/methods/system.ts";
 import type { Pane, PaneState } from "../../ground/protocol/pane.ts";
-import { PASSING_WAITS } from "../../ground/protocol/statuses.ts";
+import { passesByItself } from "../../ground/protocol/reasons.ts";
 import type { Task, TaskDetail, TaskStatus } from "../../ground/protocol/task.ts";
 import { formatTokens } from "../../ground/protocol/tokens.ts";
 import { formatChanges, formatCost, formatStatus } from "../../ground/protocol/wording.ts";
@@ -64,8 +64,8 @@ const LANDINGS: Record<string, Phrase> = {
   refused: { text: "not landed", tone: "bad" },
 };
 
-function taskTone({ status, reason = "", result }: Task): Tone {
-  if (status === "waiting" && PASSING_WAITS.has(reason)) return "quiet";
+function taskTone({ status, reason, result }: Task): Tone {
+  if (status === "waiting" && passesByItself(reason)) return "quiet";
   return result === "unchecked" || reason === "no_agent" ? "warning" : STATUS_TONES[status];
 }
 

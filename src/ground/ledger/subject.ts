@@ -16,10 +16,12 @@ export interface Ground {
   log: Log;
 }
 
-/** How a method is served. The three forms differ in what they promise about a connection's order of writes. */
+/** How a method is served. The forms differ in what they promise about a connection's order of writes. */
 export type Handler<Name extends MethodName> =
-  /** Takes no place in the order, so it may wait as long as it likes. */
+  /** Only answers. It takes no place in the order, so it may wait as long as it likes. */
   | { read(params: ParsedParams<Name>, caller: Caller): Result<Name> | Promise<Result<Name>> }
+  /** Has effects, which it orders itself: it takes no place in the order either. */
+  | { act(params: ParsedParams<Name>, caller: Caller): Result<Name> | Promise<Result<Name>> }
   /** Runs inside the next commit. See `Ledger.write` for `repeatable`. */
   | { write(tx: Tx, params: ParsedParams<Name>, caller: Caller): Result<Name>; repeatable?: true }
   /** Does slow work first and then gives its change. The connection's later writes wait for it. */

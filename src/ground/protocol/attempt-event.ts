@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Instant } from "./fields.ts";
+import { REASONS } from "./reasons.ts";
 import { Check } from "./task.ts";
 import { Usage } from "./usage.ts";
 
@@ -7,11 +8,11 @@ export const Outcome = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("done") }),
   z.object({
     kind: z.literal("failed"),
-    reason: z.string(),
+    reason: z.enum(REASONS),
     detail: z.string(),
     passing: z.boolean().optional().describe("The fault may clear by itself, so another try is worth it"),
   }),
-  z.object({ kind: z.literal("parked"), reason: z.string(), detail: z.string() }),
+  z.object({ kind: z.literal("parked"), reason: z.enum(REASONS), detail: z.string() }),
   z.object({ kind: z.literal("stopped") }),
 ]);
 export type Outcome = z.infer<typeof Outcome>;

@@ -1,4 +1,5 @@
 import type { AgentSpec } from "./agent-spec.ts";
+import type { GateSpec } from "./methods/gate.ts";
 
 /** The ref under which a bundle holds the head of the work. */
 export const WORK_REF = "refs/colibri/work";
@@ -23,6 +24,7 @@ export interface AttemptSpec {
   verify?: string;
   /** A failed check will not go back to the agent, so it is worth trying on the base. */
   lastTry: boolean;
+  gate?: GateSpec;
   limits: Limits;
   timeoutMs?: number;
   /** `preferred` runs unconfined on a machine that has no sandbox. */

@@ -1,9 +1,27 @@
 import type { Outcome } from "./attempt-event.ts";
+import type { ExternalMcpEvents } from "./methods/external-mcp.ts";
+import type { GateEvents } from "./methods/gate.ts";
+import type { GatewayEvents } from "./methods/gateway.ts";
+import type { MemoryEvents } from "./methods/memory.ts";
+import type { NodeEvents } from "./methods/nodes.ts";
+import type { OperationEvents } from "./methods/operations.ts";
+import type { PaneEvents } from "./methods/panes.ts";
+import type { ScheduleEvents } from "./methods/schedules.ts";
+import type { DispatchEvents } from "./methods/tasks.ts";
 import type { Pane } from "./pane.ts";
 import type { Task } from "./task.ts";
 
-/** The payload of each event in the log. A file under `methods/` adds its subject's events by declaration merging. */
-export interface EventPayloads {
+/** The payload of each event in the log. */
+export interface EventPayloads
+  extends DispatchEvents,
+    OperationEvents,
+    ExternalMcpEvents,
+    PaneEvents,
+    ScheduleEvents,
+    MemoryEvents,
+    GateEvents,
+    GatewayEvents,
+    NodeEvents {
   "task.changed": { task: Task };
   "attempt.started": { taskId: string; attempt: number; agent: string };
   "attempt.ended": { taskId: string; attempt: number; outcome: Outcome };

@@ -4,6 +4,3 @@ export const TASK_STATUSES = ["queued", "claimed", "started", "waiting", "done",
 export function isFinished(status: (typeof TASK_STATUSES)[number]): boolean {
   return status === "done" || status === "failed" || status === "cancelled";
 }
-
-/** Waits that end without the operator. */
-export const PASSING_WAITS = new Set(["backoff", "dependency", "subtasks", "quota", "outage", "screening"]);

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { filledText, Instant, Name, TaskId, text } from "./fields.ts";
+import { REASONS } from "./reasons.ts";
 import { TASK_STATUSES } from "./statuses.ts";
 
 export const TaskStatus = z.enum(TASK_STATUSES);
@@ -33,7 +34,7 @@ export const Task = z.object({
   title: z.string(),
   kind: TaskKind,
   status: TaskStatus,
-  reason: z.string().optional().describe("A code that says why the task is not running, or why it failed"),
+  reason: z.enum(REASONS).optional().describe("A code that says why the task is not running, or why it failed"),
   detail: z.string().optional().describe("The reason in words, with the next step"),
   priority: z.number(),
   capabilities: z.array(z.string()),

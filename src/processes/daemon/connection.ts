@@ -101,6 +101,7 @@ export class Connection implements Caller, PeerHandler {
     const params = parsed.data as ParsedParams<MethodName>;
 
     if ("read" in handler) return handler.read(params, this);
+    if ("act" in handler) return handler.act(params, this);
     if ("prepare" in handler) return this.writeInTurn(() => handler.prepare(params, this));
     const change: Change<unknown> = (tx) => handler.write(tx, params, this);
     if (this.earlierWrites) return this.writeInTurn(async () => change);

@@ -9,9 +9,11 @@ import type { Ground, Handlers } from "../../ground/ledger/subject.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import { OPERATOR_SCOPES } from "../../ground/protocol/scopes.ts";
 import { type Accept, Gateway, type Pages } from "../../subjects/gateway/gateway.ts";
+import type { Lifecycle } from "../../subjects/tasks/lifecycle.ts";
 import { createTasks } from "../../subjects/tasks/tasks.ts";
 import { probeSandbox, type SandboxProbe } from "../runner/sandboxes/choose.ts";
 import { Connection } from "./connection.ts";
+import { writeLifecycle } from "./lifecycle.ts";
 import { localPlacement } from "./local-placement.ts";
 import { clearStaleSocket, listenOnSocket } from "./socket.ts";
 import { createSubjects } from "./subjects.ts";
@@ -44,15 +46,15 @@ export async function startDaemon(
   await clearStaleSocket(paths.socket);
   const ledger = new Ledger(paths.ledger, clock, log);
   const ground: Ground = { ledger, config, paths, clock, log };
-  const tasks = createTasks(ground);
+  const tasks = createTasks(ground, (): Lifecycle => lifecycle);
 
   const accept: Accept = (peer, identity) => new Connection(ground, handlers, peer, identity);
   const gateway = new Gateway(ground, accept, pages);
-  const { subjects, placements } = createSubjects(tasks, gateway);
-  subjects.push(
-    supervisor(tasks, [localPlacement(paths, sandbox.known), ...placements]),
-    systemSubject(tasks, { subjects, sandbox: sandbox.probe, stop: () => void stop() }),
-  );
+  const { subjects: named, placements } = createSubjects(tasks, gateway);
+  const subjects = Object.values(named);
+  const system = systemSubject(tasks, { subjects, sandbox: sandbox.probe, stop: () => void stop() });
+  subjects.push(supervisor(tasks, [localPlacement(paths, sandbox.known), ...placements]), system);
+  const lifecycle = writeLifecycle(tasks, { ...named, system });
   const handlers: Handlers = Object.assign({}, ...subjects.map((subject) => subject.handlers));
   for (const subject of subjects) await subject.prepare?.();
 

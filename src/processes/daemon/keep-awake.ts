@@ -1,5 +1,5 @@
-import type { Subject } from "../../ground/ledger/subject.ts";
 import { liveAttempts } from "../../subjects/tasks/attempt-row.ts";
+import type { Lifecycle, Reacting } from "../../subjects/tasks/lifecycle.ts";
 import type { Tasks } from "../../subjects/tasks/tasks.ts";
 
 /** Each holds off sleep while `cat` runs, and `cat` ends when its input closes, even if the daemon is killed. */
@@ -12,7 +12,7 @@ const INHIBITORS: Partial<Record<NodeJS.Platform, string[]>> = {
 const SETTLE_MS = 1000;
 
 /** Holds the system's sleep inhibitor while any attempt runs. */
-export function keepAwake({ clock, config, hooks, ledger, log }: Tasks): Subject {
+export function keepAwake({ clock, config, ledger, log }: Tasks): Reacting<"reported"> {
   let inhibitor: Bun.Subprocess<"pipe", "ignore", "pipe"> | undefined;
   let cancelUpdate: (() => void) | undefined;
 
@@ -36,11 +36,12 @@ export function keepAwake({ clock, config, hooks, ledger, log }: Tasks): Subject
     cancelUpdate ??= clock.after(SETTLE_MS, update);
   };
 
-  hooks.reported.push((_tx, _attempt, { type }) => {
+  const reported: Lifecycle["reported"] = (_tx, _attempt, { type }) => {
     if (type === "started" || type === "ended") updateSoon();
-  });
+  };
   config.onChange(updateSoon);
   return {
+    reported,
     handlers: {},
     start: update,
     stop() {

@@ -1,10 +1,10 @@
 import { VERSION } from "../../ground/host/self.ts";
-import type { Subject } from "../../ground/ledger/subject.ts";
 import { ColibriError, messageOf } from "../../ground/protocol/errors.ts";
 import { spendSince } from "../../subjects/cost/totals.ts";
 import { ledgerBytes } from "../../subjects/retention/logs.ts";
 import { currentLoad } from "../../subjects/tasks/attempt-row.ts";
 import { countTasks } from "../../subjects/tasks/counts.ts";
+import type { Lifecycle, Reacting } from "../../subjects/tasks/lifecycle.ts";
 import type { Tasks } from "../../subjects/tasks/tasks.ts";
 
 const CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
@@ -23,13 +23,13 @@ function family(name: string, help: string, samples: Samples): string {
 }
 
 /** Metrics over the socket, and over HTTP when a port is configured. */
-export function metricsSubject(tasks: Tasks): Subject {
+export function metricsSubject(tasks: Tasks): Reacting<"reported"> {
   const { config, ledger, log } = tasks;
   const ended = new Map(["done", "failed", "parked", "stopped"].map((outcome) => [outcome, 0]));
-  tasks.hooks.reported.push((tx, _attempt, event) => {
+  const reported: Lifecycle["reported"] = (tx, _attempt, event) => {
     if (event.type !== "ended") return;
     tx.afterCommit(() => ended.set(event.outcome.kind, (ended.get(event.outcome.kind) ?? 0) + 1));
-  });
+  };
 
   const count = (from: string): number => ledger.get<{ n: number }>(`SELECT count(*) AS n FROM ${from}`)?.n ?? 0;
   const render = (): string => {
@@ -74,6 +74,7 @@ export function metricsSubject(tasks: Tasks): Subject {
   config.onChange(() => Promise.try(listen).catch((error: unknown) => log.error("Metrics are not served", error)));
 
   return {
+    reported,
     prepare: async () => listen(),
     stop: () => server?.stop(true),
     handlers: { "metrics.get": { read: () => ({ text: render() }) } },

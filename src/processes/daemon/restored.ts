@@ -1,12 +1,15 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
-import { setMark } from "../../ground/ledger/marks.ts";
+import { readMark, setMark } from "../../ground/ledger/marks.ts";
+import type { Subject } from "../../ground/ledger/subject.ts";
 import type { AttemptEvent } from "../../ground/protocol/attempt-event.ts";
 import { missTimesUntilNow } from "../../subjects/schedules/row.ts";
 import { liveAttempts } from "../../subjects/tasks/attempt-row.ts";
+import { commandsInLine } from "../../subjects/tasks/queries.ts";
 import { recordEvent } from "../../subjects/tasks/reports.ts";
-import { type TaskRow, taskByNo } from "../../subjects/tasks/row.ts";
+import { taskByNo } from "../../subjects/tasks/row.ts";
 import { park } from "../../subjects/tasks/steering.ts";
 import type { Tasks } from "../../subjects/tasks/tasks.ts";
+import { forgetConversation } from "../../subjects/tasks/updates.ts";
 import { type LandingRow, landingCheckedBy, OPEN, updateLanding } from "../../subjects/work/landing/row.ts";
 
 const LOST: AttemptEvent = {
@@ -20,16 +23,12 @@ const LOST: AttemptEvent = {
  * their runners off. Commands that were still to run may have run since, so they wait for the operator,
  * and nothing else that was pending is repeated either.
  */
-export function takeOverRestored(tasks: Tasks, tx: Tx): void {
+function takeOverRestored(tasks: Tasks, tx: Tx): void {
   // Conversations are in the tasks' directories, which a backup does not hold.
-  tx.run("UPDATE tasks SET conversation = NULL WHERE conversation IS NOT NULL");
+  forgetConversation(tx);
   for (const { id } of liveAttempts(tx)) recordEvent(tasks, tx, id, LOST, tx.now);
-  const commands = tx.all<TaskRow>(
-    `SELECT no, key FROM tasks WHERE lane ->> 'by' = 'command'
-       AND (status = 'queued' OR (status = 'waiting' AND reason != 'approval'))`,
-  );
   const detail = "A backup was restored, and this command may have run since it was made.";
-  for (const command of commands) {
+  for (const command of commandsInLine(tx)) {
     if (!landingCheckedBy(tx, command)) park(tasks, tx, taskByNo(tx, command.no), { reason: "restored", detail });
   }
   missTimesUntilNow(tx);
@@ -38,4 +37,14 @@ export function takeOverRestored(tasks: Tasks, tx: Tx): void {
   }
   setMark(tx, "restored", undefined);
   tx.emit("alert", { topic: "restore", text: "A backup was restored. See: colibri report" });
+}
+
+export function restoreSubject(tasks: Tasks): Subject {
+  const { ledger } = tasks;
+  return {
+    handlers: {},
+    async prepare() {
+      if (readMark(ledger, "restored") !== undefined) await ledger.write((tx) => takeOverRestored(tasks, tx));
+    },
+  };
 }

@@ -91,9 +91,6 @@ export function supervisor(tasks: Tasks, placements: Placement[]): Subject {
     void dispatch();
   };
   tasks.config.onChange(tasks.dispatchSoon);
-  tasks.hooks.changed.push((tx, task) => {
-    if (task.status === "queued" && task.kind !== "board") tx.afterCommit(tasks.dispatchSoon);
-  });
 
   const attach = ({ attempt: id, role }: ParsedParams<"attempt.attach">, caller: Caller): Result<"attempt.attach"> => {
     if (caller.attempt !== undefined && caller.attempt !== id) {
@@ -116,7 +113,7 @@ export function supervisor(tasks: Tasks, placements: Placement[]): Subject {
   };
 
   return {
-    handlers: { "attempt.attach": { read: attach }, "attempt.diff": { read: nextQuestion } },
+    handlers: { "attempt.attach": { act: attach }, "attempt.diff": { read: nextQuestion } },
     start() {
       for (const { id } of liveAttempts(ledger)) ensureRunner(id);
       tasks.dispatchSoon();

@@ -4,6 +4,7 @@ import { verifyChain } from "../../ground/ledger/audit.ts";
 import type { Subject } from "../../ground/ledger/subject.ts";
 import type { Status } from "../../ground/protocol/methods/system.ts";
 import { liveAttempts } from "../../subjects/tasks/attempt-row.ts";
+import type { Reacting } from "../../subjects/tasks/lifecycle.ts";
 import { laneOf, taskByNo } from "../../subjects/tasks/row.ts";
 import type { State } from "../../subjects/tasks/states.ts";
 import { stopInto } from "../../subjects/tasks/steering.ts";
@@ -28,8 +29,10 @@ interface Daemon {
 }
 
 /** The methods that concern the daemon as a whole. */
-export function systemSubject(tasks: Tasks, daemon: Daemon): Subject {
+export function systemSubject(tasks: Tasks, daemon: Daemon): Reacting<"holds"> {
   const { config, ledger, paths } = tasks;
+
+  let stopping = false;
 
   const status = async (): Promise<Status> => {
     const { sandbox, problem } = await daemon.sandbox();
@@ -47,11 +50,7 @@ export function systemSubject(tasks: Tasks, daemon: Daemon): Subject {
   };
 
   const stopAgents = async (signal: AbortSignal): Promise<void> => {
-    const stopping = (): { reason: string; detail: string } => ({
-      reason: "stopping",
-      detail: "The daemon is stopping.",
-    });
-    tasks.hooks.holds.unshift(stopping);
+    stopping = true;
     await ledger.write((tx) => {
       for (const attempt of liveAttempts(tx)) {
         const task = taskByNo(tx, attempt.task);
@@ -64,6 +63,7 @@ export function systemSubject(tasks: Tasks, daemon: Daemon): Subject {
   };
 
   return {
+    holds: () => (stopping ? { reason: "stopping", detail: "The daemon is stopping." } : undefined),
     handlers: {
       status: { read: status },
       "events.subscribe": { read: (params, caller) => subscribe(ledger, params, caller) },
@@ -76,13 +76,13 @@ export function systemSubject(tasks: Tasks, daemon: Daemon): Subject {
         },
       },
       "config.reload": {
-        read() {
+        act() {
           config.reload();
           return {};
         },
       },
       "daemon.stop": {
-        async read({ agents }) {
+        async act({ agents }) {
           // The stop goes ahead even if whoever asked for it leaves.
           if (agents) await stopAgents(new AbortController().signal);
           tasks.clock.after(LAST_REPLY_MS, daemon.stop);

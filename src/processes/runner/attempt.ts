@@ -2,6 +2,7 @@ import type { Link } from "../../ground/client/link.ts";
 import type { AttemptDirectory, TaskDirectory } from "../../ground/host/task-directory.ts";
 import type { AttemptEvent, Outcome } from "../../ground/protocol/attempt-event.ts";
 import type { AttemptSpec } from "../../ground/protocol/attempt-spec.ts";
+import type { Reason } from "../../ground/protocol/reasons.ts";
 import type { Inbox } from "./inbox.ts";
 
 /** The attempt that this runner owns, as each of its parts sees it. */
@@ -36,6 +37,6 @@ export class Ending extends Error {
   }
 }
 
-export function failure(reason: string, detail: string, passing?: boolean): Ending {
+export function failure(reason: Reason, detail: string, passing?: boolean): Ending {
   return new Ending({ kind: "failed", reason, detail, passing });
 }

@@ -1,13 +1,14 @@
-import type { Handlers } from "../../ground/ledger/subject.ts";
+import type { Handlers, Subject } from "../../ground/ledger/subject.ts";
 import type { Task } from "../../ground/protocol/task.ts";
-import { boardDraft, submit } from "../tasks/submit.ts";
+import { submit } from "../tasks/submit.ts";
 import type { Tasks } from "../tasks/tasks.ts";
+import { boardDraft } from "./drafts.ts";
 import { claim, claimMany, transition } from "./leases.ts";
 
 /** The methods of tasks that outside workers take. */
-export function boardHandlers(tasks: Tasks): Handlers {
-  return {
-    "task.create": { write: (tx, params, caller) => submit(tasks, tx, boardDraft(params), caller), repeatable: true },
+export function boardSubject(tasks: Tasks): Subject {
+  const handlers: Handlers = {
+    "task.create": { write: (tx, params) => submit(tasks, tx, boardDraft(tx, params)), repeatable: true },
     "task.claim": { write: (tx, params) => claim(tasks, tx, params), repeatable: true },
     "task.transition": {
       write(tx, params) {
@@ -17,8 +18,8 @@ export function boardHandlers(tasks: Tasks): Handlers {
       repeatable: true,
     },
     "task.createMany": {
-      write: (tx, params, caller) => ({
-        ids: params.tasks.map((task) => submit(tasks, tx, boardDraft(task), caller).task.id),
+      write: (tx, params) => ({
+        ids: params.tasks.map((task) => submit(tasks, tx, boardDraft(tx, task)).task.id),
       }),
     },
     "task.claimMany": { write: (tx, params) => claimMany(tasks, tx, params, params.count) },
@@ -26,4 +27,5 @@ export function boardHandlers(tasks: Tasks): Handlers {
       write: (tx, params) => ({ lease: transition(tasks, tx, params.ids, params).lease }),
     },
   };
+  return { handlers };
 }

@@ -1,12 +1,13 @@
 import { Alarm } from "../../ground/host/clock.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
-import type { Subject } from "../../ground/ledger/subject.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { BudgetStanding } from "../../ground/protocol/methods/cost.ts";
 import { toUsd } from "../../ground/protocol/money.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import { controlOf } from "../dispatch/agent-spec.ts";
+import type { Lifecycle, Reacting } from "../tasks/lifecycle.ts";
 import { findTask, requestOf, taskByNo } from "../tasks/row.ts";
+import { updateRequest } from "../tasks/updates.ts";
 import { viewOf } from "../tasks/view.ts";
 import { admitSoon } from "./admission.ts";
 import { admitAttemptCall, bookUsage } from "./attempt-calls.ts";
@@ -31,9 +32,9 @@ function standingOf(cost: Cost, cap: Cap): BudgetStanding {
   return { name, unit, limit: inUnit(limit), spent: inUnit(spent), state, isDefault };
 }
 
-export function costSubject(cost: Cost): Subject {
+export function costSubject(cost: Cost): Reacting<"holds" | "blocks" | "launching" | "reported" | "changed"> {
   const { tasks } = cost;
-  const { clock, config, hooks, ledger } = tasks;
+  const { clock, config, ledger } = tasks;
 
   const arm = (): void => {
     const now = clock.now();
@@ -54,14 +55,14 @@ export function costSubject(cost: Cost): Subject {
     arm();
   });
 
-  hooks.holds.push((lane, agent) => holdOn(cost, lane, agent));
-  hooks.blockers.push((tx, task) => blockOn(cost, tx, task));
-  hooks.launching.push((tx, task, { agent }) => {
+  const holds: Lifecycle["holds"] = (lane, agent) => holdOn(cost, lane, agent);
+  const blocks: Lifecycle["blocks"] = (tx, task) => blockOn(cost, tx, task);
+  const launching: Lifecycle["launching"] = (tx, task, { agent }) => {
     if (!agent.provider) return;
     agent.model = choiceOf(cost, agent.name, requestOf(task)).model;
     if (pauseOf(tx, agent.provider.name, tx.now)) alarm.ringBy(tx.now + PROBE_PATIENCE_MS + 1);
-  });
-  hooks.reported.push((tx, attempt, event) => {
+  };
+  const reported: Lifecycle["reported"] = (tx, attempt, event) => {
     if (event.type === "usage") {
       bookUsage(cost, tx, attempt, event);
       if (event.fault) tx.afterCommit(arm);
@@ -74,10 +75,10 @@ export function costSubject(cost: Cost): Subject {
       return;
     }
     tx.afterCommit(() => admitSoon(cost));
-  });
-  hooks.changed.push((_tx, task) => {
+  };
+  const changed: Lifecycle["changed"] = (_tx, task) => {
     if (isFinished(task.status) || task.reason === "backoff") cost.strikes.delete(task.no);
-  });
+  };
 
   let { providers } = config.current;
   config.onChange(() => {
@@ -92,6 +93,11 @@ export function costSubject(cost: Cost): Subject {
   });
 
   return {
+    holds,
+    blocks,
+    launching,
+    reported,
+    changed,
     start() {
       ledger.writeLater("take up the budgets", (tx) => {
         abandon(cost, tx, null);
@@ -131,8 +137,7 @@ export function costSubject(cost: Cost): Subject {
           const task = findTask(tx, id);
           const kept = only ? undefined : chosenLimits(cost, task);
           const budget = { budgetUsd: budgetUsd ?? kept?.usd, budgetTokens: budgetTokens ?? kept?.tokens };
-          const request = JSON.stringify({ ...requestOf(task), ...budget });
-          tx.run("UPDATE tasks SET request = ? WHERE no = ?", request, task.no);
+          updateRequest(tx, task, budget);
           reconsider(tx);
           return { task: viewOf(tasks, taskByNo(tx, task.no)) };
         },

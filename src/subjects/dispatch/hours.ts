@@ -1,5 +1,7 @@
 import type { Config } from "../../ground/config/schema.ts";
 import { Alarm } from "../../ground/host/clock.ts";
+import type { Lane } from "../tasks/row.ts";
+import type { Why } from "../tasks/states.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { isAttended } from "./attended.ts";
 
@@ -33,10 +35,10 @@ export function closedHours(
 }
 
 /** Starts nothing outside the operator's hours, unless they have said `resume` since those ended. */
-export function holdOutsideHours(tasks: Tasks): Alarm {
+export function holdOutsideHours(tasks: Tasks): { hold(lane: Lane): Why | undefined; alarm: Alarm } {
   const { clock, config, ledger } = tasks;
   const alarm = new Alarm(clock, () => tasks.dispatchSoon());
-  tasks.hooks.holds.push((lane) => {
+  const hold = (lane: Lane): Why | undefined => {
     const closed = closedHours(config.current, clock.now());
     if (!closed || isAttended(lane) || ledger.get("SELECT 1 FROM last_resume WHERE at >= ?", closed.from))
       return undefined;
@@ -46,6 +48,6 @@ export function holdOutsideHours(tasks: Tasks): Alarm {
       reason: "hours",
       detail: `Nothing starts from ${config.current.run_until} until ${opens}. To start now: colibri resume`,
     };
-  });
-  return alarm;
+  };
+  return { hold, alarm };
 }

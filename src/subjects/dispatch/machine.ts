@@ -22,14 +22,14 @@ function shortage({ config, paths }: Tasks): Why | undefined {
 }
 
 /** Starts nothing while disk or memory is low. The machine is looked at again only while that keeps a task waiting. */
-export function holdWhileShort(tasks: Tasks): Alarm {
+export function holdWhileShort(tasks: Tasks): { hold(): Why | undefined; alarm: Alarm } {
   const { clock, config, ledger } = tasks;
   const alarm = new Alarm(clock, () => tasks.dispatchSoon());
   let reading: { at: number; why?: Why } = { at: -Infinity };
   config.onChange(() => {
     reading.at = -Infinity;
   });
-  tasks.hooks.holds.push(() => {
+  const hold = (): Why | undefined => {
     if (clock.awake() - reading.at > FRESH_MS) {
       const why = shortage(tasks);
       if (why && why.reason !== reading.why?.reason) {
@@ -41,6 +41,6 @@ export function holdWhileShort(tasks: Tasks): Alarm {
     }
     if (reading.why) alarm.ringBy(clock.now() + LOOK_AGAIN_MS);
     return reading.why;
-  });
-  return alarm;
+  };
+  return { hold, alarm };
 }

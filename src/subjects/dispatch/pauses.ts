@@ -1,9 +1,12 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Pause } from "../../ground/protocol/methods/tasks.ts";
-import { attemptById, liveAttempts } from "../tasks/attempt-row.ts";
+import type { TaskStatus } from "../../ground/protocol/task.ts";
+import { liveAttempts } from "../tasks/attempt-row.ts";
 import { isErrand } from "../tasks/errands.ts";
+import type { Lane } from "../tasks/row.ts";
 import { laneOf, type TaskRow, taskByNo, workOf } from "../tasks/row.ts";
+import type { Why } from "../tasks/states.ts";
 import { stopInto } from "../tasks/steering.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { isAttended } from "./attended.ts";
@@ -26,7 +29,7 @@ export function pause(tasks: Tasks, tx: Tx, repo: string | undefined, detail: st
     const task = taskByNo(tx, attempt.task);
     const lane = laneOf(task);
     // One that is stopping already keeps its reason, which may be a question.
-    if (attemptById(tx, attempt.id).stop === null && lane.by === "agent" && (repo === undefined || repo === lane.repo))
+    if (attempt.stop === null && lane.by === "agent" && (repo === undefined || repo === lane.repo))
       stopInto(tasks, tx, task, { status: "queued" });
   }
 }
@@ -65,16 +68,14 @@ function countFailure(tasks: Tasks, tx: Tx, task: TaskRow, repo: string): void {
   tx.emit("alert", { topic: `repo:${repo}`, text: detail });
 }
 
-/** Holds paused lanes, and pauses a repository in which task after task fails in the same way. */
-export function followPauses(tasks: Tasks): void {
-  tasks.hooks.holds.push((lane) => {
-    const held = "SELECT 'paused' AS reason, detail FROM dispatch_pauses WHERE scope IN (?, ?)";
-    return isAttended(lane) ? undefined : tasks.ledger.get(held, EVERYTHING, lane.repo ?? EVERYTHING);
-  });
-  tasks.hooks.changed.push((tx, task, previous) => {
-    if (task.kind === "board" || previous === task.status || (task.status !== "done" && task.status !== "failed"))
-      return;
-    const { repo } = laneOf(task);
-    if (repo !== undefined && !isErrand(task)) countFailure(tasks, tx, task, repo);
-  });
+export function holdIfPaused(reader: Reader, lane: Lane): Why | undefined {
+  const held = "SELECT 'paused' AS reason, detail FROM dispatch_pauses WHERE scope IN (?, ?)";
+  return isAttended(lane) ? undefined : reader.get(held, EVERYTHING, lane.repo ?? EVERYTHING);
+}
+
+/** Pauses a repository in which task after task fails in the same way. */
+export function watchFailures(tasks: Tasks, tx: Tx, task: TaskRow, previous: TaskStatus | undefined): void {
+  if (previous === task.status || (task.status !== "done" && task.status !== "failed")) return;
+  const { repo } = laneOf(task);
+  if (repo !== undefined && !isErrand(task)) countFailure(tasks, tx, task, repo);
 }

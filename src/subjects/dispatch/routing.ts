@@ -2,7 +2,7 @@ import { repoConfig } from "../../ground/config/repo-config.ts";
 import type { Config } from "../../ground/config/schema.ts";
 import type { Agent } from "../../ground/config/sections/agents.ts";
 import { Agent as AgentSchema } from "../../ground/config/sections/agents.ts";
-import { totalOf } from "../tasks/attempt-row.ts";
+import { currentLoad, slotsUsed } from "../tasks/attempt-row.ts";
 import type { Lane } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
 import type { Tasks } from "../tasks/tasks.ts";
@@ -21,6 +21,8 @@ export function agentNamed(config: Config, name: string): Agent | undefined {
 /** Whether a reason for waiting is that a provider is paused. */
 export const isPause = (reason: string | null): boolean => reason === "quota" || reason === "outage";
 
+const UNCLAIMED: Why = { reason: "unclaimed", detail: "On the board until a worker claims it." };
+
 type Route = { agent: string } | Why;
 
 /**
@@ -32,13 +34,20 @@ export function route(tasks: Tasks, lane: Lane, load: Map<string, number>): Rout
   const candidates = new Set(capableAgents(tasks, lane).sort((a, b) => (load.get(a) ?? 0) - (load.get(b) ?? 0)));
   let why: Why | undefined;
   for (const agent of candidates) {
-    const held = firstHold(tasks, lane, agent) ?? lacksSlot(config, agent, load);
+    const held = tasks.lifecycle.holds(lane, agent) ?? lacksSlot(config, agent, load);
     if (!held) return { agent };
     why ??= held;
     const fallback = isPause(held.reason) && agentNamed(config, agent)?.fallback;
     if (fallback) for (const other of capableAgents(tasks, { ...lane, agent: fallback })) candidates.add(other);
   }
   return why ?? { reason: "no_agent", detail: missingAgent(tasks, lane) };
+}
+
+/** Worked out when asked, so that a change of config or load needs no write to each queued task. */
+export function whyQueued(tasks: Tasks, lane: Lane): Why | undefined {
+  if (lane.by === "worker") return UNCLAIMED;
+  const routed = route(tasks, lane, currentLoad(tasks.ledger));
+  return "reason" in routed ? routed : undefined;
 }
 
 function wantedAgent(tasks: Tasks, lane: Lane): string | undefined {
@@ -52,7 +61,7 @@ export function capableAgents(tasks: Tasks, lane: Lane): string[] {
   return (wanted === undefined ? Object.keys(config.agents) : [wanted]).filter((name) => {
     const agent = agentNamed(config, name);
     if (!agent && lane.by !== "command") return false;
-    return canRunHere(tasks, lane, name) || tasks.hooks.elsewhere.some((has) => has(lane, name));
+    return canRunHere(tasks, lane, name) || tasks.lifecycle.runsElsewhere(lane, name);
   });
 }
 
@@ -67,16 +76,8 @@ export function canRunHere({ config, hostCapabilities }: Tasks, lane: Lane, agen
   return needsOf(config.current, lane, agent).every((need) => hostCapabilities.has(need));
 }
 
-function firstHold(tasks: Tasks, lane: Lane, agent: string): Why | undefined {
-  for (const hold of tasks.hooks.holds) {
-    const why = hold(lane, agent);
-    if (why) return why;
-  }
-  return undefined;
-}
-
 function lacksSlot(config: Config, agent: string, load: Map<string, number>): Why | undefined {
-  if (totalOf(load) >= config.max_running) {
+  if (slotsUsed(load) >= config.max_running) {
     return { reason: "capacity", detail: `All ${config.max_running} slots are in use (max_running).` };
   }
   const limit = agentNamed(config, agent)?.max_running ?? Infinity;

@@ -1,18 +1,20 @@
-import type { Subject } from "../../ground/ledger/subject.ts";
+import type { Reacting } from "../tasks/lifecycle.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { resolveCheckout } from "../work/mirror/pin.ts";
 import { holdOutsideHours } from "./hours.ts";
 import { holdWhileShort } from "./machine.ts";
-import { followPauses, listPauses, pause, unpause } from "./pauses.ts";
+import { holdIfPaused, listPauses, pause, unpause, watchFailures } from "./pauses.ts";
 
 /** The reasons, other than slots and budgets, for which a task that could run is kept in line. */
-export function holdSubject(tasks: Tasks): Subject {
-  followPauses(tasks);
-  const alarms = [holdOutsideHours(tasks), holdWhileShort(tasks)];
+export function dispatchSubject(tasks: Tasks): Reacting<"holds" | "changed"> {
+  const hours = holdOutsideHours(tasks);
+  const machine = holdWhileShort(tasks);
   return {
+    holds: (lane) => holdIfPaused(tasks.ledger, lane) ?? hours.hold(lane) ?? machine.hold(),
+    changed: (tx, task, previous) => watchFailures(tasks, tx, task, previous),
     status: () => ({ pauses: listPauses(tasks.ledger) }),
     stop() {
-      for (const alarm of alarms) alarm.stop();
+      for (const { alarm } of [hours, machine]) alarm.stop();
     },
     handlers: {
       "dispatch.pause": {

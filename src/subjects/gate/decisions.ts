@@ -5,6 +5,7 @@ import { clipEnd } from "../../ground/protocol/clip.ts";
 import type { Decision, Effect, Verdict } from "../../ground/protocol/effect.ts";
 import type { DecisionRecord, JevAnswer, Opening } from "../../ground/protocol/methods/gate.ts";
 import type { ParsedParams, Result } from "../../ground/protocol/methods.ts";
+import { liveAttempts } from "../tasks/attempt-row.ts";
 import { findTask } from "../tasks/row.ts";
 import type { Circumstances } from "./floor/policy.ts";
 
@@ -130,12 +131,11 @@ const PRUNED_AT_ONCE = 5000;
 
 /** For retention: removes some of what was settled before this time, and gives the count. Call it until that is 0. */
 export function pruneDecisions(tx: Tx, before: number): number {
-  const live = "SELECT id FROM attempts WHERE ended_at IS NULL";
-  return [
-    `DELETE FROM decisions WHERE no IN (SELECT no FROM decisions ORDER BY no LIMIT ${PRUNED_AT_ONCE})
-       AND at < ? AND coalesce(attempt, '') NOT IN (${live})`,
-    `DELETE FROM approvals WHERE state IN ('used', 'denied', 'expired') AND decided_at < ?
-       AND id NOT IN (SELECT approval FROM screenings WHERE approval IS NOT NULL)`,
-    "DELETE FROM grants WHERE expires_at < ?",
-  ].reduce((count, statement) => count + tx.run(statement, before).changes, 0);
+  const live = JSON.stringify(liveAttempts(tx).map(({ id }) => id));
+  const decisions = `DELETE FROM decisions WHERE no IN (SELECT no FROM decisions ORDER BY no LIMIT ${PRUNED_AT_ONCE})
+    AND at < ? AND coalesce(attempt, '') NOT IN (SELECT value FROM json_each(?))`;
+  const approvals = `DELETE FROM approvals WHERE state IN ('used', 'denied', 'expired') AND decided_at < ?
+    AND id NOT IN (SELECT approval FROM screenings WHERE approval IS NOT NULL)`;
+  const grants = "DELETE FROM grants WHERE expires_at < ?";
+  return tx.run(decisions, before, live).changes + tx.run(approvals, before).changes + tx.run(grants, before).changes;
 }

@@ -4,9 +4,9 @@ import { attemptDirectory } from "../../ground/host/task-directory.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Opening, Performed } from "../../ground/protocol/methods/gate.ts";
 import type { AttemptRow } from "../tasks/attempt-row.ts";
-import { updateWork } from "../tasks/move.ts";
 import { laneOf, taskByNo } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
+import { updateWork } from "../tasks/updates.ts";
 import { importWork } from "../work/mirror/import.ts";
 import { decisionOn } from "./decisions.ts";
 

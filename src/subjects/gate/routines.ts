@@ -2,16 +2,10 @@ import { expandHome } from "../../ground/config/paths.ts";
 import type { Config } from "../../ground/config/schema.ts";
 import { PLACEHOLDER } from "../../ground/config/sections/gate.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
-import type { Opening, RoutineRun } from "../../ground/protocol/methods/gate.ts";
-import { type Draft, intakeDraft } from "../tasks/submit.ts";
+import type { RoutineRun } from "../../ground/protocol/methods/gate.ts";
+import { intakeDraft } from "../intake/drafts.ts";
+import type { Draft } from "../tasks/submit.ts";
 import type { Tasks } from "../tasks/tasks.ts";
-
-declare module "../tasks/row.ts" {
-  interface TaskRequest {
-    /** Its command is a routine's, which must pass the gate before each attempt. `passedFor` is that attempt. */
-    routine?: { name: string; passedFor?: number; opening?: Opening };
-  }
-}
 
 /** A routine's argv. Throws unless each parameter has one of its listed values; one with a single value may be left out. */
 export function routineCommand(config: Config, name: string, given: Record<string, string> = {}): string[] {

@@ -1,7 +1,7 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Judgement, Verdict } from "../../ground/protocol/effect.ts";
 import type { Need, Ruling } from "../../ground/protocol/methods/gate.ts";
-import { type AttemptRow, liveAttemptOf } from "../tasks/attempt-row.ts";
+import { type AttemptRow, liveAttempt, liveAttemptOf } from "../tasks/attempt-row.ts";
 import { taskByNo } from "../tasks/row.ts";
 import { park } from "../tasks/steering.ts";
 import { appendTranscript } from "../tasks/transcript.ts";
@@ -169,8 +169,7 @@ type AskingAttempt = Pick<AttemptRow, "id" | "task" | "number" | "stop">;
 
 /** Reads no more than a ruling needs, since an attempt's spec is long. Throws once the attempt has ended. */
 function askingAttempt(tx: Tx, from: { attempt: string }): AskingAttempt {
-  const live = "SELECT id, task, number, stop FROM attempts WHERE id = ? AND ended_at IS NULL";
-  return tx.get<AskingAttempt>(live, from.attempt) ?? liveAttemptOf(tx, from);
+  return liveAttempt(tx, from.attempt) ?? liveAttemptOf(tx, from);
 }
 
 /** An agent that keeps being denied needs a person, and should not spend money on further wordings meanwhile. */

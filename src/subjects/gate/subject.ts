@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
-import type { Subject } from "../../ground/ledger/subject.ts";
 import type { Caller } from "../../ground/protocol/caller.ts";
 import type { Ask } from "../../ground/protocol/methods/gate.ts";
 import { liveAttemptOf, specOf, taskOfCaller } from "../tasks/attempt-row.ts";
 import { isAway } from "../tasks/away.ts";
+import type { Lifecycle, Reacting } from "../tasks/lifecycle.ts";
 import { findTask, requestOf, type TaskRow, taskByNo } from "../tasks/row.ts";
 import { submit } from "../tasks/submit.ts";
 import { approvalView, openApprovals, settingsOf } from "./approvals.ts";
@@ -19,17 +19,19 @@ import { push } from "./push.ts";
 import { identityOf, type Question, SANDBOXED } from "./question.ts";
 import { replay } from "./replay.ts";
 import { routineDraft } from "./routines.ts";
-import { followApprovals, untilSettled } from "./waiting.ts";
+import { followApprovals, forgetDenials, untilSettled } from "./waiting.ts";
 
-export function gateSubject(gate: Gate): Subject {
+export function gateSubject(gate: Gate): Reacting<"submitted" | "blocks" | "launching" | "replied" | "changed"> {
   const { tasks } = gate;
   const { ledger, config, clock } = tasks;
-  const parts = [followApprovals(gate), screenEntries(gate), retryUnanswered(gate)];
+  const approvals = followApprovals(gate);
+  const entries = screenEntries(gate);
+  const parts = [approvals, entries, retryUnanswered(gate)];
 
-  tasks.hooks.launching.push((_tx, task, spec) => {
+  const launching: Lifecycle["launching"] = (_tx, task, spec) => {
     const { outage_wait, host_wait } = settingsOf(gate);
     spec.gate = { outageMs: outage_wait, hostWaitMs: host_wait, opening: requestOf(task).routine?.opening };
-  });
+  };
 
   /** A connection keeps to one attempt, whose task and place stay as they are. The ruling checks that it is live. */
   const askers = new WeakMap<Caller, { task: TaskRow; away: boolean; node?: string }>();
@@ -56,6 +58,17 @@ export function gateSubject(gate: Gate): Subject {
   };
 
   return {
+    submitted: entries.submitted,
+    blocks: entries.blocks,
+    launching,
+    replied(tx, task, text) {
+      forgetDenials(tx, task);
+      return entries.replied(tx, task, text);
+    },
+    changed(tx, task, previous) {
+      approvals.changed(tx, task, previous);
+      entries.changed(tx, task, previous);
+    },
     start() {
       for (const part of parts) part.start();
     },
@@ -71,11 +84,11 @@ export function gateSubject(gate: Gate): Subject {
       };
     },
     handlers: {
-      "gate.ask": { read: (params, caller) => gate.authorise(questionOf(params, caller), caller.signal) },
+      "gate.ask": { act: (params, caller) => gate.authorise(questionOf(params, caller), caller.signal) },
       "gate.settled": {
         read: (_params, caller) => untilSettled(gate, taskOfCaller(ledger, caller).id, caller.signal).then(() => ({})),
       },
-      "gate.push": { read: ({ ask }, caller) => push(tasks, liveAttemptOf(ledger, caller), ask) },
+      "gate.push": { act: ({ ask }, caller) => push(tasks, liveAttemptOf(ledger, caller), ask) },
       "gate.advise": {
         read({ tool, input, cwd, workspace, agent }, caller) {
           const scene = { workspace, cwd, home: homedir(), hostPaths: { "/": "/" } };
@@ -101,9 +114,9 @@ export function gateSubject(gate: Gate): Subject {
         read: () => ({ routines: Object.entries(config.current.routines).map(([name, rest]) => ({ name, ...rest })) }),
       },
       "routine.run": {
-        async prepare(params, caller) {
+        async prepare(params) {
           const draft = await routineDraft(tasks, params);
-          return (tx) => submit(tasks, tx, draft, caller);
+          return (tx) => submit(tasks, tx, draft);
         },
       },
     },

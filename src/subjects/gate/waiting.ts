@@ -3,6 +3,7 @@ import type { Tx } from "../../ground/ledger/ledger.ts";
 import { clipEnd } from "../../ground/protocol/clip.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import { attemptById } from "../tasks/attempt-row.ts";
+import type { Lifecycle } from "../tasks/lifecycle.ts";
 import { leaveMessage } from "../tasks/messages.ts";
 import { findTask, laneOf, type TaskRow } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
@@ -69,7 +70,7 @@ function closeFor(gate: Gate, tx: Tx, task: TaskRow): void {
 }
 
 /** Keeps tasks in step with their approvals: waiting, parked after a while, and going again once answered. */
-export function followApprovals(gate: Gate): { start(): void; stop(): void } {
+export function followApprovals(gate: Gate): { start(): void; stop(): void } & Pick<Lifecycle, "changed"> {
   const { tasks } = gate;
   const { clock, ledger } = tasks;
   const LIVE = "FROM approvals WHERE state IN ('open', 'approved')";
@@ -104,15 +105,15 @@ export function followApprovals(gate: Gate): { start(): void; stop(): void } {
     alarm.ringBy(Math.min(approval.expires_at, approval.park_at ?? Infinity));
     followApproval(gate, tx, approval);
   });
-  tasks.hooks.changed.push((tx, task, previous) => {
-    if (task.kind !== "board" && previous !== task.status && isFinished(task.status)) closeFor(gate, tx, task);
-  });
-  tasks.hooks.replies.push((tx, task) => {
-    // The operator has spoken again, and may have changed their mind, so the same call may be put to them again.
-    tx.run("UPDATE approvals SET fingerprint = '' WHERE task = ? AND state = 'denied'", task.id);
-    return false;
-  });
-  return { start: arm, stop: () => alarm.stop() };
+  const changed: Lifecycle["changed"] = (tx, task, previous) => {
+    if (previous !== task.status && isFinished(task.status)) closeFor(gate, tx, task);
+  };
+  return { changed, start: arm, stop: () => alarm.stop() };
+}
+
+/** The operator has spoken again, and may have changed their mind, so the same call may be put to them again. */
+export function forgetDenials(tx: Tx, task: TaskRow): void {
+  tx.run("UPDATE approvals SET fingerprint = '' WHERE task = ? AND state = 'denied'", task.id);
 }
 
 /** Resolves when none of a task's calls waits for an answer. Meanwhile the task may be parked. */

@@ -4,9 +4,11 @@ import { clipEnd } from "../../ground/protocol/clip.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
 import type { Plan } from "../../ground/protocol/task.ts";
-import { type Draft, intakeDraft, requireScopeFor, submit } from "../tasks/submit.ts";
+import { taskWithId } from "../tasks/row.ts";
+import { type Draft, submit } from "../tasks/submit.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { type PinnedBase, pinBase } from "../work/mirror/pin.ts";
+import { intakeDraft, requireScopeFor } from "./drafts.ts";
 
 type Entry = Plan["tasks"][number];
 
@@ -38,7 +40,7 @@ function inOrder(entries: Entry[]): Entry[] {
 
 /** A name that is not in the plan must be a whole id, since a misspelt name could pass for some task's prefix. */
 function outsideDependency(tasks: Tasks, entry: Entry, name: string): string {
-  if (tasks.ledger.get("SELECT 1 FROM tasks WHERE id = ?", name)) return name;
+  if (taskWithId(tasks.ledger, name)) return name;
   throw new ColibriError(
     "NOT_FOUND",
     `"${entry.title}" depends on ${name}, which is neither a name in the plan nor a task's id.`,
@@ -61,7 +63,7 @@ export async function preparePlan(tasks: Tasks, plan: Plan, caller: Caller): Pro
     const ids = new Map<string | undefined, string>();
     const submitted = [...drafts].map(([entry, draft]) => {
       const dependsOn = entry.dependsOn?.map((name) => ids.get(name) ?? outsideDependency(tasks, entry, name));
-      const result = submit(tasks, tx, { ...draft, dependsOn }, caller);
+      const result = submit(tasks, tx, { ...draft, dependsOn });
       ids.set(entry.name, result.task.id);
       return result;
     });

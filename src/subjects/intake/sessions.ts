@@ -6,9 +6,10 @@ import { isFinished } from "../../ground/protocol/statuses.ts";
 import { agentNamed } from "../dispatch/routing.ts";
 import { laneOf, type TaskRow } from "../tasks/row.ts";
 import { stopInto } from "../tasks/steering.ts";
-import { type Draft, intakeDraft } from "../tasks/submit.ts";
+import type { Draft } from "../tasks/submit.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { requireAllowed } from "./allowed-programs.ts";
+import { intakeDraft } from "./drafts.ts";
 
 /** A long-lived agent is a task that stays `started` between turns. */
 export async function sessionDraft(tasks: Tasks, params: ParsedParams<"agent.spawn">): Promise<Draft> {

@@ -1,8 +1,8 @@
-import type { Subject } from "../../ground/ledger/subject.ts";
 import type { Caller } from "../../ground/protocol/caller.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { MemoryStatus } from "../../ground/protocol/methods/memory.ts";
 import type { Cost } from "../cost/cost.ts";
+import type { Lifecycle, Reacting } from "../tasks/lifecycle.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { type Actor, actorOf, findRecord } from "./access.ts";
 import { forget, scrub } from "./forget.ts";
@@ -15,29 +15,25 @@ import { addNotes } from "./task-notes.ts";
 import { recordTask } from "./task-records.ts";
 import { importRecords, listRecords } from "./transfer.ts";
 
-export function memorySubject(tasks: Tasks, cost: Cost): Subject {
-  const { ledger, log } = tasks;
-  const memory = createMemory(tasks, cost);
+export function memorySubject(tasks: Tasks, cost: Cost): Reacting<"launching" | "changed"> {
+  const { clock, config, ledger, log, paths } = tasks;
+  const memory = createMemory({ clock, config, ledger, log, paths }, cost);
   const { feed } = memory;
   const actor = (caller: Caller): Actor => actorOf(memory, caller);
   // Pages that the ledger frees are overwritten, or they would keep what is later forgotten.
   ledger.database.run("PRAGMA secure_delete = ON");
 
-  tasks.hooks.launching.push((tx, task, spec) => {
+  const launching: Lifecycle["launching"] = (tx, task, spec) => {
     try {
       addNotes(memory, tx, task, spec);
     } catch (error) {
       log.error("A task starts without notes from memory", error, { task: task.id });
     }
-  });
-  // Nothing reads the prompt of an attempt that has ended, and its notes would outlast `forget` there.
-  tasks.hooks.reported.push((tx, attempt, { type }) => {
-    if (type === "ended") tx.run("UPDATE attempts SET spec = json_set(spec, '$.prompt', '') WHERE id = ?", attempt.id);
-  });
-  tasks.hooks.changed.push((tx, task, previous) => {
+  };
+  const changed: Lifecycle["changed"] = (tx, task, previous) => {
     const ended = task.status !== previous && (task.status === "done" || task.status === "failed");
     if (ended && task.kind !== "board") recordTask(memory, tasks, tx, task);
-  });
+  };
 
   const status = (): MemoryStatus => ({
     changes: feed.head,
@@ -48,6 +44,8 @@ export function memorySubject(tasks: Tasks, cost: Cost): Subject {
   });
 
   return {
+    launching,
+    changed,
     status: () => ({ memory: status() }),
     start() {
       feed.wake();
@@ -76,7 +74,7 @@ export function memorySubject(tasks: Tasks, cost: Cost): Subject {
       "memory.import": { write: (tx, params, caller) => importRecords(memory, tx, actor(caller), params) },
       "memory.sparql": { read: (params) => memory.graph.query(params) },
       "memory.rebuild": {
-        async read({ projection: wanted }) {
+        async act({ projection: wanted }) {
           const chosen = feed.projections.filter((one) => one.standing() && (wanted ?? one.name) === one.name);
           if (chosen.length === 0) throw new ColibriError("NOT_FOUND", `[memory.${wanted}] is not in the config.`);
           await Promise.all(chosen.map((projection) => projection.rebuild()));

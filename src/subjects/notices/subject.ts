@@ -14,7 +14,7 @@ const RETRY_MS = 5000;
  * Follows the event log, and tells each destination once about each change of state. The cursor, the states and the
  * notices are stored together, so a restart neither loses nor repeats one. With no destination it does nothing.
  */
-export function attentionSubject(ground: Ground, destinations: () => Destination[]): Subject {
+export function noticeSubject(ground: Ground, destinations: () => Destination[]): Subject {
   const { clock, config, ledger, log } = ground;
   const outbox = new Outbox(ground, destinations);
   let cursor = readMark(ledger, "noticed");
@@ -76,7 +76,7 @@ export function attentionSubject(ground: Ground, destinations: () => Destination
     },
     handlers: {
       "notify.test": {
-        async read() {
+        async act() {
           if (config.problem) throw new ColibriError("INVALID_CONFIG", `Not in force: ${config.problem}`);
           const notice = noticeOf({ kind: "alert", reason: "test", text: "This is a test from Colibri." }, clock.now());
           const sent = destinations().map(async (to) => ({ name: to.name, problem: await trySending(to, notice) }));

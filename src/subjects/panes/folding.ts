@@ -1,8 +1,11 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { AttemptEvent } from "../../ground/protocol/attempt-event.ts";
+import type { AttemptSpec } from "../../ground/protocol/attempt-spec.ts";
 import { clipEnd } from "../../ground/protocol/clip.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
-import type { Tasks } from "../tasks/tasks.ts";
+import type { TaskStatus } from "../../ground/protocol/task.ts";
+import type { AttemptRow } from "../tasks/attempt-row.ts";
+import type { TaskRow } from "../tasks/row.ts";
 import { type PaneRow, paneOfTask, paneView } from "./lifecycle.ts";
 
 const TOOL_LENGTH = 160;
@@ -37,43 +40,44 @@ function fold(pane: PaneRow, event: AttemptEvent): Partial<PaneRow> {
   }
 }
 
-/** Keeps each task's pane in step with its attempts' events. */
-export function foldEvents(tasks: Tasks): void {
-  tasks.hooks.launching.push((tx, task, spec) => {
-    tx.run(
-      `INSERT INTO panes (task, harness, started_at, last_event_at) VALUES (?1, ?2, ?3, ?3)
+export function openPane(tx: Tx, task: TaskRow, spec: AttemptSpec): void {
+  tx.run(
+    `INSERT INTO panes (task, harness, started_at, last_event_at) VALUES (?1, ?2, ?3, ?3)
        ON CONFLICT DO UPDATE SET harness = ?2, phase = NULL, idle = 0, stalled = 0, tool = NULL, last_event_at = ?3`,
-      task.no,
-      spec.agent.harness,
-      tx.now,
-    );
-  });
+    task.no,
+    spec.agent.harness,
+    tx.now,
+  );
+}
 
-  tasks.hooks.changed.push((tx, task, previous) => {
-    if (task.kind === "board" || task.attempts === 0) return;
-    if (previous === task.status) return task.status === "waiting" ? announcePane(tx, task.no) : undefined;
-    const closedAt = isFinished(task.status) ? tx.now : null;
-    tx.run(
-      "UPDATE panes SET closed_at = ?, stalled = 0, dismissed = 0, last_event_at = ? WHERE task = ?",
-      closedAt,
-      tx.now,
-      task.no,
-    );
-    announcePane(tx, task.no);
-  });
+export function followTask(tx: Tx, task: TaskRow, previous: TaskStatus | undefined): void {
+  if (task.attempts === 0) return;
+  if (previous === task.status) {
+    if (task.status === "waiting") announcePane(tx, task.no);
+    return;
+  }
+  const closedAt = isFinished(task.status) ? tx.now : null;
+  tx.run(
+    "UPDATE panes SET closed_at = ?, stalled = 0, dismissed = 0, last_event_at = ? WHERE task = ?",
+    closedAt,
+    tx.now,
+    task.no,
+  );
+  announcePane(tx, task.no);
+}
 
-  tasks.hooks.reported.push((tx, attempt, event) => {
-    const before = paneOfTask(tx, attempt.task);
-    if (!before) return;
-    const pane = { ...before, ...fold(before, event), stalled: 0, last_event_at: tx.now };
-    tx.run(
-      `UPDATE panes SET phase = $phase, idle = $idle, stalled = $stalled, tool = $tool, tools = $tools,
+/** Keeps a task's pane in step with its attempts' events. */
+export function foldEvent(tx: Tx, attempt: AttemptRow, event: AttemptEvent): void {
+  const before = paneOfTask(tx, attempt.task);
+  if (!before) return;
+  const pane = { ...before, ...fold(before, event), stalled: 0, last_event_at: tx.now };
+  tx.run(
+    `UPDATE panes SET phase = $phase, idle = $idle, stalled = $stalled, tool = $tool, tools = $tools,
          last_message = $last_message, last_event_at = $last_event_at WHERE task = $no`,
-      pane,
-    );
-    const shown = ["phase", "idle", "stalled", "tool"] as const;
-    if (event.type === "usage" || shown.some((field) => pane[field] !== before[field])) {
-      tx.emit("pane.changed", { pane: paneView(pane) });
-    }
-  });
+    pane,
+  );
+  const shown = ["phase", "idle", "stalled", "tool"] as const;
+  if (event.type === "usage" || shown.some((field) => pane[field] !== before[field])) {
+    tx.emit("pane.changed", { pane: paneView(pane) });
+  }
 }

@@ -2,9 +2,10 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Phase } from "../../ground/protocol/attempt-event.ts";
 import { clipEnd } from "../../ground/protocol/clip.ts";
 import type { Pane, PaneState } from "../../ground/protocol/pane.ts";
-import { PASSING_WAITS } from "../../ground/protocol/statuses.ts";
+import { passesByItself } from "../../ground/protocol/reasons.ts";
 import { isErrand } from "../tasks/errands.ts";
 import type { TaskRow } from "../tasks/row.ts";
+import { taskByNo } from "../tasks/row.ts";
 import { costOf } from "../tasks/view.ts";
 
 export interface PaneRow extends TaskRow {
@@ -22,7 +23,15 @@ export interface PaneRow extends TaskRow {
 
 const DETAIL_LENGTH = 1000;
 
-export const PANES = "SELECT * FROM panes JOIN tasks ON no = task";
+function panesWhere(reader: Reader, condition: string, ...bindings: number[]): PaneRow[] {
+  const own = reader.all<{ task: number }>(`SELECT * FROM panes WHERE ${condition}`, ...bindings);
+  return own.map((pane) => Object.assign(pane, taskByNo(reader, pane.task)) as PaneRow & typeof pane);
+}
+
+export const openPanes = (reader: Reader): PaneRow[] => panesWhere(reader, "closed_at IS NULL");
+
+export const closedPanes = (reader: Reader, limit: number): PaneRow[] =>
+  panesWhere(reader, "closed_at IS NOT NULL ORDER BY closed_at DESC LIMIT ?", limit);
 
 /** The one lifecycle of every harness. It follows from the task, so the two cannot disagree. */
 function stateOf(pane: PaneRow): PaneState {
@@ -33,7 +42,7 @@ function stateOf(pane: PaneRow): PaneState {
     case "queued":
       return "idle";
     case "waiting":
-      return PASSING_WAITS.has(pane.reason ?? "") ? "idle" : "blocked";
+      return passesByItself(pane.reason) ? "idle" : "blocked";
     case "done":
     case "cancelled":
       return "done";
@@ -66,5 +75,5 @@ export function paneView(pane: PaneRow): Pane {
 }
 
 export function paneOfTask(reader: Reader, task: number): PaneRow | undefined {
-  return reader.get(`${PANES} WHERE task = ?`, task);
+  return panesWhere(reader, "task = ?", task)[0];
 }

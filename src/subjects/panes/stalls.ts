@@ -1,22 +1,26 @@
 import { Alarm } from "../../ground/host/clock.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import { formatDuration } from "../../ground/protocol/wording.ts";
+import type { Lifecycle } from "../tasks/lifecycle.ts";
 import { park } from "../tasks/steering.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { announcePane } from "./folding.ts";
-import { PANES, type PaneRow } from "./lifecycle.ts";
+import { openPanes } from "./lifecycle.ts";
 
 /**
  * Flags a working pane that has been silent for `stall_after`, and parks a silent agent at `limits.silence`.
  * Silence is counted in time awake, from this daemon's start at the earliest. The timer runs only while a pane works.
  */
-export function watchForStalls(tasks: Tasks): { start(): void; stop(): void } {
+export function watchForStalls(
+  tasks: Tasks,
+): { start(): void; stop(): void } & Pick<Lifecycle, "reported" | "changed"> {
   const { clock, config, ledger } = tasks;
   const heardAt = new Map<number, number>();
 
   const inspect = (tx: Tx): void => {
     const { stall_after, limits } = config.current;
-    for (const pane of tx.all<PaneRow>(`${PANES} WHERE closed_at IS NULL AND status = 'started' AND NOT idle`)) {
+    for (const pane of openPanes(tx)) {
+      if (pane.status !== "started" || pane.idle) continue;
       const silence = clock.awake() - heardAt.getOrInsert(pane.no, clock.awake());
       if (silence >= stall_after && !pane.stalled) {
         tx.run("UPDATE panes SET stalled = 1 WHERE task = ?", pane.no);
@@ -37,11 +41,11 @@ export function watchForStalls(tasks: Tasks): { start(): void; stop(): void } {
     alarm.ringBy(clock.now() + Math.min(config.current.stall_after, config.current.limits.silence));
   };
 
-  tasks.hooks.reported.push((_tx, attempt) => heard(attempt.task));
-  tasks.hooks.changed.push((_tx, task) => {
+  const reported: Lifecycle["reported"] = (_tx, attempt) => heard(attempt.task);
+  const changed: Lifecycle["changed"] = (_tx, task) => {
     if (task.live_attempt === null) heardAt.delete(task.no);
     else heard(task.no);
-  });
+  };
   config.onChange(inspectSoon);
-  return { start: inspectSoon, stop: () => alarm.stop() };
+  return { reported, changed, start: inspectSoon, stop: () => alarm.stop() };
 }

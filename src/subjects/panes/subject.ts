@@ -1,14 +1,15 @@
-import type { Subject } from "../../ground/ledger/subject.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import { HERDR_PREFIX } from "../../ground/protocol/herdr.ts";
 import type { Pane, Session } from "../../ground/protocol/pane.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
+import type { Reacting } from "../tasks/lifecycle.ts";
 import { findTask, promptOf, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
-import { announcePane, foldEvents } from "./folding.ts";
+import { announcePane, foldEvent, followTask, openPane } from "./folding.ts";
 import { Herdr } from "./herdr/herdr.ts";
-import { PANES, type PaneRow, paneOfTask, paneView } from "./lifecycle.ts";
-import { parkLoops } from "./loops.ts";
+import { herdrPaths } from "./herdr/location.ts";
+import { closedPanes, openPanes, type PaneRow, paneOfTask, paneView } from "./lifecycle.ts";
+import { parkIfLooping } from "./loops.ts";
 import { watchForStalls } from "./stalls.ts";
 
 const CLOSED_SHOWN = 20;
@@ -16,18 +17,13 @@ const CLOSED_SHOWN = 20;
 const byUrgency = (a: Pane, b: Pane): number =>
   Number(b.needsAttention) - Number(a.needsAttention) || Number(b.live) - Number(a.live) || b.startedAt - a.startedAt;
 
-export function paneSubject(tasks: Tasks): Subject {
+export function paneSubject(tasks: Tasks): Reacting<"launching" | "reported" | "changed"> {
   const { ledger } = tasks;
-  foldEvents(tasks);
-  parkLoops(tasks);
   const stalls = watchForStalls(tasks);
   const herdr = new Herdr(tasks);
 
   const snapshot = (): Pane[] =>
-    [
-      ...ledger.all<PaneRow>(`${PANES} WHERE closed_at IS NULL`),
-      ...ledger.all<PaneRow>(`${PANES} WHERE closed_at IS NOT NULL ORDER BY closed_at DESC LIMIT ${CLOSED_SHOWN}`),
-    ]
+    [...openPanes(ledger), ...closedPanes(ledger, CLOSED_SHOWN)]
       .map(paneView)
       .concat(herdr.guests.panes)
       .sort(byUrgency);
@@ -54,6 +50,19 @@ export function paneSubject(tasks: Tasks): Subject {
   };
 
   return {
+    launching(tx, task, spec) {
+      openPane(tx, task, spec);
+      spec.hidden.push(...herdrPaths(tasks.config.current.herdr.socket));
+    },
+    reported(tx, attempt, event) {
+      foldEvent(tx, attempt, event);
+      parkIfLooping(tasks, tx, attempt, event);
+      stalls.reported(tx, attempt, event);
+    },
+    changed(tx, task, previous) {
+      followTask(tx, task, previous);
+      stalls.changed(tx, task, previous);
+    },
     start() {
       stalls.start();
       herdr.configure();
@@ -77,7 +86,7 @@ export function paneSubject(tasks: Tasks): Subject {
         },
       },
       "pane.open": {
-        async read({ id }) {
+        async act({ id }) {
           const pane = findPane(id);
           if (isFinished(pane.status)) {
             throw new ColibriError(

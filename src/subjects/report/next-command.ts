@@ -1,28 +1,29 @@
 import { shellWord } from "../../ground/host/shell-quoting.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
-import { PASSING_WAITS } from "../../ground/protocol/statuses.ts";
+import type { Reason } from "../../ground/protocol/reasons.ts";
+import { passesByItself } from "../../ground/protocol/reasons.ts";
 import type { Task } from "../../ground/protocol/task.ts";
 import { openApprovals } from "../gate/approvals.ts";
 import { laneOf, type TaskRow } from "../tasks/row.ts";
 import { ANSWERED_BY_REPLY } from "../tasks/steering.ts";
 
 /** Failures that lie in the work, which another try without guidance would repeat. */
-const NEEDS_GUIDANCE = new Set(["verify_failed", "merge_conflict"]);
+const NEEDS_GUIDANCE = new Set<Reason | undefined>(["verify_failed", "merge_conflict"]);
 
 /** Failures that another try would repeat until something is mended, which the doctor names. */
-const MACHINE_FAULTS = new Set(["spawn_failed", "no_key", "no_sandbox"]);
+const MACHINE_FAULTS = new Set<Reason | undefined>(["spawn_failed", "no_key", "no_sandbox"]);
 
 /** A task's own cap is raised by command, and its detail says how. The other caps are in the config. */
 const BUDGET_FIX = /colibri set-budget \w+ --\w+ AMOUNT/;
 
-export function needsOperator({ status, reason = "" }: Task): boolean {
-  return status === "waiting" && !PASSING_WAITS.has(reason);
+export function needsOperator({ status, reason }: Task): boolean {
+  return status === "waiting" && !passesByItself(reason);
 }
 
 /** The one command that takes a task further. */
 export function nextCommand(reader: Reader, row: TaskRow, task: Task): string | undefined {
   const hasAgent = laneOf(row).by === "agent";
-  const { id, status, reason = "" } = task;
+  const { id, status, reason } = task;
   const reply = `colibri reply ${id} "..."`;
   if (status === "done") {
     if (task.changes?.files) return `colibri ${task.parent ? "diff" : "land"} ${id}`;
@@ -39,5 +40,5 @@ export function nextCommand(reader: Reader, row: TaskRow, task: Task): string | 
   if (!needsOperator(task)) return undefined;
   if (reason === "approval") return `colibri approvals ${openApprovals(reader, id)[0]?.id ?? ""}`.trim();
   if (reason === "budget") return BUDGET_FIX.exec(task.detail ?? "")?.[0] ?? "colibri cost";
-  return hasAgent && ANSWERED_BY_REPLY.has(reason) ? reply : `colibri retry ${id}`;
+  return hasAgent && reason && ANSWERED_BY_REPLY.has(reason) ? reply : `colibri retry ${id}`;
 }

@@ -3,12 +3,14 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import { clipStart } from "../../ground/protocol/clip.ts";
 import type { Report, ReportItem } from "../../ground/protocol/methods/operations.ts";
 import type { ParsedParams } from "../../ground/protocol/methods.ts";
+import type { TaskStatus } from "../../ground/protocol/task.ts";
 import { spendSince } from "../cost/totals.ts";
 import { undelivered } from "../notices/outbox.ts";
 import { firingsNotRun } from "../schedules/row.ts";
 import { countTasks } from "../tasks/counts.ts";
 import { isErrand } from "../tasks/errands.ts";
 import { laneHeads } from "../tasks/line.ts";
+import { endedBetween, waitingByReason } from "../tasks/queries.ts";
 import { type TaskRow, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { viewOf } from "../tasks/view.ts";
@@ -44,22 +46,9 @@ const isLanded = (landing?: LandingRow): boolean => landing?.state === "landed" 
 const isReady = (reader: Reader, row: TaskRow): boolean =>
   row.parent === null && !!workOf(row).changes?.files && !isLanded(lastLanding(reader, row));
 
-/** Newest first. */
-function endedBetween(reader: Reader, status: string, from: number, before: number, limit: number): TaskRow[] {
-  return reader.all(
-    `SELECT * FROM tasks INDEXED BY tasks_finished
-     WHERE (status = 'done' OR status = 'failed' OR status = 'cancelled')
-       AND status = ? AND updated_at >= ? AND updated_at < ? ORDER BY updated_at DESC LIMIT ?`,
-    status,
-    from,
-    before,
-    limit,
-  );
-}
-
 /** Only counted: some of it the user has seen and turned down, and `land --ready` lands all that is listed. */
 function earlierWork(reader: Reader, since: number, now: number, limit: number): Report["earlier"] {
-  const ended = (status: string): TaskRow[] =>
+  const ended = (status: TaskStatus): TaskRow[] =>
     endedBetween(reader, status, since - EARLIER_MS, since, limit).filter((row) => !isErrand(row));
   const ready = ended("done").filter((row) => isReady(reader, row));
   const failed = ended("failed");
@@ -68,21 +57,6 @@ function earlierWork(reader: Reader, since: number, now: number, limit: number):
   // An hour to spare, so that the period still does when it is typed.
   const days = Math.ceil((now - oldest) / DAY_MS + 1 / 24);
   return { ready: ready.length, failed: failed.length, since: `${days}d` };
-}
-
-/** Waiting tasks for each reason apart, so that a crowd which waits for one thing hides no other. */
-function waitingByReason(reader: Reader, limit: number): TaskRow[][] {
-  const waiting = "FROM tasks INDEXED BY tasks_waiting_by_reason WHERE status = 'waiting'";
-  const groups: TaskRow[][] = [];
-  for (let after = ""; ; ) {
-    const next = reader.get<{ reason: string }>(
-      `SELECT reason ${waiting} AND reason > ? ORDER BY reason LIMIT 1`,
-      after,
-    );
-    if (!next) return groups;
-    after = next.reason;
-    groups.push(reader.all(`SELECT * ${waiting} AND reason = ? ORDER BY no DESC LIMIT ?`, after, limit));
-  }
 }
 
 /** Every list is read from an index up to its limit, so the number of tasks in the ledger does not matter. */
@@ -102,7 +76,7 @@ export function buildReport(tasks: Tasks, params: ParsedParams<"report.get">): R
       .reverse();
   };
   const itemsOf = (rows: TaskRow[] = []): ReportItem[] => rows.map((row) => itemOf(tasks, row));
-  const ended = (status: string): TaskRow[] => shown(endedBetween(ledger, status, since, Infinity, limit + 1));
+  const ended = (status: TaskStatus): TaskRow[] => shown(endedBetween(ledger, status, since, Infinity, limit + 1));
   const done = Map.groupBy(ended("done"), (row) => isReady(ledger, row));
   const waiting = itemsOf(waitingByReason(ledger, limit + 1).flatMap(shown));
   const counts = countTasks(ledger);

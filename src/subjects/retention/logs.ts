@@ -5,6 +5,8 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Ground } from "../../ground/ledger/subject.ts";
 import type { Cleared } from "../../ground/protocol/methods/operations.ts";
 import { pruneDecisions } from "../gate/decisions.ts";
+import { attemptIdsOf } from "../tasks/attempt-row.ts";
+import { dropEntries, TRANSCRIPT_SIZES } from "../tasks/transcript.ts";
 import { finishedWithFiles } from "./workspaces.ts";
 
 /** How many rows are read before other work gets a turn. */
@@ -69,13 +71,8 @@ async function trim({ clock, config, ledger }: Ground, log: StoredLog, dryRun: b
 export function trimTranscripts(ground: Ground, dryRun: boolean): Promise<Cleared> {
   const log: StoredLog = {
     start: 0,
-    entries: `SELECT transcript.no, at, 1 AS count, octet_length(event) AS bytes,
-        status NOT IN ('done', 'failed', 'cancelled') AS held
-      FROM transcript JOIN tasks ON tasks.no = task WHERE transcript.no > ? ORDER BY transcript.no`,
-    clear: (numbers) =>
-      ground.ledger.write((tx) =>
-        tx.run("DELETE FROM transcript WHERE no IN (SELECT value FROM json_each(?))", JSON.stringify(numbers)),
-      ),
+    entries: TRANSCRIPT_SIZES,
+    clear: (numbers) => ground.ledger.write((tx) => dropEntries(tx, numbers)),
   };
   return trim(ground, log, dryRun);
 }
@@ -111,7 +108,7 @@ export function trimRunnerLogs(ground: Ground, dryRun: boolean): Cleared {
   const cleared = { count: 0, bytes: 0 };
   for (const task of finishedWithFiles(ground)) {
     if (clock.now() - task.updated_at < config.current.retention.log_age) break;
-    for (const { id } of ledger.all<{ id: string }>("SELECT id FROM attempts WHERE task = ?", task.no)) {
+    for (const id of attemptIdsOf(ledger, task)) {
       const { log } = attemptDirectory(paths.state, id);
       const bytes = statSync(log, { throwIfNoEntry: false })?.size;
       if (!bytes) continue;

@@ -3,10 +3,8 @@ import { entriesOf } from "../../ground/host/entries.ts";
 import type { Ground } from "../../ground/ledger/subject.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import { dependenciesOf } from "../tasks/dependencies.ts";
+import { tasksWithRepos } from "../tasks/queries.ts";
 import { laneOf, requestOf, type TaskRow, workOf } from "../tasks/row.ts";
-
-/** How many tasks are read before other work gets a turn. */
-const PAGE = 1000;
 
 /** What a repository's mirror must keep. */
 export interface Needs {
@@ -33,11 +31,6 @@ export async function needsByRepo({ clock, config, ledger, paths }: Ground): Pro
       for (const commit of [requestOf(needed).base ?? [], workOf(needed).merge ?? []].flat()) needs.commits.add(commit);
     }
   };
-  const last = ledger.get<{ no: number | null }>("SELECT max(no) AS no FROM tasks")?.no ?? 0;
-  const page = `SELECT * FROM tasks WHERE no > ?1 AND no <= ?1 + ${PAGE} AND lane ->> 'repo' IS NOT NULL`;
-  for (let after = 0; after < last; after += PAGE) {
-    ledger.all<TaskRow>(page, after).forEach(note);
-    await new Promise(setImmediate);
-  }
+  for await (const page of tasksWithRepos(ledger)) page.forEach(note);
   return byRepo;
 }

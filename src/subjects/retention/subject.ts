@@ -1,9 +1,9 @@
 import { Alarm } from "../../ground/host/clock.ts";
 import { Turns } from "../../ground/host/turns.ts";
-import type { Subject } from "../../ground/ledger/subject.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
+import type { Reacting } from "../tasks/lifecycle.ts";
 import { findTask } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { trimDecisions, trimEvents, trimRunnerLogs, trimTranscripts } from "./logs.ts";
@@ -18,7 +18,7 @@ const LATEST_MS = 6 * 3_600_000;
 const PRUNE_EVERY_MS = 86_400_000;
 
 /** Sweeps some minutes after the start and after tasks finish, and a few times a day for what has aged. */
-export function retentionSubject(tasks: Tasks): Subject {
+export function retentionSubject(tasks: Tasks): Reacting<"changed"> {
   const { clock, ledger, log } = tasks;
   const sweepWorkspaces = workspaceSweeper(tasks);
   const turns = new Turns();
@@ -59,16 +59,16 @@ export function retentionSubject(tasks: Tasks): Subject {
   const sweepSoon = (): void => {
     if (!stopped) alarm.ringBy(clock.now() + SOON_MS);
   };
-  tasks.hooks.changed.push((_tx, task) => {
-    if (isFinished(task.status)) sweepSoon();
-  });
 
   return {
     start: sweepSoon,
+    changed(_tx, task) {
+      if (isFinished(task.status)) sweepSoon();
+    },
     stop() {
       stopped = true;
       alarm.stop();
     },
-    handlers: { "retention.sweep": { read: ({ dryRun = false, discard = [] }) => sweep(dryRun, discard, true) } },
+    handlers: { "retention.sweep": { act: ({ dryRun = false, discard = [] }) => sweep(dryRun, discard, true) } },
   };
 }

@@ -7,7 +7,8 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Ground } from "../../ground/ledger/subject.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
-import { type TaskRow, taskByNo } from "../tasks/row.ts";
+import { type TaskRow, taskByNo, taskWithId } from "../tasks/row.ts";
+import { forgetConversation } from "../tasks/updates.ts";
 import { whyUnsaved } from "./saved-work.ts";
 import { moveToTrash } from "./trash.ts";
 
@@ -16,7 +17,7 @@ type Swept = Pick<Result<"retention.sweep">, "removed" | "kept">;
 /** The finished tasks that still have a directory, oldest first. One that the ledger does not know is left alone. */
 export function finishedWithFiles({ ledger, paths }: Ground): TaskRow[] {
   return entriesOf(join(paths.state, "tasks"))
-    .flatMap((id) => ledger.get<TaskRow>("SELECT * FROM tasks WHERE id = ?", id) ?? [])
+    .flatMap((id) => taskWithId(ledger, id) ?? [])
     .filter(({ status }) => isFinished(status))
     .sort((a, b) => a.updated_at - b.updated_at);
 }
@@ -32,7 +33,7 @@ async function remove(ground: Ground, task: TaskRow, removed: Swept["removed"][n
   await ledger.write((tx) => {
     if (!untouched(tx)) return;
     // The harness keeps its conversation in that directory.
-    tx.run("UPDATE tasks SET conversation = NULL WHERE no = ?", task.no);
+    forgetConversation(tx, task);
     tx.emit("workspace.removed", removed);
     tx.afterCommit(() => {
       if (untouched(ledger)) moveToTrash(paths, root);

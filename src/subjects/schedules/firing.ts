@@ -24,7 +24,7 @@ export function unfinishedTask(reader: Reader, schedule: ScheduleRow): TaskRow |
 }
 
 export function submitJob(tasks: Tasks, tx: Tx, schedule: ScheduleRow, draft: Draft, dueAt: number): Task {
-  const { task } = submit(tasks, tx, draft, { name: `schedule:${schedule.name}` });
+  const { task } = submit(tasks, tx, draft);
   tx.run("UPDATE schedules SET last_task = ? WHERE no = ?", findTask(tx, task.id).no, schedule.no);
   recordFiring(tx, schedule, { dueAt, outcome: "submitted", taskId: task.id });
   return task;

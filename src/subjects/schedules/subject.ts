@@ -1,12 +1,12 @@
 import { randomId } from "../../ground/host/ids.ts";
 import type { Change, Tx } from "../../ground/ledger/ledger.ts";
-import type { Subject } from "../../ground/ledger/subject.ts";
 import type { Caller } from "../../ground/protocol/caller.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Job, Schedule } from "../../ground/protocol/methods/schedules.ts";
 import type { ParsedParams } from "../../ground/protocol/methods.ts";
 import { routineDraft } from "../gate/routines.ts";
-import { intakeDraft, requireScopeFor } from "../tasks/submit.ts";
+import { intakeDraft, requireScopeFor } from "../intake/drafts.ts";
+import type { Reacting } from "../tasks/lifecycle.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { type Scheduler, submitJob } from "./firing.ts";
 import { findSchedule, firingsOf, jobOf, planNext, type ScheduleRow, scheduleView, timingOf } from "./row.ts";
@@ -30,13 +30,13 @@ function authorise(caller: Caller, job: Job): void {
   if ("task" in job) requireScopeFor(job.task, caller);
 }
 
-export function scheduleSubject(tasks: Tasks): Subject {
+export function scheduleSubject(tasks: Tasks): Reacting<"changed"> {
   const { clock, ledger } = tasks;
   const scheduler: Scheduler = {
     tasks,
     draftOf: (job) => ("task" in job ? intakeDraft(tasks, job.task) : routineDraft(tasks, job.routine)),
   };
-  const { wake, stop } = keepTime(scheduler);
+  const { wake, stop, changed } = keepTime(scheduler);
 
   const announce = (tx: Tx, name: string): { schedule: Schedule } => {
     const changed = { schedule: scheduleView(tx, findSchedule(tx, name)) };
@@ -86,6 +86,7 @@ export function scheduleSubject(tasks: Tasks): Subject {
   };
 
   return {
+    changed,
     start: wake,
     stop,
     handlers: {

@@ -1,4 +1,5 @@
 import { isFinished } from "../../ground/protocol/statuses.ts";
+import type { Lifecycle } from "../tasks/lifecycle.ts";
 import { fireDeferred, fireDue, type Scheduler, unfinishedTask, whileUnchanged } from "./firing.ts";
 import { planNext, type ScheduleRow, timingOf } from "./row.ts";
 import { timesOf } from "./timing.ts";
@@ -33,8 +34,8 @@ function stepFor(scheduler: Scheduler, schedule: ScheduleRow): (() => Promise<vo
 }
 
 /** Fires schedules as they come due. With none that is active, no timer runs. */
-export function keepTime(scheduler: Scheduler): { wake(): void; stop(): void } {
-  const { clock, hooks, ledger, log } = scheduler.tasks;
+export function keepTime(scheduler: Scheduler): { wake(): void; stop(): void } & Pick<Lifecycle, "changed"> {
+  const { clock, ledger, log } = scheduler.tasks;
   /** Schedules with a step under way. A slow repository holds up no other. */
   const busy = new Set<number>();
   let cancelTimer: (() => void) | undefined;
@@ -75,12 +76,13 @@ export function keepTime(scheduler: Scheduler): { wake(): void; stop(): void } {
     });
   }
 
-  hooks.changed.push((tx, task) => {
+  const changed: Lifecycle["changed"] = (tx, task) => {
     const awaited = "SELECT 1 FROM schedules WHERE deferred_at IS NOT NULL AND last_task = ?";
-    if (task.kind !== "board" && isFinished(task.status) && tx.get(awaited, task.no)) tx.afterCommit(wake);
-  });
+    if (isFinished(task.status) && tx.get(awaited, task.no)) tx.afterCommit(wake);
+  };
   return {
     wake,
+    changed,
     stop() {
       stopped = true;
       cancelTimer?.();

@@ -1,3 +1,4 @@
+import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import type { AttemptSpec } from "../../ground/protocol/attempt-spec.ts";
 import type { Caller } from "../../ground/protocol/caller.ts";
@@ -24,7 +25,7 @@ export interface AttemptRow {
 export const specOf = (attempt: AttemptRow): AttemptSpec => JSON.parse(attempt.spec);
 
 export function attemptById(reader: Reader, id: string | undefined): AttemptRow {
-  const attempt = reader.get<AttemptRow>("SELECT * FROM attempts WHERE id = ?", id ?? "");
+  const attempt = attemptWithId(reader, id ?? "");
   if (!attempt) throw new ColibriError("FENCED", `The ledger holds no attempt ${id}.`);
   return attempt;
 }
@@ -40,8 +41,26 @@ export function taskOfCaller(reader: Reader, caller: Pick<Caller, "attempt">): T
   return taskByNo(reader, liveAttemptOf(reader, caller).task);
 }
 
-export function liveAttempts(reader: Reader): Pick<AttemptRow, "id" | "task">[] {
-  return reader.all("SELECT id, task FROM attempts WHERE ended_at IS NULL");
+type LiveAttempt = Pick<AttemptRow, "id" | "task" | "number" | "agent" | "place" | "stop" | "started_at">;
+
+const LIVE = "SELECT id, task, number, agent, place, stop, started_at FROM attempts WHERE ended_at IS NULL";
+
+/** These leave out the spec, which is long. */
+export const liveAttempts = (reader: Reader): LiveAttempt[] => reader.all(LIVE);
+export const liveAttempt = (reader: Reader, id: string): LiveAttempt | undefined =>
+  reader.get(`${LIVE} AND id = ?`, id);
+
+export const attemptWithId = (reader: Reader, id: string): AttemptRow | undefined =>
+  reader.get("SELECT * FROM attempts WHERE id = ?", id);
+
+/** Newest first. */
+export function attemptIdsOf(reader: Reader, task: TaskRow): string[] {
+  const rows = reader.all<{ id: string }>("SELECT id FROM attempts WHERE task = ? ORDER BY number DESC", task.no);
+  return rows.map(({ id }) => id);
+}
+
+export function setHolder(tx: Tx, id: string, holder: string): void {
+  tx.run("UPDATE attempts SET holder = ? WHERE id = ?", holder, id);
 }
 
 /** Live attempts by agent. */
@@ -52,4 +71,4 @@ export function currentLoad(reader: Reader): Map<string, number> {
   return new Map(rows.map(({ agent, count }) => [agent, count]));
 }
 
-export const totalOf = (load: Map<string, number>): number => load.values().reduce((sum, count) => sum + count, 0);
+export const slotsUsed = (load: Map<string, number>): number => load.values().reduce((sum, count) => sum + count, 0);

@@ -48,7 +48,7 @@ export function depend(tasks: Tasks, tx: Tx, task: TaskRow, ids: string[]): void
   if (why) move(tasks, tx, task, { status: "waiting", ...why });
 }
 
-function unmetDependencies(reader: Reader, task: TaskRow): Why | undefined {
+export function unmetDependencies(reader: Reader, task: TaskRow): Why | undefined {
   const unmet = reader.all<{ id: string; status: TaskStatus; broken: number }>(
     `SELECT id, status, status IN ('failed', 'cancelled') AS broken
      FROM dependencies CROSS JOIN tasks ON no = needs WHERE task = ? AND status != 'done' ORDER BY needs`,
@@ -68,20 +68,17 @@ function unmetDependencies(reader: Reader, task: TaskRow): Why | undefined {
 }
 
 /** Keeps tasks waiting until their dependencies are done, and shows a failed one on its dependants. */
-export function followDependencies(tasks: Tasks): void {
-  tasks.hooks.blockers.push(unmetDependencies);
-  tasks.hooks.changed.push((tx, task, previous) => {
-    if (previous === undefined || isFinished(previous) === isFinished(task.status)) return;
-    const dependants = tx.all<TaskRow>(
-      `SELECT tasks.* FROM dependencies CROSS JOIN tasks ON no = task
+export function moveDependants(tasks: Tasks, tx: Tx, task: TaskRow, previous: TaskStatus | undefined): void {
+  if (previous === undefined || isFinished(previous) === isFinished(task.status)) return;
+  const dependants = tx.all<TaskRow>(
+    `SELECT tasks.* FROM dependencies CROSS JOIN tasks ON no = task
        WHERE needs = ? AND (status = 'queued' OR (status = 'waiting' AND reason = 'dependency'))`,
-      task.no,
-    );
-    for (const dependant of dependants) {
-      if (dependant.status === "queued" && task.status === "done") continue;
-      const why = unmetDependencies(tx, dependant);
-      if (why && why.detail !== dependant.detail) move(tasks, tx, dependant, { status: "waiting", ...why });
-      else if (!why && dependant.status === "waiting") requeue(tasks, tx, dependant);
-    }
-  });
+    task.no,
+  );
+  for (const dependant of dependants) {
+    if (dependant.status === "queued" && task.status === "done") continue;
+    const why = unmetDependencies(tx, dependant);
+    if (why && why.detail !== dependant.detail) move(tasks, tx, dependant, { status: "waiting", ...why });
+    else if (!why && dependant.status === "waiting") requeue(tasks, tx, dependant);
+  }
 }

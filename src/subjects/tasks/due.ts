@@ -1,5 +1,6 @@
 import { Alarm } from "../../ground/host/clock.ts";
 import type { Gatherer, Tx } from "../../ground/ledger/ledger.ts";
+import type { Lifecycle } from "./lifecycle.ts";
 import { requeue } from "./move.ts";
 import type { TaskRow } from "./row.ts";
 import type { Tasks } from "./tasks.ts";
@@ -9,7 +10,7 @@ const SLEEP_THRESHOLD_MS = 2000;
 const RETRY_MS = 5000;
 
 /** Queues tasks again when their lease runs out or their back-off ends, with one timer for all of them. */
-export function followDueTimes(tasks: Tasks): { start(): void; stop(): void } {
+export function followDueTimes(tasks: Tasks): { start(): void; stop(): void } & Pick<Lifecycle, "changed"> {
   const { clock, ledger } = tasks;
   let offset = clock.now() - clock.awake();
 
@@ -41,8 +42,11 @@ export function followDueTimes(tasks: Tasks): { start(): void; stop(): void } {
     for (const at of dueTimes) alarm.ringBy(at);
   };
 
-  tasks.hooks.changed.push((tx, task) => {
-    if (task.due_at !== null) tx.gather(watch, task.due_at);
-  });
-  return { start: arm, stop: () => alarm.stop() };
+  return {
+    start: arm,
+    stop: () => alarm.stop(),
+    changed(tx, task) {
+      if (task.due_at !== null) tx.gather(watch, task.due_at);
+    },
+  };
 }

@@ -2,7 +2,7 @@ import type { Tx } from "../../ground/ledger/ledger.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Task, TaskStatus } from "../../ground/protocol/task.ts";
 import { recount } from "./counts.ts";
-import { type TaskRow, type Work, workOf } from "./row.ts";
+import type { TaskRow } from "./row.ts";
 import { mayMove, type State } from "./states.ts";
 import type { Tasks } from "./tasks.ts";
 import { viewOf } from "./view.ts";
@@ -82,25 +82,17 @@ export function announce(tasks: Tasks, tx: Tx, task: TaskRow, previous: TaskStat
   const view = viewOf(tasks, task);
   tx.emit("task.changed", { task: view });
   tx.afterCommit(() => tasks.activity.notify(task.no));
-  for (const hook of tasks.hooks.changed) hook(tx, task, previous);
+  tasks.lifecycle.changed(tx, task, previous);
   return view;
 }
 
 /** Where a task stands once nothing of its own holds it: queued, unless a blocker objects. */
 export function readyState(tasks: Tasks, tx: Tx, task: TaskRow): State {
-  for (const blocker of tasks.hooks.blockers) {
-    const why = blocker(tx, task);
-    if (why) return { status: "waiting", ...why };
-  }
-  return { status: "queued" };
+  const why = tasks.lifecycle.blocks(tx, task);
+  return why ? { status: "waiting", ...why } : { status: "queued" };
 }
 
 /** Puts a task that has no live attempt back in line. */
 export function requeue(tasks: Tasks, tx: Tx, task: TaskRow): Task {
   return move(tasks, tx, task, readyState(tasks, tx, task));
-}
-
-export function updateWork(tx: Tx, task: TaskRow, update: Work): void {
-  task.work = JSON.stringify({ ...workOf(task), ...update });
-  tx.run("UPDATE tasks SET work = ? WHERE no = ?", task.work, task.no);
 }

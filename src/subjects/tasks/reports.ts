@@ -8,11 +8,12 @@ import { importWork } from "../work/mirror/import.ts";
 import { type AttemptRow, attemptById } from "./attempt-row.ts";
 import { isAway, takeBackFiles, trackAway } from "./away.ts";
 import { trackDelivery } from "./messages.ts";
-import { move, updateWork } from "./move.ts";
+import { move } from "./move.ts";
 import { type TaskRow, taskByNo, type Work } from "./row.ts";
 import { settle } from "./settling.ts";
 import type { Tasks } from "./tasks.ts";
 import { appendTranscript } from "./transcript.ts";
+import { updateWork } from "./updates.ts";
 
 /** What an attempt left: commits on its branch, and from another machine, files in its task's directory. */
 interface Handed {
@@ -92,7 +93,7 @@ export function recordEvent(
   appendTranscript(tasks, tx, attempt, event, at);
   trackDelivery(tx, attempt, event);
   if (isAway(attempt)) trackAway(tx, attempt, event, handed.files);
-  for (const hook of tasks.hooks.reported) hook(tx, attempt, event);
+  tasks.lifecycle.reported(tx, attempt, event);
   const task = taskByNo(tx, attempt.task);
   if (handed.work) updateWork(tx, task, handed.work);
   apply(tasks, tx, task, attemptById(tx, attemptId), event);

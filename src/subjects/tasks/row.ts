@@ -1,5 +1,7 @@
 import type { Reader } from "../../ground/ledger/sql.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
+import type { Opening } from "../../ground/protocol/methods/gate.ts";
+import type { Reason } from "../../ground/protocol/reasons.ts";
 import type { Changes, Check, TaskKind, TaskStatus } from "../../ground/protocol/task.ts";
 
 export const ID_LENGTH = 8;
@@ -9,7 +11,7 @@ export interface TaskRow {
   id: string;
   kind: TaskKind;
   status: TaskStatus;
-  reason: string | null;
+  reason: Reason | null;
   detail: string | null;
   title: string;
   key: string | null;
@@ -54,6 +56,8 @@ export interface TaskRequest {
   timeoutSeconds?: number;
   provider?: string;
   model?: string;
+  /** Its command is a routine's, which must pass the gate before each attempt. `passedFor` is that attempt. */
+  routine?: { name: string; passedFor?: number; opening?: Opening };
 }
 
 /** What the task has come to so far. */
@@ -93,12 +97,15 @@ export function taskByNo(reader: Reader, no: number): TaskRow {
   return task;
 }
 
+export const taskWithId = (reader: Reader, id: string): TaskRow | undefined =>
+  reader.get("SELECT * FROM tasks WHERE id = ?", id);
+
 /** Finds a task by its id or a unique prefix of it. */
 export function findTask(reader: Reader, idOrPrefix: string): TaskRow {
   const prefix = idOrPrefix.trim().toLowerCase();
   const [task, other] =
     prefix.length === ID_LENGTH
-      ? [reader.get<TaskRow>("SELECT * FROM tasks WHERE id = ?", prefix)]
+      ? [taskWithId(reader, prefix)]
       : reader.all<TaskRow>("SELECT * FROM tasks WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2", prefix);
   if (!task) throw new ColibriError("NOT_FOUND", `No task has the id ${idOrPrefix}. See: colibri list-tasks`);
   if (other) {

@@ -20,7 +20,9 @@ type Failure = Extract<Outcome, { kind: "failed" }>;
 
 /** Closes an attempt, frees its slot, and moves its task to wherever the outcome leads. */
 export function settle(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow, outcome: Outcome): void {
-  tx.run("UPDATE attempts SET ended_at = ?, outcome = ? WHERE id = ?", tx.now, JSON.stringify(outcome), attempt.id);
+  // Nothing reads the prompt any more, and the notes from memory in it would outlast `forget`.
+  const ended = "UPDATE attempts SET ended_at = ?, outcome = ?, spec = json_set(spec, '$.prompt', '') WHERE id = ?";
+  tx.run(ended, tx.now, JSON.stringify(outcome), attempt.id);
   tx.emit("attempt.ended", { taskId: task.id, attempt: attempt.number, outcome });
   const state = nextState(tasks, tx, task, attempt, outcome);
   task.live_attempt = null;

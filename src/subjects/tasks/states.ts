@@ -1,14 +1,15 @@
+import type { Reason } from "../../ground/protocol/reasons.ts";
 import type { TaskStatus } from "../../ground/protocol/task.ts";
 
 /** Why a task is not running: a stable code, and the same in words with the next step. */
 export interface Why {
-  reason: string;
+  reason: Reason;
   detail: string;
 }
 
 /** A status with the fields that exist in it. */
 export type State =
-  | { status: "queued" | "done" | "cancelled"; reason?: string; detail?: string }
+  | { status: "queued" | "done" | "cancelled"; reason?: Reason; detail?: string }
   /** `dueAt` is the end of an outside worker's lease. */
   | { status: "claimed" | "started"; detail?: string; dueAt?: number }
   /** `dueAt` is when it is queued again by itself. */

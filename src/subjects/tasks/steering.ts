@@ -1,5 +1,6 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
+import type { Reason } from "../../ground/protocol/reasons.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import { type AttemptRow, attemptById } from "./attempt-row.ts";
 import { leaveMessage } from "./messages.ts";
@@ -8,9 +9,10 @@ import { findTask, laneOf, type TaskRow } from "./row.ts";
 import type { State, Why } from "./states.ts";
 import { childrenOf } from "./subtasks.ts";
 import type { Tasks } from "./tasks.ts";
+import { setFailures } from "./updates.ts";
 
 /** Reasons for waiting that a reply from the operator answers. */
-export const ANSWERED_BY_REPLY = new Set(["question", "denied", "loop", "stalled"]);
+export const ANSWERED_BY_REPLY = new Set<Reason>(["question", "denied", "loop", "stalled"]);
 
 export function stopOrderOf(attempt: AttemptRow): State | undefined {
   return attempt.stop === null ? undefined : JSON.parse(attempt.stop);
@@ -43,7 +45,7 @@ export function hold(tasks: Tasks, tx: Tx, task: TaskRow, why: Why): void {
 }
 
 /** Undoes `park` or `hold`, if it was for this reason, whether or not the task has finished stopping. */
-export function resume(tasks: Tasks, tx: Tx, task: TaskRow, reason: string): void {
+export function resume(tasks: Tasks, tx: Tx, task: TaskRow, reason: Reason): void {
   const order = task.live_attempt === null ? undefined : stopOrderOf(attemptById(tx, task.live_attempt));
   if (order?.status === "waiting" && order.reason === reason) stopInto(tasks, tx, task, { status: "queued" });
   if (task.status !== "waiting" || task.reason !== reason) return;
@@ -72,8 +74,7 @@ export function cancel(tasks: Tasks, tx: Tx, task: TaskRow): void {
 
 /** Queues a task with its full allowance of attempts again. */
 function reopen(tasks: Tasks, tx: Tx, task: TaskRow): void {
-  task.failures = 0;
-  tx.run("UPDATE tasks SET failures = 0 WHERE no = ?", task.no);
+  setFailures(tx, task, 0);
   requeue(tasks, tx, task);
 }
 
@@ -94,7 +95,7 @@ export function ask(tasks: Tasks, tx: Tx, task: TaskRow, question: string): void
 
 export function reply(tasks: Tasks, tx: Tx, task: TaskRow, text: string): void {
   if (laneOf(task).by !== "agent") throw new ColibriError("CONFLICT", `Task ${task.id} has no agent to reply to.`);
-  if (!tasks.hooks.replies.some((takeOver) => takeOver(tx, task, text))) deliverReply(tasks, tx, task, text);
+  if (!tasks.lifecycle.replied(tx, task, text)) deliverReply(tasks, tx, task, text);
 }
 
 /** Gives text to a task's agent, and sets the task going again if it had finished or was waiting for an answer. */

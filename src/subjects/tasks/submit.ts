@@ -1,20 +1,12 @@
 import { randomId } from "../../ground/host/ids.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
-import { type Caller, requireScope } from "../../ground/protocol/caller.ts";
-import { ColibriError } from "../../ground/protocol/errors.ts";
-import type { Intake, NewTask, Task, TaskKind } from "../../ground/protocol/task.ts";
-import { agentNamed } from "../dispatch/routing.ts";
-import { pinBase } from "../work/mirror/pin.ts";
+import type { NewTask, Task, TaskKind } from "../../ground/protocol/task.ts";
 import { addDependencies } from "./dependencies.ts";
 import { announce, readyState } from "./move.ts";
 import { encodeLane, ID_LENGTH, type Lane, type TaskRequest, type TaskRow } from "./row.ts";
 import type { Tasks } from "./tasks.ts";
 import { viewOf } from "./view.ts";
-
-const SHARED_LENGTH = 3;
-
-const sharedStarts = new WeakMap<Tx, string>();
 
 /** A task that is ready to be stored: all the slow work on it has been done. */
 export interface Draft extends Omit<NewTask, "capabilities"> {
@@ -22,73 +14,24 @@ export interface Draft extends Omit<NewTask, "capabilities"> {
   lane: Lane;
   request: TaskRequest;
   parent?: string;
+  /** What its id is to start with. */
+  idStart?: string;
   warnings?: string[];
 }
 
-type Submitter = Pick<Caller, "name" | "attempt">;
-
-export function boardDraft({ title, description, key, priority, dependsOn, capabilities = [] }: NewTask): Draft {
-  return {
-    title,
-    description,
-    key,
-    priority,
-    dependsOn,
-    kind: "board",
-    lane: { by: "worker", capabilities },
-    request: {},
-  };
-}
-
-export function requireScopeFor(intake: Partial<Intake>, caller: Caller): void {
-  // The built-in test agent runs its prompt as shell steps.
-  if (intake.command || intake.verify || intake.agent === "test")
-    requireScope(caller, "admin", "Naming a command, a check or the test agent");
-  // A task's own budget replaces the default one, so naming it can raise a cap.
-  if (intake.budgetUsd || intake.budgetTokens) requireScope(caller, "admin", "Naming a budget");
-}
-
-/** Checks an intake and pins its base. */
-export async function intakeDraft(tasks: Tasks, intake: Intake, pin = pinBase): Promise<Draft> {
-  const { title, description, key, priority, dependsOn, capabilities = [], agent, repo, base, ...request } = intake;
-  const draft: Draft = {
-    title,
-    description,
-    key,
-    priority,
-    dependsOn,
-    kind: "run",
-    lane: { by: request.command ? "command" : "agent", capabilities, agent },
-    request,
-  };
-  if (taskWithKey(tasks.ledger, key)) return draft;
-  const config = tasks.config.current;
-  if (agent !== undefined && !agentNamed(config, agent)) {
-    const known = Object.keys(config.agents).join(", ") || "none; run `colibri init`";
-    throw new ColibriError("NOT_FOUND", `There is no agent named ${agent}. Configured agents: ${known}.`);
-  }
-  if (repo === undefined) {
-    if (base !== undefined) throw new ColibriError("INVALID_PARAMS", "base: needs a repo.");
-    return draft;
-  }
-  const pinned = await pin(tasks, repo, base);
-  draft.lane.repo = pinned.path;
-  return { ...draft, request: { ...request, base: pinned.base, author: pinned.author }, warnings: pinned.warnings };
-}
-
-function taskWithKey(reader: Reader, key: string | undefined): TaskRow | undefined {
+export function taskWithKey(reader: Reader, key: string | undefined): TaskRow | undefined {
   return key === undefined ? undefined : reader.get("SELECT * FROM tasks WHERE key = ?", key);
 }
 
 /** Stores a draft, or gives the task that already has its key. */
-export function submit(tasks: Tasks, tx: Tx, draft: Draft, by: Submitter): { task: Task; warnings?: string[] } {
+export function submit(tasks: Tasks, tx: Tx, draft: Draft): { task: Task; warnings?: string[] } {
   const existing = taskWithKey(tx, draft.key);
   if (existing) return { task: viewOf(tasks, existing) };
 
   const task = insert(tx, draft);
   if (draft.description) tx.run("INSERT INTO task_descriptions (task, text) VALUES (?, ?)", task.no, draft.description);
   if (draft.dependsOn) addDependencies(tx, task, draft.dependsOn);
-  if (draft.kind !== "board") for (const hook of tasks.hooks.submitted) hook(tx, task, by);
+  if (draft.kind !== "board") tasks.lifecycle.submitted(tx, task);
   const state = readyState(tasks, tx, task);
   if (state.status === "waiting") {
     Object.assign(task, state);
@@ -106,20 +49,11 @@ export function submit(tasks: Tasks, tx: Tx, draft: Draft, by: Submitter): { tas
   return { task: announce(tasks, tx, task, undefined), warnings };
 }
 
-/**
- * Board tasks that arrive in one commit share the start of their ids, so that they fall on one page of the index and
- * not one each. Tasks that people submit differ from the first letter.
- */
-function newId(tx: Tx, kind: TaskKind): string {
-  if (kind !== "board") return randomId(ID_LENGTH);
-  const shared = sharedStarts.getOrInsertComputed(tx, () => randomId(SHARED_LENGTH));
-  return shared + randomId(ID_LENGTH - SHARED_LENGTH);
-}
-
 function insert(tx: Tx, draft: Draft): TaskRow {
+  const { idStart: start = "" } = draft;
   const task: TaskRow = {
     no: 0,
-    id: newId(tx, draft.kind),
+    id: start + randomId(ID_LENGTH - start.length),
     kind: draft.kind,
     status: "queued",
     reason: null,

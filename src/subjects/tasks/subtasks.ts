@@ -9,11 +9,12 @@ import type { Task } from "../../ground/protocol/task.ts";
 import { formatStatus } from "../../ground/protocol/wording.ts";
 import { taskOfCaller } from "./attempt-row.ts";
 import { leaveMessage } from "./messages.ts";
-import { requeue, updateWork } from "./move.ts";
+import { requeue } from "./move.ts";
 import { findTask, laneOf, requestOf, type TaskRow, workOf } from "./row.ts";
 import type { State } from "./states.ts";
 import { submit } from "./submit.ts";
 import type { Tasks } from "./tasks.ts";
+import { updateWork } from "./updates.ts";
 import { viewOf } from "./view.ts";
 
 export const AWAITING_SUBTASKS: State = { status: "waiting", reason: "subtasks", detail: "Waits for its subtasks." };
@@ -53,12 +54,16 @@ export function createSubtask(tasks: Tasks, tx: Tx, params: ParsedParams<"subtas
   const { base, author } = requestOf(parent);
   const lane = { by, repo, ...(params.capabilities ? { capabilities: params.capabilities } : { agent, capabilities }) };
   const request = { base, author, budgetUsd };
-  return submit(
-    tasks,
-    tx,
-    { kind: "run", title, description, key, priority: parent.priority, parent: parent.id, lane, request },
-    caller,
-  ).task;
+  return submit(tasks, tx, {
+    kind: "run",
+    title,
+    description,
+    key,
+    priority: parent.priority,
+    parent: parent.id,
+    lane,
+    request,
+  }).task;
 }
 
 /** Wakes a task whose subtasks have all finished, with their results in a message and their work to merge. */
@@ -90,15 +95,13 @@ function lastWords(reader: Reader, { id }: Task): string {
   return clipEnd(reader.get<{ text: string }>(last, id)?.text ?? "", 2000);
 }
 
-export function followSubtasks(tasks: Tasks): void {
-  tasks.hooks.changed.push((tx, task) => {
-    const waiting = task.reason === "subtasks" ? task.id : isFinished(task.status) && task.parent;
-    // In a change of its own, so that every hook has seen this one first.
-    if (waiting)
-      tx.afterCommit(() =>
-        tasks.ledger.writeLater("collect subtasks", (next) => collect(tasks, next, findTask(next, waiting))),
-      );
-  });
+export function collectSoon(tasks: Tasks, tx: Tx, task: TaskRow): void {
+  const waiting = task.reason === "subtasks" ? task.id : isFinished(task.status) && task.parent;
+  if (!waiting) return;
+  // In a change of its own, so that every subject has seen this one first.
+  tx.afterCommit(() =>
+    tasks.ledger.writeLater("collect subtasks", (next) => collect(tasks, next, findTask(next, waiting))),
+  );
 }
 
 /** Makes up for a collection that a crash came before. */

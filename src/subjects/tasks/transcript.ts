@@ -67,3 +67,12 @@ export function readTranscript(
   );
   return { entries: rows.map((row) => ({ ...row, event: JSON.parse(row.event) })), more: ahead.length > page.length };
 }
+
+/** For retention: the entries after a number, oldest first, with their sizes and whether their task is unfinished. */
+export const TRANSCRIPT_SIZES = `SELECT transcript.no, at, 1 AS count, octet_length(event) AS bytes,
+    status NOT IN ('done', 'failed', 'cancelled') AS held
+  FROM transcript JOIN tasks ON tasks.no = task WHERE transcript.no > ? ORDER BY transcript.no`;
+
+export function dropEntries(tx: Tx, numbers: number[]): void {
+  tx.run("DELETE FROM transcript WHERE no IN (SELECT value FROM json_each(?))", JSON.stringify(numbers));
+}

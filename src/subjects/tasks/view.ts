@@ -2,14 +2,9 @@ import { repoConfig } from "../../ground/config/repo-config.ts";
 import { taskDirectory } from "../../ground/host/task-directory.ts";
 import { toUsd } from "../../ground/protocol/money.ts";
 import type { Task, TaskDetail } from "../../ground/protocol/task.ts";
-import { route } from "../dispatch/routing.ts";
 import { lastLanding } from "../work/landing/row.ts";
-import { currentLoad } from "./attempt-row.ts";
 import { descriptionOf, type Lane, laneOf, requestOf, type TaskRow, type Work, workOf } from "./row.ts";
-import type { Why } from "./states.ts";
 import type { Tasks } from "./tasks.ts";
-
-const UNCLAIMED: Why = { reason: "unclaimed", detail: "On the board until a worker claims it." };
 
 export function costOf(task: Pick<TaskRow, "cost_nanos" | "unpriced">): number | null {
   return task.unpriced ? null : toUsd(task.cost_nanos);
@@ -23,13 +18,6 @@ export function verifyOf(tasks: Tasks, task: TaskRow): string | undefined {
   return requestOf(task).verify ?? repoConfig(tasks.config.current, laneOf(task).repo)?.verify;
 }
 
-/** Worked out when asked, so that a change of config or load needs no write to each queued task. */
-function whyQueued(tasks: Tasks, lane: Lane): Why | undefined {
-  if (lane.by === "worker") return UNCLAIMED;
-  const routed = route(tasks, lane, currentLoad(tasks.ledger));
-  return "reason" in routed ? routed : undefined;
-}
-
 function resultOf(task: TaskRow, lane: Lane, work: Work): Task["result"] {
   if (task.status !== "done" || task.kind === "board") return undefined;
   if (lane.repo !== undefined && !work.changes?.files) return "no_changes";
@@ -39,7 +27,7 @@ function resultOf(task: TaskRow, lane: Lane, work: Work): Task["result"] {
 export function viewOf(tasks: Tasks, task: TaskRow): Task {
   const lane = laneOf(task);
   const work = workOf(task);
-  const why = (task.status === "queued" && whyQueued(tasks, lane)) || task;
+  const why = (task.status === "queued" && tasks.lifecycle.whyQueued(lane)) || task;
   return {
     id: task.id,
     title: task.title,

@@ -1,13 +1,14 @@
 import type { TranscriptEntry } from "../../../ground/protocol/attempt-event.ts";
-import { isFinished, PASSING_WAITS } from "../../../ground/protocol/statuses.ts";
+import { passesByItself } from "../../../ground/protocol/reasons.ts";
+import { isFinished } from "../../../ground/protocol/statuses.ts";
 import type { Task } from "../../../ground/protocol/task.ts";
 import { Prompts } from "./approvals.ts";
 import type { Panel } from "./panel.ts";
 import { diffUpdate, heard, said, standingOf, updateOf } from "./updates.ts";
 
 /** Whether the turn goes back to the user. An approval is answered within it. */
-function isAtRest({ status, reason = "" }: Task): boolean {
-  if (status === "waiting") return reason !== "approval" && !PASSING_WAITS.has(reason);
+function isAtRest({ status, reason }: Task): boolean {
+  if (status === "waiting") return reason !== "approval" && !passesByItself(reason);
   return isFinished(status) || reason === "no_agent";
 }
 

@@ -4,11 +4,9 @@ import type { MethodGroup } from "../method.ts";
 
 const JsonObject = z.record(z.string(), z.unknown());
 
-declare module "../events.ts" {
-  interface EventPayloads {
-    /** How a call that the gate allowed ended. Its arguments are in the gate's decision. */
-    "external.called": { server: string; tool: string; asker: string; taskId?: string; failed: boolean };
-  }
+export interface ExternalMcpEvents {
+  /** How a call that the gate allowed ended. Its arguments are in the gate's decision. */
+  "external.called": { server: string; tool: string; asker: string; taskId?: string; failed: boolean };
 }
 
 export const externalMcpMethods = {

@@ -120,7 +120,7 @@ export type RoutineRun = z.infer<typeof RoutineRun>;
 const Id = filledText(64).describe("An id, or a unique prefix of one");
 
 /** What the runner is told of the gate's settings. */
-interface GateSpec {
+export interface GateSpec {
   /** How long a call is held while the daemon is away. */
   outageMs: number;
   /** How long the first connection to a host is held for the operator. */
@@ -129,20 +129,12 @@ interface GateSpec {
   opening?: Opening;
 }
 
-declare module "../attempt-spec.ts" {
-  interface AttemptSpec {
-    gate?: GateSpec;
-  }
-}
-
-declare module "../events.ts" {
-  interface EventPayloads {
-    "gate.decided": { decision: DecisionRecord };
-    "approval.opened": { approval: Approval };
-    "approval.closed": { approval: Approval };
-    "grant.added": { grant: Grant };
-    "grant.revoked": { grant: Grant; by: string };
-  }
+export interface GateEvents {
+  "gate.decided": { decision: DecisionRecord };
+  "approval.opened": { approval: Approval };
+  "approval.closed": { approval: Approval };
+  "grant.added": { grant: Grant };
+  "grant.revoked": { grant: Grant; by: string };
 }
 
 /** This subject's part of `status`. */

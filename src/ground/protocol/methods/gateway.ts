@@ -21,11 +21,9 @@ const Listening = z.object({
 });
 export type Listening = z.infer<typeof Listening>;
 
-declare module "../events.ts" {
-  interface EventPayloads {
-    "token.created": { token: Token; by: string };
-    "token.revoked": { token: Token; by: string };
-  }
+export interface GatewayEvents {
+  "token.created": { token: Token; by: string };
+  "token.revoked": { token: Token; by: string };
 }
 
 /** This subject's part of `status`. */

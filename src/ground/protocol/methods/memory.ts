@@ -2,11 +2,9 @@ import { z } from "zod";
 import { filledText, Instant, Name, Nothing, text } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 
-declare module "../events.ts" {
-  interface EventPayloads {
-    /** It names the record by id alone, so that `forget` leaves nothing in the log. */
-    "memory.changed": { id: string; change: "remembered" | "superseded" | "rated" | "forgotten" };
-  }
+export interface MemoryEvents {
+  /** It names the record by id alone, so that `forget` leaves nothing in the log. */
+  "memory.changed": { id: string; change: "remembered" | "superseded" | "rated" | "forgotten" };
 }
 
 const RecordId = filledText(64).describe("A record's id, or a unique prefix of one");

@@ -68,19 +68,17 @@ export type CanvasAction = z.infer<typeof CanvasAction>;
 const Press = z.strictObject({ action: CanvasAction, order: Name.describe("The one that last drew on its surface") });
 export type Press = z.infer<typeof Press>;
 
-declare module "../events.ts" {
-  interface EventPayloads {
-    "node.changed": {
-      id: string;
-      name: string;
-      change: "paired" | "approved" | "connected" | "disconnected" | "revoked";
-      by?: string;
-    };
-    /** A request to pair came or went. */
-    "node.pending": { waiting: number };
-    "node.invoked": { node: string; command: string; by: string };
-    "canvas.action": { node: string; action: CanvasAction };
-  }
+export interface NodeEvents {
+  "node.changed": {
+    id: string;
+    name: string;
+    change: "paired" | "approved" | "connected" | "disconnected" | "revoked";
+    by?: string;
+  };
+  /** A request to pair came or went. */
+  "node.pending": { waiting: number };
+  "node.invoked": { node: string; command: string; by: string };
+  "canvas.action": { node: string; action: CanvasAction };
 }
 
 const NodeName = Name.describe("A node's name, its id, or six or more characters that its id starts with");

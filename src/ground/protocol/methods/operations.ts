@@ -77,11 +77,9 @@ const Cleared = z.object({ count: z.number(), bytes: z.number() });
 export type Cleared = z.infer<typeof Cleared>;
 const OneLanding = z.object({ landing: Landing });
 
-declare module "../events.ts" {
-  interface EventPayloads {
-    "landing.changed": { landing: Landing };
-    "workspace.removed": z.infer<typeof Workspace>;
-  }
+export interface OperationEvents {
+  "landing.changed": { landing: Landing };
+  "workspace.removed": z.infer<typeof Workspace>;
 }
 
 export const operationMethods = {

@@ -11,12 +11,10 @@ export type HerdrStanding = z.infer<typeof HerdrStanding>;
 
 const HerdrPaneId = Name.describe("As `snapshot` gives it, such as herdr:w1:p2");
 
-declare module "../events.ts" {
-  interface EventPayloads {
-    /** An agent in herdr has gone. */
-    "pane.removed": { id: string };
-    "pane.sent": { id: string; by: string };
-  }
+export interface PaneEvents {
+  /** An agent in herdr has gone. */
+  "pane.removed": { id: string };
+  "pane.sent": { id: string; by: string };
 }
 
 export const paneMethods = {

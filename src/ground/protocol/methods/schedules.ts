@@ -45,12 +45,10 @@ export const Schedule = z.object({
 });
 export type Schedule = z.infer<typeof Schedule>;
 
-declare module "../events.ts" {
-  interface EventPayloads {
-    "schedule.changed": { schedule: Schedule };
-    "schedule.removed": { name: string };
-    "schedule.fired": { firing: Firing };
-  }
+export interface ScheduleEvents {
+  "schedule.changed": { schedule: Schedule };
+  "schedule.removed": { name: string };
+  "schedule.fired": { firing: Firing };
 }
 
 const ByName = z.strictObject({ name: Name });

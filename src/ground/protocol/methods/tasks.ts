@@ -19,11 +19,9 @@ export const Pause = z.object({ repo: z.string().optional(), detail: z.string() 
 export type Pause = z.infer<typeof Pause>;
 const Pauses = z.object({ pauses: z.array(Pause) });
 
-declare module "../events.ts" {
-  interface EventPayloads {
-    "dispatch.paused": Pause;
-    "dispatch.resumed": { repo?: string };
-  }
+export interface DispatchEvents {
+  "dispatch.paused": Pause;
+  "dispatch.resumed": { repo?: string };
 }
 
 export const taskMethods = {

@@ -1,5 +1,6 @@
 import type { Tx } from "../../../ground/ledger/ledger.ts";
 import { isFinished } from "../../../ground/protocol/statuses.ts";
+import type { Lifecycle } from "../../tasks/lifecycle.ts";
 import { findTask, laneOf, promptOf, requestOf, type TaskRow } from "../../tasks/row.ts";
 import type { Why } from "../../tasks/states.ts";
 import { approvalById } from "../approvals.ts";
@@ -14,7 +15,9 @@ const RETRY_MS = 5000;
 const SCREENING: Why = { reason: "screening", detail: "The gate is screening it." };
 
 /** The gate on the way in. What is still to be screened is in the ledger, so a restart carries on with it. */
-export function screenEntries(gate: Gate): { start(): void; stop(): void } {
+export function screenEntries(
+  gate: Gate,
+): { start(): void; stop(): void } & Pick<Lifecycle, "submitted" | "replied" | "blocks" | "changed"> {
   const { tasks } = gate;
   const { ledger, config } = tasks;
   const stopped = new AbortController();
@@ -72,10 +75,7 @@ export function screenEntries(gate: Gate): { start(): void; stop(): void } {
     return mode === "enforce";
   };
 
-  tasks.hooks.submitted.push((tx, task) => void admit(tx, task));
-  tasks.hooks.replies.push(admit);
-  tasks.hooks.blockers.push((tx, task) => {
-    if (task.kind === "board") return undefined;
+  const blocks: Lifecycle["blocks"] = (tx, task) => {
     const row = nextScreening(tx, task.id);
     const { routine } = requestOf(task);
     if (!row && routine && routine.passedFor !== task.attempts + 1) add(tx, task, "routine");
@@ -83,18 +83,22 @@ export function screenEntries(gate: Gate): { start(): void; stop(): void } {
     else tx.afterCommit(() => wake(task.id));
     const approval = row && approvalById(tx, row.approval);
     return approval?.state === "open" ? whyWaiting(approval) : SCREENING;
-  });
-  tasks.hooks.changed.push((tx, task, previous) => {
+  };
+  const changed: Lifecycle["changed"] = (tx, task, previous) => {
     if (task.status !== "cancelled" || previous === "cancelled") return;
     // A reply that passed later would set the task going again. The prompt's approval is over, so a retry asks anew.
     tx.run("DELETE FROM screenings WHERE task = ? AND reply IS NOT NULL", task.id);
     tx.run("UPDATE screenings SET approval = NULL WHERE task = ?", task.id);
-  });
+  };
   gate.approvalHooks.push((tx, { task, state }) => {
     if (task !== null && state !== "open") tx.afterCommit(() => wake(task));
   });
 
   return {
+    submitted: (tx, task) => void admit(tx, task),
+    replied: admit,
+    blocks,
+    changed,
     start() {
       for (const { task } of ledger.all<ScreeningRow>("SELECT task FROM screenings ORDER BY no")) wake(task);
     },

@@ -1,7 +1,8 @@
 import type { Tx } from "../../../ground/ledger/ledger.ts";
 import { clipEnd } from "../../../ground/protocol/clip.ts";
 import type { Verdict } from "../../../ground/protocol/effect.ts";
-import { encodeLane, laneOf, promptOf, requestOf, type TaskRequest, type TaskRow } from "../../tasks/row.ts";
+import { laneOf, promptOf, requestOf, type TaskRow } from "../../tasks/row.ts";
+import { changeLane, updateRequest } from "../../tasks/updates.ts";
 import { type ApprovalRow, JEV, jevsPartIn, openApproval, useApproval } from "../approvals.ts";
 import { type Entry, recordDecision } from "../decisions.ts";
 import type { Gate } from "../gate.ts";
@@ -18,11 +19,6 @@ type Step = (tx: Tx, task: TaskRow) => Fate;
 function entryOf(gate: Gate, task: TaskRow, tool: string, summary: string, verdict: Verdict): Entry {
   const asker = task.parent === null || tool === "reply" ? "operator" : `task:${task.parent}`;
   return { ...verdict, asker, tool, summary, taskId: task.id, policyHash: gate.floor.hash };
-}
-
-function rewriteRequest(tx: Tx, task: TaskRow, update: TaskRequest): void {
-  task.request = JSON.stringify({ ...requestOf(task), ...update });
-  tx.run("UPDATE tasks SET request = ?, lane = ? WHERE no = ?", task.request, task.lane, task.no);
 }
 
 function afterJev(gate: Gate, kind: "prompt" | "reply", text: string, screening: PromptScreening): Step {
@@ -42,8 +38,8 @@ function afterJev(gate: Gate, kind: "prompt" | "reply", text: string, screening:
     }
     recordDecision(tx, entry);
     if (screening.routine) {
-      task.lane = encodeLane({ ...laneOf(task), by: "command" });
-      rewriteRequest(tx, task, { command: screening.routine.command, routine: { name: screening.routine.name } });
+      changeLane(tx, task, { ...laneOf(task), by: "command" });
+      updateRequest(tx, task, { command: screening.routine.command, routine: { name: screening.routine.name } });
     }
     return decision === "allow" ? { to: "pass" } : { to: "refuse", detail: reason };
   };
@@ -72,7 +68,7 @@ async function authoriseRoutine(gate: Gate, task: TaskRow, signal: AbortSignal):
   return (tx, current) => {
     if (approvalId !== undefined) return { to: "wait", approvalId };
     if (!allow) return { to: "refuse", detail: reason };
-    rewriteRequest(tx, current, { routine: { name, passedFor: current.attempts + 1, opening } });
+    updateRequest(tx, current, { routine: { name, passedFor: current.attempts + 1, opening } });
     return { to: "pass" };
   };
 }

@@ -5,7 +5,7 @@ import { NOMAD, type Pass } from "../../../ground/protocol/away.ts";
 import type { Caller } from "../../../ground/protocol/caller.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import { formatDuration } from "../../../ground/protocol/wording.ts";
-import { type AttemptRow, attemptById, liveAttemptOf, specOf } from "../../tasks/attempt-row.ts";
+import { type AttemptRow, attemptById, liveAttemptOf, setHolder, specOf } from "../../tasks/attempt-row.ts";
 import { endAttempt } from "../../tasks/reports.ts";
 import { taskByNo } from "../../tasks/row.ts";
 import { stopInto } from "../../tasks/steering.ts";
@@ -75,7 +75,7 @@ export class Leases {
       const attempt = held();
       this.extend(attempt);
       if (attempt.holder !== null) return;
-      tx.run("UPDATE attempts SET holder = ? WHERE id = ?", holder, attempt.id);
+      setHolder(tx, attempt.id, holder);
       appendTranscript(
         this.tasks,
         tx,

@@ -57,7 +57,7 @@ export function transferHandlers({ ledger, paths }: Ground): Handlers {
 
   return {
     // A repeat, after a lost connection, must not write the files while the first call still does.
-    "attempt.pack": { read: ({ have }, caller) => packing.take(() => pack(have, caller), caller.attempt) },
+    "attempt.pack": { act: ({ have }, caller) => packing.take(() => pack(have, caller), caller.attempt) },
     "attempt.download": {
       async read({ file, offset }, caller) {
         const chunk = Bun.file(join(rootOf(caller), file)).slice(offset, offset + CHUNK_BYTES);
@@ -65,7 +65,7 @@ export function transferHandlers({ ledger, paths }: Ground): Handlers {
       },
     },
     "attempt.upload": {
-      async read({ file, offset, base64, last }, caller) {
+      async act({ file, offset, base64, last }, caller) {
         const root = rootOf(caller);
         const chunk = Buffer.from(base64, "base64");
         const end = offset + chunk.length;

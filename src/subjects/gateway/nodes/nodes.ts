@@ -5,6 +5,7 @@ import type { Caller } from "../../../ground/protocol/caller.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import { Hello, type PairedNode, type PairingRequest } from "../../../ground/protocol/methods/nodes.ts";
 import type { Gate } from "../../gate/gate.ts";
+import { liveAttempts } from "../../tasks/attempt-row.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
 import type { Gateway } from "../gateway.ts";
 import { Line } from "./line.ts";
@@ -38,10 +39,11 @@ export class Nodes {
   /** Connected ones first. A node's `commands` are those that it offers and the operator has approved. */
   all(): PairedNode[] {
     const { ledger } = this.tasks;
-    const running = "SELECT count(*) FROM attempts WHERE place = nodes.id AND ended_at IS NULL";
+    const live = liveAttempts(ledger);
     return ledger
-      .all<NodeRow & { running: number }>(`SELECT *, (${running}) AS running FROM nodes ORDER BY name`)
-      .map(({ id, name, running, ...row }) => {
+      .all<NodeRow>("SELECT * FROM nodes ORDER BY name")
+      .map(({ id, name, ...row }) => {
+        const running = live.filter(({ place }) => place === id).length;
         const hello: Hello = JSON.parse(row.hello);
         const approved: string[] = JSON.parse(row.approved);
         return {

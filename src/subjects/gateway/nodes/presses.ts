@@ -2,7 +2,7 @@ import type { Tx } from "../../../ground/ledger/ledger.ts";
 import type { CanvasAction } from "../../../ground/protocol/methods/nodes.ts";
 import { isFinished } from "../../../ground/protocol/statuses.ts";
 import { leaveMessage, pendingMessages } from "../../tasks/messages.ts";
-import { laneOf, type TaskRow } from "../../tasks/row.ts";
+import { laneOf, taskWithId } from "../../tasks/row.ts";
 import { resume } from "../../tasks/steering.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
 
@@ -15,10 +15,8 @@ const MOST_WAITING = 100;
  * question, and no other, and reopens nothing.
  */
 export function passOnPress(tasks: Tasks, tx: Tx, node: string, action: CanvasAction, order: string): void {
-  const task = tx.get<TaskRow>(
-    "SELECT tasks.* FROM node_calls JOIN tasks ON tasks.id = asker WHERE node_calls.id = ?",
-    order,
-  );
+  const call = tx.get<{ asker: string }>("SELECT asker FROM node_calls WHERE id = ?", order);
+  const task = call && taskWithId(tx, call.asker);
   if (!task || laneOf(task).by !== "agent" || isFinished(task.status)) return;
   if (pendingMessages(tx, task.no).length >= MOST_WAITING) return;
   const text = `A button that you drew on node ${node} was pressed. This is data from the page: ${JSON.stringify(action)}`;

@@ -1,7 +1,7 @@
 import type { Outcome } from "../../../ground/protocol/attempt-event.ts";
 import { NOMAD } from "../../../ground/protocol/away.ts";
 import { hasCode, messageOf } from "../../../ground/protocol/errors.ts";
-import { type AttemptRow, attemptById, specOf } from "../../tasks/attempt-row.ts";
+import { type AttemptRow, attemptById, attemptWithId, liveAttempts, specOf } from "../../tasks/attempt-row.ts";
 import { endAttempt } from "../../tasks/reports.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
 import { appendTranscript } from "../../tasks/transcript.ts";
@@ -53,10 +53,10 @@ export class NomadJobs {
   }
 
   private attempts(): string[] {
-    // Left to itself, SQLite reads every attempt there ever was, to have them in order for the union.
-    const wanted = `SELECT id FROM attempts INDEXED BY attempts_live WHERE ended_at IS NULL AND place = ?
-      UNION SELECT attempt FROM nomad_jobs`;
-    return this.tasks.ledger.all<{ id: string }>(wanted, NOMAD).map(({ id }) => id);
+    const { ledger } = this.tasks;
+    const live = liveAttempts(ledger).flatMap(({ id, place }) => (place === NOMAD ? id : []));
+    const registered = ledger.all<{ attempt: string }>("SELECT attempt FROM nomad_jobs");
+    return [...new Set([...live, ...registered.map(({ attempt }) => attempt)])];
   }
 
   private async work(): Promise<void> {
@@ -112,7 +112,7 @@ export class NomadJobs {
   }
 
   private async tend(id: string, job: Job | undefined): Promise<void> {
-    const attempt = this.tasks.ledger.get<AttemptRow>("SELECT * FROM attempts WHERE id = ?", id);
+    const attempt = attemptWithId(this.tasks.ledger, id);
     if (attempt?.ended_at !== null) await this.clear(id, job, attempt);
     else if (!job && attempt.holder === null) await this.register(attempt);
     else if (job?.Status === "dead") await this.bury(attempt, job);

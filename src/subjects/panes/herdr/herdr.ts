@@ -5,7 +5,7 @@ import type { Pane } from "../../../ground/protocol/pane.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
 import { Follower } from "./following.ts";
 import { Guests } from "./guests.ts";
-import { herdrPaths, locateHerdr } from "./location.ts";
+import { locateHerdr } from "./location.ts";
 import { Mirrors } from "./mirrors.ts";
 import { ask, HerdrPane, isHerdrError } from "./wire.ts";
 
@@ -22,9 +22,6 @@ export class Herdr {
   constructor(tasks: Tasks) {
     this.tasks = tasks;
     this.guests = new Guests(tasks);
-    tasks.hooks.launching.push((_tx, _task, spec) => {
-      spec.hidden.push(...herdrPaths(tasks.config.current.herdr.socket));
-    });
   }
 
   /** Follows the herdr that the config names, if any. */

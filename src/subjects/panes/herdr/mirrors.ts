@@ -4,7 +4,8 @@ import type { Ground } from "../../../ground/ledger/subject.ts";
 import { clipEnd } from "../../../ground/protocol/clip.ts";
 import type { Pane } from "../../../ground/protocol/pane.ts";
 import { plain } from "../../../ground/protocol/plain-text.ts";
-import { PANES, type PaneRow, paneView } from "../lifecycle.ts";
+import { taskWithId } from "../../tasks/row.ts";
+import { openPanes, paneOfTask, paneView } from "../lifecycle.ts";
 import { ask, isHerdrError, readSnapshot, type Snapshot } from "./wire.ts";
 
 /** The agent that Colibri reports in its own panes, which is also how it knows them again after a restart. */
@@ -58,14 +59,15 @@ export class Mirrors {
     return this.inTurn(async () => {
       this.recognise(snapshot);
       const { ledger, config } = this.ground;
-      const open = config.current.herdr.open_panes ? ledger.all<PaneRow>(`${PANES} WHERE closed_at IS NULL`) : [];
+      const open = config.current.herdr.open_panes ? openPanes(ledger) : [];
       const due = open.map(paneView).filter((pane) => this.isDue(pane));
       // One that herdr refuses is not asked for again and again.
       for (const { id } of due) this.offered.add(id);
       const workspace = due.length > 0 ? await this.workspaceIn(snapshot) : "";
       for (const pane of due) await this.openTab(workspace, pane);
       for (const id of this.shown.keys()) {
-        const row = ledger.get<PaneRow>(`${PANES} WHERE id = ?`, id);
+        const task = taskWithId(ledger, id);
+        const row = task && paneOfTask(ledger, task.no);
         if (row) await this.report(paneView(row));
       }
     });

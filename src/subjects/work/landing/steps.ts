@@ -2,12 +2,12 @@ import type { Reader } from "../../../ground/ledger/sql.ts";
 import { DEFAULT_AUTHOR } from "../../../ground/protocol/attempt-spec.ts";
 import { ColibriError, hasCode, messageOf } from "../../../ground/protocol/errors.ts";
 import { landingLane } from "../../dispatch/attended.ts";
-import { updateWork } from "../../tasks/move.ts";
 import { findTask, laneOf, requestOf, type TaskRow, taskByNo, workOf } from "../../tasks/row.ts";
 import { feedbackOn } from "../../tasks/settling.ts";
 import { deliverReply } from "../../tasks/steering.ts";
 import { type Draft, submit } from "../../tasks/submit.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
+import { updateWork } from "../../tasks/updates.ts";
 import { verifyOf } from "../../tasks/view.ts";
 import { contains, hasCommit, mirrorOf, pinCommit } from "../mirror/mirror.ts";
 import { movesSubmodules, pinSubmodules } from "../mirror/submodules.ts";
@@ -92,7 +92,7 @@ async function mergeOnto(tasks: Tasks, landing: LandingRow, task: TaskRow, onto:
     request: { base: result.commit, author, command: ["true"], verify, timeoutSeconds },
   };
   return tasks.ledger.write((tx) => {
-    const checker = verify && findTask(tx, submit(tasks, tx, draft, { name: "landing" }).task.id);
+    const checker = verify && findTask(tx, submit(tasks, tx, draft).task.id);
     updateLanding(tx, no, { state: "checking", onto, merged: result.commit, check_task: checker ? checker.no : null });
   });
 }

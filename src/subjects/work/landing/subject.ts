@@ -1,10 +1,10 @@
 import { askGit } from "../../../ground/host/git.ts";
 import { Signals } from "../../../ground/host/signals.ts";
-import type { Subject } from "../../../ground/ledger/subject.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import { landableWork } from "../../../ground/protocol/landable.ts";
 import { isFinished } from "../../../ground/protocol/statuses.ts";
 import { type AttemptRow, specOf } from "../../tasks/attempt-row.ts";
+import type { Lifecycle, Reacting } from "../../tasks/lifecycle.ts";
 import { findTask, requestOf, type TaskRow, taskByNo } from "../../tasks/row.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
 import { viewOf } from "../../tasks/view.ts";
@@ -51,8 +51,8 @@ async function plan(tasks: Tasks, id: string, into: string | undefined): Promise
 }
 
 /** Lands one task at a time in each repository, in the order asked, and carries on after a restart. */
-export function landingSubject(tasks: Tasks): Subject {
-  const { clock, hooks, ledger, log } = tasks;
+export function landingSubject(tasks: Tasks): Reacting<"changed" | "launching"> {
+  const { clock, ledger, log } = tasks;
   const progress = new Signals<number>();
   const busy = new Set<string>();
   let stopped = false;
@@ -77,12 +77,12 @@ export function landingSubject(tasks: Tasks): Subject {
     busy.delete(repo);
   };
 
-  hooks.changed.push((tx, task) => {
+  const changed: Lifecycle["changed"] = (tx, task) => {
     const landing = isFinished(task.status) && landingCheckedBy(tx, task);
     if (landing) tx.afterCommit(() => void drive(landing.repo));
-  });
+  };
   // The check runs as it did for the task: with its agent's tools, and in a sandbox if the agent needed one.
-  hooks.launching.push((tx, task, spec) => {
+  const launching: Lifecycle["launching"] = (tx, task, spec) => {
     const landing = landingCheckedBy(tx, task);
     const last = "SELECT * FROM attempts WHERE task = ? ORDER BY number DESC LIMIT 1";
     const attempt = landing && tx.get<AttemptRow>(last, landing.task);
@@ -91,9 +91,11 @@ export function landingSubject(tasks: Tasks): Subject {
     if (spec.sandbox !== "none" && sandbox === "required") spec.sandbox = sandbox;
     spec.env = { ...env, ...spec.env };
     spec.mounts = [...new Set([...mounts, ...spec.mounts])];
-  });
+  };
 
   return {
+    changed,
+    launching,
     start() {
       for (const { repo } of ledger.all<LandingRow>(`SELECT DISTINCT repo FROM landings WHERE ${OPEN}`))
         void drive(repo);

@@ -1,0 +1,45 @@
+import type { Caller } from "../../ground/protocol/caller.ts";
+import { requireScope } from "../../ground/protocol/caller.ts";
+import { ColibriError } from "../../ground/protocol/errors.ts";
+import type { Intake } from "../../ground/protocol/task.ts";
+import { agentNamed } from "../dispatch/routing.ts";
+import type { Draft } from "../tasks/submit.ts";
+import { taskWithKey } from "../tasks/submit.ts";
+import type { Tasks } from "../tasks/tasks.ts";
+import { pinBase } from "../work/mirror/pin.ts";
+
+export function requireScopeFor(intake: Partial<Intake>, caller: Caller): void {
+  // The built-in test agent runs its prompt as shell steps.
+  if (intake.command || intake.verify || intake.agent === "test")
+    requireScope(caller, "admin", "Naming a command, a check or the test agent");
+  // A task's own budget replaces the default one, so naming it can raise a cap.
+  if (intake.budgetUsd || intake.budgetTokens) requireScope(caller, "admin", "Naming a budget");
+}
+
+/** Checks an intake and pins its base. */
+export async function intakeDraft(tasks: Tasks, intake: Intake, pin = pinBase): Promise<Draft> {
+  const { title, description, key, priority, dependsOn, capabilities = [], agent, repo, base, ...request } = intake;
+  const draft: Draft = {
+    title,
+    description,
+    key,
+    priority,
+    dependsOn,
+    kind: "run",
+    lane: { by: request.command ? "command" : "agent", capabilities, agent },
+    request,
+  };
+  if (taskWithKey(tasks.ledger, key)) return draft;
+  const config = tasks.config.current;
+  if (agent !== undefined && !agentNamed(config, agent)) {
+    const known = Object.keys(config.agents).join(", ") || "none; run `colibri init`";
+    throw new ColibriError("NOT_FOUND", `There is no agent named ${agent}. Configured agents: ${known}.`);
+  }
+  if (repo === undefined) {
+    if (base !== undefined) throw new ColibriError("INVALID_PARAMS", "base: needs a repo.");
+    return draft;
+  }
+  const pinned = await pin(tasks, repo, base);
+  draft.lane.repo = pinned.path;
+  return { ...draft, request: { ...request, base: pinned.base, author: pinned.author }, warnings: pinned.warnings };
+}

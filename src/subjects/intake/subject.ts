@@ -1,0 +1,31 @@
+import type { Subject } from "../../ground/ledger/subject.ts";
+import { onTask } from "../tasks/subject.ts";
+import { submit } from "../tasks/submit.ts";
+import type { Tasks } from "../tasks/tasks.ts";
+import { intakeDraft, requireScopeFor } from "./drafts.ts";
+import { preparePlan } from "./plans.ts";
+import { sessionDraft, stopSession } from "./sessions.ts";
+
+/** The ways in for work that Colibri runs itself. */
+export function intakeSubject(tasks: Tasks): Subject {
+  return {
+    handlers: {
+      "task.intake": {
+        async prepare(params, caller) {
+          requireScopeFor(params, caller);
+          const draft = await intakeDraft(tasks, params);
+          return (tx) => submit(tasks, tx, draft);
+        },
+      },
+      "task.plan": { prepare: (plan, caller) => preparePlan(tasks, plan, caller) },
+      "agent.spawn": {
+        async prepare(params, caller) {
+          requireScopeFor({ budgetUsd: params.budgetUsd }, caller);
+          const draft = await sessionDraft(tasks, params);
+          return (tx) => submit(tasks, tx, draft);
+        },
+      },
+      "agent.stop": onTask(tasks, (tx, task, { allowedPrograms }) => stopSession(tasks, tx, task, allowedPrograms)),
+    },
+  };
+}

@@ -1,0 +1,39 @@
+import { randomId } from "../../ground/host/ids.ts";
+import type { Tx } from "../../ground/ledger/ledger.ts";
+import type { AttemptSpec } from "../../ground/protocol/attempt-spec.ts";
+import { move } from "./move.ts";
+import type { TaskRow } from "./row.ts";
+import type { Tasks } from "./tasks.ts";
+import { updateWork } from "./updates.ts";
+
+/** Keeps a runner from before a restored backup from passing for a new attempt with the same number. */
+const NONCE_LENGTH = 6;
+
+/** Records an attempt, and gives its id. Nothing is launched here. */
+export function beginAttempt(tasks: Tasks, tx: Tx, task: TaskRow, spec: AttemptSpec): string {
+  const agent = spec.agent.name;
+  const id = `${task.id}.${spec.number}-${randomId(NONCE_LENGTH)}`;
+  tx.run(
+    "INSERT INTO attempts (id, task, number, agent, spec, place, started_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+    id,
+    task.no,
+    spec.number,
+    agent,
+    JSON.stringify(spec),
+    spec.place?.id ?? null,
+    tx.now,
+  );
+  Object.assign(task, { agent, live_attempt: id, attempts: spec.number, conversation: spec.conversation ?? null });
+  tx.run(
+    "UPDATE tasks SET agent = ?, live_attempt = ?, conversation = ? WHERE no = ?",
+    agent,
+    id,
+    task.conversation,
+    task.no,
+  );
+  // An earlier check says nothing about the work that this attempt will leave.
+  updateWork(tx, task, { check: undefined, exitCode: undefined });
+  tx.emit("attempt.started", { taskId: task.id, attempt: spec.number, agent });
+  move(tasks, tx, task, { status: "claimed" });
+  return id;
+}

@@ -1,0 +1,36 @@
+import type { Tx } from "../../ground/ledger/ledger.ts";
+import type { Subject } from "../../ground/ledger/subject.ts";
+import type { AttemptEvent } from "../../ground/protocol/attempt-event.ts";
+import type { AttemptSpec } from "../../ground/protocol/attempt-spec.ts";
+import type { TaskStatus } from "../../ground/protocol/task.ts";
+import type { AttemptRow } from "./attempt-row.ts";
+import type { Lane, TaskRow } from "./row.ts";
+import type { Why } from "./states.ts";
+
+/**
+ * What the rest of the daemon has to say about a task's life. `daemon/lifecycle.ts` writes out who reacts to what, and
+ * in which order. Those that take a `tx` run inside the transaction that caused them.
+ */
+export interface Lifecycle {
+  /** A task for an agent or a command was stored, and has not been queued yet. */
+  submitted(tx: Tx, task: TaskRow): void;
+  /** Asked whenever a task is about to be queued. If there is a reason it waits instead, until `requeue` asks again. */
+  blocks(tx: Tx, task: TaskRow): Why | undefined;
+  /** Keeps a lane's tasks queued, for this agent. Call `dispatchSoon` when the answer may have changed. */
+  holds(lane: Lane, agent: string): Why | undefined;
+  /** Whether another machine has what a lane needs for this agent, even one that is not free now. */
+  runsElsewhere(lane: Lane, agent: string): boolean;
+  /** Why a lane's queued tasks do not start. */
+  whyQueued(lane: Lane): Why | undefined;
+  /** An attempt is being recorded, and its spec may be added to. */
+  launching(tx: Tx, task: TaskRow, spec: AttemptSpec): void;
+  /** A runner reported an event. For `ended` this runs before the task moves on. */
+  reported(tx: Tx, attempt: AttemptRow, event: AttemptEvent): void;
+  /** Sees a reply first. True means that it is held for now, and that `deliverReply` is called if it is to go on. */
+  replied(tx: Tx, task: TaskRow, text: string): boolean;
+  /** A task changed. `previous` is its status before, and undefined for a new task. */
+  changed(tx: Tx, task: TaskRow, previous: TaskStatus | undefined): void;
+}
+
+/** A subject, with the reactions that it has for the lifecycle to call. */
+export type Reacting<Name extends keyof Lifecycle> = Subject & Pick<Lifecycle, Name>;

@@ -1,0 +1,57 @@
+import type { Reader } from "../../ground/ledger/sql.ts";
+import type { TaskStatus } from "../../ground/protocol/task.ts";
+import type { TaskRow } from "./row.ts";
+
+const PAGE = 1000;
+
+/** Newest first. */
+export function endedBetween(
+  reader: Reader,
+  status: TaskStatus,
+  from: number,
+  before: number,
+  limit: number,
+): TaskRow[] {
+  return reader.all(
+    `SELECT * FROM tasks INDEXED BY tasks_finished
+     WHERE (status = 'done' OR status = 'failed' OR status = 'cancelled')
+       AND status = ? AND updated_at >= ? AND updated_at < ? ORDER BY updated_at DESC LIMIT ?`,
+    status,
+    from,
+    before,
+    limit,
+  );
+}
+
+/** Waiting tasks for each reason apart, so that a crowd which waits for one thing hides no other. */
+export function waitingByReason(reader: Reader, limit: number): TaskRow[][] {
+  const waiting = "FROM tasks INDEXED BY tasks_waiting_by_reason WHERE status = 'waiting'";
+  const groups: TaskRow[][] = [];
+  for (let after = ""; ; ) {
+    const next = reader.get<{ reason: string }>(
+      `SELECT reason ${waiting} AND reason > ? ORDER BY reason LIMIT 1`,
+      after,
+    );
+    if (!next) return groups;
+    after = next.reason;
+    groups.push(reader.all(`SELECT * ${waiting} AND reason = ? ORDER BY no DESC LIMIT ?`, after, limit));
+  }
+}
+
+/** Every task that has a repository, a page at a time, with a turn for other work between pages. */
+export async function* tasksWithRepos(reader: Reader): AsyncGenerator<TaskRow[]> {
+  const last = reader.get<{ no: number | null }>("SELECT max(no) AS no FROM tasks")?.no ?? 0;
+  const page = `SELECT * FROM tasks WHERE no > ?1 AND no <= ?1 + ${PAGE} AND lane ->> 'repo' IS NOT NULL`;
+  for (let after = 0; after < last; after += PAGE) {
+    yield reader.all(page, after);
+    await new Promise(setImmediate);
+  }
+}
+
+/** Plain commands that will start without anyone's answer. */
+export function commandsInLine(reader: Reader): TaskRow[] {
+  return reader.all(
+    `SELECT * FROM tasks WHERE lane ->> 'by' = 'command'
+       AND (status = 'queued' OR (status = 'waiting' AND reason != 'approval'))`,
+  );
+}
