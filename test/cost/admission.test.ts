@@ -1,60 +1,11 @@
 import { expect, test } from "bun:test";
-import { join } from "node:path";
 import * as fc from "fast-check";
-import { ConfigStore } from "../../src/ground/config/store.ts";
 import { NO_TOKENS } from "../../src/ground/protocol/tokens.ts";
-import { createCost } from "../../src/subjects/cost/cost.ts";
 import { nextMidnight } from "../../src/subjects/cost/days.ts";
 import { admitOwnCall } from "../../src/subjects/cost/own-calls.ts";
-import { costSubject } from "../../src/subjects/cost/subject.ts";
 import { spendSince } from "../../src/subjects/cost/totals.ts";
-import { startAttempts } from "../../src/subjects/dispatch/starting.ts";
-import { recordEvent } from "../../src/subjects/tasks/reports.ts";
-import { findTask } from "../../src/subjects/tasks/row.ts";
-import { intakeDraft, submit } from "../../src/subjects/tasks/submit.ts";
-import { createTasks } from "../../src/subjects/tasks/tasks.ts";
-import { withAgent } from "../support/chat-model.ts";
-import { ManualClock, openLedger, strictLog } from "../support/in-process.ts";
-import { scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
-
-const { signal } = new AbortController();
-/** It costs $0.015. */
-const THOUSAND = { ...NO_TOKENS, output: 1000 };
-
-/** The task and cost subjects under a manual clock, with the test in the runners' place. */
-function openBooks(rest) {
-  const home = scratch({ "config.toml": withAgent({ url: "http://127.0.0.1/v1" }, "test", { rest }).config });
-  const paths = { state: home, config: join(home, "config.toml") };
-  const clock = new ManualClock();
-  const ledger = openLedger(undefined, clock);
-  const tasks = createTasks({ ledger, clock, paths, config: new ConfigStore(paths.config), log: strictLog });
-  const cost = createCost(tasks);
-  const subject = costSubject(cost);
-  subject.start();
-  let calls = 0;
-
-  const start = async (intake, parent) => {
-    const draft = { ...(await intakeDraft(tasks, { title: "A task", ...intake })), parent };
-    const { task } = await ledger.write((tx) => submit(tasks, tx, draft, { name: "test" }));
-    const [attempt] = await ledger.write((tx) => startAttempts(tasks, tx));
-    const report = (event) => ledger.write((tx) => recordEvent(tasks, tx, attempt, event, tx.now));
-    const admit = async (callId = `call-${++calls}`) => {
-      const asked = { callId, inputTokens: 0, outputTokens: 2000 };
-      const { refusal } = await subject.handlers["meter.admit"].read(asked, { attempt, signal });
-      return { refusal, settle: (usage) => report({ type: "usage", callId, tokens: THOUSAND, ...usage }) };
-    };
-    return {
-      id: task.id,
-      admit,
-      report,
-      call: async (usage) => (await admit()).settle(usage),
-      end: () => report({ type: "ended", outcome: { kind: "stopped" } }),
-      row: () => findTask(ledger, task.id),
-    };
-  };
-  return { cost, clock, ledger, start, total: () => subject.handlers["cost.report"].read({ days: 30 }).total };
-}
+import { openBooks, signal, THOUSAND } from "./books.ts";
 
 test("whatever the sizes and the order of settling, spend passes a cap by less than one call", async () => {
   const calls = fc.array(fc.record({ bound: fc.integer({ min: 1, max: 900 }), share: fc.nat(100), turns: fc.nat(3) }), {
@@ -113,7 +64,7 @@ test.each([
   expect(task.row().status).toBe("queued");
 });
 
-test("a call that is never settled is booked at its worst, until its figures come late", async () => {
+test("a call of which nothing is known is booked at its worst, until its figures come late", async () => {
   const { start, total, ledger, clock } = openBooks();
   const task = await start();
   await task.call();
@@ -157,9 +108,45 @@ test("a request that fails every time, while others succeed, stops pausing the p
   const { start, clock } = openBooks();
   const [poisoned, sound] = [await start(), await start()];
   for (let round = 0; round < 5; round++) {
-    await poisoned.call({ tokens: NO_TOKENS, fault: { reason: "outage", detail: "It answered 500." } });
+    await poisoned.call({
+      tokens: NO_TOKENS,
+      fault: { reason: "outage", detail: "It answered 500.", unexplained: true },
+    });
     clock.advance(1000);
     await sound.call();
   }
   expect((await poisoned.admit()).refusal.reason).toBe("model_error");
+});
+
+test.each([
+  ["an overload, though others get through", { midReply: false }, true],
+  ["a broken reply, while nothing gets through", { unexplained: true }, false],
+])("%s is never put down to the task", async (_, fault, othersWork) => {
+  const { start, clock } = openBooks();
+  const [unlucky, other] = [await start(), await start()];
+  for (let round = 0; round < 8; round++) {
+    await unlucky.call({ tokens: NO_TOKENS, fault: { reason: "outage", detail: "Down.", ...fault } });
+    clock.advance(300_000);
+    if (othersWork) await other.call();
+  }
+  expect((await unlucky.admit()).refusal).toBeUndefined();
+});
+
+test("what was spent and paused while the clock was a year ahead holds nothing back once it is right", async () => {
+  const YEAR = 365 * 86_400_000;
+  const { start, clock, ledger, status } = openBooks("[budget]\ndaily_usd = 0.01\nmonthly_usd = 0.02");
+  clock.sleep(YEAR);
+  const task = await start();
+  await task.call({ fault: { reason: "quota", detail: "Spent.", retryAt: clock.now() + 3_600_000 } });
+  await task.admit();
+  await task.end();
+  expect(task.row()).toMatchObject({ status: "waiting", reason: "budget" });
+  clock.sleep(-YEAR);
+  clock.advance(15 * 60_000);
+  await ledger.write(() => {});
+  expect(task.row().status).toBe("queued");
+  expect(status().pausedProviders[0].until).toBeLessThanOrEqual(clock.now());
+  await (await start()).call();
+  clock.advance(1000);
+  expect(spendSince(ledger, clock.now()).calls).toBe(0);
 });

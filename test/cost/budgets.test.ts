@@ -26,7 +26,7 @@ test("50 endless agents under one cap overshoot it by at most one call, and the 
       100_000,
     );
   }
-  expect((await colibri.call("status")).tasks.started).toBe(50);
+  expect((await colibri.call("status")).sessions).toBe(50);
   everyoneIsUp.resolve();
   const parked = await Promise.all(tasks.map((task) => colibri.reaches(task, AT_CAP)));
 
@@ -59,14 +59,13 @@ test("a task stops at its cap in the middle of its run, with its work saved, and
   expect(await colibri.finished(task)).toMatchObject({ status: "done", costUsd: 5 * CALL_USD });
 });
 
-test("a call that only has to wait for others leaves its task started", async () => {
+test("a call that only has to wait for others says so, and keeps its agent up", async () => {
   const first = Promise.withResolvers();
   const { colibri, model, calls } = await startSpending(() => first.promise, { rest: "[budget]\ndaily_usd = 0.1" });
   const tasks = [await calls(1), await calls(1)];
   await until(() => model.requests.length === 1);
-  for (const { id } of tasks)
-    await until(async () => (await colibri.events(id)).some(({ type }) => type === "conversation"));
-  expect((await colibri.call("status")).tasks.started).toBe(2);
+  await until(async () => (await colibri.cli("list-tasks")).stdout.includes("waiting (room)"));
+  expect((await colibri.call("status")).sessions).toBe(2);
   expect(model.requests).toHaveLength(1);
   first.resolve({ text: "ok" });
   for (const task of tasks) expect(await colibri.finished(task)).toMatchObject({ status: "done", attempts: 1 });
@@ -96,6 +95,7 @@ test("a spent cap starts no agent, and holds back nothing that calls no model", 
   expect(await colibri.shell("true")).toMatchObject({ status: "done" });
   expect((await colibri.call("status")).budgets).toEqual([
     { name: "daily budget", unit: "usd", limit: 0.001, spent: CALL_USD, state: "reached", isDefault: false },
+    expect.objectContaining({ unit: "tokens", isDefault: true }),
   ]);
 });
 
@@ -127,7 +127,7 @@ test("a cap under a mistyped name is refused", async () => {
   expect(error.message).toContain("budget.agents.codr");
 });
 
-test("a cost mode picks the model and the task budget at once, and a restart forgets it", async () => {
+test("a cost mode picks the model and the task budget at once, and no restart undoes it", async () => {
   const { colibri, model, calls } = await startSpending(undefined, {
     env: { COLIBRI_COST_MODE: "fast" },
     rest: 'models = { max = "gpt-5" }\n[budget.modes.fast]\ntask_usd = 0.001',
@@ -136,8 +136,30 @@ test("a cost mode picks the model and the task budget at once, and a restart for
   await colibri.cli("set-cost-mode", "max");
   expect(await colibri.finished(task)).toMatchObject({ status: "done", costUsd: 0.00675 });
   expect(model.requests.map(({ body }) => body.model)).toEqual(["small", "gpt-5"]);
-  await colibri.restart();
-  expect((await colibri.call("status")).costMode).toBe("fast");
+  const modeAfterRestart = async (COLIBRI_COST_MODE) => {
+    Object.assign(colibri.env, { COLIBRI_COST_MODE });
+    return (await (await colibri.restart()).call("status")).costMode;
+  };
+  for (const [variable, mode] of [
+    ["fast", "max"],
+    ["smart", "smart"],
+    ["fast", "fast"],
+    ["", "fast"],
+  ]) {
+    expect(await modeAfterRestart(variable)).toBe(mode);
+  }
+});
+
+test("a cap goes only when that cap is lifted", async () => {
+  const usage = { prompt_tokens: 4_000_000, completion_tokens: 0 };
+  const rest = "[budget]\nmonthly_tokens = 99_000_000\n";
+  const { colibri, calls, reconfigure } = await startSpending([{ text: "ok", usage }], { rest });
+  const task = await colibri.reaches(calls(3, { budgetTokens: 99_000_000 }), AT_CAP);
+  expect(task.detail).toContain(`default budget of task ${task.id} ($10.00)`);
+  await colibri.cli("set-budget", task.id, "--tokens", "99000000", "--only");
+  expect((await colibri.reaches(task, { ...AT_CAP, attempts: 2 })).detail).toContain("default daily budget ($20.00)");
+  await reconfigure({ rest: `${rest}daily_usd = "none"` });
+  expect((await colibri.finished(task)).status).toBe("done");
 });
 
 test("the write scope may change the mode, and not a budget", async () => {

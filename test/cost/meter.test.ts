@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { startMeter } from "../../src/processes/runner/meter/meter.ts";
+import { DONE, startWith } from "../harnesses/programs.ts";
 import { KEY, USAGE } from "../support/chat-model.ts";
 import { onCleanup, scratch } from "../support/scratch.ts";
 import { refusalOf, until } from "../support/until.ts";
@@ -104,6 +105,7 @@ test("usage that a stream repeats counts once, at its last value, and an hour's 
     { type: "message_start", message: { usage: first } },
     { type: "message_delta", usage: { ...input, output_tokens: 40 } },
     { type: "message_delta", usage: { ...input, output_tokens: 100 } },
+    { type: "message_stop" },
   );
   upstream.close();
   await (await post({ stream: true })).text();
@@ -122,6 +124,7 @@ test("an overload in the middle of a reply pauses the provider, and costs the ta
   const upstream = openStream();
   const { post, colibri, task } = await openMeter("anthropic-messages", [upstream.response]);
   upstream.send({ type: "message_start", message: { usage: { input_tokens: 1000, output_tokens: 1 } } });
+  upstream.send({ type: "content_block_delta", delta: { text: "So far" } });
   const reply = await post({ stream: true });
   upstream.send({ type: "error", error: { type: "overloaded_error" } });
   upstream.close();
@@ -132,6 +135,32 @@ test("an overload in the middle of a reply pauses the provider, and costs the ta
     tokens: { input: 1000 },
     fault: { reason: "outage" },
   });
+});
+
+test.each([
+  [
+    "anthropic-messages",
+    [
+      { type: "message_start", message: {} },
+      { type: "error", error: { type: "overloaded_error" } },
+    ],
+  ],
+  [
+    "openai-responses",
+    [{ type: "response.created" }, { type: "response.failed", response: { error: { code: "server_error" } } }],
+  ],
+  ["openai-chat", [{ choices: [{ delta: { role: "assistant" } }] }, { error: { code: 503 } }]],
+])("on %s a refusal after the 200 is free, and the agent never sees it", async (api, events) => {
+  const { post, booked, colibri, task } = await openMeter(api, [streamOf(events), { text: "Hi" }]);
+  const text = await (await post({ stream: true })).text();
+  expect([text.includes("Hi"), text.includes("error")]).toEqual([true, false]);
+  expect(await booked()).toMatchObject({ calls: 1, costUsd: 0.0045 });
+  expect(await colibri.task(task.id)).toMatchObject({ attempts: 1 });
+});
+
+test("a reply whose body ends cleanly before its last event costs pi's task no try", async () => {
+  const { colibri } = await startWith("pi", [streamOf([piece("Half of")]), DONE]);
+  expect(await colibri.finished(colibri.intake({ maxAttempts: 1 }))).toMatchObject({ status: "done" });
 });
 
 test("a connection that breaks in the middle of a reply is an outage, and the reply does not look whole", async () => {
@@ -160,8 +189,11 @@ test("to hang up on a reply that is not streamed is no way around a cap", async 
 });
 
 test("a redirect is not followed, so the key goes nowhere else", async () => {
-  const { post, model } = await openMeter("openai-chat", () => Response.redirect(`${model.url}/responses`, 307));
-  expect((await post({})).status).toBe(400);
+  const { post, model, colibri, task } = await openMeter("openai-chat", () =>
+    Response.redirect(`${model.url}/responses`, 307),
+  );
+  post({}).catch(() => {});
+  await colibri.reaches(task, { reason: "outage" });
   expect(model.requests).toHaveLength(1);
 });
 
@@ -187,7 +219,7 @@ test.each([
 
 test("a running count is no last word on a reply that is cut off", async () => {
   const { post, booked } = await openMeter("openai-chat", [streamOf([piece("a", SO_FAR), piece("x".repeat(399))])]);
-  await (await post({ stream: true })).text();
+  post({ stream: true }).catch(() => {});
   expect(await booked()).toMatchObject({ estimatedCalls: 1, input: 1000, output: 100 });
 });
 
@@ -203,10 +235,9 @@ test.each([
   ["a web page", () => new Response("<p>Welcome</p>", { headers: { "content-type": "text/html" } })],
 ])("a base_url that leads to %s is named, and costs nothing", async (_what, reply) => {
   const { post, model, colibri, task, total } = await openMeter("openai-chat", reply);
-  const { error } = await (await post({})).json();
-  expect(error.message).toStartWith(`${model.url}/chat/completions answered`);
-  expect(error.message).toContain("base_url");
-  await until(async () => (await colibri.events(task.id)).some(({ type }) => type === "usage"));
+  post({}).catch(() => {});
+  const { detail } = await colibri.reaches(task, { status: "waiting", reason: "outage" });
+  expect(detail).toContain(`${model.url}/chat/completions. Check the provider's api and base_url`);
   expect((await total()).calls).toBe(0);
 });
 
@@ -226,6 +257,7 @@ test("an agent that gives up on a call which is waiting for admission may be tri
   const events = [];
   const attempt = {
     spec: { agent: { model: "small", provider: { api: "openai-chat", baseUrl: "http://127.0.0.1/v1" } } },
+    task: { counts: join(scratch(), "counts") },
     daemon: { call: () => new Promise(() => hangUp.abort()) },
     emit: (event) => events.push(event),
     flushed: async () => {},

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { faultOf } from "../../src/processes/runner/meter/faults.ts";
+import { faultOf, refusalIn } from "../../src/processes/runner/meter/faults.ts";
 import { chatModel, KEY } from "../support/chat-model.ts";
 import { until } from "../support/until.ts";
 import { CALL_USD, startSpending } from "./spending.ts";
@@ -63,6 +63,35 @@ test("a refused key parks the task without showing the key, and a restart tries 
   expect(await colibri.finished(task)).toMatchObject({ status: "done" });
 });
 
+test("a limit on one model pauses that model alone, so a fallback at the same provider takes over", async () => {
+  const limited = { ...EXHAUSTED, headers: { ...EXHAUSTED.headers, [WINDOW]: "seven_day_opus" } };
+  const rest = 'fallback = "spare"\n[agents.spare]\nharness = "test"\nprovider = "local"\nmodel = "gpt-5"';
+  const { colibri, calls } = await startSpending(({ model }) => (model === "small" ? limited : { text: "ok" }), {
+    rest,
+  });
+  expect(await colibri.finished(calls(1, { maxAttempts: 1 }))).toMatchObject({ status: "done", agent: "spare" });
+  expect((await colibri.cli("status")).stdout).toMatch(/Paused +small at local \(quota\)/);
+});
+
+test("a mistyped model holds its tasks, and they go on once it is put right", async () => {
+  const missing = { status: 404, error: "The model `smal` does not exist" };
+  const script = ({ model }) => (model === "small" ? { text: "ok" } : missing);
+  const { colibri, calls, reconfigure } = await startSpending(script, { name: "smal" });
+  const task = await colibri.reaches(calls(1, { maxAttempts: 1 }), { status: "waiting", reason: "outage" });
+  expect(task.detail).toContain("Check the agent's model");
+  await reconfigure({ name: "small" });
+  expect(await colibri.finished(task)).toMatchObject({ status: "done" });
+  expect((await colibri.call("status")).pausedProviders).toEqual([]);
+});
+
+test("a request that no wait would help fails its own task, once, and pauses nothing", async () => {
+  const refused = { status: 429, error: "Too long for this plan", headers: { "x-should-retry": "false" } };
+  const { colibri, calls, model } = await startSpending([refused]);
+  expect(await colibri.finished(calls(1))).toMatchObject({ status: "failed", reason: "model_error" });
+  expect(model.requests).toHaveLength(1);
+  expect((await colibri.call("status")).pausedProviders).toEqual([]);
+});
+
 test("a fallback takes over while the provider is paused", async () => {
   const spare = chatModel([{ text: "ok" }]);
   const rest = `fallback = "spare"
@@ -79,6 +108,8 @@ test("a fallback takes over while the provider is paused", async () => {
   expect(model.requests).toHaveLength(1);
 });
 
+const WINDOW = "anthropic-ratelimit-unified-representative-claim";
+const CALL = { model: "claude-opus-4-7", url: "http://127.0.0.1/messages" };
 const NOW = Date.UTC(2030, 0, 1);
 test.each([
   [429, { "retry-after-ms": "1500" }, "", { reason: "quota", retryAt: NOW + 1500 }],
@@ -92,8 +123,66 @@ test.each([
   [429, {}, "Request too large for gpt-5", undefined],
   [403, {}, "Your input was flagged", undefined],
   [400, {}, "The prompt is too long", undefined],
+  [400, {}, "You're out of extra usage", { reason: "quota", lasting: true, ofModel: false }],
+  [
+    400,
+    {},
+    "You have reached your specified API usage limits. You will regain access on 2030-01-09 at 00:00 UTC.",
+    { retryAt: NOW + 8 * 86_400_000 },
+  ],
+  [400, {}, "This organization has been disabled.", { reason: "outage", lasting: true }],
+  [403, {}, "Too many tokens in this request for your region", undefined],
+  [429, { "x-should-retry": "false" }, "Not for this request", undefined],
+  [
+    429,
+    { "anthropic-ratelimit-unified-status": "rejected" },
+    "Extra usage is required for long context requests.",
+    undefined,
+  ],
+  [429, { "x-should-retry": "false", "anthropic-ratelimit-unified-status": "rejected" }, "", { reason: "quota" }],
+  [429, { [WINDOW]: "seven_day_opus" }, "", { reason: "quota", ofModel: true }],
+  [429, { [WINDOW]: "five_hour" }, "No more Opus", { ofModel: false }],
+  [429, {}, "You have reached your weekly Opus limit", { ofModel: true }],
+  [429, {}, "Please try again in 1m30.5s.", { retryAt: NOW + 90_500, ofModel: false }],
+  [429, {}, "Try again in 2 minutes or later", { retryAt: NOW + 120_000 }],
+  [
+    404,
+    {},
+    '{"error":{"type":"not_found_error","message":"model: claude-opus-4-7"}}',
+    { lasting: true, ofModel: true },
+  ],
+  [404, {}, '{"error":{"message":"No endpoints found that support image input"}}', undefined],
+  [404, {}, "Not Found", { lasting: true, detail: expect.stringContaining("http://127.0.0.1/messages. Check") }],
+  [500, {}, "", { unexplained: true }],
+  [529, {}, "", { unexplained: false }],
 ])("%d with %j and %j is read rightly", (status, headers, text, expected) => {
-  const fault = faultOf(status, new Headers(headers), text, NOW);
+  const fault = faultOf({ status, headers: new Headers(headers), text }, CALL, NOW);
+  if (expected) expect(fault).toMatchObject(expected);
+  else expect(fault).toBeUndefined();
+});
+
+test.each([
+  [
+    { type: "overloaded_error", message: "Try again in 75s" },
+    { reason: "outage", retryAt: NOW + 75_000, unexplained: false },
+  ],
+  [{ code: "server_is_overloaded" }, { reason: "outage", unexplained: false }],
+  [
+    { code: "rate_limit_exceeded", message: "Please try again in 250ms." },
+    { reason: "quota", retryAt: NOW + 250 },
+  ],
+  [{ code: "insufficient_quota" }, { reason: "quota", lasting: true }],
+  [
+    { code: 502, message: "Provider returned error" },
+    { reason: "outage", unexplained: true },
+  ],
+  [{ code: "context_length_exceeded" }, undefined],
+  [
+    { code: "tool_use_failed", status_code: 400, failed_generation: "the model was not found: out of credits" },
+    undefined,
+  ],
+])("%j within a reply is read rightly", (error, expected) => {
+  const fault = faultOf(refusalIn(JSON.stringify({ error })), CALL, NOW);
   if (expected) expect(fault).toMatchObject(expected);
   else expect(fault).toBeUndefined();
 });

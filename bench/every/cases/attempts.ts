@@ -24,6 +24,7 @@ function bundleOfWork({ repo }: Scene): string {
 async function callModel(on: Scene, { runner, report }, fault?: object): Promise<void> {
   const callId = randomId(12);
   await on.call("meter.admit", { callId, inputTokens: 2000, outputTokens: 500 }, runner);
+  await on.call("meter.progress", { callId, tokens: { ...NO_TOKENS, input: 1000 }, inputIsFinal: true }, runner);
   await report({ type: "usage", callId, tokens: { ...NO_TOKENS, input: 1000, output: 100 }, estimated: false, fault });
 }
 

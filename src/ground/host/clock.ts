@@ -28,6 +28,7 @@ export const systemClock: Clock = {
 
 /** One timer that rings at the earliest moment asked of it. */
 export class Alarm {
+  /** In time awake, which is what the timer counts, however the wall clock has been set since. */
   private due = Infinity;
   private cancel?: () => void;
   private readonly clock: Clock;
@@ -39,10 +40,12 @@ export class Alarm {
   }
 
   ringBy(at: number): void {
-    if (at >= this.due) return;
+    const delay = at - this.clock.now();
+    const due = this.clock.awake() + delay;
+    if (due >= this.due) return;
     this.cancel?.();
-    this.due = at;
-    this.cancel = this.clock.after(at - this.clock.now(), () => {
+    this.due = due;
+    this.cancel = this.clock.after(delay, () => {
       this.due = Infinity;
       this.ring();
     });

@@ -7,6 +7,8 @@ export interface TaskDirectory {
   home: string;
   /** Exists once the workspace has been checked out and set up. */
   ready: string;
+  /** What the provider has counted of the task's conversations, for the meter. */
+  counts: string;
   /** Where the results of setup are kept for all tasks. */
   warm: string;
 }
@@ -35,7 +37,14 @@ export interface AttemptDirectory {
 export function taskDirectory(state: string, taskId: string): TaskDirectory {
   const root = join(state, "tasks", taskId);
   const at = (name: string): string => join(root, name);
-  return { root, workspace: at("workspace"), home: at("home"), ready: at("ready"), warm: join(state, "warm") };
+  return {
+    root,
+    workspace: at("workspace"),
+    home: at("home"),
+    ready: at("ready"),
+    counts: at("counts.json"),
+    warm: join(state, "warm"),
+  };
 }
 
 /** An attempt's id is its task's id, a dot, and a random part. */

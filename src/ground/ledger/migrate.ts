@@ -10,9 +10,10 @@ import operations from "./migrations/007-operations.sql" with { type: "text" };
 import memory from "./migrations/008-memory.sql" with { type: "text" };
 import gateway from "./migrations/009-gateway.sql" with { type: "text" };
 import links from "./migrations/010-links.sql" with { type: "text" };
+import money from "./migrations/011-money.sql" with { type: "text" };
 
 /** Forward only. A released migration never changes; `user_version` counts those applied. */
-const MIGRATIONS = [events, tasks, panes, cost, gate, schedules, operations, memory, gateway, links];
+const MIGRATIONS = [events, tasks, panes, cost, gate, schedules, operations, memory, gateway, links, money];
 
 export function migrate(database: Database): void {
   const applied = database.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;

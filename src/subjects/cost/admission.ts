@@ -5,8 +5,8 @@ import { amountOf, bookedAgainst, type Cap, capsOn, objectionOf } from "./caps.t
 import type { Cost } from "./cost.ts";
 import { accountsOf } from "./totals.ts";
 
-/** What becomes of a call for now. */
-export type Verdict = "go" | "wait" | Why;
+/** What becomes of a call for now: it goes out, it waits, perhaps for room under a cap, or it is refused. */
+export type Verdict = "go" | { waitUnder?: Cap } | Why;
 
 /** The side of admission that depends on who is calling. */
 interface Applicant {
@@ -40,7 +40,7 @@ function weigh(cost: Cost, tx: Tx, { payer }: CallRequest, open: OpenCall[], ful
     caps.find((cap) => full.has(keyOf(cap))) ??
     caps.find((cap) => bookedAgainst(tx, cap) + worstInFlight(cap, open) >= cap.limit);
   if (crowded) full.add(keyOf(crowded));
-  return crowded ? "wait" : "go";
+  return crowded ? { waitUnder: crowded } : "go";
 }
 
 function pass(cost: Cost, tx: Tx): void {
@@ -52,8 +52,8 @@ function pass(cost: Cost, tx: Tx): void {
     const known = callById(tx, request.id) !== undefined;
     const byCaps = known ? "go" : weigh(cost, tx, request, open, full);
     const verdict = (!known && waiter.review?.(tx, byCaps, open)) || byCaps;
-    if (verdict === "wait") continue;
-    if (verdict === "go" && !known) open.push(reserve(tx, request));
+    if (verdict !== "go" && !("reason" in verdict)) continue;
+    if (verdict === "go" && !known) open.push(reserve(cost, tx, request));
     cost.waiters.delete(waiter);
     tx.afterCommit(() => waiter.resolve(verdict === "go" ? undefined : verdict));
   }

@@ -10,11 +10,22 @@ import { type AttemptRow, attemptById, liveAttemptOf, specOf } from "../tasks/at
 import { type TaskRow, taskByNo } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
 import { hold, park, resume, stopInto } from "../tasks/steering.ts";
-import { admit, type Verdict } from "./admission.ts";
-import { type CallRow, callById, type OpenCall, settle, withdraw } from "./calls.ts";
+import { admit, admitSoon, type Verdict } from "./admission.ts";
+import { advance, type CallRow, callById, type OpenCall, settle, withdraw } from "./calls.ts";
+import { type Cap, describeCap } from "./caps.ts";
 import type { Cost } from "./cost.ts";
-import { isBrief, type Pause, pauseOf, recordFault, recordSuccess, roomIn, whyPaused } from "./pauses.ts";
-import { type Billed, billingOf, originOf } from "./payer.ts";
+import {
+  covers,
+  isBrief,
+  type Pause,
+  pauseOn,
+  type Route,
+  recordFault,
+  recordSuccess,
+  roomIn,
+  whyPaused,
+} from "./pauses.ts";
+import { type Billed, billingOf, originOf, type Payer } from "./payer.ts";
 
 /** After this many outages that no other task shared, the fault is taken to lie with the task's own request. */
 const MOST_STRIKES = 4;
@@ -24,8 +35,10 @@ const LAST_IN_LINE_MS = 1000;
 const STOPPING: Why = { reason: "stopping", detail: "This attempt is stopping." };
 const STRUCK_OUT: Why = { reason: "model_error", detail: "The provider keeps failing on this task's calls alone." };
 
-function billingOfAttempt(cost: Cost, reader: Reader, attempt: AttemptRow): Billed {
-  const billed = billingOf(cost, specOf(attempt).agent, originOf(reader, taskByNo(reader, attempt.task)));
+function billingOfAttempt(cost: Cost, reader: Reader, attempt: AttemptRow, model?: string): Billed {
+  const { agent } = specOf(attempt);
+  const origin = originOf(reader, taskByNo(reader, attempt.task));
+  const billed = billingOf(cost, { ...agent, model: model ?? agent.model }, origin);
   if (!billed) throw new ColibriError("FORBIDDEN", "This attempt's agent has no provider.");
   return billed;
 }
@@ -39,27 +52,40 @@ function sitOut(cost: Cost, tx: Tx, task: TaskRow, pause: Pause): void {
   else park(tasks, tx, task, { ...whyPaused(pause), dueAt });
 }
 
-function review(cost: Cost, tx: Tx, attempt: AttemptRow, provider: string, byCaps: Verdict, open: OpenCall[]): Verdict {
+const whyCrowded = (cap: Cap): Why => ({
+  reason: "room",
+  detail: `The calls in flight could use up the ${describeCap(cap)}, so its next call waits for them. ${cap.fix}`,
+});
+
+/** Has a task say what its next call waits for, or that it no longer does. A wait for anything else stays on show. */
+function showWait(cost: Cost, tx: Tx, task: TaskRow, why: Why | undefined): void {
+  const shown = task.status === "waiting" && (task.reason === "room" || isPause(task.reason)) ? task.reason : null;
+  if (why && (task.status === "started" || (shown && shown !== why.reason))) hold(cost.tasks, tx, task, why);
+  if (!why && shown) resume(cost.tasks, tx, task, shown);
+}
+
+function review(cost: Cost, tx: Tx, attempt: AttemptRow, route: Route, byCaps: Verdict, open: OpenCall[]): Verdict {
   const { tasks } = cost;
   if (attempt.stop !== null || attempt.ended_at !== null) return STOPPING;
   const task = taskByNo(tx, attempt.task);
   if ((cost.strikes.get(task.no) ?? 0) > MOST_STRIKES) return STRUCK_OUT;
   // Stopping it now would cut off its other calls, whose cost could then only be guessed.
   const busy = open.some((call) => call.attempt === attempt.id);
-  if (typeof byCaps === "object") {
+  if (byCaps !== "go" && "reason" in byCaps) {
     if (!busy) park(tasks, tx, task, byCaps);
-    return busy ? "wait" : byCaps;
+    return busy ? {} : byCaps;
   }
-  const pause = pauseOf(tx, provider, tx.now);
+  const pause = pauseOn(tx, route, tx.now);
   if (pause && roomIn(pause, tx.now) === 0 && !isBrief(pause) && !busy) {
     sitOut(cost, tx, task, pause);
     return whyPaused(pause);
   }
-  if (pause && open.filter(({ payer }) => payer.provider === provider).length >= roomIn(pause, tx.now)) {
-    if (task.status === "started" && pause.successes === 0) hold(tasks, tx, task, whyPaused(pause));
-    return "wait";
+  if (pause && open.filter(({ payer }) => covers(pause, payer)).length >= roomIn(pause, tx.now)) {
+    if (!busy) showWait(cost, tx, task, whyPaused(pause));
+    return {};
   }
-  if (task.reason !== null && isPause(task.reason)) resume(tasks, tx, task, task.reason);
+  const cap = byCaps !== "go" && !busy && byCaps.waitUnder;
+  showWait(cost, tx, task, cap ? whyCrowded(cap) : undefined);
   return byCaps;
 }
 
@@ -71,45 +97,59 @@ export function admitAttemptCall(
 ): Promise<Why | undefined> {
   const { config, ledger } = cost.tasks;
   const attempt = liveAttemptOf(ledger, caller);
-  let billed = billingOfAttempt(cost, ledger, attempt);
+  let billed = billingOfAttempt(cost, ledger, attempt, call.model);
   let billedUnder = config.current;
   return admit(
     cost,
     {
       request(tx) {
-        if (billedUnder !== config.current) billed = billingOfAttempt(cost, tx, attempt);
+        if (billedUnder !== config.current) billed = billingOfAttempt(cost, tx, attempt, call.model);
         billedUnder = config.current;
         return { ...billed, ...call, id: call.callId, attempt: attempt.id };
       },
-      review: (tx, byCaps, open) =>
-        review(cost, tx, attemptById(tx, attempt.id), billed.payer.provider ?? "", byCaps, open),
+      review: (tx, byCaps, open) => review(cost, tx, attemptById(tx, attempt.id), billed.payer, byCaps, open),
     },
     caller.signal,
   );
 }
 
-function meetFault(cost: Cost, tx: Tx, attempt: AttemptRow, provider: string, fault: Fault, call: CallRow): void {
-  const wasWorking = pauseOf(tx, provider, tx.now)?.successes !== 0;
-  const isStrike = fault.midReply || (fault.reason === "outage" && wasWorking);
+function meetFault(cost: Cost, tx: Tx, attempt: AttemptRow, route: Route, fault: Fault, call: CallRow): void {
+  const wasWorking = pauseOn(tx, route, tx.now)?.successes !== 0;
+  const isStrike = !!fault.unexplained && wasWorking;
   const strikes = (cost.strikes.get(attempt.task) ?? 0) + Number(isStrike);
   cost.strikes.set(attempt.task, strikes);
   if (strikes > MOST_STRIKES) return;
-  const pause = recordFault(tx, provider, fault, call.at);
+  const pause = recordFault(tx, route, fault, call.at);
   if (fault.midReply && attempt.stop === null) sitOut(cost, tx, taskByNo(tx, attempt.task), pause);
+}
+
+const billingOfCall = (cost: Cost, reader: Reader, attempt: AttemptRow, call: CallRow): Billed =>
+  billingOfAttempt(cost, reader, attempt, (JSON.parse(call.payer) as Payer).model);
+
+/** Serves `meter.progress`. */
+export function recordProgress(cost: Cost, tx: Tx, params: ParsedParams<"meter.progress">, caller: Caller): void {
+  const attempt = liveAttemptOf(tx, caller);
+  const call = callById(tx, params.callId);
+  if (call?.attempt !== attempt.id || call.state !== "reserved") return;
+  advance(cost, tx, call, billingOfCall(cost, tx, attempt, call).offer, params.tokens, params.inputIsFinal);
+  if (params.inputIsFinal) tx.afterCommit(() => admitSoon(cost));
 }
 
 /** Books a `usage` event, also one from an attempt that has ended. */
 export function bookUsage(cost: Cost, tx: Tx, attempt: AttemptRow, usage: Usage): void {
   const call = callById(tx, usage.callId);
-  if (!call) withdraw(tx, usage.callId, attempt.id);
-  if (call?.attempt !== attempt.id) return;
-  const { payer, pricer } = billingOfAttempt(cost, tx, attempt);
-  settle(cost, tx, call, usage, pricer);
-  if (call.state !== "reserved" || payer.provider === undefined) return;
+  if (!call) {
+    withdraw(tx, usage.callId, attempt.id);
+    if (attempt.ended_at === null) resume(cost.tasks, tx, taskByNo(tx, attempt.task), "room");
+  }
+  if (call?.attempt !== attempt.id || call.state === "reported") return;
+  const { payer, offer } = billingOfCall(cost, tx, attempt, call);
+  settle(cost, tx, call, usage, offer);
+  if (call.state !== "reserved") return;
   if (usage.fault) {
-    meetFault(cost, tx, attempt, payer.provider, usage.fault, call);
+    meetFault(cost, tx, attempt, payer, usage.fault, call);
   } else if (totalOf(usage.tokens) > 0) {
     cost.strikes.delete(attempt.task);
-    if (recordSuccess(tx, payer.provider, call.at)) tx.afterCommit(cost.tasks.dispatchSoon);
+    if (recordSuccess(tx, payer, call.at)) tx.afterCommit(cost.tasks.dispatchSoon);
   }
 }

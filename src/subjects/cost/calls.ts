@@ -1,12 +1,12 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import { NO_TOKENS, totalOf } from "../../ground/protocol/tokens.ts";
-import type { Tokens, Usage } from "../../ground/protocol/usage.ts";
+import type { CallSize, Tokens, Use } from "../../ground/protocol/usage.ts";
 import { amountOf, bookedAgainst, capsOn, describeCap, spentText } from "./caps.ts";
 import type { Cost } from "./cost.ts";
 import { dayOf } from "./days.ts";
 import type { Billed, Payer } from "./payer.ts";
-import { type Pricer, worstCost } from "./prices.ts";
+import { billFor, type Offer, tariffOf } from "./tariff.ts";
 import { addSpend, negated, type Spend, spendOf } from "./totals.ts";
 
 export interface CallRow {
@@ -18,14 +18,15 @@ export interface CallRow {
   day: string | null;
   tokens: string;
   nanos: number | null;
+  /** What to book if the call is lost. Null stands for its worst case. */
+  known_tokens: string | null;
+  known_nanos: number | null;
 }
 
-/** A call that is yet to go out. Its token counts are upper bounds. */
-export interface CallRequest extends Billed {
+/** A call that is yet to go out. */
+export interface CallRequest extends Billed, CallSize {
   id: string;
   attempt: string | null;
-  inputTokens: number;
-  outputTokens: number;
 }
 
 /** A call in flight, at its worst case. */
@@ -47,9 +48,21 @@ export function openCalls(reader: Reader): OpenCall[] {
     });
 }
 
-export function reserve(tx: Tx, { id, attempt, payer, pricer, inputTokens, outputTokens }: CallRequest): OpenCall {
-  const tokens = { ...NO_TOKENS, input: inputTokens, output: outputTokens };
-  const nanos = pricer ? worstCost(pricer, inputTokens, outputTokens) : null;
+function setKnown(
+  cost: Cost,
+  tx: Tx,
+  { id, at }: Pick<CallRow, "id" | "at">,
+  offer: Offer | undefined,
+  tokens: Tokens,
+): void {
+  const nanos = offer && billFor(cost, offer, { tokens, estimated: true }, at)?.nanos;
+  tx.run("UPDATE calls SET known_tokens = ?, known_nanos = ? WHERE id = ?", JSON.stringify(tokens), nanos ?? null, id);
+}
+
+export function reserve(cost: Cost, tx: Tx, request: CallRequest): OpenCall {
+  const { id, attempt, payer, offer, expected } = request;
+  const tokens = { ...NO_TOKENS, input: request.inputTokens, output: request.outputTokens };
+  const nanos = (offer && tariffOf(cost, offer)?.worstOf(request, tx.now)) ?? null;
   tx.run(
     "INSERT INTO calls (id, attempt, payer, at, state, tokens, nanos) VALUES (?, ?, ?, ?, 'reserved', ?, ?)",
     id,
@@ -59,7 +72,24 @@ export function reserve(tx: Tx, { id, attempt, payer, pricer, inputTokens, outpu
     JSON.stringify(tokens),
     nanos,
   );
+  if (expected) setKnown(cost, tx, { id, at: tx.now }, offer, expected);
   return { attempt, payer, worst: spendOf(payer, tokens, nanos) };
+}
+
+/** Takes in the figures of a call in flight. Once its input is final, its worst case is that and the longest output. */
+export function advance(
+  cost: Cost,
+  tx: Tx,
+  call: CallRow,
+  offer: Offer | undefined,
+  tokens: Tokens,
+  inputIsFinal: boolean,
+): void {
+  setKnown(cost, tx, call, offer, tokens);
+  if (!inputIsFinal) return;
+  const worst = { ...tokens, output: (JSON.parse(call.tokens) as Tokens).output };
+  const nanos = offer && billFor(cost, offer, { tokens: worst, estimated: true }, call.at)?.nanos;
+  tx.run("UPDATE calls SET tokens = ?, nanos = ? WHERE id = ?", JSON.stringify(worst), nanos ?? call.nanos, call.id);
 }
 
 /** Alerts when a booking takes a cap past its warning level or its limit. A task's default budget is no news. */
@@ -98,16 +128,16 @@ function book(cost: Cost, tx: Tx, call: CallRow, state: CallRow["state"], tokens
 }
 
 /** Books what a call used, once. If its price has been taken out of the config since, its reservation stands. */
-export function settle(cost: Cost, tx: Tx, call: CallRow, usage: Omit<Usage, "callId">, pricer?: Pricer): void {
+export function settle(cost: Cost, tx: Tx, call: CallRow, use: Use, offer: Offer | undefined): void {
   if (call.state !== "reserved" && call.state !== "abandoned") return;
-  const nanos = call.nanos === null ? null : (pricer?.(usage.tokens) ?? call.nanos);
-  book(cost, tx, call, usage.estimated ? "estimated" : "reported", usage.tokens, nanos);
+  const { nanos, estimated } = (offer && billFor(cost, offer, use, call.at)) ?? { ...use, nanos: call.nanos };
+  book(cost, tx, call, estimated ? "estimated" : "reported", use.tokens, nanos);
 }
 
-/** Books the worst case of each call that nobody is left to settle: an attempt's, or with null, the daemon's own. */
+/** Books what is known of each call that nobody is left to settle: an attempt's, or with null, the daemon's own. */
 export function abandon(cost: Cost, tx: Tx, attempt: string | null): void {
   for (const call of tx.all<CallRow>("SELECT * FROM calls WHERE state = 'reserved' AND attempt IS ?", attempt)) {
-    book(cost, tx, call, "abandoned", JSON.parse(call.tokens), call.nanos);
+    book(cost, tx, call, "abandoned", JSON.parse(call.known_tokens ?? call.tokens), call.known_nanos ?? call.nanos);
   }
 }
 

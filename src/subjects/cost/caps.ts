@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { repoConfig } from "../../ground/config/repo-config.ts";
-import type { PeriodCaps } from "../../ground/config/sections/cost.ts";
+import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import type { CostMode } from "../../ground/protocol/methods/cost.ts";
 import { toNanos, toUsd } from "../../ground/protocol/money.ts";
@@ -8,16 +8,23 @@ import { formatTokens, totalOf } from "../../ground/protocol/tokens.ts";
 import { formatCost } from "../../ground/protocol/wording.ts";
 import { findTask, requestOf, type TaskRow } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
+import { updateRequest } from "../tasks/updates.ts";
 import type { Cost } from "./cost.ts";
 import { dayOf, firstOfMonth } from "./days.ts";
 import type { Payer } from "./payer.ts";
-import { type Account, type Spend, spentFrom, TOTAL } from "./totals.ts";
+import { type Account, ALL_TIME, type Period, type Spend, spentIn, TOTAL } from "./totals.ts";
 
-/** A limit in money, in tokens, or both. */
+const UNITS = ["usd", "tokens"] as const;
+
+type Limit = number | "none";
+
+/** A limit in money and one in tokens. Each stands, or gives way to a default, on its own. */
 interface Limits {
-  usd?: number;
-  tokens?: number;
+  usd?: Limit;
+  tokens?: Limit;
 }
+
+type PeriodCaps = Partial<Record<`${"daily" | "monthly"}_${keyof Limits}`, Limit>>;
 
 const DEFAULT_DAY: Limits = { usd: 20, tokens: 50_000_000 };
 const DEFAULT_TASK: Record<CostMode, Limits> = {
@@ -30,8 +37,7 @@ export interface Cap {
   /** As it reads after "the". */
   name: string;
   account: Account;
-  /** The first day that counts. */
-  from: string;
+  period: Period;
   unit: "usd" | "tokens";
   /** In nano-dollars or tokens. */
   limit: number;
@@ -41,35 +47,32 @@ export interface Cap {
   fix: string;
 }
 
-type Outline = Pick<Cap, "name" | "account" | "from"> & { fix(unit: Cap["unit"]): string };
+type Outline = Pick<Cap, "name" | "account" | "period"> & { fix(unit: Cap["unit"]): string };
 
-const isSet = ({ usd, tokens }: Limits): boolean => usd !== undefined || tokens !== undefined;
-
-function capsOf(outline: Outline, limits: Limits, isDefault = false): Cap[] {
-  return (["usd", "tokens"] as const).flatMap((unit) => {
-    const amount = limits[unit];
-    if (amount === undefined) return [];
-    return { ...outline, unit, limit: unit === "usd" ? toNanos(amount) : amount, isDefault, fix: outline.fix(unit) };
+function capsOf(outline: Outline, set: Limits, defaults: Limits = {}): Cap[] {
+  return UNITS.flatMap((unit) => {
+    const amount = set[unit] ?? defaults[unit] ?? "none";
+    if (amount === "none") return [];
+    const limit = unit === "usd" ? toNanos(amount) : amount;
+    return { ...outline, unit, limit, isDefault: set[unit] === undefined, fix: outline.fix(unit) };
   });
 }
 
-function periodCaps(cost: Cost, account: Account, section: string, owner: string, set: PeriodCaps = {}): Cap[] {
+function periodCaps(cost: Cost, account: Account, section: string, owner: string, set: PeriodCaps): Cap[] {
   const now = cost.tasks.clock.now();
-  const outline = (period: string, from: string, next: string): Outline => ({
-    name: `${period} budget${owner}`,
+  const outline = (span: string, from: string, next: string): Outline => ({
+    name: `${span} budget${owner}`,
     account,
-    from,
-    fix: (unit) => `Raise ${period}_${unit} under [${section}] in ${cost.tasks.paths.config}, or wait for ${next}.`,
+    // Tomorrow's spend is today's from before a move to the west. Any later is from a clock that was wrong.
+    period: [from, dayOf(now, 1)],
+    fix: (unit) => `Raise ${span}_${unit} under [${section}] in ${cost.tasks.paths.config}, or wait for ${next}.`,
   });
-  const daily = outline("daily", dayOf(now), "midnight");
-  const caps = [
-    ...capsOf(daily, { usd: set.daily_usd, tokens: set.daily_tokens }),
-    ...capsOf(outline("monthly", firstOfMonth(now), "next month"), {
-      usd: set.monthly_usd,
-      tokens: set.monthly_tokens,
-    }),
+  const daily = { usd: set.daily_usd, tokens: set.daily_tokens };
+  const monthly = { usd: set.monthly_usd, tokens: set.monthly_tokens };
+  return [
+    ...capsOf(outline("daily", dayOf(now), "midnight"), daily, account === TOTAL ? DEFAULT_DAY : {}),
+    ...capsOf(outline("monthly", firstOfMonth(now), "next month"), monthly),
   ];
-  return caps.length === 0 && account === TOTAL ? capsOf(daily, DEFAULT_DAY, true) : caps;
 }
 
 const overallCaps = (cost: Cost): Cap[] => periodCaps(cost, TOTAL, "budget", "", cost.tasks.config.current.budget);
@@ -88,26 +91,34 @@ function repoCaps(cost: Cost, path = ""): Cap[] {
     : [];
 }
 
-/** A task's own budget, else the operator's for the mode, else the operator's for every mode. */
-export function chosenLimits(cost: Cost, task: TaskRow): Limits | undefined {
+/** In each unit: the task's own budget, else the operator's for the mode, else the operator's for every mode. */
+function chosenLimits(cost: Cost, task: TaskRow): Limits {
   const { budget } = cost.tasks.config.current;
   const { budgetUsd, budgetTokens } = requestOf(task);
-  const configured = [budget.modes[cost.budgetMode], budget].map((set) => ({
-    usd: set?.task_usd,
-    tokens: set?.task_tokens,
-  }));
-  return [{ usd: budgetUsd, tokens: budgetTokens }, ...configured].find(isSet);
+  const lifted = cost.tasks.ledger.get<{ unit: string }>("SELECT unit FROM lifted_caps WHERE task = ?", task.no)?.unit;
+  const limit = (unit: keyof Limits, own: number | undefined): Limit | undefined =>
+    unit === lifted ? "none" : (own ?? budget.modes[cost.budgetMode]?.[`task_${unit}`] ?? budget[`task_${unit}`]);
+  return { usd: limit("usd", budgetUsd), tokens: limit("tokens", budgetTokens) };
+}
+
+/** The limit that is left out stays as it is, or with `only` is lifted. */
+export function setTaskBudget(tx: Tx, task: TaskRow, set: { usd?: number; tokens?: number }, only?: boolean): void {
+  const kept = only ? undefined : requestOf(task);
+  updateRequest(tx, task, { budgetUsd: set.usd ?? kept?.budgetUsd, budgetTokens: set.tokens ?? kept?.budgetTokens });
+  for (const unit of UNITS) {
+    if (set[unit] !== undefined) tx.run("DELETE FROM lifted_caps WHERE task = ? AND unit = ?", task.no, unit);
+    else if (only) tx.run("REPLACE INTO lifted_caps VALUES (?, ?)", task.no, unit);
+  }
 }
 
 function taskCaps(cost: Cost, id: string): Cap[] {
-  const chosen = chosenLimits(cost, findTask(cost.tasks.ledger, id));
   const outline: Outline = {
     name: `budget of task ${id}`,
     account: { kind: "family", name: id },
-    from: "",
+    period: ALL_TIME,
     fix: (unit) => `To raise it: colibri set-budget ${id} --${unit} AMOUNT`,
   };
-  return capsOf(outline, chosen ?? DEFAULT_TASK[cost.budgetMode], !chosen);
+  return capsOf(outline, chosenLimits(cost, findTask(cost.tasks.ledger, id)), DEFAULT_TASK[cost.budgetMode]);
 }
 
 /** Every daily and monthly cap. */
@@ -139,7 +150,7 @@ export function amountOf(cap: Cap, spend: Spend): number {
 }
 
 export const bookedAgainst = (reader: Reader, cap: Cap): number =>
-  amountOf(cap, spentFrom(reader, cap.account, cap.from));
+  amountOf(cap, spentIn(reader, cap.account, cap.period));
 
 /** A cap in words, as in `default daily budget ($20.00)`. */
 export function describeCap({ name, unit, limit, isDefault }: Cap): string {

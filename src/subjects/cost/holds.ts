@@ -1,23 +1,22 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
-import { agentNamed, capableAgents } from "../dispatch/routing.ts";
+import { capableAgents } from "../dispatch/routing.ts";
+import { liveAttempts } from "../tasks/attempt-row.ts";
 import { type Lane, laneOf, requestOf, type TaskRow, taskByNo } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
 import { resume, stopInto, waitingFor } from "../tasks/steering.ts";
 import { type Cap, capsOn, objectionOf } from "./caps.ts";
 import type { Cost } from "./cost.ts";
-import { type Pause, pauseOf, roomIn, whyPaused } from "./pauses.ts";
-import { billingOf, choiceOf, originOf } from "./payer.ts";
+import { covers, type Pause, pauseOn, roomIn, whyPaused } from "./pauses.ts";
+import { billingOf, choiceOf, originOf, routeOf } from "./payer.ts";
 
 /** An attempt that has not called the provider in this long no longer stands in for a probe. */
 export const PROBE_PATIENCE_MS = 60_000;
 
 function hasRoomToStart(cost: Cost, pause: Pause): boolean {
-  const { clock, config, ledger } = cost.tasks;
-  const started = ledger.all<{ agent: string }>(
-    "SELECT agent FROM attempts INDEXED BY attempts_live WHERE ended_at IS NULL AND started_at >= ?",
-    Math.max(pause.until, clock.now() - PROBE_PATIENCE_MS),
-  );
-  const onProvider = started.filter(({ agent }) => agentNamed(config.current, agent)?.provider === pause.provider);
+  const { clock, ledger } = cost.tasks;
+  const since = Math.max(pause.until, clock.now() - PROBE_PATIENCE_MS);
+  const started = liveAttempts(ledger).filter(({ started_at }) => started_at >= since);
+  const onProvider = started.filter(({ agent }) => covers(pause, routeOf(choiceOf(cost, agent))));
   return onProvider.length < roomIn(pause, clock.now());
 }
 
@@ -26,7 +25,7 @@ export function holdOn(cost: Cost, lane: Lane, agent: string): Why | undefined {
   const { clock, ledger } = cost.tasks;
   const billed = lane.by === "agent" && billingOf(cost, choiceOf(cost, agent), { repo: lane.repo, family: [] });
   if (!billed) return undefined;
-  const pause = pauseOf(ledger, billed.payer.provider, clock.now());
+  const pause = pauseOn(ledger, billed.payer, clock.now());
   return objectionOf(cost, billed.payer) ?? (pause && !hasRoomToStart(cost, pause) ? whyPaused(pause) : undefined);
 }
 
@@ -56,12 +55,20 @@ export function resumeWithinBudget(cost: Cost, tx: Tx): void {
 }
 
 /** Lets a probe go to a paused provider now. Its tasks start afresh, since a live attempt keeps its address and key. */
-export function endPause(cost: Cost, tx: Tx, { provider }: Pause): void {
-  tx.run("UPDATE pauses SET until = min(until, ?), failures = 0 WHERE provider = ?", tx.now, provider);
-  for (const reason of ["quota", "outage"]) {
-    for (const task of waitingFor(tx, reason)) {
-      if (choiceOf(cost, task.agent ?? "", requestOf(task)).provider?.name !== provider) continue;
-      stopInto(cost.tasks, tx, taskByNo(tx, task.no), { status: "queued" });
-    }
+export function endPause(cost: Cost, tx: Tx, pause: Pause): void {
+  tx.run(
+    "UPDATE provider_pauses SET since = min(since, ?1), until = min(until, ?1), failures = 0 WHERE provider = ?2 AND model = ?3",
+    tx.now,
+    pause.provider,
+    pause.model,
+  );
+  requeuePaused(cost, tx, pause.provider);
+}
+
+/** Puts the tasks that wait for a provider, or for any, back in line, where a pause that still covers them holds them. */
+export function requeuePaused(cost: Cost, tx: Tx, provider?: string): void {
+  for (const task of [...waitingFor(tx, "quota"), ...waitingFor(tx, "outage")]) {
+    if (provider && choiceOf(cost, task.agent ?? "", requestOf(task)).provider?.name !== provider) continue;
+    stopInto(cost.tasks, tx, taskByNo(tx, task.no), { status: "queued" });
   }
 }

@@ -1,24 +1,18 @@
-import type { Price } from "../../ground/config/sections/cost.ts";
 import { randomId } from "../../ground/host/ids.ts";
 import { NO_TOKENS } from "../../ground/protocol/tokens.ts";
-import type { Tokens } from "../../ground/protocol/usage.ts";
+import type { Tokens, Use } from "../../ground/protocol/usage.ts";
 import { taskByNo } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
 import { admit, admitSoon } from "./admission.ts";
 import { callById, settle } from "./calls.ts";
 import type { Cost } from "./cost.ts";
 import { originOf, type Payer } from "./payer.ts";
-import { pricerFor } from "./prices.ts";
+import { type Offer, tariffOf } from "./tariff.ts";
 
 /** A model call that the daemon makes itself. */
-interface OwnCall {
+interface OwnCall extends Offer {
   /** What `colibri cost --by agent` lists it under, such as `jev`. */
   purpose: string;
-  model: string;
-  /** The provider's address, since a reseller has prices of its own. */
-  baseUrl?: string;
-  /** Its list price, for a model that the bundled table lacks. The operator's `[prices]` still wins. */
-  price?: Price;
   /** The number of the task that it is made for, whose budget it then counts against too. */
   task?: number;
   /** Upper bounds. The request's size in bytes will do for the input. */
@@ -28,7 +22,7 @@ interface OwnCall {
 
 interface Reservation {
   /** Call it once, whatever happened: with the usage, `{}` if none was incurred, or nothing if unknown. */
-  settle(tokens?: Partial<Tokens>, estimated?: boolean): void;
+  settle(tokens?: Partial<Tokens>, more?: Omit<Use, "tokens">): void;
 }
 
 /**
@@ -36,21 +30,20 @@ interface Reservation {
  * flight, and rejects if `signal` aborts first.
  */
 export async function admitOwnCall(cost: Cost, call: OwnCall, signal: AbortSignal): Promise<Reservation | Why> {
-  const { config, ledger } = cost.tasks;
+  const { ledger } = cost.tasks;
   const { purpose, model, inputTokens, outputTokens } = call;
   const id = randomId(16);
-  const pricer = pricerFor(config.current, model, call.baseUrl, call.price);
   const origin = call.task === undefined ? { family: [] } : originOf(ledger, taskByNo(ledger, call.task));
-  const payer: Payer = { agent: purpose, model, billing: pricer ? "priced" : "unpriced", ...origin };
-  const request = { id, attempt: null, payer, pricer, inputTokens, outputTokens };
+  const payer: Payer = { agent: purpose, model, billing: tariffOf(cost, call) ? "priced" : "unpriced", ...origin };
+  const request = { id, attempt: null, payer, offer: call, inputTokens, outputTokens, cache: "short" as const };
   const refusal = await admit(cost, { request: () => request }, signal);
   return (
     refusal ?? {
-      settle(used, estimated = !used) {
+      settle(used, more = { estimated: !used }) {
         const tokens = { ...NO_TOKENS, ...(used ?? { input: inputTokens, output: outputTokens }) };
         ledger.writeLater("book a model call", (tx) => {
           const row = callById(tx, id);
-          if (row) settle(cost, tx, row, { tokens, estimated }, pricer);
+          if (row) settle(cost, tx, row, { ...more, tokens }, call);
           tx.afterCommit(() => admitSoon(cost));
         });
       },

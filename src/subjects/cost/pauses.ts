@@ -19,34 +19,58 @@ const CALM_MS = 10 * 60_000;
  * Nothing goes to the provider before `until`. From then, one call may be in flight as the probe, and each success
  * makes room for one more, so traffic doubles with every round trip.
  */
-export interface Pause extends Why {
+export interface Pause extends Pick<Fault, "reason" | "detail"> {
   provider: string;
+  /** Empty when the whole provider is paused. */
+  model: string;
   since: number;
   until: number;
   failures: number;
   successes: number;
 }
 
-export function pauseOf(reader: Reader, provider: string | undefined, now: number): Pause | undefined {
-  const pause = reader.get<Pause>("SELECT * FROM pauses WHERE provider = ?", provider ?? "");
-  return pause && (pause.successes === 0 || now < pause.until + CALM_MS) ? pause : undefined;
+/** Where a call goes. */
+export interface Route {
+  provider?: string;
+  model: string;
 }
 
-/** The providers that have not worked since they were paused. */
-export const standingPauses = (reader: Reader): Pause[] => reader.all("SELECT * FROM pauses WHERE successes = 0");
+export const covers = (pause: Pause, { provider, model }: Route): boolean =>
+  pause.provider === provider && (pause.model === "" || pause.model === model);
+
+/** The pauses of a provider and of its model that are not yet history. */
+function pausesOn(reader: Reader, { provider = "", model }: Route, now: number): Pause[] {
+  return reader
+    .all<Pause>("SELECT * FROM provider_pauses WHERE provider = ? AND model IN ('', ?)", provider, model)
+    .filter(({ successes, until }) => successes === 0 || now < until + CALM_MS);
+}
+
+/** The pause that holds a route's calls back most. */
+export function pauseOn(reader: Reader, route: Route, now: number): Pause | undefined {
+  return pausesOn(reader, route, now).sort((a, b) => roomIn(a, now) - roomIn(b, now) || b.until - a.until)[0];
+}
+
+/** The providers and models that have not worked since they were paused. */
+export const standingPauses = (reader: Reader): Pause[] =>
+  reader.all("SELECT * FROM provider_pauses WHERE successes = 0");
+
+const nameOf = ({ provider, model }: Pause): string => (model ? `${model} at ${provider}` : `Provider ${provider}`);
 
 export const isBrief = ({ since, until }: Pause): boolean => until - since <= BRIEF_MS;
 
 export const roomIn = (pause: Pause, now: number): number => (now < pause.until ? 0 : pause.successes + 1);
 
-export function whyPaused({ provider, reason, detail, until, successes }: Pause): Why {
-  if (successes > 0) return { reason, detail: `Provider ${provider} is back, and work is resuming gradually.` };
-  return { reason, detail: `Provider ${provider} is paused until ${localTime(until)}: ${detail}` };
+export function whyPaused(pause: Pause): Why {
+  const { reason, detail, until, successes } = pause;
+  if (successes > 0) return { reason, detail: `${nameOf(pause)} is back, and work is resuming gradually.` };
+  return { reason, detail: `${nameOf(pause)} is paused until ${localTime(until)}: ${detail}` };
 }
 
-/** Pauses a provider for a call that was admitted at `calledAt`, and gives the pause that now stands. */
-export function recordFault(tx: Tx, provider: string, fault: Fault, calledAt: number): Pause {
-  const last = pauseOf(tx, provider, tx.now);
+/** Pauses a provider, or its model, for a call that was admitted at `calledAt`, and gives the pause that now stands. */
+export function recordFault(tx: Tx, route: Route, fault: Fault, calledAt: number): Pause {
+  const { provider = "" } = route;
+  const model = fault.ofModel ? route.model : "";
+  const last = pausesOn(tx, route, tx.now).find((pause) => pause.model === model);
   const standing = last?.successes === 0 ? last : undefined;
   const stated = fault.retryAt !== undefined && fault.retryAt > tx.now && fault.retryAt < tx.now + LONGEST_RESET_MS;
   // The calls that were already in flight fail together, and say nothing new unless they name a later reset.
@@ -56,8 +80,20 @@ export function recordFault(tx: Tx, provider: string, fault: Fault, calledAt: nu
   const delay = backoffMs(failures, fault.lasting ? LASTING_DELAY_MS : FIRST_DELAY_MS, LONGEST_DELAY_MS);
   const until = Math.ceil((stated && fault.retryAt) || tx.now + delay);
   const { reason, detail } = fault;
-  const pause: Pause = { provider, reason, detail, since: standing?.since ?? tx.now, until, failures, successes: 0 };
-  tx.run("REPLACE INTO pauses VALUES ($provider, $reason, $detail, $since, $until, $failures, $successes)", pause);
+  const pause: Pause = {
+    provider,
+    model,
+    reason,
+    detail,
+    since: standing?.since ?? tx.now,
+    until,
+    failures,
+    successes: 0,
+  };
+  tx.run(
+    "REPLACE INTO provider_pauses VALUES ($provider, $model, $reason, $detail, $since, $until, $failures, $successes)",
+    pause,
+  );
   // A provider that keeps touching its rate limit is one piece of news.
   const isNews = !last || (standing ? standing.reason !== reason : !isBrief(pause));
   if (isNews) tx.emit("alert", { topic: reason, text: whyPaused(pause).detail });
@@ -65,12 +101,13 @@ export function recordFault(tx: Tx, provider: string, fault: Fault, calledAt: nu
 }
 
 /** Gives whether the call made room for more. */
-export function recordSuccess(tx: Tx, provider: string, calledAt: number): boolean {
-  const pause = pauseOf(tx, provider, tx.now);
-  if (!pause || calledAt < pause.until) return false;
-  tx.run("UPDATE pauses SET successes = successes + 1 WHERE provider = ?", provider);
-  if (pause.successes === 0 && !isBrief(pause)) {
-    tx.emit("alert", { topic: pause.reason, text: `Provider ${provider} works again.` });
+export function recordSuccess(tx: Tx, route: Route, calledAt: number): boolean {
+  const probed = pausesOn(tx, route, tx.now).filter(({ until }) => calledAt >= until);
+  for (const pause of probed) {
+    tx.run("UPDATE provider_pauses SET successes = successes + 1 WHERE provider = $provider AND model = $model", pause);
+    if (pause.successes === 0 && !isBrief(pause)) {
+      tx.emit("alert", { topic: pause.reason, text: `${nameOf(pause)} works again.` });
+    }
   }
-  return true;
+  return probed.length > 0;
 }

@@ -2,9 +2,10 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import type { AgentSpec } from "../../ground/protocol/agent-spec.ts";
 import { describeProvider } from "../dispatch/agent-spec.ts";
 import { agentNamed } from "../dispatch/routing.ts";
-import { laneOf, type TaskRow } from "../tasks/row.ts";
+import { laneOf, type TaskRow, taskWithId } from "../tasks/row.ts";
 import type { Cost } from "./cost.ts";
-import { type Pricer, pricerFor } from "./prices.ts";
+import type { Route } from "./pauses.ts";
+import { type Offer, tariffOf } from "./tariff.ts";
 
 /** Whose a model call is, and so which caps it counts against. */
 export interface Payer {
@@ -21,8 +22,8 @@ export interface Payer {
 
 export interface Billed {
   payer: Payer;
-  /** Absent unless the billing is `priced`. */
-  pricer?: Pricer;
+  /** Absent when a subscription pays. */
+  offer?: Offer;
 }
 
 type Origin = Pick<Payer, "repo" | "family">;
@@ -31,7 +32,7 @@ export function originOf(reader: Reader, task: TaskRow): Origin {
   const family = [task.id];
   for (let id = task.parent; id; ) {
     family.push(id);
-    id = reader.get<Pick<TaskRow, "parent">>("SELECT parent FROM tasks WHERE id = ?", id)?.parent ?? null;
+    id = taskWithId(reader, id)?.parent ?? null;
   }
   return { repo: laneOf(task).repo, family };
 }
@@ -41,9 +42,9 @@ type ModelChoice = Pick<AgentSpec, "name" | "model" | "provider">;
 /** How an agent's calls are billed, or undefined if it makes none. */
 export function billingOf(cost: Cost, { name, model, provider }: ModelChoice, origin: Origin): Billed | undefined {
   if (!provider || !model) return undefined;
-  const pricer = provider.subscription ? undefined : pricerFor(cost.tasks.config.current, model, provider.baseUrl);
-  const billing = provider.subscription ? "subscription" : pricer ? "priced" : "unpriced";
-  return { payer: { agent: name, model, provider: provider.name, billing, ...origin }, pricer };
+  const offer = provider.subscription ? undefined : { model, baseUrl: provider.baseUrl };
+  const billing = !offer ? "subscription" : tariffOf(cost, offer) ? "priced" : "unpriced";
+  return { payer: { agent: name, model, provider: provider.name, billing, ...origin }, offer };
 }
 
 /** The model and provider that an agent would start with now. `asked` is what its task names in their place. */
@@ -56,3 +57,5 @@ export function choiceOf(cost: Cost, name: string, asked: { model?: string; prov
     provider: describeProvider(config, asked.provider ?? agent?.provider),
   };
 }
+
+export const routeOf = ({ provider, model = "" }: ModelChoice): Route => ({ provider: provider?.name, model });

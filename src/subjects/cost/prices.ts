@@ -1,13 +1,14 @@
+import { catalogueOf, type Listing } from "../../ground/config/catalogue.ts";
 import type { Config } from "../../ground/config/schema.ts";
 import type { Price } from "../../ground/config/sections/cost.ts";
 import { toNanos } from "../../ground/protocol/money.ts";
-import { NO_TOKENS } from "../../ground/protocol/tokens.ts";
+import { inputOf } from "../../ground/protocol/tokens.ts";
 import type { Tokens } from "../../ground/protocol/usage.ts";
 
-/** Gives a call's cost in nano-dollars. */
-export type Pricer = (tokens: Tokens) => number;
+/** Gives the cost, in nano-dollars, of one run of a model that began at this time. */
+export type Pricer = (tokens: Tokens, at: number, tier?: string) => number;
 
-function atRates(price: Price): Pricer {
+export function atRates(price: Price): Pricer {
   const { input, output, cache_read = input, cache_write = input, cache_write_1h = cache_write } = price;
   return ({ cacheWriteHour = 0, ...tokens }) =>
     toNanos(
@@ -20,39 +21,54 @@ function atRates(price: Price): Pricer {
     );
 }
 
-const bundled = new Map<string, Pricer | undefined>();
-
-/** The provider's own listing if its address is known, and the model maker's otherwise. */
-function lookUp(model: string, providerApiUrl: string | undefined): Pricer | undefined {
+function fromPriceList(model: string, providerApiUrl?: string): Pricer | undefined {
   // The table is large, and prices are needed inside transactions, where nothing can be awaited.
   const { calcPrice }: typeof import("@pydantic/genai-prices") = require("@pydantic/genai-prices");
-  const listed = calcPrice({}, model, { providerApiUrl }) ?? calcPrice({}, model);
-  if (!listed) return undefined;
-  return ({ input, output, cacheRead, cacheWrite, cacheWriteHour }) => {
+  const providerId = calcPrice({}, model, { providerApiUrl })?.provider.id;
+  if (!providerId) return undefined;
+  return (tokens, at, service_tier = "default") => {
     const usage = {
-      input_tokens: input + cacheRead + cacheWrite,
-      cache_read_tokens: cacheRead,
-      cache_write_tokens: cacheWrite,
-      cache_write_1h_tokens: cacheWriteHour ?? 0,
-      output_tokens: output,
+      input_tokens: inputOf(tokens),
+      cache_read_tokens: tokens.cacheRead,
+      cache_write_tokens: tokens.cacheWrite,
+      cache_write_1h_tokens: tokens.cacheWriteHour ?? 0,
+      output_tokens: tokens.output,
     };
-    return toNanos(calcPrice(usage, model, { providerId: listed.provider.id })?.total_price ?? 0);
+    const priceContext = ["flex", "priority", "fast"].includes(service_tier) ? { service_tier } : undefined;
+    return toNanos(calcPrice(usage, model, { providerId, priceContext, timestamp: new Date(at) })?.total_price ?? 0);
   };
 }
 
-/** The operator's price for a model, else the one that its caller knows, else the bundled table's. */
+function fromListing({ cost }: Listing): Pricer {
+  const dearestFirst = cost.tiers.toSorted((a, b) => b.inputTokensAbove - a.inputTokensAbove);
+  return (tokens, at) => {
+    const { input, output, cacheRead, cacheWrite } =
+      dearestFirst.find(({ inputTokensAbove }) => inputOf(tokens) > inputTokensAbove) ?? cost;
+    const cache = { cache_read: cacheRead || input, cache_write: cacheWrite || input, cache_write_1h: 2 * input };
+    return atRates({ input, output, ...cache })(tokens, at);
+  };
+}
+
+function fromCatalogue(config: Config, model: string, baseUrl?: string): Pricer | undefined {
+  const listing = catalogueOf(config).find(
+    ({ id, cost, baseUrl: listed }) =>
+      id === model &&
+      // A router's price depends on where it sends a call, and is listed as 0.
+      (cost.output > 0 || id.endsWith(":free")) &&
+      (!baseUrl || new URL(listed).host === new URL(baseUrl).host),
+  );
+  return listing && fromListing(listing);
+}
+
+const listed = new WeakMap<Config, Map<string, Pricer | undefined>>();
+
+/** The operator's price for a model, else `known`, else that of the provider at this address, else the maker's. */
 export function pricerFor(config: Config, model: string, baseUrl?: string, known?: Price): Pricer | undefined {
   const price = Object.hasOwn(config.prices, model) ? config.prices[model] : known;
   if (price) return atRates(price);
-  const key = `${baseUrl} ${model}`;
-  if (!bundled.has(key)) bundled.set(key, lookUp(model, baseUrl));
-  return bundled.get(key);
-}
-
-/** The most that a call can cost, whatever the provider does with its input. */
-export function worstCost(pricer: Pricer, input: number, output: number): number {
-  return Math.max(
-    pricer({ ...NO_TOKENS, input, output }),
-    pricer({ ...NO_TOKENS, cacheWrite: input, cacheWriteHour: input, output }),
-  );
+  const at = (address?: string): Pricer | undefined =>
+    fromPriceList(model, address) ?? fromCatalogue(config, model, address);
+  return listed
+    .getOrInsert(config, new Map())
+    .getOrInsertComputed(`${baseUrl} ${model}`, () => (baseUrl && at(baseUrl)) || at());
 }

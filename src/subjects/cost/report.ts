@@ -2,8 +2,9 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Figures } from "../../ground/protocol/methods/cost.ts";
 import type { ParsedParams, Result } from "../../ground/protocol/methods.ts";
 import { toUsd } from "../../ground/protocol/money.ts";
+import { taskWithId } from "../tasks/row.ts";
 import { dayOf } from "./days.ts";
-import { pricedUsd, type Spend, SUMS, spentFrom, TOTAL } from "./totals.ts";
+import { ALL_TIME, pricedUsd, type Spend, SUMS, spentIn, TOTAL } from "./totals.ts";
 
 type Row = Spend & { name: string; title?: string };
 
@@ -33,8 +34,8 @@ function costliestTasks(reader: Reader, days: Row[], limit: number): Row[] {
   for (const { name: day } of days.toReversed()) {
     const { nanos = -1, output = 0 } = best[limit - 1] ?? {};
     const top = reader.all<Row>(
-      `SELECT spend.*, title FROM spend INDEXED BY spend_by_day LEFT JOIN tasks ON id = name
-       WHERE spend.kind = 'task' AND day = ? AND (nanos, output) > (?, ?) ORDER BY nanos DESC, output DESC LIMIT ?`,
+      `SELECT * FROM spend INDEXED BY spend_by_day
+       WHERE kind = 'task' AND day = ? AND (nanos, output) > (?, ?) ORDER BY nanos DESC, output DESC LIMIT ?`,
       day,
       nanos,
       output,
@@ -42,7 +43,7 @@ function costliestTasks(reader: Reader, days: Row[], limit: number): Row[] {
     );
     best = [...best, ...top].sort(costliestFirst).slice(0, limit);
   }
-  return best;
+  return best.map((row) => ({ ...row, title: taskWithId(reader, row.name)?.title }));
 }
 
 export function report(reader: Reader, now: number, params: ParsedParams<"cost.report">): Result<"cost.report"> {
@@ -66,8 +67,8 @@ export function report(reader: Reader, now: number, params: ParsedParams<"cost.r
     by,
     from,
     to: dayOf(now),
-    rows: shown.map((row) => ({ name: row.name, title: row.title ?? undefined, ...figuresOf(row) })),
+    rows: shown.map((row) => ({ name: row.name, title: row.title, ...figuresOf(row) })),
     more: shown.length < rows.length,
-    total: figuresOf(spentFrom(reader, TOTAL, from)),
+    total: figuresOf(spentIn(reader, TOTAL, [from, ALL_TIME[1]])),
   };
 }

@@ -7,17 +7,16 @@ import { isFinished } from "../../ground/protocol/statuses.ts";
 import { controlOf } from "../dispatch/agent-spec.ts";
 import type { Lifecycle, Reacting } from "../tasks/lifecycle.ts";
 import { findTask, requestOf, taskByNo } from "../tasks/row.ts";
-import { updateRequest } from "../tasks/updates.ts";
 import { viewOf } from "../tasks/view.ts";
 import { admitSoon } from "./admission.ts";
-import { admitAttemptCall, bookUsage } from "./attempt-calls.ts";
+import { admitAttemptCall, bookUsage, recordProgress } from "./attempt-calls.ts";
 import { abandon } from "./calls.ts";
-import { bookedAgainst, type Cap, chosenLimits, sharedCaps } from "./caps.ts";
-import type { Cost } from "./cost.ts";
+import { bookedAgainst, type Cap, setTaskBudget, sharedCaps } from "./caps.ts";
+import { type Cost, keepMode } from "./cost.ts";
 import { nextMidnight } from "./days.ts";
-import { blockOn, endPause, holdOn, PROBE_PATIENCE_MS, resumeWithinBudget } from "./holds.ts";
-import { pauseOf, standingPauses } from "./pauses.ts";
-import { choiceOf } from "./payer.ts";
+import { blockOn, endPause, holdOn, PROBE_PATIENCE_MS, requeuePaused, resumeWithinBudget } from "./holds.ts";
+import { pauseOn, standingPauses } from "./pauses.ts";
+import { choiceOf, routeOf } from "./payer.ts";
 import { report } from "./report.ts";
 
 /** Timers stand still while the machine sleeps, so a long wait that holds work back is taken in steps. */
@@ -44,6 +43,8 @@ export function costSubject(cost: Cost): Reacting<"holds" | "blocks" | "launchin
   };
   /** For whenever a cap may have gained room, or a pause may have ended. */
   const reconsider = (tx: Tx): void => {
+    // One that began in the future is from a clock that has been put right since.
+    for (const pause of standingPauses(tx)) if (pause.since > tx.now + LONGEST_WAIT_MS) endPause(cost, tx, pause);
     resumeWithinBudget(cost, tx);
     tx.afterCommit(() => {
       admitSoon(cost);
@@ -60,13 +61,13 @@ export function costSubject(cost: Cost): Reacting<"holds" | "blocks" | "launchin
   const launching: Lifecycle["launching"] = (tx, task, { agent }) => {
     if (!agent.provider) return;
     agent.model = choiceOf(cost, agent.name, requestOf(task)).model;
-    if (pauseOf(tx, agent.provider.name, tx.now)) alarm.ringBy(tx.now + PROBE_PATIENCE_MS + 1);
+    if (pauseOn(tx, routeOf(agent), tx.now)) alarm.ringBy(tx.now + PROBE_PATIENCE_MS + 1);
   };
   const reported: Lifecycle["reported"] = (tx, attempt, event) => {
     if (event.type === "usage") {
       bookUsage(cost, tx, attempt, event);
       if (event.fault) tx.afterCommit(arm);
-      // Late figures replace a worst case.
+      // Late figures replace an estimate.
       if (attempt.ended_at !== null) reconsider(tx);
     } else if (event.type === "ended") {
       abandon(cost, tx, attempt.id);
@@ -80,14 +81,17 @@ export function costSubject(cost: Cost): Reacting<"holds" | "blocks" | "launchin
     if (isFinished(task.status) || task.reason === "backoff") cost.strikes.delete(task.no);
   };
 
-  let { providers } = config.current;
+  let applied = config.current;
   config.onChange(() => {
-    const before = providers;
-    providers = config.current.providers;
+    const [before, after] = [applied, config.current];
+    applied = after;
+    const agentsChanged = !Bun.deepEquals(before.agents, after.agents);
     ledger.writeLater("apply the new budgets", (tx) => {
       for (const pause of standingPauses(tx)) {
-        if (!Bun.deepEquals(before[pause.provider], providers[pause.provider])) endPause(cost, tx, pause);
+        const providerChanged = !Bun.deepEquals(before.providers[pause.provider], after.providers[pause.provider]);
+        if (providerChanged || (agentsChanged && pause.reason === "outage")) endPause(cost, tx, pause);
       }
+      if (agentsChanged) requeuePaused(cost, tx);
       reconsider(tx);
     });
   });
@@ -100,6 +104,7 @@ export function costSubject(cost: Cost): Reacting<"holds" | "blocks" | "launchin
     changed,
     start() {
       ledger.writeLater("take up the budgets", (tx) => {
+        keepMode(cost, tx);
         abandon(cost, tx, null);
         // A restart is how a refused key is replaced.
         for (const pause of standingPauses(tx)) if (pause.reason === "outage") endPause(cost, tx, pause);
@@ -118,16 +123,32 @@ export function costSubject(cost: Cost): Reacting<"holds" | "blocks" | "launchin
       ),
       budgets: sharedCaps(cost).map((cap) => standingOf(cost, cap)),
       pausedProviders: standingPauses(ledger)
-        .filter(({ provider }) => Object.hasOwn(providers, provider))
-        .map(({ provider, reason, detail, until }) => ({ provider, reason, detail, until })),
+        .filter(({ provider }) => Object.hasOwn(applied.providers, provider))
+        // No call may ever go to that model again, to show that it works.
+        .filter(({ model, until }) => !model || until > clock.now())
+        .map(({ provider, model, reason, detail, until }) => ({
+          provider,
+          model: model || undefined,
+          reason,
+          detail,
+          until,
+        })),
     }),
     handlers: {
       "meter.admit": { read: async (call, caller) => ({ refusal: await admitAttemptCall(cost, call, caller) }) },
+      "meter.progress": {
+        write(tx, params, caller) {
+          recordProgress(cost, tx, params, caller);
+          return {};
+        },
+      },
       "cost.report": { read: (params) => report(ledger, clock.now(), params) },
       "cost.setMode": {
         write(tx, { mode }, caller) {
           cost.mode = mode;
           if (caller.scopes.has("admin")) cost.budgetMode = mode;
+          keepMode(cost, tx);
+          requeuePaused(cost, tx);
           reconsider(tx);
           return { mode, budgetMode: cost.budgetMode };
         },
@@ -135,19 +156,17 @@ export function costSubject(cost: Cost): Reacting<"holds" | "blocks" | "launchin
       "budget.set": {
         write(tx, { id, budgetUsd, budgetTokens, only }) {
           const task = findTask(tx, id);
-          const kept = only ? undefined : chosenLimits(cost, task);
-          const budget = { budgetUsd: budgetUsd ?? kept?.usd, budgetTokens: budgetTokens ?? kept?.tokens };
-          updateRequest(tx, task, budget);
+          setTaskBudget(tx, task, { usd: budgetUsd, tokens: budgetTokens }, only);
           reconsider(tx);
           return { task: viewOf(tasks, taskByNo(tx, task.no)) };
         },
       },
       "provider.resume": {
         write(tx, { provider }) {
-          const pause = standingPauses(tx).find((standing) => standing.provider === provider);
-          if (!pause)
+          const pauses = standingPauses(tx).filter((standing) => standing.provider === provider);
+          if (pauses.length === 0)
             throw new ColibriError("NOT_FOUND", `No provider named ${provider} is paused. See: colibri status`);
-          endPause(cost, tx, pause);
+          for (const pause of pauses) endPause(cost, tx, pause);
           reconsider(tx);
           return {};
         },

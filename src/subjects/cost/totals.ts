@@ -3,7 +3,10 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import { toUsd } from "../../ground/protocol/money.ts";
 import { totalOf } from "../../ground/protocol/tokens.ts";
 import type { Tokens } from "../../ground/protocol/usage.ts";
+import { addCost } from "../tasks/updates.ts";
 import type { Payer } from "./payer.ts";
+
+const DAY_MS = 86_400_000;
 
 const COLUMNS = [
   "calls",
@@ -52,7 +55,7 @@ export function spendOf({ billing }: Payer, tokens: Tokens, nanos: number | null
     nanos: nanos ?? 0,
     estimatedCalls: Number(estimated),
     estimatedNanos: estimated ? (nanos ?? 0) : 0,
-    unpricedTokens: billing === "unpriced" ? totalOf(tokens) : 0,
+    unpricedTokens: billing === "unpriced" && nanos === null ? totalOf(tokens) : 0,
     subscriptionTokens: billing === "subscription" ? totalOf(tokens) : 0,
   };
 }
@@ -69,27 +72,29 @@ export function addSpend(tx: Tx, payer: Payer, day: string, spend: Spend): void 
     tx.run(ADD, { ...spend, kind, name, day });
   }
   const last = runningTotalBefore(tx, Number.MAX_SAFE_INTEGER);
+  // Totals from a clock that was far ahead would take in all spend until that day came.
+  const isAhead = last.at > tx.now + DAY_MS;
+  if (isAhead) tx.run("DELETE FROM running_totals WHERE at > ?", tx.now);
   tx.run(
     "REPLACE INTO running_totals VALUES (?, ?, ?, ?, ?)",
-    Math.max(tx.now, last.at),
+    isAhead ? tx.now : Math.max(tx.now, last.at),
     last.calls + spend.calls,
     last.nanos + spend.nanos,
     last.tokens + totalOf(spend),
     last.unpricedTokens + spend.unpricedTokens,
   );
   const [task] = payer.family;
-  if (task === undefined) return;
-  tx.run(
-    "UPDATE tasks SET cost_nanos = cost_nanos + ?, unpriced = unpriced OR ? WHERE id = ?",
-    spend.nanos,
-    spend.unpricedTokens > 0,
-    task,
-  );
+  if (task !== undefined) addCost(tx, task, spend.nanos, spend.unpricedTokens > 0);
 }
 
-/** What an account has been booked from a day on. */
-export function spentFrom(reader: Reader, { kind, name }: Account, day: string): Spend {
-  return reader.get(`SELECT ${SUMS} FROM spend WHERE kind = ? AND name = ? AND day >= ?`, kind, name, day) as Spend;
+/** The first and the last day that count. */
+export type Period = readonly [from: string, to: string];
+
+export const ALL_TIME: Period = ["", "~"];
+
+export function spentIn(reader: Reader, { kind, name }: Account, period: Period): Spend {
+  const sql = `SELECT ${SUMS} FROM spend WHERE kind = ? AND name = ? AND day BETWEEN ? AND ?`;
+  return reader.get(sql, kind, name, ...period) as Spend;
 }
 
 type RunningTotal = Record<"at" | "calls" | "nanos" | "tokens" | "unpricedTokens", number>;

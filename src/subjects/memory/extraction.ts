@@ -3,7 +3,8 @@ import type { Provider } from "../../ground/config/sections/agents.ts";
 import type { ModelChoice } from "../../ground/config/sections/memory.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import { clipEnd } from "../../ground/protocol/clip.ts";
-import { urlOf } from "../../ground/protocol/dialects/table.ts";
+import type { Body } from "../../ground/protocol/dialects/dialect.ts";
+import { dialectOf, urlOf } from "../../ground/protocol/dialects/table.ts";
 import { Fact } from "../../ground/protocol/methods/memory.ts";
 import type { Cost } from "../cost/cost.ts";
 import { blank, keep } from "./contents.ts";
@@ -23,10 +24,9 @@ Reply with only a JSON array, which may be empty: [{"subject": "...", "predicate
 const Blocks = z.array(z.object({ text: z.string().optional() })).transform((all) => all.map((b) => b.text).join(""));
 
 /** How each API is asked, and where its reply has the text. */
-const APIS: Record<Provider["api"], { body(note: string): object; text: z.ZodType<string> }> = {
+const APIS: Record<Provider["api"], { body(note: string): Body; text: z.ZodType<string> }> = {
   "openai-chat": {
     body: (content) => ({
-      max_completion_tokens: OUTPUT_TOKENS,
       messages: [
         { role: "system", content: INSTRUCTIONS },
         { role: "user", content },
@@ -37,13 +37,13 @@ const APIS: Record<Provider["api"], { body(note: string): object; text: z.ZodTyp
       .transform(({ choices }) => choices[0]?.message.content ?? ""),
   },
   "openai-responses": {
-    body: (input) => ({ max_output_tokens: OUTPUT_TOKENS, instructions: INSTRUCTIONS, input, store: false }),
+    body: (input) => ({ instructions: INSTRUCTIONS, input, store: false }),
     text: z
       .object({ output: z.array(z.object({ type: z.string(), content: Blocks.nullish() })) })
       .transform(({ output }) => output.find(({ type }) => type === "message")?.content ?? ""),
   },
   "anthropic-messages": {
-    body: (content) => ({ max_tokens: OUTPUT_TOKENS, system: INSTRUCTIONS, messages: [{ role: "user", content }] }),
+    body: (content) => ({ system: INSTRUCTIONS, messages: [{ role: "user", content }] }),
     text: z.object({ content: Blocks }).transform(({ content }) => content),
   },
 };
@@ -65,7 +65,9 @@ async function askForFacts(cost: Cost, choice: ModelChoice, note: string, signal
   const provider = providerOf(cost.tasks, choice);
   const { api } = provider;
   const { body, text } = APIS[api];
-  const call = { url: urlOf(provider), body: body(clipEnd(note, LONGEST_NOTE)), outputTokens: OUTPUT_TOKENS };
+  const asked = { model: choice.model, ...body(clipEnd(note, LONGEST_NOTE)) };
+  const outputTokens = dialectOf(provider).prepare(asked, OUTPUT_TOKENS, provider);
+  const call = { url: urlOf(provider), body: asked, outputTokens };
   const reply = text.safeParse(await callModel(cost, provider, choice.model, call, signal));
   if (!reply.success) throw new Error(`The reply of ${choice.provider} is not in the ${api} format.`);
   return factsIn(reply.data);

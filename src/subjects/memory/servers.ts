@@ -4,11 +4,12 @@ import type { Ground } from "../../ground/ledger/subject.ts";
 import type { ProviderSpec } from "../../ground/protocol/agent-spec.ts";
 import { clipEnd } from "../../ground/protocol/clip.ts";
 import { dialectOf } from "../../ground/protocol/dialects/table.ts";
-import { Tally } from "../../ground/protocol/dialects/tally.ts";
+import { guessTokens, Tally } from "../../ground/protocol/dialects/tally.ts";
 import { messageOf } from "../../ground/protocol/errors.ts";
+import { NO_TOKENS } from "../../ground/protocol/tokens.ts";
 import type { Cost } from "../cost/cost.ts";
 import { admitOwnCall } from "../cost/own-calls.ts";
-import { pauseOf, roomIn, whyPaused } from "../cost/pauses.ts";
+import { pauseOn, roomIn, whyPaused } from "../cost/pauses.ts";
 import { describeProvider } from "../dispatch/agent-spec.ts";
 
 const CALL_TIMEOUT_MS = 120_000;
@@ -84,7 +85,7 @@ export async function callModel(
   signal: AbortSignal,
 ): Promise<unknown> {
   const { ledger, clock } = cost.tasks;
-  const pause = pauseOf(ledger, provider.name, clock.now());
+  const pause = pauseOn(ledger, { provider: provider.name, model }, clock.now());
   if (pause && roomIn(pause, clock.now()) === 0) throw new Error(whyPaused(pause).detail);
   const dialect = dialectOf(provider);
   const key = keyIn(provider.apiKeyEnv);
@@ -104,7 +105,8 @@ export async function callModel(
   });
   const tally = new Tally(dialect);
   tally.push(reply);
-  const { tokens, estimated } = tally.usage(inputTokens, outputTokens);
-  reservation.settle(tokens, estimated);
+  tally.end();
+  const use = tally.use({ ...NO_TOKENS, input: guessTokens(inputTokens) }, outputTokens);
+  reservation.settle(use.tokens, use);
   return JSON.parse(new TextDecoder().decode(reply));
 }

@@ -4,6 +4,10 @@ const PerMillion = z.number().nonnegative();
 const Usd = z.number().nonnegative().max(1_000_000).optional();
 const Count = z.int().nonnegative().optional();
 
+/** A cap that has a default goes only when it is lifted by name. */
+const liftable = (cap: typeof Usd | typeof Count): z.ZodOptional<z.ZodType<number | "none">> =>
+  z.union([cap.unwrap(), z.literal("none")], 'expected an amount, or "none"').optional();
+
 export const Price = z.strictObject({
   input: PerMillion.describe("USD per million input tokens"),
   output: PerMillion.describe("USD per million output tokens"),
@@ -19,15 +23,18 @@ const PeriodCaps = z.strictObject({
   monthly_usd: Usd.describe("The most that may be spent in a calendar month"),
   monthly_tokens: Count.describe("The most tokens in a calendar month, cached ones included"),
 });
-export type PeriodCaps = z.output<typeof PeriodCaps>;
 
 const TaskCaps = z.strictObject({
-  task_usd: Usd.describe("The budget of a task that has none of its own, subtasks included"),
-  task_tokens: Count.describe("The same in tokens"),
+  task_usd: liftable(Usd).describe('The budget of a task that has none of its own, subtasks included. "none" lifts it'),
+  task_tokens: liftable(Count).describe("The same in tokens"),
 });
 
 const Budget = z.strictObject({
   ...PeriodCaps.shape,
+  daily_usd: liftable(Usd).describe('The most that may be spent in a day; 20 by default, and "none" lifts it'),
+  daily_tokens: liftable(Count).describe(
+    'The most tokens in a day, cached ones included; by default 50M of those that no price covers, and "none" lifts it',
+  ),
   ...TaskCaps.shape,
   warn_at: z.number().positive().max(1).default(0.8).describe("The share of a cap at which an alert is sent"),
   agents: z.record(z.string(), PeriodCaps).default({}).describe("Caps for one agent"),

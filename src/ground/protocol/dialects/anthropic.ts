@@ -1,4 +1,5 @@
-import { NO_TOKENS } from "../tokens.ts";
+import { NO_TOKENS, sumOf } from "../tokens.ts";
+import type { Tokens } from "../usage.ts";
 import {
   type Body,
   bounded,
@@ -7,12 +8,30 @@ import {
   fetchedContent,
   firstPresent,
   listOf,
+  statedCost,
   textLength,
 } from "./dialect.ts";
 
 /** Tools that Anthropic defines and the caller runs. */
 const OWN_TOOLS = /^(custom$|(bash|text_editor|computer|memory)_\d)/;
 const SUBSCRIPTION_BETA = "oauth-2025-04-20";
+/** The kinds of refusal that are free when they come before any output. */
+const FREE_REFUSALS = [null, "cyber", "cryptanalysis", "general_harms"];
+
+/** Each figure is a total so far, which replaces the one before. The first for output is a placeholder. */
+function tokensIn(usage: Body, before: Tokens = NO_TOKENS): Tokens {
+  const latest = (value: unknown, earlier = 0): number => count(value) || earlier;
+  const cacheWrite = latest(usage.cache_creation_input_tokens, before.cacheWrite);
+  const forAnHour = (usage.cache_creation as Body | undefined)?.ephemeral_1h_input_tokens;
+  return {
+    input: latest(usage.input_tokens, before.input),
+    output: latest(usage.output_tokens, before.output),
+    cacheRead: latest(usage.cache_read_input_tokens, before.cacheRead),
+    cacheWrite,
+    cacheWriteHour: Math.min(latest(forAnHour, before.cacheWriteHour), cacheWrite),
+    reasoning: latest((usage.output_tokens_details as Body | undefined)?.thinking_tokens, before.reasoning),
+  };
+}
 
 export const anthropicMessages: Dialect = {
   route: "/messages",
@@ -34,6 +53,12 @@ export const anthropicMessages: Dialect = {
       .find((type) => !OWN_TOOLS.test(type)) ??
     fetchedContent(body.messages),
 
+  compacts: (body) =>
+    !!body.compaction ||
+    listOf((body.context_management as Body | undefined)?.edits).some(({ type }) => /^compact/.test(String(type))),
+
+  cachesOnRequest: true,
+
   prepare(body, most) {
     const bound = bounded(body.max_tokens, most);
     const thinking = body.thinking as Body | undefined;
@@ -46,22 +71,28 @@ export const anthropicMessages: Dialect = {
 
   read(reading, event) {
     if (event.type === "content_block_delta") reading.produced += textLength({ ...(event.delta as Body), type: "" });
+    reading.produced += textLength(event.content);
     reading.error ??= event.error;
+    reading.ended ||= event.type === "message_stop" || event.type === "message";
     const usage = ((event.message as Body | undefined) ?? event).usage as Body | undefined;
     if (!usage) return;
-    // Each figure is a total so far, which replaces the one before. The first for output is a placeholder.
-    const before = reading.tokens ?? NO_TOKENS;
-    const latest = (value: unknown, earlier = 0): number => count(value) || earlier;
-    const cacheWrite = latest(usage.cache_creation_input_tokens, before.cacheWrite);
-    const forAnHour = (usage.cache_creation as Body | undefined)?.ephemeral_1h_input_tokens;
-    reading.tokens = {
-      input: latest(usage.input_tokens, before.input),
-      output: latest(usage.output_tokens, before.output),
-      cacheRead: latest(usage.cache_read_input_tokens, before.cacheRead),
-      cacheWrite,
-      cacheWriteHour: Math.min(latest(forAnHour, before.cacheWriteHour), cacheWrite),
-      reasoning: latest((usage.output_tokens_details as Body | undefined)?.thinking_tokens, before.reasoning),
-    };
+    reading.tokens = tokensIn(usage, reading.tokens);
+    // The figures above leave out a compaction and an advisor's turns.
+    const steps = listOf(usage.iterations).map((step) => ({
+      model: typeof step.model === "string" ? step.model : undefined,
+      tokens: tokensIn(step),
+    }));
+    if (steps.length > 0) {
+      reading.steps = steps;
+      reading.tokens = { ...sumOf(steps.map(({ tokens }) => tokens)), reasoning: reading.tokens.reasoning };
+    }
+    reading.searches = count((usage.server_tool_use as Body | undefined)?.web_search_requests) || reading.searches;
+    if (usage.inference_geo === "us") reading.tier = "us";
     reading.final = event.type !== "message_start";
+
+    const { stop_reason, stop_details } = (event.delta ?? event) as Body;
+    const category = ((stop_details as Body | null)?.category ?? null) as string | null;
+    const isFree = stop_reason === "refusal" && reading.produced === 0 && FREE_REFUSALS.includes(category);
+    reading.statedUsd = statedCost(usage) ?? (isFree ? 0 : undefined);
   },
 };

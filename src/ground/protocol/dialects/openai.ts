@@ -7,6 +7,8 @@ import {
   fetchedContent,
   firstPresent,
   listOf,
+  type Reading,
+  statedCost,
   textLength,
 } from "./dialect.ts";
 
@@ -36,11 +38,24 @@ function hostedTool(tools: unknown): string | undefined {
   return undefined;
 }
 
-const at = (route: string): Pick<Dialect, "route" | "url" | "authorise"> => ({
+const at = (route: string): Pick<Dialect, "route" | "url" | "authorise" | "compacts"> => ({
   route,
   url: (baseUrl) => baseUrl + route,
   authorise: (headers, key) => headers.set("authorization", `Bearer ${key}`),
+  compacts: (body) => listOf(body.context_management).length > 0,
 });
+
+function readTerms(reading: Reading, reply: Body, usage: Body): void {
+  reading.statedUsd = statedCost(usage);
+  if (typeof reply.service_tier === "string") reading.tier = reply.service_tier;
+}
+
+/** OpenAI's newer models refuse `max_tokens`. Many other servers, such as DeepSeek's, ignore its newer name. */
+const takesNewerName = (model: unknown, baseUrl: string): boolean =>
+  /(^|\/)(gpt-\d|o\d|chat)/.test(String(model)) || /\.(openai|azure)\.com$/.test(new URL(baseUrl).hostname);
+
+/** Finish reasons by which some providers say that they, and not the model, ended a reply. */
+const BROKE_OFF = ["insufficient_system_resource", "network_error", "error"];
 
 export const chatCompletions: Dialect = {
   ...at("/chat/completions"),
@@ -48,12 +63,12 @@ export const chatCompletions: Dialect = {
   hostedPart: (body) =>
     firstPresent(body, ["web_search_options", "plugins"]) ?? hostedTool(body.tools) ?? fetchedContent(body.messages),
 
-  prepare(body, most) {
+  prepare(body, most, { baseUrl }) {
     if ((body.n ?? 1) !== 1) throw new Error("Only one completion a call is allowed.");
     if (body.models) throw new Error("Only the agent's own model is allowed.");
     if (body.stream) body.stream_options = { ...(body.stream_options as object), include_usage: true };
-    const field = body.max_tokens ? "max_tokens" : "max_completion_tokens";
-    const bound = bounded(body[field], most);
+    const field = !body.max_tokens && takesNewerName(body.model, baseUrl) ? "max_completion_tokens" : "max_tokens";
+    const bound = bounded(body.max_tokens ?? body.max_completion_tokens, most);
     delete body.service_tier;
     delete body.max_tokens;
     delete body.max_completion_tokens;
@@ -63,19 +78,27 @@ export const chatCompletions: Dialect = {
 
   read(reading, event) {
     const choices = listOf(event.choices);
-    for (const { delta, message } of choices) reading.produced += textLength(delta ?? message);
     reading.error ??= event.error;
+    for (const { delta, message, error, finish_reason } of choices) {
+      reading.produced += textLength({ ...((delta ?? message) as Body), role: "" });
+      reading.error ??= error;
+      if (BROKE_OFF.includes(String(finish_reason))) reading.error ??= { code: 500, message: finish_reason };
+      reading.ended ||= !!finish_reason;
+    }
     // Usage may come with a piece of the reply, as a running count. Nothing has then been said of the pieces after it.
-    const usage = (event.usage ?? choices[0]?.usage) as Details;
+    const usage = (event.usage ?? choices[0]?.usage ?? (event.x_groq as Details)?.usage) as Details;
     const goesOn = choices.some(({ delta, finish_reason }) => textLength(delta) > 0 && !finish_reason);
     if (goesOn || choices.some(({ finish_reason }) => finish_reason)) reading.final = !goesOn;
     if (usage?.prompt_tokens === undefined) return;
-    // DeepSeek has a name of its own for cached tokens.
-    const ofInput = { cached_tokens: usage.prompt_cache_hit_tokens, ...(usage.prompt_tokens_details as Details) };
+    // DeepSeek, Mistral and Moonshot each have a name of their own for cached tokens.
+    const cached_tokens = usage.prompt_cache_hit_tokens ?? usage.num_cached_tokens ?? usage.cached_tokens;
+    const ofInput = { cached_tokens, ...(usage.prompt_tokens_details as Details) };
     // Some providers leave reasoning out of the completion count, though they bill it and put it in the total.
     const output = Math.max(count(usage.completion_tokens), count(usage.total_tokens) - count(usage.prompt_tokens));
     reading.tokens = normalise(usage.prompt_tokens, output, ofInput, usage.completion_tokens_details as Details);
     reading.final = !goesOn;
+    reading.ended ||= choices.length === 0;
+    readTerms(reading, event, usage);
   },
 };
 
@@ -98,6 +121,7 @@ export const responses: Dialect = {
   read(reading, event) {
     const response = (event.response ?? event) as Body;
     reading.produced += textLength(event.delta ?? event.output);
+    reading.ended ||= /^response\.(completed|incomplete|done)$/.test(String(event.type));
     reading.error ??= response.error ?? (event.type === "error" ? event : undefined);
     const usage = response.usage as Details;
     if (usage?.input_tokens === undefined) return;
@@ -105,6 +129,11 @@ export const responses: Dialect = {
     const [ofInput, ofOutput] = [input_tokens_details, output_tokens_details] as Details[];
     reading.tokens = normalise(input_tokens, output_tokens, ofInput, ofOutput);
     reading.final = response.status !== "in_progress";
+    const searches = listOf(response.output).filter(
+      ({ type, action }) => type === "web_search_call" && ((action as Details)?.type ?? "search") === "search",
+    );
+    reading.searches = searches.length || undefined;
+    readTerms(reading, response, usage);
   },
 };
 
@@ -115,8 +144,8 @@ const CHATGPT_OUTPUT_BOUND = 128_000;
 export const chatGptResponses: Dialect = {
   ...responses,
 
-  prepare(body, most) {
-    responses.prepare(body, most);
+  prepare(body, most, provider) {
+    responses.prepare(body, most, provider);
     delete body.max_output_tokens;
     return CHATGPT_OUTPUT_BOUND;
   },

@@ -1,6 +1,6 @@
 import { LineSplitter } from "../lines.ts";
 import { NO_TOKENS, totalOf } from "../tokens.ts";
-import type { Usage } from "../usage.ts";
+import type { Tokens, Use } from "../usage.ts";
 import type { Dialect, Reading } from "./dialect.ts";
 
 const MAX_EVENT_BYTES = 32 * 1024 * 1024;
@@ -8,7 +8,7 @@ const LINE_FEED = 10;
 const SPACE = 32;
 const OPENING_BRACE = 123;
 
-const guessTokens = (length: number): number => Math.ceil(length / 4);
+export const guessTokens = (length: number): number => Math.ceil(length / 4);
 
 /** Follows a reply as it passes, for what it used. */
 export class Tally {
@@ -18,10 +18,11 @@ export class Tally {
 
   constructor(dialect: Dialect) {
     this.lines = new LineSplitter(MAX_EVENT_BYTES, (line) => {
-      if (/^data: ?\[DONE]/.test(line)) this.reading.final = true;
+      if (/^data: ?\[DONE]/.test(line)) this.reading.final = this.reading.ended = true;
       if (!/^(data:)?\s*\{/.test(line)) return;
       try {
         dialect.read(this.reading, JSON.parse(line.replace(/^data:/, "")));
+        this.reading.ended ||= this.isOneValue;
       } catch {
         // A reply that was cut off ends in part of a line.
         this.reading.produced += line.length;
@@ -36,14 +37,25 @@ export class Tally {
     this.lines.push(this.isOneValue ? chunk.map((byte) => (byte === LINE_FEED ? SPACE : byte)) : chunk);
   }
 
-  /** The provider's figures, or an estimate that keeps those of them that did arrive. */
-  usage(requestBytes: number, outputBound: number): Pick<Usage, "tokens" | "estimated"> {
+  /** Call it when no more of the reply will come. */
+  end(): void {
     this.lines.flush();
-    const { tokens: stated, final, produced } = this.reading;
-    // No call is free. A server that does not count says zero, or a placeholder of one, and would never reach a cap.
-    const tokens = stated && totalOf(stated) > 1 ? stated : undefined;
-    if (tokens && final) return { tokens, estimated: false };
-    const output = Math.min(Math.max(guessTokens(produced), tokens?.output ?? 0), outputBound);
-    return { tokens: { ...(tokens ?? { ...NO_TOKENS, input: guessTokens(requestBytes) }), output }, estimated: true };
+  }
+
+  /** The provider's figures, if any have come. A server that does not count says zero, or a placeholder of one. */
+  get counted(): Tokens | undefined {
+    const { tokens } = this.reading;
+    return tokens && totalOf(tokens) > 1 ? tokens : undefined;
+  }
+
+  /** The provider's figures so far. What they lack is estimated, and the input is then taken to be as `expected`. */
+  use(expected: Tokens, outputBound: number): Use {
+    const { counted } = this;
+    const { final, produced, error, steps, searches, tier, statedUsd } = this.reading;
+    if (counted && final) return { tokens: counted, estimated: false, steps, searches, tier, statedUsd };
+    // The provider turned the call down, though it had begun to reply.
+    if (error && produced === 0) return { tokens: NO_TOKENS, estimated: false };
+    const output = Math.min(Math.max(guessTokens(produced), counted?.output ?? 0), outputBound);
+    return { tokens: { ...(counted ?? expected), output }, estimated: true, tier };
   }
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Done, Instant, Name, TaskId } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 import { Intake, Task } from "../task.ts";
+import { CallSize, Tokens } from "../usage.ts";
 
 export const CostMode = z.enum(["fast", "smart", "max"]);
 export type CostMode = z.infer<typeof CostMode>;
@@ -45,7 +46,15 @@ export const costStatus = {
     }),
   ),
   budgets: z.array(BudgetStanding).describe("Every daily and monthly cap"),
-  pausedProviders: z.array(z.object({ provider: z.string(), reason: z.string(), detail: z.string(), until: Instant })),
+  pausedProviders: z.array(
+    z.object({
+      provider: z.string(),
+      model: z.string().optional().describe("The one model that is paused, when the provider's others are not"),
+      reason: z.string(),
+      detail: z.string(),
+      until: Instant,
+    }),
+  ),
 };
 
 export const costMethods = {
@@ -67,7 +76,7 @@ export const costMethods = {
     }),
   },
   "cost.setMode": {
-    help: "Change the cost mode until the daemon stops",
+    help: "Change the cost mode",
     scopes: ["write"],
     params: z.strictObject({ mode: CostMode }),
     result: z.object({
@@ -97,11 +106,21 @@ export const costMethods = {
     scopes: ["runner"],
     params: z.strictObject({
       callId: Name,
-      inputTokens: z.int().nonnegative().describe("An upper bound"),
-      outputTokens: z.int().nonnegative().describe("An upper bound"),
+      model: z.string().min(1).max(500).optional().describe("The agent's own by default"),
+      ...CallSize.shape,
     }),
     result: z.object({
       refusal: z.object({ reason: z.string(), detail: z.string() }).optional(),
     }),
+  },
+  "meter.progress": {
+    help: "Record what is known of a call in flight, which is booked if the call is lost",
+    scopes: ["runner"],
+    params: z.strictObject({
+      callId: Name,
+      tokens: Tokens,
+      inputIsFinal: z.boolean().describe("The provider has counted the input, so only the output can still grow"),
+    }),
+    result: Done,
   },
 } as const satisfies MethodGroup;

@@ -2,12 +2,14 @@ import type { Dialect } from "../../../ground/protocol/dialects/dialect.ts";
 import { Tally } from "../../../ground/protocol/dialects/tally.ts";
 import { messageOf } from "../../../ground/protocol/errors.ts";
 import { NO_TOKENS } from "../../../ground/protocol/tokens.ts";
-import type { Fault, Usage } from "../../../ground/protocol/usage.ts";
-import { faultInReply, faultOf, saidIn } from "./faults.ts";
+import type { Fault, Tokens, Usage } from "../../../ground/protocol/usage.ts";
+import { faultOf, type Refused, refusalIn } from "./faults.ts";
+import type { Size } from "./sizing.ts";
 
 /** The longest that providers let a call run without sending anything. */
 const SILENCE_MS = 10 * 60_000;
-const NO_SUCH_ROUTE = [404, 405];
+/** Output is reported this many tokens ahead of itself, so that a call which is lost is not booked too low. */
+const PROGRESS_STEP = 256;
 
 export type Send = (url: string, init: RequestInit & { headers: Headers }) => Promise<Response>;
 
@@ -16,9 +18,10 @@ export interface Call {
   dialect: Dialect;
   send: Send;
   url: string;
+  model: string;
   headers: Headers;
   body: Uint8Array;
-  outputBound: number;
+  size: Size;
   streamed: boolean;
   /** Takes the real key out of a text. */
   redact(text: string): string;
@@ -28,111 +31,179 @@ export interface Call {
 
 export type Booking = Omit<Usage, "callId">;
 
+/** Where a call's figures go. */
+export interface Books {
+  /** What to book if nothing more is heard. With `inputIsFinal`, only the output can still grow. */
+  progress(tokens: Tokens, inputIsFinal: boolean): void;
+  /** Resolves once the daemon has it. */
+  settle(booking: Booking): Promise<void>;
+}
+
 export const UNUSED: Booking = { tokens: NO_TOKENS, estimated: false };
 
 export const refusal = (status: number, message: string): Response =>
   Response.json({ type: "error", error: { type: "colibri_meter", message } }, { status });
 
-function misaddressed(url: string, status: number, complaint: string): Response {
-  const { origin, pathname } = new URL(url);
-  const fix = "Check the agent's model, and the provider's api and base_url, which often ends in /v1.";
-  return refusal(400, `${origin}${pathname} answered ${status}${saidIn(complaint)}. ${fix}`);
-}
+/** One admitted call, from sending it to booking it. */
+class Exchange {
+  private readonly call: Call;
+  private readonly books: Books;
+  private readonly tally: Tally;
+  private readonly giveUp = new AbortController();
+  private readonly silence = setTimeout(
+    () => this.giveUp.abort(new Error("It sent nothing for ten minutes")),
+    SILENCE_MS,
+  );
+  private settled?: Promise<void>;
+  private reportedOutput = 0;
 
-/**
- * Sends an admitted call, and gives the reply for the agent, which streams through as it arrives. `book` is called
- * exactly once: before this resolves if the call failed, and else when the reply ends or `signal` aborts.
- */
-export async function exchange(call: Call, book: (booking: Booking) => Promise<void>): Promise<Response> {
-  const { dialect, url, headers, body, outputBound, redact } = call;
-  const tally = new Tally(dialect);
-  const giveUp = new AbortController();
-  const silence = setTimeout(() => giveUp.abort(new Error("It sent nothing for ten minutes")), SILENCE_MS);
-  let booked: Promise<void> | undefined;
-  const finish = (booking: () => Booking): Promise<void> => {
-    clearTimeout(silence);
-    call.signal.removeEventListener("abort", hangUp);
-    booked ??= book(booking());
-    return booked;
-  };
-  const used = (): Booking => tally.usage(body.length, outputBound);
-  const hangUp = (): void => {
-    void finish(() => {
-      const { tokens, estimated } = used();
-      // A provider finishes a reply that is not streamed, and bills it, whether or not anyone waits.
-      return { tokens: estimated && !call.streamed ? { ...tokens, output: outputBound } : tokens, estimated };
+  constructor(call: Call, books: Books) {
+    this.call = call;
+    this.books = books;
+    this.tally = new Tally(call.dialect);
+    call.signal.addEventListener("abort", this.hangUp);
+  }
+
+  async reply(): Promise<Response> {
+    const { call, giveUp } = this;
+    const { url, headers, body } = call;
+    let upstream: Response;
+    try {
+      const init = {
+        method: "POST",
+        headers,
+        body,
+        redirect: "manual",
+        signal: giveUp.signal,
+        timeout: false,
+      } as const;
+      upstream = await call.send(url, init);
+    } catch (error) {
+      const mayHaveArrived = giveUp.signal.aborted || (error as { code?: string }).code === "ECONNRESET";
+      const fault = this.outage(`It could not be reached at ${new URL(url).origin}: ${messageOf(error)}`);
+      void this.settle({
+        ...(mayHaveArrived ? this.used() : UNUSED),
+        fault: { ...fault, unexplained: mayHaveArrived },
+      });
+      return refusal(502, fault.detail);
+    }
+    const type = upstream.headers.get("content-type") ?? (call.streamed ? "text/event-stream" : "application/json");
+    if (upstream.ok && upstream.body && !type.includes("html")) return this.relay(upstream.body, type);
+
+    const text = upstream.ok ? "a web page" : call.redact(await upstream.text().catch(() => ""));
+    const fault = this.faultOf({ status: upstream.status, headers: upstream.headers, text });
+    void this.settle({ ...UNUSED, fault });
+    giveUp.abort();
+    if (fault) return refusal(502, fault.detail);
+    return new Response(text, {
+      status: upstream.status,
+      headers: { "content-type": type, "x-should-retry": "false" },
     });
-    giveUp.abort();
-  };
-  call.signal.addEventListener("abort", hangUp);
-  const outage = (what: string, error: unknown): Fault => ({
-    reason: "outage",
-    detail: `${what}: ${redact(messageOf(error))}`,
-  });
-
-  let upstream: Response;
-  try {
-    const init = { method: "POST", headers, body, redirect: "manual", signal: giveUp.signal, timeout: false } as const;
-    upstream = await call.send(url, init);
-  } catch (error) {
-    const mayHaveArrived = giveUp.signal.aborted || (error as { code?: string }).code === "ECONNRESET";
-    const fault = outage(`It could not be reached at ${new URL(url).origin}`, error);
-    void finish(() => ({ ...(mayHaveArrived ? used() : UNUSED), fault }));
-    return refusal(502, fault.detail);
-  }
-  const type = upstream.headers.get("content-type") ?? (call.streamed ? "text/event-stream" : "application/json");
-  if (!upstream.ok || !upstream.body) {
-    const { status } = upstream;
-    const complaint = redact(await upstream.text().catch(() => ""));
-    void finish(() => ({ ...UNUSED, fault: faultOf(status, upstream.headers, complaint, Date.now()) }));
-    if (status < 400 || NO_SUCH_ROUTE.includes(status)) return misaddressed(url, status, complaint);
-    return new Response(complaint, { status, headers: { "content-type": type } });
   }
 
-  if (type.includes("html")) {
-    void finish(() => UNUSED);
-    giveUp.abort();
-    return misaddressed(url, upstream.status, "a web page");
+  /**
+   * A reply is held back until the model's first output, or to its end if it is not streamed. Up to there a fault is
+   * a failed response, which the meter can replace with a new call's.
+   */
+  private async relay(body: ReadableStream<Uint8Array>, type: string): Promise<Response> {
+    const { call, tally } = this;
+    const source = body.getReader();
+    const init = { headers: { "content-type": type } };
+    const shown = (bytes: Uint8Array): Uint8Array =>
+      tally.reading.error ? Buffer.from(call.redact(Buffer.from(bytes).toString())) : bytes;
+    let over = false;
+    let breach = "It ended before its last event";
+    const next = async (): Promise<Uint8Array> => {
+      const { value } = await source.read().catch((error: unknown) => {
+        breach = messageOf(error);
+        return { value: undefined };
+      });
+      if (value) this.follow(value);
+      over = !value || !!tally.reading.error;
+      return value ?? new Uint8Array();
+    };
+
+    const held: Uint8Array[] = [];
+    while (!over && !(call.streamed && tally.reading.produced > 0)) held.push(await next());
+    if (over) {
+      const fault = await this.conclude(breach, false);
+      return fault ? refusal(502, fault.detail) : new Response(shown(Buffer.concat(held)), init);
+    }
+    const stream = new ReadableStream<Uint8Array>({
+      start: (sink) => sink.enqueue(Buffer.concat(held.splice(0))),
+      pull: async (sink) => {
+        const bytes = await next();
+        if (!over) return sink.enqueue(bytes);
+        await this.conclude(breach, true);
+        // Closing would pass half a reply off as a whole one.
+        if (!tally.reading.ended && !tally.reading.error) return sink.error(new Error(breach));
+        sink.enqueue(shown(bytes));
+        sink.close();
+      },
+      cancel: this.hangUp,
+    });
+    return new Response(stream, init);
+  }
+
+  private follow(bytes: Uint8Array): void {
+    const { call, tally } = this;
+    if (this.settled) return;
+    this.silence.refresh();
+    const wasCounted = tally.counted !== undefined;
+    tally.push(bytes);
+    if (!call.streamed || tally.reading.final || tally.reading.error) return;
+    const { tokens } = tally.use(call.size.expected, call.size.outputTokens);
+    const isCounted = tally.counted !== undefined;
+    if (isCounted === wasCounted && tokens.output <= this.reportedOutput) return;
+    this.reportedOutput = Math.min(tokens.output + PROGRESS_STEP, call.size.outputTokens);
+    this.books.progress({ ...tokens, output: this.reportedOutput }, isCounted && call.size.isPlain);
   }
 
   /** A fault is recorded before the agent sees the end, so that its task is parked and does not fail. */
-  const end = async (broken?: Fault): Promise<void> => {
-    let fault: Fault | undefined;
-    const recorded = finish(() => {
-      const booking = used();
-      const { error } = tally.reading;
-      fault = error ? faultInReply(redact(JSON.stringify(error))) : booking.estimated ? broken : undefined;
-      return { ...booking, fault: fault && { ...fault, midReply: true } };
-    });
+  private async conclude(breach: string, midReply: boolean): Promise<Fault | undefined> {
+    const use = this.used();
+    const { error, ended } = this.tally.reading;
+    const broken = ended ? undefined : { ...this.outage(`Its reply broke off: ${breach}`), unexplained: true };
+    const fault = error ? this.faultOf(refusalIn(this.call.redact(JSON.stringify({ error })))) : broken;
+    const recorded = this.settle({ ...use, fault: fault && { ...fault, midReply } });
+    if (error) this.giveUp.abort();
     if (fault) await recorded;
+    return fault;
+  }
+
+  private readonly hangUp = (): void => {
+    const use = this.used();
+    const isUnseen = use.estimated && !this.call.streamed;
+    void this.settle(isUnseen ? { ...use, tokens: this.call.size.expected } : use);
+    this.giveUp.abort();
   };
-  const shown = (bytes: Uint8Array): Uint8Array =>
-    tally.reading.error ? Buffer.from(redact(Buffer.from(bytes).toString())) : bytes;
-  const source = upstream.body.getReader();
-  const relay = new ReadableStream<Uint8Array>({
-    async pull(sink) {
-      try {
-        const { value } = await source.read();
-        if (value) tally.push(value);
-        if (!booked) silence.refresh();
-        if (!value || tally.reading.error) await end();
-        if (!value) sink.close();
-        else sink.enqueue(shown(value));
-      } catch (error) {
-        await end(outage("Its reply broke off", error));
-        // Closing would pass half a reply off as a whole one.
-        sink.error(error);
-      }
-    },
-    cancel: hangUp,
-  });
-  // That an unstreamed reply is an error shows only at its end, and its reader waits for that anyway.
-  const parts: Uint8Array[] = [];
-  const whole = (): TransformStream<Uint8Array, Uint8Array> =>
-    new TransformStream({
-      transform: (part) => void parts.push(part),
-      flush: (sink) => sink.enqueue(shown(Buffer.concat(parts))),
-    });
-  const reply = call.streamed ? relay : relay.pipeThrough(whole());
-  return new Response(reply, { headers: { "content-type": type } });
+
+  private used(): Booking {
+    this.tally.end();
+    return this.tally.use(this.call.size.expected, this.call.size.outputTokens);
+  }
+
+  private settle(booking: Booking): Promise<void> {
+    if (this.settled) return this.settled;
+    clearTimeout(this.silence);
+    this.call.signal.removeEventListener("abort", this.hangUp);
+    const { counted } = this.tally;
+    if (counted) this.call.size.remember(counted);
+    this.settled = this.books.settle(booking);
+    return this.settled;
+  }
+
+  private outage(detail: string): Fault {
+    return { reason: "outage", detail: this.call.redact(detail) };
+  }
+
+  private faultOf(refused: Refused): Fault | undefined {
+    return faultOf(refused, this.call, Date.now());
+  }
 }
+
+/**
+ * Sends an admitted call, and gives the reply for the agent, which streams through as it arrives. The call is settled
+ * exactly once: before this resolves if it failed, and else when the reply ends or `signal` aborts.
+ */
+export const exchange = (call: Call, books: Books): Promise<Response> => new Exchange(call, books).reply();

@@ -2,74 +2,154 @@ import { clipEnd } from "../../../ground/protocol/clip.ts";
 import type { Fault } from "../../../ground/protocol/usage.ts";
 
 const DETAIL_LENGTH = 300;
-const OUT_OF_CREDIT = /insufficient_quota|credit balance is too low|usage[ _]limit/i;
-/** OpenAI answers 429 to a request that is larger than a whole minute's allowance, which no wait will help. */
-const TOO_LARGE = /request too large/i;
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const READ_LENGTH = 4000;
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const SPAN = /([\d.]+) ?(ms|milli|[smhd])(?:seconds?|ec(?:onds?|s)?|in(?:utes?|s)?|ours?|ays?)?(?![a-z])/g;
 
-interface Complaint {
-  message?: unknown;
-  resets_at?: unknown;
+/** No wait helps a request that is larger than a whole minute's allowance, or than the plan covers. */
+const TOO_LARGE = /request too large|required for long context/i;
+const OUT_OF_CREDIT =
+  /insufficient[ _](quota|balance|credits|funds)|credit balance is too low|out of (extra usage|usage credits|credits)|(usage|spend(ing)?|billing hard|billing_hard)[ _]limit|billing_(error|not_active)|usage_not_included/i;
+const ACCOUNT_CLOSED =
+  /(organization|account|workspace|project)\b[^"]{0,40}\b(disabled|deactivated|suspended|archived)/i;
+const BAD_KEY = /api[ _-]?key|(oauth|bearer|access|invalid|expired) token|authenticat|credential/i;
+const NO_SUCH_MODEL =
+  /model_not_found|"model: |(unknown|invalid|not a valid) model|model not (found|exist)|\bmodel\b[^"]{0,80}(does not exist|not found|decommissioned|deprecated|retired|is not supported when)|(not have|no) access to[^"]{0,20}model/i;
+const NO_SUCH_ROUTE = /^not found\.?$|(invalid|unknown)( request)? (url|path|route|endpoint)/i;
+const OVERLOADED = /overloaded|capacity|high demand|slow_down|insufficient_system_resource/i;
+
+/** The status that an error inside a reply would have had at its start. */
+const STATUS_BY_TYPE: [RegExp, number][] = [
+  [/rate_limit|too_many_requests|insufficient_quota|usage_limit/, 429],
+  [/authentication_error|invalid_api_key/, 401],
+  [/overloaded|slow_down|unavailable/, 503],
+  [/api_error|server_error|timeout|internal/, 500],
+];
+
+/** What a provider answered in place of a reply. */
+export interface Refused {
+  status: number;
+  headers: Headers;
+  text: string;
 }
 
-function complaintIn(text: string): Complaint {
+type Complaint = Partial<Record<"message" | "type" | "code" | "status_code" | "resets_at", unknown>>;
+
+function complaintIn(text: string): Complaint | undefined {
   try {
-    const { error } = JSON.parse(text);
-    return typeof error === "object" && error ? error : {};
+    // Google wraps its error in a list.
+    const [{ error }] = [JSON.parse(text)].flat();
+    return typeof error === "string" ? { message: error } : (error ?? undefined);
   } catch {
-    return {};
+    return undefined;
   }
 }
 
 /** What an error's body says, in brackets after a space, or nothing. */
-export function saidIn(text: string): string {
-  const said = clipEnd(String(complaintIn(text).message ?? text).trim(), DETAIL_LENGTH);
+function saidIn(text: string): string {
+  const said = clipEnd(String(complaintIn(text)?.message ?? text).trim(), DETAIL_LENGTH);
   return said && ` (${said})`;
 }
 
-/** Reads a date, or a span such as `6m0s`. */
+/** Reads a date, or a span such as `6m0s` or `2 minutes`. */
 function momentOf(text: string, now: number): number {
-  if (!/^([\d.]+(ms|[smh]))+$/.test(text)) return Date.parse(text);
-  const parts = [...text.matchAll(/([\d.]+)(ms|[smh])/g)];
-  return parts.reduce((at, [, amount, unit = ""]) => at + Number(amount) * (UNIT_MS[unit] ?? 0), now);
+  const spans = [...text.matchAll(SPAN)];
+  if (spans.length === 0) return Date.parse(text);
+  return spans.reduce((at, [, amount, unit = ""]) => at + Number(amount) * (UNIT_MS[unit] ?? 1), now);
 }
 
-/** When the provider says that it will take calls again. */
-function statedReset(headers: Headers, complaint: Complaint, limited: boolean, now: number): number | undefined {
-  const after = headers.get("retry-after");
-  const exhausted = [...headers]
+/** The resets of the rate limits that the headers show as used up. Providers keep those for each model. */
+const exhaustedUntil = (headers: Headers, now: number): number[] =>
+  [...headers]
     .filter(([name, value]) => /ratelimit.*remaining/.test(name) && value === "0")
     .map(([name]) => momentOf(headers.get(name.replace("remaining", "reset")) ?? "", now));
+
+/** When the provider says that it will take calls again. */
+function statedReset({ headers, text }: Refused, limited: boolean, now: number): number | undefined {
+  const after = headers.get("retry-after");
+  const [, span = ""] = /(?:try again|retry) (?:in|after) ((?:[\d.]+ ?[a-z]+ ?)+)/.exec(text.toLowerCase()) ?? [];
+  const [, day, time] = /regain access on ([\d-]+) at ([\d:]+) UTC/.exec(text) ?? [];
   const ofLimits = [
     Number(headers.get("anthropic-ratelimit-unified-reset")) * 1000,
-    Number(complaint.resets_at) * 1000,
-    Math.max(...exhausted),
+    Number(complaintIn(text)?.resets_at) * 1000,
+    Date.parse(`${day}T${time}Z`),
+    Math.max(...exhaustedUntil(headers, now)),
   ];
-  return [
+  const reset = [
     now + Number(headers.get("retry-after-ms")),
     after === null ? now : /^[\d.]+$/.test(after) ? now + Number(after) * 1000 : Date.parse(after),
     ...(limited ? ofLimits : []),
-  ].find((at) => at > now && Number.isFinite(at));
+    momentOf(span, now),
+  ].find((at) => at > now && at < Number.MAX_SAFE_INTEGER);
+  return reset && Math.ceil(reset);
 }
 
-/** Tells a failure of the provider or the account from one of the request, which gives undefined. */
-export function faultOf(status: number, headers: Headers, text: string, now: number): Fault | undefined {
-  const unfunded = status === 402 || ([400, 403, 429].includes(status) && OUT_OF_CREDIT.test(text));
-  const limited = unfunded || (status === 429 && !TOO_LARGE.test(text));
-  const keyRefused = !limited && (status === 401 || (status === 403 && /key|token|auth|credential/i.test(text)));
-  if (!limited && !keyRefused && status !== 408 && status < 500) return undefined;
-  const fix = keyRefused ? " Its key was refused: export a good one and restart the daemon." : "";
-  return {
-    reason: limited ? "quota" : "outage",
-    detail: `It answered ${status}${saidIn(text)}.${fix}`,
-    retryAt: statedReset(headers, complaintIn(text), limited, now),
-    lasting: unfunded || keyRefused,
-  };
+/** Whether a limit or an overload leaves the provider's other models free. */
+function isOfModel({ status, headers, text }: Refused, model: string, now: number): boolean {
+  const window = headers.get("anthropic-ratelimit-unified-representative-claim");
+  if (window && status === 429) return window.startsWith("seven_day_");
+  if (headers.get("x-codex-active-limit")?.startsWith("codex_")) return true;
+  const family = /opus|sonnet|haiku|fable/.exec(model)?.[0] ?? model;
+  const names = [model, family, "this model", "selected model", "per model"];
+  return (
+    names.some((name) => text.toLowerCase().includes(name.toLowerCase())) || exhaustedUntil(headers, now).length > 0
+  );
 }
 
-/** The same for an error inside a reply, which has no status of its own. */
-export function faultInReply(error: string): Fault | undefined {
-  const limited = /rate_limit/.test(error) || OUT_OF_CREDIT.test(error);
-  if (!limited && !/overloaded|api_error|server_error|"code":5\d\d/.test(error)) return undefined;
-  return { reason: limited ? "quota" : "outage", detail: `Its reply failed: ${clipEnd(error, DETAIL_LENGTH)}` };
+/** Tells whose fault a refusal is. It gives undefined for the request's own, which no wait would mend. */
+export function faultOf(
+  refused: Refused,
+  { model, url }: { model: string; url: string },
+  now: number,
+): Fault | undefined {
+  const { status, headers } = refused;
+  const complaint = complaintIn(refused.text);
+  const said = String(complaint?.message ?? "");
+  // An error's other fields may quote the request or the model.
+  const text = (complaint ? `${complaint.type} ${complaint.code} "${said}` : refused.text).slice(0, READ_LENGTH);
+  const detail = `It answered ${status}${saidIn(refused.text)}.`;
+  const lasting = (fix: string, ofModel?: boolean): Fault => ({
+    reason: "outage",
+    detail: `${detail} ${fix}`,
+    lasting: true,
+    ofModel,
+  });
+  const passing = (reason: Fault["reason"], more: Partial<Fault>): Fault => ({
+    reason,
+    detail,
+    retryAt: statedReset(refused, reason === "quota", now),
+    ofModel: isOfModel({ ...refused, text }, model, now),
+    ...more,
+  });
+
+  if (status === 408 || status >= 500) {
+    return passing("outage", { unexplained: ![503, 529].includes(status) && !OVERLOADED.test(text) });
+  }
+  if (TOO_LARGE.test(text)) return undefined;
+  if (status === 402 || OUT_OF_CREDIT.test(text)) return passing("quota", { lasting: true });
+  if (status === 429) {
+    const windowIsSpent = headers.get("anthropic-ratelimit-unified-status") === "rejected";
+    const hopeless = headers.get("x-should-retry") === "false" && !windowIsSpent && !headers.has("retry-after");
+    return hopeless ? undefined : passing("quota", {});
+  }
+  if (NO_SUCH_MODEL.test(text)) return lasting("Check the agent's model.", true);
+  if (ACCOUNT_CLOSED.test(text)) return lasting("Look at the account with the provider.");
+  if (status === 401 || (status === 403 && BAD_KEY.test(text))) {
+    return lasting("Its key was refused: export a good one and restart the daemon.");
+  }
+  if (status < 400 || status === 405 || (status === 404 && (said === "" || NO_SUCH_ROUTE.test(said)))) {
+    const { origin, pathname } = new URL(url);
+    return lasting(
+      `The address was ${origin}${pathname}. Check the provider's api and base_url, which often ends in /v1.`,
+    );
+  }
+  return undefined;
+}
+
+/** An error inside a reply that began well, as the refusal that it amounts to. The reply's headers are not about it. */
+export function refusalIn(text: string): Refused {
+  const { type, code, status_code, message } = complaintIn(text) ?? {};
+  const stated = [status_code, code].map(Number).find((status) => status >= 400 && status < 600);
+  const named = STATUS_BY_TYPE.find(([pattern]) => pattern.test(`${type} ${code}`))?.[1];
+  return { status: stated ?? named ?? (OVERLOADED.test(String(message)) ? 503 : 400), headers: new Headers(), text };
 }

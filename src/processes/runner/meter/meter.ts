@@ -3,12 +3,14 @@ import type { Body } from "../../../ground/protocol/dialects/dialect.ts";
 import { chatGptResponses } from "../../../ground/protocol/dialects/openai.ts";
 import { dialectOf, urlOf } from "../../../ground/protocol/dialects/table.ts";
 import { messageOf } from "../../../ground/protocol/errors.ts";
+import type { Params } from "../../../ground/protocol/methods.ts";
 import type { Fault } from "../../../ground/protocol/usage.ts";
 import { type Attempt, failure } from "../attempt.ts";
 import type { Box } from "../box.ts";
 import { aborted } from "../waiting.ts";
 import { inWorkspace } from "./chatgpt.ts";
-import { type Booking, type Call, exchange, refusal, UNUSED } from "./exchange.ts";
+import { type Booking, type Books, type Call, exchange, refusal, UNUSED } from "./exchange.ts";
+import { Sizing } from "./sizing.ts";
 
 const MAX_BODY_BYTES = 32 * 1024 * 1024;
 const USUAL_OUTPUT_BOUND = 32_000;
@@ -31,6 +33,23 @@ export interface Meter {
   close(): Promise<void>;
 }
 
+/** Sends a call's figures as they come. While the daemon is slow or away, only the latest wait for it. */
+function progressOf({ daemon }: Attempt, callId: string): Books["progress"] {
+  let latest: Params<"meter.progress"> | undefined;
+  const send = async (): Promise<void> => {
+    for (let sent: typeof latest; latest && sent !== latest; ) {
+      sent = latest;
+      await daemon.call("meter.progress", sent).catch(() => {});
+    }
+    latest = undefined;
+  };
+  return (tokens, inputIsFinal) => {
+    const isSending = latest !== undefined;
+    latest = { callId, tokens, inputIsFinal };
+    if (!isSending) void send();
+  };
+}
+
 /** Makes a call as often as it takes. While the provider is paused, the daemon keeps it waiting or parks its task. */
 async function carry(attempt: Attempt, call: Call, onBooked: (mayPass: boolean) => void): Promise<Response> {
   const { signal } = call;
@@ -47,7 +66,8 @@ async function carry(attempt: Attempt, call: Call, onBooked: (mayPass: boolean) 
     // A reservation may have been made although its answer never gets here.
     const withdraw = (): void => void book(UNUSED, true);
     signal.addEventListener("abort", withdraw);
-    const asked = { callId, inputTokens: call.body.length, outputTokens: call.outputBound };
+    const { inputTokens, outputTokens, cache, expected } = call.size;
+    const asked = { callId, model: call.model, inputTokens, outputTokens, cache, expected };
     const answer = await attempt.daemon
       .call("meter.admit", asked)
       .finally(() => signal.removeEventListener("abort", withdraw));
@@ -56,7 +76,7 @@ async function carry(attempt: Attempt, call: Call, onBooked: (mayPass: boolean) 
     if (answer.refusal) await aborted(signal);
     if (signal.aborted) break;
 
-    const response = await exchange(call, book);
+    const response = await exchange(call, { settle: book, progress: progressOf(attempt, callId) });
     if (response.ok || !fault) return response;
     failed = response;
     await attempt.flushed();
@@ -76,6 +96,7 @@ export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
   const key = `colibri-${randomId(24)}`;
   const redact = (text: string): string => (realKey ? text.replaceAll(realKey, "[key]") : text);
   const send = realKey && dialect === chatGptResponses ? inWorkspace(realKey) : fetch;
+  const sizing = new Sizing(dialect, attempt.task.counts);
   const closing = new AbortController();
   let mayPass = false;
   let lastError: Promise<string> | undefined;
@@ -92,7 +113,7 @@ export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
     if (body?.model !== model) return refusal(403, `This agent may use only ${model}.`);
     const hosted = !provider.hostedTools && dialect.hostedPart(body);
     if (hosted) return refusal(403, `${hosted} is not allowed unless providers.${provider.name}.hosted_tools is set.`);
-    const outputBound = dialect.prepare(body, maxOutputTokens);
+    const size = sizing.of(body, dialect.prepare(body, maxOutputTokens, provider));
 
     const headers = new Headers([...request.headers].filter(([name]) => PASSED_ON.test(name)));
     headers.set("content-type", "application/json");
@@ -100,7 +121,19 @@ export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
     const url = urlOf(provider) + (search === "?beta=true" ? search : "");
     const signal = AbortSignal.any([request.signal, closing.signal]);
     const bytes = Buffer.from(JSON.stringify(body));
-    const call = { dialect, send, url, headers, body: bytes, outputBound, streamed: !!body.stream, redact, signal };
+    const streamed = !!body.stream;
+    const call = {
+      dialect,
+      send,
+      url,
+      model: String(body.model),
+      headers,
+      body: bytes,
+      size,
+      streamed,
+      redact,
+      signal,
+    };
     return carry(attempt, call, (passing) => {
       mayPass = passing;
     });

@@ -13,9 +13,9 @@ function budgetLine(budget: BudgetStanding): string {
   return paint({ text: `${text}, ${name}${budget.isDefault ? " (default)" : ""}`, tone });
 }
 
-function pauseLine({ provider, reason, detail, until }: Status["pausedProviders"][number]): string {
+function pauseLine({ provider, model, reason, detail, until }: Status["pausedProviders"][number]): string {
   const next = until > Date.now() ? `for another ${formatDuration(until - Date.now())}` : "until a call succeeds";
-  return yellow(plain(`${provider} (${reason}), ${next}. ${detail}`));
+  return yellow(plain(`${model ? `${model} at ` : ""}${provider} (${reason}), ${next}. ${detail}`));
 }
 
 export function costFields(status: Status): Field[] {

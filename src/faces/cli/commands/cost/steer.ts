@@ -29,7 +29,7 @@ export function setCostMode(command: Command): void {
     .addHelpText("after", examples("set-cost-mode fast"))
     .action(async (mode: CostMode) => {
       show(command, await call(command, "cost.setMode", { mode }), ({ budgetMode }) => {
-        const told = `The cost mode is ${mode} until the daemon stops. To keep it, set COLIBRI_COST_MODE.`;
+        const told = `The cost mode is ${mode}.`;
         return budgetMode === mode
           ? told
           : `${told}\nWithout the admin scope, task budgets stay those of ${budgetMode}.`;
