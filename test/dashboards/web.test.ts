@@ -143,13 +143,16 @@ test("a link signs in once, a sign-in outlasts reloads and restarts, and revokin
   await shows(page, "Sign in to Colibri");
 });
 
-test("signing out reaches every tab", async () => {
-  const page = await openWeb(await startGateway());
+test("signing out revokes the token, and reaches every tab", async () => {
+  const colibri = await startGateway();
+  const page = await openWeb(colibri);
+  await until(async () => (await colibri.call("token.list")).tokens.length === 1);
   const other = await page.context().newPage();
   await other.goto(page.url());
   await shows(other, "Morning report");
   await button(page, "Sign out").click();
   await shows(other, "Sign in to Colibri");
+  await until(async () => (await colibri.call("token.list")).tokens.length === 0);
 });
 
 test("with no gateway configured it opens one, and hands the browser the code in a private file", async () => {

@@ -5,6 +5,7 @@ import { createConnection } from "node:net";
 import { join } from "node:path";
 import { Link } from "../../src/ground/client/link.ts";
 import { ColibriError } from "../../src/ground/protocol/errors.ts";
+import { Strangers } from "../../src/subjects/gateway/strangers.ts";
 import { COLIBRI, Colibri, ROOT, startColibri } from "../support/colibri.ts";
 import { onCleanup, scratch } from "../support/scratch.ts";
 import { refusalOf, until } from "../support/until.ts";
@@ -273,6 +274,32 @@ describe("access", () => {
     // They answer no closing handshake, and are gone all the same.
     await until(() => flood.filter(({ destroyed }) => destroyed).length === 20);
     expect(patient.destroyed).toBe(false);
+  });
+
+  test("connections that send plain HTTP are ended with their reply, and count while it is unread", async () => {
+    const colibri = await startGateway();
+    const ask = (path) => {
+      const socket = createConnection(Number(new URL(colibri.url).port), "127.0.0.1").on("error", () => {});
+      onCleanup(() => socket.destroy());
+      socket.write(`GET ${path} HTTP/1.1\r\nHost: localhost\r\n\r\n`);
+      return socket.resume();
+    };
+    const served = ["/", "/dashboard.js", "/nothing"].map(ask);
+    await until(() => served.every(({ destroyed }) => destroyed), "them to be closed", 5000);
+
+    const strangers = new Strangers();
+    const long = () => strangers.reply("a", new Request("http://a"), new Response("x".repeat(500_000)));
+    const unread = [];
+    for (let count = 0; count < 40; count++) unread.push(await long());
+    const whole = await Promise.all(
+      unread.map((reply) =>
+        reply.text().then(
+          (text) => text.length,
+          () => 0,
+        ),
+      ),
+    );
+    expect(whole).toEqual([...Array(8).fill(0), ...Array(32).fill(500_000)]);
   });
 
   test("a stranger that pings and reads nothing is dropped long before a client would be", async () => {

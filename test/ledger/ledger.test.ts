@@ -1,8 +1,10 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
+import { truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { verifyChain } from "../../src/ground/ledger/audit.ts";
 import { readEvents } from "../../src/ground/ledger/chain.ts";
+import { erasePayloads } from "../../src/ground/ledger/erasure.ts";
 import { startColibri } from "../support/colibri.ts";
 import { openLedger } from "../support/in-process.ts";
 import { scratch } from "../support/scratch.ts";
@@ -95,6 +97,12 @@ test.each([
   ["an altered name", "UPDATE events SET names = 'task.changed' WHERE seq = 2", "breaks at event 2"],
   ["an added name", "UPDATE events SET names = names || char(10) || names WHERE seq = 2", "breaks at"],
   ["a removed event", "DELETE FROM events WHERE seq = 2", "Event 2 is missing"],
+  ["an erasure", "UPDATE events SET payloads = NULL, salt = NULL WHERE seq = 2", "event 2 was erased"],
+  [
+    "an erasure with retention's mark",
+    "UPDATE events SET payloads = NULL; INSERT INTO marks VALUES ('cleared', 3)",
+    "erased",
+  ],
   ["a cut", "DELETE FROM events WHERE seq = 3", "was cut"],
 ])("the audit finds %s", async (_, tampering, problem) => {
   const ledger = await ledgerWith("a", "b", "c");
@@ -107,8 +115,8 @@ test("an earlier head exposes a log that was written anew, and accepts one that 
   const ledger = await ledgerWith("a", "b");
   const { head } = await verifyChain(ledger);
   await alert(ledger, "c");
-  ledger.database.run("UPDATE events SET payloads = NULL, salt = NULL WHERE seq = 1");
-  expect(await verifyChain(ledger, head)).toMatchObject({ intact: true, events: 3 });
+  for (const through of [1, 4]) await ledger.write((tx) => erasePayloads(tx, through));
+  expect(await verifyChain(ledger, head)).toMatchObject({ intact: true, events: 5, erased: 4 });
   expect((await verifyChain(await ledgerWith("a", "forged", "c"), head)).problem).toContain("rewritten");
 });
 
@@ -135,4 +143,22 @@ test("what was acknowledged survives kill -9, and audit verify works with or wit
   await colibri.start();
   const { tasks } = await colibri.call("task.list", { limit: 1000 });
   expect(tasks.map(({ id }) => id).reverse()).toEqual(created.map(({ task }) => task.id));
+});
+
+test.each([
+  ["cut to nothing", (file) => truncateSync(file)],
+  ["cut short", (file) => truncateSync(file, 8192)],
+  ["overwritten", (file) => writeFileSync(file, "x".repeat(8192))],
+])("a ledger that was %s is refused with the way out, and a backup mends it", async (_, damage) => {
+  const colibri = await startColibri();
+  const task = await colibri.intake();
+  const { file } = await colibri.json("backup", scratch());
+  await colibri.kill("SIGTERM");
+  damage(join(colibri.home, "ledger/colibri.sqlite"));
+  for (const args of [["daemon"], ["audit", "verify"], ["backup", scratch()]]) {
+    const { code, stderr } = await colibri.cli(...args);
+    expect([args[0], code, stderr]).toEqual([args[0], 1, expect.stringMatching(/is damaged: .*colibri restore/)]);
+  }
+  await colibri.cli("restore", file);
+  expect(await (await colibri.start()).task(task.id)).toMatchObject({ status: "queued" });
 });

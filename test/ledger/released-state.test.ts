@@ -1,3 +1,4 @@
+import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -35,4 +36,16 @@ test.each(FORMATS)("a state directory of format %d opens whole, and its work goe
   await colibri.call("task.transition", { id: board.id, status: "done" });
   for (const task of [parked, dependant]) expect((await colibri.finished(task)).status).toBe("done");
   expect(readFileSync(join(colibri.workspaceOf(parked), "kept"), "utf8")).toBe("yes\n");
+});
+
+test("what retention erased before erasures were recorded passes the audit, before the upgrade and after", async () => {
+  const colibri = new Colibri();
+  await Bun.$`tar --extract --no-same-owner --file ${join(ROOT, "test/fixtures/state-10.tar.gz")} --directory ${colibri.home}`;
+  const ledger = new Database(join(colibri.home, "ledger/colibri.sqlite"));
+  ledger.run("UPDATE events SET salt = NULL, payloads = NULL WHERE seq <= 9; REPLACE INTO marks VALUES ('cleared', 9)");
+  ledger.close();
+  const { head, intact } = await colibri.json("audit", "verify");
+  expect(intact).toBe(true);
+  await colibri.start();
+  expect((await colibri.cli("audit", "verify", head)).stdout).toMatch(/^Intact.*Retention has removed/);
 });

@@ -48,9 +48,9 @@ test("an agent is named by its connection, and sees only global, its repository 
 test("an agent can change its own records, and not the operator's", async () => {
   const colibri = await startColibri();
   const operator = memoryOf(colibri);
-  const rule = await operator.remember("Never push to main", { sourceRef: "rules" });
+  const rule = await operator.remember("Never push to main", { scope: "agent:test", sourceRef: "rules" });
   const agent = await connectAsAgent(colibri);
-  const copy = await agent.remember("Never push to main", { scope: "global", sourceRef: "rules" });
+  const copy = await agent.remember("Never push to main", { sourceRef: "rules" });
   expect(copy).not.toBe(rule);
   for (const [method, params] of [
     ["forget", { id: rule }],
@@ -59,15 +59,32 @@ test("an agent can change its own records, and not the operator's", async () => 
   ]) {
     expect((await refusalOf(agent.call(method, params))).code).toBe("FORBIDDEN");
   }
-  expect((await agent.call("improve", { action: "merge", scope: "global" })).superseded).toEqual([copy]);
+  expect((await agent.call("improve", { action: "merge" })).superseded).toEqual([copy]);
 
-  const own = await agent.remember("Push on Fridays", { scope: "global" });
+  const own = await agent.remember("Push on Fridays");
   const { id } = await agent.call("improve", { action: "correct", id: own, text: "Push on Mondays" });
   expect((await agent.call("forget", { id })).forgotten).toEqual([id, own]);
 
-  const successor = await agent.remember("Never push", { scope: "global" });
+  const successor = await agent.remember("Never push");
   await operator.call("improve", { action: "supersede", id: rule, by: successor });
   expect((await refusalOf(agent.call("forget", { id: successor }))).code).toBe("FORBIDDEN");
+});
+
+test("an agent's notes stay with its repository until the operator widens them", async () => {
+  const colibri = await startColibri();
+  const [writer, other] = [
+    await connectAsAgent(colibri, { repo: makeRepo() }),
+    await connectAsAgent(colibri, { repo: makeRepo() }),
+  ];
+  const id = await writer.remember("walrus for all", { scope: "global" });
+  await writer.remember("walrus for my other tasks", { scope: "agent" });
+  expect(await writer.recall("walrus")).toHaveLength(2);
+  expect(await other.recall("walrus")).toEqual([]);
+  expect((await refusalOf(writer.call("improve", { action: "widen", id }))).code).toBe("FORBIDDEN");
+  const widened = await colibri.json("memory", "improve", id, "--widen");
+  expect(await other.recall("walrus")).toEqual(["walrus for all"]);
+  const change = writer.call("improve", { action: "correct", id: widened.id, text: "walrus changed" });
+  expect((await refusalOf(change)).code).toBe("FORBIDDEN");
 });
 
 test("a starting task is given the relevant notes of its repository, quoted, with their sources", async () => {

@@ -1,10 +1,11 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Colibri, startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
+import { CALL_USD, startSpending } from "../cost/spending.ts";
+import { COLIBRI, Colibri, startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { commit, git, makeRepo } from "../support/repo.ts";
-import { scratch } from "../support/scratch.ts";
+import { onCleanup, scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
 
 test("a backup brings tasks, settings and work saved from a shallow clone to a new state directory", async () => {
@@ -90,4 +91,44 @@ test("a damaged backup changes nothing", async () => {
   });
   await colibri.start();
   expect((await colibri.task(task.id)).status).toBe("queued");
+});
+
+test("access that was ended stays ended, and money that was spent stays spent", async () => {
+  const { colibri, calls, total } = await startSpending();
+  for (const name of ["kept", "stolen"]) await colibri.call("token.create", { name, scopes: ["admin"] });
+  const { file } = await colibri.json("backup", scratch());
+  await colibri.call("token.revoke", { token: "stolen" });
+  await colibri.finished(calls(1));
+  await colibri.kill();
+  expect((await colibri.cli("restore", file)).stdout).toContain("the token stolen");
+  await colibri.start();
+  expect((await colibri.call("token.list")).tokens).toMatchObject([{ name: "kept" }]);
+  expect((await total()).costUsd).toBe(CALL_USD);
+
+  // With the ledger gone, nothing shows which of them were revoked.
+  await colibri.kill();
+  rmSync(join(colibri.home, "ledger"), { recursive: true });
+  expect((await colibri.json("restore", file)).ended).toEqual(["the token kept", "the token stolen"]);
+  expect((await (await colibri.start()).call("token.list")).tokens).toEqual([]);
+});
+
+test("what a killed backup leaves goes with the next sweep, and not while it is at work", async () => {
+  const colibri = await startColibri();
+  const tools = scratch({ tar: '#!/bin/sh\ntouch "$3"\nwhile kill -0 $PPID; do sleep 0.05; done' });
+  const target = scratch();
+  const backup = Bun.spawn([COLIBRI, "backup", target], {
+    env: { ...colibri.env, PATH: `${tools}:${colibri.env.PATH}` },
+  });
+  onCleanup(() => backup.kill("SIGKILL"));
+  const left = () => [
+    ...readdirSync(target),
+    ...readdirSync(colibri.home).filter((name) => name.startsWith("staging-")),
+  ];
+  await until(() => readdirSync(target).length > 0);
+  await colibri.cli("gc");
+  expect(left()).toHaveLength(3);
+  backup.kill("SIGKILL");
+  await backup.exited;
+  await colibri.cli("gc");
+  expect(left()).toEqual([]);
 });

@@ -87,8 +87,8 @@ test("old event payloads go by default, with nobody asking", async () => {
   daemon.clock.advance(6 * 3_600_000);
   const titles = () => daemon.running.ground.ledger.all("SELECT payloads ->> '$.task.title' AS title FROM events");
   await until(() => titles()[0].title === null);
-  expect(titles()).toEqual([{ title: null }, { title: "New" }]);
-  expect(await daemon.call("audit.verify")).toMatchObject({ intact: true, events: 2 });
+  expect(titles()).toEqual([{ title: null }, { title: "New" }, { title: null }]);
+  expect(await daemon.call("audit.verify")).toMatchObject({ intact: true, events: 3, erased: 1 });
 });
 
 test("a sweep packs the mirror, and a workspace that borrows from it carries on", async () => {

@@ -105,6 +105,26 @@ test("a client that stops reading is dropped, and others carry on", async () => 
   expect(sent).toBeLessThan(60);
 });
 
+test("a subscriber that stops reading is sent no more, and misses nothing once it reads again", async () => {
+  const colibri = await startColibri();
+  const stuck = createConnection(colibri.socket);
+  onCleanup(() => stuck.destroy());
+  stuck.write(request("1", "events.subscribe", { after: 0 }));
+  // That is more than a client may leave unread.
+  const labels = Array.from({ length: 20 }, (_, index) => `${index}`.padEnd(100, "x"));
+  const COUNT = 9000;
+  await Promise.all(
+    Array.from({ length: COUNT }, () => colibri.call("task.create", { title: "x".repeat(200), capabilities: labels })),
+  );
+  let [lines, bytes] = [0, 0];
+  stuck.on("data", (chunk) => {
+    bytes += chunk.length;
+    lines += chunk.filter((byte) => byte === 10).length;
+  });
+  await until(() => lines === COUNT + 1);
+  expect(bytes).toBeGreaterThan(20 * 2 ** 20);
+});
+
 test("a narrowed connection cannot widen again", async () => {
   const colibri = await startColibri();
   await colibri.call("connection.narrow", { scopes: ["read", "write"] });

@@ -31,6 +31,8 @@ export const gatewayCases: Record<string, Case> = {
     await on.cli("status --url", url);
     await on.cli("gateway logout", url);
     await on.call("token.revoke", { token: `first-${round}` });
+    const leaving = await on.call("token.create", { name: `leaving-${round}`, scopes: ["read"] });
+    await on.call("token.surrender", {}, (await on.colibri.signIn({ token: leaving.secret })).client);
     await on.cli("gateway token create", `second-${round}`);
     await on.cli("gateway token revoke", `second-${round}`);
   },

@@ -22,6 +22,7 @@ export const EXIT_BY_ERROR: Record<ErrorCode, number> = {
   LIMIT_EXCEEDED: EXIT.refused,
   FENCED: EXIT.refused,
   STORAGE_FULL: EXIT.refused,
+  STORAGE_DAMAGED: EXIT.failed,
   TIMEOUT: EXIT.timeout,
   INTERNAL: EXIT.failed,
 };

@@ -1,5 +1,6 @@
 import type { Result } from "../protocol/methods.ts";
 import { digestOf, GENESIS, type Head, headAfter, type Link, readLinks, SALT_LENGTH } from "./chain.ts";
+import { erasureIn, unrecordedErasure } from "./erasure.ts";
 import type { Reader } from "./sql.ts";
 
 const PROOF = ", lower(hex(digest)) AS digest, lower(hex(hash)) AS hash, salt";
@@ -36,11 +37,14 @@ function faultIn(link: ProvenLink, previous: Head, head: Head, earlier: string |
  */
 export async function verifyChain(reader: Reader, earlier?: string): Promise<Result<"audit.verify">> {
   let head = GENESIS;
+  let erased: number | undefined;
+  let recorded = unrecordedErasure(reader) ?? 0;
   const verdict = (problem?: string): Result<"audit.verify"> => ({
     intact: problem === undefined,
     events: head.seq,
     head: format(head),
     problem,
+    erased,
   });
   for (let more = true; more; await new Promise(setImmediate)) {
     const links = readLinks<ProvenLink>(reader, head.seq, PROOF);
@@ -49,9 +53,13 @@ export async function verifyChain(reader: Reader, earlier?: string): Promise<Res
       const fault = faultIn(link, head, next, earlier);
       if (fault) return verdict(fault);
       head = next;
+      if (link.payloads === null) erased = link.seq;
+      recorded = Math.max(recorded, erasureIn(link));
     }
     more = links.length > 0;
   }
+  if ((erased ?? 0) > recorded)
+    return verdict(`What was recorded of event ${erased} was erased, and not by retention.`);
   const earlierSeq = seqOf(earlier);
   if (earlierSeq <= head.seq) return verdict();
   return verdict(`The log was cut: it ends at event ${head.seq}, and the given head is event ${earlierSeq}.`);

@@ -1,5 +1,5 @@
 import { Database, type SQLiteError } from "bun:sqlite";
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Clock } from "../host/clock.ts";
 import type { Log } from "../host/log.ts";
@@ -7,6 +7,7 @@ import { ColibriError } from "../protocol/errors.ts";
 import type { EventName, EventPayloads } from "../protocol/events.ts";
 import { Batch, isStorageFault } from "./batch.ts";
 import { type Head, readHead, type StoredEvent } from "./chain.ts";
+import { explainDamage, requireWhole } from "./damage.ts";
 import { migrate } from "./migrate.ts";
 import { type Binding, type Reader, Statements } from "./sql.ts";
 
@@ -38,6 +39,32 @@ interface Queued {
 /** The most changes in one commit, so that a flood cannot hold up everything else. */
 const MAX_BATCH = 1024;
 
+/** A new file gets its name only once it has a header, so that an empty one always means damage. */
+function create(file: string): void {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  const fresh = new Database(`${file}.new`);
+  fresh.run("PRAGMA user_version = 0");
+  fresh.close();
+  renameSync(`${file}.new`, file);
+}
+
+function open(file: string): Database {
+  requireWhole(file);
+  if (file !== ":memory:" && !existsSync(file)) create(file);
+  const database = new Database(file, { strict: true });
+  database.run(`
+    PRAGMA busy_timeout = 5000;
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = FULL;
+    PRAGMA fullfsync = ON;
+    PRAGMA foreign_keys = ON;
+    PRAGMA temp_store = MEMORY;
+    PRAGMA cache_size = -16384;
+  `);
+  migrate(database);
+  return database;
+}
+
 /**
  * SQLite with group commit. Changes that arrive in one turn of the event loop share one transaction and one sync, and
  * one that fails is undone alone. A batch runs from start to end without yielding, so reads only see committed state.
@@ -55,22 +82,15 @@ export class Ledger implements Reader {
   private readonly log: Log;
 
   constructor(file: string, clock: Clock, log: Log) {
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     this.clock = clock;
     this.log = log;
-    this.database = new Database(file, { strict: true });
-    this.database.run(`
-      PRAGMA busy_timeout = 5000;
-      PRAGMA journal_mode = WAL;
-      PRAGMA synchronous = FULL;
-      PRAGMA fullfsync = ON;
-      PRAGMA foreign_keys = ON;
-      PRAGMA temp_store = MEMORY;
-      PRAGMA cache_size = -16384;
-    `);
-    migrate(this.database);
-    this.sql = new Statements(this.database);
-    this.head = readHead(this.sql);
+    try {
+      this.database = open(file);
+      this.sql = new Statements(this.database);
+      this.head = readHead(this.sql);
+    } catch (error) {
+      throw explainDamage(file, error);
+    }
   }
 
   get<Row>(sql: string, ...bindings: Binding[]): Row | undefined {

@@ -1,5 +1,6 @@
 import type { Database } from "bun:sqlite";
 import { ColibriError } from "../protocol/errors.ts";
+import { recordErasure, unrecordedErasure } from "./erasure.ts";
 import events from "./migrations/001-events.sql" with { type: "text" };
 import tasks from "./migrations/002-tasks.sql" with { type: "text" };
 import panes from "./migrations/003-panes.sql" with { type: "text" };
@@ -11,6 +12,7 @@ import memory from "./migrations/008-memory.sql" with { type: "text" };
 import gateway from "./migrations/009-gateway.sql" with { type: "text" };
 import links from "./migrations/010-links.sql" with { type: "text" };
 import money from "./migrations/011-money.sql" with { type: "text" };
+import { Statements } from "./sql.ts";
 
 /** Forward only. A released migration never changes; `user_version` counts those applied. */
 const MIGRATIONS = [events, tasks, panes, cost, gate, schedules, operations, memory, gateway, links, money];
@@ -24,8 +26,12 @@ export function migrate(database: Database): void {
     );
   }
   if (applied === MIGRATIONS.length) return;
+  const sql = new Statements(database);
   database.transaction(() => {
+    const erased = unrecordedErasure(sql);
     for (const migration of MIGRATIONS.slice(applied)) database.run(migration);
+    if (erased !== undefined) recordErasure(sql, erased);
     database.run(`PRAGMA user_version = ${MIGRATIONS.length}`);
   })();
+  sql.finalize();
 }

@@ -14,6 +14,7 @@ export type ErrorCode =
   | "FENCED"
   | "TIMEOUT"
   | "STORAGE_FULL"
+  | "STORAGE_DAMAGED"
   | "UNAVAILABLE"
   | "DISCONNECTED"
   | "INTERNAL";

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Peer, PeerHandler } from "../../ground/host/line-server.ts";
+import { explainDamage } from "../../ground/ledger/damage.ts";
 import type { Change } from "../../ground/ledger/ledger.ts";
 import type { Ground, Handler, Handlers } from "../../ground/ledger/subject.ts";
 import type { Caller, Identity } from "../../ground/protocol/caller.ts";
@@ -79,8 +80,9 @@ export class Connection implements Caller, PeerHandler {
         throw new ColibriError("LIMIT_EXCEEDED", "Too many requests are unanswered. Read some replies first.");
       }
       this.reply({ type: "res", id: request.id, ok: true, payload: await this.serve(request) });
-    } catch (error) {
-      if (!(error instanceof ColibriError))
+    } catch (thrown) {
+      const error = explainDamage(this.ground.paths.ledger, thrown);
+      if (!(thrown instanceof ColibriError))
         this.ground.log.error("A request failed", error, { method: request.method });
       this.refuse(request.id, error);
     }

@@ -4,6 +4,9 @@ import type { Caller } from "../../ground/protocol/caller.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { ParsedParams, Result } from "../../ground/protocol/methods.ts";
 
+/** In characters of payload. */
+const MOST_AT_ONCE = 512 * 1024;
+
 const subscribed = new WeakSet<Caller>();
 
 /** The payload is stored as JSON, so it goes out without being parsed. */
@@ -26,21 +29,32 @@ export function subscribe(
   }
   subscribed.add(caller);
   let sent = after;
-  const send = (events: StoredEvent[]): void => {
-    for (const event of events) {
-      if (!names || names.includes(event.name)) caller.push(encode(event));
-      sent = event.seq;
-    }
-  };
-  const catchUp = async (): Promise<void> => {
-    await new Promise(setImmediate);
-    while (!caller.signal.aborted && sent < ledger.head.seq) {
-      send(readEvents(ledger, sent));
-      await caller.drained();
+  let isBusy = false;
+  /** A subscriber that falls behind is served from the ledger as it reads, so nothing piles up in memory for it. */
+  const serve = async (fresh: StoredEvent[]): Promise<void> => {
+    isBusy = true;
+    for (let events = fresh; !caller.signal.aborted; events = readEvents(ledger, sent)) {
+      let length = 0;
+      for (const event of events.splice(0)) {
+        if (length > MOST_AT_ONCE) break;
+        sent = event.seq;
+        if (names && !names.includes(event.name)) continue;
+        length += event.payload?.length ?? 0;
+        caller.push(encode(event));
+      }
+      if (length > 0) await caller.drained();
+      if (sent >= ledger.head.seq) break;
       await new Promise(setImmediate);
     }
-    if (!caller.signal.aborted) caller.signal.addEventListener("abort", ledger.follow(send));
+    isBusy = false;
   };
-  void catchUp();
+  setImmediate(() => {
+    if (caller.signal.aborted) return;
+    caller.signal.addEventListener(
+      "abort",
+      ledger.follow((events) => isBusy || void serve([...events])),
+    );
+    void serve([]);
+  });
   return { seq: after };
 }

@@ -13,7 +13,7 @@ import { Access } from "./access.ts";
 import type { Tls } from "./certificate.ts";
 import { foreignSign } from "./origins.ts";
 import { Pairings } from "./pairings.ts";
-import { makeRoom } from "./strangers.ts";
+import { Strangers } from "./strangers.ts";
 import { Visitor } from "./visitor.ts";
 
 /** A client that leaves more than this unread is dropped. */
@@ -34,6 +34,7 @@ export class Gateway {
   readonly access: Access;
   readonly pairings: Pairings;
   readonly visitors = new Set<Visitor>();
+  readonly strangers = new Strangers();
   /** Why it is not listening as the config says. */
   problem?: string;
   private open?: { server: Server<Visitor>; tls?: Tls; settings: string };
@@ -120,14 +121,18 @@ export class Gateway {
       development: false,
       reusePort: false,
       maxRequestBodySize: 1024,
-      fetch: (request, server) => this.answer(request, server),
+      fetch: async (request, server) => {
+        const address = server.requestIP(request)?.address ?? "";
+        const response = await this.answer(request, server, address);
+        return response && this.strangers.reply(address, request, response);
+      },
       websocket: {
         maxPayloadLength: MAX_FRAME_BYTES,
         backpressureLimit: MAX_BACKLOG_BYTES,
         closeOnBackpressureLimit: true,
         idleTimeout: SILENCE_SECONDS,
         open: (socket) => {
-          makeRoom(this.visitors);
+          this.strangers.add(socket.data);
           this.visitors.add(socket.data);
           socket.data.opened(socket);
         },
@@ -142,14 +147,12 @@ export class Gateway {
     });
   }
 
-  private async answer(request: Request, server: Server<Visitor>): Promise<Response | undefined> {
+  private async answer(request: Request, server: Server<Visitor>, address: string): Promise<Response | undefined> {
     const refuse = (status: number, text: string): Response => new Response(`${text}\n`, { status });
     const sign = foreignSign(request, this.ground.config.current.gateway);
     if (sign) return refuse(403, sign);
     if (request.method !== "GET" && request.method !== "HEAD") return refuse(405, "Methods go over WebSocket.");
     if (!request.headers.has("upgrade")) return (await this.pages?.(request)) ?? refuse(404, "Nothing is here.");
-
-    const address = server.requestIP(request)?.address ?? "";
     return server.upgrade(request, { data: new Visitor(this, address) }) ? undefined : refuse(400, "Not a WebSocket.");
   }
 }

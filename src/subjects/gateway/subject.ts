@@ -1,16 +1,21 @@
 import { hashOf, newSecret } from "../../ground/host/tokens.ts";
+import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Subject } from "../../ground/ledger/subject.ts";
-import { requireScope } from "../../ground/protocol/caller.ts";
+import { type Caller, requireScope } from "../../ground/protocol/caller.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import { nodeHandlers } from "./nodes/handlers.ts";
 import type { Nodes } from "./nodes/nodes.ts";
-import { addToken, listTokens, tokenView } from "./tokens.ts";
+import { addToken, listTokens, type TokenRow, tokenById, tokenView } from "./tokens.ts";
 
 export function gatewaySubject(nodes: Nodes): Subject {
   const { gateway } = nodes;
   const { access } = gateway;
   const { clock, config, ledger, log } = gateway.ground;
   config.onChange(() => gateway.adjust().catch((error) => log.error("The gateway did not follow the config", error)));
+  const revoke = (tx: Tx, token: TokenRow, caller: Caller): void => {
+    access.revoke(tx, token.id);
+    tx.emit("token.revoked", { token: tokenView(token), by: caller.name });
+  };
 
   return {
     prepare: () => gateway.adjust(),
@@ -65,10 +70,15 @@ export function gatewaySubject(nodes: Nodes): Subject {
           if (found.length === 0) {
             throw new ColibriError("NOT_FOUND", `There is no token ${wanted}. See: colibri gateway token list`);
           }
-          for (const token of found) {
-            access.revoke(tx, token.id);
-            tx.emit("token.revoked", { token: tokenView(token), by: caller.name });
-          }
+          for (const token of found) revoke(tx, token, caller);
+          return {};
+        },
+      },
+      "token.surrender": {
+        write(tx, _params, caller) {
+          const token = tokenById(tx, caller.token);
+          if (!token) throw new ColibriError("NOT_FOUND", "This connection did not sign in with a token.");
+          revoke(tx, token, caller);
           return {};
         },
       },

@@ -30,7 +30,7 @@ export class Visitor implements Peer {
     this.address = address;
   }
 
-  get isAdmitted(): boolean {
+  private get isAdmitted(): boolean {
     return this.handler !== undefined;
   }
 
@@ -91,6 +91,7 @@ export class Visitor implements Peer {
   closed(): void {
     if (this.gone.signal.aborted) return;
     this.gone.abort();
+    this.gateway.strangers.remove(this);
     this.release();
     this.drain();
     this.handler?.closed();
@@ -115,6 +116,7 @@ export class Visitor implements Peer {
       const identity = { ...identityOf(token), address: this.address };
       this.release = access.hold(token, () => this.close(POLICY_VIOLATION));
       this.handler = accept(this, identity);
+      this.gateway.strangers.remove(this);
       const payload = {
         version: VERSION,
         scopes: [...identity.scopes],

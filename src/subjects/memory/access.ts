@@ -7,7 +7,7 @@ import { liveAttemptOf } from "../tasks/attempt-row.ts";
 import { laneOf, type TaskRow, taskByNo } from "../tasks/row.ts";
 import { RECORDS, type RecordRow } from "./rows.ts";
 
-const GLOBAL = "global";
+export const GLOBAL = "global";
 const REPO = "repo:";
 const AGENT = "agent:";
 
@@ -52,6 +52,12 @@ export function resolveScope({ config }: Ground, { scopes }: Actor, name?: strin
   return isAbsolute(path) && existsSync(path) ? REPO + realpathSync(path) : REPO + path;
 }
 
+/** Where a note goes. An agent's stays with its repository, since other repositories' agents are given the wider scopes. */
+export function scopeToWrite(ground: Ground, actor: Actor, name?: string): string {
+  const named = resolveScope(ground, actor, name);
+  return actor.scopes?.[0] ?? named;
+}
+
 /** Finds a record by its id or a unique prefix. To an agent, those outside its scopes do not exist. */
 export function findRecord({ ledger }: Ground, { scopes }: Actor, idOrPrefix: string): RecordRow {
   const [row, other] = ledger.all<RecordRow>(
@@ -66,6 +72,6 @@ export function findRecord({ ledger }: Ground, { scopes }: Actor, idOrPrefix: st
   return row;
 }
 
-/** Agents may replace each other's notes, since the history is kept, but not the operator's or Colibri's. */
-export const mayReplace = (actor: Actor, row: Pick<RecordRow, "author">): boolean =>
-  actor.task === undefined || isAgent(row.author);
+/** Agents may replace each other's notes in the scope that they write to, but not the operator's or Colibri's. */
+export const mayReplace = (actor: Actor, row: Pick<RecordRow, "author" | "scope">): boolean =>
+  actor.task === undefined || (isAgent(row.author) && row.scope === actor.scopes?.[0]);

@@ -3,10 +3,10 @@ import type { Change, Tx } from "../../ground/ledger/ledger.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { ParsedParams, Result } from "../../ground/protocol/methods.ts";
-import { type Actor, findRecord, isAgent, mayReplace, resolveScope } from "./access.ts";
+import { type Actor, findRecord, GLOBAL, isAgent, mayReplace, resolveScope } from "./access.ts";
 import type { Memory } from "./memory.ts";
 import { signed, store } from "./remember.ts";
-import type { RecordRow } from "./rows.ts";
+import { contentOf, type RecordRow } from "./rows.ts";
 
 type Params = ParsedParams<"memory.improve">;
 type Improved = Result<"memory.improve">;
@@ -21,6 +21,7 @@ const FIELDS: Record<Params["action"], string[]> = {
   supersede: ["id", "by"],
   feedback: ["id", "helped"],
   merge: ["scope"],
+  widen: ["id"],
 };
 
 export async function improve(memory: Memory, actor: Actor, { action, ...params }: Params): Promise<Change<Improved>> {
@@ -45,6 +46,7 @@ function improveOne(memory: Memory, tx: Tx, actor: Actor, { action, ...params }:
   };
   const row = standing(given("id"));
   if (action === "feedback") return rate(tx, actor, row, given("helped"));
+  if (action === "widen") return widen(memory, tx, actor, row);
   if (!mayReplace(actor, row)) {
     throw new ColibriError("FORBIDDEN", `Record ${row.id} is by ${row.author}. Give feedback, or remember your own.`);
   }
@@ -58,6 +60,14 @@ function improveOne(memory: Memory, tx: Tx, actor: Actor, { action, ...params }:
   const note = { text: given("text"), facts: params.facts, scope: row.scope, thread: row.thread ?? undefined };
   const { id } = store(memory, tx, { ...note, ...signed(tx, actor, params.sourceRef), at: tx.now }, true);
   return { id, superseded: id === row.id ? [] : [supersede(memory, tx, row, id)] };
+}
+
+/** The operator takes a note as their own, for every repository. */
+function widen(memory: Memory, tx: Tx, actor: Actor, row: RecordRow): Improved {
+  if (actor.task !== undefined) throw new ColibriError("FORBIDDEN", "Only the operator can make a note global.");
+  if (row.scope === GLOBAL) return { id: row.id, superseded: [] };
+  const { id } = store(memory, tx, { ...contentOf(row), author: actor.author, scope: GLOBAL, at: row.at }, true);
+  return { id, superseded: [supersede(memory, tx, row, id)] };
 }
 
 export function supersede(memory: Memory, tx: Tx, row: Pick<RecordRow, "id" | "scope" | "place">, by: string): string {

@@ -3,7 +3,7 @@ import type { Tx } from "../../ground/ledger/ledger.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { MemoryRecord } from "../../ground/protocol/methods/memory.ts";
 import type { ParsedParams, Result } from "../../ground/protocol/methods.ts";
-import { type Actor, isAgent, resolveScope } from "./access.ts";
+import { type Actor, isAgent, scopeToWrite } from "./access.ts";
 import { keep } from "./contents.ts";
 import { gistOf } from "./gist.ts";
 import type { Memory } from "./memory.ts";
@@ -92,6 +92,6 @@ export function remember(
   actor: Actor,
   { scope, sourceRef, at, ...note }: ParsedParams<"memory.remember">,
 ): Result<"memory.remember"> {
-  const draft = { ...note, ...signed(tx, actor, sourceRef), scope: resolveScope(memory, actor, scope) };
+  const draft = { ...note, ...signed(tx, actor, sourceRef), scope: scopeToWrite(memory, actor, scope) };
   return store(memory, tx, { ...draft, at: instantOf(at, tx.now) });
 }

@@ -1,6 +1,7 @@
 import { statSync, truncateSync } from "node:fs";
 import { attemptDirectory } from "../../ground/host/task-directory.ts";
-import { readMark, setMark } from "../../ground/ledger/marks.ts";
+import { erasePayloads, UNERASED_LINKS } from "../../ground/ledger/erasure.ts";
+import { readMark } from "../../ground/ledger/marks.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Ground } from "../../ground/ledger/subject.ts";
 import type { Cleared } from "../../ground/protocol/methods/operations.ts";
@@ -18,7 +19,7 @@ interface Entry {
   count: number;
   bytes: number;
   /** It may not go yet. */
-  held: number;
+  held?: number;
 }
 
 /** A log in the ledger. `entries` gives a page of those after a number, oldest first. */
@@ -81,15 +82,8 @@ export function trimTranscripts(ground: Ground, dryRun: boolean): Promise<Cleare
 export function trimEvents(ground: Ground, dryRun: boolean): Promise<Cleared> {
   const log: StoredLog = {
     start: readMark(ground.ledger, "cleared") ?? 0,
-    entries: `SELECT seq AS no, at, octet_length(payloads) AS bytes, 0 AS held,
-        1 + length(names) - length(replace(names, char(10), '')) AS count
-      FROM events WHERE seq > ? AND payloads IS NOT NULL ORDER BY seq`,
-    clear: (numbers) =>
-      ground.ledger.write((tx) => {
-        const [first = 0, last = 0] = [numbers[0], numbers.at(-1)];
-        tx.run("UPDATE events SET salt = NULL, payloads = NULL WHERE seq BETWEEN ? AND ?", first, last);
-        setMark(tx, "cleared", last);
-      }),
+    entries: UNERASED_LINKS,
+    clear: (numbers) => ground.ledger.write((tx) => erasePayloads(tx, numbers.at(-1) ?? 0)),
   };
   return trim(ground, log, dryRun);
 }

@@ -1,4 +1,5 @@
 import { Alarm } from "../../ground/host/clock.ts";
+import { clearStaging } from "../../ground/host/staging.ts";
 import { Turns } from "../../ground/host/turns.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
@@ -34,6 +35,7 @@ export function retentionSubject(tasks: Tasks): Reacting<"changed"> {
   const sweep = (dryRun: boolean, discard: string[], prune: boolean): Promise<Result<"retention.sweep">> =>
     turns.take(async () => {
       try {
+        if (!dryRun) clearStaging(tasks.paths.state);
         return {
           ...(await sweepWorkspaces(dryRun, new Set(discard.map(discardable)))),
           transcripts: await trimTranscripts(tasks, dryRun),

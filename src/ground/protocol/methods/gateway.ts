@@ -84,6 +84,12 @@ export const gatewayMethods = {
     params: Nothing,
     result: z.object({ tokens: z.array(Token) }),
   },
+  "token.surrender": {
+    help: "Revoke the token that this connection signed in with",
+    scopes: ["read"],
+    params: z.strictObject({}),
+    result: Done,
+  },
   "token.revoke": {
     help: "Revoke a token, with the tokens and browser sign-ins made from it, and close their connections",
     scopes: ["admin"],

@@ -109,7 +109,9 @@ export const memoryMethods = {
     scopes: ["write", "agent"],
     params: z.strictObject({
       text: RecordText.describe("One self-contained note. Quote identifiers, paths and error messages exactly"),
-      scope: ScopeName.optional().describe(`${SCOPES}. By default an agent's repository, and otherwise global`),
+      scope: ScopeName.optional().describe(
+        `${SCOPES}. An agent's note stays with its repository. The default is otherwise global`,
+      ),
       sourceRef: SourceRef.optional().describe("Where the claim comes from, such as a file, a commit or a URL"),
       thread: filledText(1000).optional().describe("Records of one thread in a scope are read in the order stored"),
       at: Time.optional().describe("When it happened, as ISO 8601 or epoch milliseconds; now by default"),
@@ -150,8 +152,10 @@ export const memoryMethods = {
     scopes: ["write", "agent"],
     params: z.strictObject({
       action: z
-        .enum(["correct", "supersede", "feedback", "merge"])
-        .describe("`correct` takes id and text, `supersede` id and by, `feedback` id and helped, `merge` a scope"),
+        .enum(["correct", "supersede", "feedback", "merge", "widen"])
+        .describe(
+          "`correct` takes id and text, `supersede` id and by, `feedback` id and helped, `merge` a scope. The operator's `widen` takes an id, and makes that record global",
+        ),
       id: RecordId.optional(),
       text: RecordText.optional().describe("The whole corrected note"),
       facts: Facts.optional().describe("The facts of the corrected note; the old ones are not carried over"),

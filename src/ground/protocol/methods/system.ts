@@ -43,6 +43,13 @@ export type Status = z.infer<typeof Status>;
 export const SystemCheck = z.object({ name: z.string(), ok: z.boolean(), detail: z.string() });
 export type SystemCheck = z.infer<typeof SystemCheck>;
 
+declare module "../events.ts" {
+  interface EventPayloads {
+    /** Retention removed the payloads of all events up to this one. */
+    "log.erased": { through: number };
+  }
+}
+
 export const systemMethods = {
   status: {
     help: "Show the daemon, its agents and how many tasks are in each status",
@@ -71,7 +78,13 @@ export const systemMethods = {
         .regex(/^\d+:[0-9a-f]{64}$/, "expected SEQ:HASH, as `colibri audit verify` prints it")
         .optional(),
     }),
-    result: z.object({ intact: z.boolean(), events: z.number(), head: z.string(), problem: z.string().optional() }),
+    result: z.object({
+      intact: z.boolean(),
+      events: z.number(),
+      head: z.string(),
+      problem: z.string().optional(),
+      erased: z.number().optional().describe("The last event whose payload retention has removed"),
+    }),
   },
   "system.check": {
     help: "Run the start-up checks: config, sandbox, git, disk, and each agent's program and key",

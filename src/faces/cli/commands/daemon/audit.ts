@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { resolvePaths } from "../../../../ground/config/paths.ts";
 import { verifyChain } from "../../../../ground/ledger/audit.ts";
+import { explainDamage, requireWhole } from "../../../../ground/ledger/damage.ts";
 import { Statements } from "../../../../ground/ledger/sql.ts";
 import { ColibriError, hasCode } from "../../../../ground/protocol/errors.ts";
 import { describeIssues } from "../../../../ground/protocol/issues.ts";
@@ -24,7 +25,10 @@ async function verifyAnywhere(command: Command, head: string | undefined): Promi
     if (!hasCode(error, "UNAVAILABLE") || isAnother || !existsSync(ledger)) throw error;
     const parsed = systemMethods["audit.verify"].params.safeParse({ head });
     if (!parsed.success) throw new ColibriError("INVALID_PARAMS", describeIssues(parsed.error));
-    return verifyChain(new Statements(new Database(ledger, { readonly: true })), head);
+    requireWhole(ledger);
+    return verifyChain(new Statements(new Database(ledger, { readonly: true })), head).catch((fault: unknown) => {
+      throw explainDamage(ledger, fault);
+    });
   }
 }
 
@@ -37,9 +41,10 @@ export function audit(command: Command): void {
     .action(async (head: string | undefined) => {
       const verdict = await verifyAnywhere(command, head);
       if (!verdict.intact) process.exitCode = EXIT.failed;
+      const erasure = verdict.erased ? ` Retention has removed the payloads up to event ${verdict.erased}.` : "";
       show(command, verdict, () =>
         verdict.intact
-          ? `${green("Intact")}: ${counted(verdict.events, "event")}.\nHead: ${verdict.head}`
+          ? `${green("Intact")}: ${counted(verdict.events, "event")}.${erasure}\nHead: ${verdict.head}`
           : `${red("Broken")}: ${verdict.problem}`,
       );
     });

@@ -73,12 +73,13 @@ const ACTIONS = {
   helped: "feedback",
   unhelpful: "feedback",
   merge: "merge",
+  widen: "widen",
 } as const;
 
 async function improvementOf(id: string | undefined, options: ImproveOptions): Promise<Params<"memory.improve">> {
   const [chosen, other] = Object.entries(ACTIONS).filter(([option]) => Object.hasOwn(options, option));
   if (!chosen || other) {
-    throw new ColibriError("INVALID_PARAMS", "Give one of --text, --by, --helped, --unhelpful and --merge.");
+    throw new ColibriError("INVALID_PARAMS", "Give one of --text, --by, --helped, --unhelpful, --merge and --widen.");
   }
   const { text, by, helped, unhelpful, source: sourceRef, fact: facts } = options;
   const fields = { id, by, sourceRef, facts, scope: await scopeOf(options), helped: unhelpful ? false : helped };
@@ -92,6 +93,7 @@ export function improve(command: Command): void {
     .option("--by <id>", "let this record supersede it")
     .option("--helped", "rank it higher")
     .option("--unhelpful", "rank it lower")
+    .option("--widen", "make it global, so that agents in every repository are given it")
     .option("--merge", "merge the near-duplicates in a scope")
     .addHelpText(
       "after",
@@ -111,6 +113,7 @@ export function improve(command: Command): void {
       }
       show(command, result, ({ id: standing, superseded }) => {
         if (params.action === "merge") return `Merged ${counted(superseded.length, "near-duplicate")}.`;
+        if (params.action === "widen") return `It is global, as ${standing}.`;
         if (params.action === "feedback") return `Noted for ${standing}.`;
         return superseded.length > 0 ? `${standing} supersedes ${superseded[0]}.` : `${standing} says that already.`;
       });

@@ -6,8 +6,7 @@ export const STATE_PARTS = ["ledger", "mirrors", "tasks"];
 export const LEDGER = "ledger/colibri.sqlite";
 /** Where it holds the files of the config directory. */
 export const SETTINGS = "settings";
-/** Starts the names of the directories that a backup and a restore make in the state directory. */
-export const STAGING = "staging-";
+/** Starts the name of the directory that keeps what a restore replaced. */
 export const REPLACED = "replaced-";
 
 export const timestamp = (): string => new Date().toISOString().replace(/[-:]|\.\d+/g, "");

@@ -1,13 +1,15 @@
 import { Database } from "bun:sqlite";
-import { accessSync, constants, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, renameSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import type { Command } from "commander";
 import { type Paths, resolvePaths } from "../../../../ground/config/paths.ts";
 import { entriesOf } from "../../../../ground/host/entries.ts";
-import { removeTree, syncPath } from "../../../../ground/host/files.ts";
+import { syncPath } from "../../../../ground/host/files.ts";
 import { git } from "../../../../ground/host/git.ts";
+import { openStage } from "../../../../ground/host/staging.ts";
 import { taskDirectory } from "../../../../ground/host/task-directory.ts";
 import { readHead } from "../../../../ground/ledger/chain.ts";
+import { explainDamage, requireWhole } from "../../../../ground/ledger/damage.ts";
 import { Statements } from "../../../../ground/ledger/sql.ts";
 import { ColibriError } from "../../../../ground/protocol/errors.ts";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
@@ -15,7 +17,7 @@ import { formatSize } from "../../../../ground/protocol/wording.ts";
 import { examples } from "../../command.ts";
 import { show } from "../../output.ts";
 import { needingAccess } from "./access.ts";
-import { LEDGER, runOrThrow, SETTINGS, STAGING, timestamp } from "./archive.ts";
+import { LEDGER, runOrThrow, SETTINGS, timestamp } from "./archive.ts";
 
 /** What the operator writes in the config directory. Keys are in other files, and stay out of a backup. */
 const SETTING_FILES = ["config.toml", "policy", "skills"];
@@ -73,22 +75,20 @@ export function backup(command: Command): void {
         mkdirSync(dirname(file), { recursive: true });
         accessSync(dirname(file), constants.W_OK);
       });
-      const stage = mkdtempSync(join(paths.state, STAGING));
-      const partial = `${file}.${process.pid}.partial`;
-      try {
-        const { seq } = await gather(paths, stage);
-        await runOrThrow(
-          ["tar", "--use-compress-program=gzip -1", "-cf", partial, "-C", stage, "."],
-          `${file} could not be written`,
-        );
-        syncPath(partial);
-        renameSync(partial, file);
-        syncPath(dirname(file));
-        const { size: bytes } = statSync(file);
-        show(command, { file, bytes, seq }, () => `Wrote ${plain(file)} (${formatSize(bytes)}), up to event ${seq}.`);
-      } finally {
-        rmSync(partial, { force: true });
-        removeTree(stage);
-      }
+      requireWhole(paths.ledger);
+      using stage = openStage(paths.state);
+      const partial = stage.partial(file);
+      const { seq } = await gather(paths, stage.directory).catch((error: unknown) => {
+        throw explainDamage(paths.ledger, error);
+      });
+      await runOrThrow(
+        ["tar", "--use-compress-program=gzip -1", "-cf", partial, "-C", stage.directory, "."],
+        `${file} could not be written`,
+      );
+      syncPath(partial);
+      renameSync(partial, file);
+      syncPath(dirname(file));
+      const { size: bytes } = statSync(file);
+      show(command, { file, bytes, seq }, () => `Wrote ${plain(file)} (${formatSize(bytes)}), up to event ${seq}.`);
     });
 }
