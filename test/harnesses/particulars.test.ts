@@ -21,13 +21,9 @@ test.each([
   expect(await colibri.finished(colibri.intake({ maxAttempts: 1 }))).toMatchObject({ status: "failed", reason });
 });
 
-test.each([
-  ["claude", "CLAUDE.md"],
-  ["claude", "AGENTS.md"],
-  ["codex", "AGENTS.md"],
-])("%s still reads the repository's %s", async (harness, name) => {
-  const { colibri, lastSent } = await startWith(harness, [DONE]);
-  await colibri.finished(colibri.intake({ repo: makeRepo({ [name]: "Indent with seven spaces." }) }));
+test("Claude Code reads AGENTS.md where there is no CLAUDE.md", async () => {
+  const { colibri, lastSent } = await startWith("claude", [DONE]);
+  await colibri.finished(colibri.intake({ repo: makeRepo({ "AGENTS.md": "Indent with seven spaces." }) }));
   expect(lastSent()).toContain("seven spaces");
 });
 
@@ -79,12 +75,24 @@ test("Claude Code takes a message in the middle of its turn", async () => {
   expect(model.requests.map(({ body }) => JSON.stringify(body).includes("Use tabs"))).toEqual([false, true]);
 });
 
-test("a server that Claude Code leaves in the background does not keep its task open", async () => {
-  const { colibri } = await startWith("claude", [
-    { tool: "Bash", input: { command: "sleep 900", run_in_background: true } },
+test("a command that Claude Code leaves in the background is waited for", async () => {
+  const command = `${WAIT_FOR_RELEASE}; touch a.txt`;
+  const { colibri, model } = await startWith("claude", [
+    { tool: "Bash", input: { command, run_in_background: true } },
     DONE,
   ]);
+  const task = await colibri.intake({ verify: "test -e a.txt", maxAttempts: 1 });
+  await until(async () => (await colibri.events(task.id)).some(({ type }) => type === "message"));
+  await colibri.release(task);
+  expect(await colibri.finished(task)).toMatchObject({ status: "done" });
+  expect(JSON.stringify(model.requests[2].body)).toContain("completed");
+});
+
+test("a server that Claude Code leaves in the background does not keep its task open", async () => {
+  const server = { tool: "Bash", input: { command: "sleep 900", run_in_background: true } };
+  const { colibri, lastSent } = await startWith("claude", [server, DONE], { rest: 'background_wait = "50ms"' });
   expect(await colibri.finished(colibri.intake())).toMatchObject({ status: "done" });
+  expect(lastSent()).toContain("Still running in the background: sleep 900.");
 });
 
 test("Codex's calls from inside a script are gated one by one", async () => {

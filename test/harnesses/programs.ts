@@ -92,12 +92,13 @@ export function outsideFile() {
 }
 
 /** A daemon whose one agent is this harness, on a scripted model. */
-export async function startWith(harness, script, { rest = "", ...options } = {}) {
+export async function startWith(harness, script, { rest = "", files, ...options } = {}) {
   const { command, api, env = {} } = PROGRAMS[harness];
   const variables = Object.entries(env).map(([name, value]) => `env.${name} = ${JSON.stringify(value)}\n`);
   const model = chatModel(script);
-  const colibri = await startColibri(
-    withAgent(model, harness, { command, api, ...options, rest: variables.join("") + rest }),
-  );
+  const colibri = await startColibri({
+    ...withAgent(model, harness, { command, api, ...options, rest: variables.join("") + rest }),
+    files,
+  });
   return { model, colibri, lastSent: () => JSON.stringify(model.requests.at(-1).body) };
 }

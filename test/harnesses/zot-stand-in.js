@@ -35,7 +35,8 @@ const discovered = !process.argv.includes("--no-ext") && existsSync(LOCAL) ? rea
 const extensions = await Promise.all(
   [flag("--ext"), ...discovered.map((name) => join(LOCAL, name))].map(startExtension),
 );
-const messages = [];
+const appended = process.argv.includes("--append-system-prompt");
+const messages = appended ? [{ role: "system", content: flag("--append-system-prompt") }] : [];
 
 async function useTool({ id, function: { name, arguments: json } }) {
   const args = JSON.parse(json);

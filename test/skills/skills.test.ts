@@ -53,7 +53,8 @@ test("files as people save them are read, and broken ones are reported and skipp
     "skills/group/renamed/SKILL.md": "---\nname: other\ndescription: Nested\n---",
     "skills/bare/SKILL.md": "# No front matter",
     "skills/silent/SKILL.md": "---\nname: silent\n---\nText",
-    "skills/hopeless/SKILL.md": "---\nname: [\ndescription: x\n---\n",
+    "skills/hopeless/SKILL.md": "---\n[ description\n---\n",
+    "skills/hinted/SKILL.md": "---\nname: hinted\ndescription: Hinted\nargument-hint: [ticket] [severity]\n---\n",
     ...skill("huge", "Too long", "x".repeat(600_000)),
     "skills/latin/SKILL.md": Buffer.from("---\nname: latin\ndescription: Café\n---\n", "latin1"),
     "skills/README.md": "Not a skill",
@@ -65,6 +66,7 @@ test("files as people save them are read, and broken ones are reported and skipp
   expect(skills.filter(({ path }) => path).map(({ name, description }) => [name, description])).toEqual([
     ["colon", "Use when: it rains"],
     ["copied", "From a page"],
+    ["hinted", "Hinted"],
     ["renamed", "Nested"],
     ["windows", "Two lines"],
   ]);

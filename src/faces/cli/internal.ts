@@ -9,7 +9,7 @@ const INTERNAL: Record<string, Entry> = {
 };
 
 /** `colibri hook` followed by anything else is a command for people. */
-const HOOKED = new Set(["claude", "codex", "pi", "zot"]);
+const HOOKED = new Set(["claude", "codex", "pi", "zot", "trusted"]);
 
 export function internalEntry([name = "", harness = ""]: string[]): Entry | undefined {
   if (name === "hook" && HOOKED.has(harness)) return () => import("../../processes/runner/harnesses/hook/main.ts");

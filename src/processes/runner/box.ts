@@ -13,6 +13,8 @@ import type { Places, Sandbox } from "./sandboxes/sandbox.ts";
 import { recordGroup } from "./strays.ts";
 import { findToolchains } from "./toolchains.ts";
 
+/** The folder of `control` that agents may read. */
+export const PROJECT = "project";
 const GRACE_MS = 3000;
 /** Below the range that the kernel hands out, and clear of the ports that development servers favour. */
 const FIRST_RELAY_PORT = 29170;
@@ -92,6 +94,16 @@ export class Box {
     this.env = sandboxEnv(spec, this.places, toolchains);
   }
 
+  /** Where the read-only copy of the project's skills and hooks shows. */
+  get project(): string {
+    return join(this.places.control, PROJECT);
+  }
+
+  /** The shell that harnesses give their commands to. */
+  get shell(): string {
+    return Bun.which("bash", { PATH: this.env.PATH }) ?? "/bin/sh";
+  }
+
   /** Where the runner should listen for the socket that sandboxed processes know by this name. */
   socketPath(name: string): string {
     return `sockets/${name}.sock`;
@@ -105,7 +117,7 @@ export class Box {
   }
 
   /** Puts a file where the sandbox can read it, and gives its path there. Only `scratch` can be changed from inside. */
-  provide(place: "control" | "scratch", name: string, text: string, mode = 0o644): string {
+  provide(place: "control" | "scratch", name: string, text: string | Buffer, mode = 0o644): string {
     const file = join(this.host[place], name);
     mkdirSync(dirname(file), { recursive: true });
     // Creating it anew cannot follow a link.

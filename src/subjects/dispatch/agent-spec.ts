@@ -1,8 +1,12 @@
+import { repoConfig } from "../../ground/config/repo-config.ts";
 import type { Config } from "../../ground/config/schema.ts";
 import type { Agent } from "../../ground/config/sections/agents.ts";
 import type { AgentSpec, ProviderSpec } from "../../ground/protocol/agent-spec.ts";
-import { requestOf, type TaskRow } from "../tasks/row.ts";
+import { laneOf, requestOf, type TaskRow } from "../tasks/row.ts";
 import { agentNamed } from "./routing.ts";
+
+/** What Claude Code would use for its cheap calls by itself. */
+const HAIKU = "claude-haiku-4-5";
 
 export function describeProvider(config: Config, name: string | undefined): ProviderSpec | undefined {
   const provider = name !== undefined && Object.hasOwn(config.providers, name) && config.providers[name];
@@ -15,13 +19,23 @@ export function describeAgent(config: Config, task: TaskRow, name: string): Agen
   const request = requestOf(task);
   const agent = agentNamed(config, name);
   if (request.command || !agent) return { name, harness: "command", command: request.command };
+  const repo = repoConfig(config, laneOf(task).repo);
+  const provider = describeProvider(config, request.provider ?? agent.provider);
+  const isOnAnthropic = agent.harness === "claude" && URL.parse(provider?.baseUrl ?? "")?.host === "api.anthropic.com";
   return {
     name,
     harness: agent.harness,
     command: agent.command,
     model: request.model ?? agent.model,
     maxOutputTokens: agent.max_output_tokens,
-    provider: describeProvider(config, request.provider ?? agent.provider),
+    provider,
+    sideModels: agent.side_models ?? (isOnAnthropic ? [HAIKU] : undefined),
+    effort: agent.effort,
+    contextWindow: agent.context_window,
+    instructions:
+      [config.instructions, repo?.instructions, agent.instructions].filter(Boolean).join("\n\n") || undefined,
+    trust: repo?.trust,
+    backgroundWaitMs: agent.background_wait,
   };
 }
 

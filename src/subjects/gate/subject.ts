@@ -43,13 +43,12 @@ export function gateSubject(gate: Gate): Reacting<"submitted" | "blocks" | "laun
       return { task: taskByNo(ledger, attempt.task), away, node: away ? specOf(attempt).place?.name : undefined };
     });
     const { ask, connection, scene = SANDBOXED } = (caller.scopes.has("runner") && runner) || {};
-    const { workspace, temp } = scene;
     // The paths of a runner elsewhere mean nothing on this machine.
     const hostPaths = away ? {} : scene.hostPaths;
     const identity = identityOf(tasks, task, node);
     return {
       call: { tool, input },
-      context: { workspace, temp, hostPaths, cwd: cwd ?? workspace, disposable: true, identity },
+      context: { ...scene, hostPaths, cwd: cwd ?? scene.workspace, disposable: true, identity },
       asker: task.agent ?? caller.name,
       taskId: task.id,
       waitMs,

@@ -1,6 +1,5 @@
-import { messageOf } from "../../ground/protocol/errors.ts";
+import { readFrontMatter } from "../../ground/project/front-matter.ts";
 
-const FRONT_MATTER = /^\s*---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|$)/s;
 const NAME = /^(?=.{1,64}$)[\p{Ll}\p{Lo}\p{N}]+(-[\p{Ll}\p{Lo}\p{N}]+)*$/u;
 const LONGEST_DESCRIPTION = 1024;
 
@@ -11,26 +10,10 @@ export interface SkillFile {
   warnings: string[];
 }
 
-/** A description with an unquoted colon is the commonest fault, and its meaning is plain. */
-function readYaml(text: string): Record<string, unknown> {
-  try {
-    return Object(Bun.YAML.parse(text));
-  } catch (error) {
-    const quoted = text.replace(/^description:[ \t]*([^\s"'>|].*(?:\n[ \t]+\S.*)*)/m, (_, words: string) => {
-      return `description: ${JSON.stringify(words)}`;
-    });
-    if (quoted !== text) return readYaml(quoted);
-    throw new Error(`Its front matter is not YAML: ${messageOf(error)}`);
-  }
-}
-
 /** Reads the `SKILL.md` of the skill with this name, which is its directory's. Throws when it cannot be used. */
 export function parseSkillFile(source: string, name: string): SkillFile {
-  const text = source.replace(/\r\n?/g, "\n");
-  const [head, yaml = ""] = FRONT_MATTER.exec(text) ?? [];
-  if (head === undefined) throw new Error("It does not start with front matter between two --- lines.");
-  // Text that was copied from a web page has no-break spaces, which YAML does not take for spaces.
-  const fields = readYaml(yaml.replaceAll("\u00a0", " "));
+  const { fields, body = "" } = readFrontMatter(source) ?? {};
+  if (!fields) throw new Error("It does not start with front matter between two --- lines.");
   const description = typeof fields.description === "string" ? fields.description.replace(/\s+/g, " ").trim() : "";
   if (description === "") throw new Error("It has no description.");
   const warnings = [
@@ -41,7 +24,7 @@ export function parseSkillFile(source: string, name: string): SkillFile {
   ];
   return {
     description: description.slice(0, LONGEST_DESCRIPTION).toWellFormed(),
-    body: text.slice(head.length).trim(),
+    body: body.trim(),
     warnings: warnings.filter((warning) => warning !== false),
   };
 }

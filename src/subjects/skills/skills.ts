@@ -49,6 +49,11 @@ export class Skills {
     throw new ColibriError("NOT_FOUND", `${name} has no file ${file}. It has: ${files.join(", ") || "none"}.`);
   }
 
+  own(): Result<"skill.own"> {
+    const skills = this.catalog.offered(undefined).map(({ skill }) => skill);
+    return { skills: skills.flatMap(({ name, path }) => (path ? { name, path, files: filesOf(path) } : [])) };
+  }
+
   tools(caller: Caller): Result<"tool.list"> {
     const task = taskOfCaller(this.tasks.ledger, caller);
     // The built-in skills are for whoever operates Colibri.

@@ -18,6 +18,8 @@ export const Provider = z.strictObject({
 });
 export type Provider = z.output<typeof Provider>;
 
+const EFFORTS = ["minimal", "low", "medium", "high", "xhigh", "max"] as const;
+
 const Model = z.string().min(1).optional();
 
 export const Agent = z.strictObject({
@@ -29,6 +31,22 @@ export const Agent = z.strictObject({
     .strictObject({ fast: Model, smart: Model, max: Model })
     .default({})
     .describe("The model it uses in a cost mode, in place of `model`"),
+  side_models: z
+    .array(z.string().min(1))
+    .optional()
+    .describe(
+      "Further models that its harness may use for side calls and subagents; a Haiku for Claude Code on Anthropic's API",
+    ),
+  effort: z.enum(EFFORTS).optional().describe("How hard its model reasons; the harness's own choice by default"),
+  context_window: z
+    .int()
+    .positive()
+    .optional()
+    .describe("The tokens that its model can take in, if pi or Codex does not know the model"),
+  instructions: z.string().optional().describe("Standing instructions for this agent"),
+  background_wait: Duration.prefault("5m").describe(
+    "How long Claude Code's background commands are waited for, before it is asked whether it still needs them",
+  ),
   max_output_tokens: z.int().min(2048).optional().describe("The most output of one model call; 32000 by default"),
   fallback: z.string().optional().describe("The agent that takes its tasks while its provider is paused"),
   capabilities: z.array(z.string()).default([]).describe("It gets only tasks whose capabilities are all among these"),
@@ -45,6 +63,7 @@ export const Agent = z.strictObject({
 export type Agent = z.output<typeof Agent>;
 
 export const agentSections = {
+  instructions: z.string().optional().describe("Standing instructions for every agent"),
   providers: z.record(z.string(), Provider).default({}),
   agents: z.record(z.string(), Agent).default({}),
 };
@@ -67,6 +86,9 @@ function faultOf({ providers, agents }: Sections, name: string, agent: Agent): [
   const { harness, fallback } = agent;
   if (fallback !== undefined && (fallback === name || !Object.hasOwn(agents, fallback))) {
     return ["fallback", "expected the name of another agent"];
+  }
+  if (agent.effort && (harness === "acp" || (harness === "claude" && agent.effort === "minimal"))) {
+    return ["effort", harness === "acp" ? "expected none, since ACP has no such setting" : "expected low or above"];
   }
   if (harness === "acp" && !agent.command) return ["command", "expected the program that speaks ACP"];
   if (agent.provider === undefined && (harness === "test" || harness === "acp")) return false;

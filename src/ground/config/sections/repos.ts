@@ -29,6 +29,11 @@ export const Repo = z.strictObject({
     .describe("Files under your home, such as `~/.npmrc`, that only setup gets"),
   verify: z.string().optional().describe("Shell text that checks the work, unless the task names its own"),
   agent: z.string().optional().describe("The agent for tasks that name none"),
+  instructions: z.string().optional().describe("Standing instructions for every agent that works in it"),
+  trust: z
+    .array(z.string())
+    .default([])
+    .describe("The digests of its hooks, MCP servers and extensions that may run. `colibri doctor --repo` gives them"),
   copy: z
     .array(RepoPath)
     .default([])

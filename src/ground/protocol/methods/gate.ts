@@ -104,7 +104,13 @@ const Ask = z.strictObject({
     .strictObject({
       ask: z.int().positive().describe("A repeat of a number gets the same answer"),
       connection: z.boolean().describe("The proxy is asking about a host"),
-      scene: z.strictObject({ workspace: z.string(), temp: z.string(), hostPaths: z.record(z.string(), z.string()) }),
+      scene: z.strictObject({
+        workspace: z.string(),
+        temp: z.string(),
+        hostPaths: z.record(z.string(), z.string()),
+        project: z.string().optional(),
+        servers: z.array(z.string()).optional().describe("The trusted MCP servers that run in the sandbox"),
+      }),
     })
     .optional()
     .describe("Added by the runner, and ignored from anyone else"),

@@ -51,6 +51,12 @@ export const skillMethods = {
     }),
     result: z.object({ skill: Skill, text: z.string(), files: z.array(z.string()) }),
   },
+  "skill.own": {
+    help: "List the operator's skills with their files, for a harness that loads skills itself",
+    scopes: ["runner"],
+    params: Nothing,
+    result: z.object({ skills: z.array(z.object({ name: z.string(), path: z.string(), files: z.array(z.string()) })) }),
+  },
   "tool.list": {
     help: "List the tools that an agent is offered, each with the method that it calls",
     scopes: ["agent"],

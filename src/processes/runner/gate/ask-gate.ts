@@ -3,6 +3,9 @@ import { Client } from "../../../ground/client/client.ts";
 import { messageOf } from "../../../ground/protocol/errors.ts";
 import type { Ask, Ruling } from "../../../ground/protocol/methods/gate.ts";
 
+/** Starts the id of a call that its harness will not report, such as one of a Codex subagent's. */
+export const UNREPORTED = "unreported:";
+
 /** No verdict means deny. */
 export function unanswered(error: unknown): Ruling {
   return {

@@ -5,6 +5,7 @@ import type { Attempt } from "../attempt.ts";
 import type { Box } from "../box.ts";
 import type { Harness, HarnessEvent } from "../harnesses/harness.ts";
 import { aborted, within } from "../waiting.ts";
+import { UNREPORTED } from "./ask-gate.ts";
 import { serveEgress } from "./egress.ts";
 import { Questions } from "./questions.ts";
 
@@ -63,12 +64,17 @@ export class Guard {
     return { allow, rule, reason, approvalId, performed };
   }
 
+  /** The tools of this MCP server run in the sandbox, and the operator has trusted it. */
+  trustServer(name: string): void {
+    this.questions.servers.push(name);
+  }
+
   /** Sees each event of the harness, and stops the attempt if a tool ran that the gate did not allow. */
   witness(event: HarnessEvent, asks: Harness["asks"] = "by-id"): HarnessEvent {
     if (event.type !== "tool_end") return event;
     const ran = event.ran ?? !event.failed;
     const index = this.passes.findIndex(({ callId, performed }) =>
-      asks === "by-count" ? ran && !performed : callId === event.callId,
+      asks === "by-count" ? ran && !performed && !callId.startsWith(UNREPORTED) : callId === event.callId,
     );
     const [pass] = index < 0 ? [] : this.passes.splice(index, 1);
     if (!pass && ran && asks !== "never") {

@@ -112,14 +112,13 @@ export async function perform(
     hostPathsOf(attempt, target ?? "");
     return { exitCode: 0, output: clipEnd(useFileTool(tool, call.input, expandHome(target ?? "")), OUTPUT_LENGTH) };
   }
-  const shell = Bun.which("bash", { PATH: box.env.PATH }) ?? "/bin/sh";
   const argv = [
     "/bin/sh",
     "-c",
     'cd "$1" && exec "$2" -c "$3"',
     "sh",
     call.cwd ?? ".",
-    shell,
+    box.shell,
     String(call.input.command),
   ];
   const runOpened = (): Promise<Performed> =>

@@ -15,6 +15,7 @@ export const agentTemp = (box: Box): string | undefined => box.running.values().
 
 /** Puts questions to the daemon. Each has a number, so that sending one again after a restart decides nothing twice. */
 export class Questions {
+  readonly servers: string[] = [];
   private count = 0;
   private readonly attempt: Attempt;
   private readonly box: Box;
@@ -31,7 +32,11 @@ export class Questions {
     const hostPaths = { [workspace]: attempt.task.workspace, [temp]: attempt.directory.temp };
     if (temp !== attempt.directory.temp) hostPaths[temp] = agentTemp(box) ?? attempt.directory.temp;
     const ask = ++this.count;
-    const runner = { ask, connection, scene: { workspace, temp, hostPaths } };
+    const runner = {
+      ask,
+      connection,
+      scene: { workspace, temp, hostPaths, project: box.project, servers: this.servers },
+    };
     return { ...(await this.send({ ...question, runner }).catch(unanswered)), ask };
   }
 

@@ -129,6 +129,8 @@ export const acp: Harness = {
       throw failure("agent_error", `The agent opened no session. ${messageOf(error)}`);
     });
     follower.live = true;
+    // The protocol has no system prompt, so they open the conversation.
+    let instructions = context.resume ? undefined : context.attempt.spec.agent.instructions;
 
     const turn = async (text: string): Promise<TurnEnd> => {
       const end = await rpc
@@ -150,7 +152,9 @@ export const acp: Harness = {
       turn(text) {
         follower.active = false;
         if (lasts) emit({ type: "conversation", id: sessionId });
-        return turn(asPlainPrompt(text));
+        const told = [instructions, text].filter(Boolean).join("\n\n");
+        instructions = undefined;
+        return turn(asPlainPrompt(told));
       },
       died: rpc.child.ended,
       close: () => rpc.child.close(),

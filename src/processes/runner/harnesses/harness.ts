@@ -50,6 +50,13 @@ export interface Conversation {
 /** Claude Code and ACP agents would take text that starts with a slash for a command of their own. */
 export const asPlainPrompt = (text: string): string => text.replace(/^(?=\s*\/)/, "Task: ");
 
+/** A program with all that gates, meters and equips it. The flags of its headless or interactive mode are added to this. */
+export interface Launch {
+  argv: string[];
+  env: Record<string, string>;
+  readOnly: string[];
+}
+
 /** One kind of agent program. */
 export interface Harness {
   /** How the tool runs that it reports are matched with the gate's verdicts; `by-id` by default. */

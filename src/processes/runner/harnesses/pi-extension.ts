@@ -37,7 +37,7 @@ export default function (pi) {
 }
 `;
 
-/** Gives pi the tools of these servers. Its own MCP support stays off, since it would load servers from other places too. */
+/** Gives pi the tools of these servers under their own names, without the start-up time of its MCP client. */
 export function piToolExtension(servers: McpServer[]): string {
   return `
 async function request(url, method, params, signal) {

@@ -1,9 +1,11 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { LONGEST_TIMER_MS } from "../waiting.ts";
 import { type AgentCommand, agentCommand, INERT_BUN } from "./agent-command.ts";
-import type { Harness, HarnessContext, TurnEnd } from "./harness.ts";
+import { type Equipment, equip } from "./equipment.ts";
+import type { Harness, HarnessContext, Launch, TurnEnd } from "./harness.ts";
 import { JsonProcess } from "./json-process.ts";
 import { PI_EXTENSION, piToolExtension } from "./pi-extension.ts";
+import { piModels } from "./pi-models.ts";
 import { textOf, toolStart } from "./tool-summary.ts";
 
 type Content = Parameters<typeof textOf>[0];
@@ -21,11 +23,13 @@ type PiEvent =
       result?: { content: Content };
     };
 
-const PI_API = {
-  "openai-chat": "openai-completions",
-  "openai-responses": "openai-responses",
-  "anthropic-messages": "anthropic-messages",
-};
+const PROJECT_TEXT = [
+  [".pi/skills", "--skill"],
+  [".agents/skills", "--skill"],
+  [".pi/prompts", "--prompt-template"],
+  [".pi/SYSTEM.md", "--system-prompt"],
+  [".pi/APPEND_SYSTEM.md", "--append-system-prompt"],
+] as const;
 
 /** Colibri does the retrying, and a call may wait at the meter for as long as the daemon is away. */
 const SETTINGS = { retry: { enabled: false, provider: { timeoutMs: LONGEST_TIMER_MS } }, httpIdleTimeoutMs: 0 };
@@ -40,29 +44,50 @@ function onOwnBun({ box }: HarnessContext, { argv, readOnly }: AgentCommand): Ag
   };
 }
 
-function writeConfig({ attempt, box, meter }: HarnessContext): string {
-  const { model, provider } = attempt.spec.agent;
-  const api = PI_API[provider?.api ?? "openai-chat"];
-  const baseUrl = api === "anthropic-messages" ? meter?.origin : `${meter?.origin}/v1`;
-  const models = { providers: { colibri: { baseUrl, api, apiKey: meter?.key, models: [{ id: model }] } } };
-  box.provide("scratch", "pi/settings.json", JSON.stringify(SETTINGS));
-  return dirname(box.provide("scratch", "pi/models.json", JSON.stringify(models)));
+/** The paths at which pi would find something in a project that it trusted. All of it is text for the model. */
+async function textFlags({ attempt, box }: HarnessContext, { project, skills }: Equipment): Promise<string[]> {
+  const { instructions } = attempt.spec.agent;
+  const flags: string[] = [];
+  for (const [name, flag] of PROJECT_TEXT) {
+    const path = await project?.find(name);
+    if (path) flags.push(flag, join(box.places.workspace, path));
+  }
+  if (instructions) flags.push("--append-system-prompt", box.provide("control", "instructions.md", instructions));
+  return [...flags, ...skills.flatMap((path) => ["--skill", path])];
+}
+
+/** pi is never told to trust the project. It is given each part by a flag, and the gate last, to see calls as they run. */
+export async function launchPi(context: HarnessContext, session: string): Promise<Launch> {
+  const { attempt, box, meter, mcpServers = [] } = context;
+  const { agent } = attempt.spec;
+  const { argv, readOnly } = onOwnBun(context, agentCommand(context, "pi"));
+  const equipment = await equip(context);
+  const { provider, config } = piModels(agent, meter);
+  const settings = { ...equipment.project?.settings, ...SETTINGS };
+  const directory = dirname(box.provide("scratch", "pi/settings.json", JSON.stringify(settings)));
+  box.provide("scratch", "pi/models.json", JSON.stringify(config));
+  box.provide("scratch", "pi/mcp.json", JSON.stringify({ mcpServers: equipment.servers }));
+  const extensions = [
+    ...(Object.keys(equipment.servers).length > 0 ? ["builtin:mcp", "builtin:codemode", "builtin:tool-search"] : []),
+    ...equipment.extensions,
+    box.provide("control", "tools.mjs", piToolExtension(mcpServers)),
+    box.provide("control", "gate.mjs", PI_EXTENSION),
+  ];
+  const flags = [
+    ...["--provider", provider, "--model", agent.model ?? "", ...(agent.effort ? ["--thinking", agent.effort] : [])],
+    ...["--no-extensions", "--no-approve", ...extensions.flatMap((path) => ["--extension", path])],
+    ...(await textFlags(context, equipment)),
+    ...["--session-dir", `${box.places.home}/.pi-sessions`, "--session-id", session],
+  ];
+  return { argv: [...argv, ...flags], env: { PI_CODING_AGENT_DIR: directory, PI_OFFLINE: "1" }, readOnly };
 }
 
 /** pi in RPC mode. It exits 0 after a model error, so a turn is judged by its last assistant message. */
 export const pi: Harness = {
   async open(context) {
-    const { attempt, box, emit } = context;
-    const { argv, readOnly } = onOwnBun(context, agentCommand(context, "pi"));
+    const { attempt, emit } = context;
     const id = context.resume ?? attempt.id.replace(".", "-");
-    const flags = [
-      ...["--mode", "rpc", "--provider", "colibri", "--model", attempt.spec.agent.model ?? ""],
-      ...["--no-extensions", "--no-approve", "--no-mcp"],
-      ...["--extension", box.provide("control", "gate.mjs", PI_EXTENSION)],
-      ...["--extension", box.provide("control", "tools.mjs", piToolExtension(context.mcpServers ?? []))],
-      ...["--session-dir", `${box.places.home}/.pi-sessions`, "--session-id", id],
-    ];
-    const env = { PI_CODING_AGENT_DIR: writeConfig(context), PI_OFFLINE: "1" };
+    const { argv, ...options } = await launchPi(context, id);
 
     let verdict: TurnEnd = { ok: true };
     let running = false;
@@ -109,7 +134,7 @@ export const pi: Harness = {
       if (!running && unanswered === 0) child.endTurn(verdict);
     };
 
-    const child = new JsonProcess(context, [...argv, ...flags], { env, readOnly }, receive);
+    const child = new JsonProcess(context, [...argv, "--mode", "rpc"], options, receive);
     const prompt = (message: string): void => {
       unanswered++;
       child.send({ type: "prompt", message, streamingBehavior: "steer" });

@@ -25,7 +25,7 @@ type ZotEvent =
   | { type: "done" };
 
 function flagsFor({ attempt, box, meter }: HarnessContext): string[] {
-  const { model = "", provider } = attempt.spec.agent;
+  const { model = "", provider, effort, instructions } = attempt.spec.agent;
   const script = `#!/bin/sh\nexec ${shellLine([box.places.self, "hook", "zot"])}\n`;
   box.provide("control", "zot/extension.json", JSON.stringify({ name: "colibri", exec: "./run", args: [] }));
   const extension = dirname(box.provide("control", "zot/run", script, 0o755));
@@ -42,6 +42,8 @@ function flagsFor({ attempt, box, meter }: HarnessContext): string[] {
       "--api-key",
       meter?.key ?? "",
     ],
+    ...(effort ? ["--reasoning", effort] : []),
+    ...(instructions ? ["--append-system-prompt", instructions] : []),
     // Discovery would start a repository's own extensions.
     ...["--no-ext", "--ext", extension],
   ];

@@ -36,8 +36,10 @@ const ISOLATION = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "-
 const UID = process.getuid?.() || 1000;
 const GID = process.getgid?.() || 1000;
 const USER = ["--unshare-user", "--uid", String(UID), "--gid", String(GID)];
+/** Codex runs commands in the account's shell, and models write for bash. */
+const SHELL = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
 const ACCOUNTS = {
-  passwd: `root:x:0:0::/root:/bin/sh\nagent:x:${UID}:${GID}::${INSIDE.home}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n`,
+  passwd: `root:x:0:0::/root:/bin/sh\nagent:x:${UID}:${GID}::${INSIDE.home}:${SHELL}\nnobody:x:65534:65534::/:/bin/false\n`,
   group: `root:x:0:\nagent:x:${GID}:\nnogroup:x:65534:\n`,
 };
 

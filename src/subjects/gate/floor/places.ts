@@ -17,6 +17,10 @@ export interface Scene {
   home?: string;
   /** The host's directory behind each path, for following links. By default the workspace is its own. */
   hostPaths?: Record<string, string>;
+  /** The MCP servers that run in the same sandbox, and that the operator has trusted. */
+  servers?: string[];
+  /** The read-only copy of the project's skills, which lies among Colibri's own files. */
+  project?: string;
 }
 
 /** Stands for a home directory whose path is not known. */
@@ -61,6 +65,7 @@ export class Places {
   readonly home: string;
   readonly cwd: string;
   readonly own: string[];
+  private readonly project?: string;
   private readonly links = new Map<string, string | undefined>();
   private readonly made: string[] = [];
   private readonly mounts: [string, string][];
@@ -76,6 +81,7 @@ export class Places {
     this.home = scene.home ?? HOME;
     this.cwd = posix.resolve(workspace, scene.cwd ?? ".");
     this.own = own;
+    this.project = scene.project;
   }
 
   /** A link that is already there stays, since the command that would replace it may fail. */
@@ -126,6 +132,7 @@ export class Places {
 
   /** The innermost place that holds a resolved path: a workspace lies in Colibri's state, which may lie in `/tmp`. */
   placeOf(path: string): Place {
+    if (this.project && isWithin(path, this.project)) return "outside";
     const workspace = isWithin(path, this.workspace) ? this.workspace.length : 0;
     const temp = isWithin(path, this.temp) ? this.temp.length : 0;
     const depth = Math.max(workspace, temp);

@@ -19,6 +19,7 @@ export interface ToolCall {
 interface Use extends ToolCall {
   effects: Effects;
   disposable: boolean;
+  servers?: string[];
 }
 
 type Tool = (use: Use) => void;
@@ -101,7 +102,8 @@ const TOOLS: Record<string, Tool> = {
   // These keep to the harness's own notes and helpers, whose calls come to the gate in turn.
   [`task agent skill todowrite todoread taskcreate taskget tasklist taskupdate taskoutput taskstop bashoutput killshell
     killbash enterplanmode exitplanmode askuserquestion toolsearch structuredoutput slashcommand updateplan spawnagent
-    sendinput waitagent closeagent requestuserinput codemode`]: ordinary,
+    sendinput waitagent closeagent requestuserinput codemode workflow listagents sendmessage reportfindings
+    listagentmodels resumeagent followuptask interruptagent requestuserinputasync clocksleep`]: ordinary,
 
   // The proxy connects from the host, so its loopback is not the sandbox's own.
   network({ tool, input, effects }) {
@@ -123,8 +125,12 @@ const BY_NAME = new Map(Object.entries(TOOLS).flatMap(([names, use]) => names.sp
 
 const OWN_TOOL = /^(mcp__colibri__)?colibri(_[a-z0-9]+)+$/;
 
-function other({ tool, effects }: Use): void {
-  if (!OWN_TOOL.test(tool)) effects.add("tool", tool, tool);
+/** The harnesses differ on which characters of a server's name they keep. */
+const serverOf = (tool: string): string | undefined => /^mcp__(.+?)__/.exec(tool)?.[1]?.replace(/\W/g, "_");
+
+function other({ tool, effects, servers = [] }: Use): void {
+  if (servers.some((name) => name.replace(/\W/g, "_") === serverOf(tool))) effects.add("run", tool, tool);
+  else if (!OWN_TOOL.test(tool)) effects.add("tool", tool, tool);
   else if (/approve|deny|decide|grant/.test(tool)) effects.add("control", tool, tool, { place: "colibri" });
   else effects.add("run", tool, tool);
 }
@@ -132,9 +138,9 @@ function other({ tool, effects }: Use): void {
 /** What a call would do. Whatever stops the analysis, it ends as an `unknown` effect beside those found so far. */
 export function effectsOf(call: ToolCall, scene: Scene & { disposable: boolean }, own: string[]): Effect[] {
   const effects = new Effects(new Places(scene, own), call.input);
-  const use = BY_NAME.get(call.tool.toLowerCase().replaceAll("_", "")) ?? other;
+  const use = BY_NAME.get(call.tool.toLowerCase().replace(/^collaboration|_/g, "")) ?? other;
   try {
-    use({ tool: call.tool, input: call.input, effects, disposable: scene.disposable });
+    use({ tool: call.tool, input: call.input, effects, disposable: scene.disposable, servers: scene.servers });
   } catch (error) {
     const why = error instanceof z.ZodError ? "its input has the wrong shape" : messageOf(error);
     effects.add("unknown", `${call.tool} ${UNKNOWN} (${why})`, call.tool);

@@ -1,5 +1,6 @@
 import { readFileSync, writeSync } from "node:fs";
 import { messageOf } from "../../../../ground/protocol/errors.ts";
+import { UNREPORTED } from "../../gate/ask-gate.ts";
 import { askBy } from "./ask.ts";
 import { HOOK_DEADLINE_MS } from "./settings.ts";
 
@@ -9,6 +10,8 @@ export interface HookInput {
   tool_input: Record<string, unknown>;
   tool_use_id?: string;
   cwd?: string;
+  /** Set for a subagent's call. */
+  agent_id?: string;
   transcript_path?: string | null;
 }
 
@@ -20,10 +23,10 @@ const DENIED = 2;
 
 async function askAsAgent(
   harness: string,
-  { tool_name, tool_input, tool_use_id = "", cwd }: HookInput,
+  { tool_name, tool_input, tool_use_id = "", cwd, agent_id }: HookInput,
 ): Promise<Answer> {
   const { allow, reason } = await askBy(HOOK_DEADLINE_MS, {
-    callId: tool_use_id,
+    callId: harness === "codex" && agent_id ? UNREPORTED + tool_use_id : tool_use_id,
     tool: tool_name,
     input: tool_input,
     cwd,
@@ -36,7 +39,9 @@ async function askAsAgent(
  * `colibri hook HARNESS` puts one tool call to the gate, from an attempt's sandbox. With `--advise SOCKET` it is on
  * someone's own agent. It runs for every call, so it loads as little as it can.
  */
-export async function main([harness = "", flag, socket = ""]: string[]): Promise<number> {
+export async function main([harness = "", ...rest]: string[]): Promise<number> {
+  const [flag, socket = ""] = rest;
+  if (harness === "trusted") return (await import("./trusted.ts")).runTrusted(rest);
   if (harness === "zot") return (await import("./zot-extension.ts")).serveZot();
   try {
     const input: HookInput = JSON.parse(readFileSync(0, "utf8"));

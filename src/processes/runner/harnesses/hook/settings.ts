@@ -16,3 +16,8 @@ export function hookEntry(argv: string[]): HookEntry {
   const command = shellLine(argv);
   return { matcher: "*", hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS, onFailure: "block" }] };
 }
+
+/** A repository's hooks, with the gate's among them. */
+export function withGate(hooks: Record<string, object[]>, argv: string[]): Record<string, object[]> {
+  return { ...hooks, PreToolUse: [hookEntry(argv), ...(hooks.PreToolUse ?? [])] };
+}
