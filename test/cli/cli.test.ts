@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { GROUPS } from "../../src/faces/cli/groups.ts";
 import { LINKS } from "../../src/faces/cli/links.ts";
@@ -103,7 +103,8 @@ test("logs -f carries on across a restart of the daemon, and repeats nothing", a
 });
 
 test("init writes a config that loads, without the key, and later only adds repositories", async () => {
-  const bin = scratch({ pi: "#!/bin/sh\n" });
+  const bin = scratch();
+  symlinkSync(join(ROOT, "node_modules/.bin/pi"), join(bin, "pi"));
   const colibri = new Colibri({
     env: { COLIBRI_HOME: scratch(), PATH: `${bin}:/usr/bin:/bin`, OPENAI_API_KEY: "sk-planted" },
   });

@@ -4,32 +4,41 @@ import { pricerFor } from "../../src/subjects/cost/prices.ts";
 import { Colibri } from "../support/colibri.ts";
 import { scratch } from "../support/scratch.ts";
 
-async function init(keys, COLIBRI_HOME = scratch()) {
+async function init(keys, COLIBRI_HOME = scratch(), ...flags) {
   const PATH = scratch(Object.fromEntries(["claude", "codex", "pi", "zot"].map((name) => [name, "#!/bin/sh\n"])));
   const env = { ...Object.fromEntries(keys.map((key) => [key, "made-up"])), PATH, COLIBRI_HOME };
-  const { path, notes } = JSON.parse((await new Colibri().cli("--json", "init", { env, cwd: PATH })).stdout);
-  return { config: loadConfig(path), notes: notes.join("\n") };
+  const { path, notes, terms } = JSON.parse(
+    (await new Colibri().cli("--json", "init", ...flags, { env, cwd: PATH })).stdout,
+  );
+  return { config: loadConfig(path), notes: notes.join("\n"), terms };
 }
 
-test("init pairs each harness with a provider that it can use", async () => {
-  const { config } = await init(["CLAUDE_CODE_OAUTH_TOKEN", "OPENAI_API_KEY", "DEEPSEEK_API_KEY"]);
+test("init pairs each harness with a provider that it can use, and uses no subscription unasked", async () => {
+  const { config, notes } = await init([
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "CODEX_ACCESS_TOKEN",
+    "OPENAI_API_KEY",
+    "DEEPSEEK_API_KEY",
+  ]);
+  expect(Object.entries(config.agents).map(([name, { provider }]) => `${name} ${provider}`)).toEqual([
+    "codex openai",
+    "pi openai",
+    "zot deepseek",
+  ]);
+  expect(Object.keys(config.providers)).toEqual(["openai", "deepseek"]);
+  expect(notes).toMatch(/--subscription\nAnthropic's terms/);
+});
+
+test("asked to, it proposes a subscription for its own harness alone, and says what the terms say", async () => {
+  const keys = ["CODEX_ACCESS_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "OPENAI_API_KEY"];
+  const { config, terms } = await init(keys, undefined, "--subscription");
   expect(config.agents).toMatchObject({
     claude: { provider: "claude-subscription" },
-    codex: { provider: "openai" },
+    codex: { provider: "chatgpt", model: "gpt-6.2-sol" },
     pi: { provider: "openai" },
-    zot: { provider: "deepseek" },
   });
-});
-
-test("a subscription is proposed for its own harness alone", async () => {
-  const { config } = await init(["CODEX_ACCESS_TOKEN", "OPENAI_API_KEY"]);
-  expect(config.agents).toMatchObject({ codex: { provider: "chatgpt" }, pi: { provider: "openai" } });
-});
-
-test("with no key, init guides to a Claude subscription", async () => {
-  const { config, notes } = await init([]);
-  expect(config.agents).toEqual({});
-  expect(notes).toContain("claude setup-token");
+  expect(terms).toEqual([expect.stringContaining("legal-and-compliance"), expect.stringContaining("access-tokens")]);
+  expect((await init([], undefined, "--subscription")).notes).toContain("claude setup-token");
 });
 
 test("once a key is exported, init adds the agents that it could not before, and only once", async () => {
@@ -41,16 +50,19 @@ test("once a key is exported, init adds the agents that it could not before, and
   expect((await init(["ANTHROPIC_API_KEY", "OPENAI_API_KEY"], home)).config).toEqual(config);
 });
 
-test.each(["ANTHROPIC", "OPENAI", "DEEPSEEK", "OPENROUTER"])(
-  "every model proposed for %s has a price",
-  async (name) => {
-    const { config } = await init([`${name}_API_KEY`]);
-    const { model, models, provider } = config.agents.pi;
-    for (const proposed of [model, ...Object.values(models)]) {
-      expect(pricerFor(config, proposed, config.providers[provider].base_url)).toBeDefined();
-    }
-  },
-);
+test.each([
+  ["ANTHROPIC", "claude-sonnet-5-6"],
+  ["OPENAI", "gpt-6.2-sol"],
+  ["DEEPSEEK", "deepseek-v4-pro"],
+  ["OPENROUTER", "anthropic/claude-sonnet-5.6"],
+])("for %s it proposes %s, the catalogue's newest, and every model has a price", async (name, newest) => {
+  const { config } = await init([`${name}_API_KEY`]);
+  const { model, models, provider } = config.agents.pi;
+  expect(model).toBe(newest);
+  for (const proposed of [model, ...Object.values(models)]) {
+    expect(pricerFor(config, proposed, config.providers[provider].base_url)).toBeDefined();
+  }
+});
 
 test("the doctor says when no agent is configured", async () => {
   expect((await new Colibri().cli("doctor")).stdout).toMatch(/agents .* none.*colibri init/);

@@ -6,9 +6,9 @@ import { verifyChain } from "../../src/ground/ledger/audit.ts";
 import { readEvents } from "../../src/ground/ledger/chain.ts";
 import { erasePayloads } from "../../src/ground/ledger/erasure.ts";
 import { startColibri } from "../support/colibri.ts";
-import { openLedger } from "../support/in-process.ts";
+import { ManualClock, openLedger } from "../support/in-process.ts";
 import { scratch } from "../support/scratch.ts";
-import { refusalOf } from "../support/until.ts";
+import { refusalOf, until } from "../support/until.ts";
 
 const alert = (ledger, text) => ledger.write((tx) => tx.emit("alert", { topic: "test", text }));
 
@@ -84,6 +84,17 @@ test("a ledger with no room refuses, keeps what it had, and recovers by itself",
   ledger.database.run("PRAGMA max_page_count = 100000");
   await alert(ledger, "later");
   expect(await verifyChain(ledger)).toMatchObject({ intact: true, events: 2 });
+});
+
+test("a change that nobody waits for is made once there is room", async () => {
+  const clock = new ManualClock();
+  const ledger = openLedger(undefined, clock);
+  ledger.database.run("PRAGMA max_page_count = 1");
+  ledger.writeLater("alert", (tx) => tx.emit("alert", { topic: "test", text: "x".repeat(100_000) }));
+  await until(() => clock.timers.size === 1);
+  ledger.database.run("PRAGMA max_page_count = 100000");
+  clock.advance(1000);
+  await until(() => ledger.head.seq === 1);
 });
 
 test.each([

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Clock } from "../host/clock.ts";
 import type { Log } from "../host/log.ts";
-import { ColibriError } from "../protocol/errors.ts";
+import { ColibriError, hasCode } from "../protocol/errors.ts";
 import type { EventName, EventPayloads } from "../protocol/events.ts";
 import { Batch, isStorageFault } from "./batch.ts";
 import { type Head, readHead, type StoredEvent } from "./chain.ts";
@@ -38,6 +38,7 @@ interface Queued {
 
 /** The most changes in one commit, so that a flood cannot hold up everything else. */
 const MAX_BATCH = 1024;
+const RETRY_MS = 1000;
 
 /** A new file gets its name only once it has a header, so that an empty one always means damage. */
 function create(file: string): void {
@@ -112,9 +113,13 @@ export class Ledger implements Reader {
     });
   }
 
-  /** Queues a change that nobody waits for, and logs it if it fails. */
+  /** Queues a change that nobody waits for, and logs it if it fails. On a full disk it waits for room. */
   writeLater(what: string, change: Change<unknown>): void {
-    this.write(change).catch((error: unknown) => this.closed || this.log.error(`Could not ${what}`, error));
+    this.write(change).catch((error: unknown) => {
+      if (this.closed) return;
+      if (hasCode(error, "STORAGE_FULL")) this.clock.after(RETRY_MS, () => this.writeLater(what, change));
+      else this.log.error(`Could not ${what}`, error);
+    });
   }
 
   /** Calls `follower` with the events of each commit, until the returned function is called. */

@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Route } from "../../ground/client/gateway.ts";
 import type { Paths } from "../../ground/config/paths.ts";
 import type { Config } from "../../ground/config/schema.ts";
+import { keepProgram } from "../../ground/host/kept-program.ts";
 import { TICKET_VARIABLE, type Ticket } from "../../ground/protocol/away.ts";
 import { messageOf } from "../../ground/protocol/errors.ts";
 import { isRunnerAlive, lastWordsOf, startRunner } from "../runner/launch.ts";
@@ -31,6 +32,7 @@ export class Runners {
       void Promise.try(sweep, directory, config.retention.workspace_age, isLive).catch((error: unknown) =>
         console.error(`Old files could not be removed: ${messageOf(error)}`),
       );
+    keepProgram(directory);
     tidy();
     setInterval(tidy, SWEEP_EVERY_MS).unref();
   }

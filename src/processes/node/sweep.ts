@@ -2,6 +2,7 @@ import { renameSync, type Stats, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { entriesOf } from "../../ground/host/entries.ts";
 import { removeTree } from "../../ground/host/files.ts";
+import { dropOtherPrograms } from "../../ground/host/kept-program.ts";
 
 const within = (directory: string): string[] => entriesOf(directory).map((name) => join(directory, name));
 const statOf = (path: string): Stats | undefined => statSync(path, { throwIfNoEntry: false });
@@ -16,6 +17,7 @@ export function sweep(directory: string, keepMs: number, isLive: (attempt: strin
     ((statOf(join(path, "ready")) ?? statOf(path))?.mtimeMs ?? Infinity) < before;
   const attempts = join(directory, "attempts");
   for (const state of within(attempts)) if (isIdle(state) && !isLive(basename(state))) removeTree(state);
+  if (!entriesOf(attempts).some(isLive)) dropOtherPrograms(directory);
 
   // A workspace borrows from its mirror, so whatever was used since the oldest of them began stays.
   before = Math.min(before, ...within(attempts).map((state) => statOf(state)?.birthtimeMs ?? Infinity));

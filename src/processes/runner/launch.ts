@@ -1,6 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync } from "node:fs";
+import { keptProgram } from "../../ground/host/kept-program.ts";
 import { isLocked } from "../../ground/host/lock.ts";
-import { ownEnv, SELF } from "../../ground/host/self.ts";
+import { ownEnv } from "../../ground/host/self.ts";
 import { attemptDirectory } from "../../ground/host/task-directory.ts";
 import { clipStart } from "../../ground/protocol/clip.ts";
 
@@ -16,7 +17,7 @@ export function startRunner(
   const log = openSync(directory.log, "a");
   const { promise, resolve } = Promise.withResolvers<void>();
   try {
-    Bun.spawn([SELF, "runner", attemptId, state, ...args], {
+    Bun.spawn([keptProgram(), "runner", attemptId, state, ...args], {
       cwd: directory.root,
       env: { ...ownEnv(), ...env },
       stdio: ["ignore", log, log],

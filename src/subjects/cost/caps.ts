@@ -152,11 +152,12 @@ export function amountOf(cap: Cap, spend: Spend): number {
 export const bookedAgainst = (reader: Reader, cap: Cap): number =>
   amountOf(cap, spentIn(reader, cap.account, cap.period));
 
+export const formatAmount = ({ unit }: Cap, amount: number): string =>
+  unit === "usd" ? formatCost(toUsd(amount)) : `${formatTokens(Math.round(amount))} tokens`;
+
 /** A cap in words, as in `default daily budget ($20.00)`. */
-export function describeCap({ name, unit, limit, isDefault }: Cap): string {
-  const amount = unit === "usd" ? formatCost(toUsd(limit)) : `${formatTokens(limit)} tokens`;
-  return `${isDefault ? "default " : ""}${name} (${amount})`;
-}
+export const describeCap = (cap: Cap): string =>
+  `${cap.isDefault ? "default " : ""}${cap.name} (${formatAmount(cap, cap.limit)})`;
 
 export const spentText = (cap: Cap): string => `The ${describeCap(cap)} is spent. ${cap.fix}`;
 

@@ -15,6 +15,7 @@ import { bookedAgainst, type Cap, setTaskBudget, sharedCaps } from "./caps.ts";
 import { type Cost, keepMode } from "./cost.ts";
 import { nextMidnight } from "./days.ts";
 import { blockOn, endPause, holdOn, PROBE_PATIENCE_MS, requeuePaused, resumeWithinBudget } from "./holds.ts";
+import { outlookOf } from "./outlook.ts";
 import { pauseOn, standingPauses } from "./pauses.ts";
 import { choiceOf, routeOf } from "./payer.ts";
 import { report } from "./report.ts";
@@ -122,6 +123,7 @@ export function costSubject(cost: Cost): Reacting<"holds" | "blocks" | "launchin
         ]),
       ),
       budgets: sharedCaps(cost).map((cap) => standingOf(cost, cap)),
+      warnings: outlookOf(cost),
       pausedProviders: standingPauses(ledger)
         .filter(({ provider }) => Object.hasOwn(applied.providers, provider))
         // No call may ever go to that model again, to show that it works.

@@ -1,5 +1,6 @@
 import type { Subprocess } from "bun";
-import { ownEnv, SELF } from "../../ground/host/self.ts";
+import { keptProgram } from "../../ground/host/kept-program.ts";
+import { ownEnv } from "../../ground/host/self.ts";
 
 export type Worker = Subprocess<"pipe", "pipe", "pipe">;
 
@@ -7,7 +8,7 @@ export type Worker = Subprocess<"pipe", "pipe", "pipe">;
 export function startWorker(job: "index" | "graph", ...files: string[]): Worker {
   // A process that lowers its own priority leaves its collector's and compiler's threads where they were, on Linux.
   const lowered = job === "index" ? ["nice", "-n", "19"] : [];
-  return Bun.spawn([...lowered, SELF, "memory", "worker", job, ...files], {
+  return Bun.spawn([...lowered, keptProgram(), "memory", "worker", job, ...files], {
     env: ownEnv(),
     stdin: "pipe",
     stderr: "pipe",

@@ -46,6 +46,9 @@ export const costStatus = {
     }),
   ),
   budgets: z.array(BudgetStanding).describe("Every daily and monthly cap"),
+  warnings: z
+    .array(z.string())
+    .describe("What would stop the work ahead: a cap that is too low, a missing key, low disk"),
   pausedProviders: z.array(
     z.object({
       provider: z.string(),

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import type { Subprocess } from "bun";
 import type { ExternalServer } from "../../../ground/config/sections/external-mcp.ts";
 import { removeTree } from "../../../ground/host/files.ts";
+import { keptProgram } from "../../../ground/host/kept-program.ts";
 import { familyOf, signalAll } from "../../../ground/host/processes.ts";
-import { SELF } from "../../../ground/host/self.ts";
 import type { Ground } from "../../../ground/ledger/subject.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import { locateCommand } from "../../runner/harnesses/agent-command.ts";
@@ -56,7 +56,7 @@ export async function startConfined(
   };
   try {
     for (const path of Object.values(directories)) mkdirSync(path, { recursive: true });
-    const host = { ...directories, self: SELF };
+    const host = { ...directories, self: keptProgram() };
     const seen = sandbox.view(host);
     const note = (text: string): void => log.info(text, { server: name });
     if (server.allow_hosts.length > 0) egress = openEgress(server.allow_hosts, host, seen, note);

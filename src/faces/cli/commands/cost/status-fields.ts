@@ -23,5 +23,6 @@ export function costFields(status: Status): Field[] {
     ["Cost mode", status.costMode],
     ["Budget", status.budgets.map(budgetLine).join("\n")],
     ["Paused", status.pausedProviders.map(pauseLine).join("\n")],
+    ["Warning", status.warnings.map((text) => yellow(plain(text))).join("\n")],
   ];
 }

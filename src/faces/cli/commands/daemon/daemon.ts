@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { type Command, Option } from "commander";
 import { type Paths, resolvePaths } from "../../../../ground/config/paths.ts";
 import { systemClock } from "../../../../ground/host/clock.ts";
+import { keepProgram } from "../../../../ground/host/kept-program.ts";
 import { createLog, type Log } from "../../../../ground/host/log.ts";
 import { type RunningDaemon, startDaemon } from "../../../../processes/daemon/daemon.ts";
 import { examples } from "../../command.ts";
@@ -11,6 +12,7 @@ import { print } from "../../output.ts";
 
 /** Starts the daemon in this process, which then obeys the usual signals. */
 export async function becomeDaemon(paths: Paths, log: Log): Promise<RunningDaemon> {
+  keepProgram(paths.state);
   const running = await startDaemon(paths, log, systemClock, async (request) =>
     (await import("../../../web/routes.ts")).servePage(request),
   );

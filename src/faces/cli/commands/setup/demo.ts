@@ -2,16 +2,13 @@ import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
-import { dialSocket } from "../../../../ground/client/bun-socket.ts";
-import { Client } from "../../../../ground/client/client.ts";
-import { resolvePaths } from "../../../../ground/config/paths.ts";
-import { removeTree } from "../../../../ground/host/files.ts";
+import type { Client } from "../../../../ground/client/client.ts";
 import { git } from "../../../../ground/host/git.ts";
 import type { Plan, Task } from "../../../../ground/protocol/task.ts";
 import { examples } from "../../command.ts";
 import { EXIT } from "../../exit-codes.ts";
 import { bold, print, show, wantsJson } from "../../output.ts";
-import { launchDaemon } from "../daemon/start.ts";
+import { startScratchDaemon } from "../daemon/scratch.ts";
 import { taskTable } from "../tasks/render.ts";
 import { printTranscript } from "../tasks/transcript.ts";
 
@@ -80,20 +77,9 @@ export function demo(command: Command): void {
     .addHelpText("after", examples("demo", "demo --keep"))
     .action(async ({ keep }: { keep?: boolean }) => {
       const root = mkdtempSync(join(tmpdir(), "colibri-demo-"));
-      const [home, repo] = [join(root, "home"), join(root, "repo")];
-      mkdirSync(home);
-      writeFileSync(join(home, "config.toml"), CONFIG);
+      const repo = join(root, "repo");
       await makeRepo(repo);
-      process.env.COLIBRI_HOME = home;
-      const paths = resolvePaths(join(home, "colibri.sock"));
-      await launchDaemon(paths);
-      const client = await Client.open(dialSocket(paths.socket));
-      const cleanUp = async (): Promise<void> => {
-        await client.call("daemon.stop", { agents: true });
-        await client.closed;
-        removeTree(root);
-      };
-      process.once("SIGINT", () => void cleanUp().finally(() => process.exit(130)));
+      const { home, client, remove } = await startScratchDaemon(root, CONFIG);
       try {
         const tasks = await runTasks(client, repo, wantsJson(command));
         const audit = await client.call("audit.verify");
@@ -114,7 +100,7 @@ export function demo(command: Command): void {
           ].join("\n"),
         );
       } finally {
-        if (!keep) await cleanUp();
+        if (!keep) await remove();
       }
     });
 }

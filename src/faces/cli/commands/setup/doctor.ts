@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { resolvePaths } from "../../../../ground/config/paths.ts";
 import { hasCode } from "../../../../ground/protocol/errors.ts";
 import type { SystemCheck } from "../../../../ground/protocol/methods/system.ts";
 import { plainLines } from "../../../../ground/protocol/plain-text.ts";
 import { examples } from "../../command.ts";
-import { call, socketOption } from "../../connect.ts";
+import { call, connect, gatewayOption, socketOption } from "../../connect.ts";
 import { EXIT } from "../../exit-codes.ts";
 import { fields } from "../../layout.ts";
 import { green, red, show } from "../../output.ts";
@@ -29,13 +29,31 @@ async function checkForRepo(command: Command, repo: string): Promise<SystemCheck
   return [...trial, ...(await checkSystem(command)).filter(({ ok }) => !ok)];
 }
 
+/** Goes on to try the agents that nothing is known to be wrong with. */
+async function checkAll(command: Command, withCall: boolean | undefined): Promise<SystemCheck[]> {
+  const client = withCall && (await connect(command));
+  const checks = await checkSystem(command);
+  const isSound = !checks.some(({ name, ok }) => !ok && ["config", "sandbox"].includes(name));
+  const agents = checks.flatMap(({ name, ok }) => (ok && isSound && /^agent (.*)/s.exec(name)?.[1]) || []);
+  if (agents.length === 0) return checks;
+  const { callModels, startHarnesses } = await import("./doctor-agents.ts");
+  if (client) return [...checks, ...(await callModels(client, agents))];
+  // The harnesses of a daemon behind a gateway are on its machine.
+  return gatewayOption(command) ? checks : [...checks, ...(await startHarnesses(resolvePaths().config, agents))];
+}
+
 export function doctor(command: Command): void {
   command
     .option("--repo [path]", "run setup and verify on this repository's untouched base, with no model", repository)
-    .addHelpText("after", examples("doctor", "doctor --repo", "doctor --repo shop"))
-    .action(async ({ repo }: { repo?: string | true }) => {
+    .addOption(
+      new Option("--call", "have each agent ask its real model for one word, which costs a few cents").conflicts(
+        "repo",
+      ),
+    )
+    .addHelpText("after", examples("doctor", "doctor --call", "doctor --repo", "doctor --repo shop"))
+    .action(async ({ repo, call: withCall }: { repo?: string | true; call?: boolean }) => {
       const checks = await (repo === undefined
-        ? checkSystem(command)
+        ? checkAll(command, withCall)
         : checkForRepo(command, repo === true ? resolve(".") : repo));
       const ok = checks.every((check) => check.ok);
       if (!ok) process.exitCode = EXIT.failed;

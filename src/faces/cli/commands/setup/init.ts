@@ -9,7 +9,7 @@ import { ColibriError } from "../../../../ground/protocol/errors.ts";
 import { describeIssues } from "../../../../ground/protocol/issues.ts";
 import { plain, plainLines } from "../../../../ground/protocol/plain-text.ts";
 import { examples } from "../../command.ts";
-import { bold, dim, show } from "../../output.ts";
+import { bold, dim, show, warn } from "../../output.ts";
 import { proposeAgents } from "./proposals/agents.ts";
 import { proposeNetwork } from "./proposals/network.ts";
 import type { Proposal } from "./proposals/proposal.ts";
@@ -35,18 +35,26 @@ async function proposeCheckout({ repos }: Config): Promise<Proposal[]> {
 export function init(command: Command): void {
   command
     .option("--dry-run", "show what would be written")
+    .option("--subscription", "use a Claude or ChatGPT plan's token where one is exported, in place of an API key")
     .addHelpText(
       "after",
       `\nRun it again inside each repository to add a section for that one, or to add agents to a config that has none.\nIt never changes what is written.\n${examples("init", "init --dry-run")}`,
     )
-    .action(async ({ dryRun }: { dryRun?: boolean }) => {
+    .action(async ({ dryRun, subscription = false }: { dryRun?: boolean; subscription?: boolean }) => {
       const { config, configDirectory } = resolvePaths();
       const fresh = !existsSync(config);
       const current = loadConfig(config);
-      const lacking = Object.keys(current.agents).length === 0 ? [proposeAgents(fresh ? undefined : current)] : [];
+      const lacking = Object.keys(current.agents).length === 0 ? [proposeAgents(current, !fresh, subscription)] : [];
+      const terms = lacking.flatMap((proposal) => proposal.terms);
       const proposals = [...lacking, ...(fresh ? [await proposeNetwork()] : []), ...(await proposeCheckout(current))];
       const toml = [fresh ? OPENING : "", ...proposals.map((proposal) => proposal.toml)].filter(Boolean).join("\n");
       const notes = proposals.flatMap((proposal) => proposal.notes);
+      if (subscription && lacking.length === 0) {
+        notes.push(
+          "It has agents already, and those are not changed. To see a subscription's section, run this with COLIBRI_HOME set to an empty directory, and --dry-run.",
+        );
+      }
+      for (const text of terms) await warn(text);
       const written = !dryRun && toml !== "";
       if (written && fresh) {
         mkdirSync(configDirectory, { recursive: true, mode: 0o700 });
@@ -63,12 +71,12 @@ export function init(command: Command): void {
         }
         appendFileSync(config, `\n${toml}`);
       }
-      show(command, { path: config, written, toml, notes }, () => {
+      show(command, { path: config, written, toml, notes, terms }, () => {
         if (toml === "") {
           const again = "Run this inside a repository that it lacks to add a section for that one.";
           return [
             `There is nothing to add to ${plain(config)}.`,
-            ...(notes.length > 0 ? notes.map(plain) : [again]),
+            ...(notes.length > 0 ? notes.map(plainLines) : [again]),
           ].join("\n");
         }
         const heading = `${dryRun ? "Would write" : fresh ? "Wrote" : "Added to"} ${plain(config)}`;
@@ -76,7 +84,7 @@ export function init(command: Command): void {
           /^\[agents\./m.test(toml) || lacking.length === 0
             ? `Next: colibri start && colibri doctor${toml.includes("[repos.") ? " --repo" : ""}`
             : "No agent can run yet. Once a harness is installed and its key exported, run this again.";
-        return [bold(heading), dim(plainLines(toml)), ...notes.map(plain), next].join("\n");
+        return [bold(heading), dim(plainLines(toml)), ...notes.map(plainLines), next].join("\n");
       });
     });
 }
