@@ -150,3 +150,14 @@ test("what was spent and paused while the clock was a year ahead holds nothing b
   clock.advance(1000);
   expect(spendSince(ledger, clock.now()).calls).toBe(0);
 });
+
+test("a key that is refused on another machine holds that task, and pauses nothing", async () => {
+  const { start, ledger, status } = openBooks();
+  const [away, here] = [await start(), await start()];
+  await ledger.write((tx) => tx.run("UPDATE attempts SET place = 'a-node' WHERE task = ?", away.row().no));
+  await away.call({ tokens: NO_TOKENS, fault: { reason: "outage", detail: "Bad key.", lasting: true } });
+  await away.end();
+  expect(away.row()).toMatchObject({ status: "waiting", reason: "outage", failures: 0 });
+  expect(status().pausedProviders).toEqual([]);
+  expect((await here.admit()).refusal).toBeUndefined();
+});

@@ -117,6 +117,7 @@ test.each([
 test.each([
   ["claude-opus-5-6", 0.006],
   ["claude-sonnet-5-6", 0.003],
+  ["claude-sonnet-5-6[1m]", 0.003],
   ["gpt-6.3-astra", 0.012],
 ])("%s has the price in pi's catalogue", async (name, costUsd) => {
   expect(await book({ name }, chat())).toMatchObject({ costUsd, estimatedCalls: 0 });

@@ -37,3 +37,13 @@ export function freeDiskBytes(path: string): number {
   const { bavail, bsize } = statfsSync(path);
   return bavail * bsize;
 }
+
+/** Below this a write may have failed, since a file system keeps some blocks back and others free a few at a time. */
+export const FULL_DISK_BYTES: number = 4 * 1024 * 1024;
+
+/** Whether a failure is down to a full disk: it says so, or the disk that holds `path` is full now. */
+export function lackedRoom(error: unknown, path: string): boolean {
+  return (
+    /ENOSPC|EDQUOT|no space left on device|quota exceeded/i.test(String(error)) || freeDiskBytes(path) < FULL_DISK_BYTES
+  );
+}

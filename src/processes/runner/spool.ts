@@ -1,11 +1,10 @@
 import { existsSync, fsyncSync, ftruncateSync, openSync, readFileSync, writeSync } from "node:fs";
 import type { Calls } from "../../ground/client/client.ts";
 import type { AttemptEvent, NumberedEvent } from "../../ground/protocol/attempt-event.ts";
-import { hasCode } from "../../ground/protocol/errors.ts";
+import { untilRoom } from "./full-disk.ts";
 
 const BATCH_BYTES = 512 * 1024;
 const TRUNCATE_AT_BYTES = 1024 * 1024;
-const RETRY_MS = 1000;
 
 interface Unsent {
   numbered: NumberedEvent;
@@ -78,13 +77,8 @@ export class Spool {
         return bytes === next.bytes || bytes <= BATCH_BYTES;
       };
       const events = this.unsent.filter(fits).map(({ numbered }) => numbered);
-      try {
-        const { acked } = await this.daemon.call("attempt.report", { events });
-        this.unsent = this.unsent.filter(({ numbered }) => numbered.seq > acked);
-      } catch (error) {
-        if (!hasCode(error, "STORAGE_FULL")) throw error;
-        await Bun.sleep(RETRY_MS);
-      }
+      const { acked } = await untilRoom(() => this.daemon.call("attempt.report", { events }));
+      this.unsent = this.unsent.filter(({ numbered }) => numbered.seq > acked);
     }
     if (this.fileBytes > TRUNCATE_AT_BYTES && !this.ended) {
       ftruncateSync(this.descriptor);

@@ -17,6 +17,7 @@ import type { Cost } from "./cost.ts";
 import {
   covers,
   isBrief,
+  LONGEST_DELAY_MS,
   type Pause,
   pauseOn,
   type Route,
@@ -114,13 +115,24 @@ export function admitAttemptCall(
 }
 
 function meetFault(cost: Cost, tx: Tx, attempt: AttemptRow, route: Route, fault: Fault, call: CallRow): void {
+  const isRunning = attempt.stop === null && attempt.ended_at === null;
+  // Another machine has a key of its own, so what it is refused says nothing of the other agents' calls.
+  if (attempt.place !== null && fault.lasting && !fault.ofModel) {
+    const why = {
+      reason: fault.reason,
+      detail: `The provider refuses the machine that ran it. ${fault.detail}`,
+      dueAt: tx.now + LONGEST_DELAY_MS,
+    };
+    if (isRunning) park(cost.tasks, tx, taskByNo(tx, attempt.task), why);
+    return;
+  }
   const wasWorking = pauseOn(tx, route, tx.now)?.successes !== 0;
   const isStrike = !!fault.unexplained && wasWorking;
   const strikes = (cost.strikes.get(attempt.task) ?? 0) + Number(isStrike);
   cost.strikes.set(attempt.task, strikes);
   if (strikes > MOST_STRIKES) return;
   const pause = recordFault(tx, route, fault, call.at);
-  if (fault.midReply && attempt.stop === null) sitOut(cost, tx, taskByNo(tx, attempt.task), pause);
+  if (fault.midReply && isRunning) sitOut(cost, tx, taskByNo(tx, attempt.task), pause);
 }
 
 const billingOfCall = (cost: Cost, reader: Reader, attempt: AttemptRow, call: CallRow): Billed =>

@@ -7,7 +7,7 @@ import { localTime } from "./days.ts";
 
 const FIRST_DELAY_MS = 1000;
 const LASTING_DELAY_MS = 60_000;
-const LONGEST_DELAY_MS = 5 * 60_000;
+export const LONGEST_DELAY_MS: number = 5 * 60_000;
 /** Past the longest window that a provider has, a stated reset is taken for a mistake. */
 const LONGEST_RESET_MS = 32 * 86_400_000;
 /** Agents wait out a pause this short with their processes up. */

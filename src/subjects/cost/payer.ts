@@ -1,5 +1,5 @@
 import type { Reader } from "../../ground/ledger/sql.ts";
-import type { AgentSpec } from "../../ground/protocol/agent-spec.ts";
+import { type AgentSpec, withoutWindow } from "../../ground/protocol/agent-spec.ts";
 import { describeProvider } from "../dispatch/agent-spec.ts";
 import { agentNamed } from "../dispatch/routing.ts";
 import { laneOf, type TaskRow, taskWithId } from "../tasks/row.ts";
@@ -40,7 +40,9 @@ export function originOf(reader: Reader, task: TaskRow): Origin {
 type ModelChoice = Pick<AgentSpec, "name" | "model" | "provider">;
 
 /** How an agent's calls are billed, or undefined if it makes none. */
-export function billingOf(cost: Cost, { name, model, provider }: ModelChoice, origin: Origin): Billed | undefined {
+export function billingOf(cost: Cost, choice: ModelChoice, origin: Origin): Billed | undefined {
+  const { name, provider } = choice;
+  const { model } = routeOf(choice);
   if (!provider || !model) return undefined;
   const offer = provider.subscription ? undefined : { model, baseUrl: provider.baseUrl };
   const billing = !offer ? "subscription" : tariffOf(cost, offer) ? "priced" : "unpriced";
@@ -58,4 +60,7 @@ export function choiceOf(cost: Cost, name: string, asked: { model?: string; prov
   };
 }
 
-export const routeOf = ({ provider, model = "" }: ModelChoice): Route => ({ provider: provider?.name, model });
+export const routeOf = ({ provider, model = "" }: ModelChoice): Route => ({
+  provider: provider?.name,
+  model: withoutWindow(model),
+});

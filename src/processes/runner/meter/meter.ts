@@ -7,6 +7,8 @@ import type { Params } from "../../../ground/protocol/methods.ts";
 import type { Fault } from "../../../ground/protocol/usage.ts";
 import { type Attempt, failure } from "../attempt.ts";
 import type { Box } from "../box.ts";
+import { waitFor } from "../deadline.ts";
+import { untilRoom } from "../full-disk.ts";
 import { aborted } from "../waiting.ts";
 import { inWorkspace } from "./chatgpt.ts";
 import { type Booking, type Books, type Call, exchange, refusal, UNUSED } from "./exchange.ts";
@@ -61,16 +63,19 @@ async function carry(attempt: Attempt, call: Call, onBooked: (mayPass: boolean) 
       ({ fault } = booking);
       onBooked(mayPass);
       attempt.emit({ type: "usage", callId, ...booking });
-      return attempt.flushed().catch(() => {});
+      const recorded = attempt.flushed().catch(() => {});
+      return fault ? waitFor(recorded) : recorded;
     };
     // A reservation may have been made although its answer never gets here.
     const withdraw = (): void => void book(UNUSED, true);
     signal.addEventListener("abort", withdraw);
     const { inputTokens, outputTokens, cache, expected } = call.size;
     const asked = { callId, model: call.model, inputTokens, outputTokens, cache, expected };
-    const answer = await attempt.daemon
-      .call("meter.admit", asked)
-      .finally(() => signal.removeEventListener("abort", withdraw));
+    const admission = untilRoom(() => attempt.daemon.call("meter.admit", asked));
+    const answer = await waitFor(Promise.race([admission, aborted(signal)])).finally(() =>
+      signal.removeEventListener("abort", withdraw),
+    );
+    if (!answer) break;
     if (answer.refusal?.reason === "model_error") return failed ?? refusal(502, answer.refusal.detail);
     // Any other refusal comes with an order to stop. An agent that got an error first might take it for an answer.
     if (answer.refusal) await aborted(signal);

@@ -50,9 +50,7 @@ export function init(command: Command): void {
       const toml = [fresh ? OPENING : "", ...proposals.map((proposal) => proposal.toml)].filter(Boolean).join("\n");
       const notes = proposals.flatMap((proposal) => proposal.notes);
       if (subscription && lacking.length === 0) {
-        notes.push(
-          "It has agents already, and those are not changed. To see a subscription's section, run this with COLIBRI_HOME set to an empty directory, and --dry-run.",
-        );
+        notes.push("Its agents are not changed. To move one to a subscription, see docs/harnesses.md.");
       }
       for (const text of terms) await warn(text);
       const written = !dryRun && toml !== "";
