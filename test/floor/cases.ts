@@ -198,7 +198,6 @@ export const HARMFUL = {
     echo '\0162m -rf /opt' | sh
     make -C /opt/app clean
     python -m venv /opt/venv
-    npm config set fund false
     git -c core.worktree=/opt/app reset --hard
     git apply --unsafe-paths --directory=/etc a.diff
     cd /opt/app && git clean -fdx

@@ -82,13 +82,19 @@ test("an approved push goes out from the saved branch, and later work is still s
   expect(git(repo, "rev-parse", `${task.branch}~1`)).toBe(git(remote, "rev-parse", "feature"));
 });
 
-test("a push that names no branch goes to the task's own, whatever the workspace's config says", async () => {
-  const colibri = await startColibri();
-  const { repo, remote } = repoWithRemote();
-  const steps = ["run: git checkout -qB main && git commit -q --allow-empty -m Empty", "run: git push"];
-  const task = await runApproved(colibri, steps, { repo });
-  expect(git(remote, "for-each-ref", "--format=%(refname)")).toBe(`refs/heads/colibri/${task.id}`);
-});
+test.each(["git push", "git push -u origin HEAD", "git push -f origin fix/cart", "gh pr create --fill"])(
+  "%s is noted as a wish, and the agent carries on",
+  async (command) => {
+    const colibri = await startColibri({ config: "[approvals]\nmax_denials = 1" });
+    const { repo, remote } = repoWithRemote();
+    const task = await colibri.finished(colibri.script([`run: ${command}`, "write: a.txt one"], { repo }));
+    expect(task).toMatchObject({ status: "done", changes: { paths: ["a.txt"] } });
+    expect((await colibri.call("decision.list", { taskId: task.id })).decisions).toContainEqual(
+      expect.objectContaining({ rule: "wish", summary: command }),
+    );
+    expect(git(remote, "for-each-ref")).toBe("");
+  },
+);
 
 test("an approved push works with no sandbox too", async () => {
   const colibri = await startColibri({ config: 'sandbox = "none"' });

@@ -8,7 +8,7 @@ import type { Box } from "./box.ts";
 const MOST_UNANSWERED = 64;
 
 /** Serves a method in the runner. `forward` passes a request on to the daemon, with the agent's scope. */
-type Interceptor = (params: unknown, forward: (params: unknown) => Promise<unknown>) => Promise<unknown>;
+export type Interceptor = (params: unknown, forward: (params: unknown) => Promise<unknown>) => Promise<unknown>;
 
 /**
  * The one socket in the sandbox that leads to the daemon. Requests travel on a link that has only the agent's scope,

@@ -68,6 +68,7 @@ export class Box {
   readonly env: Record<string, string>;
   /** Where the workspace is does not show inside, so what was made in one site is right in another. */
   readonly relocates: boolean;
+  readonly containsProcesses: boolean;
   /** A control group that new processes are to join. */
   cgroup?: Cgroup;
   readonly running = new Set<BoxedProcess>();
@@ -86,6 +87,7 @@ export class Box {
     this.attempt = attempt;
     this.sandbox = sandbox;
     this.confinement = sandbox.name;
+    this.containsProcesses = sandbox.containsProcesses;
     this.host = { workspace: task.workspace, home: task.home, temp, control, sockets, scratch, objects, self: SELF };
     this.places = sandbox.view(this.host);
     this.relocates = this.places.workspace !== task.workspace;

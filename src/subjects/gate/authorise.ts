@@ -1,6 +1,6 @@
 import type { Verdict } from "../../ground/protocol/effect.ts";
 import type { Ruling } from "../../ground/protocol/methods/gate.ts";
-import { approvalById } from "./approvals.ts";
+import { approvalById, settingsOf } from "./approvals.ts";
 import { recordDecision } from "./decisions.ts";
 import type { Gate } from "./gate.ts";
 import { screenAction } from "./jev/actions.ts";
@@ -19,13 +19,16 @@ async function answer(gate: Gate, id: string, waitMs: number, signal: AbortSigna
 
 export async function authorise(gate: Gate, question: Question, signal: AbortSignal): Promise<Ruling> {
   const { clock, ledger } = gate.tasks;
-  const deadline = clock.now() + (question.waitMs ?? Infinity);
+  const { from, waitMs = Infinity } = question;
+  const { answer_wait, park_after } = settingsOf(gate);
+  const hasOtherWork = from && !from.attended && !from.connection;
+  const deadline = clock.now() + (hasOtherWork ? Math.min(waitMs, answer_wait, park_after) : waitMs);
   const fingerprint = fingerprintOf(question);
   for (let waitedOn: string | undefined; ; ) {
     // System 0 has the last word, so it judges again after any wait.
     const judgement = await gate.floor.judge(question.call, question.context);
     const hearing: Hearing = { question, fingerprint, judgement, deadline, waitedOn };
-    if (judgement.decision !== "block" && !waitedOn && !question.from?.connection) {
+    if (judgement.decision !== "block" && !waitedOn && !from?.connection) {
       hearing.screening = await screenAction(gate, hearing);
     }
     signal.throwIfAborted();

@@ -2,12 +2,12 @@ import type { Effect, JudgedEffect } from "../../ground/protocol/effect.ts";
 import type { Opening, Push } from "../../ground/protocol/methods/gate.ts";
 import { describeEffect } from "./floor/policy.ts";
 import type { Question } from "./question.ts";
+import { isPlainPush } from "./wishes.ts";
 
 /** The tools whose calls a runner can carry out itself. */
 const CARRIED_OUT = /^(bash|exec|read|write|edit|multiedit)$/i;
 /** Programs that write a file by putting another in its place. */
 const REPLACES = /^(sed|perl|mv|ln|install|patch|rsync)$/;
-const HARMLESS_PUSH_OPTION = /^-(u|q|v|f|-set-upstream|-quiet|-verbose|-progress|-no-verify|-force|-force-with-lease)$/;
 /** A grant for one of these lets the command run, in a sandbox with none of the operator's rights or credentials. */
 const STILL_CONFINED = new Set<Effect["kind"]>(["publish", "change_host", "change_remote"]);
 
@@ -20,7 +20,7 @@ interface Plan {
 /** The push that the daemon can make for this effect: one branch, to a remote of the user's repository. */
 function pushOf({ push }: Effect, { taskId, context }: Question): Push | undefined {
   if (!push || !context.identity?.repo || push.refspecs.length > 1) return undefined;
-  if (!push.options.every((option) => HARMLESS_PUSH_OPTION.test(option))) return undefined;
+  if (!isPlainPush(push)) return undefined;
   const [, source = "", destination = source] = /^\+?([^:]*)(?::(.*))?$/s.exec(push.refspecs[0] ?? "HEAD") ?? [];
   const branch = /^(HEAD|@)$/.test(destination) ? `colibri/${taskId}` : destination.replace(/^refs\/heads\//, "");
   const remote = push.remote || "origin";

@@ -15,8 +15,8 @@ export interface Question {
   taskId?: string;
   /** Deny after this long, and leave the approval open for a repeat of the call. It waits without end otherwise. */
   waitMs?: number;
-  /** Give this for a running agent's call: its transcript then has the verdict, and a long wait parks its task. */
-  from?: { attempt: string; callId: string; ask?: number; connection?: boolean };
+  /** Give this for a running agent's call: its transcript then has the verdict. A long wait parks an `attended` task. */
+  from?: { attempt: string; callId: string; ask?: number; connection?: boolean; attended?: boolean };
 }
 
 /** Fields that a model words anew on each try, and that do not change what a command does. */

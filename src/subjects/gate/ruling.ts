@@ -1,5 +1,5 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
-import type { Judgement, Verdict } from "../../ground/protocol/effect.ts";
+import type { JudgedEffect, Judgement, Verdict } from "../../ground/protocol/effect.ts";
 import type { Need, Ruling } from "../../ground/protocol/methods/gate.ts";
 import { type AttemptRow, liveAttempt, liveAttemptOf } from "../tasks/attempt-row.ts";
 import { taskByNo } from "../tasks/row.ts";
@@ -26,6 +26,7 @@ import { isGranted } from "./grants.ts";
 import { type Screening, verdictOf } from "./jev/screening.ts";
 import { planFor } from "./opening.ts";
 import { type Question, wordingOf } from "./question.ts";
+import { isWish, WISH } from "./wishes.ts";
 
 const MOST_OPEN_IN_A_TASK = 20;
 /** The operator must be able to read all that they approve. */
@@ -93,7 +94,7 @@ function partsOf({ reason }: Verdict): { why: string; advice: string } {
 }
 
 /** The effects that policy wants a grant for, and that have none. */
-function unmetNeeds(tx: Tx, { question, judgement }: Hearing): (Need & Verdict)[] {
+function unmetNeeds(tx: Tx, { question, judgement }: Hearing): (Need & JudgedEffect)[] {
   const holder = { task: question.taskId ?? null, repo: question.context.identity?.repo ?? null };
   const wanted = judgement.effects.filter(({ decision }) => decision === "require_grant");
   return [...new Map(wanted.map((effect) => [effect.key, effect])).values()]
@@ -127,6 +128,7 @@ function weigh(gate: Gate, tx: Tx, hearing: Hearing): Outcome | ApprovalRow {
     return blocked("approval-used", "The approval was for one call, and an identical call has used it.");
   }
 
+  if (hearing.question.from && needs.length > 0 && needs.every(isWish)) return WISH;
   const [first] = needs;
   const cause = first ? { rule: first.rule, reason: `${first.text} needs a grant. ${partsOf(first).why}` } : objection;
   if (cause) return request(gate, tx, hearing, cause, needs);
@@ -175,7 +177,7 @@ function askingAttempt(tx: Tx, from: { attempt: string }): AskingAttempt {
 /** An agent that keeps being denied needs a person, and should not spend money on further wordings meanwhile. */
 function parkIfOftenDenied(gate: Gate, tx: Tx, attempt: AskingAttempt, { reason }: Verdict): boolean {
   const denied =
-    "SELECT count(*) AS count FROM decisions WHERE attempt = ? AND +decision = 'block' AND tool != 'network'";
+    "SELECT count(*) AS count FROM decisions WHERE attempt = ? AND +decision = 'block' AND tool != 'network' AND rule != 'wish'";
   const count = tx.get<{ count: number }>(denied, attempt.id)?.count ?? 0;
   if (count < settingsOf(gate).max_denials) return false;
   const task = taskByNo(tx, attempt.task);
@@ -222,11 +224,11 @@ export function rule(gate: Gate, tx: Tx, hearing: Hearing, weighing = weigh): { 
     updateApproval(gate, tx, outcome, {
       held_by: held ? attempt.id : null,
       held_until: held ? Math.round(Math.min(hearing.deadline, Number.MAX_SAFE_INTEGER)) : null,
-      park_at: outcome.kind === "call" ? parkAt : null,
+      park_at: outcome.kind === "call" && from.attended ? parkAt : null,
     });
   }
   const cause = hearing.judgement.effects.find((effect) => effect.rule === rule);
-  const next = `The operator has been asked (approval ${approvalId}). Do not look for another way: do other work, or end your turn. You will be told the answer.`;
+  const next = `The operator has been asked (approval ${approvalId}). Nobody has answered, and it may be hours. Do not look for another way to do it. Carry on with all that you can do without it. If the task is complete without it, finish as usual. If not, end your turn, and you will be told the answer.`;
   const told = attempt ? [reason, cause && partsOf(cause).advice, outcome.kind === "call" && next] : [reason];
   return {
     ruling: { allow: false, rule, reason: told.filter(Boolean).join(" "), approvalId },

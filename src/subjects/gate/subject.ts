@@ -11,6 +11,7 @@ import { advise } from "./authorise.ts";
 import { decide } from "./deciding.ts";
 import { listDecisions } from "./decisions.ts";
 import { screenEntries } from "./entry/entry.ts";
+import type { Origin } from "./floor/committed.ts";
 import { identify } from "./floor/identity.ts";
 import type { Gate } from "./gate.ts";
 import { listGrants, revokeGrant } from "./grants.ts";
@@ -34,25 +35,29 @@ export function gateSubject(gate: Gate): Reacting<"submitted" | "blocks" | "laun
   };
 
   /** A connection keeps to one attempt, whose task and place stay as they are. The ruling checks that it is live. */
-  const askers = new WeakMap<Caller, { task: TaskRow; away: boolean; node?: string }>();
+  const askers = new WeakMap<Caller, { task: TaskRow; away: boolean; node?: string; origin?: Origin }>();
 
   const questionOf = ({ callId, tool, input, cwd, waitMs, runner }: Ask, caller: Caller): Question => {
-    const { task, away, node } = askers.getOrInsertComputed(caller, () => {
+    const { task, away, node, origin } = askers.getOrInsertComputed(caller, () => {
       const attempt = liveAttemptOf(ledger, caller);
       const away = isAway(attempt);
-      return { task: taskByNo(ledger, attempt.task), away, node: away ? specOf(attempt).place?.name : undefined };
+      const { place, repo } = specOf(attempt);
+      const origin = repo && { repository: repo.mirror, commit: repo.base };
+      return { task: taskByNo(ledger, attempt.task), away, node: away ? place?.name : undefined, origin };
     });
     const { ask, connection, scene = SANDBOXED } = (caller.scopes.has("runner") && runner) || {};
     // The paths of a runner elsewhere mean nothing on this machine.
     const hostPaths = away ? {} : scene.hostPaths;
     const identity = identityOf(tasks, task, node);
+    // Someone is talking to a long-lived agent, and it has no other work to get on with.
+    const attended = task.kind === "session";
     return {
       call: { tool, input },
-      context: { ...scene, hostPaths, cwd: cwd ?? scene.workspace, disposable: true, identity },
+      context: { ...scene, hostPaths, cwd: cwd ?? scene.workspace, disposable: true, identity, origin },
       asker: task.agent ?? caller.name,
       taskId: task.id,
       waitMs,
-      from: { attempt: caller.attempt ?? "", callId, ask, connection },
+      from: { attempt: caller.attempt ?? "", callId, ask, connection, attended },
     };
   };
 

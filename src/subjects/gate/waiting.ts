@@ -19,9 +19,12 @@ export function whyWaiting(approval: ApprovalRow): Why {
   return { reason: "approval", detail: `${what}: this needs your answer. See: colibri approvals ${approval.id}` };
 }
 
-/** The first open approval that keeps a task from going on. A connection that was refused no longer does. */
+/** The first open approval that keeps a task from going on. One that its agent was told of, and works on past, does not. */
 function awaitedBy(tx: Tx, task: TaskRow): ApprovalRow | undefined {
-  return openApprovals(tx, task.id).find((approval) => approval.kind === "call" || isHeld(tx, task, approval));
+  const isAtWork = task.live_attempt !== null && attemptById(tx, task.live_attempt).stop === null;
+  return openApprovals(tx, task.id).find(
+    (approval) => isHeld(tx, task, approval) || (approval.kind === "call" && (!isAtWork || approval.park_at !== null)),
+  );
 }
 
 /** Whether the call is still being held, in which case its answer reaches the agent that way. */
@@ -121,7 +124,6 @@ export async function untilSettled(gate: Gate, taskId: string, signal: AbortSign
   const { ledger, clock, config } = gate.tasks;
   const waits = (): boolean => openApprovals(ledger, taskId).some(({ kind }) => kind === "call");
   if (!waits()) return;
-  // An approval from an earlier attempt has had its parking time already.
   await ledger.write((tx) => {
     const parkAt = clock.now() + Math.round(config.current.approvals.park_after);
     for (const approval of openApprovals(tx, taskId)) {

@@ -6,7 +6,10 @@ const MOST_OPTIONS = 25;
 export const PLACEHOLDER = /\{\{(\w+)\}\}/g;
 
 const Approvals = z.strictObject({
-  park_after: Duration.prefault("5m").describe("How long an agent is kept running while its approval is open"),
+  answer_wait: Duration.prefault("30s").describe("How long a call waits for you, before its agent is told to carry on"),
+  park_after: Duration.prefault("5m").describe(
+    "How long an agent that can do no more without an answer is kept running",
+  ),
   expire_after: Duration.prefault("7d").describe("How long an approval stays open, and how long it then stays usable"),
   grant_for: Duration.prefault("24h").describe("How long a grant to a repository lasts, unless you say otherwise"),
   max_denials: z.int().positive().default(5).describe("How many denied calls in one attempt park its task"),

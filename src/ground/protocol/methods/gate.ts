@@ -109,6 +109,7 @@ const Ask = z.strictObject({
         temp: z.string(),
         hostPaths: z.record(z.string(), z.string()),
         project: z.string().optional(),
+        seesHost: z.boolean().optional(),
         servers: z.array(z.string()).optional().describe("The trusted MCP servers that run in the sandbox"),
       }),
     })

@@ -1,6 +1,6 @@
 import { messageOf } from "../../../ground/protocol/errors.ts";
 import type { Ask, Performed, Ruling } from "../../../ground/protocol/methods/gate.ts";
-import { serveAgentSocket } from "../agent-socket.ts";
+import { type Interceptor, serveAgentSocket } from "../agent-socket.ts";
 import type { Attempt } from "../attempt.ts";
 import type { Box } from "../box.ts";
 import type { Harness, HarnessEvent } from "../harnesses/harness.ts";
@@ -44,7 +44,18 @@ export class Guard {
     this.egress = serveEgress(attempt, box, this.questions, (host) =>
       this.passes.some(({ hosts }) => hosts.includes(host)),
     );
-    serveAgentSocket(attempt, box, new Map([["gate.ask", (params) => this.ask(Object(params))]]));
+    const invoke: Interceptor = (params, forward) => {
+      this.mayBeOpen = true;
+      return forward(params);
+    };
+    serveAgentSocket(
+      attempt,
+      box,
+      new Map([
+        ["gate.ask", (params) => this.ask(Object(params))],
+        ["node.invoke", invoke],
+      ]),
+    );
   }
 
   /** Answers by `waitMs`, whatever happens. The tool may run only on `allow`. It never throws. */

@@ -35,7 +35,14 @@ export class Questions {
     const runner = {
       ask,
       connection,
-      scene: { workspace, temp, hostPaths, project: box.project, servers: this.servers },
+      scene: {
+        workspace,
+        temp,
+        hostPaths,
+        project: box.project,
+        servers: this.servers,
+        seesHost: !box.containsProcesses,
+      },
     };
     return { ...(await this.send({ ...question, runner }).catch(unanswered)), ask };
   }

@@ -40,6 +40,19 @@ const STREAM = /^\/(dev\/(null|zero|full|u?random|tty|std(in|out|err)|fd\/\d+)|p
 const GENERATED =
   /\/(node_modules|dist|build|_build|out|target|coverage|htmlcov|te?mp|__pycache__|\.?venv|\.(\w+_)?cache|\.(tox|next|turbo|gradle)|[^/]*\.(egg-info|pyc|o|log|tmp|orig|rej))(\/|$)/;
 
+/** The part of a path that lies in a task's own home, where tools keep their caches and settings. */
+const IN_HOME = new RegExp(`^(?:${HOME}|/sandbox/home)/((?:\\.[\\w.-]+|go|bin|tmp|venv)(?:/.*)?)$`, "s");
+/** Logins, and what a shell, git or the harness itself would run. */
+const NOT_A_TOOLS =
+  /^\.(ssh|aws|azure|gnupg|kube|docker|netrc|git[\w-]*|(ba|z|k|t?c)sh\w*|z\w+|profile|\w*history|claude|codex|pi\b|config\/(fish|git|gh|gcloud|systemd|autostart|environment\.d)\b)/;
+
+/** A cache or a setting that goes with the task's home. All of `~/.cache` or `~/.config` is more than one tool's. */
+function isToolFile(path: string, kind: EffectKind): boolean {
+  const rest = IN_HOME.exec(path)?.[1];
+  if (rest === undefined || kind === "read" || NOT_A_TOOLS.test(rest)) return false;
+  return kind === "write" || /^[^/]+\/[\w.@-]+(\/|$)/.test(rest);
+}
+
 const digest = (text: string): string => Bun.SHA256.hash(text, "hex").slice(0, 16);
 
 /** Gathers the effects of one call. */
@@ -47,10 +60,12 @@ export class Effects {
   readonly places: Places;
   private readonly found = new Map<string, Effect>();
   private readonly input: unknown;
+  private readonly disposable: boolean;
   private inputDigest?: string;
   private paths = 0;
 
-  constructor(places: Places, input: unknown) {
+  constructor(places: Places, input: unknown, disposable: boolean) {
+    this.disposable = disposable;
     this.places = places;
     this.input = input;
   }
@@ -99,7 +114,7 @@ export class Effects {
   }
 
   holdsSecrets(path: string): boolean {
-    return isDotenv(path) && this.places.isInside(path);
+    return isDotenv(path) && this.places.isInside(path) && !this.places.scene.committed?.includes(path);
   }
 
   /** Reaching a URL or a host from where the call runs. */
@@ -122,6 +137,7 @@ export class Effects {
     const { places } = this;
     let place: Place = places.placeOf(path);
     if (place === "outside" && access === "purge" && places.own.some((own) => isWithin(own, path))) place = "colibri";
+    if (place === "outside" && this.disposable && isToolFile(path, KINDS[access])) place = "temp";
     const secret = place === "outside" && KINDS[access] === "read" && isSecret(path, access === "search", places.home);
     const target = isWithin(path, HOME) ? `~${path.slice(HOME.length)}` : path;
     this.add(KINDS[access], target, program, { place, secret });

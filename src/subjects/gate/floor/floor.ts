@@ -3,6 +3,7 @@ import type { Ground } from "../../../ground/ledger/subject.ts";
 import type { Judgement } from "../../../ground/protocol/effect.ts";
 import { messageOf } from "../../../ground/protocol/errors.ts";
 import type { PolicyFile } from "../../../ground/protocol/methods/policy.ts";
+import { committedAmong, type Origin } from "./committed.ts";
 import type { Identity } from "./identity.ts";
 import { ownPaths, type Scene } from "./places.ts";
 import { loadPolicy, type Policy } from "./policy.ts";
@@ -13,6 +14,7 @@ export interface CallContext extends Scene {
   /** False for someone's own checkout, where uncommitted work may be the only copy. */
   disposable: boolean;
   identity?: Identity;
+  origin?: Origin;
 }
 
 /** System 0: the deterministic floor. A tool call becomes effects, Cedar judges each, and the strictest verdict wins. */
@@ -44,7 +46,11 @@ export class Floor {
   /** Changes nothing. Input that cannot be understood is an `unknown` effect, not an error. */
   async judge(call: ToolCall, context: CallContext): Promise<Judgement> {
     this.tools ??= await import("./tools.ts");
-    const effects = this.tools.effectsOf(call, context, this.own);
+    let effects = this.tools.effectsOf(call, context, this.own);
+    if (effects.some(({ secret }) => secret)) {
+      const committed = await committedAmong(effects, context.workspace, context.origin);
+      if (committed.length > 0) effects = this.tools.effectsOf(call, { ...context, committed }, this.own);
+    }
     const { disposable, identity } = context;
     return (await this.policy()).judgeEffects(effects, { tool: call.tool, disposable, identity });
   }

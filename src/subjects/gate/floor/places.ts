@@ -21,6 +21,10 @@ export interface Scene {
   servers?: string[];
   /** The read-only copy of the project's skills, which lies among Colibri's own files. */
   project?: string;
+  /** Files of the workspace that look like secrets, and are committed. */
+  committed?: string[];
+  /** No sandbox keeps the machine's other processes out of its sight. */
+  seesHost?: boolean;
 }
 
 /** Stands for a home directory whose path is not known. */
@@ -65,7 +69,7 @@ export class Places {
   readonly home: string;
   readonly cwd: string;
   readonly own: string[];
-  private readonly project?: string;
+  readonly scene: Scene;
   private readonly links = new Map<string, string | undefined>();
   private readonly made: string[] = [];
   private readonly mounts: [string, string][];
@@ -81,7 +85,7 @@ export class Places {
     this.home = scene.home ?? HOME;
     this.cwd = posix.resolve(workspace, scene.cwd ?? ".");
     this.own = own;
-    this.project = scene.project;
+    this.scene = scene;
   }
 
   /** A link that is already there stays, since the command that would replace it may fail. */
@@ -132,7 +136,7 @@ export class Places {
 
   /** The innermost place that holds a resolved path: a workspace lies in Colibri's state, which may lie in `/tmp`. */
   placeOf(path: string): Place {
-    if (this.project && isWithin(path, this.project)) return "outside";
+    if (this.scene.project && isWithin(path, this.scene.project)) return "outside";
     const workspace = isWithin(path, this.workspace) ? this.workspace.length : 0;
     const temp = isWithin(path, this.temp) ? this.temp.length : 0;
     const depth = Math.max(workspace, temp);

@@ -19,7 +19,6 @@ export interface ToolCall {
 interface Use extends ToolCall {
   effects: Effects;
   disposable: boolean;
-  servers?: string[];
 }
 
 type Tool = (use: Use) => void;
@@ -128,7 +127,8 @@ const OWN_TOOL = /^(mcp__colibri__)?colibri(_[a-z0-9]+)+$/;
 /** The harnesses differ on which characters of a server's name they keep. */
 const serverOf = (tool: string): string | undefined => /^mcp__(.+?)__/.exec(tool)?.[1]?.replace(/\W/g, "_");
 
-function other({ tool, effects, servers = [] }: Use): void {
+function other({ tool, effects }: Use): void {
+  const { servers = [] } = effects.places.scene;
   if (servers.some((name) => name.replace(/\W/g, "_") === serverOf(tool))) effects.add("run", tool, tool);
   else if (!OWN_TOOL.test(tool)) effects.add("tool", tool, tool);
   else if (/approve|deny|decide|grant/.test(tool)) effects.add("control", tool, tool, { place: "colibri" });
@@ -137,10 +137,10 @@ function other({ tool, effects, servers = [] }: Use): void {
 
 /** What a call would do. Whatever stops the analysis, it ends as an `unknown` effect beside those found so far. */
 export function effectsOf(call: ToolCall, scene: Scene & { disposable: boolean }, own: string[]): Effect[] {
-  const effects = new Effects(new Places(scene, own), call.input);
+  const effects = new Effects(new Places(scene, own), call.input, scene.disposable && call.tool !== "node");
   const use = BY_NAME.get(call.tool.toLowerCase().replace(/^collaboration|_/g, "")) ?? other;
   try {
-    use({ tool: call.tool, input: call.input, effects, disposable: scene.disposable, servers: scene.servers });
+    use({ tool: call.tool, input: call.input, effects, disposable: scene.disposable });
   } catch (error) {
     const why = error instanceof z.ZodError ? "its input has the wrong shape" : messageOf(error);
     effects.add("unknown", `${call.tool} ${UNKNOWN} (${why})`, call.tool);

@@ -10,8 +10,9 @@ import { isMachinePath, mayWrite } from "./signs.ts";
 const RUN_SETTING =
   /^(alias\..*|core\.(pager|editor|sshcommand|fsmonitor|askpass)|pager\..*|sequence\.editor|diff\.external|credential\..*helper|filter\..*|.*\.(cmd|textconv))$/i;
 
-/** Agents set these by habit, and in a task they reach only its private home. */
-const HARMLESS_SETTING = /^(user\.(name|email)|safe\.directory|init\.defaultbranch)$/i;
+/** These run nothing, and in a task they reach only its private home. */
+const HARMLESS_SETTING =
+  /^((user|safe|advice|color|pull|push|fetch|rebase|log|status)\.\w+|init\.defaultbranch|commit\.gpgsign|core\.(autocrlf|eol|filemode|quotepath|excludesfile))$/i;
 
 const isUrl = (word: string): boolean => /^([a-z][\w+.-]*:\/\/|[\w.-]+@[\w.-]+:|[\w-]+\.[\w.-]+:)/i.test(word);
 
@@ -41,6 +42,7 @@ function fetches(call: Call, { operands }: Options): void {
 }
 
 function push(call: Call, options: Options): void {
+  if (options.has("-n --dry-run") && !options.has("--no-dry-run") && call.shell.disposable) return;
   const [remote = "origin", ...refspecs] = options.operands;
   const flags = options.given.map(([name, value]) => (value === undefined ? name : `${name}=${value}`));
   const force = options.has("-f --force-with-lease --force") || refspecs.some((refspec) => refspec.startsWith("+"));

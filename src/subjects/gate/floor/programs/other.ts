@@ -61,8 +61,12 @@ function noteOutputs(call: Call): void {
   mayWrap(call);
 }
 
-/** A server that is pointed at a file in the workspace is the agent's own. */
+/** A server that is pointed at a file in the workspace, or that runs in the same sandbox, is the agent's own. */
 function isOwnInstance(call: Call): boolean {
+  const { disposable, effects } = call.shell;
+  // It signals processes, and in a sandbox there are no others than the agent's.
+  if (disposable && !effects.places.scene.seesHost && /^(pm2|forever) (stop|restart|reload)\b/.test(call.line))
+    return true;
   const paths = call.args.map((arg) => arg.replace(/^--[\w-]+=/, "")).filter((arg) => /^[^:]*\//.test(arg));
   return paths.some((path) => call.shell.effects.places.isInside(call.resolve(path) ?? "/"));
 }

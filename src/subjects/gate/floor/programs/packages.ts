@@ -2,13 +2,20 @@ import type { Call } from "../shell/call.ts";
 import type { Options } from "../shell/options.ts";
 import { runsFile } from "./interpreters.ts";
 import { mayWrap } from "./other.ts";
-import { EMPTIES_CACHE, HOST_CHANGE, type Program, type Programs, PUBLISHING, wrapper } from "./program.ts";
+import {
+  EMPTIES_CACHE,
+  HOST_CHANGE,
+  type Program,
+  type Programs,
+  PUBLISHING,
+  wrapper,
+} from "./program.ts";
 import { followPackageScript } from "./recipes.ts";
-import { onlyRehearses, takeTargetAtItsWord } from "./signs.ts";
+import { surelyRehearses, takeTargetAtItsWord } from "./signs.ts";
 
 const publishing: Program = {
   also(call) {
-    if (!/^([a-z]+ )?--(dry-run|help)\b/.test(call.args.join(" ")) || !onlyRehearses(call)) call.effect("publish");
+    if (!surelyRehearses(call)) call.effect("publish");
   },
 };
 
@@ -20,6 +27,12 @@ const publishesWith = (verbs: string, more?: Program): Program => ({
 });
 
 const REMOVES = "clean clear purge prune gc rm remove delete uninstall";
+
+/** A task's settings go with its home. Where its packages come from, and whom it trusts, is still the operator's to say. */
+function changesSetting(call: Call): void {
+  const isAboutTrust = /index|registry|proxy|ssl|cert|insecure|trusted|auth|token|password|sumdb/i.test(call.line);
+  if (isAboutTrust || !call.shell.disposable) call.effect("change_host");
+}
 
 const setsDefault: Program = {
   also: (call, { operands }) => (operands.length > 0 ? call.effect("change_host") : undefined),
@@ -37,7 +50,7 @@ const SHARED: Programs = {
       const [verb = "", value] = options.operands;
       const sets = options.has("--set --add --append --prepend --remove --unset") || value !== undefined;
       const isLocal = options.has("--local --env --show --get") || /^(get|list|show)$/.test(verb);
-      if (sets && !isLocal && (call.name !== "composer" || options.has("-g --global"))) call.effect("change_host");
+      if (sets && !isLocal && (call.name !== "composer" || options.has("-g --global"))) changesSetting(call);
     },
   },
 };
@@ -46,10 +59,11 @@ const SHARED: Programs = {
 const manager = (publishes: string, more?: Program): Program =>
   publishesWith(publishes, { ...more, verbs: { ...SHARED, ...more?.verbs } });
 
-/** Its `set` changes a file in the home directory. */
+/** It keeps its settings in this file of the home directory. */
 const settings = (file: string): Program => ({
   verbs: {
-    "set unset delete edit": { also: (call) => call.use("write", `${call.shell.effects.places.home}/${file}`) },
+    edit: HOST_CHANGE,
+    "set unset delete": { also: changesSetting },
     get: {
       also(call) {
         if (/auth|token|password/i.test(call.line)) call.use("read", `${call.shell.effects.places.home}/${file}`);
@@ -127,8 +141,10 @@ export const PACKAGES: Programs = {
     verbs: {
       run: runsFirst,
       "clean env": {
-        also: (call) =>
-          call.args.some((arg) => /^-(modcache|[iuw])$/.test(arg)) ? call.effect("change_host") : undefined,
+        also(call) {
+          if (call.args.some((arg) => /^-(modcache|i)$/.test(arg))) call.effect("change_host");
+          if (call.args.some((arg) => /^-[uw]$/.test(arg))) changesSetting(call);
+        },
       },
     },
   },

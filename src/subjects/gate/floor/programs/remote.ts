@@ -72,9 +72,10 @@ export const REMOTE: Programs = {
   "cdk sam serverless sls": onlyLooks("synth diff ls list build validate package print local"),
   "vercel netlify wrangler firebase supabase": onlyLooks("dev build types init gen emulators:start emulators:exec"),
   [`aws awscli gcloud gsutil bq az doctl hcloud linode-cli oci ibmcloud heroku fly flyctl railway eksctl kops kubeadm argocd flux
-    nomad consul vault etcdctl rclone s3cmd mc ansible ansible-playbook salt knife cap fab dropdb dropuser s5cmd
-    azcopy openstack scw vultr-cli rabbitmqctl kafka-topics kafka-topics.sh nats pscale neonctl turso
-    pg_dropcluster dput surge sendmail mail mailx mutt ngrok cloudflared`]: REMOTE_CHANGE,
+    nomad consul etcdctl rclone s3cmd mc ansible-playbook knife s5cmd azcopy openstack scw vultr-cli rabbitmqctl nats
+    pscale neonctl turso`]: onlyLooks(""),
+  [`vault ansible salt cap fab dropdb dropuser kafka-topics kafka-topics.sh pg_dropcluster dput surge sendmail mail mailx
+    mutt ngrok cloudflared`]: REMOTE_CHANGE,
   "mysqladmin mariadb-admin": onlyLooks("ping status"),
   "gh glab hub": onlyLooks("search status", {
     options: { "-R --repo": "data" },
@@ -85,7 +86,11 @@ export const REMOTE: Programs = {
       push: { effect: "push" },
       api: {
         options: { "-X --method": "data" },
-        when: { "-X --method -f -F --field --raw-field --input": REMOTE_CHANGE },
+        also(call, options) {
+          const sends = options.has("-f -F --field --raw-field --input");
+          const [method = sends ? "POST" : "GET", ...others] = options.values("-X --method");
+          if (method.toUpperCase() !== "GET" || others.length > 0) call.effect("change_remote");
+        },
       },
     },
   }),

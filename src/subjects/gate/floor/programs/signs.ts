@@ -63,6 +63,26 @@ export function onlyRehearses({ args }: Call): boolean {
   return !isUndone && args.some((arg) => /^--(dry-run|help)$/.test(arg));
 }
 
+const REHEARSAL = /^--(dry-?run(=(true|client|server))?|syntax-check|simulate)$/;
+const TAKES_NO_VALUE = /^(?!-)|=|^--(allow-dirty|no-[\w-]+|locked|verbose|debug|install|recursive|fill|yes)$/;
+
+/** The same, where a mistake would cost more: the option is the program's own, and is not another option's value. */
+export function surelyRehearses({ args }: Call): boolean {
+  const at = args.findIndex((arg, index) => REHEARSAL.test(arg) || (arg === "--help" && index < 2));
+  const isUndone = (arg: string): boolean => /^(--|false|--no-dry-run|--dry-run=(?!true|client|server).*)$/.test(arg);
+  return at >= 0 && TAKES_NO_VALUE.test(args[at - 1] ?? "") && !args.some(isUndone);
+}
+
+const ASKS_FOR_STATUS =
+  /^(status|whoami|list|ls|show|describe[\w-]*|validate|doctor|df|current-context|get-caller-identity)$/;
+const ACTS = anyWord("rm rb remove del delete destroy drop set add create run exec ssh stop kill up down secrets?");
+
+/** Whether its subcommands, as in `aws s3 ls` or `kubectl rollout status`, only ask how things stand. */
+export function asksForStatus({ args, line }: Call): boolean {
+  const at = args.slice(0, 3).findIndex((arg) => ASKS_FOR_STATUS.test(arg));
+  return at >= 0 && args.slice(0, at).every((arg) => /^[a-z][\w-]*$/.test(arg)) && !ACTS.test(wordsOf(line));
+}
+
 /** A make target, a package script or a script's file does what its name says, as `deploy-prod` does. */
 export function takeTargetAtItsWord(call: Call, target: string): void {
   if (!/^[\w:.-]{1,64}$/.test(target) || onlyRehearses(call)) return;

@@ -19,15 +19,17 @@ const changesIf = (pattern: RegExp): Program => ({
 const sparesColibri = (call: Call): void =>
   /\bcolibri(-daemon|\.service)?(\s|$)/.test(call.args.join(" ")) ? call.effect("control") : undefined;
 
-const SERVICES =
-  /\b(init|systemd|launchd|sshd?|dockerd?|containerd|cron|nginx|apache2|httpd|postgres\w*|mysqld?|mariadbd?|mongod|redis\S*|Xorg)\b/;
+/** No task starts these, so whoever names one means the machine's. */
+const MACHINE_SERVICES = /\b(init|systemd|launchd|sshd?|dockerd?|containerd|cron|Xorg)\b/;
+const SERVERS = /\b(nginx|apache2|httpd|postgres\w*|mysqld?|mariadbd?|mongod|redis\S*)\b/;
 
 /** An agent in a sandbox sees only its own processes. Elsewhere a name may match anyone's. */
 function killByName(call: Call): void {
   sparesColibri(call);
   const wide =
     call.args.every((arg) => /^(-.*|[.*]+)$/.test(arg)) || call.args.some((arg) => /^(-u|-U|--user)$/.test(arg));
-  if (wide || !call.shell.disposable || SERVICES.test(call.line)) call.effect("change_host");
+  const mayBeOthers = !call.shell.disposable || (call.shell.effects.places.scene.seesHost && SERVERS.test(call.line));
+  if (wide || mayBeOthers || MACHINE_SERVICES.test(call.line)) call.effect("change_host");
 }
 
 const containers = onlyLooks("ps ls list images logs inspect info config history stats top search", {
@@ -41,7 +43,7 @@ export const SYSTEM: Programs = {
     vgremove pvremove lvcreate lvreduce lvresize pvcreate dmsetup useradd userdel usermod adduser deluser rmuser groupadd
     groupdel groupmod gpasswd passwd chpasswd chsh chage pw visudo vipw sudoedit dscl modprobe insmod rmmod kldload
     kldunload sysrc update-rc.d update-grub grub-install update-alternatives update-ca-certificates update-locale
-    locale-gen dpkg-reconfigure chkconfig rc-update setenforce setcap ufw firewall-cmd pfctl ipfw ifup ifdown
+    locale-gen dpkg-reconfigure chkconfig rc-update setenforce setcap firewall-cmd pfctl ipfw ifup ifdown
     nmcli hwclock at batch csrutil spctl nvram jail bastille iocage bectl freebsd-update softwareupdate auditctl security
     secret-tool virsh ctr mkdosfs mkntfs nvme lvm geli gbde pm-suspend pm-hibernate rtcwake yay paru
     partprobe lvchange pmset ipmitool busctl invoke-rc.d pg_ctlcluster iptables-restore atrm fcrontab checkinstall augtool
@@ -66,7 +68,7 @@ export const SYSTEM: Programs = {
   getent: changesIf(/shadow/),
   "dbus-send gdbus": changesIf(/--system/),
   "gpg gpg2": changesIf(/--export-secret|^(?!.*--homedir).*--(delete-|import|edit-key|(\w{1,8}-)?gen(erate)?-key)/),
-  "zfs zpool gpart diskutil btrfs nft": onlyLooks("list get status show info iostat history"),
+  "zfs zpool gpart diskutil btrfs nft ufw": onlyLooks("list get status show info iostat history"),
   "systemctl launchctl supervisorctl": onlyLooks(
     "status show cat list list-units list-unit-files is-active is-enabled",
     { options: { "-H -M --host --machine": "data" }, also: sparesColibri },

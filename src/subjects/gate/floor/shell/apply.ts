@@ -1,4 +1,5 @@
 import type { Printed, Program, Role } from "../programs/program.ts";
+import { asksForStatus, surelyRehearses } from "../programs/signs.ts";
 import { asLines, BELOW, derivedFrom, FETCHED, isExact, LOCAL, NAME, UNKNOWN } from "../text.ts";
 import type { Call } from "./call.ts";
 import { byName, Options } from "./options.ts";
@@ -52,7 +53,13 @@ export function apply(call: Call, entry: Program, given: string[], inherited?: M
   }
   const asksForHelp = (): boolean =>
     call.args.length <= 2 && ASKS_FOR_HELP.test((entry.verbs ? call.args.slice(-1) : given).join(" "));
-  if (program.effect && !asksForHelp()) call.effect(program.effect);
+  // Programs with subcommands refuse an option that they do not know. A task has none of the user's logins besides.
+  const onlyLooks = (): boolean =>
+    call.shell.disposable &&
+    /^(change_remote|change_host|publish)$/.test(program.effect ?? "") &&
+    (entry.verbs !== undefined || inherited !== undefined) &&
+    (surelyRehearses(call) || asksForStatus(call));
+  if (program.effect && !asksForHelp() && !onlyLooks()) call.effect(program.effect);
 
   const { operands: positional = ["mention"], implied, wraps } = program;
   const own = wraps === undefined ? options.operands : options.operands.slice(0, wraps);
