@@ -5,8 +5,12 @@ const PI_PROVIDER = { "anthropic-messages": "anthropic", "openai-responses": "op
 
 /** Each harness as a person would run it headless, in a checkout that they trust, on a model at `url`. */
 const BARE = {
-  claude: ({ url, name, effort }) => ({
-    flags: ["--print", "--model", name, ...(effort ? ["--effort", effort] : [])],
+  claude: ({ url, name, effort, prompt }) => ({
+    flags: [
+      ...["--print", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"],
+      ...["--model", name, ...(effort ? ["--effort", effort] : [])],
+    ],
+    input: `${JSON.stringify({ type: "user", message: { role: "user", content: prompt } })}\n`,
     env: {
       ANTHROPIC_BASE_URL: new URL(url).origin,
       ANTHROPIC_API_KEY: "made-up",
@@ -38,12 +42,12 @@ projects."${repo}".trust_level = "trusted"\n`,
 
 /** Starts a harness with no Colibri around it. */
 export function startBare(harness, prompt, options) {
-  const { flags, env } = BARE[harness](options);
+  const { flags, env, input = prompt } = BARE[harness]({ ...options, prompt });
   const HOME = scratch();
-  const child = Bun.spawn([...PROGRAMS[harness].command, ...flags, prompt], {
+  const child = Bun.spawn([...PROGRAMS[harness].command, ...flags], {
     cwd: options.repo,
     env: { PATH: process.env.PATH, HOME, ...env },
-    stdio: ["ignore", "ignore", "ignore"],
+    stdio: [Buffer.from(input), "ignore", "ignore"],
   });
   return { exited: child.exited, paths: [options.repo, HOME, env.CODEX_HOME].filter(Boolean) };
 }

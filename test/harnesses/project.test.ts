@@ -1,7 +1,10 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { USAGE } from "../support/chat-model.ts";
 import { commit, makeRepo } from "../support/repo.ts";
+import { writeFiles } from "../support/scratch.ts";
+import { serverSentEvent, WIRE_FORMATS } from "../support/wire-formats.ts";
 import { BLOCKED, DONE, MARK, PROGRAMS, startWith } from "./programs.ts";
 import { OWN_SKILL, PROJECT, trusting } from "./project-files.ts";
 
@@ -138,4 +141,42 @@ test.each(["haiku", "fable", "claude-opus-4-6"])("a subagent that asks for %s ge
   expect(model.requests.find(({ body }) => JSON.stringify(body.system).includes("CRITIC_RULE")).body.model).toBe(
     "small",
   );
+});
+
+test("a subagent's calls to a side model are priced as that model's", async () => {
+  const parent = [{ tool: "Agent", input: { description: "Look", prompt: "Look", subagent_type: "critic" } }];
+  const rest = 'side_models = ["tiny"]\n[prices.tiny]\ninput = 1\noutput = 1';
+  const { colibri, model } = await startWith("claude", () => parent.shift() ?? DONE, { rest });
+  const { costUsd } = await colibri.finished(colibri.intake({ repo: makeRepo(PROJECT) }));
+  const names = model.requests.map(({ body }) => body.model);
+  expect(names.filter((name) => name === "tiny")).toHaveLength(1);
+  expect(costUsd).toBeCloseTo((names.length - 1) * 0.0045 + 0.0011, 9);
+});
+
+test("pi marks what Anthropic's models are to cache, through OpenRouter too", async () => {
+  const { colibri, lastSent } = await startWith("pi", [DONE], { name: "anthropic/claude-sonnet-4.6" });
+  await colibri.finished(colibri.intake());
+  expect(lastSent()).toContain("cache_control");
+  expect(JSON.parse(lastSent()).reasoning).toEqual({ effort: "medium" });
+});
+
+test("Codex gets back the state that its provider gave it for the turn", async () => {
+  const { events } = WIRE_FORMATS["/v1/responses"](PROGRAMS.codex.shell("true"), USAGE, "first");
+  const headers = { "content-type": "text/event-stream", "x-codex-turn-state": "heron" };
+  const first = new Response(events.map(serverSentEvent).join(""), { headers });
+  const { colibri, model } = await startWith("codex", [first, DONE]);
+  await colibri.finished(colibri.intake());
+  expect(model.requests[1].headers.get("x-codex-turn-state")).toBe("heron");
+});
+
+test("doctor --repo names what agents will lack, and gives the line that trusts the rest", async () => {
+  const settings = { env: { BASH_ENV: "x" }, permissions: { allow: ["Bash"] } };
+  const repo = makeRepo({ ...PROJECT, ".claude/settings.json": JSON.stringify(settings) });
+  writeFiles(repo, { "CLAUDE.local.md": "Mine" });
+  const { colibri } = await startWith("claude", [DONE]);
+  const { detail } = (await colibri.json("doctor", "--repo", repo)).checks.find(({ name }) => name === "context");
+  expect(detail).toContain("Left out: env, permissions.allow in .claude/settings.json.");
+  expect(detail).toContain("Not committed, so agents lack them: CLAUDE.local.md.");
+  expect(detail).toContain("The MCP server docs in .mcp.json is not trusted. It runs: node tools/server.js");
+  expect(detail).toContain(/trust = .*/.exec(await trusting("claude", repo))[0]);
 });

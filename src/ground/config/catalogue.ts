@@ -6,8 +6,8 @@ import type { Config } from "./schema.ts";
 const PerMillion = z.number().nonnegative();
 const Rates = z.object({ input: PerMillion, output: PerMillion, cacheRead: PerMillion, cacheWrite: PerMillion });
 
-/** One model at one provider, in pi's terms. A cache rate of 0 means that there is none. */
-const Listing = z.object({
+/** One model at one provider, in pi's terms. A cache rate of 0 means that there is none. pi is given the other fields. */
+const Listing = z.looseObject({
   type: z.literal("chat"),
   id: z.string(),
   provider: z.string(),
@@ -51,4 +51,10 @@ export function catalogueOf(config: Config): Listing[] {
     const installed = [...new Set([...commands, "pi"].flatMap(filesBeside))].flatMap(entriesIn);
     return [...BUNDLED_MODELS, ...installed].flatMap((entry) => Listing.safeParse(entry).data ?? []);
   });
+}
+
+/** A model's entry: its provider's own if the address is known, or else its maker's, as behind a company's gateway. */
+export function listingOf(config: Config, model: string | undefined, baseUrl: string): Listing | undefined {
+  const named = catalogueOf(config).filter(({ id }) => id === model);
+  return named.findLast((listing) => new URL(listing.baseUrl).host === new URL(baseUrl).host) ?? named[0];
 }

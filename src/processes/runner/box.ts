@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import type { FileSink } from "bun";
+import { isWithin } from "../../ground/host/files.ts";
 import { familyOf, signalAll } from "../../ground/host/processes.ts";
 import { SELF } from "../../ground/host/self.ts";
 import type { Attempt } from "./attempt.ts";
@@ -74,6 +75,7 @@ export class Box {
   readonly running = new Set<BoxedProcess>();
   private readonly host: Places;
   private readonly readOnly: string[];
+  private readonly hidden: string[];
   private readonly relays: Record<number, string> = {};
   private readonly attempt: Attempt;
   private readonly sandbox: Sandbox;
@@ -93,6 +95,11 @@ export class Box {
     this.relocates = this.places.workspace !== task.workspace;
     const forwardedSockets = Object.values(spec.repo?.forward ?? {}).filter((target) => typeof target === "string");
     this.readOnly = [...toolchains.mounts, ...spec.mounts, ...forwardedSockets];
+    this.hidden = [
+      homedir(),
+      ...spec.hidden,
+      ...toolchains.hidden.filter((path) => !spec.mounts.some((mount) => isWithin(path, mount))),
+    ];
     this.env = sandboxEnv(spec, this.places, toolchains);
   }
 
@@ -138,7 +145,8 @@ export class Box {
       readOnly: [...this.readOnly, ...(options.readOnly ?? [])],
       writable: options.writable ?? [],
       standIns: options.standIns,
-      hidden: [homedir(), ...this.attempt.spec.hidden],
+      hidden: this.hidden,
+      cache: this.attempt.task.warm,
     });
     const child = Bun.spawn((!options.offline && this.cgroup?.enter(wrapped)) || wrapped, {
       cwd: workspace,

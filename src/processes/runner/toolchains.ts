@@ -1,10 +1,13 @@
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { entriesOf } from "../../ground/host/entries.ts";
 import { isWithin } from "../../ground/host/files.ts";
 
 /** The parts of an installation prefix that hold programs and their data, and never settings or credentials. */
 const PREFIX_PARTS = ["lib", "lib64", "libexec", "include", "share", "pyvenv.cfg"];
+
+const SYSTEM = /^\/(usr|s?bin|nix|opt|snap)(\/|$)/;
 
 /** A version manager or installer under home: when `onPath` is on PATH, it also needs `parts` and `env`. */
 interface Manager {
@@ -48,12 +51,30 @@ const TRUST_VARIABLES = [
   "NODE_EXTRA_CA_CERTS",
   "REQUESTS_CA_BUNDLE",
   "CURL_CA_BUNDLE",
+  "PIP_CERT",
+  "GIT_SSL_CAINFO",
+  "CARGO_HTTP_CAINFO",
 ];
 
 export interface Toolchains {
   path: string;
   mounts: string[];
+  /** What lies among a user's own programs and is none. */
+  hidden: string[];
   env: Record<string, string>;
+}
+
+/** Notes, keys and settings collect in a directory such as `~/bin`. A folder stays if a program's link leads into it. */
+function strangersIn(directory: string): string[] {
+  const paths = entriesOf(directory).map((name) => join(directory, name));
+  const isProgram = (path: string): boolean => {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return !!stats?.isFile() && (stats.mode & 0o111) !== 0;
+  };
+  const programs = paths.filter(isProgram).map((path) => realpathSync(path));
+  const isStranger = (path: string): boolean =>
+    !lstatSync(path).isSymbolicLink() && !programs.some((program) => isWithin(program, realpathSync(path)));
+  return paths.filter(isStranger).filter((path) => !/\.(jar|so(\.\d+)*|dylib)$/.test(path));
 }
 
 /**
@@ -71,6 +92,12 @@ export function findToolchains(searchPath: string, hidden: string[]): Toolchains
       .map((entry) => resolve(entry))
       .filter(isShowable),
   );
+
+  const isInstalled = (entry: string): boolean =>
+    SYSTEM.test(entry) ||
+    (!entry.endsWith("/.local/bin") &&
+      (MANAGERS.some(({ onPath }) => onPath.test(entry)) ||
+        (!isWithin(home, dirname(entry)) && basename(entry) === "bin" && existsSync(join(entry, "../lib")))));
 
   const mounts = [...entries];
   const env: Record<string, string> = {};
@@ -93,5 +120,10 @@ export function findToolchains(searchPath: string, hidden: string[]): Toolchains
     env[name] = path;
     mounts.push(path);
   }
-  return { path: [...entries].join(delimiter), mounts: [...new Set(mounts)].filter(isShowable), env };
+  const shown = [...new Set(mounts)].filter(isShowable);
+  const strangers = [...entries]
+    .filter((entry) => !isInstalled(entry))
+    .flatMap(strangersIn)
+    .filter((path) => !shown.includes(path));
+  return { path: [...entries].join(delimiter), mounts: shown, hidden: strangers, env };
 }

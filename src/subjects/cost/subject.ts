@@ -1,3 +1,4 @@
+import { listingOf } from "../../ground/config/catalogue.ts";
 import { Alarm } from "../../ground/host/clock.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
@@ -62,6 +63,7 @@ export function costSubject(cost: Cost): Reacting<"holds" | "blocks" | "launchin
   const launching: Lifecycle["launching"] = (tx, task, { agent }) => {
     if (!agent.provider) return;
     agent.model = choiceOf(cost, agent.name, requestOf(task)).model;
+    if (agent.harness === "pi") agent.listing = listingOf(config.current, agent.model, agent.provider.baseUrl);
     if (pauseOn(tx, routeOf(agent), tx.now)) alarm.ringBy(tx.now + PROBE_PATIENCE_MS + 1);
   };
   const reported: Lifecycle["reported"] = (tx, attempt, event) => {

@@ -64,7 +64,8 @@ export async function startConfined(
       host,
       readOnly: [...toolchains.mounts, ...readOnly, ...server.mounts],
       writable: server.writable,
-      hidden: [homedir(), ...hidden],
+      hidden: [homedir(), ...hidden, ...toolchains.hidden],
+      cache: join(paths.state, "warm"),
     });
     const own = { LANG: "C.UTF-8", PATH: toolchains.path, HOME: seen.home, TMPDIR: seen.temp };
     const child = Bun.spawn(wrapped, {

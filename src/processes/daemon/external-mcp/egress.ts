@@ -1,6 +1,7 @@
 import { isStanding } from "../../../subjects/gate/floor/hosts.ts";
-import { listenForEgress, proxyEnv } from "../../runner/gate/egress.ts";
+import { listenForEgress } from "../../runner/gate/egress.ts";
 import { createProxy } from "../../runner/gate/proxy.ts";
+import { proxyEnv } from "../../runner/gate/proxy-settings.ts";
 import type { RelaySetting } from "../../runner/inside/relay.ts";
 import type { Places } from "../../runner/sandboxes/sandbox.ts";
 

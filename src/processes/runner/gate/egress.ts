@@ -4,20 +4,10 @@ import type { Attempt } from "../attempt.ts";
 import type { Box } from "../box.ts";
 import { type Spliced, spliceHandlers } from "../splice.ts";
 import type { EgressProxy } from "./proxy.ts";
+import { NODE_PRELOAD, proxyEnv } from "./proxy-settings.ts";
 import type { Questions } from "./questions.ts";
 
 const MAX_HEAD_BYTES = 64 * 1024;
-const OWN_LOOPBACK = "localhost,127.0.0.1,::1,0.0.0.0,.localhost";
-/** Update checks and telemetry would each put a host to the operator that the work does not need. */
-const NO_CALLING_HOME = {
-  npm_config_update_notifier: "false",
-  NO_UPDATE_NOTIFIER: "1",
-  PIP_DISABLE_PIP_VERSION_CHECK: "1",
-  DO_NOT_TRACK: "1",
-  CHECKPOINT_DISABLE: "1",
-  NEXT_TELEMETRY_DISABLED: "1",
-  DOTNET_CLI_TELEMETRY_OPTOUT: "1",
-};
 
 /** A connection to the proxy. `head` is what it has sent so far, until it is joined to its host. */
 export interface Proxied extends Spliced {
@@ -28,14 +18,6 @@ export interface Proxied extends Spliced {
   ended?: boolean;
 }
 
-/** The variables that send a sandbox's programs to the proxy on this port of its loopback. */
-export function proxyEnv(port: number): Record<string, string> {
-  const url = `http://127.0.0.1:${port}`;
-  const usual = Object.entries({ http_proxy: url, https_proxy: url, no_proxy: OWN_LOOPBACK });
-  const shouted = usual.map(([name, value]) => [name.toUpperCase(), value]);
-  return { ...Object.fromEntries([...usual, ...shouted]), ...NO_CALLING_HOME };
-}
-
 /** The HTTP proxy that is an attempt's only way to a network. */
 export function serveEgress(
   attempt: Attempt,
@@ -43,7 +25,13 @@ export function serveEgress(
   questions: Questions,
   hasPass: (host: string) => boolean,
 ): UnixSocketListener<Proxied> {
-  for (const [name, value] of Object.entries(proxyEnv(box.relay("egress")))) box.env[name] ??= value;
+  const preload = box.provide("control", "node-proxy.cjs", NODE_PRELOAD);
+  const settings = { ...proxyEnv(box.relay("egress")), NODE_OPTIONS: `--require ${JSON.stringify(preload)}` };
+  for (const [name, value] of Object.entries(settings)) {
+    // The repository's own options come last, and so have the last word.
+    if (name.endsWith("_OPTIONS")) box.env[name] = `${value} ${box.env[name] ?? ""}`.trim();
+    else box.env[name] ??= value;
+  }
   return listenForEgress(box.socketPath("egress"), async () => {
     const { askingGate, createProxy } = await import("./proxy.ts");
     return createProxy(askingGate(attempt, questions, hasPass), (text) => attempt.emit({ type: "note", text }));

@@ -10,6 +10,8 @@ import type { Size } from "./sizing.ts";
 const SILENCE_MS = 10 * 60_000;
 /** Output is reported this many tokens ahead of itself, so that a call which is lost is not booked too low. */
 const PROGRESS_STEP = 256;
+/** What a harness needs of a reply's headers to carry on its turn. The rest describe the account. */
+const PASSED_BACK = /^((x-)?request-id|x-codex-turn-state|x-reasoning-included|x-models-etag|openai-model)$/;
 
 export type Send = (url: string, init: RequestInit & { headers: Headers }) => Promise<Response>;
 
@@ -88,7 +90,10 @@ class Exchange {
       return refusal(502, fault.detail);
     }
     const type = upstream.headers.get("content-type") ?? (call.streamed ? "text/event-stream" : "application/json");
-    if (upstream.ok && upstream.body && !type.includes("html")) return this.relay(upstream.body, type);
+    if (upstream.ok && upstream.body && !type.includes("html")) {
+      const passed = [...upstream.headers].filter(([name]) => PASSED_BACK.test(name));
+      return this.relay(upstream.body, { ...Object.fromEntries(passed), "content-type": type });
+    }
 
     const text = upstream.ok ? "a web page" : call.redact(await upstream.text().catch(() => ""));
     const fault = this.faultOf({ status: upstream.status, headers: upstream.headers, text });
@@ -105,10 +110,10 @@ class Exchange {
    * A reply is held back until the model's first output, or to its end if it is not streamed. Up to there a fault is
    * a failed response, which the meter can replace with a new call's.
    */
-  private async relay(body: ReadableStream<Uint8Array>, type: string): Promise<Response> {
+  private async relay(body: ReadableStream<Uint8Array>, headers: Record<string, string>): Promise<Response> {
     const { call, tally } = this;
     const source = body.getReader();
-    const init = { headers: { "content-type": type } };
+    const init = { headers };
     const shown = (bytes: Uint8Array): Uint8Array =>
       tally.reading.error ? Buffer.from(call.redact(Buffer.from(bytes).toString())) : bytes;
     let over = false;

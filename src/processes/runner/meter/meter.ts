@@ -1,4 +1,5 @@
 import { randomId } from "../../../ground/host/ids.ts";
+import { withoutWindow } from "../../../ground/protocol/agent-spec.ts";
 import type { Body } from "../../../ground/protocol/dialects/dialect.ts";
 import { chatGptResponses } from "../../../ground/protocol/dialects/openai.ts";
 import { dialectOf, urlOf } from "../../../ground/protocol/dialects/table.ts";
@@ -17,9 +18,9 @@ import { Sizing } from "./sizing.ts";
 const MAX_BODY_BYTES = 32 * 1024 * 1024;
 const USUAL_OUTPUT_BOUND = 32_000;
 
-/** The headers that say what the client is and can read. None of them picks an account or a destination. */
+/** The headers that say what the client is, can read and is in the middle of. None picks an account or a destination. */
 const PASSED_ON =
-  /^(accept|user-agent|anthropic-(version|beta)|openai-beta|originator|session[-_]id|x-app|x-stainless-.*)$/;
+  /^(accept|user-agent|anthropic-(version|beta|dangerous-direct-browser-access)|openai-beta|originator|(session|thread)[-_]id|http-referer|x-(app|title|client-request-id|session-\w+|(stainless|claude-code|codex|openai-internal-codex|openrouter)-.*|openai-subagent))$/;
 
 /** The sandbox's only way to a model. */
 export interface Meter {
@@ -91,8 +92,9 @@ async function carry(attempt: Attempt, call: Call, onBooked: (mayPass: boolean) 
 
 /** Admits each model call with the daemon, adds the real key, streams the reply through and books its usage. */
 export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
-  const { provider, model, maxOutputTokens = USUAL_OUTPUT_BOUND } = attempt.spec.agent;
+  const { provider, model, sideModels = [], maxOutputTokens = USUAL_OUTPUT_BOUND } = attempt.spec.agent;
   if (!provider || !model) return undefined;
+  const models = [model, ...sideModels].map(withoutWindow);
   const dialect = dialectOf(provider);
   const realKey = provider.apiKeyEnv && process.env[provider.apiKeyEnv]?.trim();
   if (provider.apiKeyEnv && !realKey) {
@@ -115,7 +117,8 @@ export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
       return refusal(404, "The meter forwards only model calls.");
     }
     const body = (await request.json()) as Body;
-    if (body?.model !== model) return refusal(403, `This agent may use only ${model}.`);
+    if (!models.some((name) => name === body?.model))
+      return refusal(403, `This agent may use only ${models.join(", ")}.`);
     const hosted = !provider.hostedTools && dialect.hostedPart(body);
     if (hosted) return refusal(403, `${hosted} is not allowed unless providers.${provider.name}.hosted_tools is set.`);
     const size = sizing.of(body, dialect.prepare(body, maxOutputTokens, provider));

@@ -1,14 +1,12 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { isWithin } from "../../../ground/host/files.ts";
 import { run } from "../../../ground/host/run.ts";
+import { machineSettings } from "./machine-settings.ts";
 import { type Places, type Sandbox, type SandboxPlan, WRITABLE_PLACES } from "./sandbox.ts";
 
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/sys/devices/system/cpu"];
 
-/** What programs need of /etc. The rest may hold the host's secrets, which a daemon run as root could read. */
-const SETTINGS =
-  /^(hosts|nsswitch\.conf|services|protocols|localtime|os-release|ld\.so\.cache|ld-musl.*|alternatives|fonts|mime\.types|crypto-policies|java.*|python3.*|perl|php|R)$/;
 const TRUST = [
   "/etc/ssl/certs",
   "/etc/ssl/cert.pem",
@@ -38,6 +36,7 @@ const GID = process.getgid?.() || 1000;
 const USER = ["--unshare-user", "--uid", String(UID), "--gid", String(GID)];
 /** Codex runs commands in the account's shell, and models write for bash. */
 const SHELL = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
+/** They give its user the right home, and name none of the host's. */
 const ACCOUNTS = {
   passwd: `root:x:0:0::/root:/bin/sh\nagent:x:${UID}:${GID}::${INSIDE.home}:${SHELL}\nnobody:x:65534:65534::/:/bin/false\n`,
   group: `root:x:0:\nagent:x:${GID}:\nnogroup:x:65534:\n`,
@@ -54,14 +53,21 @@ interface Mount {
 const program = (): string | null => Bun.which("bwrap");
 const bind = (flag: string, from: string, at = from): Mount => ({ at, args: [flag, from, at] });
 
-function systemMounts(): Mount[] {
-  const settings = readdirSync("/etc").filter((name) => SETTINGS.test(name));
-  return [
-    ...SYSTEM.filter(existsSync).map((path) =>
-      lstatSync(path).isSymbolicLink() ? bind("--symlink", readlinkSync(path), path) : bind("--ro-bind", path),
-    ),
-    ...[...settings.map((name) => `/etc/${name}`), ...TRUST].filter(existsSync).map((path) => bind("--ro-bind", path)),
-  ];
+const systemMounts = (): Mount[] =>
+  SYSTEM.filter(existsSync).map((path) =>
+    lstatSync(path).isSymbolicLink() ? bind("--symlink", readlinkSync(path), path) : bind("--ro-bind", path),
+  );
+
+/** `/etc` is a copy, with a place in it for each of the host's paths that is shown there as it is. */
+function settingsMount(cache: string, shown: string[]): Mount {
+  const places = shown
+    .filter((path) => path.startsWith("/etc/"))
+    .map((path) => [path.slice("/etc/".length) + (statSync(path).isDirectory() ? "/" : ""), ""]);
+  return bind(
+    "--ro-bind",
+    machineSettings(join(cache, "settings"), { ...Object.fromEntries(places), ...ACCOUNTS }),
+    "/etc",
+  );
 }
 
 /** Covers each hidden path wherever one of `shown` would reveal it, by its own name or through a link. */
@@ -78,18 +84,9 @@ function covers(hidden: string[], shown: string[]): Mount[] {
   });
 }
 
-/** The sandbox's own account files, which give its user the right home and name none of the host's. */
-function accountMounts(control: string): Mount[] {
-  return Object.entries(ACCOUNTS).map(([name, text]) => {
-    const file = join(control, name);
-    if (!existsSync(file)) writeFileSync(file, text);
-    return bind("--ro-bind", file, `/etc/${name}`);
-  });
-}
-
-function mountsFor({ host, readOnly, writable, hidden, standIns = {} }: SandboxPlan): Mount[] {
+function mountsFor({ host, readOnly, writable, hidden, cache, standIns = {} }: SandboxPlan): Mount[] {
   const system = systemMounts();
-  const wanted = [...new Set(readOnly)].filter(existsSync);
+  const wanted = [...new Set([...TRUST, ...readOnly])].filter(existsSync);
   const roots = [...system.map(({ at }) => at), ...wanted];
   const isShownAnyway = (path: string): boolean =>
     roots.some(
@@ -104,7 +101,7 @@ function mountsFor({ host, readOnly, writable, hidden, standIns = {} }: SandboxP
   );
   return [
     ...system,
-    ...accountMounts(host.control),
+    settingsMount(cache, [...extra, ...writable, ...Object.keys(standIns)]),
     ...own,
     ...Object.entries(standIns).map(([place, path]) => bind("--bind", path, place)),
     ...covers(hidden, ["/usr", ...extra, ...writable]),

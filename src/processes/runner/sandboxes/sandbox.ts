@@ -25,6 +25,8 @@ export interface SandboxPlan {
   hidden: string[];
   /** Host directories to show, writable, in the place of others. The key is the place. Seatbelt cannot. */
   standIns?: Record<string, string>;
+  /** A host directory for what many sandboxes can share. */
+  cache: string;
 }
 
 export interface Sandbox {

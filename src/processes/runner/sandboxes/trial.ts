@@ -38,7 +38,7 @@ export async function trial(sandbox: Sandbox): Promise<string | undefined> {
     const planted = join(root, "planted");
     writeFileSync(planted, "planted\n");
     const { self, control } = sandbox.view(host);
-    const plan = { host, readOnly: [], writable: [], hidden: [root] };
+    const plan = { host, readOnly: [], writable: [], hidden: [root], cache: root };
     const { exitCode, stderr } = await run(
       sandbox.wrap(["/bin/sh", "-c", SCRIPT, "sh", self, planted, control], plan),
       {

@@ -3,6 +3,8 @@ import { homedir } from "node:os";
 import { isAbsolute, join, relative } from "node:path";
 import type { Command } from "commander";
 import type { Client } from "../../../../ground/client/client.ts";
+import { loadConfig } from "../../../../ground/config/load.ts";
+import { resolvePaths } from "../../../../ground/config/paths.ts";
 import { isWithin } from "../../../../ground/host/files.ts";
 import { git } from "../../../../ground/host/git.ts";
 import { randomId } from "../../../../ground/host/ids.ts";
@@ -13,6 +15,7 @@ import type { TaskDetail } from "../../../../ground/protocol/task.ts";
 import { mountFor } from "../../../../processes/runner/programs.ts";
 import { connect } from "../../connect.ts";
 import { dim, onTerminal, print, wantsJson } from "../../output.ts";
+import { checkContext } from "./doctor-context.ts";
 
 const MISSING_TOOL =
   /(?:^|[\s:])([\w.+-]+): (?:command )?not found$|^(?:\/usr\/bin\/)?env: .([\w.+-]+).: No such file/gm;
@@ -117,12 +120,19 @@ export async function checkRepo(command: Command, repo: string): Promise<SystemC
   const { task } = await client.call("task.get", { id });
   const reachedCheck = events.some((event) => event.type === "phase" && event.phase === "verify");
   const setup = { name: "setup", ok: true, detail: `The workspace was made in ${task.confinement}` };
+  const context = existsSync(task.repo ?? "")
+    ? await checkContext(loadConfig(resolvePaths().config), task.repo ?? "")
+    : [];
   if (task.status === "done") {
     const unchecked = {
       ok: false,
       detail: "No `verify` is configured, so tasks would finish unchecked. Run: colibri init",
     };
-    return [setup, { name: "verify", ...(task.verify ? { ok: true, detail: `${task.verify} passes` } : unchecked) }];
+    return [
+      setup,
+      { name: "verify", ...(task.verify ? { ok: true, detail: `${task.verify} passes` } : unchecked) },
+      ...context,
+    ];
   }
   const verdict =
     held ?? (task.check ? `${task.verify} exited with code ${task.check.exitCode}.` : task.detail?.split("\n")[0]);
@@ -130,5 +140,5 @@ export async function checkRepo(command: Command, repo: string): Promise<SystemC
     ok: false,
     detail: [verdict, ...(await explain(task, events)), `All of it: colibri logs ${id}`].join("\n"),
   };
-  return reachedCheck ? [setup, { name: "verify", ...failed }] : [{ name: "setup", ...failed }];
+  return reachedCheck ? [setup, { name: "verify", ...failed }, ...context] : [{ name: "setup", ...failed }, ...context];
 }

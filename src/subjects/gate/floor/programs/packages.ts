@@ -2,14 +2,7 @@ import type { Call } from "../shell/call.ts";
 import type { Options } from "../shell/options.ts";
 import { runsFile } from "./interpreters.ts";
 import { mayWrap } from "./other.ts";
-import {
-  EMPTIES_CACHE,
-  HOST_CHANGE,
-  type Program,
-  type Programs,
-  PUBLISHING,
-  wrapper,
-} from "./program.ts";
+import { EMPTIES_CACHE, HOST_CHANGE, type Program, type Programs, PUBLISHING, wrapper } from "./program.ts";
 import { followPackageScript } from "./recipes.ts";
 import { surelyRehearses, takeTargetAtItsWord } from "./signs.ts";
 

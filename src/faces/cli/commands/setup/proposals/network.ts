@@ -3,7 +3,7 @@ import { HostPattern } from "../../../../../ground/config/sections/policy.ts";
 import { run } from "../../../../../ground/host/run.ts";
 import { type Proposal, tomlValue } from "./proposal.ts";
 
-const TIMEOUT_MS = 5000;
+const TIMEOUT_MS = 15_000;
 
 /** Keeps each question offline: asked for a setting, some of these would look for an update or a toolchain. */
 const OFFLINE = {
@@ -22,7 +22,14 @@ const QUESTIONS: [argv: string[], lines: RegExp][] = [
   [["pip3", "config", "list"], /index-url=/],
   // With no index configured, only its help names the one that it uses.
   [["pip3", "install", "--help"], /^\s*(\(default )?https?:\S+\/simple\b|\(default https?:/],
+  [["yarn", "config", "get", "npmRegistryServer"], /./],
+  [["uv", "help", "sync"], /by default: <http/],
   [["go", "env", "GOPROXY"], /./],
+  // Offline and with an empty store, Maven names each repository or mirror that it would have asked.
+  [
+    ["mvn", "--batch-mode", "--offline", "-Dmaven.repo.local=/dev/null/none", "help:help", "-X"],
+    /Cannot access \S+ \(http/,
+  ],
   [["gem", "sources"], /^http/],
 ];
 
@@ -36,11 +43,24 @@ function hostsIn(line: string): string[] {
   return [...urls].flatMap(([, host]) => HostPattern.safeParse(host).data ?? []);
 }
 
-async function answerOf(argv: string[]): Promise<string[]> {
+async function answerOf(argv: string[], stream: "stdout" | "stderr" = "stdout"): Promise<string[]> {
   if (!Bun.which(argv[0] ?? "", { PATH: process.env.PATH })) return [];
   // From home, so that the repository that `init` is run in has no say.
-  const { stdout } = await run(argv, { cwd: homedir(), env: { ...process.env, ...OFFLINE }, timeoutMs: TIMEOUT_MS });
-  return stdout.split("\n");
+  const options = { cwd: homedir(), env: { ...process.env, ...OFFLINE }, timeoutMs: TIMEOUT_MS };
+  const { stdout, stderr } = await run(argv, options);
+  return (stream === "stdout" ? stdout : stderr).split("\n");
+}
+
+/** Cargo names its index when it cannot reach it, and the index names the host that has its files. */
+async function cargoHosts(): Promise<string[]> {
+  const unusable = ["--config", "net.retry=0", "--config", 'http.proxy="none://"'];
+  const said = await answerOf(["cargo", "search", ...unusable, "any"], "stderr");
+  const index = /`(http\S+\/config\.json)`/.exec(said.join("\n"))?.[1];
+  if (!index) return [];
+  const settings = await fetch(index, { signal: AbortSignal.timeout(TIMEOUT_MS) })
+    .then((response) => response.text())
+    .catch(() => "");
+  return hostsIn(`${index} ${/"dl"\s*:\s*"([^"]*)"/.exec(settings)?.[1]}`);
 }
 
 async function registries(): Promise<string[]> {
@@ -49,15 +69,18 @@ async function registries(): Promise<string[]> {
 }
 
 export async function proposeNetwork(): Promise<Proposal> {
-  const [reported, [pip = ""], [checksums = ""]] = await Promise.all([
+  const [reported, crates, [pip = ""], [checksums = ""]] = await Promise.all([
     registries(),
+    cargoHosts(),
     answerOf(["python3", "-c", PIP_FILES]),
     answerOf(["go", "env", "GOSUMDB"]),
   ]);
   const [index = "", ...files] = hostsIn(pip);
   // Go names its checksum database as `off`, or as `host`, `host+key` or `name+key URL`.
   const database = /\shttp/.test(checksums) ? checksums : checksums.replace(/^([\w-]+\.[\w.-]+).*/, "https://$1");
-  const hosts = [...new Set([...reported, ...(reported.includes(index) ? files : []), ...hostsIn(database)])];
+  const hosts = [
+    ...new Set([...reported, ...(reported.includes(index) ? files : []), ...hostsIn(database), ...crates]),
+  ];
   return {
     toml: `[gate]\nallow_hosts = ${tomlValue(hosts)} # agents reach these without asking; any other host needs a grant\n`,
     notes: [hosts.length > 0 ? `Package registries: ${hosts.join(", ")}` : "No package manager reported a registry."],

@@ -22,7 +22,11 @@ function nodeStack(read: Read): Stack | undefined {
   const [manager, setup] = ((
     [
       [has("pnpm-lock.yaml"), "pnpm", "pnpm install --frozen-lockfile"],
-      [has("yarn.lock"), "yarn", `yarn install ${has(".yarnrc.yml") ? "--immutable" : "--frozen-lockfile"}`],
+      [
+        has("yarn.lock"),
+        "yarn",
+        `yarn install ${read("yarn.lock")?.includes("__metadata:") ? "--immutable" : "--frozen-lockfile"}`,
+      ],
       [has("bun.lock") || has("bun.lockb"), "bun", "bun install --frozen-lockfile"],
       [has("package-lock.json"), "npm", "npm ci"],
     ] as const
@@ -38,22 +42,56 @@ function nodeStack(read: Read): Stack | undefined {
   };
 }
 
+/** Where projects list what their tests need, beyond `requirements.txt`. The first that exists is enough. */
+const TEST_REQUIREMENTS = ["tests", "test", "dev"].flatMap((name) => [
+  `requirements/${name}.txt`,
+  `requirements-${name}.txt`,
+  `requirements_${name}.txt`,
+  `${name}-requirements.txt`,
+]);
+
+/** The name under which a table of `pyproject.toml` lists what the tests need. */
+function testGroupIn(project: string | undefined, table: string): string | undefined {
+  const [groups = ""] = project?.split(`[${table}]`)[1]?.split(/^\[/m) ?? [];
+  return ["tests", "test", "testing", "dev"].find((name) => new RegExp(`^${name}\\s*=`, "m").test(groups));
+}
+
 function pythonStack(read: Read): Stack | undefined {
-  const requirements = ["requirements.txt", "requirements-dev.txt"].filter((file) => read(file) !== undefined);
+  const has = (file = ""): boolean => read(file) !== undefined;
+  const requirements = ["requirements.txt", ...TEST_REQUIREMENTS.filter(has).slice(0, 1)].filter(has);
   const project = read("pyproject.toml") ?? read("setup.py");
   if (project === undefined && requirements.length === 0) return undefined;
-  const usesPytest = [project, ...requirements.map(read)].some((text) => text?.includes("pytest"));
-  const verify = `.venv/bin/python -m ${usesPytest ? "pytest" : "unittest"}`;
-  if (read("uv.lock") !== undefined) return { setup: "uv sync --frozen", verify };
-  if (read("poetry.lock") !== undefined) return { setup: "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install", verify };
-  const extra = /^(dev|tests?)\s*=/m.exec(project?.split("[project.optional-dependencies]")[1] ?? "")?.[1];
+  const texts = [project, ...[...requirements, "setup.cfg", "tox.ini"].map(read)];
+  const usesPytest = texts.some((text) => text?.includes("pytest")) || ["pytest.ini", "conftest.py"].some(has);
+  const tests = usesPytest ? "pytest" : "unittest";
+  const extra = testGroupIn(project, "project.optional-dependencies");
+  const group = testGroupIn(project, "dependency-groups");
+  if (has("uv.lock")) {
+    const wanted = `--frozen${group ? ` --group ${group}` : extra ? ` --extra ${extra}` : ""}`;
+    return { setup: `uv sync ${wanted}`, verify: `uv run ${wanted} python -m ${tests}` };
+  }
+  const verify = `.venv/bin/python -m ${tests}`;
+  if (has("poetry.lock")) return { setup: "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install", verify };
   const installable = project !== undefined && /\[project\]|\[build-system\]|setup\(/.test(project);
   const targets = [
     ...requirements.map((file) => `-r ${file}`),
     ...(installable ? [extra ? `-e '.[${extra}]'` : "-e ."] : []),
+    ...(group && !extra ? [`--group ${group}`] : []),
+    ...(usesPytest ? ["pytest"] : []),
   ];
-  const install = targets.length > 0 ? ` && .venv/bin/pip install ${targets.join(" ")}` : "";
-  return { setup: `python3 -m venv .venv${install}`, verify, credentials: ".config/pip/pip.conf" };
+  const steps = [
+    "python3 -m venv .venv",
+    // pip reads groups from 25.1 on.
+    group && !extra && ".venv/bin/pip install --upgrade pip",
+    targets.length > 0 && `.venv/bin/pip install ${targets.join(" ")}`,
+  ];
+  return { setup: steps.filter(Boolean).join(" && "), verify, credentials: ".config/pip/pip.conf" };
+}
+
+function mavenStack(read: Read): Stack | undefined {
+  if (read("pom.xml") === undefined) return undefined;
+  const maven = `${read("mvnw") === undefined ? "mvn" : "./mvnw"} --batch-mode --no-transfer-progress`;
+  return { setup: `${maven} test -DskipTests`, verify: `${maven} test`, credentials: ".m2/settings.xml" };
 }
 
 const byMarker =
@@ -64,6 +102,7 @@ const byMarker =
 const STACKS = [
   nodeStack,
   pythonStack,
+  mavenStack,
   byMarker("Cargo.toml", { setup: "cargo fetch", verify: "cargo test" }),
   byMarker("go.mod", { setup: "go mod download", verify: "go test ./..." }),
   byMarker("Gemfile", {
