@@ -64,20 +64,22 @@ test("pi's file tools work outside the workspace once approved", async () => {
   expect((await colibri.events(task.id)).filter(({ failed }) => failed)).toEqual([]);
 });
 
-test("an approval left open parks pi, and an answer after a restart resumes the same conversation", async () => {
+test("pi carries on past an approval that is left open, is parked once it can do no more, and an answer after a restart resumes the same conversation", async () => {
   const call = bash("echo late > ~/late.txt");
-  const model = chatModel([call, call, { text: "Done." }]);
+  const model = chatModel([call, bash("touch other.txt"), { text: "I need that." }, call, { text: "Done." }]);
   const colibri = await startWithPi(model, { rest: '[approvals]\npark_after = "100ms"' });
   const task = await colibri.intake({ title: "Leave a note at home" });
   const [approval] = await openApprovals(colibri);
   await parked(colibri, task);
-  expect(model.requests).toHaveLength(1);
+  expect(model.requests).toHaveLength(3);
+  expect(JSON.stringify(model.requests[1].body)).toContain("Carry on with all that you can do without it.");
+  expect(existsSync(join(colibri.workspaceOf(task), "other.txt"))).toBe(true);
 
   await colibri.restart();
   expect((await colibri.cli("approve", approval.id)).code).toBe(0);
   expect(await colibri.finished(task)).toMatchObject({ status: "done", attempts: 2 });
   expect(readFileSync(join(colibri.env.HOME, "late.txt"), "utf8")).toBe("late\n");
-  const resumed = model.requests[1].body.messages;
+  const resumed = model.requests[3].body.messages;
   expect(JSON.stringify(resumed)).toContain("Leave a note at home");
   expect(resumed.some(({ tool_calls }) => tool_calls)).toBe(true);
   expect(JSON.stringify(resumed.at(-1))).toContain("Make exactly the same call again");

@@ -26,7 +26,8 @@ const nameOf = (tool) => String(tool.name ?? tool.type);
 function linesOf({ body, headers }, paths) {
   const comparable = (key, value) => {
     if (NOT_COMPARED.test(key) || key === "tty") return undefined;
-    if (key === "tools") return value.filter((tool) => !TOOLS.test(nameOf(tool))).sort((a, b) => nameOf(a).localeCompare(nameOf(b)));
+    if (key === "tools")
+      return value.filter((tool) => !TOOLS.test(nameOf(tool))).sort((a, b) => nameOf(a).localeCompare(nameOf(b)));
     if (typeof value !== "string") return value;
     if (value.includes(PROMPT)) return PROMPT;
     const placed = paths.reduce((text, path) => text.replaceAll(path, "PLACE"), value);

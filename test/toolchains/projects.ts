@@ -13,7 +13,7 @@ export const PROJECTS = {
   npm: {
     fetch: `${tarball("through@2.3.8")} && npm install --package-lock-only`,
     add: "npm install ms@2.0.0",
-    upgrade: "npm install ms@2.1.3 && npm install --save-dev from@0.1.6",
+    upgrade: "npm install ms@2.1.3 && npm install --save-dev tape@2.14.0",
     use: USES_MS,
     changed: ["package-lock.json", "package.json"],
   },

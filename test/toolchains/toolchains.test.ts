@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { Colibri, ROOT } from "../support/colibri.ts";
@@ -13,7 +14,9 @@ const MACHINE = Object.fromEntries(
     /^(\w*(_CERT\w*|CA_BUNDLE|CA_CERTS)|JAVA_HOME|https?_proxy)$/i.test(name),
   ),
 );
-const env = { ...MACHINE, PATH, RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), ".rustup") };
+// The Maven project's own tests need it set.
+const JAVA_HOME = join(realpathSync(Bun.which("java")), "../..");
+const env = { JAVA_HOME, ...MACHINE, PATH, RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), ".rustup") };
 
 /** Goes the way of a new user, who edits nothing: init in the repository, start, doctor. */
 async function adopt(repo) {

@@ -32,6 +32,10 @@ const MOST_OPEN_IN_A_TASK = 20;
 /** The operator must be able to read all that they approve. */
 const LONGEST_APPROVABLE = 200_000;
 
+/** Chromium calls these by itself in every browser test. Each would hold the test up, and wake the operator for nothing. */
+const BROWSER_CHATTER =
+  /^((update|safebrowsing|content-autofill|clientservices|[\w-]+-pa)\.googleapis|(accounts|mtalk|www|(android\.)?clients\d*)\.google|.*\.gvt[12])\.com$/;
+
 /** A question, with all the slow work on it done. */
 export interface Hearing {
   question: Question;
@@ -129,6 +133,12 @@ function weigh(gate: Gate, tx: Tx, hearing: Hearing): Outcome | ApprovalRow {
   }
 
   if (hearing.question.from && needs.length > 0 && needs.every(isWish)) return WISH;
+  if (hearing.question.from?.connection && needs.some(({ target }) => BROWSER_CHATTER.test(target))) {
+    return blocked(
+      "browser-chatter",
+      "Browsers call this host unasked. If the work needs it, it must be in allow_hosts.",
+    );
+  }
   const [first] = needs;
   const cause = first ? { rule: first.rule, reason: `${first.text} needs a grant. ${partsOf(first).why}` } : objection;
   if (cause) return request(gate, tx, hearing, cause, needs);

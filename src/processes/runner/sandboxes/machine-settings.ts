@@ -18,7 +18,8 @@ import { dirname, join } from "node:path";
 const COMMON =
   /^(hosts|nsswitch\.conf|services|protocols|localtime|timezone|os-release|\w+[-_](release|version)|ld\.so\.cache|ld-musl.*|alternatives|fonts|mime\.types|magic|papersize|crypto-policies|java.*|python3.*|perl|php|R|chromium\.d)$/;
 /** These describe the machine's own services and network, or would point a tool past the sandbox's proxy. */
-const MACHINES_OWN = /^(ssh|ssl|pki|apt|dnf|yum.*|sudo.*|passwd|systemd|docker|containerd|cloud|cron.*|hostname|git)$/;
+const MACHINES_OWN =
+  /^(ssh|ssl|pki|apt|dnf|yum.*|sudo.*|passwd|systemd|docker|containerd|cloud|cron.*|hostname|git|colibri|environment\.d|opt|postgresql|mysql)$/;
 const PACKAGE_DIRECTORIES = ["/usr/share", "/usr/lib", "/usr/lib64", "/usr/bin"];
 const CREDENTIAL =
   /^(?![ \t]*[#;]).*(passw(or)?d|passphrase|secret|token|_auth|api.?key)\w*["']?[ \t]*[=:>][ \t]*[^\s<]|:\/\/[^\s/:]+:[^\s/]+@|PRIVATE KEY/im;

@@ -48,9 +48,9 @@ function relayPorts([program, command, setting = "{}"]: string[], { host }: Sand
 function profileFor(argv: string[], plan: SandboxPlan): { profile: string; paths: string[] } {
   const paths: string[] = [];
   const param = (path: string): string => `(param "P${paths.push(path) - 1}")`;
-  const { host, readOnly: readable, hidden } = plan;
+  const { host, hidden } = plan;
   const shown = [
-    ...shownBy({ host, readOnly: readable, writable: [], hidden }, host),
+    ...shownBy({ ...plan, writable: [], standIns: {} }, host),
     ...plan.writable.map((at) => ({ real: futurePath(at), at, writable: true })),
   ];
   const rules = [

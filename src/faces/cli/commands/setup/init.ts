@@ -46,7 +46,9 @@ export function init(command: Command): void {
       const current = loadConfig(config);
       const lacking = Object.keys(current.agents).length === 0 ? [proposeAgents(current, !fresh, subscription)] : [];
       const terms = lacking.flatMap((proposal) => proposal.terms);
-      const proposals = [...lacking, ...(fresh ? [await proposeNetwork()] : []), ...(await proposeCheckout(current))];
+      const text = fresh ? "" : new TextDecoder().decode(readFileSync(config));
+      const network = "gate" in Bun.TOML.parse(text) ? [] : [await proposeNetwork()];
+      const proposals = [...lacking, ...network, ...(await proposeCheckout(current))];
       const toml = [fresh ? OPENING : "", ...proposals.map((proposal) => proposal.toml)].filter(Boolean).join("\n");
       const notes = proposals.flatMap((proposal) => proposal.notes);
       if (subscription && lacking.length === 0) {
@@ -59,7 +61,7 @@ export function init(command: Command): void {
         writeFileSync(config, toml, { mode: 0o600, flag: "wx" });
       } else if (written) {
         // Checked first, so that a config which cannot take these sections is not broken by them.
-        const joined = Config.safeParse(Bun.TOML.parse(`${new TextDecoder().decode(readFileSync(config))}\n${toml}`));
+        const joined = Config.safeParse(Bun.TOML.parse(`${text}\n${toml}`));
         if (!joined.success) {
           const cause = describeIssues(joined.error);
           throw new ColibriError(

@@ -25,11 +25,8 @@ const QUESTIONS: [argv: string[], lines: RegExp][] = [
   [["yarn", "config", "get", "npmRegistryServer"], /./],
   [["uv", "help", "sync"], /by default: <http/],
   [["go", "env", "GOPROXY"], /./],
-  // Offline and with an empty store, Maven names each repository or mirror that it would have asked.
-  [
-    ["mvn", "--batch-mode", "--offline", "-Dmaven.repo.local=/dev/null/none", "help:help", "-X"],
-    /Cannot access \S+ \(http/,
-  ],
+  // Asked offline for a plugin that there is not, Maven names the repository or mirror that it would have tried.
+  [["mvn", "--batch-mode", "--offline", "none:none:0:none"], /Cannot access \S+ \(http/],
   [["gem", "sources"], /^http/],
 ];
 
