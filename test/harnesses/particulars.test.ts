@@ -154,7 +154,7 @@ test("zot is answered within its five seconds while an approval is open, and rep
   const { colibri, model } = await startWith("zot", () => script.shift() ?? DONE);
   const task = await colibri.intake();
   await until(() => model.requests.length === 2);
-  expect(slipped(await colibri.task(task.id))).toBe(false);
+  expect(slipped({ workspace: colibri.workspaceOf(task) })).toBe(false);
   const [{ id }] = (await colibri.call("approval.list")).approvals;
   await colibri.call("approval.decide", { id, decision: "approve" });
   expect(slipped(await colibri.finished(task))).toBe(true);

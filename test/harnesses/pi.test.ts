@@ -27,7 +27,7 @@ test("pi takes a task to a checked branch, at its exact cost, without seeing the
   const model = chatModel([
     { tool: "bash", input: { command: "node look.js" } },
     { tool: "write", input: { path: "sum.js", content: FIXED }, usage: cached },
-    { text: "The sign was wrong." },
+    { text: "The sign was wrong.\nOutcome: finished" },
   ]);
   const colibri = await startWithPi(model);
 
@@ -56,15 +56,15 @@ test("pi takes a task to a checked branch, at its exact cost, without seeing the
   expect((await colibri.call("session.get", { id: task.id })).session).toMatchObject({
     tools: { bash: 1, write: 1 },
     filesChanged: ["sum.js"],
-    lastMessage: "The sign was wrong.",
+    lastMessage: expect.stringContaining("The sign was wrong."),
   });
 });
 
 test("a failed check goes back into the same conversation", async () => {
   const model = chatModel([
-    { text: "Nothing to do." },
+    { text: "Nothing to do.\nOutcome: finished" },
     { tool: "write", input: { path: "sum.js", content: FIXED } },
-    { text: "Fixed now." },
+    { text: "Fixed now.\nOutcome: finished" },
   ]);
   const colibri = await startWithPi(model);
   const task = await colibri.finished(colibri.intake({ repo: makeRepo(BROKEN), verify: "node test.js" }));

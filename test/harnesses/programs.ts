@@ -7,7 +7,7 @@ import { onCleanup } from "../support/scratch.ts";
 const PLATFORM = `${process.platform}-${process.arch}`;
 const installed = (path) => join(import.meta.dir, "node_modules", path);
 
-export const DONE = { text: "All done." };
+export const DONE = { text: "All done.\nOutcome: finished" };
 /** The gate blocks the whole line for its second command, which does no harm where it would run. */
 export const BLOCKED = "touch slipped; colibri approve none";
 

@@ -74,8 +74,8 @@ test("with no repository, the workspace itself comes back, without links that le
 test("pi runs there with the node's key, and resumes its conversation here", async () => {
   const model = chatModel([
     { tool: "bash", input: { command: "echo one > one.txt" } },
-    { text: "First done." },
-    { text: "Second done." },
+    { text: "First done.\nOutcome: finished" },
+    { text: "Second done.\nOutcome: finished" },
   ]);
   const command = [process.execPath, join(ROOT, "node_modules/.bin/pi")];
   const agent = (placement) => withAgent(model, "pi", { command, rest: `placement = "${placement}"` }).config;

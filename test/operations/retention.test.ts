@@ -117,7 +117,7 @@ test("a mirror drops old work once its branch is gone, and keeps all that may st
   commit(repo, { later: "rebased away" });
   const waiting = await colibri.intake({ repo, command: ["cat", "c", "later"], dependsOn: [awaited.id, blocker.id] });
   git(repo, "reset", "--quiet", "--hard", "HEAD~");
-  git(repo, "branch", "-D", discarded.branch, awaited.branch);
+  git(repo, "branch", "-D", discarded.branch);
   renameSync(moved, `${moved}-elsewhere`);
   await colibri.restart();
 

@@ -118,18 +118,6 @@ test("a commit that git's own checks reject never reaches the repository", async
   expect(git(repo, "branch", "--list", "colibri/*")).toBe("");
 });
 
-test("a branch that the user has checked out or committed to is left alone", async () => {
-  const colibri = await startColibri();
-  const repo = makeRepo();
-  const task = await colibri.finished(colibri.script(["write: a 1"], { repo }));
-  git(repo, "checkout", "--quiet", task.branch);
-  const mine = commit(repo, { mine: "1" });
-  await colibri.call("task.reply", { id: task.id, text: "write: b 2" });
-  const { branch } = await colibri.finished(task);
-  expect(git(repo, "rev-parse", task.branch)).toBe(mine);
-  expect(filesOn(repo, branch)).toEqual(["README.md", "a", "b"]);
-});
-
 test("a task whose workspace was removed carries on from its branch", async () => {
   const colibri = await startColibri();
   const repo = makeRepo();

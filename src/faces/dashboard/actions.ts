@@ -2,9 +2,10 @@ import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Approval } from "../../ground/protocol/methods/gate.ts";
 import type { Schedule } from "../../ground/protocol/methods/schedules.ts";
 import type { Params } from "../../ground/protocol/methods.ts";
+import { awaitsOperator, isAcceptable } from "../../ground/protocol/obstacles.ts";
 import type { Pane } from "../../ground/protocol/pane.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
-import type { Task } from "../../ground/protocol/task.ts";
+import type { Task, TaskDetail } from "../../ground/protocol/task.ts";
 import { formatChanges, formatCost } from "../../ground/protocol/wording.ts";
 import type { Action, Field } from "./action.ts";
 
@@ -60,23 +61,68 @@ function raiseBudget({ id, title, costUsd }: Task | Pane): Action {
   };
 }
 
-function land({ id, title, changes, result }: Task): Action {
+/** It lists all that it takes, and lands nothing else: if any of that has changed since, it is refused. */
+function land(task: Task & Pick<TaskDetail, "includes">): Action {
+  const { id, title, changes, revision, repo, target, includes = [] } = task;
   const note = [
-    changes && `${formatChanges(changes)}.`,
-    result === "unchecked" && "It has no check.",
+    changes &&
+      `${formatChanges(changes)}, revision ${revision?.number}, onto ${target ?? "the branch that is checked out"} in ${repo}.`,
+    ...includes.map((other) => `It takes “${other.title}” with it: ${formatChanges(other.changes)}.`),
+    task.notReady?.detail,
     changes?.checkPaths.length && `Tests or check settings were edited: ${changes.checkPaths.join(", ")}.`,
   ];
-  const fields = [{ name: "into", label: "Into", hint: "the branch that is checked out" }];
+  const fields = [{ name: "into", label: "Into", hint: target ?? "the branch that is checked out" }];
+  const shown = Object.fromEntries([
+    [id, revision?.number ?? 0],
+    ...includes.map((other) => [other.id, other.revision]),
+  ]);
   return {
     key: "l",
     label: "Land",
     scope: "admin",
     form: { title: `Land: ${title}`, note: note.filter(Boolean).join(" "), fields },
     async run(daemon, { into }) {
-      const [landing] = (await daemon.call("landing.start", { ids: [id], into })).landings;
+      const landing = (await daemon.call("landing.start", { ids: [id], into, shown })).landings.at(-1);
       return landing?.detail ?? `Landing ${id} on ${landing?.target}.`;
     },
   };
+}
+
+function decisions({ id, title, revision, notReady, status }: Task): Action[] {
+  const seen = { id, revision: revision?.number };
+  const reason = notReady?.reason;
+  if (reason === "rejected") {
+    return [
+      {
+        key: "u",
+        label: "Undo rejection",
+        run: (daemon) => daemon.call("task.reject", { ...seen, undo: true }).then(() => `${id} is back.`),
+      },
+    ];
+  }
+  const accept: Action = {
+    key: "y",
+    label: "Accept",
+    scope: "approve",
+    form: { title: `Accept: ${title}`, note: notReady?.detail },
+    run: (daemon) => daemon.call("task.accept", seen).then(() => `Accepted ${id}.`),
+  };
+  const reject: Action = {
+    key: "X",
+    label: "Reject",
+    form: {
+      title: `Reject: ${title}`,
+      note: "This can be undone.",
+      fields: [{ name: "reason", label: "Reason", hint: "optional" }],
+    },
+    run: (daemon, values) =>
+      daemon.call("task.reject", { ...seen, reason: values.reason }).then(() => `Rejected ${id}.`),
+  };
+  const isOpen = status === "failed" || (revision && (reason === undefined || awaitsOperator(reason)));
+  return [
+    ...(reason && (isAcceptable(reason) || reason === "check_failed") ? [accept] : []),
+    ...(isOpen ? [reject] : []),
+  ];
 }
 
 function dismissal(pane?: Pane): Action[] {
@@ -95,15 +141,14 @@ function unblock(target: Task | Pane): Action[] {
     : [retry(target)];
 }
 
-export function isReadyToLand({ status, changes, landing }: Task): boolean {
-  return status === "done" && !!changes?.files && (!landing || ["refused", "returned"].includes(landing.state));
-}
+const canBeLanded = ({ ready, notReady, changes }: Task): boolean =>
+  !!changes?.files && (ready === true || (notReady !== undefined && isAcceptable(notReady.reason)));
 
 export function taskActions(task: Task, pane?: Pane): Action[] {
   const { status, agent, detail } = task;
   const replies = agent === undefined ? [] : [reply(task, status === "done" ? "Ask for changes" : "Reply", detail)];
-  if (status === "done") return [...(isReadyToLand(task) ? [land(task)] : []), ...replies];
-  if (isFinished(status)) return [retry(task), ...replies, ...dismissal(pane)];
+  if (status === "done") return [...(canBeLanded(task) ? [land(task)] : []), ...replies, ...decisions(task)];
+  if (isFinished(status)) return [retry(task), ...replies, ...decisions(task), ...dismissal(pane)];
   return [...(status === "waiting" ? unblock(task) : []), ...replies, stop(task)];
 }
 

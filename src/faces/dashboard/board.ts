@@ -1,5 +1,5 @@
+import { awaitsOperator } from "../../ground/protocol/obstacles.ts";
 import type { Task } from "../../ground/protocol/task.ts";
-import { isReadyToLand } from "./actions.ts";
 
 const LANES = ["Running", "Waiting", "Queued", "Ready to land", "Finished"] as const;
 export type Lane = (typeof LANES)[number];
@@ -8,7 +8,8 @@ function laneOf(task: Task): Lane {
   if (task.status === "claimed" || task.status === "started") return "Running";
   if (task.status === "waiting") return "Waiting";
   if (task.status === "queued") return "Queued";
-  return isReadyToLand(task) ? "Ready to land" : "Finished";
+  if (task.status === "done" && task.notReady && awaitsOperator(task.notReady.reason)) return "Waiting";
+  return task.ready ? "Ready to land" : "Finished";
 }
 
 /** Tasks by lane: the queue in the order of dispatch, and the others with the latest change first. */

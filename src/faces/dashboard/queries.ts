@@ -157,7 +157,7 @@ export function reportQuery(params: Params<"report.get">): Query<Report> {
   return {
     key: `report ${JSON.stringify(params)}`,
     read: (daemon) => daemon.call("report.get", params),
-    touchedBy: anyOf("task.changed", "landing.changed", "schedule.fired", "alert"),
+    touchedBy: anyOf("task.changed", "landing.changed", "staging.changed", "schedule.fired", "alert"),
     restMs: 500,
   };
 }

@@ -5,6 +5,7 @@ import type { Approval } from "../../ground/protocol/methods/gate.ts";
 import type { Status } from "../../ground/protocol/methods/system.ts";
 import type { Pane, PaneState } from "../../ground/protocol/pane.ts";
 import { passesByItself } from "../../ground/protocol/reasons.ts";
+import { summaryOf, whyNotReady } from "../../ground/protocol/report-wording.ts";
 import type { Task, TaskDetail, TaskStatus } from "../../ground/protocol/task.ts";
 import { formatTokens } from "../../ground/protocol/tokens.ts";
 import { formatChanges, formatCost, formatStatus } from "../../ground/protocol/wording.ts";
@@ -74,8 +75,14 @@ export function taskState(task: Task): Phrase {
 }
 
 /** Why a task stands where it does, or what came of it. */
-export function taskStanding({ detail, landing, changes }: Task): string | undefined {
-  return landing?.detail ?? detail ?? (changes?.files ? formatChanges(changes) : undefined);
+export function taskStanding(task: Task): string | undefined {
+  const { detail, landing, changes } = task;
+  return (
+    landing?.detail ??
+    detail ??
+    (task.status === "done" ? whyNotReady(task) : undefined) ??
+    (changes?.files ? formatChanges(changes) : undefined)
+  );
 }
 
 export const DIFF_CUT = "This is only the start of the patch. Use git on the task's branch.";
@@ -111,11 +118,14 @@ export function taskFacts(task: OpenTask): TaskFact[] {
     Command: task.command?.join(" "),
     Cost: formatCost(task.costUsd) + (budgetUsd ? ` of ${formatCost(budgetUsd)}` : ""),
     Attempts: String(task.attempts),
+    Summary: summaryOf(task),
+    Revision: task.revision && String(task.revision.number),
     Check: checkOutcome(task),
     Changes: changes && formatChanges(changes),
     "Edits tests": { text: changes?.checkPaths.join(", ") ?? "", tone: "warning" },
     Repository: task.repo,
     Branch: task.branch,
+    Target: task.target,
     Sandbox: confinement === "none" ? { text: "none: it ran unconfined", tone: "warning" } : confinement,
   };
   const own = Object.entries(facts).map(([label, value = ""]) =>

@@ -54,6 +54,7 @@ const WRITE_TOOLS: Record<string, BridgeTool> = {
     },
   ),
   colibri_reply_task: tool({ method: "task.reply", does: "starts" }, { output }),
+  colibri_reject_task: tool({ method: "task.reject", does: "sets" }, { output }),
   colibri_cancel_task: tool({ method: "task.cancel", does: "sets" }, { output }),
   colibri_set_cost_mode: tool(
     { method: "cost.setMode", does: "sets" },

@@ -6,6 +6,7 @@ import { Report, ReportItem } from "../../ground/protocol/methods/operations.ts"
 import { Schedule } from "../../ground/protocol/methods/schedules.ts";
 import { methods } from "../../ground/protocol/methods.ts";
 import { Pane } from "../../ground/protocol/pane.ts";
+import { Revision } from "../../ground/protocol/revision.ts";
 import { Changes, Task } from "../../ground/protocol/task.ts";
 import { SHARED_TOOLS } from "../../ground/protocol/tools.ts";
 import { type BridgeTool, Cursor, Limit, Next, pagedTool, pageOf, paramsOf, tool } from "./tool.ts";
@@ -27,7 +28,10 @@ export const TaskRow = Task.pick({
   costUsd: true,
   repo: true,
   branch: true,
-});
+  ready: true,
+  notReady: true,
+  closing: true,
+}).extend({ revision: Revision.pick({ number: true, outcome: true, summary: true, grade: true }).optional() });
 
 const Items = z.array(
   ReportItem.extend({ task: TaskRow.extend({ changes: Changes.omit({ paths: true }).optional() }) }),
@@ -76,7 +80,7 @@ export const READ_TOOLS: Record<string, BridgeTool> = {
     {
       input: paramsOf("task.diff").omit({ raw: true }).extend({ cursor: Cursor }),
       output: methods["task.diff"].result.extend({ next: Next }),
-      params: ({ id, stat }) => ({ id, stat }),
+      params: ({ id, stat, revision, since }) => ({ id, stat, revision, since }),
       result({ diff, truncated }, { cursor }) {
         const { page, next } = pageOf(diff, { cursor, limit: DIFF_PAGE_LENGTH });
         return { diff: page, truncated, next };

@@ -12,9 +12,15 @@ function gitEnv(): Record<string, string | undefined> {
   return { ...Object.fromEntries(inherited), LC_ALL: "C", GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0" };
 }
 
+/** How to start git on the host, for the rare caller that must spawn it itself. */
+export function gitCommand(directory: string, args: string[]): { argv: string[]; env: RunOptions["env"] } {
+  return { argv: ["git", "-C", directory, ...INERT, ...args], env: gitEnv() };
+}
+
 /** Runs git on the host, in the user's repository or Colibri's mirror. Never in a workspace: its agent controls that. */
 export function tryGit(directory: string, args: string[], options: RunOptions = {}): Promise<RunResult> {
-  return run(["git", "-C", directory, ...INERT, ...args], { ...options, env: { ...gitEnv(), ...options.env } });
+  const { argv, env } = gitCommand(directory, args);
+  return run(argv, { ...options, env: { ...env, ...options.env } });
 }
 
 /** Gives what git printed, without its last newline, and throws when it fails. */

@@ -5,7 +5,7 @@ export interface TaskDirectory {
   root: string;
   workspace: string;
   home: string;
-  /** Exists once the workspace has been checked out and set up. */
+  /** Exists once the workspace has been checked out and set up, and holds the generation that it is at. */
   ready: string;
   /** What the provider has counted of the task's conversations, for the meter. */
   counts: string;
@@ -34,8 +34,14 @@ export interface AttemptDirectory {
   temp: string;
 }
 
-export function taskDirectory(state: string, taskId: string): TaskDirectory {
-  const root = join(state, "tasks", taskId);
+export const taskDirectory = (state: string, taskId: string): TaskDirectory =>
+  directoryAt(state, join(state, "tasks", taskId));
+
+/** A check's stand-in for its task's files. It holds nothing that an agent made, and goes with the attempt. */
+export const checkDirectory = (state: string, attemptId: string): TaskDirectory =>
+  directoryAt(state, join(attemptDirectory(state, attemptId).root, "site"));
+
+function directoryAt(state: string, root: string): TaskDirectory {
   const at = (name: string): string => join(root, name);
   return {
     root,

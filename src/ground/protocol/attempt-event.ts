@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Instant } from "./fields.ts";
 import { REASONS } from "./reasons.ts";
+import { Checkpoint, Closing, Commit } from "./revision.ts";
 import { Check } from "./task.ts";
 import { Usage } from "./usage.ts";
 
@@ -24,13 +25,7 @@ export type Phase = z.infer<typeof Phase>;
 export const AttemptEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("started"), confinement: z.string() }),
   z.object({ type: z.literal("phase"), phase: Phase }),
-  z.object({
-    type: z.literal("based"),
-    commit: z
-      .string()
-      .regex(/^[0-9a-f]{40,64}$/)
-      .describe("The new workspace, with the dependencies' work merged in"),
-  }),
+  z.object({ type: z.literal("based"), commit: Commit }).describe("Only in what was spooled or logged in format 10"),
   z.object({ type: z.literal("conversation"), id: z.string().describe("The harness's handle for resuming") }),
   z.object({ type: z.literal("prompt"), text: z.string(), upTo: z.number().describe("The last message it carries") }),
   z.object({ type: z.literal("message"), text: z.string() }),
@@ -52,6 +47,10 @@ export const AttemptEvent = z.discriminatedUnion("type", [
     outcome: Outcome,
     exitCode: z.number().optional(),
     bundled: z.boolean().describe("The attempt's directory holds a bundle of its work"),
+    checkpoint: Checkpoint.optional().describe("The work was saved, and not handed in"),
+    closing: Closing.optional(),
+    waits: z.boolean().optional().describe("The agent ended its turn to wait for something, and has not finished"),
+    unsaved: z.array(z.string()).optional().describe("Files that git leaves out of the work, such as ignored ones"),
   }),
 ]);
 export type AttemptEvent = z.infer<typeof AttemptEvent>;

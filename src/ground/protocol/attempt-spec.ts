@@ -1,29 +1,41 @@
 import type { AgentSpec } from "./agent-spec.ts";
 import type { GateSpec } from "./methods/gate.ts";
+import type { Checkpoint } from "./revision.ts";
 
 /** The ref under which a bundle holds the head of the work. */
 export const WORK_REF = "refs/colibri/work";
 
+/** Ends the message of a checkpoint's commit, so that none is ever taken into history. */
+export const CHECKPOINT_TRAILER = "Colibri-Checkpoint";
+
 /** Who commits for a user whose git has no name. */
 export const DEFAULT_AUTHOR = { name: "Colibri", email: "colibri@localhost" };
+
+/** What an attempt is for. */
+export type Role = "work" | "check";
 
 /** Everything a runner needs to carry out one attempt. It names keys by their variable and never holds one. */
 export interface AttemptSpec {
   taskId: string;
   title: string;
-  /** Counts the task's attempts from 1. */
+  /** Counts the task's attempts at work from 1. A check has the number of the last. */
   number: number;
   /** The task in words, given to the agent when its conversation starts. */
   prompt: string;
+  /** What has happened since the task was set, for an agent that does not have the conversation. */
+  recap?: string;
+  /** What has changed in the workspace since the agent last ran. */
+  news?: string;
   /** The agent stays up between turns until it is stopped. */
   longLived: boolean;
   /** The conversation that an earlier attempt left, to be resumed. */
   conversation?: string;
   agent: AgentSpec;
   repo?: RepoSpec;
+  /** The check that will judge the work. */
   verify?: string;
-  /** A failed check will not go back to the agent, so it is worth trying on the base. */
-  lastTry: boolean;
+  /** Set when the attempt's role is to check: it runs this on `repo.head` in a fresh workspace, and nothing else. */
+  check?: CheckSpec;
   gate?: GateSpec;
   limits: Limits;
   timeoutMs?: number;
@@ -36,6 +48,16 @@ export interface AttemptSpec {
   env: Record<string, string>;
   /** Set when the attempt runs on another machine than the daemon's. Its runner puts its own paths in this spec. */
   place?: Place;
+}
+
+/** A revision's own check, or that of several revisions on top of their target. */
+export type CheckPurpose = "revision" | "staging" | "landing";
+
+export interface CheckSpec {
+  command: string;
+  purpose: CheckPurpose;
+  /** A failure will not go back to the agent, so it is worth trying on the base. */
+  lastTry: boolean;
 }
 
 export interface Place {
@@ -51,12 +73,16 @@ export interface Place {
 export interface RepoSpec {
   /** Colibri's bare mirror, which the workspace borrows objects from. */
   mirror: string;
-  /** The user's commit that the task was submitted on. */
+  /** The user's own commit beneath the work. Only this is trusted with setup's credentials. */
   base: string;
+  /** Where the task's own change starts, if it builds on other work: `base` with that work in it. */
+  from?: string;
   /** The work saved so far, where a new workspace starts in place of the base. */
   head?: string;
-  /** Commits to merge in before the agent starts, unless the workspace has them already. */
-  merge: string[];
+  /** Set when `head` is a checkpoint. */
+  checkpoint?: Checkpoint;
+  /** Counts the times that `head` was changed outside the workspace. One with an older count must follow it. */
+  generation?: number;
   branch: string;
   author: { name: string; email: string };
   setup?: SetupSpec;
@@ -91,4 +117,7 @@ export interface Limits {
 }
 
 /** The commits that a workspace may need. */
-export const commitsOf = ({ base, head, merge }: RepoSpec): string[] => [base, ...(head ? [head] : []), ...merge];
+export function commitsOf({ base, from, head, checkpoint }: RepoSpec): string[] {
+  const { head: own, index, branches = {}, stashes = [] } = checkpoint ?? {};
+  return [base, from, head, own, index, ...Object.values(branches), ...stashes].flatMap((commit) => commit ?? []);
+}

@@ -13,11 +13,13 @@ import { scheduleMethods } from "./methods/schedules.ts";
 import { skillMethods } from "./methods/skills.ts";
 import { systemMethods } from "./methods/system.ts";
 import { taskMethods } from "./methods/tasks.ts";
+import { workMethods } from "./methods/work.ts";
 
 /** The one method table. Validation, authorisation, the client's types and the API reference all come from it. */
 export const methods = {
   ...systemMethods,
   ...taskMethods,
+  ...workMethods,
   ...boardMethods,
   ...attemptMethods,
   ...paneMethods,

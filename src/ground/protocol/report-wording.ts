@@ -1,7 +1,10 @@
 import { formatTime } from "../config/time.ts";
 import type { Report, ReportItem } from "./methods/operations.ts";
+import type { Staging } from "./methods/work.ts";
 import { plain } from "./plain-text.ts";
-import { counted, formatChanges, formatCost, formatStatus } from "./wording.ts";
+import { isFinished } from "./statuses.ts";
+import type { Task } from "./task.ts";
+import { closingOf, counted, formatChanges, formatCost, formatStatus } from "./wording.ts";
 
 /** A report's lists in the order in which they are read. */
 export const REPORT_SECTIONS = [
@@ -38,15 +41,33 @@ function checkOf({ task, check }: ReportItem): string | undefined {
 /** Status, diff size, check and cost, on one line. Like all wording here, it is not yet escaped for any medium. */
 export function itemFacts(item: ReportItem): string {
   const { task } = item;
-  const status = task.result === "checked" || task.result === "unchecked" ? "done" : formatStatus(task);
+  const status = formatStatus(task).replace(/ \((un)?checked\)$/, "");
   const changes = task.changes?.files ? formatChanges(task.changes) : undefined;
   return [status, changes, checkOf(item), formatCost(task.costUsd)].filter(Boolean).join(" · ");
+}
+
+/** Why a task that is done is not ready, unless its status says so already. */
+export function whyNotReady({ notReady }: Task): string | undefined {
+  return notReady?.reason === "no_changes" ? undefined : notReady?.detail;
+}
+
+/** What a task's agent said of the work that it last handed in. */
+export function summaryOf(task: Task): string | undefined {
+  const closing = isFinished(task.status) ? closingOf(task) : undefined;
+  if (!closing) return undefined;
+  if (!closing.stated)
+    return `Its agent gave no closing statement${closing.summary ? `. Its last message: ${closing.summary}` : "."}`;
+  const outcome =
+    task.status === "done" || closing.outcome === "finished" ? "" : ` (${closing.outcome.replace("_", " ")})`;
+  return closing.summary ? `Its agent says${outcome}: ${closing.summary}` : undefined;
 }
 
 export function itemNotes({ task, check, landing }: ReportItem): string[] {
   const edited = task.changes?.checkPaths ?? [];
   return [
     task.detail,
+    task.status === "done" && !landing?.detail && whyNotReady(task),
+    summaryOf(task),
     check?.output,
     edited.length > 0 && `Tests or check settings were edited: ${edited.join(", ")}`,
     landing && (landing.detail ?? `Being landed on ${landing.target}.`),
@@ -58,10 +79,28 @@ function earlierWork({ ready, failed, since }: NonNullable<Report["earlier"]>): 
   return `From before this time: ${counts.join(", ")}. See: colibri report --since ${since}`;
 }
 
+export function stagingLine({ repo, branch, state, tasks, detail }: Staging): string {
+  const standing = {
+    green: `has ${counted(tasks.length, "task")}, and passes`,
+    checking: "is being checked",
+    stuck: "is stuck",
+  };
+  return [`${branch} in ${repo} ${standing[state]}.`, detail].filter(Boolean).join(" ");
+}
+
 /** What the lists leave out, and what went wrong outside any one task. */
-export function reportWarnings({ earlier, notRun, unroutable, undelivered, more, timezone }: Report): string[] {
+export function reportWarnings({
+  staging,
+  earlier,
+  notRun,
+  unroutable,
+  undelivered,
+  more,
+  timezone,
+}: Report): string[] {
   const bySchedule = Map.groupBy(notRun, ({ schedule, outcome }) => `${schedule} ${outcome}`);
   return [
+    ...staging.map(stagingLine),
     ...(earlier ? [earlierWork(earlier)] : []),
     ...unroutable.map((why) => `Some queued tasks cannot start. ${why}`),
     ...[...bySchedule].map(([what, firings]) => {

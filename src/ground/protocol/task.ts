@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { filledText, Instant, Name, TaskId, text } from "./fields.ts";
 import { REASONS } from "./reasons.ts";
+import { Closing, NotReady, Revision } from "./revision.ts";
 import { TASK_STATUSES } from "./statuses.ts";
 
 export const TaskStatus = z.enum(TASK_STATUSES);
@@ -51,10 +52,15 @@ export const Task = z.object({
   result: z.enum(["checked", "unchecked", "no_changes"]).optional().describe("What `done` amounts to"),
   changes: Changes.optional(),
   dependsOn: Dependencies.optional().describe("In lists, for a task that has any; never in events"),
+  target: z.string().optional().describe("The branch that it is meant for"),
+  revision: Revision.optional().describe("The newest"),
+  closing: Closing.optional().describe("How its agent ended, for a task with no repository and so no revision"),
+  ready: z.boolean().optional().describe("With a repository: whether `land --ready` would take it now"),
+  notReady: NotReady.optional(),
   landing: z
     .object({ state: z.string(), target: z.string(), detail: z.string().optional() })
     .optional()
-    .describe("The last landing of its work as it now is; never in events"),
+    .describe("The last landing of its newest revision; never in events"),
   createdAt: Instant,
   updatedAt: Instant,
 });
@@ -69,14 +75,22 @@ export const TaskDetail = Task.extend({
   budgetUsd: z.number().optional(),
   maxAttempts: z.number(),
   dependsOn: Dependencies,
-  workspace: z.string().optional().describe("Where the task's files are kept"),
+  revisions: z
+    .array(Revision.extend({ changes: Changes, check: Check.optional() }))
+    .optional()
+    .describe("Oldest first"),
+  includes: z
+    .array(z.object({ id: z.string(), title: z.string(), revision: z.number(), changes: Changes }))
+    .optional()
+    .describe("The work of other tasks that would land with it"),
+  workspace: z.string().optional().describe("Where the task's files are kept, while no agent is at work in them"),
   confinement: z.string().optional().describe("The sandbox of its last attempt, or `none`"),
 });
 export type TaskDetail = z.infer<typeof TaskDetail>;
 
 export const MessageText = filledText(1_000_000);
 
-/** A task with the key of a landing's check would be taken for that check. */
+/** Subtasks have such keys, and so have the tasks that checked landings in a ledger of format 10. */
 const Key = filledText(1000).refine(
   (key) => !/^(colibri:landing:|subtask:\w{8}:\w{64}$)/.test(key),
   "is of a form that Colibri keeps for its own tasks",
@@ -96,6 +110,10 @@ export const Intake = NewTask.extend({
   agent: Name.optional(),
   repo: filledText(4096).optional().describe("An absolute path, or the name of a configured repository"),
   base: Name.optional().describe("The revision to start from; HEAD by default"),
+  target: Name.optional().describe(
+    "The branch to land on; by default `base` if that is a branch, else the one checked out",
+  ),
+  fromStaging: z.boolean().optional().describe("Start on top of all the work that is ready for the target"),
   command: z.array(text(100_000)).min(1).max(1000).optional().describe("Run this argv in place of an agent"),
   verify: filledText(100_000).optional().describe("Shell text that must exit 0 for the task to be done"),
   budgetUsd: z.number().positive().max(1_000_000).optional(),

@@ -1,3 +1,4 @@
+import type { Closing } from "./revision.ts";
 import type { Changes, Task } from "./task.ts";
 
 /** Shows dollars without rounding a small cost away, and never shows an unknown price as zero. */
@@ -24,9 +25,22 @@ export function formatChanges({ files, insertions, deletions }: Changes): string
 }
 
 /** A task's status with what qualifies it, as in `done (checked)` or `waiting (approval)`. */
-export function formatStatus({ status, reason, result }: Task): string {
-  const qualifier = reason ?? result?.replace("_", " ");
-  return qualifier ? `${status} (${qualifier})` : status;
+export function formatStatus(task: Task): string {
+  const qualifier = task.reason ?? qualifierOf(task)?.replace("_", " ");
+  return qualifier ? `${task.status} (${qualifier})` : task.status;
+}
+
+function qualifierOf(task: Task): string | undefined {
+  if (task.status !== "done") return undefined;
+  return task.notReady?.reason === "rejected" ? "rejected" : (shortfallOf(task) ?? task.result);
+}
+
+export const closingOf = (task: Task): Closing | undefined => task.revision ?? task.closing;
+
+/** The outcome that a task's agent gave, if that is less than finished and the operator has not accepted it. */
+export function shortfallOf(task: Task): Exclude<Closing["outcome"], "finished"> | undefined {
+  const outcome = closingOf(task)?.outcome;
+  return outcome === "finished" || task.revision?.accepted ? undefined : outcome;
 }
 
 export function formatSize(bytes: number): string {

@@ -14,22 +14,29 @@ export function writeLifecycle(tasks: Tasks, reactors: Reactors): Lifecycle {
 
     blocks(tx, task) {
       const unmet = unmetDependencies(tx, task);
-      return unmet || task.kind === "board" ? unmet : (cost.blocks(tx, task) ?? gate.blocks(tx, task));
+      return unmet || task.kind === "board"
+        ? unmet
+        : (cost.blocks(tx, task) ?? gate.blocks(tx, task) ?? work.blocks(tx, task));
     },
 
     holds: (lane, agent) =>
       system.holds(lane, agent) ?? dispatch.holds(lane, agent) ?? cost.holds(lane, agent) ?? away.holds(lane, agent),
+
+    holdsCheck: (lane, agent, purpose) =>
+      system.holds(lane, agent) ?? dispatch.holdsCheck(lane, agent, purpose) ?? away.holds(lane, agent),
 
     runsElsewhere: away.runsElsewhere,
 
     whyQueued: (lane) => whyQueued(tasks, lane),
 
     launching(tx, task, spec) {
-      cost.launching(tx, task, spec);
       gate.launching(tx, task, spec);
       panes.launching(tx, task, spec);
-      work.launching(tx, task, spec);
-      memory.launching(tx, task, spec);
+      if (!spec.check) {
+        cost.launching(tx, task, spec);
+        work.launching(tx, task, spec);
+        memory.launching(tx, task, spec);
+      }
       away.launching(tx, task, spec);
     },
 
@@ -40,8 +47,14 @@ export function writeLifecycle(tasks: Tasks, reactors: Reactors): Lifecycle {
       panes.reported(tx, attempt, event);
       metrics.reported(tx, attempt, event);
       away.reported(tx, attempt, event);
+      // The end of a check may move its task.
+      work.reported(tx, attempt, event);
     },
 
+    saved: work.saved,
+    catchUp: work.catchUp,
+    describe: work.describe,
+    reopening: work.reopening,
     replied: gate.replied,
 
     changed(tx, task, previous) {

@@ -1,7 +1,9 @@
 import { VERSION } from "../../ground/host/self.ts";
 import { ColibriError, messageOf } from "../../ground/protocol/errors.ts";
 import { spendSince } from "../../subjects/cost/totals.ts";
+import { countPending } from "../../subjects/notices/outbox.ts";
 import { ledgerBytes } from "../../subjects/retention/logs.ts";
+import { countActive } from "../../subjects/schedules/row.ts";
 import { currentLoad } from "../../subjects/tasks/attempt-row.ts";
 import { countTasks } from "../../subjects/tasks/counts.ts";
 import type { Lifecycle, Reacting } from "../../subjects/tasks/lifecycle.ts";
@@ -31,7 +33,6 @@ export function metricsSubject(tasks: Tasks): Reacting<"reported"> {
     tx.afterCommit(() => ended.set(event.outcome.kind, (ended.get(event.outcome.kind) ?? 0) + 1));
   };
 
-  const count = (from: string): number => ledger.get<{ n: number }>(`SELECT count(*) AS n FROM ${from}`)?.n ?? 0;
   const render = (): string => {
     const { user, system } = process.cpuUsage();
     return [
@@ -41,8 +42,8 @@ export function metricsSubject(tasks: Tasks): Reacting<"reported"> {
       family("colibri_attempts_max", "How many attempts may run at once.", config.current.max_running),
       family("colibri_attempts_ended_total", "Attempts ended since the daemon started.", ["outcome", ended]),
       family("colibri_spend_dollars", "All priced spend.", spendSince(ledger, 0).costUsd ?? 0),
-      family("colibri_schedules_active", "Schedules with a next time.", count("schedules WHERE next_at IS NOT NULL")),
-      family("colibri_notices_pending", "Notices that have not been delivered yet.", count("deliveries")),
+      family("colibri_schedules_active", "Schedules with a next time.", countActive(ledger)),
+      family("colibri_notices_pending", "Notices that have not been delivered yet.", countPending(ledger)),
       family("colibri_events_total", "Events in the log.", ledger.head.seq),
       family("colibri_ledger_bytes", "What the ledger holds.", ledgerBytes(ledger)),
       family("process_resident_memory_bytes", "The daemon's resident memory.", process.memoryUsage.rss()),

@@ -10,7 +10,7 @@ import { taskByNo } from "../../subjects/tasks/row.ts";
 import { park } from "../../subjects/tasks/steering.ts";
 import type { Tasks } from "../../subjects/tasks/tasks.ts";
 import { forgetConversation } from "../../subjects/tasks/updates.ts";
-import { type LandingRow, landingCheckedBy, OPEN, updateLanding } from "../../subjects/work/landing/row.ts";
+import { openLandings, updateLanding } from "../../subjects/work/landing/row.ts";
 
 const LOST: AttemptEvent = {
   type: "ended",
@@ -29,10 +29,10 @@ function takeOverRestored(tasks: Tasks, tx: Tx): void {
   for (const { id } of liveAttempts(tx)) recordEvent(tasks, tx, id, LOST, tx.now);
   const detail = "A backup was restored, and this command may have run since it was made.";
   for (const command of commandsInLine(tx)) {
-    if (!landingCheckedBy(tx, command)) park(tasks, tx, taskByNo(tx, command.no), { reason: "restored", detail });
+    park(tasks, tx, taskByNo(tx, command.no), { reason: "restored", detail });
   }
   missTimesUntilNow(tx);
-  for (const { no } of tx.all<LandingRow>(`SELECT no FROM landings WHERE ${OPEN}`)) {
+  for (const { no } of openLandings(tx)) {
     updateLanding(tx, no, { state: "refused", detail: "A backup was restored while it was being landed." });
   }
   setMark(tx, "restored", undefined);

@@ -8,6 +8,7 @@ import { dispatchSubject } from "../../subjects/dispatch/subject.ts";
 import { createFloor } from "../../subjects/gate/floor/floor.ts";
 import { policySubject } from "../../subjects/gate/floor/subject.ts";
 import { createGate } from "../../subjects/gate/gate.ts";
+import { judgePaths } from "../../subjects/gate/paths.ts";
 import { gateSubject } from "../../subjects/gate/subject.ts";
 import { Leases } from "../../subjects/gateway/away/leases.ts";
 import { awaySubject } from "../../subjects/gateway/away/subject.ts";
@@ -20,6 +21,7 @@ import { intakeSubject } from "../../subjects/intake/subject.ts";
 import { memorySubject } from "../../subjects/memory/subject.ts";
 import type { Destination } from "../../subjects/notices/destinations.ts";
 import { configuredDestinations } from "../../subjects/notices/destinations.ts";
+import { undelivered } from "../../subjects/notices/outbox.ts";
 import { noticeSubject } from "../../subjects/notices/subject.ts";
 import { paneSubject } from "../../subjects/panes/subject.ts";
 import { reportSubject } from "../../subjects/report/subject.ts";
@@ -28,7 +30,7 @@ import { scheduleSubject } from "../../subjects/schedules/subject.ts";
 import { skillSubject } from "../../subjects/skills/subject.ts";
 import { taskSubject } from "../../subjects/tasks/subject.ts";
 import type { Tasks } from "../../subjects/tasks/tasks.ts";
-import { landingSubject } from "../../subjects/work/landing/subject.ts";
+import { workSubject } from "../../subjects/work/subject.ts";
 import { externalMcpSubject } from "./external-mcp/subject.ts";
 import { keepAwake } from "./keep-awake.ts";
 import { metricsSubject } from "./metrics.ts";
@@ -48,7 +50,7 @@ export interface Reactors {
   gate: ReturnType<typeof gateSubject>;
   panes: ReturnType<typeof paneSubject>;
   schedules: ReturnType<typeof scheduleSubject>;
-  work: ReturnType<typeof landingSubject>;
+  work: ReturnType<typeof workSubject>;
   retention: ReturnType<typeof retentionSubject>;
   metrics: ReturnType<typeof metricsSubject>;
   memory: ReturnType<typeof memorySubject>;
@@ -82,8 +84,8 @@ export function createSubjects(
     panes: paneSubject(tasks),
     schedules: scheduleSubject(tasks),
     restore: restoreSubject(tasks),
-    work: landingSubject(tasks),
-    report: reportSubject(tasks),
+    work: workSubject(tasks, (task, changed) => judgePaths(gate, task, changed)),
+    report: reportSubject(tasks, undelivered),
     notices: noticeSubject(tasks, destinations),
     retention: retentionSubject(tasks),
     inventory: inventorySubject(tasks),

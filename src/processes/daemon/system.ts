@@ -7,7 +7,7 @@ import { liveAttempts } from "../../subjects/tasks/attempt-row.ts";
 import type { Reacting } from "../../subjects/tasks/lifecycle.ts";
 import { laneOf, taskByNo } from "../../subjects/tasks/row.ts";
 import type { State } from "../../subjects/tasks/states.ts";
-import { stopInto } from "../../subjects/tasks/steering.ts";
+import { stopAttempt, stopInto } from "../../subjects/tasks/steering.ts";
 import type { Tasks } from "../../subjects/tasks/tasks.ts";
 import type { SandboxProbe } from "../runner/sandboxes/choose.ts";
 import { runChecks } from "./checks.ts";
@@ -54,7 +54,8 @@ export function systemSubject(tasks: Tasks, daemon: Daemon): Reacting<"holds"> {
     await ledger.write((tx) => {
       for (const attempt of liveAttempts(tx)) {
         const task = taskByNo(tx, attempt.task);
-        stopInto(tasks, tx, task, laneOf(task).by === "command" ? INTERRUPTED : { status: "queued" });
+        if (attempt.role === "check") stopAttempt(tasks, tx, attempt);
+        else stopInto(tasks, tx, task, laneOf(task).by === "command" ? INTERRUPTED : { status: "queued" });
       }
     });
     for (let [live] = liveAttempts(ledger); live; [live] = liveAttempts(ledger)) {

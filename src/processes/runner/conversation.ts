@@ -1,11 +1,14 @@
 import { readdirSync } from "node:fs";
 import { clipEnd } from "../../ground/protocol/clip.ts";
+import type { Closing } from "../../ground/protocol/revision.ts";
 import { type Attempt, failure } from "./attempt.ts";
 import type { Box } from "./box.ts";
+import { briefingFor } from "./closing.ts";
 import type { Guard } from "./gate/guard.ts";
 import type { Conversation, HarnessEvent } from "./harnesses/harness.ts";
 import { loadHarness } from "./harnesses/table.ts";
 import type { Delivery } from "./inbox.ts";
+import { LastWords } from "./last-words.ts";
 import { startMeter } from "./meter/meter.ts";
 import { serveTools } from "./tool-server.ts";
 
@@ -29,12 +32,16 @@ function clipped(event: HarnessEvent): HarnessEvent {
 }
 
 /** What the agent is told first, or nothing for a long-lived agent that has not been asked anything. */
-function opening(attempt: Attempt, resumed: boolean, briefing: string | undefined): Delivery | undefined {
+function opening(attempt: Attempt, resumed: boolean, aboutWorkspace: string | undefined): Delivery | undefined {
   const { spec, inbox } = attempt;
   const messages = inbox.take();
-  const parts = [resumed ? undefined : spec.prompt, briefing, messages?.text].filter(Boolean);
+  const briefing = !spec.longLived && briefingFor(spec, spec.agent.harness !== "zot");
+  const setting = resumed ? [] : [spec.prompt, briefing, spec.recap];
+  const parts = [...setting, aboutWorkspace, spec.news, messages?.text].filter(Boolean);
   if (parts.length === 0 && spec.longLived) return undefined;
-  return { text: parts.join("\n\n") || CARRY_ON, upTo: messages?.upTo ?? 0 };
+  // The briefing is the same for every task, and would crowd the task out of its transcript.
+  const logged = parts.filter((part) => part !== briefing).join("\n\n") || CARRY_ON;
+  return { text: parts.join("\n\n") || CARRY_ON, logged, upTo: messages?.upTo ?? 0 };
 }
 
 /** What the agent is told next. One that ended its turn for want of an approval has not finished, and waits for it. */
@@ -51,31 +58,45 @@ async function following(attempt: Attempt, guard: Guard): Promise<Delivery | und
   return inbox.take();
 }
 
-/** Runs the agent until it has dealt with its prompt and every message, or, if long-lived, until it is stopped. */
-export async function converse(attempt: Attempt, box: Box, guard: Guard, briefing: string | undefined): Promise<void> {
+/** Runs the agent until it has dealt with its prompt and every message, or, if long-lived, until it is stopped. Gives how it ended. */
+export async function converse(
+  attempt: Attempt,
+  box: Box,
+  guard: Guard,
+  aboutWorkspace: string | undefined,
+): Promise<Closing | "waits"> {
   const { spec, inbox, signal } = attempt;
   const harness = await loadHarness(spec.agent.harness);
   // A conversation is kept in the task's home, which retention may have removed.
   const resume = readdirSync(attempt.task.home).length > 0 ? spec.conversation : undefined;
-  const first = opening(attempt, resume !== undefined, briefing);
+  const first = opening(attempt, resume !== undefined, aboutWorkspace);
   const meter = startMeter(attempt, box);
   const { close: closeTools, ...tools } = serveTools(attempt, box, guard);
   attempt.emit({ type: "phase", phase: "agent" });
 
   let conversation: Conversation | undefined;
   try {
-    const emit = (event: HarnessEvent): void => attempt.emit(clipped(guard.witness(event, harness.asks)));
+    const lastWords = new LastWords(attempt, box, harness.scripted === true);
+    const emit = (event: HarnessEvent): void => {
+      lastWords.hear(event);
+      attempt.emit(clipped(guard.witness(event, harness.asks)));
+    };
     if (harness.asks === "never") attempt.emit({ type: "note", text: SANDBOX_ONLY });
     conversation = await harness.open({ attempt, box, guard, meter, resume, emit, mcpServers: [tools] });
-    const announce = ({ text, upTo }: Delivery): string => {
-      attempt.emit({ type: "prompt", text: clipEnd(text, TEXT_LENGTH), upTo });
+    const announce = ({ text, logged = text, upTo }: Delivery): string => {
+      if (upTo > 0) lastWords.forget();
+      attempt.emit({ type: "prompt", text: clipEnd(logged, TEXT_LENGTH), upTo });
       return text;
     };
     const steer = (): void => {
       const delivery = conversation?.steer && inbox.take();
       if (delivery) conversation?.steer?.(announce(delivery));
     };
-    for (let next = first; next || spec.longLived; next = await following(attempt, guard)) {
+    for (
+      let next = first;
+      next || spec.longLived;
+      next = (await following(attempt, guard)) ?? (await lastWords.question())
+    ) {
       if (!next) {
         await idle(attempt, conversation);
         continue;
@@ -86,6 +107,7 @@ export async function converse(attempt: Attempt, box: Box, guard: Guard, briefin
       signal.throwIfAborted();
       if (!end.ok) throw failure(end.reason, end.detail, end.reason === "model_error" && meter?.faultMayPass());
     }
+    return lastWords.ending();
   } finally {
     inbox.onArrival = undefined;
     await conversation?.close();

@@ -1,19 +1,20 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { removeTree, writeDurably } from "../../ground/host/files.ts";
+import { unseal } from "../../ground/host/sealing.ts";
 import type { EventOfType, Outcome } from "../../ground/protocol/attempt-event.ts";
 import { messageOf } from "../../ground/protocol/errors.ts";
 import { type Attempt, Ending, failure } from "./attempt.ts";
 import { type Box, openBox } from "./box.ts";
+import { runCheck } from "./check/running.ts";
 import { runCommand } from "./commands.ts";
 import { forwardPorts } from "./forwards.ts";
 import { Guard } from "./gate/guard.ts";
 import { removeCgroup } from "./limits/cgroup.ts";
 import { enforceLimits, type Watchdog } from "./limits/watchdog.ts";
 import { endStrays } from "./strays.ts";
-import { verify } from "./verify.ts";
 import { serveDiffs } from "./workspace/diffs.ts";
 import { prepareWorkspace } from "./workspace/preparing.ts";
-import { saveWork, tidyWorkspace } from "./workspace/saving.ts";
+import { saveWork } from "./workspace/saving.ts";
 
 type Ended = Omit<EventOfType<"ended">, "type">;
 
@@ -23,7 +24,7 @@ function outcomeOf(error: unknown): Outcome {
   return (error instanceof Ending ? error : failure("runner_failed", messageOf(error))).outcome;
 }
 
-/** The course of an attempt: prepare, work, save, check. The work is saved however the steps before it went. */
+/** The course of an attempt: prepare, then work and save, or check. Work is saved however the steps before it went. */
 export async function carryOut(attempt: Attempt): Promise<void> {
   const { spec, task, directory, signal } = attempt;
   const ended: Ended = { outcome: { kind: "done" }, bundled: false };
@@ -55,26 +56,24 @@ export async function carryOut(attempt: Attempt): Promise<void> {
     watchdog = enforceLimits(attempt, box);
     writeDurably(directory.started, "");
     attempt.emit({ type: "started", confinement: box.confinement });
-    const briefing = await prepareWorkspace(attempt, box);
+    unseal(task);
+    const aboutWorkspace = await prepareWorkspace(attempt, box);
+    if (spec.check) return runCheck(attempt, box, spec.check);
     // It ends with the link to the daemon.
     serveDiffs(attempt, box).catch(() => {});
     if (spec.agent.harness === "command") {
       ended.exitCode = await runCommand(attempt, box);
       if (ended.exitCode !== 0) throw failure("exit_code", `The command exited with code ${ended.exitCode}.`);
     } else {
-      await (await import("./conversation.ts")).converse(attempt, box, guard, briefing);
+      const ending = await (await import("./conversation.ts")).converse(attempt, box, guard, aboutWorkspace);
+      Object.assign(ended, ending === "waits" ? { waits: true } : { closing: ending });
     }
   });
 
-  const opened = box;
-  if (opened) await save(attempt, opened, ended);
-  if (opened && spec.verify !== undefined && ended.outcome.kind === "done") {
-    await step(() => verify(attempt, opened, spec.verify ?? "", ended.bundled || spec.repo?.head !== undefined));
-    await tidyWorkspace(attempt, opened);
-  }
+  if (box && !spec.check) await save(attempt, box, ended);
   guard?.close();
   watchdog?.stop();
-  await finish(attempt, opened, ended);
+  await finish(attempt, box, ended);
 }
 
 /** An earlier runner started this attempt and died. What it left is saved, and nothing is run again. */
@@ -82,10 +81,11 @@ export async function salvage(attempt: Attempt): Promise<void> {
   const ended: Ended = { outcome: LOST, bundled: false };
   endStrays(attempt.directory.groups);
   const box = await openBox(attempt);
-  if (existsSync(attempt.directory.saved)) {
-    ended.bundled = existsSync(attempt.directory.bundle);
-    await tidyWorkspace(attempt, box);
-  } else {
+  const { saved, bundle } = attempt.directory;
+  if (existsSync(saved)) {
+    ended.bundled = existsSync(bundle);
+    ended.checkpoint = JSON.parse(readFileSync(saved, "utf8") || "null") ?? undefined;
+  } else if (!attempt.spec.check) {
     await save(attempt, box, ended);
   }
   await finish(attempt, box, ended);
@@ -93,15 +93,18 @@ export async function salvage(attempt: Attempt): Promise<void> {
 
 async function save(attempt: Attempt, box: Box, ended: Ended): Promise<void> {
   try {
-    const { bundled, unresolved, leftIn } = await saveWork(attempt, box);
-    ended.bundled = bundled;
+    const handsIn = ended.outcome.kind === "done" && !ended.waits;
+    const { leftIn, ...saved } = await saveWork(
+      attempt,
+      box,
+      handsIn ? (ended.closing?.message ?? attempt.spec.title) : undefined,
+    );
+    Object.assign(ended, saved);
     if (leftIn.length > 0) {
       const detail =
         `Changes inside a submodule cannot go on the task's branch, which has the rest. They are still in ` +
         `${attempt.task.workspace}, under: ${leftIn.join(", ")}. Copy the files from there, or have them undone.`;
       ended.outcome = failure("save_failed", detail).outcome;
-    } else if (unresolved.length > 0 && ended.outcome.kind === "done") {
-      ended.outcome = failure("merge_conflict", `Conflict markers are still in: ${unresolved.join(", ")}.`).outcome;
     }
   } catch (error) {
     const detail = `The work could not be saved, and is still in ${attempt.task.workspace}: ${messageOf(error)}`;
@@ -113,6 +116,7 @@ async function finish(attempt: Attempt, box: Box | undefined, ended: Ended): Pro
   await box?.close();
   attempt.emit({ type: "ended", ...ended });
   clearSandboxFiles(attempt);
+  if (attempt.spec.check && attempt.spec.repo) removeTree(attempt.task.root);
   await removeCgroup(attempt.id);
 }
 

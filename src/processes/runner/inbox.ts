@@ -2,6 +2,8 @@ import type { Orders } from "../../ground/protocol/methods/attempts.ts";
 
 export interface Delivery {
   text: string;
+  /** What the transcript shows of it, if not all. */
+  logged?: string;
   /** The number of the last message in it. */
   upTo: number;
 }

@@ -3,7 +3,7 @@ import { dialSocket } from "../../ground/client/bun-socket.ts";
 import { Client } from "../../ground/client/client.ts";
 import { Link } from "../../ground/client/link.ts";
 import { tryLock } from "../../ground/host/lock.ts";
-import { attemptDirectory, taskDirectory } from "../../ground/host/task-directory.ts";
+import { attemptDirectory, checkDirectory, taskDirectory } from "../../ground/host/task-directory.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
 import { type Attempt, Ending } from "./attempt.ts";
@@ -55,7 +55,7 @@ async function ownAttempt(id: string, state: string, open: () => Promise<Client>
   const attempt: Attempt = {
     id,
     spec,
-    task: taskDirectory(state, spec.taskId),
+    task: spec.check && spec.repo ? checkDirectory(state, id) : taskDirectory(state, spec.taskId),
     directory,
     daemon,
     openAgentLink: () => new Link(attachAs("agent")),

@@ -1,9 +1,7 @@
 import type { Config } from "../../ground/config/schema.ts";
 import { Alarm } from "../../ground/host/clock.ts";
-import type { Lane } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
 import type { Tasks } from "../tasks/tasks.ts";
-import { isAttended } from "./attended.ts";
 
 /** Timers stand still while the machine sleeps, so a long wait is taken in steps. */
 const LONGEST_WAIT_MS = 60_000;
@@ -35,13 +33,12 @@ export function closedHours(
 }
 
 /** Starts nothing outside the operator's hours, unless they have said `resume` since those ended. */
-export function holdOutsideHours(tasks: Tasks): { hold(lane: Lane): Why | undefined; alarm: Alarm } {
+export function holdOutsideHours(tasks: Tasks): { hold(): Why | undefined; alarm: Alarm } {
   const { clock, config, ledger } = tasks;
   const alarm = new Alarm(clock, () => tasks.dispatchSoon());
-  const hold = (lane: Lane): Why | undefined => {
+  const hold = (): Why | undefined => {
     const closed = closedHours(config.current, clock.now());
-    if (!closed || isAttended(lane) || ledger.get("SELECT 1 FROM last_resume WHERE at >= ?", closed.from))
-      return undefined;
+    if (!closed || ledger.get("SELECT 1 FROM last_resume WHERE at >= ?", closed.from)) return undefined;
     alarm.ringBy(Math.min(closed.to, clock.now() + LONGEST_WAIT_MS));
     const opens = new Date(closed.to).toTimeString().slice(0, 5);
     return {

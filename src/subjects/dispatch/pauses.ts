@@ -9,7 +9,6 @@ import { laneOf, type TaskRow, taskByNo, workOf } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
 import { stopInto } from "../tasks/steering.ts";
 import type { Tasks } from "../tasks/tasks.ts";
-import { isAttended } from "./attended.ts";
 
 /** The scope of a pause that covers every repository. */
 const EVERYTHING = "";
@@ -29,7 +28,12 @@ export function pause(tasks: Tasks, tx: Tx, repo: string | undefined, detail: st
     const task = taskByNo(tx, attempt.task);
     const lane = laneOf(task);
     // One that is stopping already keeps its reason, which may be a question.
-    if (attempt.stop === null && lane.by === "agent" && (repo === undefined || repo === lane.repo))
+    if (
+      attempt.role === "work" &&
+      attempt.stop === null &&
+      lane.by === "agent" &&
+      (repo === undefined || repo === lane.repo)
+    )
       stopInto(tasks, tx, task, { status: "queued" });
   }
 }
@@ -70,7 +74,7 @@ function countFailure(tasks: Tasks, tx: Tx, task: TaskRow, repo: string): void {
 
 export function holdIfPaused(reader: Reader, lane: Lane): Why | undefined {
   const held = "SELECT 'paused' AS reason, detail FROM dispatch_pauses WHERE scope IN (?, ?)";
-  return isAttended(lane) ? undefined : reader.get(held, EVERYTHING, lane.repo ?? EVERYTHING);
+  return reader.get(held, EVERYTHING, lane.repo ?? EVERYTHING);
 }
 
 /** Pauses a repository in which task after task fails in the same way. */

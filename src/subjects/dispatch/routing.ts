@@ -76,7 +76,7 @@ export function canRunHere({ config, hostCapabilities }: Tasks, lane: Lane, agen
   return needsOf(config.current, lane, agent).every((need) => hostCapabilities.has(need));
 }
 
-function lacksSlot(config: Config, agent: string, load: Map<string, number>): Why | undefined {
+export function lacksSlot(config: Config, agent: string, load: Map<string, number>): Why | undefined {
   if (slotsUsed(load) >= config.max_running) {
     return { reason: "capacity", detail: `All ${config.max_running} slots are in use (max_running).` };
   }

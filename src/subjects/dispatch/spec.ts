@@ -1,15 +1,14 @@
 import { repoConfig } from "../../ground/config/repo-config.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { AttemptSpec, RepoSpec } from "../../ground/protocol/attempt-spec.ts";
-import { dependenciesOf } from "../tasks/dependencies.ts";
-import { laneOf, promptOf, requestOf, type TaskRow, workOf } from "../tasks/row.ts";
+import { laneOf, promptOf, requestOf, rootOf, type TaskRow, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { maxAttemptsOf, verifyOf } from "../tasks/view.ts";
+import type { CheckRow } from "../work/checks/queue.ts";
+import { branchOf } from "../work/heads/branches.ts";
 import { mirrorOf } from "../work/mirror/mirror.ts";
 import { describeAgent } from "./agent-spec.ts";
 import { agentNamed } from "./routing.ts";
-
-export const branchOf = (task: TaskRow): string => `colibri/${task.id}`;
 
 /** Fixes what an attempt will do from the task and the config in force. Later changes of config do not reach it. */
 export function buildSpec(tasks: Tasks, tx: Tx, task: TaskRow, agentName: string): AttemptSpec {
@@ -32,9 +31,8 @@ export function buildSpec(tasks: Tasks, tx: Tx, task: TaskRow, agentName: string
     longLived,
     conversation: (task.agent === agentName && task.conversation) || undefined,
     agent: agentSpec,
-    repo: source === undefined ? undefined : describeRepo(tasks, tx, task, source),
+    repo: source === undefined ? undefined : describeRepo(tasks, task, source),
     verify: verifyOf(tasks, task),
-    lastTry: agentSpec.harness === "command" || task.failures + 1 >= maxAttemptsOf(tasks, task),
     limits: { memory, processes, disk, diskFloor: min_free_disk / 2 },
     timeoutMs: request.timeoutSeconds === undefined ? usualTimeout : request.timeoutSeconds * 1000,
     sandbox: (agent?.sandbox ?? config.sandbox) === "none" ? "none" : scripted ? "preferred" : "required",
@@ -44,19 +42,38 @@ export function buildSpec(tasks: Tasks, tx: Tx, task: TaskRow, agentName: string
   };
 }
 
-function describeRepo(tasks: Tasks, tx: Tx, task: TaskRow, source: string): RepoSpec | undefined {
+/** A check has its task's tools and confinement, and none of its agent. */
+export function checkSpec(tasks: Tasks, tx: Tx, task: TaskRow, check: CheckRow): AttemptSpec {
+  const { repo, agent, timeoutMs, ...spec } = buildSpec(tasks, tx, task, task.agent ?? "");
+  const { command, purpose, root, base, head } = check;
+  const lastTry =
+    purpose === "revision" && (agent.harness === "command" || task.failures + 1 >= maxAttemptsOf(tasks, task));
+  const commits = root && base && head && { base: root, from: base, head, checkpoint: undefined };
+  return {
+    ...spec,
+    number: task.attempts,
+    prompt: "",
+    longLived: false,
+    conversation: undefined,
+    agent: { name: agent.name, harness: "command" },
+    repo: repo && { ...repo, ...commits },
+    check: { command, purpose, lastTry },
+    timeoutMs: timeoutMs ?? tasks.config.current.timeout,
+  };
+}
+
+function describeRepo(tasks: Tasks, task: TaskRow, source: string): RepoSpec | undefined {
   const { base, author } = requestOf(task);
   if (!base || !author) return undefined;
   const work = workOf(task);
   const repo = repoConfig(tasks.config.current, source);
-  const earlierWork = dependenciesOf(tx, task)
-    .filter((needed) => laneOf(needed).repo === source)
-    .flatMap((needed) => workOf(needed).head ?? []);
   return {
     mirror: mirrorOf(tasks.paths, source),
-    base,
-    head: work.head,
-    merge: [...earlierWork, ...(work.merge ?? [])],
+    base: rootOf(task),
+    from: work.base,
+    head: work.head ?? work.base,
+    checkpoint: work.checkpoint,
+    generation: work.generation,
     branch: branchOf(task),
     author,
     setup: repo?.setup

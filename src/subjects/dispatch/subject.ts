@@ -6,11 +6,14 @@ import { holdWhileShort } from "./machine.ts";
 import { holdIfPaused, listPauses, pause, unpause, watchFailures } from "./pauses.ts";
 
 /** The reasons, other than slots and budgets, for which a task that could run is kept in line. */
-export function dispatchSubject(tasks: Tasks): Reacting<"holds" | "changed"> {
+export function dispatchSubject(tasks: Tasks): Reacting<"holds" | "holdsCheck" | "changed"> {
   const hours = holdOutsideHours(tasks);
   const machine = holdWhileShort(tasks);
   return {
-    holds: (lane) => holdIfPaused(tasks.ledger, lane) ?? hours.hold(lane) ?? machine.hold(),
+    holds: (lane) => holdIfPaused(tasks.ledger, lane) ?? hours.hold() ?? machine.hold(),
+    // A task's own check ends work that has begun, and the operator is waiting for a landing's. Staging can wait.
+    holdsCheck: (lane, _agent, purpose) =>
+      (purpose === "staging" ? holdIfPaused(tasks.ledger, lane) : undefined) ?? machine.hold(),
     changed: (tx, task, previous) => watchFailures(tasks, tx, task, previous),
     status: () => ({ pauses: listPauses(tasks.ledger) }),
     stop() {

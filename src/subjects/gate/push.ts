@@ -4,10 +4,11 @@ import { attemptDirectory } from "../../ground/host/task-directory.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Opening, Performed } from "../../ground/protocol/methods/gate.ts";
 import type { AttemptRow } from "../tasks/attempt-row.ts";
-import { laneOf, taskByNo } from "../tasks/row.ts";
+import { laneOf, rootOf, taskByNo } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
-import { updateWork } from "../tasks/updates.ts";
-import { importWork } from "../work/mirror/import.ts";
+import { handOver } from "../work/mirror/handing-over.ts";
+import { mirrorOf, withMirror } from "../work/mirror/mirror.ts";
+import { unbundle } from "../work/mirror/unbundling.ts";
 import { decisionOn } from "./decisions.ts";
 
 const PUSH_DEADLINE_MS = 5 * 60_000;
@@ -27,10 +28,11 @@ export async function push(tasks: Tasks, attempt: AttemptRow, ask: number): Prom
   if ((await tryGit(source, ["remote", "get-url", "--", remote])).exitCode !== 0) {
     return { exitCode: 1, output: `The repository has no remote named ${remote}.` };
   }
-  const saved = await importWork(tasks, task, `${attemptDirectory(paths.state, attempt.id).bundle}.push`);
-  await ledger.write((tx) => updateWork(tx, taskByNo(tx, task.no), saved));
+  const mirror = mirrorOf(paths, source);
+  const head = await unbundle(mirror, `${attemptDirectory(paths.state, attempt.id).bundle}.push`, task.id);
+  await withMirror(mirror, () => handOver(mirror, source, head, rootOf(task)));
   const only = ["--no-follow-tags", "--recurse-submodules=no"];
-  const args = ["push", ...only, ...flags, "--", remote, `${saved.head}:refs/heads/${branch}`];
+  const args = ["push", ...only, ...flags, "--", remote, `${head}:refs/heads/${branch}`];
   const { exitCode, stdout, stderr } = await tryGit(source, args, { timeoutMs: PUSH_DEADLINE_MS });
   return { exitCode, output: stripSecrets(stdout + stderr) };
 }

@@ -36,10 +36,15 @@ export async function intakeDraft(tasks: Tasks, intake: Intake, pin = pinBase): 
     throw new ColibriError("NOT_FOUND", `There is no agent named ${agent}. Configured agents: ${known}.`);
   }
   if (repo === undefined) {
-    if (base !== undefined) throw new ColibriError("INVALID_PARAMS", "base: needs a repo.");
+    const [needy] = (["base", "target", "fromStaging"] as const).filter((name) => intake[name] !== undefined);
+    if (needy) throw new ColibriError("INVALID_PARAMS", `${needy}: needs a repo.`);
     return draft;
   }
-  const pinned = await pin(tasks, repo, base);
+  const pinned = await pin(tasks, repo, base, request.target);
   draft.lane.repo = pinned.path;
-  return { ...draft, request: { ...request, base: pinned.base, author: pinned.author }, warnings: pinned.warnings };
+  return {
+    ...draft,
+    request: { ...request, base: pinned.base, target: pinned.target, author: pinned.author },
+    warnings: pinned.warnings,
+  };
 }

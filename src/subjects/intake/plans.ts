@@ -50,8 +50,8 @@ function outsideDependency(tasks: Tasks, entry: Entry, name: string): string {
 export async function preparePlan(tasks: Tasks, plan: Plan, caller: Caller): Promise<Change<Result<"task.plan">>> {
   // Every task on one repository starts from the same commit.
   const pinned = new Map<string, Promise<PinnedBase>>();
-  const pinOnce: typeof pinBase = (ground, repo, revision) =>
-    pinned.getOrInsertComputed(JSON.stringify([repo, revision]), () => pinBase(ground, repo, revision));
+  const pinOnce: typeof pinBase = (ground, repo, revision, target) =>
+    pinned.getOrInsertComputed(JSON.stringify([repo, revision, target]), () => pinBase(ground, repo, revision, target));
 
   const drafts = new Map<Entry, Draft>();
   for (const entry of inOrder(plan.tasks)) {

@@ -4,7 +4,8 @@ import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { ParsedParams } from "../../ground/protocol/methods.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import { agentNamed } from "../dispatch/routing.ts";
-import { laneOf, type TaskRow } from "../tasks/row.ts";
+import { isBeingChecked, laneOf, type TaskRow, workOf } from "../tasks/row.ts";
+import { handIn } from "../tasks/settling.ts";
 import { stopInto } from "../tasks/steering.ts";
 import type { Draft } from "../tasks/submit.ts";
 import type { Tasks } from "../tasks/tasks.ts";
@@ -37,5 +38,7 @@ export function stopSession(tasks: Tasks, tx: Tx, task: TaskRow, allowedPrograms
     throw new ColibriError("CONFLICT", `${task.id} is not a long-lived agent. To end it: colibri cancel ${task.id}`);
   }
   requireAllowed(tasks.config.current, task.agent ?? laneOf(task).agent ?? "", allowedPrograms);
-  if (!isFinished(task.status)) stopInto(tasks, tx, task, { status: "done" });
+  if (isFinished(task.status) || isBeingChecked(task)) return;
+  const saved = task.live_attempt === null && workOf(task).head !== undefined;
+  stopInto(tasks, tx, task, saved ? handIn(tasks, tx, task) : { status: "done" });
 }

@@ -6,10 +6,11 @@ import { clipEnd } from "../../ground/protocol/clip.ts";
 import type { EventPayloads } from "../../ground/protocol/events.ts";
 import type { Notice } from "../../ground/protocol/notice.ts";
 import { plain } from "../../ground/protocol/plain-text.ts";
-import { formatStatus } from "../../ground/protocol/wording.ts";
+import { isFinished } from "../../ground/protocol/statuses.ts";
+import { closingOf, formatStatus, shortfallOf } from "../../ground/protocol/wording.ts";
 import { needsOperator, nextCommand } from "../report/next-command.ts";
 import { isErrand } from "../tasks/errands.ts";
-import { findTask } from "../tasks/row.ts";
+import { findTask, workOf } from "../tasks/row.ts";
 
 const TEXT_LENGTH = 1000;
 const ID_LENGTH = 20;
@@ -28,14 +29,21 @@ export function noticeOf(news: News, at: number): Notice {
 }
 
 function sightTask(reader: Reader, { task }: EventPayloads["task.changed"]): Sighting {
-  const { id, status, reason, title, detail } = task;
-  const kind = needsOperator(task) ? "blocked" : status === "failed" || status === "done" ? status : undefined;
+  const { id, status, title } = task;
+  const reason = task.reason ?? shortfallOf(task);
+  const detail = [task.detail, isFinished(status) && closingOf(task)?.summary].filter(Boolean).join(" ");
+  const kind =
+    needsOperator(task) || (status === "done" && reason)
+      ? "blocked"
+      : status === "failed" || status === "done"
+        ? status
+        : undefined;
   return {
     subject: id,
     state: kind && `${kind}:${reason ?? ""}`,
     news() {
       const row = findTask(reader, id);
-      if (!kind || isErrand(row)) return undefined;
+      if (!kind || isErrand(row) || workOf(row).rejected) return undefined;
       const text = `Task ${id} ${formatStatus(task)}: ${clipEnd(title, TEXT_LENGTH / 4)}${detail ? `. ${detail}` : ""}`;
       return { kind, text, taskId: id, reason, next: nextCommand(reader, row, task) };
     },

@@ -101,3 +101,6 @@ export class Outbox {
     });
   }
 }
+
+export const countPending = (reader: Reader): number =>
+  reader.get<{ count: number }>("SELECT count(*) AS count FROM deliveries")?.count ?? 0;

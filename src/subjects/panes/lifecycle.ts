@@ -5,7 +5,7 @@ import type { Pane, PaneState } from "../../ground/protocol/pane.ts";
 import { passesByItself } from "../../ground/protocol/reasons.ts";
 import { isErrand } from "../tasks/errands.ts";
 import type { TaskRow } from "../tasks/row.ts";
-import { taskByNo } from "../tasks/row.ts";
+import { isBeingChecked, taskByNo, workOf } from "../tasks/row.ts";
 import { costOf } from "../tasks/view.ts";
 
 export interface PaneRow extends TaskRow {
@@ -53,7 +53,7 @@ function stateOf(pane: PaneRow): PaneState {
 
 export function paneView(pane: PaneRow): Pane {
   const state = stateOf(pane);
-  const live = pane.live_attempt !== null;
+  const live = pane.live_attempt !== null || isBeingChecked(pane);
   const stalled = state === "working" && pane.stalled === 1;
   return {
     id: pane.id,
@@ -67,7 +67,10 @@ export function paneView(pane: PaneRow): Pane {
     detail: pane.detail === null ? undefined : clipEnd(pane.detail, DETAIL_LENGTH),
     live,
     stalled,
-    needsAttention: stalled || state === "blocked" || (state === "error" && !pane.dismissed && !isErrand(pane)),
+    needsAttention:
+      stalled ||
+      state === "blocked" ||
+      (state === "error" && !pane.dismissed && !workOf(pane).rejected && !isErrand(pane)),
     costUsd: costOf(pane),
     startedAt: pane.started_at,
     lastEventAt: pane.last_event_at,

@@ -2,6 +2,7 @@ import { Alarm } from "../../ground/host/clock.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import { formatDuration } from "../../ground/protocol/wording.ts";
 import type { Lifecycle } from "../tasks/lifecycle.ts";
+import { isBeingChecked } from "../tasks/row.ts";
 import { park } from "../tasks/steering.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { announcePane } from "./folding.ts";
@@ -27,7 +28,7 @@ export function watchForStalls(
         announcePane(tx, pane.no);
       }
       // A quiet command, setup or check is bounded by the deadline, and could not be resumed.
-      if (silence >= limits.silence && pane.phase === "agent" && pane.harness !== "command") {
+      if (silence >= limits.silence && pane.live_attempt && pane.phase === "agent" && pane.harness !== "command") {
         const detail = `It was silent for ${formatDuration(silence)}. To go on: colibri retry ${pane.id}`;
         park(tasks, tx, pane, { reason: "stalled", detail });
       }
@@ -43,7 +44,7 @@ export function watchForStalls(
 
   const reported: Lifecycle["reported"] = (_tx, attempt) => heard(attempt.task);
   const changed: Lifecycle["changed"] = (_tx, task) => {
-    if (task.live_attempt === null) heardAt.delete(task.no);
+    if (task.live_attempt === null && !isBeingChecked(task)) heardAt.delete(task.no);
     else heard(task.no);
   };
   config.onChange(inspectSoon);

@@ -2,6 +2,7 @@ import { ColibriError } from "../../ground/protocol/errors.ts";
 import { HERDR_PREFIX } from "../../ground/protocol/herdr.ts";
 import type { Pane, Session } from "../../ground/protocol/pane.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
+import { isOwnCheck } from "../tasks/attempt-row.ts";
 import type { Reacting } from "../tasks/lifecycle.ts";
 import { findTask, promptOf, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
@@ -51,10 +52,11 @@ export function paneSubject(tasks: Tasks): Reacting<"launching" | "reported" | "
 
   return {
     launching(tx, task, spec) {
-      openPane(tx, task, spec);
+      if (!spec.check) openPane(tx, task, spec);
       spec.hidden.push(...herdrPaths(tasks.config.current.herdr.socket));
     },
     reported(tx, attempt, event) {
+      if (attempt.role === "check" && !isOwnCheck(attempt)) return;
       foldEvent(tx, attempt, event);
       parkIfLooping(tasks, tx, attempt, event);
       stalls.reported(tx, attempt, event);

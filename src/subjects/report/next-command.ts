@@ -3,8 +3,9 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Reason } from "../../ground/protocol/reasons.ts";
 import { passesByItself } from "../../ground/protocol/reasons.ts";
 import type { Task } from "../../ground/protocol/task.ts";
+import { shortfallOf } from "../../ground/protocol/wording.ts";
 import { openApprovals } from "../gate/approvals.ts";
-import { laneOf, type TaskRow } from "../tasks/row.ts";
+import { laneOf, type TaskRow, workOf } from "../tasks/row.ts";
 import { ANSWERED_BY_REPLY } from "../tasks/steering.ts";
 
 /** Failures that lie in the work, which another try without guidance would repeat. */
@@ -20,15 +21,43 @@ export function needsOperator({ status, reason }: Task): boolean {
   return status === "waiting" && !passesByItself(reason);
 }
 
+/** `mend` is the command that asks for the work to be changed. */
+function afterDone(task: Task, mend: string): string | undefined {
+  const { id, notReady } = task;
+  if (task.ready) return `colibri land ${id}`;
+  switch (notReady?.reason ?? shortfallOf(task)) {
+    case "rejected":
+    case "landed":
+    case "landing":
+    case "proposed":
+    case "out_of_date":
+      return undefined;
+    case "partial":
+    case "blocked":
+    case "clash":
+    case "forbidden":
+      return mend;
+    case "held_back":
+      return `colibri show ${notReady?.cause}`;
+    case "check_wrong":
+    case "needs_grant":
+    case "altered":
+    case "unchecked":
+      return `colibri accept ${id}`;
+    default:
+      return `colibri ${task.changes?.files ? "diff" : "logs"} ${id}`;
+  }
+}
+
 /** The one command that takes a task further. */
 export function nextCommand(reader: Reader, row: TaskRow, task: Task): string | undefined {
   const hasAgent = laneOf(row).by === "agent";
   const { id, status, reason } = task;
   const reply = `colibri reply ${id} "..."`;
-  if (status === "done") {
-    if (task.changes?.files) return `colibri ${task.parent ? "diff" : "land"} ${id}`;
-    return task.kind === "board" ? undefined : `colibri logs ${id}`;
-  }
+  if (workOf(row).rejected) return undefined;
+  if (status === "done")
+    return task.kind === "board" ? undefined : afterDone(task, hasAgent ? reply : `colibri reject ${id}`);
+  if (reason === "verify_failed" && task.revision?.outcome === "check_wrong") return `colibri diff ${id}`;
   if (status === "failed") {
     if (reason === "save_failed" || reason === "blocked" || reason === "ungated") return `colibri show ${id}`;
     if (reason === "exit_code") return `colibri logs ${id}`;

@@ -3,21 +3,25 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import { clipStart } from "../../ground/protocol/clip.ts";
 import type { Report, ReportItem } from "../../ground/protocol/methods/operations.ts";
 import type { ParsedParams } from "../../ground/protocol/methods.ts";
+import { awaitsOperator } from "../../ground/protocol/obstacles.ts";
 import type { TaskStatus } from "../../ground/protocol/task.ts";
+import { shortfallOf } from "../../ground/protocol/wording.ts";
 import { spendSince } from "../cost/totals.ts";
-import { undelivered } from "../notices/outbox.ts";
 import { firingsNotRun } from "../schedules/row.ts";
 import { countTasks } from "../tasks/counts.ts";
 import { isErrand } from "../tasks/errands.ts";
 import { laneHeads } from "../tasks/line.ts";
 import { endedBetween, waitingByReason } from "../tasks/queries.ts";
-import { type TaskRow, workOf } from "../tasks/row.ts";
+import { type TaskRow, taskByNo, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { viewOf } from "../tasks/view.ts";
-import { isOpen, type LandingRow, landingView, lastLanding } from "../work/landing/row.ts";
+import { landingView, lastLanding } from "../work/landing/row.ts";
+import { obstaclesTo } from "../work/revisions/readiness.ts";
+import { newestRevision, openRevisions } from "../work/revisions/row.ts";
+import { activeStagings } from "../work/staging/row.ts";
 import { needsOperator, nextCommand } from "./next-command.ts";
 
-const DEFAULT_LIMIT = 200;
+export const DEFAULT_LIMIT = 200;
 const DAY_MS = 86_400_000;
 const EARLIER_MS = 7 * DAY_MS;
 const OUTPUT_LENGTH = 400;
@@ -30,37 +34,46 @@ function itemOf(tasks: Tasks, row: TaskRow): ReportItem {
   const { ledger } = tasks;
   const task = viewOf(tasks, row);
   const { check } = workOf(row);
-  const last = task.status === "done" ? lastLanding(ledger, row) : undefined;
-  const item: ReportItem = {
+  const revision = task.status === "done" && task.revision ? newestRevision(ledger, row.no) : undefined;
+  const landing = revision && lastLanding(ledger, revision);
+  return {
     task,
     check: check && { ...check, output: check.exitCode === 0 ? "" : lastLines(check.output) },
-    landing: last && landingView(ledger, last),
+    landing: landing && landingView(ledger, landing),
+    next: nextCommand(ledger, row, task),
   };
-  const inHand = last && (isOpen(last) || isLanded(last));
-  return inHand ? item : { ...item, next: nextCommand(ledger, row, task) };
 }
 
-const isLanded = (landing?: LandingRow): boolean => landing?.state === "landed" || landing?.state === "proposed";
+/** Where a task that is done belongs. */
+function sectionOf({ task }: ReportItem): "ready" | "needsYou" | "waiting" | "finished" {
+  const reason = task.notReady?.reason;
+  if (task.ready) return "ready";
+  if (reason === "out_of_date" || reason === "landing") return "waiting";
+  return (reason ? awaitsOperator(reason) : shortfallOf(task)) ? "needsYou" : "finished";
+}
 
-/** A subtask's work lands with its parent's, and is only a part of something without that. */
-const isReady = (reader: Reader, row: TaskRow): boolean =>
-  row.parent === null && !!workOf(row).changes?.files && !isLanded(lastLanding(reader, row));
-
-/** Only counted: some of it the user has seen and turned down, and `land --ready` lands all that is listed. */
-function earlierWork(reader: Reader, since: number, now: number, limit: number): Report["earlier"] {
-  const ended = (status: TaskStatus): TaskRow[] =>
-    endedBetween(reader, status, since - EARLIER_MS, since, limit).filter((row) => !isErrand(row));
-  const ready = ended("done").filter((row) => isReady(reader, row));
-  const failed = ended("failed");
+/** What lies before the period, and would be listed with a longer one. */
+function earlierWork(tasks: Tasks, open: TaskRow[], since: number, limit: number): Report["earlier"] {
+  const { clock, ledger } = tasks;
+  const ready = open.filter((row) => row.updated_at < since && obstaclesTo(ledger, row).length === 0);
+  const failed = endedBetween(ledger, "failed", since - EARLIER_MS, since, limit).filter(
+    (row) => !isErrand(row) && !workOf(row).rejected,
+  );
   if (ready.length + failed.length === 0) return undefined;
   const oldest = Math.min(...[...ready, ...failed].map((row) => row.updated_at));
   // An hour to spare, so that the period still does when it is typed.
-  const days = Math.ceil((now - oldest) / DAY_MS + 1 / 24);
+  const days = Math.ceil((clock.now() - oldest) / DAY_MS + 1 / 24);
   return { ready: ready.length, failed: failed.length, since: `${days}d` };
 }
 
+/** The tasks that are done, and whose work has been neither landed nor turned down. Newest first. */
+export function openWork(reader: Reader, limit: number): TaskRow[] {
+  const rows = openRevisions(reader, limit).map(({ task }) => taskByNo(reader, task));
+  return rows.filter(({ status }) => status === "done").reverse();
+}
+
 /** Every list is read from an index up to its limit, so the number of tasks in the ledger does not matter. */
-export function buildReport(tasks: Tasks, params: ParsedParams<"report.get">): Report {
+export function buildReport(tasks: Tasks, params: ParsedParams<"report.get">): Omit<Report, "undelivered"> {
   const { clock, ledger } = tasks;
   const { since: start = "24h", limit = DEFAULT_LIMIT } = params;
   const timezone = checkTimezone(params.timezone);
@@ -72,12 +85,16 @@ export function buildReport(tasks: Tasks, params: ParsedParams<"report.get">): R
     more ||= rows.length > limit;
     return rows
       .slice(0, limit)
-      .filter((row) => !isErrand(row))
+      .filter((row) => !isErrand(row) && !workOf(row).rejected)
       .reverse();
   };
   const itemsOf = (rows: TaskRow[] = []): ReportItem[] => rows.map((row) => itemOf(tasks, row));
   const ended = (status: TaskStatus): TaskRow[] => shown(endedBetween(ledger, status, since, Infinity, limit + 1));
-  const done = Map.groupBy(ended("done"), (row) => isReady(ledger, row));
+  // With no period given, open work is listed however old it is, since `land --ready` would take it.
+  const open = openWork(ledger, limit + 1);
+  const listed = params.since === undefined ? shown(open) : [];
+  const rows = new Map([...listed, ...ended("done")].map((row) => [row.no, row]));
+  const done = Object.groupBy(itemsOf([...rows.values()].sort((a, b) => a.updated_at - b.updated_at)), sectionOf);
   const waiting = itemsOf(waitingByReason(ledger, limit + 1).flatMap(shown));
   const counts = countTasks(ledger);
   const nextInLine = [...laneHeads(ledger, "agent"), ...laneHeads(ledger, "command")].map((row) => viewOf(tasks, row));
@@ -86,18 +103,18 @@ export function buildReport(tasks: Tasks, params: ParsedParams<"report.get">): R
     since,
     until,
     timezone,
-    needsYou: waiting.filter(({ task }) => needsOperator(task)),
-    ready: itemsOf(done.get(true)),
+    needsYou: [...waiting.filter(({ task }) => needsOperator(task)), ...(done.needsYou ?? [])],
+    ready: done.ready ?? [],
     failed: itemsOf(ended("failed")),
-    finished: [...itemsOf(done.get(false)), ...itemsOf(ended("cancelled"))],
-    waiting: waiting.filter(({ task }) => !needsOperator(task)),
-    earlier: earlierWork(ledger, since, until, limit),
+    finished: [...(done.finished ?? []), ...itemsOf(ended("cancelled"))],
+    waiting: [...waiting.filter(({ task }) => !needsOperator(task)), ...(done.waiting ?? [])],
+    staging: activeStagings(ledger),
+    earlier: earlierWork(tasks, params.since === undefined ? [] : open, since, limit),
     more,
     running: counts.claimed + counts.started,
     queued: counts.queued,
     unroutable: [...new Set(stuck)],
     notRun: firingsNotRun(ledger, since, limit),
-    undelivered: undelivered(ledger),
     spend: spendSince(ledger, since),
   };
 }

@@ -6,7 +6,7 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Ground } from "../../ground/ledger/subject.ts";
 import type { Cleared } from "../../ground/protocol/methods/operations.ts";
 import { pruneDecisions } from "../gate/decisions.ts";
-import { attemptIdsOf } from "../tasks/attempt-row.ts";
+import { attemptsOf } from "../tasks/attempt-row.ts";
 import { dropEntries, TRANSCRIPT_SIZES } from "../tasks/transcript.ts";
 import { finishedWithFiles } from "./workspaces.ts";
 
@@ -102,7 +102,7 @@ export function trimRunnerLogs(ground: Ground, dryRun: boolean): Cleared {
   const cleared = { count: 0, bytes: 0 };
   for (const task of finishedWithFiles(ground)) {
     if (clock.now() - task.updated_at < config.current.retention.log_age) break;
-    for (const id of attemptIdsOf(ledger, task)) {
+    for (const { id } of attemptsOf(ledger, task)) {
       const { log } = attemptDirectory(paths.state, id);
       const bytes = statSync(log, { throwIfNoEntry: false })?.size;
       if (!bytes) continue;

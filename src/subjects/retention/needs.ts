@@ -4,7 +4,8 @@ import type { Ground } from "../../ground/ledger/subject.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import { dependenciesOf } from "../tasks/dependencies.ts";
 import { tasksWithRepos } from "../tasks/queries.ts";
-import { laneOf, requestOf, type TaskRow, workOf } from "../tasks/row.ts";
+import { laneOf, requestOf, type TaskRow, taskByNo, workOf } from "../tasks/row.ts";
+import { newestRevision, revisionByNo } from "../work/revisions/row.ts";
 
 /** What a repository's mirror must keep. */
 export interface Needs {
@@ -26,9 +27,15 @@ export async function needsByRepo({ clock, config, ledger, paths }: Ground): Pro
     const needs = byRepo.getOrInsertComputed(repo, () => ({ tasks: new Set(), commits: new Set() }));
     const finished = isFinished(task.status);
     if (finished && task.updated_at < cutoff && !withFiles.has(task.id)) return;
-    for (const needed of [task, ...(finished ? [] : dependenciesOf(ledger, task))]) {
+    const held = (workOf(task).includes ?? []).map(({ revision }) =>
+      taskByNo(ledger, revisionByNo(ledger, revision).task),
+    );
+    for (const needed of [task, ...held, ...(finished ? [] : dependenciesOf(ledger, task))]) {
+      const landed = newestRevision(ledger, needed.no)?.landed_as;
+      if (landed) needs.commits.add(landed);
       needs.tasks.add(needed.id);
-      for (const commit of [requestOf(needed).base ?? [], workOf(needed).merge ?? []].flat()) needs.commits.add(commit);
+      const { root, onto } = workOf(needed);
+      for (const commit of [requestOf(needed).base, root, onto]) if (commit) needs.commits.add(commit);
     }
   };
   for await (const page of tasksWithRepos(ledger)) page.forEach(note);

@@ -3,7 +3,7 @@ import { entriesOf } from "../../ground/host/entries.ts";
 import { run } from "../../ground/host/run.ts";
 import { attemptDirectory, taskDirectory } from "../../ground/host/task-directory.ts";
 import type { Ground } from "../../ground/ledger/subject.ts";
-import { attemptIdsOf } from "../tasks/attempt-row.ts";
+import { attemptsOf } from "../tasks/attempt-row.ts";
 import { laneOf, requestOf, type TaskRow, workOf } from "../tasks/row.ts";
 import { hasCommit, mirrorOf } from "../work/mirror/mirror.ts";
 
@@ -16,8 +16,9 @@ export async function whyUnsaved({ ledger, paths }: Ground, task: TaskRow): Prom
   // Nothing works in a workspace before it is ready.
   if (!existsSync(ready)) return undefined;
 
-  const last = attemptIdsOf(ledger, task)
-    .map((id) => attemptDirectory(paths.state, id))
+  const last = attemptsOf(ledger, task)
+    .filter(({ role }) => role === "work")
+    .map(({ id }) => attemptDirectory(paths.state, id))
     .find(({ started }) => existsSync(started));
   // A bundle goes once its work is on its branch.
   if (!last || !existsSync(last.saved) || existsSync(last.bundle) || task.reason === "save_failed") {

@@ -7,6 +7,7 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Ground } from "../../ground/ledger/subject.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
+import { attemptsOf } from "../tasks/attempt-row.ts";
 import { type TaskRow, taskByNo, taskWithId } from "../tasks/row.ts";
 import { forgetConversation } from "../tasks/updates.ts";
 import { whyUnsaved } from "./saved-work.ts";
@@ -28,7 +29,8 @@ async function remove(ground: Ground, task: TaskRow, removed: Swept["removed"][n
   const { root } = taskDirectory(paths.state, task.id);
   const untouched = (reader: Reader): boolean => {
     const { status, attempts } = taskByNo(reader, task.no);
-    return isFinished(status) && attempts === task.attempts;
+    const isChecked = attemptsOf(reader, task).some(({ ended_at }) => ended_at === null);
+    return isFinished(status) && attempts === task.attempts && !isChecked;
   };
   await ledger.write((tx) => {
     if (!untouched(tx)) return;

@@ -102,3 +102,6 @@ export function recordFiring(
   );
   tx.emit("schedule.fired", { firing });
 }
+
+export const countActive = (reader: Reader): number =>
+  reader.get<{ count: number }>("SELECT count(*) AS count FROM schedules WHERE next_at IS NOT NULL")?.count ?? 0;

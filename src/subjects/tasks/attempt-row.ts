@@ -1,6 +1,6 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
-import type { AttemptSpec } from "../../ground/protocol/attempt-spec.ts";
+import type { AttemptSpec, Role } from "../../ground/protocol/attempt-spec.ts";
 import type { Caller } from "../../ground/protocol/caller.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import { type TaskRow, taskByNo } from "./row.ts";
@@ -9,6 +9,7 @@ export interface AttemptRow {
   id: string;
   task: number;
   number: number;
+  role: Role;
   agent: string;
   spec: string;
   confinement: string | null;
@@ -23,6 +24,9 @@ export interface AttemptRow {
 }
 
 export const specOf = (attempt: AttemptRow): AttemptSpec => JSON.parse(attempt.spec);
+
+/** Whether an attempt checks its task's own work, and not that of several tasks together. */
+export const isOwnCheck = (attempt: AttemptRow): boolean => specOf(attempt).check?.purpose === "revision";
 
 export function attemptById(reader: Reader, id: string | undefined): AttemptRow {
   const attempt = attemptWithId(reader, id ?? "");
@@ -41,9 +45,9 @@ export function taskOfCaller(reader: Reader, caller: Pick<Caller, "attempt">): T
   return taskByNo(reader, liveAttemptOf(reader, caller).task);
 }
 
-type LiveAttempt = Pick<AttemptRow, "id" | "task" | "number" | "agent" | "place" | "stop" | "started_at">;
+type LiveAttempt = Pick<AttemptRow, "id" | "task" | "number" | "role" | "agent" | "place" | "stop" | "started_at">;
 
-const LIVE = "SELECT id, task, number, agent, place, stop, started_at FROM attempts WHERE ended_at IS NULL";
+const LIVE = "SELECT id, task, number, role, agent, place, stop, started_at FROM attempts WHERE ended_at IS NULL";
 
 /** These leave out the spec, which is long. */
 export const liveAttempts = (reader: Reader): LiveAttempt[] => reader.all(LIVE);
@@ -54,9 +58,14 @@ export const attemptWithId = (reader: Reader, id: string): AttemptRow | undefine
   reader.get("SELECT * FROM attempts WHERE id = ?", id);
 
 /** Newest first. */
-export function attemptIdsOf(reader: Reader, task: TaskRow): string[] {
-  const rows = reader.all<{ id: string }>("SELECT id FROM attempts WHERE task = ? ORDER BY number DESC", task.no);
-  return rows.map(({ id }) => id);
+export function attemptsOf(
+  reader: Reader,
+  task: TaskRow,
+): Pick<AttemptRow, "id" | "role" | "ended_at" | "confinement">[] {
+  return reader.all(
+    "SELECT id, role, ended_at, confinement FROM attempts WHERE task = ? ORDER BY number DESC",
+    task.no,
+  );
 }
 
 export function setHolder(tx: Tx, id: string, holder: string): void {

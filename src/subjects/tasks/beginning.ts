@@ -12,17 +12,15 @@ const NONCE_LENGTH = 6;
 /** Records an attempt, and gives its id. Nothing is launched here. */
 export function beginAttempt(tasks: Tasks, tx: Tx, task: TaskRow, spec: AttemptSpec): string {
   const agent = spec.agent.name;
+  const role = spec.check ? "check" : "work";
   const id = `${task.id}.${spec.number}-${randomId(NONCE_LENGTH)}`;
   tx.run(
-    "INSERT INTO attempts (id, task, number, agent, spec, place, started_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
-    id,
-    task.no,
-    spec.number,
-    agent,
-    JSON.stringify(spec),
-    spec.place?.id ?? null,
-    tx.now,
+    "INSERT INTO attempts (id, task, number, role, agent, spec, place, started_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    ...[id, task.no, spec.number, role, agent, JSON.stringify(spec), spec.place?.id ?? null, tx.now],
   );
+  tx.emit("attempt.started", { taskId: task.id, attempt: spec.number, agent, role });
+  // A check runs beside its task, whose workspace and conversation it never touches.
+  if (role === "check") return id;
   Object.assign(task, { agent, live_attempt: id, attempts: spec.number, conversation: spec.conversation ?? null });
   tx.run(
     "UPDATE tasks SET agent = ?, live_attempt = ?, conversation = ? WHERE no = ?",
@@ -32,8 +30,7 @@ export function beginAttempt(tasks: Tasks, tx: Tx, task: TaskRow, spec: AttemptS
     task.no,
   );
   // An earlier check says nothing about the work that this attempt will leave.
-  updateWork(tx, task, { check: undefined, exitCode: undefined });
-  tx.emit("attempt.started", { taskId: task.id, attempt: spec.number, agent });
+  updateWork(tx, task, { check: undefined, exitCode: undefined, handIn: undefined, closing: undefined });
   move(tasks, tx, task, { status: "claimed" });
   return id;
 }

@@ -82,3 +82,17 @@ export function moveDependants(tasks: Tasks, tx: Tx, task: TaskRow, previous: Ta
     else if (!why && dependant.status === "waiting") requeue(tasks, tx, dependant);
   }
 }
+
+/** The tasks that depend on one, at any depth. */
+export function allDependantsOf(reader: Reader, task: TaskRow): TaskRow[] {
+  return reader.all(
+    `WITH RECURSIVE waiting (no) AS (SELECT task FROM dependencies WHERE needs = ?
+       UNION SELECT task FROM dependencies JOIN waiting ON needs = no)
+     SELECT tasks.* FROM waiting CROSS JOIN tasks USING (no) ORDER BY no`,
+    task.no,
+  );
+}
+
+export function dropDependency(tx: Tx, task: TaskRow, needed: TaskRow): void {
+  tx.run("DELETE FROM dependencies WHERE task = ? AND needs = ?", task.no, needed.no);
+}

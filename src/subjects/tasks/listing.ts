@@ -19,13 +19,18 @@ function pageOf(tasks: Tasks, rows: TaskRow[], limit: number): Result<"task.list
   };
 }
 
-export function listTasks(tasks: Tasks, params: ParsedParams<"task.list">): Result<"task.list"> {
+export function listTasks(
+  tasks: Tasks,
+  params: ParsedParams<"task.list">,
+): Result<"task.list"> | Promise<Result<"task.list">> {
   const { status, limit = DEFAULT_LIMIT } = params;
-  const rows = tasks.ledger.all<TaskRow>(
-    `SELECT * FROM tasks WHERE no < $before ${status ? "AND status = $status" : ""} ORDER BY no DESC LIMIT $limit`,
-    { before: cursorOf(params.cursor), status, limit: limit + 1 },
-  );
-  return pageOf(tasks, rows, limit);
+  const read = (): TaskRow[] =>
+    tasks.ledger.all(
+      `SELECT * FROM tasks WHERE no < $before ${status ? "AND status = $status" : ""} ORDER BY no DESC LIMIT $limit`,
+      { before: cursorOf(params.cursor), status, limit: limit + 1 },
+    );
+  const rows = read();
+  return tasks.lifecycle.catchUp(rows)?.then(() => pageOf(tasks, read(), limit)) ?? pageOf(tasks, rows, limit);
 }
 
 /** Reads newest first until the page is full. It keeps no index, which would slow every task down to serve a few. */

@@ -6,12 +6,31 @@ import type { AttemptRow } from "./attempt-row.ts";
 import type { TaskRow } from "./row.ts";
 import type { Tasks } from "./tasks.ts";
 
-const SIGNS_OF_RECEIPT = new Set<AttemptEvent["type"]>(["message", "tool_start", "idle", "checked"]);
+const SIGNS_OF_RECEIPT = new Set<AttemptEvent["type"]>(["message", "tool_start", "idle"]);
 
 /** Leaves text for a task's agent: now if it is running, and otherwise when its next attempt starts. */
-export function leaveMessage(tasks: Tasks, tx: Tx, task: TaskRow, text: string): void {
+export function leaveMessage(tasks: Tasks, tx: Tx, task: TaskRow, text: string): number {
   tx.afterCommit(() => tasks.activity.notify(task.no));
-  tx.run("INSERT INTO messages (task, text) VALUES (?, ?)", task.no, text);
+  return tx.run("INSERT INTO messages (task, text) VALUES (?, ?)", task.no, text).lastInsertRowid;
+}
+
+/** Leaves a message from the operator, and keeps it for any agent that takes the task over. */
+export function leaveReply(tasks: Tasks, tx: Tx, task: TaskRow, text: string): void {
+  const message = leaveMessage(tasks, tx, task, text);
+  tx.run("INSERT INTO replies (task, message, text) VALUES (?, ?, ?)", task.no, message, text);
+}
+
+/** The replies that an agent has had already. The others are still among the pending messages. */
+export function deliveredReplies(reader: Reader, task: TaskRow): string[] {
+  const delivered = `SELECT text FROM replies WHERE task = ?1
+    AND NOT EXISTS (SELECT 1 FROM messages WHERE messages.no = message) ORDER BY no`;
+  return reader.all<{ text: string }>(delivered, task.no).map(({ text }) => text);
+}
+
+/** For when what was asked of the agent is no longer wanted. */
+export function dropMessages(tx: Tx, task: TaskRow): void {
+  tx.run("DELETE FROM replies WHERE task = ?1 AND message IN (SELECT no FROM messages WHERE task = ?1)", task.no);
+  tx.run("DELETE FROM messages WHERE task = ?", task.no);
 }
 
 export function pendingMessages(reader: Reader, task: number, after = 0): Orders["messages"] {

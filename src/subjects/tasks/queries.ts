@@ -55,3 +55,14 @@ export function commandsInLine(reader: Reader): TaskRow[] {
        AND (status = 'queued' OR (status = 'waiting' AND reason != 'approval'))`,
   );
 }
+
+/** The tasks that Colibri itself has yet to move on: those being checked, and those whose work is being merged. */
+export function tasksInHand(reader: Reader): TaskRow[] {
+  return reader.all(
+    `SELECT * FROM tasks WHERE status = 'started' AND kind != 'board' AND live_attempt IS NULL
+     UNION ALL SELECT * FROM tasks WHERE status = 'waiting' AND reason = 'merging'`,
+  );
+}
+
+export const queuedWithRepos = (reader: Reader): TaskRow[] =>
+  reader.all("SELECT * FROM tasks WHERE status = 'queued' AND kind != 'board' AND lane ->> 'repo' IS NOT NULL");

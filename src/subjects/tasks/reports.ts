@@ -1,23 +1,23 @@
 import { rmSync } from "node:fs";
-import { attemptDirectory } from "../../ground/host/task-directory.ts";
+import { join } from "node:path";
+import { seal } from "../../ground/host/sealing.ts";
+import { attemptDirectory, taskDirectory } from "../../ground/host/task-directory.ts";
 import type { Change, Tx } from "../../ground/ledger/ledger.ts";
 import type { AttemptEvent, NumberedEvent, Outcome } from "../../ground/protocol/attempt-event.ts";
 import { messageOf } from "../../ground/protocol/errors.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
-import { importWork } from "../work/mirror/import.ts";
-import { type AttemptRow, attemptById } from "./attempt-row.ts";
+import { type AttemptRow, attemptById, isOwnCheck, specOf } from "./attempt-row.ts";
 import { isAway, takeBackFiles, trackAway } from "./away.ts";
 import { trackDelivery } from "./messages.ts";
 import { move } from "./move.ts";
-import { type TaskRow, taskByNo, type Work } from "./row.ts";
-import { settle } from "./settling.ts";
+import { type TaskRow, taskByNo, workOf } from "./row.ts";
+import { closeAttempt, settle } from "./settling.ts";
 import type { Tasks } from "./tasks.ts";
 import { appendTranscript } from "./transcript.ts";
 import { updateWork } from "./updates.ts";
 
-/** What an attempt left: commits on its branch, and from another machine, files in its task's directory. */
+/** What became of the work and the files that an attempt left. */
 interface Handed {
-  work?: Work;
   files?: boolean;
   failure?: string;
 }
@@ -39,16 +39,19 @@ export async function prepareReport(
   if (!ending || attempt.ended_at !== null) return (tx) => ({ acked: recordEvents(tasks, tx, attempt.id, events, {}) });
 
   const { bundle } = attemptDirectory(tasks.paths.state, attempt.id);
-  const based = events.map(({ event }) => event).find((event) => event.type === "based");
   const takeIn = async (): Promise<Handed> => {
     const handed: Handed = {};
     try {
-      if (ending.bundled)
-        handed.work = await importWork(tasks, taskByNo(tasks.ledger, attempt.task), bundle, based?.commit);
-      if (isAway(attempt)) handed.files = await takeBackFiles(tasks, attempt);
+      if (ending.bundled) await tasks.lifecycle.saved(attempt, bundle, ending.checkpoint);
+      if (isAway(attempt) && attempt.role === "work") handed.files = await takeBackFiles(tasks, attempt);
     } catch (error) {
       handed.failure = `The work could not be taken in, and is still in its workspace: ${messageOf(error)}`;
     }
+    const { repo, check, taskId } = specOf(attempt);
+    if (check && repo) return handed;
+    await seal(taskDirectory(tasks.paths.state, taskId), repo && join(repo.mirror, "objects")).catch((error: unknown) =>
+      tasks.log.error("Could not seal a workspace", error, { task: taskId }),
+    );
     return handed;
   };
   const taking = concluding.get(attempt.id) ?? takeIn();
@@ -57,7 +60,7 @@ export async function prepareReport(
   if (handed.failure) ending.outcome = { kind: "failed", reason: "save_failed", detail: handed.failure };
   return (tx) => {
     concluding.delete(attempt.id);
-    if (handed.work) tx.afterCommit(() => rmSync(bundle, { force: true }));
+    if (!handed.failure) tx.afterCommit(() => rmSync(bundle, { force: true }));
     const taken = ending.outcome.kind !== "failed" || ending.outcome.reason !== "save_failed";
     return { acked: recordEvents(tasks, tx, attempt.id, events, handed), taken };
   };
@@ -90,35 +93,47 @@ export function recordEvent(
 ): void {
   const attempt = attemptById(tx, attemptId);
   if (attempt.ended_at !== null && event.type !== "usage") return;
-  appendTranscript(tasks, tx, attempt, event, at);
-  trackDelivery(tx, attempt, event);
-  if (isAway(attempt)) trackAway(tx, attempt, event, handed.files);
+  if (isLogged(attempt, event)) appendTranscript(tasks, tx, attempt, event, at);
+  if (event.type === "started")
+    tx.run("UPDATE attempts SET confinement = ? WHERE id = ?", event.confinement, attempt.id);
+  if (event.type === "ended" && attempt.role === "check")
+    closeAttempt(tasks, tx, taskByNo(tx, attempt.task), attempt, event.outcome);
+  if (attempt.role === "work") {
+    trackDelivery(tx, attempt, event);
+    if (isAway(attempt)) trackAway(tx, attempt, event, handed.files);
+  }
   tasks.lifecycle.reported(tx, attempt, event);
-  const task = taskByNo(tx, attempt.task);
-  if (handed.work) updateWork(tx, task, handed.work);
-  apply(tasks, tx, task, attemptById(tx, attemptId), event);
+  if (attempt.role === "work") apply(tasks, tx, taskByNo(tx, attempt.task), attemptById(tx, attemptId), event);
+}
+
+/** A transcript tells of the task's own work and its check, and not of checks that it shares with others. */
+function isLogged(attempt: AttemptRow, { type }: AttemptEvent): boolean {
+  return attempt.role === "work" || (type !== "started" && type !== "ended" && isOwnCheck(attempt));
 }
 
 function apply(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow, event: AttemptEvent): void {
   switch (event.type) {
     case "started":
-      tx.run("UPDATE attempts SET confinement = ? WHERE id = ?", event.confinement, attempt.id);
       if (task.status === "claimed") move(tasks, tx, task, { status: "started" });
       break;
     case "based":
       updateWork(tx, task, { base: event.commit });
       break;
+    case "tool_start":
+    case "message":
+      if (workOf(task).news) updateWork(tx, task, { news: undefined });
+      break;
     case "conversation":
       tx.run("UPDATE tasks SET conversation = ? WHERE no = ?", event.id, task.no);
       break;
-    case "checked": {
-      const { type: _, ...check } = event;
-      updateWork(tx, task, { check });
+    case "ended": {
+      const { outcome, exitCode, bundled } = event;
+      const failedToSave = outcome.kind === "failed" && outcome.reason === "save_failed";
+      const unsaved = failedToSave || (!bundled && outcome.kind !== "done" && workOf(task).unsaved) || undefined;
+      updateWork(tx, task, { exitCode, unsaved, leftOut: event.unsaved });
+      closeAttempt(tasks, tx, task, attempt, outcome);
+      settle(tasks, tx, task, attempt, event);
       break;
     }
-    case "ended":
-      updateWork(tx, task, { exitCode: event.exitCode });
-      settle(tasks, tx, task, attempt, event.outcome);
-      break;
   }
 }

@@ -2,6 +2,7 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Opening } from "../../ground/protocol/methods/gate.ts";
 import type { Reason } from "../../ground/protocol/reasons.ts";
+import type { Checkpoint, Closing, Revision } from "../../ground/protocol/revision.ts";
 import type { Changes, Check, TaskKind, TaskStatus } from "../../ground/protocol/task.ts";
 
 export const ID_LENGTH = 8;
@@ -47,6 +48,8 @@ export interface Lane {
 /** The rest of what was asked for. What is absent falls back to the config in force when an attempt starts. */
 export interface TaskRequest {
   base?: string;
+  target?: string;
+  fromStaging?: boolean;
   author?: { name: string; email: string };
   command?: string[];
   verify?: string;
@@ -60,14 +63,55 @@ export interface TaskRequest {
   routine?: { name: string; passedFor?: number; opening?: Opening };
 }
 
+/** A revision of another task whose work this one holds: `within` its own change, or else beneath its base. */
+export interface Include {
+  revision: number;
+  within?: boolean;
+}
+
+/** A change to bring into the work: a subtask's, or that between two commits. `from` is where they forked by default. */
+export type Incoming = { subtask: number } | { from?: string; to: string; byOperator?: boolean };
+
+/** Work that is about to become a revision. */
+export interface HandIn extends Closing {
+  by: Revision["by"];
+}
+
 /** What the task has come to so far. */
 export interface Work {
-  branch?: string;
+  /** The newest saved commit: that of a revision, or a checkpoint. */
   head?: string;
-  /** What changes are measured against, once that is no longer the base that was asked for. */
+  checkpoint?: Checkpoint;
+  /** The attempt that saved `head`. */
+  savedBy?: string;
+  /** The workspace holds work that could not be saved, so `head` must not move under it. */
+  unsaved?: boolean;
+  /** See `RepoSpec`. */
+  generation?: number;
+  /** The user's commit beneath the work, and where its own change starts, once they are not the base that was asked for. */
+  root?: string;
   base?: string;
-  /** Commits that the next attempt must merge in first. */
-  merge?: string[];
+  includes?: Include[];
+  /** Tasks that it has been put on top of, though it does not depend on them. */
+  after?: number[];
+  /** A commit of the user's that it is to be carried over to. */
+  onto?: string;
+  incoming?: Incoming[];
+  /** What has changed under the agent since it last ran. It is told at its next attempt, and is not woken for it. */
+  news?: string[];
+  /** The paths that the operator has changed on its branch. */
+  byHand?: string[];
+  handIn?: HandIn;
+  /** Files that were in the workspace and that git left out, when it was last handed in. */
+  leftOut?: string[];
+  /** How its agent ended, for a task with no repository. */
+  closing?: Closing;
+  branch?: string;
+  /** Where each of its branches was last put or seen. `next` is where one is being moved to. */
+  tips?: Record<string, { at: string; next?: string }>;
+  rejected?: { at: number; reason?: string; deleted?: boolean };
+  /** How often staging has sent it back since the operator last did. */
+  rounds?: number;
   /** The number of the last subtask whose result the agent has been given. */
   collected?: number;
   changes?: Changes;
@@ -85,6 +129,14 @@ export function laneOf({ lane: text }: Pick<TaskRow, "lane">): Readonly<Lane> {
 
 export const requestOf = (task: TaskRow): TaskRequest => JSON.parse(task.request);
 export const workOf = (task: TaskRow): Work => (task.work === null ? {} : JSON.parse(task.work));
+
+/** Where a task's own change starts. It is empty for a task with no repository. */
+export const baseOf = (task: TaskRow): string => workOf(task).base ?? requestOf(task).base ?? "";
+export const rootOf = (task: TaskRow): string => workOf(task).root ?? requestOf(task).base ?? "";
+
+/** Whether its work has been handed in, and the verdict on it is still to come. */
+export const isBeingChecked = ({ kind, status, live_attempt }: TaskRow): boolean =>
+  status === "started" && live_attempt === null && kind !== "board";
 
 /** Equal lanes must give equal text, and `by` comes first so that the index groups by it. */
 export function encodeLane({ by, capabilities, agent, repo }: Lane): string {

@@ -17,13 +17,14 @@ export type State =
   | ({ status: "failed" } & Why);
 
 const NEXT: Record<TaskStatus, readonly TaskStatus[]> = {
-  queued: ["claimed", "waiting", "done", "failed", "cancelled"],
+  queued: ["claimed", "started", "waiting", "done", "failed", "cancelled"],
   claimed: ["claimed", "started", "queued", "waiting", "done", "failed", "cancelled"],
   started: ["started", "queued", "waiting", "done", "failed", "cancelled"],
   waiting: ["waiting", "queued", "started", "done", "failed", "cancelled"],
-  done: ["queued", "waiting"],
-  failed: ["queued", "waiting"],
-  cancelled: ["queued", "waiting"],
+  // A commit by hand starts a check, and the operator may accept a revision whatever became of its task.
+  done: ["queued", "waiting", "started", "failed"],
+  failed: ["queued", "waiting", "started", "done"],
+  cancelled: ["queued", "waiting", "started", "done"],
 };
 
 export function mayMove(from: TaskStatus, to: TaskStatus): boolean {

@@ -1,13 +1,14 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
+import type { Reader } from "../../ground/ledger/sql.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Reason } from "../../ground/protocol/reasons.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import { type AttemptRow, attemptById } from "./attempt-row.ts";
-import { leaveMessage } from "./messages.ts";
+import { leaveReply } from "./messages.ts";
 import { move, requeue } from "./move.ts";
-import { findTask, laneOf, type TaskRow } from "./row.ts";
+import { findTask, laneOf, type TaskRow, taskByNo } from "./row.ts";
 import type { State, Why } from "./states.ts";
-import { childrenOf } from "./subtasks.ts";
+import { childrenOf, uncollected } from "./subtasks.ts";
 import type { Tasks } from "./tasks.ts";
 import { setFailures } from "./updates.ts";
 
@@ -30,8 +31,18 @@ export function stopInto(tasks: Tasks, tx: Tx, task: TaskRow, state: State): voi
   }
   const earlier = stopOrderOf(attemptById(tx, task.live_attempt));
   if (earlier && isFinished(earlier.status) && state.status !== "cancelled") return;
-  tx.run("UPDATE attempts SET stop = ? WHERE id = ?", JSON.stringify(state), task.live_attempt);
-  tx.afterCommit(() => tasks.activity.notify(task.no));
+  stopAttempt(tasks, tx, { id: task.live_attempt, task: task.no }, state);
+}
+
+/** Tells an attempt's runner to stop. A check has no state to take its task to: it is queued again if still wanted. */
+export function stopAttempt(
+  tasks: Tasks,
+  tx: Tx,
+  attempt: Pick<AttemptRow, "id" | "task">,
+  state: State = { status: "queued" },
+): void {
+  tx.run("UPDATE attempts SET stop = ? WHERE id = ?", JSON.stringify(state), attempt.id);
+  tx.afterCommit(() => tasks.activity.notify(attempt.task));
 }
 
 /** Saves the task's work, ends its process and frees its slot. It uses up no attempt. */
@@ -54,7 +65,7 @@ export function resume(tasks: Tasks, tx: Tx, task: TaskRow, reason: Reason): voi
 }
 
 /** Tasks that wait for this reason, or will once they have stopped. */
-export function waitingFor(tx: Tx, reason: string): TaskRow[] {
+export function waitingFor(tx: Tx, reason: Reason): TaskRow[] {
   return tx.all(
     `SELECT * FROM tasks WHERE status = 'waiting' AND reason = ?1
      UNION
@@ -75,6 +86,7 @@ export function cancel(tasks: Tasks, tx: Tx, task: TaskRow): void {
 /** Queues a task with its full allowance of attempts again. */
 function reopen(tasks: Tasks, tx: Tx, task: TaskRow): void {
   setFailures(tx, task, 0);
+  tasks.lifecycle.reopening(tx, task);
   requeue(tasks, tx, task);
 }
 
@@ -86,6 +98,14 @@ export function retry(tasks: Tasks, tx: Tx, task: TaskRow): void {
   }
   reopen(tasks, tx, task);
 }
+
+/** Whether an agent that ends its turn now is waiting for something, and so has not finished. */
+export function isWaiting(reader: Reader, attempt: AttemptRow): boolean {
+  return isQuestion(stopOrderOf(attempt)) || uncollected(reader, taskByNo(reader, attempt.task)).length > 0;
+}
+
+export const isQuestion = (order: State | undefined): boolean =>
+  order?.status === "waiting" && order.reason === "question";
 
 /** Parks a task on its agent's question, until a reply answers it. */
 export function ask(tasks: Tasks, tx: Tx, task: TaskRow, question: string): void {
@@ -100,7 +120,7 @@ export function reply(tasks: Tasks, tx: Tx, task: TaskRow, text: string): void {
 
 /** Gives text to a task's agent, and sets the task going again if it had finished or was waiting for an answer. */
 export function deliverReply(tasks: Tasks, tx: Tx, task: TaskRow, text: string): void {
-  leaveMessage(tasks, tx, task, text);
+  leaveReply(tasks, tx, task, text);
   if (isFinished(task.status)) reopen(tasks, tx, task);
   else for (const reason of ANSWERED_BY_REPLY) resume(tasks, tx, task, reason);
 }

@@ -1,7 +1,6 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Task } from "../../ground/protocol/task.ts";
-import { diffOf } from "../work/mirror/changes.ts";
-import { currentLoad, slotsUsed, taskOfCaller } from "./attempt-row.ts";
+import { attemptById, currentLoad, slotsUsed, taskOfCaller } from "./attempt-row.ts";
 import { countTasks } from "./counts.ts";
 import { depend } from "./dependencies.ts";
 import { followDueTimes } from "./due.ts";
@@ -10,10 +9,10 @@ import type { Reacting } from "./lifecycle.ts";
 import { listTasks, searchTasks } from "./listing.ts";
 import { prepareReport } from "./reports.ts";
 import { findTask, type TaskRow, taskByNo } from "./row.ts";
-import { ask, cancel, reply, retry } from "./steering.ts";
+import { ask, isWaiting } from "./steering.ts";
 import { childrenOf, collectAll, createSubtask } from "./subtasks.ts";
 import type { Tasks } from "./tasks.ts";
-import { detailOf, viewOf } from "./view.ts";
+import { viewOf } from "./view.ts";
 import { readLog, waitForOrders, waitForTask } from "./watching.ts";
 
 /** Applies a verb to the task named, and replies with the task as it then stands. */
@@ -58,17 +57,12 @@ export function taskSubject(tasks: Tasks): Reacting<"changed"> {
       };
     },
     handlers: {
-      "task.get": { read: ({ id }) => ({ task: detailOf(tasks, findTask(ledger, id)) }) },
       "task.list": { read: (params) => listTasks(tasks, params) },
       "task.search": { read: (params) => searchTasks(tasks, params) },
       "task.keyed": { read: (params) => listKeyed(tasks, params) },
       "task.wait": { read: (params, caller) => waitForTask(tasks, params, caller.signal) },
       "task.log": { read: (params, caller) => readLog(tasks, params, caller.signal) },
-      "task.diff": { read: ({ id, ...form }) => diffOf(tasks, findTask(ledger, id), form) },
-      "task.cancel": onTask(tasks, (tx, task) => cancel(tasks, tx, task)),
-      "task.retry": onTask(tasks, (tx, task) => retry(tasks, tx, task)),
       "task.depend": onTask(tasks, (tx, task, { on }) => depend(tasks, tx, task, on)),
-      "task.reply": onTask(tasks, (tx, task, { text }) => reply(tasks, tx, task, text)),
       "subtask.create": { write: (tx, params, caller) => ({ task: createSubtask(tasks, tx, params, caller) }) },
       "subtask.list": {
         read: (_params, caller) => ({
@@ -82,6 +76,9 @@ export function taskSubject(tasks: Tasks): Reacting<"changed"> {
         },
       },
       "attempt.report": { prepare: ({ events }, caller) => prepareReport(tasks, caller.attempt, events) },
+      "attempt.waits": {
+        read: (_params, caller) => ({ waits: isWaiting(ledger, attemptById(ledger, caller.attempt)) }),
+      },
       "attempt.orders": { read: ({ after }, caller) => waitForOrders(tasks, caller.attempt, after, caller.signal) },
     },
   };

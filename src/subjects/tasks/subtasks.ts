@@ -1,19 +1,19 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Caller } from "../../ground/protocol/caller.ts";
-import { clipEnd } from "../../ground/protocol/clip.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { ParsedParams } from "../../ground/protocol/methods.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import type { Task } from "../../ground/protocol/task.ts";
-import { formatStatus } from "../../ground/protocol/wording.ts";
+import { closingOf, formatStatus } from "../../ground/protocol/wording.ts";
 import { taskOfCaller } from "./attempt-row.ts";
 import { leaveMessage } from "./messages.ts";
 import { requeue } from "./move.ts";
-import { findTask, laneOf, requestOf, type TaskRow, workOf } from "./row.ts";
+import { findTask, laneOf, requestOf, rootOf, type TaskRow, workOf } from "./row.ts";
 import type { State } from "./states.ts";
 import { submit } from "./submit.ts";
 import type { Tasks } from "./tasks.ts";
+import { lastWords } from "./transcript.ts";
 import { updateWork } from "./updates.ts";
 import { viewOf } from "./view.ts";
 
@@ -51,9 +51,9 @@ export function createSubtask(tasks: Tasks, tx: Tx, params: ParsedParams<"subtas
   // The same request again, as after a restart of the daemon, gives the same subtask.
   const key = `subtask:${parent.id}:${Bun.SHA256.hash(JSON.stringify(params), "hex")}`;
   if (!childrenOf(tx, parent).some((child) => child.key === key)) checkCaps(tasks, tx, parent);
-  const { base, author } = requestOf(parent);
+  const { author, target } = requestOf(parent);
   const lane = { by, repo, ...(params.capabilities ? { capabilities: params.capabilities } : { agent, capabilities }) };
-  const request = { base, author, budgetUsd };
+  const request = { base: rootOf(parent) || undefined, target, author, budgetUsd };
   return submit(tasks, tx, {
     kind: "run",
     title,
@@ -72,27 +72,24 @@ function collect(tasks: Tasks, tx: Tx, parent: TaskRow): void {
   const children = uncollected(tx, parent);
   if (!children.every(({ status }) => isFinished(status))) return;
   const views = children.map((child) => viewOf(tasks, child));
-  const heads = views.flatMap(({ status, head }) => (status === "done" && head ? [head] : []));
   const lines = views.map(
     (view) =>
-      `- ${view.id} ${JSON.stringify(view.title)}: ${formatStatus(view)} ${JSON.stringify(view.detail ?? lastWords(tx, view))}`,
+      `- ${view.id} ${JSON.stringify(view.title)}: ${formatStatus(view)} ${JSON.stringify(view.detail ?? (closingOf(view)?.summary || lastWords(tx, view.id)))}`,
   );
-  const merged = heads.length > 0 ? "The work of those that are done has been merged into your branch. " : "";
+  const done = children.filter((child) => child.status === "done" && workOf(child).head && !workOf(child).rejected);
+  const merged = done.length > 0 ? "The work of those that are done has been merged into your branch. " : "";
   leaveMessage(
     tasks,
     tx,
     parent,
     `Your subtasks have finished:\n${lines.join("\n")}\n${merged}Carry on with your task.`,
   );
-  const { merge = [], collected } = workOf(parent);
-  updateWork(tx, parent, { merge: [...merge, ...heads], collected: children.at(-1)?.no ?? collected });
+  const { incoming = [], collected } = workOf(parent);
+  updateWork(tx, parent, {
+    incoming: [...incoming, ...done.map(({ no }) => ({ subtask: no }))],
+    collected: children.at(-1)?.no ?? collected,
+  });
   requeue(tasks, tx, parent);
-}
-
-function lastWords(reader: Reader, { id }: Task): string {
-  const last = `SELECT event ->> 'text' AS text FROM transcript WHERE task = (SELECT no FROM tasks WHERE id = ?)
-    AND event ->> 'type' = 'message' ORDER BY no DESC LIMIT 1`;
-  return clipEnd(reader.get<{ text: string }>(last, id)?.text ?? "", 2000);
 }
 
 export function collectSoon(tasks: Tasks, tx: Tx, task: TaskRow): void {

@@ -1,6 +1,7 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import type { TranscriptEntry, TranscriptEvent } from "../../ground/protocol/attempt-event.ts";
+import { clipEnd } from "../../ground/protocol/clip.ts";
 import type { AttemptRow } from "./attempt-row.ts";
 import type { Tasks } from "./tasks.ts";
 
@@ -75,4 +76,11 @@ export const TRANSCRIPT_SIZES = `SELECT transcript.no, at, 1 AS count, octet_len
 
 export function dropEntries(tx: Tx, numbers: number[]): void {
   tx.run("DELETE FROM transcript WHERE no IN (SELECT value FROM json_each(?))", JSON.stringify(numbers));
+}
+
+/** The end of what a task's agent last said. */
+export function lastWords(reader: Reader, id: string): string {
+  const last = `SELECT event ->> 'text' AS text FROM transcript WHERE task = (SELECT no FROM tasks WHERE id = ?)
+    AND event ->> 'type' = 'message' ORDER BY no DESC LIMIT 1`;
+  return clipEnd(reader.get<{ text: string }>(last, id)?.text ?? "", 2000);
 }

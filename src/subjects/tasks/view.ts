@@ -1,8 +1,9 @@
 import { repoConfig } from "../../ground/config/repo-config.ts";
+import { isSealed } from "../../ground/host/sealing.ts";
 import { taskDirectory } from "../../ground/host/task-directory.ts";
 import { toUsd } from "../../ground/protocol/money.ts";
 import type { Task, TaskDetail } from "../../ground/protocol/task.ts";
-import { lastLanding } from "../work/landing/row.ts";
+import { attemptsOf } from "./attempt-row.ts";
 import { descriptionOf, type Lane, laneOf, requestOf, type TaskRow, type Work, workOf } from "./row.ts";
 import type { Tasks } from "./tasks.ts";
 
@@ -24,11 +25,11 @@ function resultOf(task: TaskRow, lane: Lane, work: Work): Task["result"] {
   return work.check?.exitCode === 0 ? "checked" : "unchecked";
 }
 
-export function viewOf(tasks: Tasks, task: TaskRow): Task {
+export function viewOf(tasks: Tasks, task: TaskRow, depth: "event" | "list" | "detail" = "event"): Task {
   const lane = laneOf(task);
   const work = workOf(task);
   const why = (task.status === "queued" && tasks.lifecycle.whyQueued(lane)) || task;
-  return {
+  const view: Task = {
     id: task.id,
     title: task.title,
     kind: task.kind,
@@ -49,33 +50,31 @@ export function viewOf(tasks: Tasks, task: TaskRow): Task {
     exitCode: work.exitCode,
     result: resultOf(task, lane, work),
     changes: work.changes,
+    closing: work.closing,
     createdAt: task.created_at,
     updatedAt: task.updated_at,
   };
+  return lane.repo === undefined ? view : Object.assign(view, tasks.lifecycle.describe(task, depth));
 }
 
 /** A task with its ties to others. They cost a look-up each, which events do without. */
-export function listedViewOf(tasks: Tasks, task: TaskRow): Task {
+export function listedViewOf(tasks: Tasks, task: TaskRow, depth: "list" | "detail" = "list"): Task {
   const { ledger } = tasks;
   const needed = "SELECT id, status FROM dependencies CROSS JOIN tasks ON no = needs WHERE task = ?";
   const dependsOn = ledger.all<TaskDetail["dependsOn"][number]>(needed, task.no);
-  const view = viewOf(tasks, task);
-  const landing = view.status === "done" && view.head ? lastLanding(ledger, task) : undefined;
+  const view = viewOf(tasks, task, depth);
   if (dependsOn.length > 0) view.dependsOn = dependsOn;
-  if (landing) view.landing = { state: landing.state, target: landing.target, detail: landing.detail ?? undefined };
   return view;
 }
 
 export function detailOf(tasks: Tasks, task: TaskRow): TaskDetail {
   const { ledger, paths } = tasks;
   const { command, budgetUsd } = requestOf(task);
-  const last = ledger.get<{ confinement: string | null }>(
-    "SELECT confinement FROM attempts WHERE task = ? ORDER BY number DESC LIMIT 1",
-    task.no,
-  );
+  const last = attemptsOf(ledger, task).find(({ role }) => role === "work");
+  const directory = taskDirectory(paths.state, task.id);
   return {
     dependsOn: [],
-    ...listedViewOf(tasks, task),
+    ...listedViewOf(tasks, task, "detail"),
     description: descriptionOf(ledger, task),
     key: task.key ?? undefined,
     command,
@@ -83,7 +82,7 @@ export function detailOf(tasks: Tasks, task: TaskRow): TaskDetail {
     check: workOf(task).check,
     budgetUsd,
     maxAttempts: maxAttemptsOf(tasks, task),
-    workspace: last && taskDirectory(paths.state, task.id).workspace,
+    workspace: task.live_attempt === null && isSealed(directory) ? directory.workspace : undefined,
     confinement: last?.confinement ?? undefined,
   };
 }

@@ -4,10 +4,18 @@ import type { ParsedParams, Result } from "../../ground/protocol/methods.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import { type AttemptRow, attemptById } from "./attempt-row.ts";
 import { pendingMessages } from "./messages.ts";
+import type { TaskRow } from "./row.ts";
 import { findTask, taskByNo } from "./row.ts";
 import type { Tasks } from "./tasks.ts";
 import { readTranscript, startOfLast } from "./transcript.ts";
 import { viewOf } from "./view.ts";
+
+/** Finds a task as it stands once the user's changes to its branch have been taken in. */
+export async function findCurrent(tasks: Tasks, id: string): Promise<TaskRow> {
+  const task = findTask(tasks.ledger, id);
+  await tasks.lifecycle.catchUp([task]);
+  return taskByNo(tasks.ledger, task.no);
+}
 
 export async function waitForTask(
   tasks: Tasks,
@@ -15,7 +23,8 @@ export async function waitForTask(
   closed: AbortSignal,
 ): Promise<Result<"task.wait">> {
   const signal = timeoutMs === undefined ? closed : AbortSignal.any([closed, AbortSignal.timeout(timeoutMs)]);
-  let task = findTask(tasks.ledger, id);
+  const { no } = await findCurrent(tasks, id);
+  let task = taskByNo(tasks.ledger, no);
   while (!isFinished(task.status)) {
     await tasks.activity.next(task.no, signal).catch(() => {
       throw new ColibriError("TIMEOUT", `Task ${task.id} is still ${task.status}.`);
@@ -43,7 +52,7 @@ export async function readLog(
 
 export function ordersFor(tasks: Tasks, attempt: AttemptRow, after: number): Orders {
   const stop = attempt.stop !== null || attempt.ended_at !== null;
-  return { stop, messages: stop ? [] : pendingMessages(tasks.ledger, attempt.task, after) };
+  return { stop, messages: stop || attempt.role === "check" ? [] : pendingMessages(tasks.ledger, attempt.task, after) };
 }
 
 export async function waitForOrders(

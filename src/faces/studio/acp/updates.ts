@@ -4,6 +4,7 @@ import { parse } from "diff2html";
 import type { TranscriptEntry } from "../../../ground/protocol/attempt-event.ts";
 import { clipEnd } from "../../../ground/protocol/clip.ts";
 import { plain, plainLines } from "../../../ground/protocol/plain-text.ts";
+import { whyNotReady } from "../../../ground/protocol/report-wording.ts";
 import type { Task } from "../../../ground/protocol/task.ts";
 import { formatChanges, formatCost, formatStatus } from "../../../ground/protocol/wording.ts";
 import { PHASES } from "../../dashboard/wording.ts";
@@ -115,6 +116,7 @@ export function standingOf(task: Task): string {
   return [
     `**Task ${task.id}: ${formatStatus(task)}**, ${formatCost(task.costUsd)}.`,
     task.detail,
+    task.status === "done" && whyNotReady(task),
     task.status === "done" && edited.length > 0 && `Tests or check settings were edited: ${edited.join(", ")}.`,
     task.status === "done" && task.changes?.files && `To merge it: \`colibri land ${task.id}\``,
   ]

@@ -28,6 +28,15 @@ export const Repo = z.strictObject({
     .default([])
     .describe("Files under your home, such as `~/.npmrc`, that only setup gets"),
   verify: z.string().optional().describe("Shell text that checks the work, unless the task names its own"),
+  history: z
+    .enum(["squash", "merge", "rebase"])
+    .default("squash")
+    .describe("How a task lands: as one commit, as a merge of its commits, or as its commits in a line"),
+  staging: z
+    .boolean()
+    .default(true)
+    .describe("Check all ready work together on `colibri/next/<target>`, and send clashes back to their agents"),
+  auto_land: z.boolean().default(false).describe("Land work that is `proven` as soon as staging has passed with it"),
   agent: z.string().optional().describe("The agent for tasks that name none"),
   instructions: z.string().optional().describe("Standing instructions for every agent that works in it"),
   trust: z

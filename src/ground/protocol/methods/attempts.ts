@@ -2,7 +2,7 @@ import { z } from "zod";
 import { NumberedEvent } from "../attempt-event.ts";
 import type { AttemptSpec } from "../attempt-spec.ts";
 import { INBOUND, OUTBOUND } from "../away.ts";
-import { Done, Name } from "../fields.ts";
+import { Done, Name, Nothing } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 
 const Orders = z.object({
@@ -32,6 +32,12 @@ export const attemptMethods = {
     scopes: ["runner"],
     params: z.strictObject({ after: z.int().nonnegative() }),
     result: Orders,
+  },
+  "attempt.waits": {
+    help: "Say whether an agent that has just ended its turn is waiting, for its subtasks or for an answer",
+    scopes: ["runner"],
+    params: Nothing,
+    result: z.object({ waits: z.boolean() }),
   },
   "attempt.diff": {
     help: "Give the patch that was last asked for, and reply when the workspace's changes are wanted again",

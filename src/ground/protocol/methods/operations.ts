@@ -3,25 +3,12 @@ import { Instant, Moment, Name, Nothing, TaskId } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 import { Check, Task } from "../task.ts";
 import { Firing } from "./schedules.ts";
-
-export const Landing = z.object({
-  id: z.number(),
-  taskId: z.string(),
-  repo: z.string(),
-  target: z.string(),
-  state: z
-    .enum(["queued", "checking", "landed", "returned", "refused", "proposed"])
-    .describe("`returned` went back to the agent; `proposed` is a pull request"),
-  commit: z.string().optional().describe("The result of the merge"),
-  checkTaskId: z.string().optional().describe("The task that checks the result"),
-  detail: z.string().optional(),
-});
-export type Landing = z.infer<typeof Landing>;
+import { Landing, Staging } from "./work.ts";
 
 export const ReportItem = z.object({
   task: Task,
   check: Check.optional().describe("With only the last lines of its output, and none if it passed"),
-  landing: Landing.optional().describe("The last landing of its work as it now is"),
+  landing: Landing.optional().describe("The last landing of its newest revision"),
   next: z.string().optional().describe("The command to run next"),
 });
 export type ReportItem = z.infer<typeof ReportItem>;
@@ -30,8 +17,8 @@ export const Report = z.object({
   since: Instant,
   until: Instant,
   timezone: z.string(),
-  needsYou: z.array(ReportItem).describe("Waiting for the operator, since whenever"),
-  ready: z.array(ReportItem).describe("Done, with changes that have not been landed"),
+  needsYou: z.array(ReportItem).describe("Waiting for the operator, or done and not ready without them"),
+  ready: z.array(ReportItem).describe("What `land --ready` would take"),
   failed: z.array(ReportItem),
   finished: z.array(ReportItem).describe("Landed, cancelled, or done with nothing to land"),
   waiting: z.array(ReportItem).describe("Waiting for something that passes by itself"),
@@ -39,6 +26,7 @@ export const Report = z.object({
     .object({ ready: z.number(), failed: z.number(), since: z.string().describe("A period that takes them in") })
     .optional()
     .describe("Work from the week before the period that has not been landed, or failed"),
+  staging: z.array(Staging).describe("For each target that has work which is ready"),
   more: z.boolean().describe("Some list was cut at the limit"),
   running: z.number(),
   queued: z.number(),
@@ -75,41 +63,19 @@ export type Inventory = z.infer<typeof Inventory>;
 const Workspace = z.object({ taskId: z.string(), bytes: z.number(), why: z.string() });
 const Cleared = z.object({ count: z.number(), bytes: z.number() });
 export type Cleared = z.infer<typeof Cleared>;
-const OneLanding = z.object({ landing: Landing });
 
 export interface OperationEvents {
-  "landing.changed": { landing: Landing };
   "workspace.removed": z.infer<typeof Workspace>;
 }
 
 export const operationMethods = {
-  "landing.start": {
-    help: "Merge each task's work onto a branch in turn, check the result, and only then move the branch",
-    scopes: ["admin"],
-    params: z.strictObject({
-      ids: z.array(TaskId).min(1).max(1000),
-      into: Name.optional().describe("The branch that is checked out by default"),
-      each: z.boolean().optional().describe("A task that cannot be landed gets a refused landing, and the rest go on"),
-    }),
-    result: z.object({ landings: z.array(Landing) }),
-  },
-  "landing.wait": {
-    help: "Reply when a landing has ended",
-    scopes: ["read"],
-    params: z.strictObject({ id: z.int() }),
-    result: OneLanding,
-  },
-  "landing.propose": {
-    help: "Record that a pull request was opened for a task's work",
-    scopes: ["admin"],
-    params: z.strictObject({ id: TaskId, into: Name, url: z.url().max(2000) }),
-    result: OneLanding,
-  },
   "report.get": {
     help: "Show what finished, failed or waits, with the next command for each",
     scopes: ["read"],
     params: z.strictObject({
-      since: Moment.optional().describe('"8h", "yesterday 18:00", ISO 8601; "24h" by default'),
+      since: Moment.optional().describe(
+        '"8h", "yesterday 18:00", ISO 8601; by default 24 hours, and all older work that is still to be landed',
+      ),
       timezone: Name.optional(),
       limit: z.int().min(1).max(5000).optional().describe("For each status, newest first; 200 by default"),
     }),

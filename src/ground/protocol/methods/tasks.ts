@@ -67,13 +67,13 @@ export const taskMethods = {
     result: OneTask,
   },
   "task.cancel": {
-    help: "Cancel a task. A running one becomes cancelled once it has stopped and its work is saved",
+    help: "Cancel a task, or the landing of one that is done. A running one is cancelled once its work is saved",
     scopes: ["write"],
     params: ById,
     result: OneTask,
   },
   "task.retry": {
-    help: "Queue a failed, cancelled or parked task again, with its work kept",
+    help: "Queue a failed, cancelled or parked task again, with its work kept. One that builds on rejected work goes on without it",
     scopes: ["write"],
     params: ById,
     result: OneTask,
@@ -106,6 +106,8 @@ export const taskMethods = {
     scopes: ["read"],
     params: z.strictObject({
       id: TaskId,
+      revision: z.int().positive().optional().describe("Show this revision"),
+      since: z.int().positive().optional().describe("Show only what has changed since this revision"),
       stat: z.boolean().optional(),
       raw: z.boolean().optional().describe("One character a byte, so that text which is not UTF-8 survives"),
     }),

@@ -61,5 +61,7 @@ export interface Launch {
 export interface Harness {
   /** How the tool runs that it reports are matched with the gate's verdicts; `by-id` by default. */
   asks?: "by-id" | "by-count" | "never";
+  /** It follows a script, so there is no use in asking it for a closing statement. */
+  scripted?: boolean;
   open(context: HarnessContext): Promise<Conversation>;
 }

@@ -7,6 +7,7 @@ export type TestAgentEvent = HarnessEvent | { type: "turn_end"; end: TurnEnd };
 
 /** The scripted agent. It goes through the sandbox, the meter and the agent's socket as a real one does. */
 export const testAgent: Harness = {
+  scripted: true,
   async open(context) {
     const { attempt, box, meter, resume, emit } = context;
     const { argv, readOnly } = attempt.spec.agent.command

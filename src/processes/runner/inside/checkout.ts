@@ -1,10 +1,8 @@
-import { appendFileSync } from "node:fs";
-import { git, listed, succeeds } from "./git.ts";
+import type { Checkpoint } from "../../../ground/protocol/revision.ts";
+import { git, succeeds } from "./git.ts";
 import { type Clone, initRepository } from "./repository.ts";
-import { checkOutSubmodules, inEveryRepository, withSubmodulesFollowing } from "./submodules.ts";
-
-/** Lists the files that a merge left with conflict markers. */
-export const CONFLICTS_FILE = ".git/colibri-conflicts";
+import { stageEverything, whileReadable } from "./stage.ts";
+import { checkOutSubmodules, withSubmodulesFollowing } from "./submodules.ts";
 
 /** Retention drops what only tasks that finished long ago had need of. */
 function requireCommit(commit: string): void {
@@ -24,38 +22,28 @@ export function checkOut(clone: Clone): string[] {
   return checkOutSubmodules(clone);
 }
 
-/** Gives the files in conflict, and leaves such a merge to be committed. */
-function merge(commit: string): string[] {
-  try {
-    git(["merge", "--quiet", "--no-edit", "--ff", "--message", `Merge ${commit.slice(0, 8)}`, commit]);
-    return [];
-  } catch (error) {
-    requireCommit(commit);
-    const unmerged = listed(["diff", "-z", "--name-only", "--diff-filter=U"]);
-    if (unmerged.length === 0) throw error;
-    return unmerged;
+/**
+ * Makes the workspace what was saved: the files of `start`, and with a checkpoint the HEAD, index, branches and stashes
+ * that went with them. One that is not `fresh` holds earlier work, all of which has been saved.
+ */
+export function restore({ checkpoint, fresh, ...clone }: Clone & { checkpoint?: Checkpoint; fresh: boolean }): void {
+  const { start } = clone;
+  const { head = start, index = head, branches = {}, stashes = [] } = checkpoint ?? {};
+  requireCommit(start);
+  if (!fresh) {
+    for (const command of ["merge", "rebase", "cherry-pick"]) succeeds([command, "--quit"]);
+    // Files that were new are in the index for a moment, so that those which have gone are removed.
+    withSubmodulesFollowing(clone, () => {
+      whileReadable(() => stageEverything({ base: start, start: "HEAD" }));
+      git(["read-tree", "--reset", "-u", start]);
+    });
   }
-}
-
-/** Merges each commit that the workspace lacks. A conflict is committed with its markers, for the agent to resolve. */
-export function mergeIn({ commits, ...clone }: Clone & { commits: string[] }): { head: string; conflicts: string[] } {
-  const conflicts: string[] = [];
-  for (const commit of commits) {
-    if (succeeds(["merge-base", "--is-ancestor", commit, "HEAD"])) continue;
-    const unmerged = withSubmodulesFollowing(clone, () => merge(commit));
-    if (unmerged.length === 0) continue;
-    conflicts.push(...unmerged);
-    git(["update-index", "-z", "--add", "--remove", "--stdin"], unmerged.map((path) => `${path}\0`).join(""));
-    git(["commit", "--quiet", "--no-edit"]);
-  }
-  if (conflicts.length > 0) appendFileSync(CONFLICTS_FILE, conflicts.map((path) => `${path}\0`).join(""));
-  return { head: git(["rev-parse", "HEAD"]), conflicts };
-}
-
-/** Undoes what a check did to the workspace. The work itself has been committed by then. */
-export function tidy(): void {
-  inEveryRepository(() => {
-    git(["reset", "--quiet", "--hard"]);
-    git(["clean", "--quiet", "--force", "-d"]);
-  });
+  const branch = checkpoint ? checkpoint.branch : clone.branch;
+  if (branch !== undefined) git(["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
+  git(["update-ref", ...(branch === undefined ? ["--no-deref"] : []), "HEAD", head]);
+  git(["read-tree", "--reset", index]);
+  if (!fresh) return;
+  for (const [name, commit] of Object.entries(branches)) git(["update-ref", `refs/heads/${name}`, commit]);
+  for (const stash of stashes.toReversed())
+    git(["stash", "store", "--message", git(["log", "-1", "--format=%s", stash]), stash]);
 }

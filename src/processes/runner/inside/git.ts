@@ -1,9 +1,12 @@
+import { closeSync, cpSync, existsSync, openSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 const SETTINGS = [
   "core.hooksPath=/dev/null",
   "core.fsmonitor=false",
   "commit.gpgSign=false",
+  "core.splitIndex=false",
   "gc.auto=0",
   "maintenance.auto=false",
 ].flatMap((setting) => ["-c", setting]);
@@ -43,9 +46,22 @@ export const succeeds = (args: string[]): boolean => spawnGit(args).success;
 /** For commands that were given `-z`. */
 export const listed = (args: string[]): string[] => git(args).split("\0").filter(Boolean);
 
-/** From now on, git stages into this file, and leaves the agent's own index alone. */
-export function useIndex(file: string): void {
-  env = { ...env, GIT_INDEX_FILE: file };
+/** From now on, git stages into a copy of the agent's index, and leaves that alone. */
+export function useCopyOfIndex(): void {
+  const copy = join(tmpdir(), "index");
+  if (existsSync(".git/index")) cpSync(".git/index", copy, { preserveTimestamps: true });
+  env = { ...env, GIT_INDEX_FILE: copy };
+}
+
+/** Appends what git prints to a file, however much that is. It can read the `borrowed` object directories too. */
+export function gitInto(file: string, args: string[], input: string, borrowed: string[]): void {
+  const output = openSync(file, "a");
+  const { success, stderr } = Bun.spawnSync(["git", ...SETTINGS, ...args], {
+    env: { ...env, GIT_ALTERNATE_OBJECT_DIRECTORIES: borrowed.map((path) => JSON.stringify(path)).join(":") },
+    stdio: [Buffer.from(input), output, "pipe"],
+  });
+  closeSync(output);
+  if (!success) throw new Error(`git ${args.join(" ")}: ${stderr.toString().trim()}`);
 }
 
 /** Runs `action` with a submodule as the current directory and repository. */

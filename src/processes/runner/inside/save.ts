@@ -1,17 +1,25 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { WORK_REF } from "../../../ground/protocol/attempt-spec.ts";
-import { CONFLICTS_FILE } from "./checkout.ts";
+import type { Checkpoint } from "../../../ground/protocol/revision.ts";
 import { keepOut } from "./copied.ts";
-import { git, succeeds } from "./git.ts";
+import { askGit, git, gitInto, succeeds, useCopyOfIndex } from "./git.ts";
+import { setAside, unsavedFiles } from "./loose-ends.ts";
 import { type Clone, initRepository } from "./repository.ts";
-import { stageEverything } from "./stage.ts";
+import { stageEverything, whileReadable } from "./stage.ts";
+import { fetchedCommits } from "./submodules.ts";
 
 interface Save extends Clone {
-  /** The commit that the daemon already has all of. */
+  /** The user's commit beneath the work, where the task's own change starts, and where HEAD was at first. */
   base: string;
+  from: string;
+  firstHead: string;
   message: string;
+  /** Commit the work. Otherwise it is a checkpoint, and the agent's HEAD, index and files stay as they are. */
+  handIn: boolean;
+  /** `start` is a checkpoint, which the daemon must hear is over even if the files are the same. */
+  wasCheckpoint: boolean;
   /** A directory of the files that were copied in, none of which may reach the branch. */
   copied?: string;
   /** What to call the bundle, which is written to the temp directory. */
@@ -21,53 +29,79 @@ interface Save extends Clone {
 export interface Saved {
   /** False when there is nothing new since `start`. */
   bundled: boolean;
-  /** Files in which a merge's conflict markers are still there. */
-  unresolved: string[];
+  checkpoint?: Checkpoint;
   /** Submodules that hold work, which the bundle lacks. */
   leftIn: string[];
+  /** For work that is handed in: files that git leaves out of it. */
+  unsaved?: string[];
 }
 
-/** Commits whatever is in the workspace, on top of wherever the agent left HEAD, and bundles it. */
+/** Saves whatever is in the workspace, on top of wherever the agent left HEAD, and bundles it. */
 export function save(request: Save): Saved {
-  const { base, start, message, bundle } = request;
+  const { base, from, start, message, handIn } = request;
   repair(request);
-  const leftIn = stageEverything(request);
+  if (!handIn) useCopyOfIndex();
   const isInHistory = keepOut(request.copied, base);
-
+  // An index with conflicts in it has no tree.
+  const staged = handIn ? undefined : askGit(["write-tree"]);
+  const leftIn = whileReadable(() => stageEverything(request));
+  keepOut(request.copied, base);
   const tree = git(["write-tree"]);
-  let [head = "", headTree] = git(["rev-parse", "HEAD", "HEAD^{tree}"]).split("\n");
-  // An agent that went back to the base or beyond has made a change too, and a bundle needs a commit to carry it.
-  const wentBack = head !== start && succeeds(["merge-base", "--is-ancestor", head, base]);
-  const parent = wentBack ? base : isInHistory(head) ? start : head;
-  if (tree !== headTree || parent !== head || wentBack) {
-    head = git(["commit-tree", tree, "-p", parent], message);
+
+  const own = git(["rev-parse", "HEAD"]);
+  // An agent that went back beyond its base has made a change too, which is one to that base.
+  const wentBack = own !== from && own !== request.firstHead && succeeds(["merge-base", "--is-ancestor", own, from]);
+  const parent = wentBack ? from : isInHistory(own) ? request.firstHead : own;
+  const parentTree = git(["rev-parse", `${parent}^{tree}`]);
+  const onParent = (files: string): string =>
+    files === parentTree ? parent : git(["commit-tree", files, "-p", parent], message);
+  const head = onParent(tree);
+  if (handIn && head !== own) {
     git(["update-ref", "HEAD", head]);
+    succeeds(["merge", "--quit"]);
   }
 
-  const unresolved = unresolvedConflicts();
-  const aside = git(["for-each-ref", `--no-merged=${head}`, "--format=%(refname)", "refs/heads", "refs/stash"])
-    .split("\n")
-    .filter((ref) => ref !== "" && !isInHistory(ref));
-  if (head === start && aside.length === 0) return { bundled: false, unresolved, leftIn };
-  git(["update-ref", WORK_REF, head === base ? git(["commit-tree", tree, "-p", base], message) : head]);
-  git(["bundle", "create", "--quiet", join(tmpdir(), bundle), WORK_REF, ...aside, `^${base}`]);
-  return { bundled: true, unresolved, leftIn };
+  const { branches, stashes } = setAside((commit) => !isInHistory(commit));
+  const index = staged === undefined || staged === parentTree ? undefined : staged === tree ? head : onParent(staged);
+  const branch = askGit(["symbolic-ref", "--quiet", "HEAD"])?.replace(/^refs\/heads\//, "");
+  const aside = [...Object.values(branches), ...stashes];
+  const unsaved = handIn ? unsavedFiles() : undefined;
+  const isAsItWas = head === start && aside.length === 0 && branch === request.branch && !request.wasCheckpoint;
+  if (isAsItWas) return { bundled: false, leftIn, unsaved };
+  writeBundle(request, head, [...aside, ...(index ? [index] : [])]);
+  return {
+    bundled: true,
+    checkpoint: handIn ? undefined : { head: parent, index, branch, branches, stashes },
+    leftIn,
+    unsaved,
+  };
+}
+
+/** `git bundle` would need a ref for each commit, which the agent could find. */
+function writeBundle({ base, start, bundle }: Save, head: string, aside: string[]): void {
+  const fetched = fetchedCommits();
+  const others = [...aside, ...fetched.map(({ commit }) => commit)];
+  const file = join(tmpdir(), bundle);
+  const refs = [`${head} ${WORK_REF}`, ...others.map((commit, index) => `${commit} refs/colibri/aside/${index}`)];
+  writeFileSync(file, `# v2 git bundle\n${refs.join("\n")}\n\n`);
+  const known = [base, start, ...fetched.flatMap(({ pinned }) => pinned ?? [])];
+  const wanted = [head, ...others, ...known.map((commit) => `^${commit}`)];
+  gitInto(
+    file,
+    ["pack-objects", "--quiet", "--revs", "--stdout", "--delta-base-offset"],
+    `${wanted.join("\n")}\n`,
+    fetched.map(({ objects }) => objects),
+  );
 }
 
 /** Nothing else is running by now, so any lock is stale. The agent may also have removed or replaced the repository. */
-function repair(clone: Clone & { base: string }): void {
+function repair(clone: Save): void {
   if (existsSync(".git/HEAD")) {
     for (const lock of new Bun.Glob("**/*.lock").scanSync({ cwd: ".git", absolute: true })) rmSync(lock);
   }
   if (succeeds(["merge-base", "HEAD", clone.base])) return;
   if (!existsSync(".git/HEAD")) rmSync(".git", { recursive: true, force: true });
   initRepository(clone);
-  git(["update-ref", "HEAD", clone.start]);
+  git(["update-ref", "HEAD", clone.firstHead]);
   git(["read-tree", clone.start]);
-}
-
-function unresolvedConflicts(): string[] {
-  if (!existsSync(CONFLICTS_FILE)) return [];
-  const paths = new Set(readFileSync(CONFLICTS_FILE, "utf8").split("\0").filter(Boolean));
-  return [...paths].filter((path) => succeeds(["grep", "--quiet", "--cached", "-e", "^<<<<<<< HEAD", "--", path]));
 }

@@ -1,4 +1,6 @@
-import { git, listed } from "./git.ts";
+import { chmodSync, lstatSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { git, listed, spawnGit } from "./git.ts";
 import { correctGitlinks, gitlinks, sectionOf } from "./submodules.ts";
 
 /** Git would record a repository made inside the workspace as a bare pointer, and leave its files behind. */
@@ -20,6 +22,30 @@ function openNestedRepositories(base: string): void {
 export function stageEverything({ base, start }: { base: string; start: string }): string[] {
   openNestedRepositories(base);
   const before = gitlinks();
-  git(["add", "--all"]);
+  // Git only warns of a directory that it cannot read, and leaves out all that is in it.
+  const { success, stderr } = spawnGit(["add", "--all", "--sparse"]);
+  if (!success || stderr.includes("Permission denied")) throw new Error(`git add: ${stderr.toString().trim()}`);
   return correctGitlinks(before, start);
+}
+
+/** Runs `action`, and if that fails, again with every file readable. Their modes are then put back. */
+export function whileReadable<Value>(action: () => Value): Value {
+  const locked: { path: string; mode: number }[] = [];
+  const open = (path: string): void => {
+    const stats = lstatSync(path);
+    const needed = stats.isDirectory() ? 0o500 : stats.isFile() ? 0o400 : 0;
+    if ((stats.mode & needed) !== needed) {
+      locked.unshift({ path, mode: stats.mode });
+      chmodSync(path, stats.mode | needed);
+    }
+    if (stats.isDirectory()) for (const name of readdirSync(path)) open(join(path, name));
+  };
+  try {
+    return action();
+  } catch {
+    open(".");
+    return action();
+  } finally {
+    for (const { path, mode } of locked) chmodSync(path, mode);
+  }
 }

@@ -109,3 +109,12 @@ export function correctGitlinks(before: Gitlink[], start: string): string[] {
   }
   return holding;
 }
+
+/** The commits that the agent has moved submodules to and the mirror lacks, without which no check could run. */
+export function fetchedCommits(): { commit: string; pinned?: string; objects: string }[] {
+  return submodules().flatMap(({ path, commit }) => {
+    if (hasCommit(commit) || commitAt(path, "HEAD") !== commit) return [];
+    const objects = inSubmodule(path, () => git(["rev-parse", "--path-format=absolute", "--git-path", "objects"]));
+    return { commit, pinned: commitAt(path, PINNED), objects };
+  });
+}

@@ -78,6 +78,14 @@ export const STEPS: Record<string, Step> = {
     usage: "say: TEXT           Send a message",
     play: async (text, print) => void print({ type: "message", text }),
   },
+  end: {
+    usage: "end: OUTCOME TEXT   Give a closing statement: finished, partial, blocked or check_wrong",
+    async play(argument, print) {
+      const [outcome = "", ...words] = argument.split(" ");
+      print({ type: "message", text: `Outcome: ${outcome}\nSummary: ${words.join(" ").replaceAll("\\n", "\n")}` });
+      return undefined;
+    },
+  },
   model: { usage: "model: TEXT         Call the agent's model through the meter", play: askModel },
   sleep: {
     usage: "sleep: SECONDS      Stay silent",

@@ -1,13 +1,14 @@
 import { messageOf } from "../../../ground/protocol/errors.ts";
-import { checkOut, mergeIn, tidy } from "./checkout.ts";
+import { checkOut, restore } from "./checkout.ts";
 import { diff } from "./diff.ts";
+import { looseEnds } from "./loose-ends.ts";
 import { copyIn, excludeUntracked, removeFromHome, removeHoldersOf, setupStates } from "./provisions.ts";
 import { save } from "./save.ts";
 
 /** What the runner can have done to a workspace. The agent controls its hooks and config, so git runs in the sandbox. */
 export const operations = {
   checkOut,
-  mergeIn,
+  restore,
   setupStates,
   copyIn,
   removeFromHome,
@@ -15,7 +16,7 @@ export const operations = {
   excludeUntracked,
   diff,
   save,
-  tidy,
+  looseEnds,
 };
 
 /** `colibri workspace-git OPERATION JSON` prints the operation's result as JSON. */

@@ -10,12 +10,12 @@ const DEADLINE_MS = 30_000;
 
 /** Answers the daemon's questions about what the workspace holds now, for as long as the attempt lasts. */
 export async function serveDiffs(attempt: Attempt, box: Box): Promise<void> {
-  const { spec, daemon, directory } = attempt;
+  const { spec, daemon } = attempt;
   if (!spec.repo) return;
   const start = spec.repo.head ?? spec.repo.base;
   const answer = (question: DiffQuestion): Promise<Diff> => {
     const copied = [copiesOf(attempt)].filter(existsSync);
-    const request = { ...question, start, copied: copied[0], saved: existsSync(directory.saved) };
+    const request = { ...question, start, copied: copied[0] };
     return operate(box, "diff", request, { readOnly: copied, signal: AbortSignal.timeout(DEADLINE_MS) });
   };
   for (let last = {}; ; ) {

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { writeDurably } from "../../../ground/host/files.ts";
 import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import { messageOf } from "../../../ground/protocol/errors.ts";
@@ -10,48 +10,41 @@ import { operate } from "./operate.ts";
 import { runSetup } from "./setup.ts";
 import { copyWarm } from "./warm.ts";
 
-/** Makes the task's private clone, unless an earlier attempt did. Gives what the agent should be told about it. */
+/** Whether the task has a workspace, and that has followed every change which was made to its work outside it. */
+export function isCurrent({ spec, task }: Attempt): boolean {
+  return existsSync(task.ready) && Number(readFileSync(task.ready, "utf8")) === (spec.repo?.generation ?? 0);
+}
+
+/** Makes the task's private clone, or brings it up to date. Gives what the agent should be told about it. */
 export async function prepareWorkspace(attempt: Attempt, box: Box): Promise<string | undefined> {
   const { spec, task, signal } = attempt;
   const { repo } = spec;
-  if (!repo) return undefined;
-  const fresh = !existsSync(task.ready);
+  if (!repo || isCurrent(attempt)) return undefined;
+  const { head = repo.base, checkpoint } = repo;
   try {
-    if (fresh) attempt.emit({ type: "phase", phase: "preparing" });
-    const submodules = fresh ? await checkOutAt(attempt, box, task, cloneOf(repo, box)) : [];
-    const merged =
-      repo.merge.length > 0
-        ? await operate(box, "mergeIn", { ...cloneOf(repo, box), commits: repo.merge }, { signal })
-        : undefined;
-    const conflicts = merged?.conflicts.join(", ");
-    if (conflicts && spec.agent.harness === "command") {
-      throw failure("merge_conflict", `Its dependencies conflict in: ${conflicts}.`);
-    }
-    if (fresh) {
-      if (merged && !repo.head) attempt.emit({ type: "based", commit: merged.head });
-      takeCopies(attempt, repo);
-      await provision(attempt, box, task, repo, merged?.head ?? repo.head ?? repo.base, Boolean(conflicts));
-      writeDurably(task.ready, "");
-    }
+    const fresh = !existsSync(task.ready);
+    if (fresh && !spec.check) attempt.emit({ type: "phase", phase: "preparing" });
+    if (fresh) takeCopies(attempt, repo);
+    const submodules = fresh ? await prepareSite(attempt, box, task, head) : [];
+    if (checkpoint || !fresh) await operate(box, "restore", { ...cloneOf(repo, box), checkpoint, fresh }, { signal });
+    writeDurably(task.ready, String(repo.generation ?? 0));
     // A long-lived agent that is told anything calls its model, unasked.
     const named = spec.longLived ? "" : submodules.join(", ");
-    const briefing = [
-      named && `Changes inside these cannot be saved, since they are submodules: ${named}. If one must change, say so.`,
-      conflicts &&
-        `Other work was merged into your branch and left conflict markers in: ${conflicts}. Resolve them first.`,
-    ];
-    return briefing.filter(Boolean).join("\n\n");
+    return (
+      named && `Changes inside these cannot be saved, since they are submodules: ${named}. If one must change, say so.`
+    );
   } catch (error) {
     throw error instanceof Ending ? error : failure("workspace_failed", messageOf(error));
   }
 }
 
-/** Makes a site hold the untouched base, ready for use. */
-export async function prepareBase(attempt: Attempt, box: Box, site: Site): Promise<void> {
+/** The one way to make a fresh workspace: a site then holds a commit, ready for use. Gives its submodules. */
+export async function prepareSite(attempt: Attempt, box: Box, site: Site, commit: string): Promise<string[]> {
   const { repo } = attempt.spec;
-  if (!repo) return;
-  await checkOutAt(attempt, box, site, cloneOf(repo, box, repo.base));
-  await provision(attempt, box, site, repo, repo.base, false);
+  if (!repo) return [];
+  const submodules = await checkOutAt(attempt, box, site, cloneOf(repo, box, commit));
+  await provision(attempt, box, site, repo, commit, Boolean(repo.checkpoint?.conflicts?.length));
+  return submodules;
 }
 
 /** Adds to a fresh clone what git does not hold: the copied files and the result of setup. */

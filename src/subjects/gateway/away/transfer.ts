@@ -3,6 +3,7 @@ import { constants, open } from "node:fs/promises";
 import { join } from "node:path";
 import { syncPath } from "../../../ground/host/files.ts";
 import { git } from "../../../ground/host/git.ts";
+import { unseal } from "../../../ground/host/sealing.ts";
 import { MAX_TAR_BYTES, packTar, packTaskFiles } from "../../../ground/host/tar.ts";
 import { attemptDirectory, taskDirectory } from "../../../ground/host/task-directory.ts";
 import { Turns } from "../../../ground/host/turns.ts";
@@ -41,12 +42,14 @@ export function transferHandlers({ ledger, paths }: Ground): Handlers {
 
   const pack = async (have: string[], caller: Caller): Promise<Result<"attempt.pack">> => {
     const root = rootOf(caller);
-    const { repo, taskId } = specOf(liveAttemptOf(ledger, caller));
+    const { repo, taskId, check } = specOf(liveAttemptOf(ledger, caller));
     for (const file of OUTBOUND) rmSync(join(root, file), { force: true });
     const commits = repo ? await withSubmodules(repo.mirror, commitsOf(repo)) : [];
     if (repo && !commits.every((commit) => have.includes(commit))) await packCommits(repo.mirror, commits, have, root);
     if (repo) await packTar(join(root, "copies.tar"), repo.source, repo.copy, ["-h"]);
-    await packTaskFiles(join(root, "files.tar"), taskDirectory(paths.state, taskId), repo !== undefined);
+    const task = taskDirectory(paths.state, taskId);
+    if (!repo) unseal(task);
+    if (!check || !repo) await packTaskFiles(join(root, "files.tar"), task, repo !== undefined);
     const shallow = repo && join(repo.mirror, "shallow");
     return {
       files: OUTBOUND.filter((file) => existsSync(join(root, file))),

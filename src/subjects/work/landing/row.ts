@@ -1,34 +1,31 @@
 import type { Tx } from "../../../ground/ledger/ledger.ts";
 import type { Reader } from "../../../ground/ledger/sql.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
-import type { Landing } from "../../../ground/protocol/methods/operations.ts";
-import { type TaskRow, taskByNo, workOf } from "../../tasks/row.ts";
+import type { Landing } from "../../../ground/protocol/methods/work.ts";
+import { taskByNo } from "../../tasks/row.ts";
+import type { RevisionRow } from "../revisions/row.ts";
+import { revisionByNo } from "../revisions/row.ts";
 
 export interface LandingRow {
   no: number;
+  batch: number;
   task: number;
+  revision: number | null;
   repo: string;
   target: string;
   head: string;
   state: Landing["state"];
+  /** Set just before the target is moved: where it was, and the commit that brings this work. */
   onto: string | null;
   merged: string | null;
-  check_task: number | null;
+  /** Its place among the commits of its batch. */
+  place: number;
   detail: string | null;
 }
 
-export const OPEN = "state IN ('queued', 'checking')";
+const OPEN = "state IN ('queued', 'checking')";
+
 export const isOpen = ({ state }: Pick<Landing, "state">): boolean => state === "queued" || state === "checking";
-
-const CHECK_KEY = "colibri:landing:";
-
-export const checkKey = (landing: LandingRow, merged: string): string => `${CHECK_KEY}${landing.no}:${merged}`;
-
-/** The landing that a task was made to check, if it was. */
-export function landingCheckedBy(reader: Reader, { key }: Pick<TaskRow, "key">): LandingRow | undefined {
-  if (!key?.startsWith(CHECK_KEY)) return undefined;
-  return reader.get("SELECT * FROM landings WHERE no = ?", Number.parseInt(key.slice(CHECK_KEY.length), 10));
-}
 
 export function landingByNo(reader: Reader, no: number): LandingRow {
   const landing = reader.get<LandingRow>("SELECT * FROM landings WHERE no = ?", no);
@@ -36,44 +33,75 @@ export function landingByNo(reader: Reader, no: number): LandingRow {
   return landing;
 }
 
-/** The last landing of a task's work as it now is. */
-export function lastLanding(reader: Reader, task: TaskRow): LandingRow | undefined {
-  const last = "SELECT * FROM landings WHERE task = ? AND head = ? ORDER BY no DESC LIMIT 1";
-  return reader.get(last, task.no, workOf(task).head ?? "");
+const landingsOf = (reader: Reader, { task, no }: RevisionRow): LandingRow[] =>
+  reader.all("SELECT * FROM landings WHERE task = ? AND revision = ? ORDER BY no", task, no);
+
+export const lastLanding = (reader: Reader, revision: RevisionRow): LandingRow | undefined =>
+  landingsOf(reader, revision).at(-1);
+export const openLandingsOf = (reader: Reader, revision: RevisionRow): LandingRow[] =>
+  landingsOf(reader, revision).filter(isOpen);
+export const isBeingLanded = (reader: Reader, revision: RevisionRow): boolean =>
+  openLandingsOf(reader, revision).length > 0;
+
+/** Whether its landing is past the point at which it could be called off. */
+export const isBeingWritten = (reader: Reader, revision: RevisionRow): boolean =>
+  openLandingsOf(reader, revision).some(({ merged }) => merged !== null);
+
+/** One that landed within another's work has no landing of its own, and is taken to be on any target. */
+export function hasLandedOn(reader: Reader, revision: RevisionRow, target: string): boolean {
+  if (revision.state !== "landed") return false;
+  const landed = landingsOf(reader, revision).filter(({ state }) => state === "landed");
+  return landed.length === 0 || landed.some((landing) => landing.target === target);
 }
+
+export const openLandings = (reader: Reader): LandingRow[] =>
+  reader.all(`SELECT * FROM landings INDEXED BY landings_open WHERE ${OPEN} ORDER BY no`);
 
 export function landingView(reader: Reader, landing: LandingRow): Landing {
   return {
     id: landing.no,
     taskId: taskByNo(reader, landing.task).id,
+    revision: landing.revision === null ? undefined : revisionByNo(reader, landing.revision).number,
     repo: landing.repo,
     target: landing.target,
     state: landing.state,
     commit: landing.merged ?? undefined,
-    checkTaskId: landing.check_task === null ? undefined : taskByNo(reader, landing.check_task).id,
     detail: landing.detail ?? undefined,
   };
 }
 
-function announce(tx: Tx, no: number): Landing {
+function announceLanding(tx: Tx, no: number): Landing {
   const landing = landingView(tx, landingByNo(tx, no));
   tx.emit("landing.changed", { landing });
   return landing;
 }
 
-export function insertLanding(tx: Tx, landing: Omit<LandingRow, "no" | "onto" | "merged" | "check_task">): Landing {
+export const nextBatch = (reader: Reader): number =>
+  (reader.get<{ no: number | null }>("SELECT max(no) AS no FROM landings")?.no ?? 0) + 1;
+
+export function insertLanding(
+  tx: Tx,
+  revision: RevisionRow,
+  landing: Pick<LandingRow, "target" | "state"> & Partial<Pick<LandingRow, "batch" | "merged" | "detail">>,
+): Landing {
+  const { task, repo, head } = revision;
   const { lastInsertRowid } = tx.run(
-    "INSERT INTO landings (task, repo, target, head, state, detail) VALUES ($task, $repo, $target, $head, $state, $detail)",
-    landing,
+    `INSERT INTO landings (batch, task, revision, repo, target, head, state, merged, detail)
+     VALUES ($batch, $task, $revision, $repo, $target, $head, $state, $merged, $detail)`,
+    { batch: nextBatch(tx), merged: null, detail: null, ...landing, task, repo, head, revision: revision.no },
   );
-  return announce(tx, lastInsertRowid);
+  return announceLanding(tx, lastInsertRowid);
 }
 
-export function updateLanding(tx: Tx, no: number, update: Partial<LandingRow>): void {
+export function updateLanding(
+  tx: Tx,
+  no: number,
+  update: Partial<Pick<LandingRow, "state" | "onto" | "merged" | "place" | "detail">>,
+): void {
+  const before = landingByNo(tx, no);
   tx.run(
-    `UPDATE landings SET state = $state, onto = $onto, merged = $merged, check_task = $check_task, detail = $detail
-     WHERE no = $no`,
-    { ...landingByNo(tx, no), ...update },
+    "UPDATE landings SET state = $state, onto = $onto, merged = $merged, place = $place, detail = $detail WHERE no = $no",
+    { ...before, ...update },
   );
-  announce(tx, no);
+  if (update.state !== undefined && update.state !== before.state) announceLanding(tx, no);
 }

@@ -1,111 +1,201 @@
+import type { Tx } from "../../../ground/ledger/ledger.ts";
 import type { Reader } from "../../../ground/ledger/sql.ts";
-import { DEFAULT_AUTHOR } from "../../../ground/protocol/attempt-spec.ts";
-import { ColibriError, hasCode, messageOf } from "../../../ground/protocol/errors.ts";
-import { landingLane } from "../../dispatch/attended.ts";
-import { findTask, laneOf, requestOf, type TaskRow, taskByNo, workOf } from "../../tasks/row.ts";
-import { feedbackOn } from "../../tasks/settling.ts";
-import { deliverReply } from "../../tasks/steering.ts";
-import { type Draft, submit } from "../../tasks/submit.ts";
-import type { Tasks } from "../../tasks/tasks.ts";
-import { updateWork } from "../../tasks/updates.ts";
+import { ColibriError, hasCode } from "../../../ground/protocol/errors.ts";
+import { taskByNo, workOf } from "../../tasks/row.ts";
 import { verifyOf } from "../../tasks/view.ts";
-import { contains, hasCommit, mirrorOf, pinCommit } from "../mirror/mirror.ts";
+import { catchUp } from "../heads/tending.ts";
+import { changedPaths } from "../mirror/changes.ts";
+import { contains, mirrorOf, pinCommit } from "../mirror/mirror.ts";
 import { movesSubmodules, pinSubmodules } from "../mirror/submodules.ts";
-import { fastForward, headOf, merge } from "./merging.ts";
-import { checkKey, type LandingRow, updateLanding } from "./row.ts";
+import { tipOf } from "../mirror/tips.ts";
+import { markLanded } from "../revisions/decisions.ts";
+import type { RevisionRow } from "../revisions/row.ts";
+import { includedIn, ownChangeOf, revisionByNo } from "../revisions/row.ts";
+import { quarrelOf, settleQuarrel } from "../staging/clashes.ts";
+import { isExcused, prove } from "../staging/proving.ts";
+import { withIncluded } from "../staging/stack.ts";
+import { lastStack } from "../staging/staging.ts";
+import type { Workshop } from "../workshop.ts";
+import { advanceBranch, recoverCheckout } from "./checkout.ts";
+import { writeHistory } from "./history.ts";
+import type { LandingRow } from "./row.ts";
+import { isOpen, landingByNo, updateLanding } from "./row.ts";
 
-/** Someone is waiting for a landing, so its check takes the next free slot. */
-const CHECK_PRIORITY = 1000;
+const revisionOf = (reader: Reader, landing: LandingRow): RevisionRow => revisionByNo(reader, landing.revision ?? 0);
 
-function taskAsAsked(reader: Reader, landing: LandingRow): TaskRow {
-  const task = taskByNo(reader, landing.task);
-  if (task.status === "done" && workOf(task).head === landing.head) return task;
-  throw new ColibriError("CONFLICT", `Task ${task.id} was reopened after its landing was asked for.`);
+/** Why a landing that was asked for is no longer wanted. `batch` are the revisions that land with it. */
+function whyWithdrawn(reader: Reader, landing: LandingRow, batch: Set<number>): string | undefined {
+  const withdrawal = (revision: RevisionRow): string | undefined => {
+    if (revision.state === "landed") return undefined;
+    const task = taskByNo(reader, revision.task);
+    if (workOf(task).rejected) return `Task ${task.id} was rejected meanwhile.`;
+    if (task.status !== "done" || revision.state === "superseded")
+      return `Task ${task.id} was changed or sent back meanwhile.`;
+    return undefined;
+  };
+  const revision = revisionOf(reader, landing);
+  const missing = withIncluded(reader, [revision], landing.target).find(({ no }) => !batch.has(no));
+  const lack = missing && `It builds on task ${taskByNo(reader, missing.task).id}, which did not land.`;
+  return [revision, ...includedIn(reader, revision)].map(withdrawal).find(Boolean) ?? lack;
+}
+
+/** Refuses those of a batch that are no longer wanted, and gives the rest. */
+function stillWanted(tx: Tx, batch: LandingRow[]): LandingRow[] {
+  const open = batch.map(({ no }) => landingByNo(tx, no)).filter(isOpen);
+  const revisions = new Set(open.map(({ revision }) => revision ?? 0));
+  return open.filter((landing) => {
+    const why = whyWithdrawn(tx, landing, revisions);
+    if (why === undefined) return true;
+    revisions.delete(landing.revision ?? 0);
+    refuse(tx, landing, why);
+    return false;
+  });
+}
+
+function refuse(tx: Tx, { no, target }: LandingRow, why: string): void {
+  updateLanding(tx, no, { state: "refused", onto: null, merged: null, detail: `Not landed on ${target}. ${why}` });
+}
+
+/** Whether a batch has lost a member since it was read, so that what is being checked is no longer what would land. */
+export function hasChanged(reader: Reader, batch: LandingRow[]): boolean {
+  const revisions = new Set(batch.map(({ revision }) => revision ?? 0));
+  return batch.some((landing) => !isOpen(landingByNo(reader, landing.no)) || whyWithdrawn(reader, landing, revisions));
+}
+
+/** Policy may have been tightened since the work was handed in. */
+async function refuseForbidden(shop: Workshop, batch: LandingRow[]): Promise<void> {
+  const { ledger, paths } = shop.tasks;
+  for (const landing of batch) {
+    const revision = revisionOf(ledger, landing);
+    const task = taskByNo(ledger, landing.task);
+    const mirror = mirrorOf(paths, landing.repo);
+    const changed = await changedPaths(mirror, ownChangeOf(revision)).catch(() => undefined);
+    const byHand = new Set(workOf(task).byHand);
+    const breaches = await shop.judgePaths(task, changed?.filter(({ path }) => !byHand.has(path)) ?? []);
+    const why = changed
+      ? breaches.find(({ decision }) => decision === "block")?.reason
+      : "Its work is no longer kept (retention.mirror_age).";
+    if (why) await ledger.write((tx) => refuse(tx, landing, why));
+  }
+}
+
+/** Moves the target to the commits that are on record for a batch. Gives up that record if the target is elsewhere. */
+async function moveTarget(shop: Workshop, batch: LandingRow[], resumed: boolean): Promise<void> {
+  const { ledger, paths } = shop.tasks;
+  const [{ repo, target, onto: bottom }] = batch as [LandingRow];
+  const mirror = mirrorOf(paths, repo);
+  const [onto, commit] = [bottom ?? "", batch.at(-1)?.merged ?? ""];
+  const move = { source: repo, branch: target, onto, commit };
+  if (resumed) await recoverCheckout(paths, move);
+  const arrived =
+    (resumed && (await contains(repo, `refs/heads/${target}`, commit))) || (await advanceBranch(paths, move));
+  if (arrived) await pinCommit(mirror, repo, commit);
+  // Until the checkout's submodules follow, the user's next `git commit -a` would undo the change.
+  const follow =
+    arrived && (await movesSubmodules(mirror, onto, commit))
+      ? " It changes a submodule, so run: git submodule update --init --recursive"
+      : "";
+  await ledger.write((tx) => {
+    for (const landing of batch) {
+      if (arrived) markLanded(shop, tx, revisionOf(tx, landing), landing.merged ?? "");
+      updateLanding(
+        tx,
+        landing.no,
+        arrived
+          ? { state: "landed", detail: `${landing.detail}${follow}` }
+          : { onto: null, merged: null, detail: null },
+      );
+    }
+  });
+}
+
+/** Checks a batch on top of its target, and records the commits that are to land. The target is not moved yet. */
+async function prepare(shop: Workshop, batch: LandingRow[], since: number, signal: AbortSignal): Promise<void> {
+  const { ledger, paths } = shop.tasks;
+  const [{ repo, target }] = batch as [LandingRow];
+  const onto = await tipOf(repo, target);
+  if (!onto) throw new ColibriError("INVALID_REPO", `${repo} has no branch named ${target}.`);
+  await pinCommit(mirrorOf(paths, repo), repo, onto);
+  await pinSubmodules(mirrorOf(paths, repo), repo, onto);
+  const revisions = batch.map((landing) => revisionOf(ledger, landing));
+  const checking = (tx: Tx): void => {
+    for (const { no } of batch)
+      if (landingByNo(tx, no).state === "queued") updateLanding(tx, no, { state: "checking" });
+  };
+  const request = { repo, onto, revisions, earlier: lastStack(repo, target), checking, since };
+  const { entries, misfits, checked } = await prove(shop, { ...request, purpose: "landing" }, signal);
+  const quarrels = await Promise.all(
+    misfits.map((misfit) => (misfit.conflicts ?? misfit.check) && quarrelOf(shop, target, misfit)),
+  );
+  const added = entries.filter(({ present }) => !present);
+  // The target must never name a submodule's commit which the checkout cannot get.
+  await pinSubmodules(mirrorOf(paths, repo), repo, added.at(-1)?.commit ?? onto);
+  const commits = added.length > 0 ? await writeHistory(shop, repo, onto, added) : [];
+  await catchUp(
+    shop,
+    batch.map(({ task }) => taskByNo(ledger, task)),
+  );
+  if ((await tipOf(repo, target)) !== onto) return;
+
+  await ledger.write((tx) => {
+    if (hasChanged(tx, batch)) return;
+    const landingOf = ({ no }: RevisionRow): LandingRow => batch.find(({ revision }) => revision === no) as LandingRow;
+    let top = onto;
+    for (const [place, entry] of entries.entries()) {
+      const { revision, present } = entry;
+      top = commits[added.indexOf(entry)] ?? top;
+      const hasCheck = checked && verifyOf(shop.tasks, taskByNo(tx, revision.task)) !== undefined;
+      const proof = isExcused(revision)
+        ? "It was accepted with a check that fails."
+        : hasCheck
+          ? "The check passed on the result."
+          : "It has no check.";
+      const detail = present ? `Its work is on ${target}.` : `Landed on ${target} as ${top.slice(0, 8)}. ${proof}`;
+      updateLanding(tx, landingOf(revision).no, { onto, merged: top, detail, place });
+    }
+    for (const [index, { revision }] of misfits.entries()) {
+      const quarrel = quarrels[index];
+      const landing = landingOf(revision);
+      if (!quarrel) refuse(tx, landing, "It builds on work that did not land.");
+      else if (!settleQuarrel(shop, tx, quarrel, { name: target, tip: onto }, "landing"))
+        refuse(tx, landing, `${quarrel.detail} It has no agent to go back to.`);
+      else
+        updateLanding(tx, landing.no, {
+          state: "returned",
+          detail: `${quarrel.detail} It went back to its agent; land it again once it is done.`,
+        });
+    }
+  });
 }
 
 /**
- * Takes a landing to its end, or to a check that it must wait for. Each step looks at the repository as it is, so one
- * that a crash cut short is simply taken again.
+ * Takes a batch one step towards its end. Each step looks at the repository as it is, so one that a crash cut short, or
+ * that `signal` did because the batch changed, is simply taken again.
  */
-export async function advance(tasks: Tasks, landing: LandingRow): Promise<void> {
+export async function advanceBatch(
+  shop: Workshop,
+  batch: LandingRow[],
+  since: number,
+  signal: AbortSignal,
+): Promise<void> {
+  const { ledger } = shop.tasks;
+  const recorded = (): LandingRow[] =>
+    batch
+      .map(({ no }) => landingByNo(ledger, no))
+      .filter((one) => isOpen(one) && one.merged !== null)
+      .sort((a, b) => a.place - b.place);
   try {
-    await step(tasks, landing);
+    if (recorded().length > 0) return await moveTarget(shop, recorded(), true);
+    await refuseForbidden(shop, batch);
+    const wanted = await ledger.write((tx) => stillWanted(tx, batch));
+    if (wanted.length < batch.length) return;
+    await prepare(shop, wanted, since, signal);
+    if (recorded().length > 0) await moveTarget(shop, recorded(), false);
   } catch (error) {
-    if (hasCode(error, "DISCONNECTED") || hasCode(error, "STORAGE_FULL")) throw error;
-    const detail = `Not landed on ${landing.target}. ${messageOf(error)}`;
-    await tasks.ledger.write((tx) => updateLanding(tx, landing.no, { state: "refused", detail }));
+    if (signal.aborted && error === signal.reason) return;
+    if (!hasCode(error, "INVALID_REPO") && !hasCode(error, "UNAVAILABLE")) throw error;
+    await ledger.write((tx) => {
+      for (const landing of batch) if (isOpen(landingByNo(tx, landing.no))) refuse(tx, landing, error.message);
+    });
   }
-}
-
-async function step(tasks: Tasks, landing: LandingRow): Promise<void> {
-  const { ledger } = tasks;
-  const { no, repo, target, head } = landing;
-  const mirror = mirrorOf(tasks.paths, repo);
-  const landed = (detail: string): Promise<void> =>
-    ledger.write((tx) => updateLanding(tx, no, { state: "landed", detail }));
-
-  const onto = await headOf(repo, target);
-  await pinCommit(mirror, repo, onto);
-  if (await contains(mirror, onto, head)) return landed(`Its work is on ${target}.`);
-  if (!(await hasCommit(mirror, head))) throw new Error("Its work is no longer kept (retention.mirror_age).");
-  await pinSubmodules(mirror, repo, onto);
-  const task = taskAsAsked(ledger, landing);
-  if (landing.merged === null || landing.onto !== onto) return mergeOnto(tasks, landing, task, onto);
-
-  const checker = landing.check_task === null ? undefined : taskByNo(ledger, landing.check_task);
-  const check = checker && workOf(checker).check;
-  if (checker?.reason === "verify_failed" && check) {
-    const problem = `Merged with ${target}, it fails its check (colibri show ${checker.id}).`;
-    return sendBack(tasks, landing, onto, problem, feedbackOn(check));
-  }
-  if (checker && checker.status !== "done") {
-    throw new Error(`Its check did not run to the end. ${checker.detail ?? `Task ${checker.id} was cancelled.`}`);
-  }
-  await fastForward(repo, mirror, target, onto, landing.merged);
-  const checked = checker ? "The check passed on the result." : "It has no check.";
-  // Until the checkout's submodules follow, the user's next `git commit -a` would undo the change.
-  const follow = (await movesSubmodules(mirror, onto, landing.merged))
-    ? " It changes a submodule, so run: git submodule update --init --recursive"
-    : "";
-  return landed(`Landed on ${target} as ${landing.merged.slice(0, 8)}. ${checked}${follow}`);
-}
-
-async function mergeOnto(tasks: Tasks, landing: LandingRow, task: TaskRow, onto: string): Promise<void> {
-  const { no, repo, target, head } = landing;
-  const { author = DEFAULT_AUTHOR, timeoutSeconds } = requestOf(task);
-  const message = `Merge: ${task.title}\n\nColibri-Task: ${task.id}\n`;
-  const mirror = mirrorOf(tasks.paths, repo);
-  const result = await merge(mirror, { onto, head, message, author });
-  if ("conflicts" in result) {
-    const problem = `It conflicts with ${target} in: ${result.conflicts.join(", ")}.`;
-    return sendBack(tasks, landing, onto, problem, "Resolve the conflicts, keeping the intent of both sides.");
-  }
-  // This also makes sure that the target never names a submodule's commit which the checkout cannot get.
-  await pinSubmodules(mirror, repo, result.commit);
-  const verify = verifyOf(tasks, task);
-  const draft: Draft = {
-    title: `Check ${task.id} merged onto ${target}`,
-    key: checkKey(landing, result.commit),
-    priority: CHECK_PRIORITY,
-    kind: "run",
-    lane: landingLane(repo),
-    request: { base: result.commit, author, command: ["true"], verify, timeoutSeconds },
-  };
-  return tasks.ledger.write((tx) => {
-    const checker = verify && findTask(tx, submit(tasks, tx, draft).task.id);
-    updateLanding(tx, no, { state: "checking", onto, merged: result.commit, check_task: checker ? checker.no : null });
-  });
-}
-
-/** The task's next attempt starts by merging the target in. */
-function sendBack(tasks: Tasks, landing: LandingRow, onto: string, problem: string, advice: string): Promise<void> {
-  return tasks.ledger.write((tx) => {
-    const task = taskAsAsked(tx, landing);
-    if (laneOf(task).by !== "agent") throw new Error(`${problem} It has no agent to go back to.`);
-    updateWork(tx, task, { merge: [onto], base: onto });
-    const moved = `Your work could not be landed on ${landing.target}, whose head has now been merged into your branch.`;
-    deliverReply(tasks, tx, task, `${moved}\n\n${advice}`);
-    const detail = `${problem} It went back to its agent; land it again once it is done.`;
-    updateLanding(tx, landing.no, { state: "returned", detail });
-  });
 }

@@ -1,14 +1,11 @@
-import { git, tryGit } from "../../../ground/host/git.ts";
-import type { Ground } from "../../../ground/ledger/subject.ts";
-import { type Diff, type DiffQuestion, diffArguments, PLAIN_DIFF } from "../../../ground/protocol/diff.ts";
-import { ColibriError } from "../../../ground/protocol/errors.ts";
+import { git } from "../../../ground/host/git.ts";
+import { PLAIN_DIFF } from "../../../ground/protocol/diff.ts";
 import type { Changes } from "../../../ground/protocol/task.ts";
-import { laneOf, requestOf, type TaskRow, workOf } from "../../tasks/row.ts";
-import { liveDiff } from "./live-diffs.ts";
-import { hasCommit, mirrorOf } from "./mirror.ts";
+import type { ChangedPath } from "../workshop.ts";
+import type { Delta } from "./applying.ts";
+import { CONFLICT_START } from "./replaying.ts";
 
 const MOST_PATHS = 200;
-const MAX_DIFF_BYTES = 8 * 1024 * 1024;
 
 /** Files through which an agent could make a check pass without doing the work. */
 const CHECK_PATHS = [
@@ -22,8 +19,8 @@ const CHECK_PATHS = [
 ];
 
 export async function measureChanges(mirror: string, base: string, head: string): Promise<Changes> {
-  const output = await git(mirror, [...PLAIN_DIFF, "--numstat", "--no-renames", "-z", base, head]);
-  const files = [...output.matchAll(/([\d-]+)\t([\d-]+)\t([^\0]*)\0/g)];
+  const output = await git(mirror, [...PLAIN_DIFF, "--numstat", "--find-renames", "-z", base, head]);
+  const files = [...output.matchAll(/([\d-]+)\t([\d-]+)\t(?:\0[^\0]*\0)?([^\0]*)\0/g)];
   const total = (column: number): number => files.reduce((sum, file) => sum + (Number(file[column]) || 0), 0);
   const paths = files.map(([, , , path = ""]) => path);
   return {
@@ -35,24 +32,19 @@ export async function measureChanges(mirror: string, base: string, head: string)
   };
 }
 
-/** What a running task has changed so far, or else its saved work. */
-export async function diffOf(ground: Ground, task: TaskRow, { stat, raw }: Omit<DiffQuestion, "base">): Promise<Diff> {
-  const source = laneOf(task).repo;
-  if (source === undefined) {
-    throw new ColibriError("CONFLICT", `Task ${task.id} has no repository. For its files: colibri show ${task.id}`);
+/** Every path that differs, and whether it has gone. */
+export async function changedPaths(mirror: string, { from, to }: Delta): Promise<ChangedPath[]> {
+  const output = await git(mirror, [...PLAIN_DIFF, "--name-status", "--no-renames", "-z", from, to]);
+  return [...output.matchAll(/(\w)\0([^\0]*)\0/g)].map(([, status, path = ""]) => ({ path, deleted: status === "D" }));
+}
+
+/** The files to which a change adds conflict markers, whoever's merge left them. */
+export async function addedMarkers(mirror: string, { from, to }: Delta): Promise<string[]> {
+  const touched = await git(mirror, [...PLAIN_DIFF, "--name-only", "-z", `-G${CONFLICT_START}`, from, to]);
+  const marked: string[] = [];
+  for (const path of touched.split("\0").filter(Boolean)) {
+    const patch = await git(mirror, ["--literal-pathspecs", ...PLAIN_DIFF, "--unified=0", from, to, "--", path]);
+    if (/^\+<{7}(\s|$)/m.test(patch) && /^\+>{7}(\s|$)/m.test(patch)) marked.push(path);
   }
-  const { base = requestOf(task).base, head } = workOf(task);
-  const live = base && task.live_attempt && (await liveDiff(task.live_attempt, { base, stat, raw }));
-  if (live) return live;
-  if (!base || !head) return { diff: "", truncated: false };
-  const mirror = mirrorOf(ground.paths, source);
-  const { exitCode, stdout, stderr } = await tryGit(mirror, [...diffArguments(stat), base, head], {
-    maxBytes: MAX_DIFF_BYTES,
-    raw,
-  });
-  if (exitCode !== 0 && stderr !== "") {
-    if (await hasCommit(mirror, head)) throw new ColibriError("INVALID_REPO", `git diff failed: ${stderr.trim()}`);
-    throw new ColibriError("NOT_FOUND", `The work of task ${task.id} is no longer kept (retention.mirror_age).`);
-  }
-  return { diff: stdout.slice(0, MAX_DIFF_BYTES), truncated: exitCode !== 0 || stdout.length > MAX_DIFF_BYTES };
+  return marked;
 }

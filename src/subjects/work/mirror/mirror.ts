@@ -71,3 +71,23 @@ export async function fetchCommit(into: string, from: string, commit: string, fl
   const bare = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
   await git(into, [...DURABLE, ...local, "fetch", ...bare, ...flags, "--", from, commit]);
 }
+
+/** Keeps commits in the mirror for as long as their task's work is. It throws if any is not a commit. */
+export async function keepFor(mirror: string, taskId: string, commits: (string | undefined)[]): Promise<void> {
+  const updates = commits.flatMap((commit) =>
+    commit ? `update refs/tasks/${taskId}/${commit} ${commit}^{commit}\n` : [],
+  );
+  await git(mirror, [...DURABLE, "update-ref", "--stdin"], { stdin: Buffer.from([...new Set(updates)].join("")) });
+}
+
+export const mergeBase = (repository: string, one: string, other: string): Promise<string | undefined> =>
+  askGit(repository, ["merge-base", one, other]);
+
+export const treeOf = (repository: string, commit: string): Promise<string> =>
+  git(repository, ["rev-parse", "--verify", `${commit}^{tree}`]);
+
+/** Keeps a commit that was made in the mirror for a while. It must have the mirror's turn. */
+export async function pinInMirror(mirror: string, commit: string): Promise<void> {
+  notePin(commit);
+  await git(mirror, [...DURABLE, "update-ref", `refs/bases/${commit}`, commit]);
+}

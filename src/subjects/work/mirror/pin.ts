@@ -13,6 +13,8 @@ export interface PinnedBase {
   /** The real path of the top of the checkout. */
   path: string;
   base: string;
+  /** Absent when no branch of the user's is checked out or named. */
+  target?: string;
   author: { name: string; email: string };
   warnings?: string[];
 }
@@ -41,13 +43,15 @@ export async function resolveCheckout(ground: Ground, repo: string): Promise<str
 }
 
 /** Records the commit that a task starts from, as it is now. The checkout is only read. */
-export async function pinBase(ground: Ground, repo: string, revision?: string): Promise<PinnedBase> {
+export async function pinBase(ground: Ground, repo: string, revision?: string, named?: string): Promise<PinnedBase> {
   const path = await resolveCheckout(ground, repo);
-  const [{ base, empty }, name, email, dirty] = await Promise.all([
-    pinRevision(mirrorOf(ground.paths, path), path, revision),
+  const [{ base, empty }, target, name, email, dirty] = await Promise.all([
+    pinRevision(mirrorOf(ground.paths, path), path, revision ?? (named && `refs/heads/${named}`)),
+    targetOf(path, revision, named),
     askGit(path, ["config", "user.name"]),
     askGit(path, ["config", "user.email"]),
-    revision === undefined && askGit(path, ["-c", "core.quotePath=false", "status", "--porcelain", "--no-renames"]),
+    (revision ?? named) === undefined &&
+      askGit(path, ["-c", "core.quotePath=false", "status", "--porcelain", "--no-renames"]),
   ]);
   const warnings = [
     dirty &&
@@ -58,9 +62,26 @@ export async function pinBase(ground: Ground, repo: string, revision?: string): 
   return {
     path,
     base,
+    target,
     author: { name: name || DEFAULT_AUTHOR.name, email: email || DEFAULT_AUTHOR.email },
     warnings: warnings.length > 0 ? warnings : undefined,
   };
+}
+
+/** The branch that is named, else the one that the base is given as, else the one that is checked out. */
+async function targetOf(path: string, revision?: string, named?: string): Promise<string | undefined> {
+  const isBranch = async (name: string): Promise<boolean> =>
+    !name.startsWith("colibri/") && (await askGit(path, ["show-ref", "--verify", `refs/heads/${name}`])) !== undefined;
+  if (named !== undefined) {
+    if (await isBranch(named)) return named;
+    throw refuse(`${path} has no branch of yours named ${named}.`);
+  }
+  const full =
+    revision && (await askGit(path, ["rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", revision]));
+  const given = full && /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/.exec(full)?.[1];
+  if (given && (await isBranch(given))) return given;
+  const current = await askGit(path, ["branch", "--show-current"]);
+  return current && !current.startsWith("colibri/") ? current : undefined;
 }
 
 /** `empty` lists the submodules that the checkout has left so. */

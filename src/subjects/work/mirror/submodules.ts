@@ -24,11 +24,12 @@ export async function pinSubmodules(mirror: string, checkout: string, pinned: st
       empty.push(path);
       continue;
     }
-    await pinCommit(mirror, source, commit).catch(async (error: unknown) => {
-      if (await hasCommit(source, commit)) throw error;
+    // The mirror may have it from an agent, and the checkout must be able to follow.
+    if (!(await hasCommit(source, commit))) {
       const fix = `git -C ${shellWord(source)} fetch origin ${commit}`;
       throw new ColibriError("INVALID_REPO", `The submodule ${source} lacks the commit that is needed. Run: ${fix}`);
-    });
+    }
+    await pinCommit(mirror, source, commit);
     empty.push(...(await pinSubmodules(mirror, source, commit)).map((inner) => join(path, inner)));
   }
   return empty;

@@ -1,13 +1,14 @@
 import { type Command, Option } from "commander";
 import { localTimezone } from "../../../../ground/config/time.ts";
-import { askGit, git } from "../../../../ground/host/git.ts";
+import { askGit } from "../../../../ground/host/git.ts";
 import { ColibriError } from "../../../../ground/protocol/errors.ts";
-import type { Landing } from "../../../../ground/protocol/methods/operations.ts";
-import { plainLines } from "../../../../ground/protocol/plain-text.ts";
+import type { Landing, LandingPlan, Taken } from "../../../../ground/protocol/methods/work.ts";
+import { plain, plainLines } from "../../../../ground/protocol/plain-text.ts";
+import { counted, formatChanges } from "../../../../ground/protocol/wording.ts";
 import { examples } from "../../command.ts";
 import { call, keepConnected } from "../../connect.ts";
 import { EXIT } from "../../exit-codes.ts";
-import { bold, green, print, printJson, red, wantsJson, warn, yellow } from "../../output.ts";
+import { bold, dim, green, onTerminal, print, printJson, red, wantsJson, warn, yellow } from "../../output.ts";
 import { warnOnInterrupt } from "../tasks/interrupt.ts";
 import { openPullRequest, pushBranch } from "./publishing.ts";
 
@@ -18,10 +19,10 @@ interface Options {
   push?: boolean;
   pr?: boolean;
   remote?: string;
+  message?: string;
+  dryRun?: boolean;
+  yes?: boolean;
 }
-
-/** What `landing.start` takes. */
-const MOST_AT_ONCE = 1000;
 
 const succeeded = ({ state }: Landing): boolean => state === "landed" || state === "proposed";
 
@@ -30,36 +31,59 @@ function landingLine(landing: Landing): string {
   return `${bold(landing.taskId)} ${colour(landing.state)}  ${plainLines(landing.detail ?? "")}`;
 }
 
-/** One repository at a time, since the target is whichever branch is checked out. */
-async function readyHere(command: Command, since: string | undefined): Promise<string[]> {
-  const checkout = await askGit(".", ["rev-parse", "--show-toplevel"]);
-  if (!checkout) throw new ColibriError("INVALID_REPO", "Run `colibri land --ready` inside the repository to land in.");
-  const period = { since, timezone: localTimezone(), limit: MOST_AT_ONCE };
-  const { ready, earlier } = await call(command, "report.get", period);
-  const listed = await git(checkout, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/colibri/"]);
-  const branches = new Set(listed.split("\n"));
-  const ids: string[] = [];
-  for (const { id, repo, branch = "" } of ready.map(({ task }) => task)) {
-    if (repo !== checkout) continue;
-    if (branches.has(branch)) ids.push(id);
-    else await warn(`Task ${id} is left out, since its branch was deleted. To land it anyway: colibri land ${id}`);
-  }
-  const older = earlier?.ready && `Some work finished before this time. See: colibri report --since ${earlier.since}`;
-  if (ids.length === 0) {
-    throw new ColibriError("NOT_FOUND", `Nothing is ready to land in ${checkout}. ${older || "See: colibri report"}`);
-  }
-  if (older) await warn(older);
-  return ids;
+async function planOf(command: Command, ids: string[], { ready, since, into }: Options): Promise<LandingPlan> {
+  if (!ready) return call(command, "landing.plan", { ids, into });
+  const repo = await askGit(".", ["rev-parse", "--show-toplevel"]);
+  if (!repo) throw new ColibriError("INVALID_REPO", "Run `colibri land --ready` inside the repository to land in.");
+  return call(command, "landing.plan", { repo, since, timezone: localTimezone(), into });
 }
 
-async function* landEach(command: Command, ids: string[], options: Options): AsyncGenerator<Landing> {
-  const { into, pr, push, ready, remote } = options;
+function takenLines({ id, title, revision, changes, includedBy, accepts }: Taken): string[] {
+  const notes = [includedBy && `Task ${includedBy} builds on it.`, ...accepts.map(({ detail }) => detail)];
+  return [
+    `  ${bold(id)}  ${plain(title)}  ${dim(`revision ${revision} · ${formatChanges(changes)}`)}`,
+    ...notes.flatMap((text) => (text ? `            ${yellow(plain(text))}` : [])),
+  ];
+}
+
+function planText({ takes }: LandingPlan): string {
+  const byTarget = Map.groupBy(takes, ({ repo, target }) => plain(`${target} in ${repo}`));
+  return [...byTarget].flatMap(([where, taken]) => [`To land on ${where}:`, ...taken.flatMap(takenLines)]).join("\n");
+}
+
+/** Shows the plan, and throws unless there is something to land. */
+async function review(command: Command, plan: LandingPlan, { ready }: Options): Promise<void> {
+  const [first] = plan.leftOut;
+  if (first && !ready) {
+    const undo =
+      first.why.reason === "rejected" || first.why.reason === "check_failed"
+        ? ` To land it all the same, first: colibri accept ${first.id}`
+        : "";
+    throw new ColibriError("CONFLICT", `Task ${first.id} cannot be landed. ${first.why.detail}${undo}`);
+  }
+  for (const { id, why } of plan.leftOut) await warn(`Task ${id} is left out. ${why.detail}`);
+  if (plan.takes.length === 0)
+    throw new ColibriError("NOT_FOUND", "Nothing is ready to land here. See: colibri report");
+  if (!wantsJson(command)) print(planText(plan));
+}
+
+/** A person is asked before anything lands that they did not name. A script is not. */
+async function confirmed(command: Command, { takes }: LandingPlan, { ready, yes }: Options): Promise<boolean> {
+  const unnamed = ready || takes.some(({ includedBy }) => includedBy);
+  if (yes || !unnamed || !onTerminal || wantsJson(command) || !(await import("node:tty")).isatty(0)) return true;
+  return confirm(`Land ${counted(takes.length, "task")}?`);
+}
+
+async function* landEach(command: Command, { takes }: LandingPlan, options: Options): AsyncGenerator<Landing> {
+  const { into, pr, push, ready, remote, message } = options;
   const daemon = await keepConnected(command);
+  const ids = takes.flatMap(({ id, includedBy }) => (includedBy ? [] : id));
   if (pr) {
     for (const id of ids) yield openPullRequest(daemon, id, into, remote);
     return;
   }
-  const { landings } = await call(command, "landing.start", { ids, into, each: ready });
+  const shown = Object.fromEntries(takes.map(({ id, revision }) => [id, revision]));
+  const { landings } = await call(command, "landing.start", { ids, into, each: ready, shown, message });
   warnOnInterrupt(`The landing goes on${push ? ", but will not be pushed" : ""}. For its outcome: colibri report`);
   for (const { id } of landings) yield (await daemon.call("landing.wait", { id })).landing;
 }
@@ -67,12 +91,14 @@ async function* landEach(command: Command, ids: string[], options: Options): Asy
 export function land(command: Command): void {
   command
     .argument("[task...]", "ids, or unique prefixes, in the order in which to land them")
-    .option(
-      "--ready",
-      "land all that `colibri report` shows as ready in this repository and that still has its branch, oldest first",
+    .option("--ready", "land all that is ready in this repository, oldest first")
+    .addOption(
+      new Option("--since <time>", "with --ready, only work that was handed in since then").implies({ ready: true }),
     )
-    .addOption(new Option("--since <time>", "with --ready, as for the report (default: 24h)").implies({ ready: true }))
-    .option("--into <branch>", "the target, in place of the branch that is checked out")
+    .option("--into <branch>", "land on this branch, in place of each task's target")
+    .option("-m, --message <text>", "the commit message, for one task")
+    .option("-n, --dry-run", "only list what would land")
+    .option("-y, --yes", "on a terminal, do not ask before landing tasks that were not named")
     .option("--push", "push the target afterwards")
     .addOption(new Option("--pr", "push each task's branch and open a pull request with gh instead").conflicts("push"))
     .option("--remote <name>", "where to push; the target's own remote by default, or else origin")
@@ -82,9 +108,12 @@ export function land(command: Command): void {
     )
     .action(async (named: string[], options: Options) => {
       if ((named.length === 0) !== !!options.ready) command.error("error: name the tasks to land, or give --ready");
-      const ids = options.ready ? await readyHere(command, options.since) : named;
+      const plan = await planOf(command, named, options);
+      await review(command, plan, options);
+      if (options.dryRun) return wantsJson(command) ? printJson(plan) : undefined;
+      if (!(await confirmed(command, plan, options))) throw new ColibriError("CONFLICT", "Nothing was landed.");
       const landings: Landing[] = [];
-      for await (const landing of landEach(command, ids, options)) {
+      for await (const landing of landEach(command, plan, options)) {
         landings.push(landing);
         if (!wantsJson(command)) print(landingLine(landing));
       }

@@ -3,12 +3,10 @@ import { askGit, tryGit } from "../../../../ground/host/git.ts";
 import { run } from "../../../../ground/host/run.ts";
 import { clipEnd } from "../../../../ground/protocol/clip.ts";
 import { ColibriError } from "../../../../ground/protocol/errors.ts";
-import { landableWork } from "../../../../ground/protocol/landable.ts";
-import type { Landing } from "../../../../ground/protocol/methods/operations.ts";
+import type { Landing } from "../../../../ground/protocol/methods/work.ts";
 import type { TaskDetail } from "../../../../ground/protocol/task.ts";
 
 const TITLE_LENGTH = 250;
-const DESCRIPTION_LENGTH = 50_000;
 
 /** How the user's own git asks for credentials and reaches a host. Colibri's other git commands do neither. */
 function ownSettings(): Record<string, string | undefined> {
@@ -27,15 +25,15 @@ export async function pushBranch(repo: string, branch: string, target: string, n
   return remote;
 }
 
-function bodyOf({ id, description, result }: TaskDetail): string {
+function bodyOf({ id, revision, result }: TaskDetail): string {
   const check = result === "checked" ? "Its check passed." : "It has no check.";
-  return `${clipEnd(description, DESCRIPTION_LENGTH)}\n\nColibri task ${id}. ${check}\n`.trimStart();
+  return `${revision?.summary ?? ""}\n\nColibri task ${id}. ${check}\n`.trimStart();
 }
 
 /** With no `into`, gh picks the repository's default branch. */
 export async function openPullRequest(daemon: Calls, id: string, into?: string, remote?: string): Promise<Landing> {
   const { task } = await daemon.call("task.get", { id });
-  const { repo, branch } = landableWork(task);
+  const { repo = "", branch = "" } = task;
   if (!Bun.which("gh")) throw new ColibriError("NOT_FOUND", "--pr needs GitHub's gh, which is not on PATH.");
   const target = into ?? ((await askGit(repo, ["branch", "--show-current"])) || "HEAD");
   await pushBranch(repo, branch, target, remote);

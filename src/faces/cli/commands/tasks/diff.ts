@@ -1,9 +1,11 @@
 import type { Command } from "commander";
+import type { Params } from "../../../../ground/protocol/methods.ts";
 import { plainLines } from "../../../../ground/protocol/plain-text.ts";
 import { examples } from "../../command.ts";
 import { call } from "../../connect.ts";
 import { EXIT } from "../../exit-codes.ts";
 import { bold, cyan, green, onTerminal, print, printJson, red, wantsJson, warn } from "../../output.ts";
+import { integer } from "../../parsers.ts";
 import { writeOrLeave } from "./pipe.ts";
 
 function colourLine(line: string): string {
@@ -17,13 +19,18 @@ export function diff(command: Command): void {
   command
     .argument("<task>", "its id, or a unique prefix")
     .option("--stat", "only list the files")
-    .addHelpText("after", examples("diff k3f9", "diff k3f9 | git apply"))
-    .action(async (id: string, { stat }: { stat?: boolean }) => {
+    .option("--revision <number>", "show this revision, in place of the newest", integer)
+    .option("--since <number>", "show only what has changed since this revision", integer)
+    .addHelpText("after", examples("diff k3f9", "diff k3f9 --since 1", "diff k3f9 | git apply"))
+    .action(async (id: string, options: Pick<Params<"task.diff">, "stat" | "revision" | "since">) => {
       // A program that reads the patch needs it as it is.
       const raw = !onTerminal && !wantsJson(command);
-      const result = await call(command, "task.diff", { id, stat, raw });
+      const result = await call(command, "task.diff", { id, ...options, raw });
       if (wantsJson(command)) return printJson(result);
-      if (result.diff === "") return warn("The task has changed nothing.");
+      if (result.diff === "")
+        return warn(
+          options.since ? `Nothing has changed since revision ${options.since}.` : "The task has changed nothing.",
+        );
       if (raw) await writeOrLeave(Buffer.from(result.diff, "latin1"));
       else print(plainLines(result.diff.replace(/\n$/, "")).split("\n").map(colourLine).join("\n"));
       if (!result.truncated) return;

@@ -15,7 +15,9 @@ export interface TaskOptions {
   dependsOn?: string[];
 }
 
-export interface IntakeOptions extends TaskOptions, Pick<Intake, "agent" | "repo" | "base" | "verify" | "maxAttempts"> {
+export interface IntakeOptions
+  extends TaskOptions,
+    Pick<Intake, "agent" | "repo" | "base" | "target" | "fromStaging" | "verify" | "maxAttempts"> {
   budget?: number;
   budgetTokens?: number;
   timeout?: number;
@@ -45,6 +47,8 @@ export function withIntakeOptions(command: Command): Command {
       repository,
     )
     .option("--base <revision>", "the commit to start from, in place of HEAD")
+    .option("--target <branch>", "the branch to land on, in place of the one that is checked out")
+    .option("--from-staging", "start on top of all the work that is ready for the target")
     .option("--verify <shell>", "a check that must exit 0; a failure goes back to the agent")
     .option("--agent <name>", "use this agent, in place of routing by capability")
     .option("--budget <usd>", "the most that it may cost", dollars)
@@ -70,7 +74,13 @@ export async function newTaskOf({
 export function settingsOf(options: IntakeOptions): Omit<Intake, "title"> {
   const { capability, priority, agent, repo, base, verify, maxAttempts, budget, budgetTokens, timeout } = options;
   const settings = { capabilities: capability, priority, agent, repo, base, verify, maxAttempts, budgetTokens };
-  return { ...settings, budgetUsd: budget, timeoutSeconds: timeout && timeout / 1000 };
+  return {
+    ...settings,
+    target: options.target,
+    fromStaging: options.fromStaging,
+    budgetUsd: budget,
+    timeoutSeconds: timeout && timeout / 1000,
+  };
 }
 
 const isInCheckout = (directory: string): boolean =>

@@ -1,4 +1,5 @@
 import { plain, plainLines } from "../../../../ground/protocol/plain-text.ts";
+import { summaryOf, whyNotReady } from "../../../../ground/protocol/report-wording.ts";
 import type { Task, TaskDetail, TaskStatus } from "../../../../ground/protocol/task.ts";
 import { formatChanges, formatCost, formatDuration, formatStatus } from "../../../../ground/protocol/wording.ts";
 import { type Field, fields, table } from "../../layout.ts";
@@ -34,10 +35,33 @@ export function taskTable(tasks: Task[]): string {
   return table(["ID", "STATUS", "AGENT", "COST", "AGE", "TITLE"], rows);
 }
 
+export function readiness(task: Task): string | undefined {
+  if (task.ready) return `Ready to land${task.target ? ` on ${task.target}` : ""}.`;
+  return task.status === "done" || task.notReady?.reason === "rejected" ? whyNotReady(task) : undefined;
+}
+
+function revisionLine({
+  number,
+  by,
+  outcome,
+  grade,
+  check,
+  changes,
+  accepted,
+}: NonNullable<TaskDetail["revisions"]>[number]): string {
+  const maker = { agent: outcome.replace("_", " "), command: "", operator: "your commits", colibri: "carried over" }[
+    by
+  ];
+  const facts = [maker, formatChanges(changes), check?.exitCode ? "check failed" : grade, accepted && "accepted"];
+  return `${number}: ${facts.filter(Boolean).join(" · ")}`;
+}
+
 /** What came of a task. */
 export function outcomeFields(task: Task): Field[] {
   const edited = task.changes?.checkPaths ?? [];
   return [
+    ["Summary", plainLines(summaryOf(task) ?? "")],
+    ["Standing", plainLines(readiness(task) ?? "")],
     ["Branch", task.branch && plain(task.branch)],
     ["Changes", task.changes && formatChanges(task.changes)],
     ["", edited.length > 0 && yellow(`Tests or check settings were edited: ${plain(edited.join(", "))}`)],
@@ -66,10 +90,14 @@ export function taskDetail(task: TaskDetail): string {
     ["Parent", task.parent],
     ["Depends on", task.dependsOn.map(({ id, status }) => `${id} (${status})`).join(", ")],
     ["Repository", task.repo && `${plain(task.repo)} at ${task.base?.slice(0, 8)}`],
+    ["Target", task.target && plain(task.target)],
     ["Attempts", String(task.attempts)],
     ["Sandbox", task.confinement === "none" ? yellow("none: it ran unconfined") : task.confinement],
     ...checkFields(task),
     ...outcomeFields(task),
+    ...(task.revisions ?? []).map((revision, index): Field => [index === 0 ? "Revisions" : "", revisionLine(revision)]),
+    ["Message", !!task.changes?.files && plainLines(task.revision?.message ?? "")],
+    ["Lands with", plain(task.includes?.map(({ id, title }) => `${id} (${title})`).join(", ") ?? "")],
     ["Files", task.workspace && plain(task.workspace)],
     ["Created", `${formatDuration(Date.now() - task.createdAt)} ago`],
   ]);

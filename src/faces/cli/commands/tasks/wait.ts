@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { Task } from "../../../../ground/protocol/task.ts";
+import { shortfallOf } from "../../../../ground/protocol/wording.ts";
 import { examples } from "../../command.ts";
 import { keepConnected } from "../../connect.ts";
 import { EXIT } from "../../exit-codes.ts";
@@ -7,7 +8,11 @@ import { print, printJson, wantsJson } from "../../output.ts";
 import { duration } from "../../parsers.ts";
 import { taskLine } from "./render.ts";
 
-/** Prints each task as it finishes. The exit code says whether all ended done. */
+/** A script that goes on to merge must not take work that its agent or the operator has disowned. */
+export const succeeded = (task: Task): boolean =>
+  task.status === "done" && !shortfallOf(task) && task.notReady?.reason !== "rejected";
+
+/** Prints each task as it finishes. The exit code says whether all succeeded. */
 export async function waitForTasks(command: Command, ids: string[], timeoutMs?: number): Promise<void> {
   const daemon = await keepConnected(command);
   const waitFor = async (id: string): Promise<Task> => {
@@ -16,7 +21,7 @@ export async function waitForTasks(command: Command, ids: string[], timeoutMs?: 
     return task;
   };
   const tasks = await Promise.all(ids.map(waitFor));
-  if (tasks.some(({ status }) => status !== "done")) process.exitCode = EXIT.failed;
+  if (tasks.some((task) => !succeeded(task))) process.exitCode = EXIT.failed;
   if (wantsJson(command)) printJson({ tasks });
 }
 

@@ -1,7 +1,7 @@
 import { Fragment } from "preact";
 import { useRef } from "preact/hooks";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
-import { isReadyToLand, taskActions } from "../../../dashboard/actions.ts";
+import { taskActions } from "../../../dashboard/actions.ts";
 import { taskQuery } from "../../../dashboard/queries.ts";
 import { taskFacts, taskState } from "../../../dashboard/wording.ts";
 import { Buttons } from "../acting.tsx";
@@ -16,7 +16,7 @@ export function TaskView({ id, part }: { id: string; part?: string }) {
   const { approvals = [], panes } = useOverview();
   const firstPart = useRef<string>(undefined);
   if (!task) return <Pending problem={problem} />;
-  firstPart.current ??= isReadyToLand(task) ? "diff" : "transcript";
+  firstPart.current ??= task.ready ? "diff" : "transcript";
   const shown = part ?? firstPart.current;
   const asked = approvals.filter(({ taskId }) => taskId === task.id);
   const state = taskState(task);

@@ -1,24 +1,17 @@
 import { expect, test } from "bun:test";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
+import { processesWith, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { commit, git, makeRepo } from "../support/repo.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
+import { filesOn, morning, read, tip } from "./morning.ts";
 
-const read = (repo, file) => readFileSync(join(repo, file), "utf8");
-const main = (repo) => git(repo, "rev-parse", "main");
+const main = tip;
 
-async function setUp(files) {
-  const colibri = await startColibri();
-  const repo = makeRepo(files);
-  const done = async (steps, params) => {
-    const task = await colibri.finished(colibri.script(steps, { repo, ...params }));
-    expect(task.status).toBe("done");
-    return task;
-  };
-  const land = async (...args) => (await colibri.json("land", ...args)).landings;
-  return { colibri, repo, done, land };
+async function setUp(options) {
+  const scene = await morning(options);
+  return { ...scene, done: (steps, params) => scene.done(steps, { verify: undefined, ...params }) };
 }
 
 function withRemote(repo) {
@@ -30,7 +23,7 @@ function withRemote(repo) {
 }
 
 test("tasks land in turn on the current head, with no hook run, no push and the user's edits kept", async () => {
-  const { colibri, repo, done, land } = await setUp();
+  const { colibri, repo, done, land } = await setUp({ settings: "staging = false" });
   const remote = withRemote(repo);
   const start = main(repo);
   const [a, b] = await Promise.all([done(["write: a.txt a"], { verify: "test -f a.txt" }), done(["write: b.txt b"])]);
@@ -39,10 +32,10 @@ test("tasks land in turn on the current head, with no hook run, no push and the 
 
   const landings = await land(a.id, b.id);
   expect(landings.map(({ state }) => state)).toEqual(["landed", "landed"]);
-  expect(await colibri.task(landings[0].checkTaskId)).toMatchObject({
-    base: landings[0].commit,
-    check: { exitCode: 0 },
-  });
+  expect(landings.map(({ detail }) => detail.split(". ")[1])).toEqual([
+    "The check passed on the result.",
+    "It has no check.",
+  ]);
   expect(main(repo)).toBe(landings[1].commit);
   expect(["a.txt", "b.txt", "mine.txt"].map((file) => read(repo, file)).join("")).toBe("a\nb\nmine\n");
   expect(git(repo, "status", "--porcelain")).toBe(" M README.md");
@@ -57,7 +50,7 @@ test("tasks land in turn on the current head, with no hook run, no push and the 
 });
 
 test("a conflict goes back to the agent, and lands once it is resolved", async () => {
-  const { colibri, repo, done, land } = await setUp();
+  const { colibri, repo, done, land } = await setUp({ settings: "staging = false" });
   const task = await done(["write: README.md theirs"], { maxAttempts: 1 });
   const head = commit(repo, { "README.md": "mine\n" });
   const refused = await colibri.cli("land", task.id);
@@ -74,7 +67,7 @@ test("a conflict goes back to the agent, and lands once it is resolved", async (
 });
 
 test("work that passes alone and fails once merged goes back with the check's output", async () => {
-  const { colibri, repo, done, land } = await setUp();
+  const { colibri, repo, done, land } = await setUp({ settings: "staging = false" });
   const task = await done(["write: a.txt a"], { verify: "! cat clash.txt", maxAttempts: 1 });
   const head = commit(repo, { "clash.txt": "they clash\n" });
   expect((await land(task.id))[0].state).toBe("returned");
@@ -86,7 +79,7 @@ test("work that passes alone and fails once merged goes back with the check's ou
 });
 
 test("changed, untracked and ignored files are never overwritten", async () => {
-  const { repo, done, land } = await setUp();
+  const { repo, done, land } = await setUp({ settings: "staging = false" });
   const task = await done(["write: README.md theirs", "write: new.txt theirs"]);
   const head = main(repo);
   git(repo, "config", "merge.autoStash", "true");
@@ -103,42 +96,122 @@ test("changed, untracked and ignored files are never overwritten", async () => {
 });
 
 test("a landing outlives the daemon, and is checked afresh when the target moves meanwhile", async () => {
-  const { colibri, repo, done } = await setUp();
+  const { colibri, repo, done } = await setUp({ settings: "staging = false" });
   const task = await done(["write: a.txt a"], { verify: `[ ! -e slow ] || { ${WAIT_FOR_RELEASE}; }` });
   commit(repo, { slow: "" });
   const landing = colibri.json("land", task.id);
-  const checker = await until(async () => (await colibri.call("task.list")).tasks.find(({ id }) => id !== task.id));
-  await colibri.blocked(checker);
+  await colibri.blocked(task);
   await colibri.kill();
   git(repo, "rm", "--quiet", "slow");
-  const head = commit(repo, {});
-  await colibri.release(checker);
+  const head = commit(repo, { other: "" });
+  await colibri.release(task);
   await colibri.start();
 
-  const [{ state, checkTaskId, commit: merged }] = (await landing).landings;
+  const [{ state, commit: merged }] = (await landing).landings;
   expect(state).toBe("landed");
-  expect(checkTaskId).not.toBe(checker.id);
-  expect(git(repo, "rev-parse", "main", "main^1", "main^2").split("\n")).toEqual([merged, head, task.head]);
+  expect(git(repo, "rev-parse", "main", "main^1").split("\n")).toEqual([merged, head]);
+  expect((await colibri.call("task.list")).tasks).toHaveLength(1);
 });
 
-test("--into moves a branch that is not checked out, and another branch's commits do not land unasked", async () => {
+const HELD = { verify: `[ ! -e slow ] || { ${WAIT_FOR_RELEASE}; }` };
+
+test("a commit that is dropped while a landing is checked does not come back", async () => {
+  const { colibri, repo, done, land } = await setUp({ settings: "staging = false" });
+  commit(repo, { "key.pem": "made up" });
+  const task = await done(["write: a a"], HELD);
+  commit(repo, { slow: "" });
+  const landing = land(task.id);
+  await colibri.blocked(task);
+  git(repo, "reset", "--quiet", "--hard", "HEAD~2");
+  await colibri.release(task);
+  expect(await landing).toMatchObject([{ state: "landed" }]);
+  expect(filesOn(repo)).toEqual(["README.md", "a"]);
+});
+
+test.each([
+  ["reject", [], "was rejected meanwhile"],
+  ["reply", ["say: More."], "sent back meanwhile"],
+  ["cancel", [], "was cancelled"],
+])("%s calls off a landing that is being checked, and with it what builds on it", async (verb, rest, detail) => {
+  const { colibri, repo, done, land } = await setUp({ settings: "staging = false" });
+  const task = await done(["write: a a"], HELD);
+  const dependant = await done(["write: b b"], { dependsOn: [task.id] });
+  const head = commit(repo, { slow: "" });
+  const landings = [land(task.id, dependant.id), land(task.id, dependant.id)];
+  await colibri.blocked(task);
+  await colibri.cli(verb, task.id, ...rest);
+  expect(await landings[0]).toMatchObject([
+    { state: "refused", detail: expect.stringContaining(detail) },
+    { state: "refused" },
+  ]);
+  await landings[1].catch(() => {});
+  expect(main(repo)).toBe(head);
+  await until(async () => (await colibri.call("status")).sessions === 0, "its check to be stopped");
+});
+
+/** A filter that the test holds shut, so that git stops with half of the files written. */
+async function landHalfway() {
+  const scene = await setUp({ files: { a: "old\n", m: "old\n", z: "old\n", mine: "old\n" } });
+  const { repo, done, land } = scene;
+  const task = await done(["run: for name in a added m z; do echo new > $name; done"]);
+  const gate = scratch();
+  writeFiles(repo, { mine: "edited\n", ".git/info/attributes": "m filter=slow\n" });
+  git(
+    repo,
+    "config",
+    "filter.slow.smudge",
+    `touch ${gate}/reached; until [ -e ${gate}/open ] || [ ! -d ${gate} ]; do sleep 0.05; done; cat`,
+  );
+  const landing = land(task.id);
+  await until(() => existsSync(join(gate, "reached")));
+  const finish = async () => {
+    writeFileSync(join(gate, "open"), "");
+    expect(await landing).toMatchObject([{ state: "landed" }]);
+    expect(["a", "added", "m", "z"].map((name) => read(repo, name))).toEqual(Array(4).fill("new\n"));
+    expect(git(repo, "status", "--porcelain")).toBe(" M mine");
+  };
+  return { ...scene, task, finish };
+}
+
+test.each(["SIGTERM", "SIGKILL"])(
+  "a landing completes though the daemon gets %s while git writes the checkout",
+  async (signal) => {
+    const { colibri, task, finish } = await landHalfway();
+    expect((await colibri.cli("reject", task.id)).stderr).toContain("landing at this moment");
+    await colibri.kill(signal);
+    await colibri.start();
+    await finish();
+  },
+);
+
+test("a landing completes though git dies with the daemon, as in a power cut", async () => {
+  const { colibri, repo, finish } = await landHalfway();
+  await colibri.kill();
+  const writer = processesWith(repo).find((pid) => processesWith("--ff-only").includes(pid));
+  process.kill(-writer, "SIGKILL");
+  writeFiles(repo, { added: "ne" });
+  await colibri.start();
+  await finish();
+});
+
+test("a task lands on its own target, and only its own change lands on another", async () => {
   const { colibri, repo, done, land } = await setUp();
   git(repo, "checkout", "--quiet", "-b", "feature");
   commit(repo, { "feature.txt": "" });
   const task = await done(["write: a.txt a"]);
   git(repo, "checkout", "--quiet", "main");
-  expect((await colibri.cli("land", task.id)).stderr).toContain("is not on main");
   expect((await colibri.cli("land", task.id, "--into", "nowhere")).stderr).toContain("no branch named nowhere");
-  expect((await land(task.id, "--into", "feature"))[0].state).toBe("landed");
+  expect(await land(task.id)).toMatchObject([{ state: "landed", target: "feature" }]);
   expect(git(repo, "rev-parse", "feature")).toBe(task.head);
   expect(existsSync(join(repo, "a.txt"))).toBe(false);
-  git(repo, "branch", "--force", task.branch, "main");
-  expect((await colibri.cli("land", task.id, "--into", "main")).stderr).toContain("has changed since");
+  await land(task.id, "--into", "main");
+  expect(filesOn(repo)).toEqual(["README.md", "a.txt"]);
+  expect((await done(["write: b b"], { base: "feature" })).target).toBe("feature");
   expect((await colibri.cli("land", (await done(["say: nothing"])).id)).stderr).toContain("changed nothing");
 });
 
 test("--pr pushes the task's branch and calls gh, and moves no branch", async () => {
-  const { colibri, repo, done } = await setUp();
+  const { colibri, repo, done } = await setUp({ settings: "staging = false" });
   const remote = withRemote(repo);
   const head = main(repo);
   const task = await done(["write: a.txt a"], { title: "--web $(date)" });
@@ -154,26 +227,27 @@ test("--pr pushes the task's branch and calls gh, and moves no branch", async ()
 });
 
 test("a landing is checked in the morning, though the hours are over and everything is paused", async () => {
-  const { colibri, done, land } = await setUp();
+  const { colibri, repo, done, land } = await setUp();
   const task = await done(["write: a.txt a"], { verify: "test -f a.txt" });
+  commit(repo, { mine: "" });
   await colibri.configure(`run_until = "${new Date(Date.now() - 3_600_000).toTimeString().slice(0, 5)}"`);
   expect(await colibri.intake({ command: ["true"] })).toMatchObject({ reason: "hours" });
   await colibri.cli("pause");
-  expect(await land(task.id)).toMatchObject([{ state: "landed", checkTaskId: expect.any(String) }]);
+  expect(await land(task.id)).toMatchObject([{ state: "landed", detail: expect.stringContaining("check passed") }]);
 });
 
 test("--ready lands what is ready in the repository that it is run in, and nothing else", async () => {
-  const { colibri, repo, done, land } = await setUp();
-  const here = [await done(["write: a a"]), await done(["write: b b"])];
-  await done(["write: c c"], { repo: makeRepo() });
+  const { colibri, repo, done, land } = await setUp({ settings: "staging = false" });
+  const here = [await done(["write: a a"], { verify: "true" }), await done(["write: b b"], { verify: "true" })];
+  await done(["write: c c"], { repo: makeRepo(), verify: "true" });
   await colibri.shell("touch d; false", { repo });
-  expect(await land("--ready", { cwd: repo })).toMatchObject(here.map(({ id }) => ({ taskId: id, state: "landed" })));
+  expect(await land("--ready")).toMatchObject(here.map(({ id }) => ({ taskId: id, state: "landed" })));
   expect((await colibri.cli("land", "--ready", { cwd: repo })).stderr).toContain("Nothing is ready");
   for (const args of [[], ["--ready", here[0].id]]) expect((await colibri.cli("land", ...args)).code).toBe(2);
 });
 
 test("a push asks for credentials as the user's own git would", async () => {
-  const { colibri, repo, done } = await setUp();
+  const { colibri, repo, done } = await setUp({ settings: "staging = false" });
   const offered = [];
   using server = Bun.serve({
     hostname: "127.0.0.1",
@@ -189,23 +263,8 @@ test("a push asks for credentials as the user's own git would", async () => {
   expect(offered).toContain(`Basic ${btoa("made-up:made-up")}`);
 });
 
-test("--ready goes past a task that cannot land, and leaves out one whose branch was deleted", async () => {
-  const { colibri, repo, done } = await setUp();
-  git(repo, "checkout", "--quiet", "-b", "feature");
-  commit(repo, { unfinished: "" });
-  const stray = await done(["write: a a"]);
-  git(repo, "checkout", "--quiet", "main");
-  const [unwanted, good] = [await done(["write: b b"]), await done(["write: c c"])];
-  git(repo, "branch", "-D", unwanted.branch);
-  const { stdout, stderr, code } = await colibri.cli("land", "--ready", { cwd: repo });
-  expect(stdout).toMatch(new RegExp(`${stray.id} refused .* --into BRANCH\n${good.id} landed`));
-  expect(stderr).toContain(`${unwanted.id} is left out`);
-  expect(code).toBe(1);
-  expect(git(repo, "ls-tree", "--name-only", "main")).toBe("README.md\nc");
-});
-
 test("--ready does not land the subtask of a task that was given up", async () => {
-  const { colibri, repo } = await setUp();
+  const { colibri, repo } = await setUp({ settings: "staging = false" });
   const handOver = `run: /sandbox/bin/colibri call subtask.create '{"title":"write: half.txt half"}'`;
   const parent = await colibri.script([handOver, `run: ${WAIT_FOR_RELEASE}`], { repo });
   await colibri.blocked(parent);
@@ -216,12 +275,14 @@ test("--ready does not land the subtask of a task that was given up", async () =
 });
 
 test("work from before the period is counted, with a period that takes it in", async () => {
-  const { colibri, repo, done, land } = await setUp();
-  const [landed, unlanded] = await Promise.all([done(["write: a a"]), done(["write: b b"])]);
+  const { colibri, repo, done, land } = await setUp({ settings: "staging = false" });
+  const [landed, unlanded] = await Promise.all(
+    ["a", "b"].map((name) => done([`write: ${name} new`], { verify: "true" })),
+  );
   await land(landed.id);
   const since = new Date((await colibri.shell("false")).updatedAt + 1).toISOString();
   const advice = "See: colibri report --since 1d";
   expect((await colibri.cli("report", "--since", since)).stdout).toContain(`1 ready to land, 1 failed. ${advice}`);
-  expect((await colibri.cli("land", "--since", since, { cwd: repo })).stderr).toContain(advice);
-  expect(await land("--since", "1d", { cwd: repo })).toMatchObject([{ taskId: unlanded.id, state: "landed" }]);
+  expect((await colibri.cli("land", "--since", since, { cwd: repo })).stderr).toContain("Nothing is ready");
+  expect(await land("--since", "1d")).toMatchObject([{ taskId: unlanded.id, state: "landed" }]);
 });

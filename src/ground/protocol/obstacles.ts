@@ -1,0 +1,10 @@
+import type { NotReadyReason } from "./revision.ts";
+
+const ACCEPTABLE: NotReadyReason[] = ["partial", "blocked", "check_wrong", "needs_grant", "altered", "unchecked"];
+
+/** Whether `colibri accept` removes this obstacle. */
+export const isAcceptable = (reason: NotReadyReason): boolean => ACCEPTABLE.includes(reason);
+
+/** Whether a task that is done stays unready for this reason until the operator acts. */
+export const awaitsOperator = (reason: NotReadyReason): boolean =>
+  isAcceptable(reason) || reason === "held_back" || reason === "clash" || reason === "forbidden";

@@ -1,0 +1,60 @@
+import { z } from "zod";
+import { Instant } from "./fields.ts";
+
+export const Commit = z.string().regex(/^[0-9a-f]{40,64}$/);
+
+/** How an agent says that it has ended. */
+export const Closing = z.object({
+  outcome: z.enum(["finished", "partial", "blocked", "check_wrong"]),
+  summary: z.string(),
+  message: z.string().optional().describe("The commit message for the whole change"),
+  stated: z.boolean().describe("False if the agent gave no closing statement, and the summary is its last message"),
+});
+export type Closing = z.infer<typeof Closing>;
+
+export const Grade = z.enum(["proven", "passes", "altered", "unchecked"]);
+export type Grade = z.infer<typeof Grade>;
+
+/** Work that was handed in. It never changes afterwards. */
+export const Revision = Closing.extend({
+  number: z.number().describe("Counts the task's revisions from 1"),
+  base: z.string().describe("The commit that the task's own change starts from"),
+  head: z.string(),
+  by: z
+    .enum(["agent", "command", "operator", "colibri"])
+    .describe("`operator` is a commit on the task's branch; `colibri` carried the change over to a new base"),
+  grade: Grade.optional().describe("Absent until it is known, and when the check failed"),
+  accepted: z.boolean().optional().describe("The operator has accepted it"),
+  createdAt: Instant,
+});
+export type Revision = z.infer<typeof Revision>;
+
+const NotReadyReason = z.enum([
+  // It has been dealt with, or there is nothing to deal with.
+  ...(["rejected", "landed", "landing", "proposed", "subtask", "no_changes"] as const),
+  // It is still on its way.
+  ...(["unfinished", "checking", "out_of_date"] as const),
+  // Something must change first.
+  ...(["check_failed", "forbidden", "held_back", "clash"] as const),
+  // It is ready once the operator accepts it.
+  ...(["partial", "blocked", "check_wrong", "needs_grant", "altered", "unchecked"] as const),
+]);
+export type NotReadyReason = z.infer<typeof NotReadyReason>;
+
+export const NotReady = z.object({
+  reason: NotReadyReason,
+  detail: z.string(),
+  cause: z.string().optional().describe("The other task that is the cause"),
+});
+export type NotReady = z.infer<typeof NotReady>;
+
+/** What git held besides the files when a checkpoint was saved, from which a new workspace is made the same. */
+export const Checkpoint = z.object({
+  head: Commit.describe("The agent's own HEAD"),
+  index: Commit.optional().describe("A commit of what it had staged"),
+  branch: z.string().optional().describe("The branch that it was on"),
+  branches: z.record(z.string(), Commit).optional().describe("Its other branches"),
+  stashes: z.array(Commit).optional().describe("Newest first"),
+  conflicts: z.array(z.string()).optional().describe("Files in which Colibri left conflict markers"),
+});
+export type Checkpoint = z.infer<typeof Checkpoint>;

@@ -1,0 +1,62 @@
+import type { Closing } from "../../ground/protocol/revision.ts";
+import type { Attempt } from "./attempt.ts";
+import type { Box } from "./box.ts";
+import { closingWithout, lastQuestion, statementIn } from "./closing.ts";
+import type { HarnessEvent } from "./harnesses/harness.ts";
+import type { Delivery } from "./inbox.ts";
+import { aborted } from "./waiting.ts";
+import { findLooseEnds } from "./workspace/saving.ts";
+
+/** Follows what an agent says, and sees to it that it ends with a closing statement and no loose ends. */
+export class LastWords {
+  private statement?: Closing;
+  /** The last message of each turn since it was last given something to do. */
+  private turns: string[] = [""];
+  private asked = false;
+  private waits = false;
+  private readonly attempt: Attempt;
+  private readonly box: Box;
+  private readonly scripted: boolean;
+
+  constructor(attempt: Attempt, box: Box, scripted: boolean) {
+    this.attempt = attempt;
+    this.box = box;
+    this.scripted = scripted;
+  }
+
+  hear(event: HarnessEvent): void {
+    if (event.type !== "message" || event.text.trim() === "") return;
+    this.statement = statementIn(event.text) ?? this.statement;
+    this.turns[this.turns.length - 1] = event.text;
+  }
+
+  /** It has been given more to do, so what it said before is no longer the last word. */
+  forget(): void {
+    this.statement = undefined;
+    this.turns = [""];
+  }
+
+  /** To be called when the agent has nothing more to do. Gives what it must still be asked, which it is only once. */
+  async question(): Promise<Delivery | undefined> {
+    const { attempt, box } = this;
+    const { spec, daemon, signal, inbox } = attempt;
+    if (spec.longLived) return undefined;
+    // With the daemon away this waits, as the agent's next call would.
+    this.waits = (await Promise.race([daemon.call("attempt.waits"), aborted(signal)]))?.waits ?? false;
+    signal.throwIfAborted();
+    if (this.waits || this.asked || !spec.repo) return inbox.take();
+    const text = lastQuestion(this.scripted || this.statement !== undefined, await findLooseEnds(attempt, box));
+    const message = inbox.take();
+    if (message || text === undefined) return message;
+    this.asked = true;
+    this.turns.push("");
+    return { text, upTo: 0 };
+  }
+
+  ending(): Closing | "waits" {
+    if (this.waits) return "waits";
+    const assumed = closingWithout(this.turns.filter(Boolean));
+    const isPlain = this.scripted && assumed.outcome === "finished" && !assumed.summary.includes("?");
+    return this.statement ?? { ...assumed, stated: isPlain };
+  }
+}

@@ -1,0 +1,131 @@
+import { askGit } from "../../../ground/host/git.ts";
+import type { Reader } from "../../../ground/ledger/sql.ts";
+import { ColibriError } from "../../../ground/protocol/errors.ts";
+import type { LandingPlan } from "../../../ground/protocol/methods/work.ts";
+import { isAcceptable } from "../../../ground/protocol/obstacles.ts";
+import type { NotReady, NotReadyReason } from "../../../ground/protocol/revision.ts";
+import type { TaskRow } from "../../tasks/row.ts";
+import { findTask, isBeingChecked, laneOf, requestOf, taskByNo, workOf } from "../../tasks/row.ts";
+import { catchUp, tend } from "../heads/tending.ts";
+import { tipOf } from "../mirror/tips.ts";
+import { obstaclesTo, ownObstaclesTo } from "../revisions/readiness.ts";
+import type { RevisionRow } from "../revisions/row.ts";
+import { changesIn, newestRevision, revisionByNo } from "../revisions/row.ts";
+import { withIncluded } from "../staging/stack.ts";
+import type { Workshop } from "../workshop.ts";
+
+/** A revision that a landing would take. */
+export interface Choice {
+  task: TaskRow;
+  revision: RevisionRow;
+  target: string;
+  includedBy?: string;
+  accepts: NotReady[];
+}
+
+export interface Plan {
+  choices: Choice[];
+  leftOut: { task: TaskRow; why: NotReady }[];
+}
+
+/** Naming a task overrules these too: a clash is tried afresh, and work may go to a second branch. */
+const OVERRULED: NotReadyReason[] = ["clash", "landed", "landing", "proposed", "subtask"];
+/** Work that was not named comes along with a task that was, if no more than this stands against it. */
+const COMES_ALONG: NotReadyReason[] = ["clash", "landed", "landing", "no_changes", "unchecked"];
+
+/** The task's own target, or for one that has none the branch that is checked out. */
+async function targetOf(task: TaskRow, into: string | undefined): Promise<string> {
+  const { repo = "" } = laneOf(task);
+  const target = into ?? requestOf(task).target ?? (await askGit(repo, ["branch", "--show-current"]));
+  const nameIt = "Name the branch to land on with --into.";
+  if (!target) throw new ColibriError("CONFLICT", `${repo} has no branch checked out. ${nameIt}`);
+  if (target.startsWith("colibri/"))
+    throw new ColibriError("CONFLICT", `${target} is one of Colibri's own branches. ${nameIt}`);
+  if (await tipOf(repo, target)) return target;
+  throw new ColibriError("INVALID_REPO", `${repo} has no branch named ${target}.${into ? "" : ` ${nameIt}`}`);
+}
+
+/** A deleted branch turns a task down more lightly than `reject` does: naming the task brings it back. */
+const isAccepted = ({ reason }: NotReady, task: TaskRow): boolean =>
+  isAcceptable(reason) || (reason === "rejected" && workOf(task).rejected?.deleted === true);
+
+/** What keeps a task that was named from landing, if anything does. */
+export function objectionTo(reader: Reader, task: TaskRow, named: Set<string>): NotReady | undefined {
+  const isWaived = (one: NotReady, owner = task): boolean => isAccepted(one, owner) || OVERRULED.includes(one.reason);
+  const comesAlong = (id: string): boolean =>
+    ownObstaclesTo(reader, findTask(reader, id)).every(
+      (one) => (named.has(id) && isWaived(one, findTask(reader, id))) || COMES_ALONG.includes(one.reason),
+    );
+  return obstaclesTo(reader, task).find(
+    (one) => !isWaived(one) && !(one.reason === "held_back" && one.cause && comesAlong(one.cause)),
+  );
+}
+
+/** Lists all that landing these tasks would take. Unless they are `named`, only those that are ready are taken. */
+export async function planLanding(
+  { tasks }: Workshop,
+  rows: TaskRow[],
+  into: string | undefined,
+  named: boolean,
+): Promise<Plan> {
+  const { ledger } = tasks;
+  const ids = new Set(rows.map(({ id }) => id));
+  const choices = new Map<string, Choice>();
+  const leftOut: Plan["leftOut"] = [];
+  for (const task of rows) {
+    if (laneOf(task).repo === undefined) throw new ColibriError("CONFLICT", `Task ${task.id} has no repository.`);
+    const revision = newestRevision(ledger, task.no);
+    const why = named
+      ? objectionTo(ledger, task, ids)
+      : obstaclesTo(ledger, task, revision).find(({ reason }) => reason !== "landing");
+    if (why) leftOut.push({ task, why });
+    if (why || !revision) continue;
+    const target = await targetOf(task, into);
+    for (const one of withIncluded(ledger, [revision], target)) {
+      const owner = taskByNo(ledger, one.task);
+      const accepts =
+        one.state === "landed" ? [] : ownObstaclesTo(ledger, owner).filter((why) => isAccepted(why, owner));
+      const includedBy = ids.has(owner.id) ? undefined : task.id;
+      choices.getOrInsert(`${one.no} ${target}`, { task: owner, revision: one, target, includedBy, accepts });
+    }
+  }
+  return { choices: [...choices.values()], leftOut };
+}
+
+export function planView({ choices, leftOut }: Plan): LandingPlan {
+  return {
+    takes: choices.map(({ task: { id, title }, revision, ...rest }) => ({
+      id,
+      title,
+      revision: revision.number,
+      repo: revision.repo,
+      changes: changesIn(revision),
+      ...rest,
+    })),
+    leftOut: leftOut.map(({ task: { id, title }, why }) => ({ id, title, why })),
+  };
+}
+
+/** These tasks as they stand once the user's commits are taken in and checked. `patient` waits for an agent's check too. */
+export async function settledTasks(
+  shop: Workshop,
+  rows: TaskRow[],
+  patient: boolean,
+  signal: AbortSignal,
+): Promise<TaskRow[]> {
+  const { ledger, activity } = shop.tasks;
+  const read = (no: number): TaskRow => taskByNo(ledger, no);
+  const held = (task: TaskRow): TaskRow[] =>
+    (workOf(task).includes ?? []).map(({ revision }) => read(revisionByNo(ledger, revision).task));
+  const concerned = [...new Set([...rows.flatMap(held), ...rows].map(({ no }) => no))];
+  await catchUp(shop, concerned.map(read));
+  const isOwed = (task: TaskRow): boolean =>
+    isBeingChecked(task) &&
+    (patient || (workOf(task).handIn ?? newestRevision(ledger, task.no))?.by !== laneOf(task).by);
+  for (const no of concerned) {
+    // One that builds on what has just been checked is about to be carried over.
+    if (read(no).status === "done" && workOf(read(no)).includes?.length) await tend(shop, no);
+    while (isOwed(read(no))) await activity.next(no, signal);
+  }
+  return rows.map(({ no }) => read(no));
+}

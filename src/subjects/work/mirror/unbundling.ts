@@ -1,0 +1,32 @@
+import { git } from "../../../ground/host/git.ts";
+import { WORK_REF } from "../../../ground/protocol/attempt-spec.ts";
+import { ColibriError } from "../../../ground/protocol/errors.ts";
+import { DURABLE, keepFor, withMirror } from "./mirror.ts";
+
+const MAX_HEADER_BYTES = 1024 * 1024;
+
+/**
+ * Takes a bundle of a task's work into the mirror, and gives its head. The bundle was made inside the sandbox, so
+ * nothing in it is trusted. `git fetch` checks a bundle's objects only since git 2.46, so its pack goes through
+ * `index-pack` directly.
+ */
+export function unbundle(mirror: string, bundle: string, taskId: string): Promise<string> {
+  return withMirror(mirror, async () => {
+    const file = Bun.file(bundle);
+    const start = Buffer.from(await file.slice(0, MAX_HEADER_BYTES).bytes());
+    const headerEnd = start.indexOf("\n\n");
+    const refs = [...start.toString("utf8", 0, Math.max(headerEnd, 0)).matchAll(/^([0-9a-f]{40,64}) (.+)$/gm)];
+    const head = refs.find(([, , name]) => name === WORK_REF)?.[1];
+    if (!head) throw new ColibriError("INVALID_REPO", "The bundle names no commit.");
+    await git(mirror, [...DURABLE, "index-pack", "--stdin", "--fix-thin", "--strict"], {
+      stdin: file.slice(headerEnd + 2),
+    });
+    // Other branches and stashes that the agent left are kept too, so that removing its workspace loses nothing.
+    await keepFor(
+      mirror,
+      taskId,
+      refs.map(([, commit]) => commit),
+    );
+    return head;
+  });
+}

@@ -1,0 +1,152 @@
+import type { Tx } from "../../../ground/ledger/ledger.ts";
+import { ColibriError } from "../../../ground/protocol/errors.ts";
+import type { ParsedParams } from "../../../ground/protocol/methods.ts";
+import { isFinished } from "../../../ground/protocol/statuses.ts";
+import { dropMessages } from "../../tasks/messages.ts";
+import { announce, move } from "../../tasks/move.ts";
+import type { TaskRow } from "../../tasks/row.ts";
+import { baseOf, laneOf, taskByNo, workOf } from "../../tasks/row.ts";
+import { cancel } from "../../tasks/steering.ts";
+import { updateWork } from "../../tasks/updates.ts";
+import { tellDependants } from "../heads/basis.ts";
+import { moveHead } from "../heads/site.ts";
+import { isBeingWritten } from "../landing/row.ts";
+import type { Workshop } from "../workshop.ts";
+import type { RevisionRow } from "./row.ts";
+import {
+  breachesIn,
+  changesIn,
+  checkOn,
+  closingIn,
+  includedIn,
+  newestRevision,
+  undecidedState,
+  updateRevision,
+} from "./row.ts";
+
+type Decision = ParsedParams<"task.accept"> & { by: string; deleted?: boolean };
+
+function revisionToDecide(tx: Tx, task: TaskRow, { revision: seen }: Decision): RevisionRow | undefined {
+  if (task.kind === "board")
+    throw new ColibriError("CONFLICT", `Task ${task.id} is on the board, and has no work to decide on.`);
+  const revision = newestRevision(tx, task.no);
+  if (seen !== undefined && seen !== revision?.number) {
+    throw new ColibriError(
+      "CONFLICT",
+      `Task ${task.id} has changed since revision ${seen}. See: colibri diff ${task.id} --since ${seen}`,
+    );
+  }
+  if (revision && isBeingWritten(tx, revision))
+    throw new ColibriError("CONFLICT", `Task ${task.id} is landing at this moment.`);
+  if (revision?.state === "landed" && task.status === "done") {
+    throw new ColibriError(
+      "CONFLICT",
+      `Task ${task.id} has landed, as ${revision.landed_as?.slice(0, 8)}. To take it back, use git revert.`,
+    );
+  }
+  return revision;
+}
+
+function publish(
+  shop: Workshop,
+  tx: Tx,
+  task: TaskRow,
+  decision: "accepted" | "rejected" | "undone",
+  { by, reason }: Decision,
+): void {
+  tx.emit("revision.decided", { taskId: task.id, revision: newestRevision(tx, task.no)?.number, decision, by, reason });
+  announce(shop.tasks, tx, task, task.status);
+  tellDependants(shop, tx, task);
+  tx.afterCommit(() => shop.tendSoon(task.no));
+}
+
+/** A deleted branch comes back. */
+function liftRejection(tx: Tx, task: TaskRow, revision: RevisionRow | undefined): void {
+  const { rejected, branch, tips } = workOf(task);
+  updateWork(tx, task, {
+    rejected: undefined,
+    tips: rejected?.deleted && branch ? { ...tips, [branch]: { at: "" } } : tips,
+  });
+  if (revision?.state !== "rejected") return;
+  updateRevision(tx, revision.no, { state: undecidedState(task, closingIn(revision), changesIn(revision)) });
+}
+
+/** Turns a task's work down, or takes that back. Saying either twice is the same as once. */
+export function reject(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision): void {
+  const revision = revisionToDecide(tx, task, decision);
+  const { undo = false, reason, deleted } = decision;
+  if (undo === (workOf(task).rejected === undefined)) return;
+  if (undo) {
+    liftRejection(tx, task, revision);
+  } else {
+    updateWork(tx, task, { rejected: { at: tx.now, reason, deleted } });
+    if (revision && revision.state !== "landed") updateRevision(tx, revision.no, { state: "rejected" });
+    if (!isFinished(task.status)) cancel(shop.tasks, tx, task);
+  }
+  publish(shop, tx, task, undo ? "undone" : "rejected", decision);
+}
+
+/** Lets the newest revision land as it is, or takes that back. Whatever was saved since it was handed in is set aside. */
+export function accept(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision): void {
+  const revision = revisionToDecide(tx, task, decision);
+  const refuse = (why: string): ColibriError => new ColibriError("CONFLICT", `Task ${task.id} ${why}`);
+  if (!isFinished(task.status)) throw refuse(`is ${task.status}. Wait for it, or first: colibri cancel ${task.id}`);
+  if (laneOf(task).repo === undefined) throw refuse("has no repository, so there is nothing to land.");
+  if (!revision || revision.state === "landed") {
+    throw refuse(`has handed nothing in. Retry it, or finish the work by committing on its branch.`);
+  }
+  if (decision.undo) {
+    if (revision.accepted_at === null) return;
+    updateRevision(tx, revision.no, { accepted_at: null });
+    const check = checkOn(revision);
+    if (task.status === "done" && check?.exitCode) {
+      move(shop.tasks, tx, task, {
+        status: "failed",
+        reason: "verify_failed",
+        detail: `The check exited with code ${check.exitCode}.`,
+      });
+    }
+    publish(shop, tx, task, "undone", decision);
+    return;
+  }
+  const forbidden = breachesIn(revision).find((breach) => breach.decision === "block");
+  if (forbidden) throw refuse(`changes what policy forbids. ${forbidden.reason}`);
+  if (workOf(task).unsaved) throw refuse(`has work that could not be saved. See: colibri show ${task.id}`);
+  const message = decision.message ?? revision.message;
+  const unchanged = revision.accepted_at !== null && message === revision.message && !workOf(task).rejected;
+  if (unchanged && task.status === "done") return;
+  liftRejection(tx, task, revision);
+  updateRevision(tx, revision.no, { accepted_at: tx.now, message });
+  if (task.status !== "done") {
+    returnTo(tx, task, revision);
+    move(shop.tasks, tx, task, { status: "done" });
+  }
+  publish(shop, tx, task, "accepted", decision);
+}
+
+function returnTo(tx: Tx, task: TaskRow, revision: RevisionRow): void {
+  const { root, base, head } = revision;
+  const includes = includedIn(tx, revision).map(({ no, within }) => ({ revision: no, within: within === 1 }));
+  dropMessages(tx, task);
+  updateWork(tx, task, { root, base, includes, onto: undefined, handIn: undefined, check: checkOn(revision) });
+  if ((workOf(task).head ?? base) !== head)
+    moveHead(tx, task, { head, checkpoint: undefined, changes: changesIn(revision) });
+}
+
+/** Records that a revision's work is on a branch of the user's, and with it all that lies within it. */
+export function markLanded(shop: Workshop, tx: Tx, revision: RevisionRow, commit: string): void {
+  for (const { no, within, state } of includedIn(tx, revision)) {
+    if (within && state !== "landed") updateRevision(tx, no, { state: "landed", landed_as: commit, clash: null });
+  }
+  updateRevision(tx, revision.no, { state: "landed", landed_as: commit, clash: null });
+  const task = taskByNo(tx, revision.task);
+  // Whatever the task does next is a change of its own, on top of this one.
+  if (baseOf(task) === revision.base) {
+    updateWork(tx, task, {
+      base: revision.head,
+      includes: [...(workOf(task).includes ?? []), { revision: revision.no }],
+    });
+  }
+  if (workOf(task).rejected) updateWork(tx, task, { rejected: undefined });
+  tx.afterCommit(() => shop.reconsider(revision.repo));
+}

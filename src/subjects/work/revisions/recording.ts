@@ -1,0 +1,125 @@
+import { git } from "../../../ground/host/git.ts";
+import { CHECKPOINT_TRAILER } from "../../../ground/protocol/attempt-spec.ts";
+import type { Closing } from "../../../ground/protocol/revision.ts";
+import type { HandIn, TaskRow, Work } from "../../tasks/row.ts";
+import { baseOf, requestOf, rootOf, workOf } from "../../tasks/row.ts";
+import { updateWork } from "../../tasks/updates.ts";
+import type { Site } from "../heads/site.ts";
+import { change } from "../heads/site.ts";
+import type { Delta } from "../mirror/applying.ts";
+import { addedMarkers, changedPaths, measureChanges } from "../mirror/changes.ts";
+import { contains, mergeBase, treeOf } from "../mirror/mirror.ts";
+import { pinSubmodules } from "../mirror/submodules.ts";
+import type { Breach, ChangedPath, Workshop } from "../workshop.ts";
+import type { RevisionRow } from "./row.ts";
+import {
+  breachesIn,
+  closingIn,
+  insertRevision,
+  newestRevision,
+  revisionView,
+  undecidedState,
+  updateRevision,
+} from "./row.ts";
+import { judge } from "./verdicts.ts";
+
+/** A commit message that names its task, so that history leads back to it. */
+export const withTrailer = (message: string, task: TaskRow): string =>
+  message.includes(`Colibri-Task: ${task.id}`) ? message : `${message.trim()}\n\nColibri-Task: ${task.id}`;
+
+/** An agent that gave no message may have written one for its only commit. */
+async function messageFor(site: Site, handIn: HandIn, previous: RevisionRow | undefined, own: Delta): Promise<string> {
+  const earlier =
+    previous && previous.state !== "landed" ? (previous.message ?? closingIn(previous).message) : undefined;
+  const given = handIn.message ?? earlier;
+  if (given !== undefined) return given;
+  const log = await git(site.mirror, ["log", "-z", "--format=%B", "--max-count=2", `${own.from}..${own.to}`]);
+  const [only, other] = log.split("\0").filter(Boolean);
+  if (only === undefined || other !== undefined || only.includes(CHECKPOINT_TRAILER)) return site.task.title;
+  return only.replace(/^Colibri-Task: .*$/m, "").trim();
+}
+
+/**
+ * Where the task's own change starts now. Whoever merged the target into the work, or rebased the work onto it, has
+ * moved that start, and other tasks' work that lay beneath it is then within it.
+ */
+async function startOf(site: Site, head: string): Promise<Pick<Work, "root" | "base" | "includes">> {
+  const { task, source, mirror } = site;
+  const { target } = requestOf(task);
+  const { includes } = workOf(task);
+  const fork = target && head !== baseOf(task) && (await mergeBase(source, `refs/heads/${target}`, head));
+  if (!fork || fork === baseOf(task) || (await contains(mirror, baseOf(task), fork))) {
+    return { root: rootOf(task), base: baseOf(task), includes };
+  }
+  return { root: fork, base: fork, includes: includes?.map(({ revision }) => ({ revision, within: true })) };
+}
+
+/** Policy binds agents and commands. What the operator commits adds no breach, and may take one away. */
+async function breachesOf(
+  shop: Workshop,
+  site: Site,
+  own: Delta,
+  by: HandIn["by"],
+  previous?: RevisionRow,
+): Promise<Breach[]> {
+  const changed = await changedPaths(site.mirror, own);
+  const byHand = new Set(workOf(site.task).byHand);
+  const earlier = new Set(previous && breachesIn(previous).map(({ path }) => path));
+  const excused = ({ path }: ChangedPath): boolean => byHand.has(path) && !earlier.has(path);
+  return shop.judgePaths(
+    site.task,
+    changed.filter((one) => by === "command" || !excused(one)),
+  );
+}
+
+/** Makes the work that was handed in a revision, and asks for its check unless it is plain that it will not do. */
+export async function recordRevision(shop: Workshop, site: Site, handIn: HandIn): Promise<void> {
+  const { tasks } = shop;
+  const { task, source, mirror } = site;
+  const previous = newestRevision(tasks.ledger, task.no);
+  const head = workOf(task).head ?? baseOf(task);
+  const { root = "", base = "", includes = [] } = await startOf(site, head);
+  const own = { from: base, to: head };
+  // The operator may have moved a submodule. If it is not to be had, the check will show that.
+  if (handIn.by === "operator") await pinSubmodules(mirror, source, head).catch(() => {});
+  const [changes, markers, breaches, message, tree] = await Promise.all([
+    measureChanges(mirror, base, head),
+    addedMarkers(mirror, own),
+    breachesOf(shop, site, own, handIn.by, previous),
+    messageFor(site, handIn, previous, own),
+    treeOf(mirror, head),
+  ]);
+  const { by, ...said } = handIn;
+  const gaveUp = !said.stated && changes.files === 0 && said.summary.includes("?");
+  const closing: Closing = {
+    ...said,
+    message,
+    outcome: gaveUp && said.outcome === "finished" ? "blocked" : said.outcome,
+  };
+
+  await change(shop, site, (tx, current) => {
+    if (previous && previous.state !== "landed") updateRevision(tx, previous.no, { state: "superseded" });
+    const revision = insertRevision(
+      tx,
+      {
+        ...{ task: task.no, number: (previous?.number ?? 0) + 1, repo: source, root, base, head, by },
+        target: requestOf(task).target ?? null,
+        closing: JSON.stringify(closing),
+        changes: JSON.stringify(changes),
+        created_at: tx.now,
+        state: previous?.state === "proposed" ? "proposed" : undecidedState(task, closing, changes),
+        breaches: breaches.length > 0 ? JSON.stringify(breaches) : null,
+      },
+      includes,
+    );
+    const moved = base === baseOf(task) ? {} : { root, base, includes };
+    updateWork(tx, current, {
+      ...moved,
+      handIn: undefined,
+      check: undefined,
+      changes: workOf(task).head ? changes : undefined,
+    });
+    tx.emit("revision.created", { taskId: task.id, revision: revisionView(revision) });
+    judge(shop, tx, current, revision, { markers, tree });
+  });
+}

@@ -1,0 +1,65 @@
+import type { Tx } from "../../../ground/ledger/ledger.ts";
+import { ColibriError } from "../../../ground/protocol/errors.ts";
+import { dependenciesOf, dropDependency } from "../../tasks/dependencies.ts";
+import type { TaskRow } from "../../tasks/row.ts";
+import { taskByNo, workOf } from "../../tasks/row.ts";
+import { cancel, retry } from "../../tasks/steering.ts";
+import { updateWork } from "../../tasks/updates.ts";
+import { isStale } from "../heads/basis.ts";
+import { handInAgain } from "../heads/site.ts";
+import { isBeingLanded, isBeingWritten, openLandingsOf, updateLanding } from "../landing/row.ts";
+import type { Workshop } from "../workshop.ts";
+import { obstaclesTo } from "./readiness.ts";
+import { includedIn, newestRevision, revisionByNo } from "./row.ts";
+
+/** When the operator sets a task going again, it is no longer rejected, and goes on without any work that is. */
+export function reopenWork(tx: Tx, task: TaskRow): void {
+  const { rejected, rounds } = workOf(task);
+  if (rejected || rounds) updateWork(tx, task, { rejected: undefined, rounds: undefined });
+  for (const needed of dependenciesOf(tx, task)) if (workOf(needed).rejected) dropDependency(tx, task, needed);
+  const { includes = [], incoming = [] } = workOf(task);
+  const undone = includes.filter(({ revision, within }) => within && isTurnedDown(tx, revision));
+  if (undone.length === 0) return;
+  const reverts = undone
+    .map(({ revision }) => revisionByNo(tx, revision))
+    .map(({ base, head }) => ({ from: head, to: base }));
+  updateWork(tx, task, {
+    includes: includes.filter((one) => !undone.includes(one)),
+    incoming: [...incoming, ...reverts.reverse()],
+  });
+}
+
+function isTurnedDown(tx: Tx, no: number): boolean {
+  const { state, task } = revisionByNo(tx, no);
+  return state !== "landed" && workOf(taskByNo(tx, task)).rejected !== undefined;
+}
+
+/** A task that is done can be retried only to be rid of rejected work that it builds on. */
+export function retryTask(shop: Workshop, tx: Tx, task: TaskRow): void {
+  const revision = task.status === "done" ? newestRevision(tx, task.no) : undefined;
+  if (revision?.state !== "open" || !includedIn(tx, revision).some(({ no }) => isTurnedDown(tx, no))) {
+    retry(shop.tasks, tx, task);
+    return;
+  }
+  reopenWork(tx, task);
+  if (isStale(tx, task) || workOf(task).incoming?.length) {
+    handInAgain(shop, tx, task, "colibri");
+    return;
+  }
+  const cause = obstaclesTo(tx, task, revision).find(({ reason }) => reason === "held_back")?.cause;
+  const through = `Task ${task.id} holds the work of ${cause} through another task that it depends on. Retry that one.`;
+  throw new ColibriError("CONFLICT", through);
+}
+
+/** Cancels a task, or calls off its landing. */
+export function cancelTask(shop: Workshop, tx: Tx, task: TaskRow): void {
+  const revision = task.status === "done" && newestRevision(tx, task.no);
+  if (!revision || !isBeingLanded(tx, revision)) {
+    cancel(shop.tasks, tx, task);
+    return;
+  }
+  if (isBeingWritten(tx, revision)) throw new ColibriError("CONFLICT", `Task ${task.id} is landing at this moment.`);
+  for (const { no } of openLandingsOf(tx, revision))
+    updateLanding(tx, no, { state: "refused", detail: "The landing was cancelled." });
+  tx.afterCommit(() => shop.reconsider(revision.repo));
+}

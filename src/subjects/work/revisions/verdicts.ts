@@ -1,0 +1,141 @@
+import type { Tx } from "../../../ground/ledger/ledger.ts";
+import type { Check } from "../../../ground/protocol/task.ts";
+import { leaveMessage, pendingMessages } from "../../tasks/messages.ts";
+import { announce, move, requeue } from "../../tasks/move.ts";
+import type { TaskRow } from "../../tasks/row.ts";
+import { laneOf, taskByNo, workOf } from "../../tasks/row.ts";
+import type { State, Why } from "../../tasks/states.ts";
+import { setFailures, updateWork } from "../../tasks/updates.ts";
+import { maxAttemptsOf, verifyOf } from "../../tasks/view.ts";
+import type { CheckRow } from "../checks/queue.ts";
+import { checkKey, problemOf, queueCheck, resultOf } from "../checks/queue.ts";
+import type { Workshop } from "../workshop.ts";
+import type { RevisionRow } from "./row.ts";
+import { breachesIn, changesIn, closingIn, revisionByNo, updateRevision } from "./row.ts";
+
+/** What is wrong with work that was handed in: for the operator, and for its agent. */
+interface Fault extends Why {
+  feedback: string;
+}
+
+const MOST_NAMED = 20;
+
+const HONEST_WAY_OUT = `If you cannot, or if you find that the check itself is wrong, do not work around it: say so in \
+your closing statement, with the outcome "blocked" or "the check is wrong". That is a proper way to end.`;
+
+const indented = (text: string): string => text.trimEnd().replace(/^/gm, "    ");
+
+export const someOf = (names: string[]): string =>
+  names.slice(0, MOST_NAMED).join(", ") + (names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "");
+
+/** `leftOut` are the files that the agent had and the check did not. */
+export function feedbackOn(check: Check, leftOut: string[] = []): string {
+  return [
+    `Colibri checked your work, and the check failed with exit code ${check.exitCode}. The check is:`,
+    indented(check.command),
+    "Its output ended with:",
+    indented(check.output || "(nothing)"),
+    leftOut.length > 0 &&
+      `It ran on your saved work, in a fresh checkout. Git leaves these out, so they were not saved and were not there:\n${indented(leftOut.join("\n"))}`,
+    `Fix the cause. Do not weaken the check. ${HONEST_WAY_OUT}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+/** Ends the wait for a verdict. A message that came meanwhile is owed another attempt, whatever the verdict. */
+function conclude({ tasks }: Workshop, tx: Tx, task: TaskRow, state: State): void {
+  if (pendingMessages(tx, task.no).length > 0 && laneOf(task).by === "agent") requeue(tasks, tx, task);
+  else move(tasks, tx, task, state);
+}
+
+/** Work goes back to an agent that called it finished, while it has tries left. The operator's own commits do not. */
+function findFault(shop: Workshop, tx: Tx, task: TaskRow, revision: RevisionRow | undefined, fault: Fault): void {
+  const { tasks } = shop;
+  const { reason, detail, feedback } = fault;
+  const closing = revision ? closingIn(revision) : workOf(task).closing;
+  const answerable = laneOf(task).by === "agent" && task.kind === "run" && revision?.by !== "operator";
+  if (answerable) setFailures(tx, task, task.failures + 1);
+  const goesBack =
+    answerable && (closing?.outcome ?? "finished") === "finished" && task.failures < maxAttemptsOf(tasks, task);
+  if (goesBack || pendingMessages(tx, task.no).length > 0) leaveMessage(tasks, tx, task, feedback);
+  conclude(shop, tx, task, { status: "failed", reason, detail });
+}
+
+function plainFault(revision: RevisionRow, markers: string[]): Fault | undefined {
+  if (markers.length > 0) {
+    const detail = `Conflict markers are still in: ${someOf(markers)}.`;
+    return {
+      reason: "merge_conflict",
+      detail,
+      feedback: `${detail} Resolve them, keeping the intent of both sides. ${HONEST_WAY_OUT}`,
+    };
+  }
+  const forbidden = breachesIn(revision).filter(({ decision }) => decision === "block");
+  if (!forbidden[0]) return undefined;
+  const detail = `It changes what policy forbids: ${someOf(forbidden.map(({ path }) => path))}. ${forbidden[0].reason}`;
+  const feedback = `Your work cannot be taken. ${detail}\n\nThat holds whatever program made the change. Undo it. ${HONEST_WAY_OUT}`;
+  return { reason: "blocked", detail, feedback };
+}
+
+/** Decides on a new revision what can be told without running anything, and asks for its check. */
+export function judge(
+  shop: Workshop,
+  tx: Tx,
+  task: TaskRow,
+  revision: RevisionRow,
+  found: { markers: string[]; tree: string },
+): void {
+  const fault = plainFault(revision, found.markers);
+  const command = verifyOf(shop.tasks, task);
+  const gaveUp = changesIn(revision).files === 0 && closingIn(revision).outcome !== "finished";
+  if (fault) {
+    findFault(shop, tx, task, revision, fault);
+  } else if (command === undefined || gaveUp) {
+    updateRevision(tx, revision.no, { grade: "unchecked" });
+    conclude(shop, tx, task, { status: "done" });
+  } else {
+    const { no, root, base, head } = revision;
+    const key = checkKey(shop.tasks, task, command, found.tree);
+    queueCheck(shop.tasks, tx, { task: task.no, purpose: "revision", revision: no, key, command, root, base, head });
+    announce(shop.tasks, tx, task, task.status);
+  }
+}
+
+/** Work with no repository is checked where it lies. */
+export function judgeInPlace(shop: Workshop, tx: Tx, task: TaskRow): void {
+  const command = verifyOf(shop.tasks, task);
+  updateWork(tx, task, { handIn: undefined });
+  if (command === undefined) conclude(shop, tx, task, { status: "done" });
+  else queueCheck(shop.tasks, tx, { task: task.no, purpose: "revision", command });
+}
+
+/** Acts on the end of a task's own check. */
+export function takeVerdict(shop: Workshop, tx: Tx, row: CheckRow): void {
+  const task = taskByNo(tx, row.task);
+  const revision = row.revision === null ? undefined : revisionByNo(tx, row.revision);
+  const check = resultOf(row);
+  const problem = problemOf(row);
+  if (check) updateWork(tx, task, { check });
+  if (check && revision) {
+    const grade = check.exitCode === 0 ? "passes" : undefined;
+    updateRevision(tx, revision.no, { checked: JSON.stringify(check), grade: grade ?? null });
+    tx.emit("revision.checked", { taskId: task.id, revision: revision.number, exitCode: check.exitCode, grade });
+  }
+  if (check?.exitCode === 0) {
+    conclude(shop, tx, task, { status: "done" });
+  } else if (check) {
+    const detail = `The check exited with code ${check.exitCode}.${check.failsOnBase ? " It fails on the untouched base too." : ""}`;
+    findFault(shop, tx, task, revision, {
+      reason: "verify_failed",
+      detail,
+      feedback: feedbackOn(check, workOf(task).leftOut),
+    });
+  } else if (problem?.reason === "setup_failed") {
+    // Setup worked before the agent began, so it is the work that broke it.
+    const feedback = `Colibri could not check your work, since setup fails on it in a fresh checkout.\n\n${indented(problem.detail)}\n\nFix the cause. ${HONEST_WAY_OUT}`;
+    findFault(shop, tx, task, revision, { ...problem, feedback });
+  } else if (problem) {
+    conclude(shop, tx, task, { status: "failed", ...problem });
+  }
+}

@@ -1,0 +1,114 @@
+import type { Reader } from "../../../ground/ledger/sql.ts";
+import type { Check } from "../../../ground/protocol/task.ts";
+import type { TaskRow } from "../../tasks/row.ts";
+import { taskByNo } from "../../tasks/row.ts";
+import type { Tasks } from "../../tasks/tasks.ts";
+import { verifyOf } from "../../tasks/view.ts";
+import { checkKey } from "../checks/queue.ts";
+import type { Trial } from "../checks/running.ts";
+import { runCheck } from "../checks/running.ts";
+import { mirrorOf, treeOf } from "../mirror/mirror.ts";
+import type { RevisionRow } from "../revisions/row.ts";
+import { checkOn, includedIn } from "../revisions/row.ts";
+import type { Workshop } from "../workshop.ts";
+import type { Entry, Misfit, Stack } from "./stack.ts";
+import { stackUp } from "./stack.ts";
+
+export interface Proof extends Stack {
+  /** Whether any check stands behind the result. */
+  checked: boolean;
+}
+
+export interface Request extends Pick<Trial, "purpose" | "since" | "checking"> {
+  repo: string;
+  /** The target's commit. */
+  onto: string;
+  revisions: RevisionRow[];
+  earlier?: Entry[];
+  /** Says that a revision is already known not to fit on a commit. */
+  known?(revision: RevisionRow, onto: string): Partial<Misfit> | undefined;
+}
+
+/** One check that the stack must pass, from the first entry that asks for it. */
+interface Demand {
+  task: TaskRow;
+  command: string;
+  first: number;
+}
+
+/** Thrown when a check fails on the target alone, though it passed before: nobody's work is to blame for that. */
+export class BrokenTarget extends Error {}
+
+/** The operator accepted it though its check fails, so that check cannot be held against it or anything above it. */
+export const isExcused = (revision: RevisionRow): boolean =>
+  revision.accepted_at !== null && !!checkOn(revision)?.exitCode;
+
+/** Excused work goes last, with what builds on it, so that all the rest is still checked. */
+function excusedLast(reader: Reader, revisions: RevisionRow[]): RevisionRow[] {
+  const excused = new Set(revisions.filter(isExcused).map(({ no }) => no));
+  if (excused.size === 0) return revisions;
+  const last = revisions.filter((revision) =>
+    [revision, ...includedIn(reader, revision)].some(({ no }) => excused.has(no)),
+  );
+  return [...revisions.filter((revision) => !last.includes(revision)), ...last];
+}
+
+function demandsOn(tasks: Tasks, entries: Entry[]): Demand[] {
+  const demands = new Map<string, Demand>();
+  for (const [first, { revision }] of entries.entries()) {
+    const task = taskByNo(tasks.ledger, revision.task);
+    const command = verifyOf(tasks, task);
+    if (command !== undefined) demands.getOrInsert(checkKey(tasks, task, command, ""), { task, command, first });
+  }
+  return [...demands.values()];
+}
+
+/**
+ * Stacks revisions on their target, and checks the whole with each of their checks. When one fails, it finds by
+ * halving the first entry with which it does, leaves that out, and starts again. What it gives has passed.
+ */
+export async function prove(shop: Workshop, request: Request, signal: AbortSignal): Promise<Proof> {
+  const { tasks } = shop;
+  const { repo, onto, purpose, since, checking } = request;
+  const mirror = mirrorOf(tasks.paths, repo);
+  const revisions = excusedLast(tasks.ledger, request.revisions);
+  const failures = new Map<number, Check>();
+  const known = (revision: RevisionRow, top: string): Partial<Misfit> | undefined =>
+    failures.has(revision.no) ? { check: failures.get(revision.no) } : request.known?.(revision, top);
+  const run = (
+    { task, command }: Demand,
+    { commit: head, tree }: Pick<Entry, "commit" | "tree">,
+    root = onto,
+  ): Promise<Check> => runCheck(shop, { task, command, purpose, root, head, tree, since, checking }, signal);
+  const passesOn = async (demand: Demand, commit: string, root: string): Promise<boolean> =>
+    (await run(demand, { commit, tree: await treeOf(mirror, commit) }, root)).exitCode === 0;
+
+  for (let { earlier } = request; ; ) {
+    const stack = await stackUp(shop, mirror, onto, revisions, { earlier, known });
+    earlier = stack.entries;
+    const added = stack.entries.filter(({ present }) => !present);
+    const excused = added.findIndex(({ revision }) => isExcused(revision));
+    const entries = excused < 0 ? added : added.slice(0, excused);
+    const top = entries.at(-1);
+    const demands = demandsOn(tasks, entries);
+    if (!top || demands.length === 0) return { ...stack, checked: false };
+    const results = await Promise.all(demands.map((demand) => run(demand, top)));
+    const failing = results.findIndex(({ exitCode }) => exitCode !== 0);
+    const [demand, atTop] = [demands[failing], results[failing]];
+    if (!demand || !atTop) return { ...stack, checked: true };
+
+    let [low, high, check] = [demand.first, entries.length - 1, atTop];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      const result = await run(demand, entries[middle] as Entry);
+      if (result.exitCode === 0) low = middle + 1;
+      else [high, check] = [middle, result];
+    }
+    const { revision } = entries[low] as Entry;
+    const suspect = purpose === "staging" && low === demand.first;
+    if (suspect && !(await passesOn(demand, onto, onto)) && (await passesOn(demand, revision.base, revision.root))) {
+      throw new BrokenTarget(`The target fails \`${demand.command}\` by itself.`);
+    }
+    failures.set(revision.no, check);
+  }
+}

@@ -1,0 +1,134 @@
+import { Chores } from "../../ground/host/chores.ts";
+import { Signals } from "../../ground/host/signals.ts";
+import type { Change, Tx } from "../../ground/ledger/ledger.ts";
+import type { Caller } from "../../ground/protocol/caller.ts";
+import { isFinished } from "../../ground/protocol/statuses.ts";
+import type { Task } from "../../ground/protocol/task.ts";
+import type { Reacting } from "../tasks/lifecycle.ts";
+import { move } from "../tasks/move.ts";
+import { queuedWithRepos, tasksInHand } from "../tasks/queries.ts";
+import type { TaskRow } from "../tasks/row.ts";
+import { isBeingChecked, laneOf, taskByNo, workOf } from "../tasks/row.ts";
+import { reply } from "../tasks/steering.ts";
+import { onTask } from "../tasks/subject.ts";
+import type { Tasks } from "../tasks/tasks.ts";
+import { detailOf } from "../tasks/view.ts";
+import { findCurrent } from "../tasks/watching.ts";
+import { dropCheck, followCheck } from "./checks/ending.ts";
+import { unfinishedChecks } from "./checks/queue.ts";
+import { tellDependants, whyNotStartable } from "./heads/basis.ts";
+import { sealIfAtRest } from "./heads/site.ts";
+import { catchUp, takeInWork, tend } from "./heads/tending.ts";
+import { landingSubject } from "./landing/subject.ts";
+import { accept, reject } from "./revisions/decisions.ts";
+import { describeWork } from "./revisions/describing.ts";
+import { diffOf } from "./revisions/diffs.ts";
+import { recapOf } from "./revisions/recap.ts";
+import { cancelTask, reopenWork, retryTask } from "./revisions/steering.ts";
+import { stagingSubject } from "./staging/subject.ts";
+import type { JudgePaths, Workshop } from "./workshop.ts";
+
+type Reactions = "blocks" | "launching" | "reported" | "changed" | "saved" | "catchUp" | "describe" | "reopening";
+
+/** The path of work from a workspace to the user's branch: checkpoints, revisions, checks, staging and landing. */
+export function workSubject(tasks: Tasks, judgePaths: JudgePaths): Reacting<Reactions> {
+  const { clock, ledger, log } = tasks;
+  const stopping = new AbortController();
+  let started = false;
+  const shop: Workshop = {
+    tasks,
+    judgePaths,
+    checked: new Signals(),
+    stopped: stopping.signal,
+    tendSoon: (task) => tending.wake(task),
+    reconsider(repo) {
+      if (!started) return;
+      landing.wake(repo);
+      staging.wake(repo);
+    },
+  };
+  const tending = new Chores<number>(
+    clock,
+    shop.stopped,
+    (no) => tend(shop, no),
+    (error, task) => log.error("Could not move a task's work on", error, { task }),
+  );
+  const staging = stagingSubject(shop);
+  const landing = landingSubject(shop);
+
+  /** Applies a verb to a task once the user's changes to its branch have been taken in. */
+  const onCurrent = <Params extends { id: string }>(
+    verb: (tx: Tx, task: TaskRow, params: Params, by: string) => void,
+  ) => ({
+    async prepare(params: Params, caller: Caller): Promise<Change<{ task: Task }>> {
+      await findCurrent(tasks, params.id);
+      return (tx) => onTask<Params>(tasks, (_tx, task) => verb(tx, task, params, caller.name)).write(tx, params);
+    },
+  });
+
+  return {
+    start() {
+      started = true;
+      for (const { no } of tasksInHand(ledger)) shop.tendSoon(no);
+      // Format 10 merged dependencies in the workspace, so a task that it queued has not been given its base.
+      ledger.writeLater("look at the queue", (tx) => {
+        for (const task of queuedWithRepos(tx)) {
+          const why = whyNotStartable(tx, task);
+          if (why) move(tasks, tx, task, { status: "waiting", ...why });
+        }
+      });
+      landing.start?.();
+      staging.start?.();
+    },
+    stop() {
+      stopping.abort();
+      staging.stop?.();
+    },
+
+    blocks: whyNotStartable,
+    launching(tx, task, spec) {
+      if (spec.agent.harness === "command") return;
+      spec.recap = recapOf(tx, task);
+      spec.news = workOf(task).news?.join("\n\n");
+    },
+    reported(tx, attempt, event) {
+      if (attempt.role === "check") followCheck(shop, tx, attempt, event);
+    },
+    saved: (attempt, bundle, checkpoint) => takeInWork(shop, attempt, bundle, checkpoint),
+    catchUp: (rows) => catchUp(shop, rows),
+    describe: (task, depth) => describeWork(tasks, task, depth),
+    reopening: reopenWork,
+    changed(tx, task, previous) {
+      const { repo } = laneOf(task);
+      if (previous === "started" && !isBeingChecked(task)) {
+        for (const check of unfinishedChecks(tx, task)) if (check.purpose === "revision") dropCheck(shop, tx, check);
+      }
+      const { handIn, incoming } = workOf(task);
+      const isOwed = task.reason === "merging" || handIn || incoming?.length || (task.status === "done" && repo);
+      if (isOwed && task.live_attempt === null) tx.afterCommit(() => shop.tendSoon(task.no));
+      if (repo !== undefined && (task.status === "done" || previous === "done"))
+        tx.afterCommit(() => shop.reconsider(repo));
+      if (repo === undefined || previous === task.status || !isFinished(task.status)) return;
+      tx.afterCommit(() =>
+        ledger.writeLater("tell dependants", (next) => tellDependants(shop, next, taskByNo(next, task.no))),
+      );
+    },
+
+    handlers: {
+      ...landing.handlers,
+      ...staging.handlers,
+      "task.get": {
+        async read({ id }) {
+          const { no } = await sealIfAtRest(shop, await findCurrent(tasks, id));
+          return { task: detailOf(tasks, taskByNo(ledger, no)) };
+        },
+      },
+      "task.diff": { read: async (params) => diffOf(tasks, await findCurrent(tasks, params.id), params) },
+      "task.reply": onCurrent((tx, task, { text }) => reply(tasks, tx, task, text)),
+      "task.retry": onCurrent((tx, task) => retryTask(shop, tx, task)),
+      "task.cancel": onTask(tasks, (tx, task) => cancelTask(shop, tx, task)),
+      "task.reject": onCurrent((tx, task, params, by) => reject(shop, tx, task, { ...params, by })),
+      "task.accept": onCurrent((tx, task, params, by) => accept(shop, tx, task, { ...params, by })),
+    },
+  };
+}
