@@ -1,11 +1,11 @@
 import { expect, test } from "bun:test";
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { Colibri, processesWith, startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
+import { processesWith, startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { git, makeRepo } from "../support/repo.ts";
-import { scratch } from "../support/scratch.ts";
 import { refusalOf, until } from "../support/until.ts";
 import { crashRepeatedly } from "./crashes.ts";
+import { onSmallDisk } from "./small-disk.ts";
 
 const killRunners = (colibri) => {
   for (const pid of colibri.runners()) process.kill(pid, "SIGKILL");
@@ -120,39 +120,6 @@ test("a task whose workspace has vanished can still be cancelled, twice", async 
   rmSync(colibri.workspaceOf(task), { recursive: true });
   for (const _ of [1, 2]) expect((await colibri.json("cancel", task.id)).tasks[0].status).toBe("cancelled");
 });
-
-/** A daemon whose state is on a small file system of its own, and a way to fill that. */
-async function onSmallDisk(config) {
-  const state = scratch();
-  const wrapper = [
-    "bwrap",
-    "--dev-bind",
-    "/",
-    "/",
-    "--size",
-    String(40 * 2 ** 20),
-    "--tmpfs",
-    join(state, "colibri"),
-    "--die-with-parent",
-  ];
-  const colibri = new Colibri({ wrapper });
-  const configs = scratch({ "colibri/config.toml": config });
-  Object.assign(colibri.env, {
-    COLIBRI_HOME: "",
-    XDG_STATE_HOME: state,
-    XDG_CONFIG_HOME: configs,
-    COLIBRI_DAEMON_SOCKET: colibri.socket,
-  });
-  await colibri.start();
-  const seen = `/proc/${(await colibri.call("status")).pid}/root${state}/colibri`;
-  const filler = join(seen, "filler");
-  return {
-    colibri,
-    seen,
-    fill: (megabytes) => writeFileSync(filler, Buffer.alloc(megabytes * 2 ** 20)),
-    free: () => rmSync(filler),
-  };
-}
 
 test("a full disk refuses new work with a clear error, loses nothing, and recovers by itself", async () => {
   const { colibri, fill, free } = await onSmallDisk("");

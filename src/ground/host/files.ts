@@ -38,12 +38,7 @@ export function freeDiskBytes(path: string): number {
   return bavail * bsize;
 }
 
-/** Below this a write may have failed, since a file system keeps some blocks back and others free a few at a time. */
+/** With less free than this, a write that failed is put down to the disk. */
 export const FULL_DISK_BYTES: number = 4 * 1024 * 1024;
 
-/** Whether a failure is down to a full disk: it says so, or the disk that holds `path` is full now. */
-export function lackedRoom(error: unknown, path: string): boolean {
-  return (
-    /ENOSPC|EDQUOT|no space left on device|quota exceeded/i.test(String(error)) || freeDiskBytes(path) < FULL_DISK_BYTES
-  );
-}
+export const isDiskFull = (path: string): boolean => freeDiskBytes(path) < FULL_DISK_BYTES;

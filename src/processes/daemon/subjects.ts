@@ -74,7 +74,7 @@ export function createSubjects(
   ];
   const subjects = {
     dueTimes: taskSubject(tasks),
-    intake: intakeSubject(tasks),
+    intake: intakeSubject(tasks, cost),
     board: boardSubject(tasks),
     dispatch: dispatchSubject(tasks),
     awake: keepAwake(tasks),

@@ -1,4 +1,5 @@
 import { backoffMs } from "../../ground/host/backoff.ts";
+import { isDiskFull } from "../../ground/host/files.ts";
 import type { Subject } from "../../ground/ledger/subject.ts";
 import type { Caller } from "../../ground/protocol/caller.ts";
 import { ColibriError, messageOf } from "../../ground/protocol/errors.ts";
@@ -58,7 +59,8 @@ export function supervisor(tasks: Tasks, placements: Placement[]): Subject {
     }
     const placement = placements.find((candidate) => candidate.takes(specOf(attempt).place));
     try {
-      if (placement?.isAlive(id) === false) {
+      // On a full disk no runner could start, and that must not use up its launches.
+      if (placement?.isAlive(id) === false && !isDiskFull(tasks.paths.state)) {
         if (watch.launches++ < MOST_LAUNCHES) placement.launch(id);
         else giveUp(id, watch.launchError ?? placement.lastError(id));
       }

@@ -1,5 +1,6 @@
 import type { Attempt } from "./attempt.ts";
 import type { Box, StartOptions } from "./box.ts";
+import { parkIfShortOfDisk } from "./full-disk.ts";
 import { OutputLog } from "./output.ts";
 import { locateProgram } from "./programs.ts";
 
@@ -20,6 +21,7 @@ export async function runLogged(
   const log = new OutputLog(attempt, options.secrets);
   await Promise.all([log.pump(child.stdout), log.pump(child.stderr), child.exited]);
   log.close();
+  if ((await child.exited) !== 0) parkIfShortOfDisk(attempt);
   attempt.signal.throwIfAborted();
   return { exitCode: await child.exited, output: log.tail };
 }

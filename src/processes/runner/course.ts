@@ -7,7 +7,9 @@ import { type Attempt, Ending, failure } from "./attempt.ts";
 import { type Box, openBox } from "./box.ts";
 import { runCheck } from "./check/running.ts";
 import { runCommand } from "./commands.ts";
+import { setDeadline } from "./deadline.ts";
 import { forwardPorts } from "./forwards.ts";
+import { isShortOfDisk, parkIfShortOfDisk, untilRoom } from "./full-disk.ts";
 import { Guard } from "./gate/guard.ts";
 import { removeCgroup } from "./limits/cgroup.ts";
 import { enforceLimits, type Watchdog } from "./limits/watchdog.ts";
@@ -36,12 +38,13 @@ export async function carryOut(attempt: Attempt): Promise<void> {
     } catch (error) {
       // A process that the kernel stopped at a limit looks like any other that failed.
       watchdog?.check();
+      parkIfShortOfDisk(attempt);
       ended.outcome = outcomeOf(signal.aborted ? signal.reason : error);
     }
   };
   if (spec.timeoutMs !== undefined) {
     const detail = `It ran past its deadline of ${spec.timeoutMs / 1000} seconds.`;
-    setTimeout(() => attempt.interrupt({ kind: "failed", reason: "timeout", detail }), spec.timeoutMs);
+    setDeadline(spec.timeoutMs, () => attempt.interrupt({ kind: "failed", reason: "timeout", detail }));
   }
 
   let box: Box | undefined;
@@ -94,10 +97,10 @@ export async function salvage(attempt: Attempt): Promise<void> {
 async function save(attempt: Attempt, box: Box, ended: Ended): Promise<void> {
   try {
     const handsIn = ended.outcome.kind === "done" && !ended.waits;
-    const { leftIn, ...saved } = await saveWork(
-      attempt,
-      box,
-      handsIn ? (ended.closing?.message ?? attempt.spec.title) : undefined,
+    const message = handsIn ? (ended.closing?.message ?? attempt.spec.title) : undefined;
+    const { leftIn, ...saved } = await untilRoom(
+      () => saveWork(attempt, box, message),
+      () => isShortOfDisk(attempt),
     );
     Object.assign(ended, saved);
     if (leftIn.length > 0) {

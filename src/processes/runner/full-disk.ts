@@ -1,4 +1,7 @@
+import { FULL_DISK_BYTES, freeDiskBytes } from "../../ground/host/files.ts";
 import { hasCode } from "../../ground/protocol/errors.ts";
+import { formatSize } from "../../ground/protocol/wording.ts";
+import type { Attempt } from "./attempt.ts";
 import { waitFor } from "./deadline.ts";
 
 const RETRY_MS = 1000;
@@ -16,4 +19,14 @@ export async function untilRoom<Value>(
       await waitFor(Bun.sleep(RETRY_MS));
     }
   }
+}
+
+export const isShortOfDisk = ({ spec, directory }: Attempt): boolean =>
+  freeDiskBytes(directory.root) < Math.max(spec.limits.diskFloor, FULL_DISK_BYTES);
+
+/** Call it when something has failed too, since the disk is then the likely cause, and no fault of the task. */
+export function parkIfShortOfDisk(attempt: Attempt): void {
+  if (!isShortOfDisk(attempt)) return;
+  const detail = `Only ${formatSize(freeDiskBytes(attempt.directory.root))} of disk space was left.`;
+  attempt.interrupt({ kind: "parked", reason: "disk", detail });
 }

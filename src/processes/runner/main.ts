@@ -8,6 +8,8 @@ import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
 import { type Attempt, Ending } from "./attempt.ts";
 import { carryOut, salvage } from "./course.ts";
+import { waitFor } from "./deadline.ts";
+import { untilRoom } from "./full-disk.ts";
 import { Inbox } from "./inbox.ts";
 import { Spool } from "./spool.ts";
 
@@ -22,6 +24,14 @@ export interface Away {
   arrive(attempt: Attempt): Promise<void>;
   /** Brings over the repository and the task's files. */
   fetch(attempt: Attempt): Promise<void>;
+}
+
+/** What an agent asks of the daemon waits out its absence and a full disk, and neither counts against the deadline. */
+class AgentLink extends Link {
+  override async request(method: string, params?: unknown): Promise<unknown> {
+    await waitFor(this.connected());
+    return untilRoom(() => super.request(method, params));
+  }
 }
 
 /** `colibri runner ATTEMPT STATE SOCKET`, which the daemon starts. On another machine a ticket stands for the socket. */
@@ -58,7 +68,7 @@ async function ownAttempt(id: string, state: string, open: () => Promise<Client>
     task: spec.check && spec.repo ? checkDirectory(state, id) : taskDirectory(state, spec.taskId),
     directory,
     daemon,
-    openAgentLink: () => new Link(attachAs("agent")),
+    openAgentLink: () => new AgentLink(attachAs("agent")),
     inbox: new Inbox(),
     emit(event) {
       spool.add(event);

@@ -4,10 +4,15 @@ import { familyOf, listProcesses, type ProcessInfo, processInfo, signalAll } fro
 /** One second, in the clock ticks in which Linux gives a process's start. */
 const STARTED_TOGETHER = 100;
 
-/** Notes a process group so that the next runner can end it if it outlives this one. */
+/** Notes a process group so that the next runner can end it if it outlives this one. One that cannot be noted is ended now. */
 export function recordGroup(file: string, leader: number): void {
   const info = processInfo(leader);
-  if (info) appendFileSync(file, `${leader} ${info.startedAt}\n`);
+  try {
+    if (info) appendFileSync(file, `${leader} ${info.startedAt}\n`);
+  } catch (error) {
+    signalAll([{ pid: -leader }], "SIGKILL");
+    throw error;
+  }
 }
 
 /**

@@ -1,4 +1,6 @@
 import type { Subject } from "../../ground/ledger/subject.ts";
+import type { Cost } from "../cost/cost.ts";
+import { planWarnings } from "../cost/outlook.ts";
 import { onTask } from "../tasks/subject.ts";
 import { submit } from "../tasks/submit.ts";
 import type { Tasks } from "../tasks/tasks.ts";
@@ -7,7 +9,7 @@ import { preparePlan } from "./plans.ts";
 import { sessionDraft, stopSession } from "./sessions.ts";
 
 /** The ways in for work that Colibri runs itself. */
-export function intakeSubject(tasks: Tasks): Subject {
+export function intakeSubject(tasks: Tasks, cost: Cost): Subject {
   return {
     handlers: {
       "task.intake": {
@@ -17,7 +19,15 @@ export function intakeSubject(tasks: Tasks): Subject {
           return (tx) => submit(tasks, tx, draft);
         },
       },
-      "task.plan": { prepare: (plan, caller) => preparePlan(tasks, plan, caller) },
+      "task.plan": {
+        async prepare(plan, caller) {
+          const submitAll = await preparePlan(tasks, plan, caller);
+          return (tx) => {
+            const result = submitAll(tx);
+            return { ...result, warnings: [...result.warnings, ...planWarnings(cost)] };
+          };
+        },
+      },
       "agent.spawn": {
         async prepare(params, caller) {
           requireScopeFor({ budgetUsd: params.budgetUsd }, caller);

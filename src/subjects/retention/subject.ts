@@ -1,9 +1,11 @@
 import { Alarm } from "../../ground/host/clock.ts";
+import { dropOtherPrograms } from "../../ground/host/kept-program.ts";
 import { clearStaging } from "../../ground/host/staging.ts";
 import { Turns } from "../../ground/host/turns.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
+import { liveAttempts } from "../tasks/attempt-row.ts";
 import type { Reacting } from "../tasks/lifecycle.ts";
 import { findTask } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
@@ -32,10 +34,16 @@ export function retentionSubject(tasks: Tasks): Reacting<"changed"> {
     throw new ColibriError("CONFLICT", `Task ${task.id} is ${task.status}. First: colibri cancel ${task.id}`);
   };
 
+  const startedAt = clock.now();
+  const clearLeftovers = (): void => {
+    clearStaging(tasks.paths.state);
+    if (liveAttempts(ledger).every(({ started_at }) => started_at >= startedAt)) dropOtherPrograms(tasks.paths.state);
+  };
+
   const sweep = (dryRun: boolean, discard: string[], prune: boolean): Promise<Result<"retention.sweep">> =>
     turns.take(async () => {
       try {
-        if (!dryRun) clearStaging(tasks.paths.state);
+        if (!dryRun) clearLeftovers();
         return {
           ...(await sweepWorkspaces(dryRun, new Set(discard.map(discardable)))),
           transcripts: await trimTranscripts(tasks, dryRun),

@@ -1,10 +1,11 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { isDiskFull } from "../../ground/host/files.ts";
 import { seal } from "../../ground/host/sealing.ts";
 import { attemptDirectory, taskDirectory } from "../../ground/host/task-directory.ts";
 import type { Change, Tx } from "../../ground/ledger/ledger.ts";
 import type { AttemptEvent, NumberedEvent, Outcome } from "../../ground/protocol/attempt-event.ts";
-import { messageOf } from "../../ground/protocol/errors.ts";
+import { ColibriError, hasCode, messageOf } from "../../ground/protocol/errors.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
 import { type AttemptRow, attemptById, isOwnCheck, specOf } from "./attempt-row.ts";
 import { isAway, takeBackFiles, trackAway } from "./away.ts";
@@ -20,6 +21,8 @@ import { updateWork } from "./updates.ts";
 interface Handed {
   files?: boolean;
   failure?: string;
+  /** The failure is that a disk is full: the state's, or the repository's. */
+  lackedRoom?: boolean;
 }
 
 /** Attempts whose work is on its way to their branch. A report that is sent again meanwhile joins the first. */
@@ -46,6 +49,10 @@ export async function prepareReport(
       if (isAway(attempt) && attempt.role === "work") handed.files = await takeBackFiles(tasks, attempt);
     } catch (error) {
       handed.failure = `The work could not be taken in, and is still in its workspace: ${messageOf(error)}`;
+      handed.lackedRoom =
+        hasCode(error, "STORAGE_FULL") ||
+        /no space left on device/i.test(messageOf(error)) ||
+        isDiskFull(tasks.paths.state);
     }
     const { repo, check, taskId } = specOf(attempt);
     if (check && repo) return handed;
@@ -57,6 +64,11 @@ export async function prepareReport(
   const taking = concluding.get(attempt.id) ?? takeIn();
   concluding.set(attempt.id, taking);
   const handed = await taking;
+  if (handed.lackedRoom) {
+    // The runner sends its report again.
+    concluding.delete(attempt.id);
+    throw new ColibriError("STORAGE_FULL", handed.failure ?? "");
+  }
   if (handed.failure) ending.outcome = { kind: "failed", reason: "save_failed", detail: handed.failure };
   return (tx) => {
     concluding.delete(attempt.id);

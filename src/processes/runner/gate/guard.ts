@@ -3,6 +3,8 @@ import type { Ask, Performed, Ruling } from "../../../ground/protocol/methods/ga
 import { type Interceptor, serveAgentSocket } from "../agent-socket.ts";
 import type { Attempt } from "../attempt.ts";
 import type { Box } from "../box.ts";
+import { waitFor } from "../deadline.ts";
+import { untilRoom } from "../full-disk.ts";
 import type { Harness, HarnessEvent } from "../harnesses/harness.ts";
 import { aborted, within } from "../waiting.ts";
 import { UNREPORTED } from "./ask-gate.ts";
@@ -112,7 +114,7 @@ export class Guard {
   async settled(): Promise<void> {
     const { daemon, spec, signal } = this.attempt;
     if (!this.mayBeOpen && spec.number === 1) return;
-    await Promise.race([daemon.call("gate.settled"), aborted(signal)]);
+    await waitFor(Promise.race([untilRoom(() => daemon.call("gate.settled")), aborted(signal)]));
     signal.throwIfAborted();
   }
 

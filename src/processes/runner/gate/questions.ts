@@ -3,6 +3,8 @@ import { MAX_FRAME_BYTES } from "../../../ground/protocol/frames.ts";
 import type { Ask, Ruling } from "../../../ground/protocol/methods/gate.ts";
 import type { Attempt } from "../attempt.ts";
 import type { Box } from "../box.ts";
+import { waitFor } from "../deadline.ts";
+import { untilRoom } from "../full-disk.ts";
 import { within } from "../waiting.ts";
 import { unanswered } from "./ask-gate.ts";
 
@@ -44,7 +46,7 @@ export class Questions {
         seesHost: !box.containsProcesses,
       },
     };
-    return { ...(await this.send({ ...question, runner }).catch(unanswered)), ask };
+    return { ...(await waitFor(untilRoom(() => this.send({ ...question, runner }))).catch(unanswered)), ask };
   }
 
   private async send(params: Ask): Promise<Ruling> {

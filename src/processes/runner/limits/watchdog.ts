@@ -7,6 +7,7 @@ import type { Limits } from "../../../ground/protocol/attempt-spec.ts";
 import { formatSize } from "../../../ground/protocol/wording.ts";
 import type { Attempt } from "../attempt.ts";
 import type { Box } from "../box.ts";
+import { parkIfShortOfDisk } from "../full-disk.ts";
 import { makeCgroup } from "./cgroup.ts";
 import { processesIn, proportionalBytes } from "./usage.ts";
 
@@ -90,9 +91,7 @@ export function enforceLimits(attempt: Attempt, box: Box): Watchdog {
     shortest = Math.max(SHORTEST_INTERVAL_MS, (user + system) / 1000 / DUTY);
     const free = freeDiskBytes(root);
     if (await overDisk(free)) overLimit("disk");
-    if (free < limits.diskFloor) {
-      attempt.interrupt({ kind: "parked", reason: "disk", detail: `Only ${formatSize(free)} of disk space was left.` });
-    }
+    parkIfShortOfDisk(attempt);
     const changing = Math.max(Math.abs(resident - last.resident), last.free - free) > NOISE_BYTES;
     quietLooks = changing ? 0 : quietLooks + 1;
     last = { resident, free };
