@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { commit, git } from "../support/repo.ts";
 import { until } from "../support/until.ts";
 import { filesOn, morning, read, subjectsOn, tip } from "./morning.ts";
@@ -123,4 +124,14 @@ test("a task may start from staging", async () => {
     changes: { paths: ["b"] },
     includes: [{ id: first.id }],
   });
+});
+
+test("running tasks that edit the same lines are warned of, and one that edits others is not", async () => {
+  const { colibri, start } = await morning({ files: { list: `${[..."abcdefghij"].join("\n")}\n` } });
+  const edit = (line) => start([`run: sed -i ${line}s/$/!/ list`, `run: ${WAIT_FOR_RELEASE}`]);
+  const [elsewhere, one, other] = [await edit(9), await edit(2), await edit(2)];
+  const notes = async ({ id }) => (await colibri.events(id)).flatMap(({ type, text }) => (type === "note" ? text : []));
+  const warning = await until(async () => (await notes(one))[0]);
+  expect(warning).toContain("editing the same lines of: list");
+  expect([await notes(other), await notes(elsewhere)]).toEqual([[warning], []]);
 });

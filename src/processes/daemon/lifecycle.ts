@@ -7,8 +7,22 @@ import type { Reactors } from "./subjects.ts";
 
 /** Every reaction to a task's life, in the order in which it happens. */
 export function writeLifecycle(tasks: Tasks, reactors: Reactors): Lifecycle {
-  const { awake, away, cost, dispatch, dueTimes, gate, memory, metrics, panes, retention, schedules, system, work } =
-    reactors;
+  const {
+    awake,
+    away,
+    cost,
+    dispatch,
+    dueTimes,
+    gate,
+    memory,
+    metrics,
+    overlaps,
+    panes,
+    retention,
+    schedules,
+    system,
+    work,
+  } = reactors;
   return {
     submitted: gate.submitted,
 
@@ -45,6 +59,7 @@ export function writeLifecycle(tasks: Tasks, reactors: Reactors): Lifecycle {
       // Spend is booked before the pane shows it.
       cost.reported(tx, attempt, event);
       panes.reported(tx, attempt, event);
+      overlaps.reported(tx, attempt, event);
       metrics.reported(tx, attempt, event);
       away.reported(tx, attempt, event);
       // The end of a check may move its task.

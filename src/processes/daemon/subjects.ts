@@ -30,6 +30,7 @@ import { scheduleSubject } from "../../subjects/schedules/subject.ts";
 import { skillSubject } from "../../subjects/skills/subject.ts";
 import { taskSubject } from "../../subjects/tasks/subject.ts";
 import type { Tasks } from "../../subjects/tasks/tasks.ts";
+import { overlapSubject } from "../../subjects/work/staging/overlaps.ts";
 import { workSubject } from "../../subjects/work/subject.ts";
 import { externalMcpSubject } from "./external-mcp/subject.ts";
 import { keepAwake } from "./keep-awake.ts";
@@ -51,6 +52,7 @@ export interface Reactors {
   panes: ReturnType<typeof paneSubject>;
   schedules: ReturnType<typeof scheduleSubject>;
   work: ReturnType<typeof workSubject>;
+  overlaps: ReturnType<typeof overlapSubject>;
   retention: ReturnType<typeof retentionSubject>;
   metrics: ReturnType<typeof metricsSubject>;
   memory: ReturnType<typeof memorySubject>;
@@ -85,6 +87,7 @@ export function createSubjects(
     schedules: scheduleSubject(tasks),
     restore: restoreSubject(tasks),
     work: workSubject(tasks, (task, changed) => judgePaths(gate, task, changed)),
+    overlaps: overlapSubject(tasks),
     report: reportSubject(tasks, undelivered),
     notices: noticeSubject(tasks, destinations),
     retention: retentionSubject(tasks),
