@@ -131,6 +131,8 @@ test.each([
     { retryAt: NOW + 8 * 86_400_000 },
   ],
   [400, {}, "This organization has been disabled.", { reason: "outage", lasting: true }],
+  [400, {}, "Your organization has disabled this feature", undefined],
+  [400, {}, "With this model, temperature is deprecated", undefined],
   [403, {}, "Too many tokens in this request for your region", undefined],
   [429, { "x-should-retry": "false" }, "Not for this request", undefined],
   [
@@ -176,6 +178,8 @@ test.each([
     { code: 502, message: "Provider returned error" },
     { reason: "outage", unexplained: true },
   ],
+  [{ message: "Upstream connection closed" }, { reason: "outage", unexplained: true }],
+  [{ type: "invalid_request_error", message: "Shorten it and try again" }, undefined],
   [{ code: "context_length_exceeded" }, undefined],
   [
     { code: "tool_use_failed", status_code: 400, failed_generation: "the model was not found: out of credits" },

@@ -1,11 +1,12 @@
 import { expect, test } from "bun:test";
-import { copyFileSync, readdirSync, rmSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { startSpending } from "../cost/spending.ts";
 import { heldWrite } from "../dashboards/night.ts";
+import { website } from "../gate/support.ts";
 import { DONE, PROGRAMS } from "../harnesses/programs.ts";
 import { chatModel, withAgent } from "../support/chat-model.ts";
-import { COLIBRI, Colibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
+import { COLIBRI, Colibri, startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { makeRepo } from "../support/repo.ts";
 import { scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
@@ -95,3 +96,22 @@ test.each(["a model call", "a tool call", "the last reply"])(
     expect(JSON.stringify(model.requests.map(({ body }) => body))).not.toContain("ledger could not be written");
   },
 );
+
+test("a setup that fails for want of the network while the daemon is away is run again", async () => {
+  const [site, repo] = [website(), makeRepo()];
+  const setup = `${WAIT_FOR_RELEASE}; curl -sS --fail --noproxy '' ${site.url}`;
+  const gate = '[gate]\nallow_hosts = ["127.0.0.1"]\n[approvals]\noutage_wait = "1ms"';
+  const colibri = await startColibri({
+    config: `${gate}\n[repos.shop]\npath = "${repo}"\nsetup = ${JSON.stringify(setup)}`,
+  });
+  const task = await colibri.script(["say: ok"], { repo, maxAttempts: 1 });
+  await colibri.blocked(task);
+  await colibri.kill();
+  await colibri.release(task);
+  const spools = () => [...new Bun.Glob(`tasks/${task.id}/*/spool*`).scanSync({ cwd: colibri.home, absolute: true })];
+  await until(() => spools().some((spool) => readFileSync(spool, "utf8").includes('"ended"')));
+  await colibri.start();
+  await colibri.reaches(task, { attempts: 2 });
+  await colibri.release(task);
+  expect(await colibri.finished(task)).toMatchObject({ status: "done" });
+});

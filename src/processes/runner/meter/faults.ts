@@ -11,19 +11,20 @@ const TOO_LARGE = /request too large|required for long context/i;
 const OUT_OF_CREDIT =
   /insufficient[ _](quota|balance|credits|funds)|credit balance is too low|out of (extra usage|usage credits|credits)|(usage|spend(ing)?|billing hard|billing_hard)[ _]limit|billing_(error|not_active)|usage_not_included/i;
 const ACCOUNT_CLOSED =
-  /(organization|account|workspace|project)\b[^"]{0,40}\b(disabled|deactivated|suspended|archived)/i;
+  /(organization|account|workspace|project)(_| (is|was|has been) )(disabled|deactivated|suspended|archived)/i;
 const BAD_KEY = /api[ _-]?key|(oauth|bearer|access|invalid|expired) token|authenticat|credential/i;
 const NO_SUCH_MODEL =
-  /model_not_found|"model: |(unknown|invalid|not a valid) model|model not (found|exist)|\bmodel\b[^"]{0,80}(does not exist|not found|decommissioned|deprecated|retired|is not supported when)|(not have|no) access to[^"]{0,20}model/i;
+  /model_not_found|"model: |(unknown|invalid|not a valid) model|model not (found|exist)|\bmodel\b[^"]{0,80}(does not exist|['`] not found|has been (decommissioned|deprecated|retired)|is not supported when)|(not have|no) access to[^"]{0,20}model/i;
 const NO_SUCH_ROUTE = /^not found\.?$|(invalid|unknown)( request)? (url|path|route|endpoint)/i;
 const OVERLOADED = /overloaded|capacity|high demand|slow_down|insufficient_system_resource/i;
 
 /** The status that an error inside a reply would have had at its start. */
 const STATUS_BY_TYPE: [RegExp, number][] = [
-  [/rate_limit|too_many_requests|insufficient_quota|usage_limit/, 429],
+  [/^(invalid_(request|prompt)|context_length)/, 400],
+  [/rate.limit|too.many.requests|insufficient_quota|usage_limit/i, 429],
   [/authentication_error|invalid_api_key/, 401],
-  [/overloaded|slow_down|unavailable/, 503],
-  [/api_error|server_error|timeout|internal/, 500],
+  [/overloaded|capacity|high demand|slow_down|unavailable/i, 503],
+  [/api_error|server.error|timed? ?out|internal|upstream|try again/i, 500],
 ];
 
 /** What a provider answered in place of a reply. */
@@ -150,6 +151,6 @@ export function faultOf(
 export function refusalIn(text: string): Refused {
   const { type, code, status_code, message } = complaintIn(text) ?? {};
   const stated = [status_code, code].map(Number).find((status) => status >= 400 && status < 600);
-  const named = STATUS_BY_TYPE.find(([pattern]) => pattern.test(`${type} ${code}`))?.[1];
-  return { status: stated ?? named ?? (OVERLOADED.test(String(message)) ? 503 : 400), headers: new Headers(), text };
+  const named = STATUS_BY_TYPE.find(([pattern]) => pattern.test(`${code ?? type} ${type} ${message}`))?.[1];
+  return { status: stated ?? named ?? 400, headers: new Headers(), text };
 }
