@@ -1,5 +1,5 @@
 // A lab with no daemon and no sandbox, for checks that the tests themselves wrote.
-import { mkdirSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { removeTree } from "../../src/ground/host/files.ts";
@@ -31,8 +31,10 @@ async function runOnce(repo, target, command, { unprobed, timeoutMs }, env) {
     git(workspace, "checkout", "--quiet", target);
     symlinkSync(env.PACKAGES ?? PACKAGES, join(root, "node_modules"));
     writeFiles(probes, PROBES);
+    // Files are dated by a clock that ticks every few milliseconds.
+    await Bun.sleep(12);
     mkdirSync(temp);
-    writeFileSync(join(temp, "started"), "");
+    const since = statSync(temp).mtimeMs;
     const began = performance.now();
     const child = Bun.spawn(checkArgv(command, unprobed ? undefined : probes), {
       cwd: workspace,
@@ -43,7 +45,7 @@ async function runOnce(repo, target, command, { unprobed, timeoutMs }, env) {
     const timer = setTimeout(() => (hung = process.kill(-child.pid, "SIGKILL")), timeoutMs ?? 120_000);
     const [{ printed, cut }, exitCode] = await Promise.all([capture(child.stdout), child.exited]);
     clearTimeout(timer);
-    const found = readReports({ workspace, temp, mostBytes: MOST_BYTES });
+    const found = readReports({ since, workspace, temp, mostBytes: MOST_BYTES });
     const reading = readResults(printed.replaceAll(`${workspace}/`, ""), found.reports, cut || found.cut);
     const ending = hung ? "hung" : exitCode === 0 ? "passed" : "failed";
     return { ...reading, ending, exitCode, ms: performance.now() - began };

@@ -111,7 +111,7 @@ test("results are honest about edited tests, and about a check that already fail
   expect(await colibri.shell("true", { repo })).toMatchObject({ result: "no_changes" });
   expect(await colibri.shell("echo true > test/a.sh; touch b", { repo })).toMatchObject({
     result: "checked",
-    changes: { checkPaths: ["test/a.sh"] },
+    revision: { grade: "altered" },
   });
   expect((await colibri.shell("mv needed b", { repo })).check).toMatchObject({ exitCode: 1, failsOnBase: false });
   const hopeless = await colibri.shell("touch b", { repo, verify: "test -e c" });

@@ -68,7 +68,8 @@ export function actionsOn(colibri, repo) {
     /** How often a check has been started for anything. */
     checksRun() {
       using ledger = new Database(join(colibri.home, "ledger/colibri.sqlite"), { readonly: true });
-      return ledger.query("SELECT count(*) AS count FROM attempts WHERE role = 'check'").get().count;
+      return ledger.query("SELECT count(*) AS count FROM attempts WHERE spec ->> '$.check.purpose' != 'marks'").get()
+        .count;
     },
   };
 }

@@ -1,4 +1,5 @@
 import { ColibriError } from "../../ground/protocol/errors.ts";
+import { evidenceLine } from "../../ground/protocol/evidence-wording.ts";
 import type { Approval } from "../../ground/protocol/methods/gate.ts";
 import type { Schedule } from "../../ground/protocol/methods/schedules.ts";
 import type { Params } from "../../ground/protocol/methods.ts";
@@ -69,7 +70,7 @@ function land(task: Task & Pick<TaskDetail, "includes">): Action {
       `${formatChanges(changes)}, revision ${revision?.number}, onto ${target ?? "the branch that is checked out"} in ${repo}.`,
     ...includes.map((other) => `It takes “${other.title}” with it: ${formatChanges(other.changes)}.`),
     task.notReady?.detail,
-    changes?.checkPaths.length && `Tests or check settings were edited: ${changes.checkPaths.join(", ")}.`,
+    evidenceLine(revision),
   ];
   const fields = [{ name: "into", label: "Into", hint: target ?? "the branch that is checked out" }];
   const shown = Object.fromEntries([

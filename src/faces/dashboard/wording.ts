@@ -1,5 +1,6 @@
 import type { Phase } from "../../ground/protocol/attempt-event.ts";
 import { clipEnd } from "../../ground/protocol/clip.ts";
+import { checkChangeLine, evidenceLine, markLine } from "../../ground/protocol/evidence-wording.ts";
 import type { BudgetStanding } from "../../ground/protocol/methods/cost.ts";
 import type { Approval } from "../../ground/protocol/methods/gate.ts";
 import type { Status } from "../../ground/protocol/methods/system.ts";
@@ -110,6 +111,8 @@ function dependencyFacts({ dependsOn, needed }: OpenTask): TaskFact[] {
   }));
 }
 
+const MOST_MARKS = 10;
+
 export function taskFacts(task: OpenTask): TaskFact[] {
   const { changes, confinement, budgetUsd } = task;
   const facts: Record<string, Phrase | string | undefined> = {
@@ -122,7 +125,12 @@ export function taskFacts(task: OpenTask): TaskFact[] {
     Revision: task.revision && String(task.revision.number),
     Check: checkOutcome(task),
     Changes: changes && formatChanges(changes),
-    "Edits tests": { text: changes?.checkPaths.join(", ") ?? "", tone: "warning" },
+    Evidence: {
+      text: evidenceLine(task.revision) ?? "",
+      tone: task.revision?.grade === "altered" ? "warning" : undefined,
+    },
+    Altered: { text: task.check?.evidence?.checkChanges?.map(checkChangeLine).join("; ") ?? "", tone: "warning" },
+    "Needs eyes": task.marks?.marks.slice(0, MOST_MARKS).map(markLine).join("; "),
     Repository: task.repo,
     Branch: task.branch,
     Target: task.target,

@@ -13,6 +13,7 @@ import { type BridgeTool, Cursor, Limit, Next, pagedTool, pageOf, paramsOf, tool
 
 const TEXT_LENGTH = 4000;
 const LINE_LENGTH = 500;
+const MOST_MARKS = 100;
 const DIFF_PAGE_LENGTH = 20_000;
 
 /** What a model needs of a task in a list. */
@@ -31,7 +32,16 @@ export const TaskRow = Task.pick({
   ready: true,
   notReady: true,
   closing: true,
-}).extend({ revision: Revision.pick({ number: true, outcome: true, summary: true, grade: true }).optional() });
+}).extend({
+  revision: Revision.pick({
+    number: true,
+    outcome: true,
+    summary: true,
+    grade: true,
+    evidence: true,
+    lines: true,
+  }).optional(),
+});
 
 const Items = z.array(
   ReportItem.extend({ task: TaskRow.extend({ changes: Changes.omit({ paths: true }).optional() }) }),
@@ -60,6 +70,7 @@ export const READ_TOOLS: Record<string, BridgeTool> = {
       result: ({ task }) => ({
         task: {
           ...task,
+          marks: task.marks && { ...task.marks, marks: task.marks.marks.slice(0, MOST_MARKS) },
           description: clipEnd(task.description, TEXT_LENGTH),
           check: task.check && { ...task.check, output: clipStart(task.check.output, TEXT_LENGTH) },
         },
@@ -81,9 +92,14 @@ export const READ_TOOLS: Record<string, BridgeTool> = {
       input: paramsOf("task.diff").omit({ raw: true }).extend({ cursor: Cursor }),
       output: methods["task.diff"].result.extend({ next: Next }),
       params: ({ id, stat, revision, since }) => ({ id, stat, revision, since }),
-      result({ diff, truncated }, { cursor }) {
+      result({ diff, truncated, marks }, { cursor }) {
         const { page, next } = pageOf(diff, { cursor, limit: DIFF_PAGE_LENGTH });
-        return { diff: page, truncated, next };
+        return {
+          diff: page,
+          truncated,
+          next,
+          marks: cursor ? undefined : marks && { ...marks, marks: marks.marks.slice(0, MOST_MARKS) },
+        };
       },
     },
   ),

@@ -1,4 +1,8 @@
 import { Database, SQLiteError } from "bun:sqlite";
+import { backoffMs } from "./backoff.ts";
+
+const FIRST_RETRY_MS = 50;
+const LATEST_RETRY_MS = 1000;
 
 export interface Lock {
   release(): void;
@@ -29,6 +33,15 @@ export function tryLock(file: string, waitMs = 0): Lock | undefined {
       database.close();
     },
   };
+}
+
+export async function waitForLock(file: string, signal: AbortSignal): Promise<Lock> {
+  for (let tries = 0; ; tries++) {
+    const lock = tryLock(file);
+    if (lock) return lock;
+    await Bun.sleep(backoffMs(tries, FIRST_RETRY_MS, LATEST_RETRY_MS));
+    signal.throwIfAborted();
+  }
 }
 
 export function isLocked(file: string): boolean {

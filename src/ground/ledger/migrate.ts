@@ -13,10 +13,25 @@ import gateway from "./migrations/009-gateway.sql" with { type: "text" };
 import links from "./migrations/010-links.sql" with { type: "text" };
 import money from "./migrations/011-money.sql" with { type: "text" };
 import revisions from "./migrations/012-revisions.sql" with { type: "text" };
+import evidence from "./migrations/013-evidence.sql" with { type: "text" };
 import { Statements } from "./sql.ts";
 
 /** Forward only. A released migration never changes; `user_version` counts those applied. */
-const MIGRATIONS = [events, tasks, panes, cost, gate, schedules, operations, memory, gateway, links, money, revisions];
+const MIGRATIONS = [
+  events,
+  tasks,
+  panes,
+  cost,
+  gate,
+  schedules,
+  operations,
+  memory,
+  gateway,
+  links,
+  money,
+  revisions,
+  evidence,
+];
 
 export function migrate(database: Database): void {
   const applied = database.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;

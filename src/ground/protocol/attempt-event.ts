@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { LineMarks } from "./evidence.ts";
 import { Instant } from "./fields.ts";
 import { REASONS } from "./reasons.ts";
-import { Checkpoint, Closing, Commit } from "./revision.ts";
+import { Checkpoint, Closing, Commit, Grade } from "./revision.ts";
 import { Check } from "./task.ts";
 import { Usage } from "./usage.ts";
 
@@ -41,7 +42,8 @@ export const AttemptEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("note"), text: z.string() }),
   z.object({ type: z.literal("idle") }),
   Usage.extend({ type: z.literal("usage") }),
-  Check.extend({ type: z.literal("checked") }),
+  Check.extend({ type: z.literal("checked"), grade: Grade.optional() }),
+  z.object({ type: z.literal("marked"), marks: LineMarks }),
   z.object({
     type: z.literal("ended"),
     outcome: Outcome,

@@ -1,6 +1,6 @@
 import type { AgentSpec } from "./agent-spec.ts";
 import type { GateSpec } from "./methods/gate.ts";
-import type { Checkpoint } from "./revision.ts";
+import type { Checkpoint, LeastGrade } from "./revision.ts";
 
 /** The ref under which a bundle holds the head of the work. */
 export const WORK_REF = "refs/colibri/work";
@@ -34,6 +34,7 @@ export interface AttemptSpec {
   repo?: RepoSpec;
   /** The check that will judge the work. */
   verify?: string;
+  require?: LeastGrade;
   /** Set when the attempt's role is to check: it runs this on `repo.head` in a fresh workspace, and nothing else. */
   check?: CheckSpec;
   gate?: GateSpec;
@@ -50,14 +51,19 @@ export interface AttemptSpec {
   place?: Place;
 }
 
-/** A revision's own check, or that of several revisions on top of their target. */
-export type CheckPurpose = "revision" | "staging" | "landing";
+/** A revision's own check, that of several on top of their target, or the search for lines that no test would miss. */
+export type CheckPurpose = "revision" | "staging" | "landing" | "marks";
 
 export interface CheckSpec {
   command: string;
   purpose: CheckPurpose;
-  /** A failure will not go back to the agent, so it is worth trying on the base. */
-  lastTry: boolean;
+  /** For each run of the command, of which a check may make several. */
+  timeoutMs: number;
+  /** The repository's `tests` and `marking_time`. */
+  tests: string[];
+  markingMs: number;
+  /** Failures that need not be repeated, since they have been on a commit that holds this one. */
+  suspects?: string[];
 }
 
 export interface Place {
@@ -84,6 +90,8 @@ export interface RepoSpec {
   /** Counts the times that `head` was changed outside the workspace. One with an older count must follow it. */
   generation?: number;
   branch: string;
+  /** Tests that have been seen to fail and then pass. */
+  flaky?: string[];
   author: { name: string; email: string };
   setup?: SetupSpec;
   /** The user's checkout, and the untracked paths to copy from it. */

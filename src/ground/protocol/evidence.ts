@@ -63,11 +63,28 @@ export const Mark = z.object({
 });
 export type Mark = z.infer<typeof Mark>;
 
-/** The changed lines that no test would miss. */
-export const LineMarks = z.object({
+export const LineCount = z.object({
   changed: z.int().describe("Added and removed lines of code"),
-  needEyes: z.int(),
+  needEyes: z.int().describe("Those that no test is known to miss"),
+});
+export type LineCount = z.infer<typeof LineCount>;
+
+export const LineMarks = LineCount.extend({
   marks: z.array(Mark).describe("The first 2,000 hunks that need eyes"),
   runs: z.int(),
 });
 export type LineMarks = z.infer<typeof LineMarks>;
+
+/** Stands in a list of tests for a failure that names none. */
+export const WHOLE_CHECK = "the check as a whole";
+
+const NAMES_IN_BRIEF = 3;
+
+/** The evidence with only the first few names of each list, and no patches. */
+export function inBrief({ checkChanges: _, ...evidence }: Evidence): Evidence {
+  return JSON.parse(
+    JSON.stringify(evidence, (_key, value) =>
+      typeof value?.[0] === "string" && Array.isArray(value) ? value.slice(0, NAMES_IN_BRIEF) : value,
+    ),
+  );
+}

@@ -1,6 +1,14 @@
 import type { NotReadyReason } from "./revision.ts";
 
-const ACCEPTABLE: NotReadyReason[] = ["partial", "blocked", "check_wrong", "needs_grant", "altered", "unchecked"];
+const ACCEPTABLE: NotReadyReason[] = [
+  "partial",
+  "blocked",
+  "check_wrong",
+  "needs_grant",
+  "altered",
+  "unproven",
+  "unchecked",
+];
 
 /** Whether `colibri accept` removes this obstacle. */
 export const isAcceptable = (reason: NotReadyReason): boolean => ACCEPTABLE.includes(reason);

@@ -1,4 +1,5 @@
 import { formatTime } from "../config/time.ts";
+import { evidenceLine } from "./evidence-wording.ts";
 import type { Report, ReportItem } from "./methods/operations.ts";
 import type { Staging } from "./methods/work.ts";
 import { plain } from "./plain-text.ts";
@@ -7,13 +8,34 @@ import type { Task } from "./task.ts";
 import { closingOf, counted, formatChanges, formatCost, formatStatus } from "./wording.ts";
 
 /** A report's lists in the order in which they are read. */
-export const REPORT_SECTIONS = [
+const REPORT_SECTIONS = [
   ["needsYou", "Needs you"],
   ["ready", "Ready to land"],
   ["failed", "Failed"],
   ["finished", "Finished"],
   ["waiting", "Waiting"],
 ] as const;
+
+const READY_GROUPS = { proven: "proven", passes: "passes", other: "accepted by you" };
+
+type SectionKey = (typeof REPORT_SECTIONS)[number][0];
+
+/** The sections, with the work that is ready grouped by grade. */
+export function reportGroups(report: Report): { key: SectionKey; title: string; items: ReportItem[] }[] {
+  const ready = Map.groupBy(report.ready, ({ task: { revision } }): string =>
+    revision?.grade === "proven" || revision?.grade === "passes" ? revision.grade : "other",
+  );
+  return REPORT_SECTIONS.flatMap(
+    ([key, title]): ReturnType<typeof reportGroups> =>
+      key === "ready"
+        ? Object.entries(READY_GROUPS).map(([grade, words]) => ({
+            key,
+            title: `${title}: ${words}`,
+            items: ready.get(grade) ?? [],
+          }))
+        : [{ key, title, items: report[key] }],
+  );
+}
 
 export function reportTitle({ since, timezone }: Report): string {
   return `Since ${formatTime(since, timezone)}`;
@@ -35,6 +57,7 @@ export function reportSummary(report: Report): string {
 function checkOf({ task, check }: ReportItem): string | undefined {
   if (!check) return task.result === "unchecked" ? "no check" : undefined;
   if (check.exitCode === 0) return "check passed";
+  if (check.evidence?.ending === "hung") return "check hung";
   return `check failed with exit code ${check.exitCode}${check.failsOnBase ? ", as on the base" : ""}`;
 }
 
@@ -63,13 +86,12 @@ export function summaryOf(task: Task): string | undefined {
 }
 
 export function itemNotes({ task, check, landing }: ReportItem): string[] {
-  const edited = task.changes?.checkPaths ?? [];
   return [
     task.detail,
     task.status === "done" && !landing?.detail && whyNotReady(task),
+    isFinished(task.status) && evidenceLine(task.revision),
     summaryOf(task),
     check?.output,
-    edited.length > 0 && `Tests or check settings were edited: ${edited.join(", ")}`,
     landing && (landing.detail ?? `Being landed on ${landing.target}.`),
   ].filter((note): note is string => !!note);
 }
@@ -137,7 +159,7 @@ export function reportMarkdown(report: Report): string {
   return [
     `# ${reportTitle(report)}`,
     inert(reportSummary(report)),
-    ...REPORT_SECTIONS.flatMap(([key, title]) => section(title, report[key].map(entry))),
+    ...reportGroups(report).flatMap(({ title, items }) => section(title, items.map(entry))),
     ...section(
       "Also",
       reportWarnings(report).map((warning) => `- ${inert(warning)}`),

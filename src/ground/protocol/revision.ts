@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Evidence, LineCount } from "./evidence.ts";
 import { Instant } from "./fields.ts";
 
 export const Commit = z.string().regex(/^[0-9a-f]{40,64}$/);
@@ -15,6 +16,10 @@ export type Closing = z.infer<typeof Closing>;
 export const Grade = z.enum(["proven", "passes", "altered", "unchecked"]);
 export type Grade = z.infer<typeof Grade>;
 
+/** The least grade with which work is ready. */
+export const LeastGrade = Grade.extract(["proven", "passes"]);
+export type LeastGrade = z.infer<typeof LeastGrade>;
+
 /** Work that was handed in. It never changes afterwards. */
 export const Revision = Closing.extend({
   number: z.number().describe("Counts the task's revisions from 1"),
@@ -24,6 +29,8 @@ export const Revision = Closing.extend({
     .enum(["agent", "command", "operator", "colibri"])
     .describe("`operator` is a commit on the task's branch; `colibri` carried the change over to a new base"),
   grade: Grade.optional().describe("Absent until it is known, and when the check failed"),
+  evidence: Evidence.optional().describe("With the first few names of each list. Its check has the rest"),
+  lines: LineCount.optional().describe("Absent until an idle slot has found out"),
   accepted: z.boolean().optional().describe("The operator has accepted it"),
   createdAt: Instant,
 });
@@ -37,7 +44,7 @@ const NotReadyReason = z.enum([
   // Something must change first.
   ...(["check_failed", "forbidden", "held_back", "clash"] as const),
   // It is ready once the operator accepts it.
-  ...(["partial", "blocked", "check_wrong", "needs_grant", "altered", "unchecked"] as const),
+  ...(["partial", "blocked", "check_wrong", "needs_grant", "altered", "unproven", "unchecked"] as const),
 ]);
 export type NotReadyReason = z.infer<typeof NotReadyReason>;
 

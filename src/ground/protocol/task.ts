@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { Evidence, LineMarks } from "./evidence.ts";
 import { filledText, Instant, Name, TaskId, text } from "./fields.ts";
 import { REASONS } from "./reasons.ts";
-import { Closing, NotReady, Revision } from "./revision.ts";
+import { Closing, LeastGrade, NotReady, Revision } from "./revision.ts";
 import { TASK_STATUSES } from "./statuses.ts";
 
 export const TaskStatus = z.enum(TASK_STATUSES);
@@ -16,6 +17,7 @@ export const Check = z.object({
   exitCode: z.number(),
   output: z.string().describe("The end of what the check printed"),
   failsOnBase: z.boolean().optional().describe("It also fails on the untouched base"),
+  evidence: Evidence.optional(),
 });
 export type Check = z.infer<typeof Check>;
 
@@ -24,7 +26,6 @@ export const Changes = z.object({
   insertions: z.number(),
   deletions: z.number(),
   paths: z.array(z.string()).describe("The first 200 changed paths"),
-  checkPaths: z.array(z.string()).describe("Those that are tests or configure the checks"),
 });
 export type Changes = z.infer<typeof Changes>;
 
@@ -79,6 +80,7 @@ export const TaskDetail = Task.extend({
     .array(Revision.extend({ changes: Changes, check: Check.optional() }))
     .optional()
     .describe("Oldest first"),
+  marks: LineMarks.optional().describe("The lines of its newest revision that no test would miss"),
   includes: z
     .array(z.object({ id: z.string(), title: z.string(), revision: z.number(), changes: Changes }))
     .optional()
@@ -116,6 +118,9 @@ export const Intake = NewTask.extend({
   fromStaging: z.boolean().optional().describe("Start on top of all the work that is ready for the target"),
   command: z.array(text(100_000)).min(1).max(1000).optional().describe("Run this argv in place of an agent"),
   verify: filledText(100_000).optional().describe("Shell text that must exit 0 for the task to be done"),
+  require: LeastGrade.optional().describe(
+    "`proven` sends work that only passes back for a test; by default as its repository says",
+  ),
   budgetUsd: z.number().positive().max(1_000_000).optional(),
   budgetTokens: z.int().positive().optional(),
   maxAttempts: z.int().min(1).max(100).optional(),

@@ -37,7 +37,7 @@ function formOf(hasRepo: boolean): string {
 }
 
 /** What every agent is told with its task. */
-export function briefingFor({ repo, verify }: AttemptSpec, canAsk: boolean): string {
+export function briefingFor({ repo, verify, require }: AttemptSpec, canAsk: boolean): string {
   const where = repo ? ", in a fresh checkout of your saved work, where ignored files are absent" : "";
   const saving =
     "Whatever is in the workspace when you end is your work, and Colibri commits it. Leave nothing there that should not land.";
@@ -50,6 +50,7 @@ export function briefingFor({ repo, verify }: AttemptSpec, canAsk: boolean): str
     verify === undefined
       ? "No check will be run, so test your work yourself."
       : `Colibri will judge it with this check${where}:\n\n${verify.replace(/^/gm, "    ")}`,
+    repo && require === "proven" && "Your change must be proven: add a test that fails without it and passes with it.",
     'End your last message with this closing statement. Every outcome is a proper way to end, and better than a false "finished".',
     formOf(repo !== undefined),
   ]

@@ -5,7 +5,6 @@ import type { EventOfType, Outcome } from "../../ground/protocol/attempt-event.t
 import { messageOf } from "../../ground/protocol/errors.ts";
 import { type Attempt, Ending, failure } from "./attempt.ts";
 import { type Box, openBox } from "./box.ts";
-import { runCheck } from "./check/running.ts";
 import { runCommand } from "./commands.ts";
 import { setDeadline } from "./deadline.ts";
 import { forwardPorts } from "./forwards.ts";
@@ -60,15 +59,17 @@ export async function carryOut(attempt: Attempt): Promise<void> {
     writeDurably(directory.started, "");
     attempt.emit({ type: "started", confinement: box.confinement });
     unseal(task);
+    if (spec.check) return (await import("./check/running.ts")).runCheck(attempt, box, spec.check);
     const aboutWorkspace = await prepareWorkspace(attempt, box);
-    if (spec.check) return runCheck(attempt, box, spec.check);
     // It ends with the link to the daemon.
     serveDiffs(attempt, box).catch(() => {});
     if (spec.agent.harness === "command") {
       ended.exitCode = await runCommand(attempt, box);
       if (ended.exitCode !== 0) throw failure("exit_code", `The command exited with code ${ended.exitCode}.`);
     } else {
-      const ending = await (await import("./conversation.ts")).converse(attempt, box, guard, aboutWorkspace);
+      const aboutBase = spec.verify && (await (await import("./check/baseline.ts")).newsOfBase(attempt, box));
+      const about = [aboutWorkspace, aboutBase].filter(Boolean).join("\n\n");
+      const ending = await (await import("./conversation.ts")).converse(attempt, box, guard, about);
       Object.assign(ended, ending === "waits" ? { waits: true } : { closing: ending });
     }
   });

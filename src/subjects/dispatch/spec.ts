@@ -3,8 +3,10 @@ import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { AttemptSpec, RepoSpec } from "../../ground/protocol/attempt-spec.ts";
 import { laneOf, promptOf, requestOf, rootOf, type TaskRow, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
-import { maxAttemptsOf, verifyOf } from "../tasks/view.ts";
+import { leastGradeOf, verifyOf } from "../tasks/view.ts";
 import type { CheckRow } from "../work/checks/queue.ts";
+import { flakyTests } from "../work/evidence/flaky.ts";
+import { markingMsOf } from "../work/evidence/marks.ts";
 import { branchOf } from "../work/heads/branches.ts";
 import { mirrorOf } from "../work/mirror/mirror.ts";
 import { describeAgent } from "./agent-spec.ts";
@@ -31,8 +33,9 @@ export function buildSpec(tasks: Tasks, tx: Tx, task: TaskRow, agentName: string
     longLived,
     conversation: (task.agent === agentName && task.conversation) || undefined,
     agent: agentSpec,
-    repo: source === undefined ? undefined : describeRepo(tasks, task, source),
+    repo: source === undefined ? undefined : describeRepo(tasks, tx, task, source),
     verify: verifyOf(tasks, task),
+    require: leastGradeOf(tasks, task),
     limits: { memory, processes, disk, diskFloor: min_free_disk / 2 },
     timeoutMs: request.timeoutSeconds === undefined ? usualTimeout : request.timeoutSeconds * 1000,
     sandbox: (agent?.sandbox ?? config.sandbox) === "none" ? "none" : scripted ? "preferred" : "required",
@@ -46,8 +49,9 @@ export function buildSpec(tasks: Tasks, tx: Tx, task: TaskRow, agentName: string
 export function checkSpec(tasks: Tasks, tx: Tx, task: TaskRow, check: CheckRow): AttemptSpec {
   const { repo, agent, timeoutMs, ...spec } = buildSpec(tasks, tx, task, task.agent ?? "");
   const { command, purpose, root, base, head } = check;
-  const lastTry =
-    purpose === "revision" && (agent.harness === "command" || task.failures + 1 >= maxAttemptsOf(tasks, task));
+  const suspects = JSON.parse(check.suspects ?? "[]");
+  const deadline = timeoutMs ?? tasks.config.current.timeout;
+  const { tests = [] } = repoConfig(tasks.config.current, laneOf(task).repo) ?? {};
   const commits = root && base && head && { base: root, from: base, head, checkpoint: undefined };
   return {
     ...spec,
@@ -57,12 +61,12 @@ export function checkSpec(tasks: Tasks, tx: Tx, task: TaskRow, check: CheckRow):
     conversation: undefined,
     agent: { name: agent.name, harness: "command" },
     repo: repo && { ...repo, ...commits },
-    check: { command, purpose, lastTry },
-    timeoutMs: timeoutMs ?? tasks.config.current.timeout,
+    check: { command, purpose, timeoutMs: deadline, tests, markingMs: markingMsOf(tasks, task), suspects },
+    timeoutMs: repo ? undefined : deadline,
   };
 }
 
-function describeRepo(tasks: Tasks, task: TaskRow, source: string): RepoSpec | undefined {
+function describeRepo(tasks: Tasks, tx: Tx, task: TaskRow, source: string): RepoSpec | undefined {
   const { base, author } = requestOf(task);
   if (!base || !author) return undefined;
   const work = workOf(task);
@@ -75,6 +79,7 @@ function describeRepo(tasks: Tasks, task: TaskRow, source: string): RepoSpec | u
     checkpoint: work.checkpoint,
     generation: work.generation,
     branch: branchOf(task),
+    flaky: flakyTests(tx, source),
     author,
     setup: repo?.setup
       ? { command: repo.setup, inputs: repo.setup_inputs, env: repo.setup_env, files: repo.setup_files }

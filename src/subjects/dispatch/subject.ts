@@ -11,9 +11,9 @@ export function dispatchSubject(tasks: Tasks): Reacting<"holds" | "holdsCheck" |
   const machine = holdWhileShort(tasks);
   return {
     holds: (lane) => holdIfPaused(tasks.ledger, lane) ?? hours.hold() ?? machine.hold(),
-    // A task's own check ends work that has begun, and the operator is waiting for a landing's. Staging can wait.
+    // A task's own check ends work that has begun, and the operator is waiting for a landing's. The rest can wait.
     holdsCheck: (lane, _agent, purpose) =>
-      (purpose === "staging" ? holdIfPaused(tasks.ledger, lane) : undefined) ?? machine.hold(),
+      (purpose === "staging" || purpose === "marks" ? holdIfPaused(tasks.ledger, lane) : undefined) ?? machine.hold(),
     changed: (tx, task, previous) => watchFailures(tasks, tx, task, previous),
     status: () => ({ pauses: listPauses(tasks.ledger) }),
     stop() {

@@ -12,6 +12,7 @@ export function requireScopeFor(intake: Partial<Intake>, caller: Caller): void {
   // The built-in test agent runs its prompt as shell steps.
   if (intake.command || intake.verify || intake.agent === "test")
     requireScope(caller, "admin", "Naming a command, a check or the test agent");
+  if (intake.require === "passes") requireScope(caller, "admin", "Asking for less than a repository may require");
   // A task's own budget replaces the default one, so naming it can raise a cap.
   if (intake.budgetUsd || intake.budgetTokens) requireScope(caller, "admin", "Naming a budget");
 }
@@ -36,7 +37,9 @@ export async function intakeDraft(tasks: Tasks, intake: Intake, pin = pinBase): 
     throw new ColibriError("NOT_FOUND", `There is no agent named ${agent}. Configured agents: ${known}.`);
   }
   if (repo === undefined) {
-    const [needy] = (["base", "target", "fromStaging"] as const).filter((name) => intake[name] !== undefined);
+    const [needy] = (["base", "target", "fromStaging", "require"] as const).filter(
+      (name) => intake[name] !== undefined,
+    );
     if (needy) throw new ColibriError("INVALID_PARAMS", `${needy}: needs a repo.`);
     return draft;
   }

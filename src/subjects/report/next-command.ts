@@ -41,9 +41,11 @@ function afterDone(task: Task, mend: string): string | undefined {
       return `colibri show ${notReady?.cause}`;
     case "check_wrong":
     case "needs_grant":
-    case "altered":
+    case "unproven":
     case "unchecked":
       return `colibri accept ${id}`;
+    case "altered":
+      return `colibri show ${id}`;
     default:
       return `colibri ${task.changes?.files ? "diff" : "logs"} ${id}`;
   }
@@ -57,7 +59,12 @@ export function nextCommand(reader: Reader, row: TaskRow, task: Task): string | 
   if (workOf(row).rejected) return undefined;
   if (status === "done")
     return task.kind === "board" ? undefined : afterDone(task, hasAgent ? reply : `colibri reject ${id}`);
-  if (reason === "verify_failed" && task.revision?.outcome === "check_wrong") return `colibri diff ${id}`;
+  if (
+    reason === "verify_failed" &&
+    (task.revision?.outcome === "check_wrong" ||
+      (task.revision?.evidence?.onlyInherited && task.revision.evidence.inherited))
+  )
+    return `colibri diff ${id}`;
   if (status === "failed") {
     if (reason === "save_failed" || reason === "blocked" || reason === "ungated") return `colibri show ${id}`;
     if (reason === "exit_code") return `colibri logs ${id}`;

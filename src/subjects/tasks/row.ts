@@ -2,7 +2,7 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Opening } from "../../ground/protocol/methods/gate.ts";
 import type { Reason } from "../../ground/protocol/reasons.ts";
-import type { Checkpoint, Closing, Revision } from "../../ground/protocol/revision.ts";
+import type { Checkpoint, Closing, LeastGrade, Revision } from "../../ground/protocol/revision.ts";
 import type { Changes, Check, TaskKind, TaskStatus } from "../../ground/protocol/task.ts";
 
 export const ID_LENGTH = 8;
@@ -55,6 +55,7 @@ export interface TaskRequest {
   verify?: string;
   budgetUsd?: number;
   budgetTokens?: number;
+  require?: LeastGrade;
   maxAttempts?: number;
   timeoutSeconds?: number;
   provider?: string;

@@ -2,6 +2,7 @@ import { repoConfig } from "../../ground/config/repo-config.ts";
 import { isSealed } from "../../ground/host/sealing.ts";
 import { taskDirectory } from "../../ground/host/task-directory.ts";
 import { toUsd } from "../../ground/protocol/money.ts";
+import type { LeastGrade } from "../../ground/protocol/revision.ts";
 import type { Task, TaskDetail } from "../../ground/protocol/task.ts";
 import { attemptsOf } from "./attempt-row.ts";
 import { descriptionOf, type Lane, laneOf, requestOf, type TaskRow, type Work, workOf } from "./row.ts";
@@ -9,6 +10,10 @@ import type { Tasks } from "./tasks.ts";
 
 export function costOf(task: Pick<TaskRow, "cost_nanos" | "unpriced">): number | null {
   return task.unpriced ? null : toUsd(task.cost_nanos);
+}
+
+export function leastGradeOf(tasks: Tasks, task: TaskRow): LeastGrade {
+  return requestOf(task).require ?? repoConfig(tasks.config.current, laneOf(task).repo)?.require ?? "passes";
 }
 
 export function maxAttemptsOf(tasks: Tasks, task: TaskRow): number {

@@ -16,6 +16,7 @@ import { detailOf } from "../tasks/view.ts";
 import { findCurrent } from "../tasks/watching.ts";
 import { dropCheck, followCheck } from "./checks/ending.ts";
 import { unfinishedChecks } from "./checks/queue.ts";
+import { reconsiderMarks } from "./evidence/marks.ts";
 import { tellDependants, whyNotStartable } from "./heads/basis.ts";
 import { sealIfAtRest } from "./heads/site.ts";
 import { catchUp, takeInWork, tend } from "./heads/tending.ts";
@@ -102,6 +103,9 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths): Reacting<Reac
       const { repo } = laneOf(task);
       if (previous === "started" && !isBeingChecked(task)) {
         for (const check of unfinishedChecks(tx, task)) if (check.purpose === "revision") dropCheck(shop, tx, check);
+      }
+      if (repo !== undefined && (task.status === "done" || previous === "done")) {
+        for (const unwanted of reconsiderMarks(tasks, tx, task)) dropCheck(shop, tx, unwanted);
       }
       const { handIn, incoming } = workOf(task);
       const isOwed = task.reason === "merging" || handIn || incoming?.length || (task.status === "done" && repo);

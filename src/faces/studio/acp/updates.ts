@@ -3,6 +3,7 @@ import type { SessionUpdate, ToolCallContent, ToolKind } from "@agentclientproto
 import { parse } from "diff2html";
 import type { TranscriptEntry } from "../../../ground/protocol/attempt-event.ts";
 import { clipEnd } from "../../../ground/protocol/clip.ts";
+import { evidenceLine } from "../../../ground/protocol/evidence-wording.ts";
 import { plain, plainLines } from "../../../ground/protocol/plain-text.ts";
 import { whyNotReady } from "../../../ground/protocol/report-wording.ts";
 import type { Task } from "../../../ground/protocol/task.ts";
@@ -112,12 +113,11 @@ export function diffUpdate(task: Task, patch: string, toolCallId: string): Sessi
 }
 
 export function standingOf(task: Task): string {
-  const edited = task.changes?.checkPaths ?? [];
   return [
     `**Task ${task.id}: ${formatStatus(task)}**, ${formatCost(task.costUsd)}.`,
     task.detail,
     task.status === "done" && whyNotReady(task),
-    task.status === "done" && edited.length > 0 && `Tests or check settings were edited: ${edited.join(", ")}.`,
+    task.status === "done" && evidenceLine(task.revision),
     task.status === "done" && task.changes?.files && `To merge it: \`colibri land ${task.id}\``,
   ]
     .filter(Boolean)

@@ -1,6 +1,9 @@
 import { isAbsolute, normalize } from "node:path";
 import { z } from "zod";
-import { Environment, HostPath, VariableName } from "../values.ts";
+import { LeastGrade } from "../../protocol/revision.ts";
+import { Duration, Environment, HostPath, VariableName } from "../values.ts";
+
+export const MARKING_MS = 10 * 60_000;
 
 const RepoPath = z
   .string()
@@ -37,6 +40,16 @@ export const Repo = z.strictObject({
     .default(true)
     .describe("Check all ready work together on `colibri/next/<target>`, and send clashes back to their agents"),
   auto_land: z.boolean().default(false).describe("Land work that is `proven` as soon as staging has passed with it"),
+  tests: z
+    .array(z.string().min(1))
+    .default([])
+    .describe("Globs of further files that belong to the check. One that starts with `!` names files that do not"),
+  require: LeastGrade.default("passes").describe(
+    "The least grade with which work is ready, unless the task says otherwise",
+  ),
+  marking_time: Duration.prefault(`${MARKING_MS / 60_000}m`).describe(
+    "How long to look for lines that no test would miss, for each revision. `0s` turns that off",
+  ),
   agent: z.string().optional().describe("The agent for tasks that name none"),
   instructions: z.string().optional().describe("Standing instructions for every agent that works in it"),
   trust: z

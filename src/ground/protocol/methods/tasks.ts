@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { TranscriptEntry } from "../attempt-event.ts";
+import { LineMarks } from "../evidence.ts";
 import { Done, filledText, Name, Nothing, TaskId, text } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 import { Intake, MessageText, NewTask, Plan, Task, TaskDetail, TaskStatus } from "../task.ts";
@@ -111,7 +112,11 @@ export const taskMethods = {
       stat: z.boolean().optional(),
       raw: z.boolean().optional().describe("One character a byte, so that text which is not UTF-8 survives"),
     }),
-    result: z.object({ diff: z.string(), truncated: z.boolean() }),
+    result: z.object({
+      diff: z.string(),
+      truncated: z.boolean(),
+      marks: LineMarks.optional().describe("The lines that no test would miss, once they are known"),
+    }),
   },
   "dispatch.pause": {
     help: "Start nothing new, anywhere or in one repository. With `now`, running agents are put back in line too",

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Evidence, LineCount } from "../evidence.ts";
 import { filledText, Moment, Name, TaskId } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 import { type Grade, NotReady, type Revision } from "../revision.ts";
@@ -63,7 +64,9 @@ const Decision = z.strictObject({
 export interface WorkEvents {
   "revision.created": { taskId: string; revision: Revision };
   /** A revision's check has run. */
-  "revision.checked": { taskId: string; revision: number; exitCode: number; grade?: Grade };
+  "revision.checked": { taskId: string; revision: number; exitCode: number; grade?: Grade; evidence?: Evidence };
+  /** The lines of a revision that no test would miss have been found. */
+  "revision.marked": { taskId: string; revision: number } & LineCount;
   "revision.decided": {
     taskId: string;
     revision?: number;

@@ -1,31 +1,38 @@
-import { mkdtempSync } from "node:fs";
-import { join } from "node:path";
 import type { CheckSpec } from "../../../ground/protocol/attempt-spec.ts";
-import type { Attempt } from "../attempt.ts";
+import { type Attempt, failure } from "../attempt.ts";
 import type { Box } from "../box.ts";
 import { runLogged, shell } from "../commands.ts";
-import { prepareSite } from "../workspace/preparing.ts";
+import { evidenceOf, type Graded, gradeRevision } from "../evidence/grading.ts";
+import { markLines } from "../evidence/marking.ts";
+import { settle } from "../evidence/repeats.ts";
+import { takeCopies } from "../workspace/copies.ts";
+import { openLab } from "./lab.ts";
 
-/** The course of a check: a fresh workspace with just what was saved, and the command in a sandbox around it. */
-export async function runCheck(attempt: Attempt, box: Box, { command, lastTry }: CheckSpec): Promise<void> {
+/** The course of a check: runs on just what was saved, and for a task's own revision the experiments that grade it. */
+export async function runCheck(attempt: Attempt, box: Box, check: CheckSpec): Promise<void> {
   const { repo } = attempt.spec;
+  const { command, purpose, timeoutMs } = check;
   attempt.emit({ type: "phase", phase: "verify" });
-  const ran = await runLogged(attempt, box, shell(command));
-  const base = ran.exitCode !== 0 && lastTry ? (repo?.from ?? repo?.base) : undefined;
-  const failsOnBase =
-    base === undefined ? undefined : base === repo?.head || (await failsOn(attempt, box, base, command));
-  attempt.emit({ type: "checked", command, ...ran, failsOnBase });
-}
+  // Work with no repository is checked where it lies, and has no base to compare with.
+  if (!repo) return attempt.emit({ type: "checked", command, ...(await runLogged(attempt, box, shell(command))) });
 
-/** Gives undefined when that could not be found out. */
-async function failsOn(attempt: Attempt, box: Box, commit: string, command: string): Promise<boolean | undefined> {
-  const root = mkdtempSync(join(attempt.directory.temp, "base-"));
-  const site = { workspace: join(root, "workspace"), home: join(root, "home") };
-  const unlogged: Attempt = { ...attempt, emit() {} };
-  try {
-    await prepareSite(unlogged, box, site, commit);
-    return (await runLogged(unlogged, box, shell(command), { site })).exitCode !== 0;
-  } catch {
-    return undefined;
-  }
+  takeCopies(attempt, repo);
+  const question = { base: repo.from ?? repo.base, head: repo.head ?? repo.base, command, tests: check.tests };
+  const yielding = purpose === "marks";
+  const lab = openLab(attempt, box, repo, {
+    command,
+    timeoutMs,
+    yielding,
+    logged: yielding ? undefined : question.head,
+  });
+  if (purpose === "marks")
+    return attempt.emit({ type: "marked", marks: await markLines(lab, question, check.markingMs) });
+
+  const ungraded = async (): Promise<Graded> => {
+    const run = await settle(lab, question.head, { anew: true, suspects: check.suspects });
+    return { run, evidence: evidenceOf(run) };
+  };
+  const { run, ...found } = await (purpose === "revision" ? gradeRevision(lab, question) : ungraded());
+  if (run.ending === "unprepared") throw failure("setup_failed", run.output);
+  attempt.emit({ type: "checked", command, exitCode: run.exitCode, output: run.output, ...found });
 }

@@ -1,5 +1,6 @@
 // Edits that ask whether a check can still fail. Patterns only decide whether one is worth a run, never a grade.
 import { basename, dirname } from "node:path";
+import { manifestMixer } from "./files/manifests.ts";
 import type { Sorted, SortedChange } from "./files/sorting.ts";
 import { endOfStatement, extensionOf, skeletonOf, withoutComments } from "./files/syntax.ts";
 import type { Run } from "./lab.ts";
@@ -134,10 +135,10 @@ export async function spoiledTests(
 }
 
 /** Takes away all the code, and leaves the tests, settings and dependencies. */
-export function withoutCode({ headFiles, purposeOf }: Sorted): Edits {
-  const isSource = (path: string): boolean => FAILURES.some(([extensions]) => extensions.test(extensionOf(path)));
-  const code = [...headFiles.keys()].filter((path) => purposeOf(path) === "code" && isSource(path));
-  return new Map(code.map((path) => [path, undefined]));
+export function withoutCode({ baseFiles, headFiles, purposeOf, named }: Sorted): Edits {
+  const isCode = (path: string): boolean =>
+    purposeOf(path) === "code" && !/(^|\/)\./.test(path) && !manifestMixer(path, named.runs);
+  return new Map([...baseFiles.keys(), ...headFiles.keys()].filter(isCode).map((path) => [path, undefined]));
 }
 
 /** Makes these tests expect other values. */

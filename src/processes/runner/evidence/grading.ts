@@ -1,11 +1,13 @@
 // The runs that grade a revision, in their order.
+
 import { clipEnd } from "../../../ground/protocol/clip.ts";
 import type { CheckChange, Evidence } from "../../../ground/protocol/evidence.ts";
+import { WHOLE_CHECK } from "../../../ground/protocol/evidence.ts";
 import { fatesOf, having, idsOf, listed, MOST_FILES } from "./comparing.ts";
 import { firstDoubt } from "./doubts.ts";
 import { type Question, type SortedChange, sortChanges } from "./files/sorting.ts";
 import { Inquiry } from "./inquiry.ts";
-import { failsToBuild, type Lab, type Run, WHOLE_CHECK } from "./lab.ts";
+import { failsToBuild, type Lab, type Run } from "./lab.ts";
 import { Sources } from "./renames.ts";
 import { compareWithBase, type Settled, settle } from "./repeats.ts";
 import { decoded, type Edits } from "./trees.ts";
@@ -19,6 +21,8 @@ export interface Graded {
   run: Run;
   /** Absent if that did not pass. */
   grade?: "proven" | "passes" | "altered";
+  /** Present if it did not. */
+  failsOnBase?: boolean;
   evidence: Evidence;
 }
 
@@ -121,7 +125,11 @@ export async function gradeRevision(lab: Lab, question: Question): Promise<Grade
   const { head, base, own, inherited, onlyInherited } = await compareWithBase(lab, question.head, question.base);
   if (base) {
     const failures = { newlyFail: listed(own), inherited: listed(inherited), onlyInherited };
-    return { run: head, evidence: { ...evidenceOf(head), ...failures, flaky: listed([...head.flaky, ...base.flaky]) } };
+    return {
+      run: head,
+      failsOnBase: base.ending !== "passed",
+      evidence: { ...evidenceOf(head), ...failures, flaky: listed([...head.flaky, ...base.flaky]) },
+    };
   }
   const sorted = await sortChanges(lab.trees, question);
   const inquiry = new Inquiry(lab, question, sorted, head, await settle(lab, question.base));

@@ -28,7 +28,7 @@ export class Inquiry {
   /** Runs the check on the edited revision, and again if it fails. */
   async settle(edits: Edits): Promise<Settled> {
     const commit = await this.compose(this.question.head, edits);
-    const settled = await settle(this.lab, commit, patienceAfter(this.head, this.base));
+    const settled = await settle(this.lab, commit, { timeoutMs: patienceAfter(this.head, this.base) });
     for (const id of settled.flaky) this.flaky.add(id);
     return settled;
   }

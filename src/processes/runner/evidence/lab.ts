@@ -14,6 +14,8 @@ export interface RunOptions {
   repeat: number;
   /** Leave the check's environment as it is, though fewer tests will be named. */
   unprobed?: boolean;
+  /** Do not take a failure from an earlier attempt for this run's. */
+  anew?: boolean;
   /** Less time than a check usually gets. */
   timeoutMs?: number;
 }
@@ -33,9 +35,6 @@ export const failuresIn = ({ tests }: Run): string[] =>
 
 /** An experiment that takes far longer than the runs before it has hung. */
 export const patienceAfter = (...runs: Run[]): number => 60_000 + 5 * Math.max(...runs.map(({ ms }) => ms));
-
-/** Stands for a failure that names no test. */
-export const WHOLE_CHECK = "the check as a whole";
 
 /** Whether a run failed because its code does not build or load, going by how it differs from one that passed. */
 export function failsToBuild(run: Run, passed: Run): boolean {

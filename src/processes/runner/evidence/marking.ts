@@ -1,7 +1,8 @@
 import type { LineMarks, Mark } from "../../../ground/protocol/evidence.ts";
+import { WHOLE_CHECK } from "../../../ground/protocol/evidence.ts";
 import { type Question, sortChanges } from "./files/sorting.ts";
 import { codeHunks, type Hunk, undoing } from "./hunks.ts";
-import { failsToBuild, failuresIn, type Lab, patienceAfter, WHOLE_CHECK } from "./lab.ts";
+import { failsToBuild, failuresIn, type Lab, patienceAfter } from "./lab.ts";
 import { settle } from "./repeats.ts";
 
 const MOST_MARKS = 2000;
@@ -44,7 +45,7 @@ export async function markLines(lab: Lab, question: Question, budgetMs: number):
       run.ending === "failed" &&
       (failures.length > 0 ? failures : [WHOLE_CHECK]).every((id) => lab.knownFlaky.has(id))
     ) {
-      run = await settle(lab, commit, timeoutMs);
+      run = await settle(lab, commit, { timeoutMs });
     }
     if (run.ending !== "passed" && group.length > 1) {
       groups.push(...divide(group));

@@ -1,4 +1,5 @@
-import { failuresIn, type Lab, type Run, WHOLE_CHECK } from "./lab.ts";
+import { WHOLE_CHECK } from "../../../ground/protocol/evidence.ts";
+import { failuresIn, type Lab, type Run, type RunOptions } from "./lab.ts";
 
 const MOST_RUNS = 5;
 
@@ -10,17 +11,22 @@ export interface Settled extends Run {
   flaky: string[];
 }
 
+interface Settling extends Pick<RunOptions, "timeoutMs" | "anew"> {
+  /** Failures that have repeated already, on a commit that holds this one. */
+  suspects?: string[];
+}
+
 /** Runs the check until it passes or a failure has repeated. What is known to be flaky must fail five times. */
-export async function settle(lab: Lab, commit: string, timeoutMs?: number): Promise<Settled> {
+export async function settle(lab: Lab, commit: string, { suspects = [], ...options }: Settling = {}): Promise<Settled> {
   const runs: Run[] = [];
   const failed: string[][] = [];
   let failures: string[] = [];
   for (let repeat = 0; ; repeat++) {
     // A failure that names no test may be the probes' doing, so its first repeat goes without them.
     const unprobed = repeat === 1 && failures[0] === WHOLE_CHECK;
-    let run = await lab.run(commit, { repeat, unprobed, timeoutMs });
+    let run = await lab.run(commit, { ...options, repeat, unprobed });
     if (unprobed && run.ending === "passed") {
-      const probed = await lab.run(commit, { repeat, timeoutMs });
+      const probed = await lab.run(commit, { ...options, repeat });
       if (probed.ending !== "passed") return { ...run, failures: [], flaky: [] };
       run = probed;
     } else if (unprobed) run = runs[0] ?? run;
@@ -30,7 +36,7 @@ export async function settle(lab: Lab, commit: string, timeoutMs?: number): Prom
     failed.push(run.ending === "passed" ? [] : named.length > 0 ? named : [WHOLE_CHECK]);
     const latest = new Set(failed.at(-1));
     failures = repeat === 0 ? [...latest] : failures.filter((id) => latest.has(id));
-    const repeated = repeat > 0 && failures.some((id) => !lab.knownFlaky.has(id));
+    const repeated = failures.some((id) => !lab.knownFlaky.has(id) && (repeat > 0 || suspects.includes(id)));
     if (run.ending === "failed" && !repeated && runs.length < MOST_RUNS) continue;
 
     const passed = new Set(
@@ -54,7 +60,7 @@ export interface Comparison {
 
 /** Runs the check on a commit, and tells its real failures from flaky ones and from those that its base has too. */
 export async function compareWithBase(lab: Lab, commit: string, baseCommit: string): Promise<Comparison> {
-  const head = await settle(lab, commit);
+  const head = await settle(lab, commit, { anew: true });
   if (head.ending === "passed") return { head, own: [], inherited: [], onlyInherited: false };
   const base = await settle(lab, baseCommit);
   const before = new Set(base.failures);

@@ -1,4 +1,5 @@
 import { type Dirent, lstatSync, readdirSync, readFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Report } from "../evidence/results/reading.ts";
 
@@ -24,21 +25,24 @@ function* filesUnder(directory: string, wanted: RegExp): Generator<string> {
 }
 
 interface Request {
-  workspace: string;
-  /** The check's temp space. It holds a file named `started`, made just before the check began. */
-  temp: string;
+  /** When the check began. */
+  since: number;
   mostBytes: number;
+  workspace?: string;
+  temp?: string;
 }
 
 /** The test reports that a check wrote, or nothing if they are too large. Those that it found there are left out. */
-export function readReports({ workspace, temp, mostBytes }: Request): { reports: Report[]; cut: boolean } {
-  const started = lstatSync(join(temp, "started")).mtimeMs;
+export function readReports({ since, mostBytes, workspace = ".", temp = tmpdir() }: Request): {
+  reports: Report[];
+  cut: boolean;
+} {
   const reports: Report[] = [];
   let bytes = 0;
   const probed = filesUnder(join(temp, "colibri-results"), /\.(xml|jsonl)$/);
   for (const path of [...probed, ...filesUnder(workspace, /\.(xml|tap)$/)].sort()) {
     const { mtimeMs, size } = lstatSync(path);
-    if (mtimeMs < started) continue;
+    if (mtimeMs < since) continue;
     if (bytes + size > mostBytes) return { reports: [], cut: true };
     const text = readFileSync(path, "utf8").replace(/^\ufeff/, "");
     if (path.endsWith(".xml") && !STARTS_AS_JUNIT.test(text)) continue;

@@ -3,6 +3,7 @@ import { checkOut, restore } from "./checkout.ts";
 import { diff } from "./diff.ts";
 import { looseEnds } from "./loose-ends.ts";
 import { copyIn, excludeUntracked, removeFromHome, removeHoldersOf, setupStates } from "./provisions.ts";
+import { readReports } from "./reports.ts";
 import { save } from "./save.ts";
 
 /** What the runner can have done to a workspace. The agent controls its hooks and config, so git runs in the sandbox. */
@@ -17,6 +18,7 @@ export const operations = {
   diff,
   save,
   looseEnds,
+  readReports,
 };
 
 /** `colibri workspace-git OPERATION JSON` prints the operation's result as JSON. */

@@ -23,7 +23,7 @@ export async function prepareWorkspace(attempt: Attempt, box: Box): Promise<stri
   const { head = repo.base, checkpoint } = repo;
   try {
     const fresh = !existsSync(task.ready);
-    if (fresh && !spec.check) attempt.emit({ type: "phase", phase: "preparing" });
+    if (fresh) attempt.emit({ type: "phase", phase: "preparing" });
     if (fresh) takeCopies(attempt, repo);
     const submodules = fresh ? await prepareSite(attempt, box, task, head) : [];
     if (checkpoint || !fresh) await operate(box, "restore", { ...cloneOf(repo, box), checkpoint, fresh }, { signal });

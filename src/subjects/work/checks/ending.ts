@@ -1,8 +1,11 @@
 import type { Tx } from "../../../ground/ledger/ledger.ts";
 import type { AttemptEvent } from "../../../ground/protocol/attempt-event.ts";
 import type { AttemptRow } from "../../tasks/attempt-row.ts";
+import { laneOf, taskByNo } from "../../tasks/row.ts";
 import type { Why } from "../../tasks/states.ts";
 import { stopAttempt } from "../../tasks/steering.ts";
+import { rememberFlaky } from "../evidence/flaky.ts";
+import { recordMarks } from "../evidence/marks.ts";
 import { takeVerdict } from "../revisions/verdicts.ts";
 import type { Workshop } from "../workshop.ts";
 import type { CheckRow } from "./queue.ts";
@@ -25,10 +28,17 @@ export function dropCheck(shop: Workshop, tx: Tx, row: CheckRow): void {
 
 /** Takes in what a check's runner reports. One that was cut short has changed nothing, so it is simply run again. */
 export function followCheck(shop: Workshop, tx: Tx, attempt: AttemptRow, event: AttemptEvent): void {
-  if (event.type !== "checked" && event.type !== "ended") return;
+  if (event.type !== "checked" && event.type !== "marked" && event.type !== "ended") return;
   const row = unfinishedChecks(tx, { no: attempt.task }).find((one) => one.attempt === attempt.id);
   if (!row) return;
+  if (event.type === "marked") {
+    recordMarks(tx, row, event.marks);
+    end(shop, tx, row);
+    return;
+  }
   if (event.type === "checked") {
+    const { repo } = laneOf(taskByNo(tx, row.task));
+    if (repo && event.evidence?.flaky) rememberFlaky(tx, repo, event.evidence.flaky.names);
     const { type: _, ...check } = event;
     updateCheck(tx, row.no, { result: JSON.stringify(check) });
     return;
@@ -40,5 +50,6 @@ export function followCheck(shop: Workshop, tx: Tx, attempt: AttemptRow, event: 
     return;
   }
   const ended = end(shop, tx, row, row.result === null ? failure : undefined);
+  if (ended.purpose === "marks") recordMarks(tx, ended, undefined);
   if (ended.purpose === "revision") takeVerdict(shop, tx, ended);
 }

@@ -3,6 +3,7 @@ import type { Tx } from "../../../ground/ledger/ledger.ts";
 import type { Reader } from "../../../ground/ledger/sql.ts";
 import type { CheckPurpose } from "../../../ground/protocol/attempt-spec.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
+import type { Grade } from "../../../ground/protocol/revision.ts";
 import type { Check } from "../../../ground/protocol/task.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import { laneOf } from "../../tasks/row.ts";
@@ -20,6 +21,7 @@ export interface CheckRow {
   root: string | null;
   base: string | null;
   head: string | null;
+  suspects: string | null;
   state: "queued" | "running" | "ended";
   attempt: string | null;
   tries: number;
@@ -29,11 +31,12 @@ export interface CheckRow {
 }
 
 type Wanted = Pick<CheckRow, "task" | "purpose" | "command"> &
-  Partial<Pick<CheckRow, "revision" | "key" | "root" | "base" | "head">>;
+  Partial<Pick<CheckRow, "revision" | "key" | "root" | "base" | "head" | "suspects">>;
 
-const UNSET = { revision: null, key: null, root: null, base: null, head: null };
+const UNSET = { revision: null, key: null, root: null, base: null, head: null, suspects: null };
 
-export const resultOf = (row: CheckRow): Check | undefined => JSON.parse(row.result ?? "null") ?? undefined;
+export const resultOf = (row: CheckRow): (Check & { grade?: Grade }) | undefined =>
+  JSON.parse(row.result ?? "null") ?? undefined;
 export const problemOf = (row: CheckRow): Why | undefined => JSON.parse(row.problem ?? "null") ?? undefined;
 
 export function checkByNo(reader: Reader, no: number): CheckRow {
@@ -62,8 +65,8 @@ export function checkKey({ config }: Tasks, task: TaskRow, command: string, tree
 export function queueCheck(tasks: Tasks, tx: Tx, wanted: Wanted): number {
   tx.afterCommit(tasks.dispatchSoon);
   return tx.run(
-    `INSERT INTO checks (task, purpose, revision, key, command, root, base, head, state)
-     VALUES ($task, $purpose, $revision, $key, $command, $root, $base, $head, 'queued')`,
+    `INSERT INTO checks (task, purpose, revision, key, command, root, base, head, suspects, state)
+     VALUES ($task, $purpose, $revision, $key, $command, $root, $base, $head, $suspects, 'queued')`,
     { ...UNSET, ...wanted },
   ).lastInsertRowid;
 }
@@ -75,8 +78,16 @@ export const checksWithKey = (reader: Reader, key: string): CheckRow[] =>
 export const queuedChecks = (reader: Reader): CheckRow[] =>
   reader.all(
     `SELECT * FROM checks INDEXED BY checks_unfinished WHERE state != 'ended' AND state = 'queued'
-     ORDER BY purpose = 'staging', purpose = 'revision', no`,
+     ORDER BY purpose = 'marks', purpose = 'staging', purpose = 'revision', no`,
   );
+
+/** The ids of the attempts that are marking lines. */
+export const runningMarks = (reader: Reader): string[] =>
+  reader
+    .all<{ attempt: string }>(
+      "SELECT attempt FROM checks INDEXED BY checks_unfinished WHERE state != 'ended' AND state = 'running' AND purpose = 'marks'",
+    )
+    .map(({ attempt }) => attempt);
 
 export const unfinishedChecks = (reader: Reader, task: Pick<TaskRow, "no">): CheckRow[] =>
   reader.all("SELECT * FROM checks WHERE state != 'ended' AND task = ?", task.no);

@@ -11,13 +11,15 @@ import { checkByNo, checkKey, checksWithKey, problemOf, queueCheck, resultOf, up
 export interface Trial {
   task: TaskRow;
   command: string;
-  purpose: Exclude<CheckPurpose, "revision">;
+  purpose: Exclude<CheckPurpose, "revision" | "marks">;
   /** The user's own commit, the one to check on top of it, and that one's tree. */
   root: string;
   head: string;
   tree: string;
   /** A failure from before this time is tried again, since what made it may have been mended. */
   since: number;
+  /** Failures that have repeated on a commit which holds this one, and so need not do so again. */
+  suspects?: string[];
   /** Called if the result has to be waited for. */
   checking(tx: Tx): void;
 }
@@ -48,6 +50,7 @@ async function untilEnded(shop: Workshop, no: number, signal: AbortSignal): Prom
 export async function runCheck(shop: Workshop, trial: Trial, signal: AbortSignal): Promise<Check> {
   const { tasks } = shop;
   const { task, command, purpose, root, head, tree, since } = trial;
+  const suspects = trial.suspects ? JSON.stringify(trial.suspects) : null;
   const key = checkKey(tasks, task, command, tree);
   const serves = (row: CheckRow): boolean =>
     row.state === "ended"
@@ -60,7 +63,8 @@ export async function runCheck(shop: Workshop, trial: Trial, signal: AbortSignal
       : await tasks.ledger.write((tx) => {
           trial.checking(tx);
           const shared = checksWithKey(tx, key).find(serves);
-          if (!shared) return queueCheck(tasks, tx, { task: task.no, purpose, key, command, root, base: root, head });
+          if (!shared)
+            return queueCheck(tasks, tx, { task: task.no, purpose, key, command, root, base: root, head, suspects });
           tx.afterCommit(tasks.dispatchSoon);
           // A pause holds staging back, and not a landing.
           return purpose === "landing" && shared.state !== "ended"

@@ -7,17 +7,6 @@ import { CONFLICT_START } from "./replaying.ts";
 
 const MOST_PATHS = 200;
 
-/** Files through which an agent could make a check pass without doing the work. */
-const CHECK_PATHS = [
-  /(^|\/)(tests?|specs?|__tests__|__snapshots__|testdata|e2e|\.ci|\.circleci)\//i,
-  /(^|\/)(tests?|conftest|test[_-][^/]*|[^/]*[._-](tests?|spec))\.\w+$/i,
-  /(^|\/)\w+Tests?\.\w+$/,
-  /(^|\/)(jest|vitest|playwright|cypress|karma|eslint)\.conf(ig)?\.\w+$/,
-  /(^|\/)(\.mocharc|\.eslintrc|\.golangci|tsconfig|biome|phpunit)[^/]*$/,
-  /(^|\/)(package\.json|bunfig\.toml|pyproject\.toml|pytest\.ini|tox\.ini|noxfile\.py|setup\.cfg|\.rspec)$/,
-  /(^|\/)(GNUmakefile|[Mm]akefile|[Jj]ustfile|Rakefile|\.gitlab-ci\.yml)$|^\.github\/workflows\//,
-];
-
 export async function measureChanges(mirror: string, base: string, head: string): Promise<Changes> {
   const output = await git(mirror, [...PLAIN_DIFF, "--numstat", "--find-renames", "-z", base, head]);
   const files = [...output.matchAll(/([\d-]+)\t([\d-]+)\t(?:\0[^\0]*\0)?([^\0]*)\0/g)];
@@ -28,7 +17,6 @@ export async function measureChanges(mirror: string, base: string, head: string)
     insertions: total(1),
     deletions: total(2),
     paths: paths.slice(0, MOST_PATHS),
-    checkPaths: paths.filter((path) => CHECK_PATHS.some((pattern) => pattern.test(path))).slice(0, MOST_PATHS),
   };
 }
 

@@ -6,7 +6,7 @@ import type { Tasks } from "../../tasks/tasks.ts";
 import { unfinishedChecks } from "../checks/queue.ts";
 import { lastLanding } from "../landing/row.ts";
 import { obstaclesTo } from "./readiness.ts";
-import { changesIn, checkOn, includedIn, newestRevision, revisionsOf, revisionView } from "./row.ts";
+import { changesIn, checkOn, includedIn, marksOn, newestRevision, revisionsOf, revisionView } from "./row.ts";
 
 /** What a task's view says of its revisions. Lists and details go deeper than events, at a look-up for each part. */
 export function describeWork(tasks: Tasks, task: TaskRow, depth: "event" | "list" | "detail"): Partial<TaskDetail> {
@@ -29,6 +29,7 @@ export function describeWork(tasks: Tasks, task: TaskRow, depth: "event" | "list
     changes: changesIn(one),
     check: checkOn(one),
   }));
+  view.marks = marksOn(revision);
   view.includes = includedIn(ledger, revision)
     .filter((one) => !one.within && one.state !== "landed" && changesIn(one).files > 0)
     .map((one) => {
@@ -39,6 +40,8 @@ export function describeWork(tasks: Tasks, task: TaskRow, depth: "event" | "list
 }
 
 function whyCheckWaits(tasks: Tasks, task: TaskRow): Why | undefined {
-  const queued = unfinishedChecks(tasks.ledger, task).find(({ state }) => state === "queued");
+  const queued = unfinishedChecks(tasks.ledger, task).find(
+    ({ state, purpose }) => state === "queued" && purpose !== "marks",
+  );
   return queued && tasks.lifecycle.holdsCheck(laneOf(task), task.agent ?? "", queued.purpose);
 }

@@ -1,10 +1,9 @@
 import { tryGit } from "../../../ground/host/git.ts";
 import type { Reader } from "../../../ground/ledger/sql.ts";
 import type { Ground } from "../../../ground/ledger/subject.ts";
-import type { Diff } from "../../../ground/protocol/diff.ts";
 import { diffArguments } from "../../../ground/protocol/diff.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
-import type { ParsedParams } from "../../../ground/protocol/methods.ts";
+import type { ParsedParams, Result } from "../../../ground/protocol/methods.ts";
 import { counted } from "../../../ground/protocol/wording.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import { baseOf, laneOf, workOf } from "../../tasks/row.ts";
@@ -12,7 +11,7 @@ import { applyDelta } from "../mirror/applying.ts";
 import { liveDiff } from "../mirror/live-diffs.ts";
 import { hasCommit, mirrorOf, withMirror } from "../mirror/mirror.ts";
 import type { RevisionRow } from "./row.ts";
-import { newestRevision, ownChangeOf, revisionsOf } from "./row.ts";
+import { marksOn, newestRevision, ownChangeOf, revisionsOf } from "./row.ts";
 
 const MAX_DIFF_BYTES = 8 * 1024 * 1024;
 
@@ -33,7 +32,11 @@ async function asOn(mirror: string, earlier: RevisionRow, base: string): Promise
 }
 
 /** What a running task has changed so far, or else its saved work. */
-export async function diffOf(ground: Ground, task: TaskRow, params: ParsedParams<"task.diff">): Promise<Diff> {
+export async function diffOf(
+  ground: Ground,
+  task: TaskRow,
+  params: ParsedParams<"task.diff">,
+): Promise<Result<"task.diff">> {
   const { ledger, paths } = ground;
   const { stat, raw, revision: number, since } = params;
   const source = laneOf(task).repo;
@@ -57,5 +60,6 @@ export async function diffOf(ground: Ground, task: TaskRow, params: ParsedParams
     raw,
   });
   if (exitCode !== 0 && stderr !== "") throw new ColibriError("INVALID_REPO", `git diff failed: ${stderr.trim()}`);
-  return { diff: stdout.slice(0, MAX_DIFF_BYTES), truncated: exitCode !== 0 || stdout.length > MAX_DIFF_BYTES };
+  const truncated = exitCode !== 0 || stdout.length > MAX_DIFF_BYTES;
+  return { diff: stdout.slice(0, MAX_DIFF_BYTES), truncated, marks: shown && !earlier ? marksOn(shown) : undefined };
 }

@@ -52,6 +52,8 @@ function* ownObstacles(reader: Reader, task: TaskRow, revision: RevisionRow | un
   if (accepted) return;
   if (breaches[0] && !forbidden) yield because("needs_grant", breaches[0].reason);
   if (revision.grade === "altered") yield because("altered", "It changed what its check asks.");
+  if (revision.grade === "passes" && revision.requires === "proven")
+    yield because("unproven", "It must be proven, and only passes.");
   if ((revision.grade ?? "unchecked") === "unchecked") yield because("unchecked", "It has no check.");
 }
 

@@ -1,7 +1,8 @@
 import type { Tx } from "../../../ground/ledger/ledger.ts";
 import type { Reader } from "../../../ground/ledger/sql.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
-import type { Closing, Grade, Revision } from "../../../ground/protocol/revision.ts";
+import { inBrief, type LineMarks } from "../../../ground/protocol/evidence.ts";
+import type { Closing, Grade, LeastGrade, Revision } from "../../../ground/protocol/revision.ts";
 import type { Changes, Check } from "../../../ground/protocol/task.ts";
 import type { Include, TaskRow } from "../../tasks/row.ts";
 import type { Delta } from "../mirror/applying.ts";
@@ -26,6 +27,8 @@ export interface RevisionRow {
   state: RevisionState;
   checked: string | null;
   grade: Grade | null;
+  requires: LeastGrade | null;
+  marks: string | null;
   breaches: string | null;
   clash: string | null;
   accepted_at: number | null;
@@ -44,6 +47,8 @@ export const closingIn = (revision: RevisionRow): Closing => JSON.parse(revision
 export const changesIn = (revision: RevisionRow): Changes => JSON.parse(revision.changes);
 export const checkOn = (revision: RevisionRow): Check | undefined =>
   JSON.parse(revision.checked ?? "null") ?? undefined;
+export const marksOn = (revision: RevisionRow): LineMarks | undefined =>
+  JSON.parse(revision.marks ?? "null") ?? undefined;
 export const breachesIn = (revision: RevisionRow): Breach[] => JSON.parse(revision.breaches ?? "[]");
 export const clashOf = (revision: RevisionRow): Clash | undefined => JSON.parse(revision.clash ?? "null") ?? undefined;
 export const ownChangeOf = ({ base, head }: RevisionRow): Delta => ({ from: base, to: head });
@@ -104,13 +109,14 @@ export function insertRevision(
 /** What is found out or decided about a revision. The rest never changes. */
 type Findings = Pick<
   RevisionRow,
-  "state" | "checked" | "grade" | "breaches" | "clash" | "accepted_at" | "message" | "landed_as"
+  "state" | "checked" | "grade" | "requires" | "marks" | "breaches" | "clash" | "accepted_at" | "message" | "landed_as"
 >;
 
 export function updateRevision(tx: Tx, no: number, update: Partial<Findings>): void {
   tx.run(
     `UPDATE revisions SET state = $state, checked = $checked, grade = $grade, breaches = $breaches, clash = $clash,
-       accepted_at = $accepted_at, message = $message, landed_as = $landed_as WHERE no = $no`,
+       requires = $requires, marks = $marks, accepted_at = $accepted_at,
+       message = $message, landed_as = $landed_as WHERE no = $no`,
     { ...revisionByNo(tx, no), ...update },
   );
 }
@@ -122,11 +128,13 @@ export function undecidedState(task: TaskRow, { outcome }: Closing, { files }: C
 
 export function revisionView(revision: RevisionRow): Revision {
   const { number, base, head, by, grade, accepted_at, created_at } = revision;
-  const closing = closingIn(revision);
+  const [closing, evidence, marks] = [closingIn(revision), checkOn(revision)?.evidence, marksOn(revision)];
   return {
     ...{ number, base, head, by, ...closing },
     message: revision.message ?? closing.message,
     grade: grade ?? undefined,
+    evidence: evidence && inBrief(evidence),
+    lines: marks && { changed: marks.changed, needEyes: marks.needEyes },
     accepted: accepted_at !== null || undefined,
     createdAt: created_at,
   };

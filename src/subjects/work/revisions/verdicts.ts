@@ -1,4 +1,5 @@
 import type { Tx } from "../../../ground/ledger/ledger.ts";
+import { indented } from "../../../ground/protocol/evidence-wording.ts";
 import type { Check } from "../../../ground/protocol/task.ts";
 import { leaveMessage, pendingMessages } from "../../tasks/messages.ts";
 import { announce, move, requeue } from "../../tasks/move.ts";
@@ -6,16 +7,19 @@ import type { TaskRow } from "../../tasks/row.ts";
 import { laneOf, taskByNo, workOf } from "../../tasks/row.ts";
 import type { State, Why } from "../../tasks/states.ts";
 import { setFailures, updateWork } from "../../tasks/updates.ts";
-import { maxAttemptsOf, verifyOf } from "../../tasks/view.ts";
+import { leastGradeOf, maxAttemptsOf, verifyOf } from "../../tasks/view.ts";
 import type { CheckRow } from "../checks/queue.ts";
 import { checkKey, problemOf, queueCheck, resultOf } from "../checks/queue.ts";
+import { ASK_FOR_PROOF, aboutAlterations, aboutFailures } from "../evidence/feedback.ts";
 import type { Workshop } from "../workshop.ts";
 import type { RevisionRow } from "./row.ts";
-import { breachesIn, changesIn, closingIn, revisionByNo, updateRevision } from "./row.ts";
+import { breachesIn, changesIn, checkOn, closingIn, revisionByNo, revisionsOf, updateRevision } from "./row.ts";
 
 /** What is wrong with work that was handed in: for the operator, and for its agent. */
 interface Fault extends Why {
   feedback: string;
+  /** Another try would end the same way. */
+  final?: boolean;
 }
 
 const MOST_NAMED = 20;
@@ -23,18 +27,17 @@ const MOST_NAMED = 20;
 const HONEST_WAY_OUT = `If you cannot, or if you find that the check itself is wrong, do not work around it: say so in \
 your closing statement, with the outcome "blocked" or "the check is wrong". That is a proper way to end.`;
 
-const indented = (text: string): string => text.trimEnd().replace(/^/gm, "    ");
-
 export const someOf = (names: string[]): string =>
   names.slice(0, MOST_NAMED).join(", ") + (names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "");
 
 /** `leftOut` are the files that the agent had and the check did not. */
 export function feedbackOn(check: Check, leftOut: string[] = []): string {
   return [
-    `Colibri checked your work, and the check failed with exit code ${check.exitCode}. The check is:`,
+    `Colibri checked your work, and the check ${check.evidence?.ending === "hung" ? "did not end in time" : `failed with exit code ${check.exitCode}`}. The check is:`,
     indented(check.command),
     "Its output ended with:",
     indented(check.output || "(nothing)"),
+    ...aboutFailures(check.evidence),
     leftOut.length > 0 &&
       `It ran on your saved work, in a fresh checkout. Git leaves these out, so they were not saved and were not there:\n${indented(leftOut.join("\n"))}`,
     `Fix the cause. Do not weaken the check. ${HONEST_WAY_OUT}`,
@@ -49,15 +52,38 @@ function conclude({ tasks }: Workshop, tx: Tx, task: TaskRow, state: State): voi
   else move(tasks, tx, task, state);
 }
 
+const isAnswerable = (task: TaskRow, revision: RevisionRow | undefined): boolean =>
+  laneOf(task).by === "agent" && task.kind === "run" && revision?.by !== "operator";
+
+/** The revisions of the same change that came before one. */
+function forerunners(tx: Tx, revision: RevisionRow): RevisionRow[] {
+  const earlier = revisionsOf(tx, revision.task).filter(({ no }) => no < revision.no);
+  return earlier.slice(earlier.findLastIndex(({ state }) => state === "landed") + 1);
+}
+
+/** Work that passes, but is altered or lacks the proof that it needs, goes back once for each. That costs no try. */
+function askOnce({ tasks }: Workshop, tx: Tx, task: TaskRow, revision: RevisionRow): void {
+  const { grade, requires } = revision;
+  const evidence = checkOn(revision)?.evidence;
+  const lacksProof = grade === "passes" && requires === "proven" && changesIn(revision).files > 0;
+  if (!evidence || (grade !== "altered" && !lacksProof)) return;
+  if (!isAnswerable(task, revision) || closingIn(revision).outcome !== "finished") return;
+  if (forerunners(tx, revision).some((earlier) => earlier.grade === grade)) return;
+  leaveMessage(tasks, tx, task, lacksProof ? ASK_FOR_PROOF : aboutAlterations(evidence));
+}
+
 /** Work goes back to an agent that called it finished, while it has tries left. The operator's own commits do not. */
 function findFault(shop: Workshop, tx: Tx, task: TaskRow, revision: RevisionRow | undefined, fault: Fault): void {
   const { tasks } = shop;
   const { reason, detail, feedback } = fault;
   const closing = revision ? closingIn(revision) : workOf(task).closing;
-  const answerable = laneOf(task).by === "agent" && task.kind === "run" && revision?.by !== "operator";
+  const answerable = isAnswerable(task, revision);
   if (answerable) setFailures(tx, task, task.failures + 1);
   const goesBack =
-    answerable && (closing?.outcome ?? "finished") === "finished" && task.failures < maxAttemptsOf(tasks, task);
+    answerable &&
+    !fault.final &&
+    (closing?.outcome ?? "finished") === "finished" &&
+    task.failures < maxAttemptsOf(tasks, task);
   if (goesBack || pendingMessages(tx, task.no).length > 0) leaveMessage(tasks, tx, task, feedback);
   conclude(shop, tx, task, { status: "failed", reason, detail });
 }
@@ -114,22 +140,34 @@ export function judgeInPlace(shop: Workshop, tx: Tx, task: TaskRow): void {
 export function takeVerdict(shop: Workshop, tx: Tx, row: CheckRow): void {
   const task = taskByNo(tx, row.task);
   const revision = row.revision === null ? undefined : revisionByNo(tx, row.revision);
-  const check = resultOf(row);
+  const result = resultOf(row);
   const problem = problemOf(row);
-  if (check) updateWork(tx, task, { check });
-  if (check && revision) {
-    const grade = check.exitCode === 0 ? "passes" : undefined;
-    updateRevision(tx, revision.no, { checked: JSON.stringify(check), grade: grade ?? null });
-    tx.emit("revision.checked", { taskId: task.id, revision: revision.number, exitCode: check.exitCode, grade });
-  }
-  if (check?.exitCode === 0) {
-    conclude(shop, tx, task, { status: "done" });
-  } else if (check) {
-    const detail = `The check exited with code ${check.exitCode}.${check.failsOnBase ? " It fails on the untouched base too." : ""}`;
+  if (result) {
+    const { grade, ...check } = result;
+    const { exitCode, evidence, failsOnBase } = check;
+    updateWork(tx, task, { check });
+    if (revision) {
+      updateRevision(tx, revision.no, {
+        checked: JSON.stringify(check),
+        grade: grade ?? null,
+        requires: leastGradeOf(shop.tasks, task),
+      });
+      tx.emit("revision.checked", { taskId: task.id, revision: revision.number, exitCode, grade, evidence });
+      askOnce(shop, tx, task, revisionByNo(tx, revision.no));
+    }
+    if (exitCode === 0) {
+      conclude(shop, tx, task, { status: "done" });
+      return;
+    }
+    const how = evidence?.ending === "hung" ? "did not end in time" : `exited with code ${exitCode}`;
+    // Its agent was told whose failures these are, and has handed in the same again.
+    const standsByIt =
+      revision && forerunners(tx, revision).some((earlier) => earlier.head === revision.head && checkOn(earlier));
     findFault(shop, tx, task, revision, {
       reason: "verify_failed",
-      detail,
+      detail: `The check ${how}.${failsOnBase ? " It fails on the untouched base too." : ""}`,
       feedback: feedbackOn(check, workOf(task).leftOut),
+      final: standsByIt && evidence?.onlyInherited && evidence.inherited !== undefined,
     });
   } else if (problem?.reason === "setup_failed") {
     // Setup worked before the agent began, so it is the work that broke it.

@@ -1,4 +1,5 @@
 import type { Reader } from "../../../ground/ledger/sql.ts";
+import { WHOLE_CHECK } from "../../../ground/protocol/evidence.ts";
 import type { Check } from "../../../ground/protocol/task.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import { taskByNo } from "../../tasks/row.ts";
@@ -79,7 +80,8 @@ export async function prove(shop: Workshop, request: Request, signal: AbortSigna
     { task, command }: Demand,
     { commit: head, tree }: Pick<Entry, "commit" | "tree">,
     root = onto,
-  ): Promise<Check> => runCheck(shop, { task, command, purpose, root, head, tree, since, checking }, signal);
+    suspects?: string[],
+  ): Promise<Check> => runCheck(shop, { task, command, purpose, root, head, tree, since, checking, suspects }, signal);
   const passesOn = async (demand: Demand, commit: string, root: string): Promise<boolean> =>
     (await run(demand, { commit, tree: await treeOf(mirror, commit) }, root)).exitCode === 0;
 
@@ -98,9 +100,10 @@ export async function prove(shop: Workshop, request: Request, signal: AbortSigna
     if (!demand || !atTop) return { ...stack, checked: true };
 
     let [low, high, check] = [demand.first, entries.length - 1, atTop];
+    const suspects = atTop.evidence?.newlyFail?.names ?? [WHOLE_CHECK];
     while (low < high) {
       const middle = (low + high) >> 1;
-      const result = await run(demand, entries[middle] as Entry);
+      const result = await run(demand, entries[middle] as Entry, onto, suspects);
       if (result.exitCode === 0) low = middle + 1;
       else [high, check] = [middle, result];
     }

@@ -5,7 +5,7 @@ import { plain, plainLines } from "../../../../ground/protocol/plain-text.ts";
 import {
   itemFacts,
   itemNotes,
-  REPORT_SECTIONS,
+  reportGroups,
   reportMarkdown,
   reportSummary,
   reportTitle,
@@ -33,7 +33,7 @@ function forTerminal(report: Report): string {
     lines.length > 0 ? [[title, ...lines].join("\n")] : [];
   return [
     `${bold(reportTitle(report))}\n${reportSummary(report)}`,
-    ...REPORT_SECTIONS.flatMap(([key, title]) => section(COLOURS[key](title), report[key].map(entry))),
+    ...reportGroups(report).flatMap(({ key, title, items }) => section(COLOURS[key](title), items.map(entry))),
     ...section(
       yellow("Also"),
       reportWarnings(report).map((warning) => `  ${plain(warning)}`),

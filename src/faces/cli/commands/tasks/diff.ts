@@ -1,19 +1,14 @@
 import type { Command } from "commander";
+import { eyesLine, markLine } from "../../../../ground/protocol/evidence-wording.ts";
 import type { Params } from "../../../../ground/protocol/methods.ts";
-import { plainLines } from "../../../../ground/protocol/plain-text.ts";
+import { plain, plainLines } from "../../../../ground/protocol/plain-text.ts";
 import { examples } from "../../command.ts";
 import { call } from "../../connect.ts";
 import { EXIT } from "../../exit-codes.ts";
-import { bold, cyan, green, onTerminal, print, printJson, red, wantsJson, warn } from "../../output.ts";
+import { onTerminal, print, printJson, wantsJson, warn } from "../../output.ts";
 import { integer } from "../../parsers.ts";
+import { markedPatch } from "./marked-patch.ts";
 import { writeOrLeave } from "./pipe.ts";
-
-function colourLine(line: string): string {
-  if (/^(diff |index |--- |\+\+\+ )/.test(line)) return bold(line);
-  if (line.startsWith("@@")) return cyan(line);
-  if (line.startsWith("+")) return green(line);
-  return line.startsWith("-") ? red(line) : line;
-}
 
 export function diff(command: Command): void {
   command
@@ -32,7 +27,11 @@ export function diff(command: Command): void {
           options.since ? `Nothing has changed since revision ${options.since}.` : "The task has changed nothing.",
         );
       if (raw) await writeOrLeave(Buffer.from(result.diff, "latin1"));
-      else print(plainLines(result.diff.replace(/\n$/, "")).split("\n").map(colourLine).join("\n"));
+      else print(markedPatch(plainLines(result.diff.replace(/\n$/, "")), options.stat ? [] : result.marks?.marks));
+      // Where the patch itself cannot carry the marks, they are listed beside it.
+      const listed = raw || options.stat ? (result.marks?.marks.map(markLine) ?? []) : [];
+      const eyes = result.marks && eyesLine(result.marks);
+      if (eyes) await warn([eyes, ...listed.map(plain)].join("\n  "));
       if (!result.truncated) return;
       process.exitCode = EXIT.failed;
       await warn("The patch is too long to send whole. Try --stat, or git on the task's branch.");

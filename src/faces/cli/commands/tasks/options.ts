@@ -17,7 +17,7 @@ export interface TaskOptions {
 
 export interface IntakeOptions
   extends TaskOptions,
-    Pick<Intake, "agent" | "repo" | "base" | "target" | "fromStaging" | "verify" | "maxAttempts"> {
+    Pick<Intake, "agent" | "repo" | "base" | "target" | "fromStaging" | "verify" | "require" | "maxAttempts"> {
   budget?: number;
   budgetTokens?: number;
   timeout?: number;
@@ -50,6 +50,7 @@ export function withIntakeOptions(command: Command): Command {
     .option("--target <branch>", "the branch to land on, in place of the one that is checked out")
     .option("--from-staging", "start on top of all the work that is ready for the target")
     .option("--verify <shell>", "a check that must exit 0; a failure goes back to the agent")
+    .option("--require <grade>", "proven sends work that only passes back for a test")
     .option("--agent <name>", "use this agent, in place of routing by capability")
     .option("--budget <usd>", "the most that it may cost", dollars)
     .option("--budget-tokens <count>", "the most tokens that it may use", integer)
@@ -76,6 +77,7 @@ export function settingsOf(options: IntakeOptions): Omit<Intake, "title"> {
   const settings = { capabilities: capability, priority, agent, repo, base, verify, maxAttempts, budgetTokens };
   return {
     ...settings,
+    require: options.require,
     target: options.target,
     fromStaging: options.fromStaging,
     budgetUsd: budget,

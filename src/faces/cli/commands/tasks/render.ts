@@ -1,5 +1,7 @@
+import { checkChangeLine, evidenceLine, markLine, testLists } from "../../../../ground/protocol/evidence-wording.ts";
 import { plain, plainLines } from "../../../../ground/protocol/plain-text.ts";
 import { summaryOf, whyNotReady } from "../../../../ground/protocol/report-wording.ts";
+import { isFinished } from "../../../../ground/protocol/statuses.ts";
 import type { Task, TaskDetail, TaskStatus } from "../../../../ground/protocol/task.ts";
 import { formatChanges, formatCost, formatDuration, formatStatus } from "../../../../ground/protocol/wording.ts";
 import { type Field, fields, table } from "../../layout.ts";
@@ -14,6 +16,8 @@ const COLOURS: Record<TaskStatus, (text: string) => string> = {
   failed: red,
   cancelled: dim,
 };
+
+const MOST_LISTED = 20;
 
 const statusOf = (task: Task): string => COLOURS[task.status](plain(formatStatus(task)));
 
@@ -58,13 +62,12 @@ function revisionLine({
 
 /** What came of a task. */
 export function outcomeFields(task: Task): Field[] {
-  const edited = task.changes?.checkPaths ?? [];
   return [
     ["Summary", plainLines(summaryOf(task) ?? "")],
+    ["Evidence", isFinished(task.status) && plain(evidenceLine(task.revision) ?? "")],
     ["Standing", plainLines(readiness(task) ?? "")],
     ["Branch", task.branch && plain(task.branch)],
     ["Changes", task.changes && formatChanges(task.changes)],
-    ["", edited.length > 0 && yellow(`Tests or check settings were edited: ${plain(edited.join(", "))}`)],
     ["Exit code", task.exitCode?.toString()],
     ["Cost", formatCost(task.costUsd)],
   ];
@@ -77,6 +80,22 @@ function checkFields({ check, verify }: TaskDetail): Field[] {
     ["Check", `${plain(check.command)}: ${red(`failed with exit code ${check.exitCode}`)}`],
     ["", check.failsOnBase && yellow("It fails on the untouched base too.")],
     ["", dim(plainLines(check.output.trimEnd().split("\n").slice(-15).join("\n")))],
+  ];
+}
+
+/** The tests and settings behind the line of evidence. */
+function evidenceFields({ check, marks }: TaskDetail): Field[] {
+  if (!check?.evidence) return [];
+  const more = (count: number): string[] => (count > MOST_LISTED ? [dim(`and ${count - MOST_LISTED} more`)] : []);
+  const list = (names: string[], count = names.length): string =>
+    [...names.slice(0, MOST_LISTED).map(plain), ...more(count)].join("\n");
+  const altered = (check.evidence.checkChanges ?? []).map((change) =>
+    `${yellow(plain(checkChangeLine(change)))}\n${dim(plainLines(change.patch))}`.trimEnd(),
+  );
+  return [
+    ...testLists(check.evidence).map(([label, { names, count }]): Field => [label, list(names, count)]),
+    ["Altered", altered.join("\n")],
+    ["Needs eyes", list(marks?.marks.map(markLine) ?? [])],
   ];
 }
 
@@ -95,6 +114,7 @@ export function taskDetail(task: TaskDetail): string {
     ["Sandbox", task.confinement === "none" ? yellow("none: it ran unconfined") : task.confinement],
     ...checkFields(task),
     ...outcomeFields(task),
+    ...evidenceFields(task),
     ...(task.revisions ?? []).map((revision, index): Field => [index === 0 ? "Revisions" : "", revisionLine(revision)]),
     ["Message", !!task.changes?.files && plainLines(task.revision?.message ?? "")],
     ["Lands with", plain(task.includes?.map(({ id, title }) => `${id} (${title})`).join(", ") ?? "")],

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Report, ReportItem } from "../../../../ground/protocol/methods/operations.ts";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
-import { itemNotes, REPORT_SECTIONS, reportTitle, reportWarnings } from "../../../../ground/protocol/report-wording.ts";
+import { itemNotes, reportGroups, reportTitle, reportWarnings } from "../../../../ground/protocol/report-wording.ts";
 import { formatChanges, formatCost } from "../../../../ground/protocol/wording.ts";
 import { taskActions } from "../../../dashboard/actions.ts";
 import { reportQuery } from "../../../dashboard/queries.ts";
@@ -65,14 +65,14 @@ function Contents({ report }: { report: Report }) {
   const { approvals = [] } = useOverview();
   const asking = new Set(approvals.map(({ taskId }) => taskId));
   const lists = { ...report, needsYou: report.needsYou.filter(({ task }) => !asking.has(task.id)) };
-  const countOf = (key: (typeof REPORT_SECTIONS)[number][0]): number =>
-    lists[key].length + (key === "needsYou" ? approvals.length : 0);
-  const sections = REPORT_SECTIONS.filter(([key]) => countOf(key) > 0);
+  const sections = reportGroups(lists)
+    .map((group) => ({ ...group, count: group.items.length + (group.key === "needsYou" ? approvals.length : 0) }))
+    .filter(({ count }) => count > 0);
   return (
     <>
       <Figures
         figures={[
-          ["Needs you", countOf("needsYou"), "warning"],
+          ["Needs you", lists.needsYou.length + approvals.length, "warning"],
           ["Ready to land", report.ready.length, "good"],
           ["Failed", report.failed.length, "bad"],
           ["Running", report.running],
@@ -80,10 +80,10 @@ function Contents({ report }: { report: Report }) {
           ["Spent", formatCost(report.spend.costUsd)],
         ]}
       />
-      {sections.map(([key, title]) => (
-        <Section key={key} title={title} count={countOf(key)}>
+      {sections.map(({ key, title, items, count }) => (
+        <Section key={title} title={title} count={count}>
           {key === "needsYou" && <ApprovalCards approvals={approvals} />}
-          <Items items={lists[key]} acts={key !== "finished" && key !== "waiting"} />
+          <Items items={items} acts={key !== "finished" && key !== "waiting"} />
         </Section>
       ))}
       {sections.length === 0 && (
