@@ -286,3 +286,14 @@ test("work from before the period is counted, with a period that takes it in", a
   expect((await colibri.cli("land", "--since", since, { cwd: repo })).stderr).toContain("Nothing is ready");
   expect(await land("--since", "1d")).toMatchObject([{ taskId: unlanded.id, state: "landed" }]);
 });
+
+test("a file of the user's that is in one task's way does not hold up the others", async () => {
+  const { repo, done, land } = await morning();
+  const [blocked, free] = [await done(["write: README.md theirs"]), await done(["write: b b"])];
+  writeFiles(repo, { "README.md": "mine\n" });
+  expect(await land("--ready")).toMatchObject([
+    { taskId: blocked.id, state: "refused", detail: expect.stringContaining("README.md") },
+    { taskId: free.id, state: "landed" },
+  ]);
+  expect(read(repo, "README.md")).toBe("mine\n");
+});

@@ -5,7 +5,7 @@ import { isFinished } from "../../ground/protocol/statuses.ts";
 import { attemptById } from "../tasks/attempt-row.ts";
 import type { Lifecycle } from "../tasks/lifecycle.ts";
 import { leaveMessage } from "../tasks/messages.ts";
-import { findTask, laneOf, type TaskRow } from "../tasks/row.ts";
+import { findTask, isBeingChecked, laneOf, type TaskRow } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
 import { hold, park, resume } from "../tasks/steering.ts";
 import { type ApprovalRow, closeApproval, needsOf, openApprovals, refusalOf, updateApproval } from "./approvals.ts";
@@ -47,7 +47,8 @@ function followApproval(gate: Gate, tx: Tx, approval: ApprovalRow): void {
   const { tasks } = gate;
   if (approval.task === null || (approval.kind !== "call" && approval.kind !== "host")) return;
   const task = findTask(tx, approval.task);
-  if (isFinished(task.status)) return;
+  // A check that asked for a host is no concern of the agent's.
+  if (isFinished(task.status) || isBeingChecked(task)) return;
   const isNews = approval.kind === "call" ? approval.state !== "open" : approval.state === "approved";
   if (isNews && laneOf(task).by === "agent" && approval.decided_by !== "policy" && !isHeld(tx, task, approval)) {
     leaveMessage(tasks, tx, task, newsOf(approval));

@@ -1,4 +1,14 @@
-import { closeSync, existsSync, lstatSync, openSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  lstatSync,
+  openSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import type { Paths } from "../../../ground/config/paths.ts";
 import { writeDurably } from "../../../ground/host/files.ts";
@@ -53,6 +63,24 @@ export async function advanceBranch(paths: Paths, move: Move): Promise<boolean> 
   rmSync(writer);
   if (exitCode === 0) return true;
   throw new ColibriError("INVALID_REPO", readFileSync(log, "utf8").trim());
+}
+
+/**
+ * Gives a test for whether writing a path would overwrite something of the user's in the checkout that has a branch.
+ * Git has the last word on that, but refuses a whole batch for one file.
+ */
+export async function occupiedIn(source: string, branch: string): Promise<(path: string) => boolean> {
+  const { checkedOutIn } = await standingOf(source, branch);
+  if (checkedOutIn === "") return () => false;
+  const listing = async (...args: string[]): Promise<Set<string>> =>
+    new Set((await git(checkedOutIn, args)).split("\0"));
+  const [changed, tracked] = await Promise.all([
+    listing(...PLAIN_DIFF, "--name-only", "--no-renames", "--ignore-submodules", "--diff-filter=d", "-z", "HEAD"),
+    listing("ls-files", "-z"),
+  ]);
+  return (path) =>
+    changed.has(path) ||
+    (!tracked.has(path) && existsSync(join(checkedOutIn, path)) && !statSync(join(checkedOutIn, path)).isDirectory());
 }
 
 /** Whether a file is the new version or the start of it, and so can only be git's doing. */

@@ -11,12 +11,13 @@ import { tipOf } from "../mirror/tips.ts";
 import { markLanded } from "../revisions/decisions.ts";
 import type { RevisionRow } from "../revisions/row.ts";
 import { includedIn, ownChangeOf, revisionByNo } from "../revisions/row.ts";
+import { someOf } from "../revisions/verdicts.ts";
 import { quarrelOf, settleQuarrel } from "../staging/clashes.ts";
 import { isExcused, prove } from "../staging/proving.ts";
 import { withIncluded } from "../staging/stack.ts";
 import { lastStack } from "../staging/staging.ts";
 import type { Workshop } from "../workshop.ts";
-import { advanceBranch, recoverCheckout } from "./checkout.ts";
+import { advanceBranch, occupiedIn, recoverCheckout } from "./checkout.ts";
 import { writeHistory } from "./history.ts";
 import type { LandingRow } from "./row.ts";
 import { isOpen, landingByNo, updateLanding } from "./row.ts";
@@ -62,19 +63,29 @@ export function hasChanged(reader: Reader, batch: LandingRow[]): boolean {
   return batch.some((landing) => !isOpen(landingByNo(reader, landing.no)) || whyWithdrawn(reader, landing, revisions));
 }
 
-/** Policy may have been tightened since the work was handed in. */
-async function refuseForbidden(shop: Workshop, batch: LandingRow[]): Promise<void> {
+/** Refuses what can be told not to land before any check is run, so that it does not hold up the rest of its batch. */
+async function refuseHopeless(shop: Workshop, batch: LandingRow[]): Promise<void> {
   const { ledger, paths } = shop.tasks;
-  for (const landing of batch) {
+  const [{ repo, target }] = batch as [LandingRow];
+  const isOccupied = await occupiedIn(repo, target);
+  const objection = async (landing: LandingRow): Promise<string | undefined> => {
     const revision = revisionOf(ledger, landing);
     const task = taskByNo(ledger, landing.task);
-    const mirror = mirrorOf(paths, landing.repo);
-    const changed = await changedPaths(mirror, ownChangeOf(revision)).catch(() => undefined);
+    const changed = await changedPaths(mirrorOf(paths, repo), ownChangeOf(revision)).catch(() => undefined);
+    if (!changed) return "Its work is no longer kept (retention.mirror_age).";
+    const occupied = revision.state === "landed" ? [] : changed.map(({ path }) => path).filter(isOccupied);
+    if (occupied.length > 0)
+      return `It would overwrite your uncommitted files: ${someOf(occupied)}. Commit, stash or move them, and land it again.`;
+    // Policy may have been tightened since the work was handed in.
     const byHand = new Set(workOf(task).byHand);
-    const breaches = await shop.judgePaths(task, changed?.filter(({ path }) => !byHand.has(path)) ?? []);
-    const why = changed
-      ? breaches.find(({ decision }) => decision === "block")?.reason
-      : "Its work is no longer kept (retention.mirror_age).";
+    const breaches = await shop.judgePaths(
+      task,
+      changed.filter(({ path }) => !byHand.has(path)),
+    );
+    return breaches.find(({ decision }) => decision === "block")?.reason;
+  };
+  for (const landing of batch) {
+    const why = await objection(landing);
     if (why) await ledger.write((tx) => refuse(tx, landing, why));
   }
 }
@@ -186,7 +197,7 @@ export async function advanceBatch(
       .sort((a, b) => a.place - b.place);
   try {
     if (recorded().length > 0) return await moveTarget(shop, recorded(), true);
-    await refuseForbidden(shop, batch);
+    await refuseHopeless(shop, batch);
     const wanted = await ledger.write((tx) => stillWanted(tx, batch));
     if (wanted.length < batch.length) return;
     await prepare(shop, wanted, since, signal);

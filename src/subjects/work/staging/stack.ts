@@ -4,7 +4,7 @@ import { taskByNo } from "../../tasks/row.ts";
 import { authorOf } from "../heads/site.ts";
 import { hasLandedOn } from "../landing/row.ts";
 import { applyDelta, commitTree, gitTime } from "../mirror/applying.ts";
-import { contains, pinInMirror, treeOf, withMirror } from "../mirror/mirror.ts";
+import { contains, hasCommit, pinInMirror, treeOf, withMirror } from "../mirror/mirror.ts";
 import { withTrailer } from "../revisions/recording.ts";
 import type { RevisionRow } from "../revisions/row.ts";
 import { changesIn, closingIn, includedIn, ownChangeOf } from "../revisions/row.ts";
@@ -58,6 +58,8 @@ export function stackUp(
 ): Promise<Stack> {
   const made = new Map(earlier.map((entry) => [`${entry.revision.no} ${entry.revision.message} ${entry.onto}`, entry]));
   return withMirror(mirror, async () => {
+    // Retention may have pruned them.
+    if (earlier.length > 0 && !(await hasCommit(mirror, earlier.at(-1)?.commit ?? ""))) made.clear();
     const stack: Stack = { entries: [], misfits: [] };
     let top = { commit: bottom, tree: await treeOf(mirror, bottom) };
     const leftOut = new Set<number>();

@@ -20,6 +20,7 @@ export function stagingSubject(shop: Workshop): Subject & { wake(repo: string): 
   const looks = new Map<string, () => void>();
   const rested = new Signals<"all">();
 
+  // A change of HEAD may free a staging branch that was checked out.
   const stampOf = (repo: string, targets: string[]): Promise<string> =>
     stampOfBranches(repo, ["colibri", ...targets, "../../HEAD"]).catch(() => "");
 
