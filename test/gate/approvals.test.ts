@@ -226,3 +226,15 @@ test("a replay shows what another policy would have done, and changes nothing", 
   const broken = colibri.call("gate.replay", { files: [{ name: "draft.cedar", text: "forbid (" }] });
   expect((await refusalOf(broken)).code).toBe("INVALID_CONFIG");
 });
+
+test("an agent whose question goes unanswered carries on, and is not parked if it can finish without", async () => {
+  const colibri = await startColibri({ config: '[approvals]\nanswer_wait = "50ms"' });
+  const steps = ["run: echo x > ~/note.txt", `run: ${WAIT_FOR_RELEASE}`, "write: a.txt a", "end: finished Did without"];
+  const task = await colibri.script(steps, { repo: makeRepo() });
+  await colibri.blocked(task);
+  expect((await colibri.task(task.id)).status).toBe("started");
+  expect((await colibri.call("approval.list")).approvals).toHaveLength(1);
+  await colibri.release(task);
+  expect(await colibri.finished(task)).toMatchObject({ status: "done", attempts: 1, changes: { paths: ["a.txt"] } });
+  expect((await colibri.call("approval.list")).approvals).toEqual([]);
+});

@@ -152,7 +152,7 @@ test("while Jev is down prompts are held, with one alert, and go on by themselve
 test("a call that was parked for want of Jev is resumed by Jev's answer, after a restart too", async () => {
   const jev = jevServer(onActions(overloaded));
   const colibri = await jev.start('[approvals]\npark_after = "50ms"');
-  const task = await colibri.script([WRITE, "---", WRITE]);
+  const task = await colibri.script([WRITE]);
   await parked(colibri, task);
   expect(ran(colibri, task)).toBe(false);
   await colibri.restart();

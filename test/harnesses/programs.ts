@@ -92,13 +92,11 @@ export function outsideFile() {
 }
 
 /** A daemon whose one agent is this harness, on a scripted model. */
-export async function startWith(harness, script, { rest = "", files, ...options } = {}) {
+export async function startWith(harness, script, { rest = "", files, env: daemonEnv, ...options } = {}) {
   const { command, api, env = {} } = PROGRAMS[harness];
   const variables = Object.entries(env).map(([name, value]) => `env.${name} = ${JSON.stringify(value)}\n`);
   const model = chatModel(script);
-  const colibri = await startColibri({
-    ...withAgent(model, harness, { command, api, ...options, rest: variables.join("") + rest }),
-    files,
-  });
+  const agent = withAgent(model, harness, { command, api, ...options, rest: variables.join("") + rest });
+  const colibri = await startColibri({ ...agent, env: { ...agent.env, ...daemonEnv }, files });
   return { model, colibri, lastSent: () => JSON.stringify(model.requests.at(-1).body) };
 }

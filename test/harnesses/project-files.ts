@@ -1,3 +1,4 @@
+import { Committed } from "../../src/ground/project/committed.ts";
 import { readProject } from "../../src/ground/project/readers.ts";
 
 const skill = (name, description) => `---\nname: ${name}\ndescription: ${description}\n---\nFollow SKILL_BODY.\n`;
@@ -48,7 +49,7 @@ developer_instructions = "Follow CRITIC_RULE."\n`,
 
 /** The config section that trusts all that a repository would run for a harness. */
 export async function trusting(harness, repo) {
-  const { runnables } = await readProject(harness, repo, "HEAD");
+  const { runnables } = await readProject(harness, await Committed.at(repo, "HEAD"));
   return `[repos.shop]\npath = "${repo}"\ntrust = ${JSON.stringify(runnables.map(({ digest }) => digest))}\n`;
 }
 

@@ -4,6 +4,8 @@ type Entry = () => Promise<{ main(args: string[]): Promise<number> }>;
 const INTERNAL: Record<string, Entry> = {
   runner: () => import("../../processes/runner/main.ts"),
   relay: () => import("../../processes/runner/inside/relay.ts"),
+  mover: () => import("../../processes/runner/inside/mover.ts"),
+  "lfs-filter": () => import("../../processes/runner/inside/lfs.ts"),
   "workspace-git": () => import("../../processes/runner/inside/workspace-git.ts"),
   "test-agent": () => import("../../processes/runner/inside/test-agent.ts"),
 };

@@ -9,9 +9,8 @@ import type { TaskDirectory } from "./task-directory.ts";
 export const MAX_TAR_BYTES = 512 * 1024 * 1024;
 
 /** What tools download or build in a home directory, and would again. */
-const REBUILT = ".cache .npm .bun .yarn .cargo .rustup .gradle .m2 .nuget go Library/Caches .local/share/pnpm".split(
-  " ",
-);
+export const REBUILT =
+  ".cache .npm .bun .yarn .cargo .rustup .gradle .m2 .nuget go Library/Caches .local/share/pnpm".split(" ");
 
 /** Archives those of `paths` that exist beneath `directory`, and says whether there were any. */
 export async function packTar(archive: string, directory: string, paths: string[], flags: string[]): Promise<boolean> {

@@ -1,5 +1,8 @@
 import { join } from "node:path";
 
+/** A link of this name, beside a workspace and its home, leads to the shared files that the two are laid over. */
+export const LAYER = "layer";
+
 /** A task's files. They outlive its attempts, so a later one carries on in the same workspace and conversation. */
 export interface TaskDirectory {
   root: string;

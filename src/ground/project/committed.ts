@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { git } from "../host/git.ts";
 
 const LINK = "120000";
+const GITLINK = "160000";
 const EXECUTABLE = "100755";
 const MOST_LINKS = 8;
 
@@ -13,6 +14,8 @@ export interface CommittedFile {
 /** The files of one commit, read on the host from a repository that no agent can write. */
 export class Committed {
   readonly entries = new Map<string, { mode: string; oid: string }>();
+  /** By path, the commit of each submodule. */
+  readonly submodules = new Map<string, string>();
   private readonly repository: string;
 
   private constructor(repository: string) {
@@ -22,9 +25,10 @@ export class Committed {
   static async at(repository: string, commit: string): Promise<Committed> {
     const tree = new Committed(repository);
     for (const line of (await git(repository, ["ls-tree", "-r", "-z", "--full-tree", commit])).split("\0")) {
-      const [, mode = "", oid = "", path = ""] = /^(\d+) blob (\w+)\t(.*)$/s.exec(line) ?? [];
+      const [, mode = "", oid = "", path = ""] = /^(\d+) \w+ (\w+)\t(.*)$/s.exec(line) ?? [];
+      if (mode === GITLINK) tree.submodules.set(path, oid);
       // A crafted tree can hold a name that would lead out of the directory that it is written to.
-      if (path && !/(^|\/)\.\.?(\/|$)/.test(path)) tree.entries.set(path, { mode, oid });
+      else if (path && !/(^|\/)\.\.?(\/|$)/.test(path)) tree.entries.set(path, { mode, oid });
     }
     return tree;
   }

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { Committed } from "./committed.ts";
+import type { Committed } from "./committed.ts";
 import { readFrontMatter } from "./front-matter.ts";
 import { fieldsOf, Project } from "./project.ts";
 
@@ -103,13 +103,8 @@ async function readPi(project: Project): Promise<void> {
 const READERS: Partial<Record<string, typeof readPi>> = { claude: readClaude, codex: readCodex, pi: readPi };
 
 /** What a commit holds for a harness. Give it the user's commit: one that an agent made could trust itself. */
-export async function readProject(
-  harness: string,
-  repository: string,
-  commit: string,
-  directory = "",
-): Promise<Project> {
-  const project = new Project(await Committed.at(repository, commit), directory);
+export async function readProject(harness: string, tree: Committed, directory = ""): Promise<Project> {
+  const project = new Project(tree, directory);
   await READERS[harness]?.(project);
   return project;
 }

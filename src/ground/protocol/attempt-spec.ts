@@ -90,6 +90,10 @@ export interface RepoSpec {
   /** Counts the times that `head` was changed outside the workspace. One with an older count must follow it. */
   generation?: number;
   branch: string;
+  /** The user's branch that the work is meant for. */
+  target?: string;
+  /** The package of a monorepo that the agent or command starts in. */
+  directory?: string;
   /** Tests that have been seen to fail and then pass. */
   flaky?: string[];
   author: { name: string; email: string };

@@ -4,7 +4,7 @@
 export const NOMAD = "nomad";
 
 /** The commits to start from, the files named by `copy`, and what the task's earlier attempts left outside git. */
-export const OUTBOUND = ["commits.pack", "copies.tar", "files.tar"] as const;
+export const OUTBOUND = ["commits.pack", "given.tar", "copies.tar", "files.tar"] as const;
 export const INBOUND = ["work.bundle", "work.bundle.push", "returned.tar"] as const;
 
 export const CHUNK_BYTES = 1024 * 1024;

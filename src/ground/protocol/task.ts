@@ -71,6 +71,7 @@ export const TaskDetail = Task.extend({
   description: z.string(),
   key: z.string().optional(),
   command: z.array(z.string()).optional(),
+  directory: z.string().optional().describe("The package of a monorepo that it is for"),
   verify: z.string().optional(),
   check: Check.optional(),
   budgetUsd: z.number().optional(),

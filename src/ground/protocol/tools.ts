@@ -43,6 +43,7 @@ export const SHARED_TOOLS = {
 export const AGENT_TOOLS: Record<string, Tool> = {
   colibri_create_subtask: { method: "subtask.create", does: "starts" },
   colibri_list_subtasks: { method: "subtask.list", does: "reads" },
+  colibri_read_forge: { method: "forge.read", does: "asks" },
   colibri_ask_operator: { method: "operator.ask", does: "adds" },
   ...SHARED_TOOLS,
 };

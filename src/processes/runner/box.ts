@@ -2,14 +2,16 @@ import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import type { FileSink } from "bun";
-import { isWithin } from "../../ground/host/files.ts";
+import { isWithin, removeTree } from "../../ground/host/files.ts";
 import { familyOf, signalAll } from "../../ground/host/processes.ts";
 import { SELF } from "../../ground/host/self.ts";
+import { LAYER } from "../../ground/host/task-directory.ts";
 import type { Attempt } from "./attempt.ts";
 import { sandboxEnv } from "./environment.ts";
 import type { RelaySetting } from "./inside/relay.ts";
 import type { Cgroup } from "./limits/cgroup.ts";
 import { chooseSandbox } from "./sandboxes/choose.ts";
+import { isLayered, Overlay } from "./sandboxes/overlay.ts";
 import type { Places, Sandbox } from "./sandboxes/sandbox.ts";
 import { recordGroup } from "./strays.ts";
 import { findToolchains } from "./toolchains.ts";
@@ -31,6 +33,8 @@ export interface StartOptions {
   site?: Site;
   /** Do not start the repository's services. */
   noServices?: boolean;
+  /** Start at the top of the workspace, though the task is for one of its packages. */
+  atTop?: boolean;
   env?: Record<string, string>;
   /** Further host paths to show, at the same place. */
   readOnly?: string[];
@@ -76,6 +80,7 @@ export class Box {
   private readonly host: Places;
   private readonly readOnly: string[];
   private readonly hidden: string[];
+  private readonly overlays = new Map<string, Overlay>();
   private readonly relays: Record<number, string> = {};
   private readonly attempt: Attempt;
   private readonly sandbox: Sandbox;
@@ -101,6 +106,11 @@ export class Box {
       ...toolchains.hidden.filter((path) => !spec.mounts.some((mount) => isWithin(path, mount))),
     ];
     this.env = sandboxEnv(spec, this.places, toolchains);
+  }
+
+  /** Where the agent or the command starts. */
+  get cwd(): string {
+    return join(this.places.workspace, this.attempt.spec.repo?.directory ?? "");
   }
 
   /** Where the read-only copy of the project's skills and hooks shows. */
@@ -140,7 +150,9 @@ export class Box {
     const host = { ...this.host, workspace, home, temp };
     const seen = this.sandbox.view(host);
     const env = { ...this.env, HOME: seen.home, TMPDIR: seen.temp, ...options.env };
-    const wrapped = this.sandbox.wrap(options.offline ? argv : this.behindRelay(argv, options), {
+    const overlay = this.overlayOf(host);
+    const mover = overlay ? [this.places.self, "mover"] : [];
+    const confined = this.sandbox.wrap(options.offline ? argv : [...mover, ...this.behindRelay(argv, options)], {
       host,
       readOnly: [...this.readOnly, ...(options.readOnly ?? [])],
       writable: options.writable ?? [],
@@ -148,6 +160,7 @@ export class Box {
       hidden: this.hidden,
       cache: this.attempt.task.warm,
     });
+    const wrapped = overlay?.enter(confined) ?? confined;
     const child = Bun.spawn((!options.offline && this.cgroup?.enter(wrapped)) || wrapped, {
       cwd: workspace,
       env,
@@ -190,8 +203,26 @@ export class Box {
     return boxed;
   }
 
-  private behindRelay(argv: string[], { noServices }: StartOptions): string[] {
+  /** Mounts a site that is laid over shared files, unless that has been done. */
+  overlayOf({ workspace }: Site): Overlay | undefined {
+    const root = dirname(workspace);
+    if (!this.overlays.has(root) && isLayered(root)) this.overlays.set(root, new Overlay(root));
+    return this.overlays.get(root);
+  }
+
+  /** Takes a site off the files that it shared. Those that have been removed meanwhile are let go too. */
+  forget({ workspace }: Site): void {
+    removeTree(join(dirname(workspace), LAYER));
+    for (const [root, overlay] of this.overlays) {
+      if (isLayered(root)) continue;
+      overlay.close();
+      this.overlays.delete(root);
+    }
+  }
+
+  private behindRelay(argv: string[], { noServices, atTop }: StartOptions): string[] {
     const setting: RelaySetting = {
+      cwd: atTop ? undefined : this.attempt.spec.repo?.directory,
       ports: this.relays,
       services: (!noServices && this.attempt.spec.repo?.services) || {},
     };

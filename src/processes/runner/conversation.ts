@@ -44,13 +44,13 @@ function opening(attempt: Attempt, resumed: boolean, aboutWorkspace: string | un
   return { text: parts.join("\n\n") || CARRY_ON, logged, upTo: messages?.upTo ?? 0 };
 }
 
-/** What the agent is told next. One that ended its turn for want of an approval has not finished, and waits for it. */
-async function following(attempt: Attempt, guard: Guard): Promise<Delivery | undefined> {
+/** What the agent is told next. With an approval open it waits, unless it says that it has finished without. */
+async function following(attempt: Attempt, guard: Guard, isFinished: boolean): Promise<Delivery | undefined> {
   const { inbox, spec } = attempt;
   const results = await guard.endTurn();
   if (results !== undefined) return { text: results, upTo: 0 };
   const message = inbox.take();
-  if (message || spec.longLived) return message;
+  if (message || spec.longLived || isFinished) return message;
   await new Promise<void>((resolve, reject) => {
     inbox.onArrival = resolve;
     guard.settled().then(resolve, reject);
@@ -95,7 +95,7 @@ export async function converse(
     for (
       let next = first;
       next || spec.longLived;
-      next = (await following(attempt, guard)) ?? (await lastWords.question())
+      next = (await following(attempt, guard, lastWords.isFinished)) ?? (await lastWords.question())
     ) {
       if (!next) {
         await idle(attempt, conversation);

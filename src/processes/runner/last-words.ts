@@ -30,6 +30,10 @@ export class LastWords {
     this.turns[this.turns.length - 1] = event.text;
   }
 
+  get isFinished(): boolean {
+    return this.statement?.outcome === "finished";
+  }
+
   /** It has been given more to do, so what it said before is no longer the last word. */
   forget(): void {
     this.statement = undefined;

@@ -19,7 +19,7 @@ export function describeAgent(config: Config, task: TaskRow, name: string): Agen
   const request = requestOf(task);
   const agent = agentNamed(config, name);
   if (request.command || !agent) return { name, harness: "command", command: request.command };
-  const repo = repoConfig(config, laneOf(task).repo);
+  const repo = repoConfig(config, laneOf(task).repo, request.directory ?? "");
   const provider = describeProvider(config, request.provider ?? agent.provider);
   const isOnAnthropic = agent.harness === "claude" && URL.parse(provider?.baseUrl ?? "")?.host === "api.anthropic.com";
   return {

@@ -18,7 +18,7 @@ export function buildSpec(tasks: Tasks, tx: Tx, task: TaskRow, agentName: string
   const config = tasks.config.current;
   const request = requestOf(task);
   const source = laneOf(task).repo;
-  const repo = repoConfig(config, source);
+  const repo = repoConfig(config, source, request.directory ?? "");
   const agent = agentNamed(config, agentName);
   const agentSpec = describeAgent(config, task, agentName);
   const longLived = task.kind === "session";
@@ -60,17 +60,17 @@ export function checkSpec(tasks: Tasks, tx: Tx, task: TaskRow, check: CheckRow):
     longLived: false,
     conversation: undefined,
     agent: { name: agent.name, harness: "command" },
-    repo: repo && { ...repo, ...commits },
+    repo: repo && { ...repo, ...commits, directory: undefined },
     check: { command, purpose, timeoutMs: deadline, tests, markingMs: markingMsOf(tasks, task), suspects },
     timeoutMs: repo ? undefined : deadline,
   };
 }
 
 function describeRepo(tasks: Tasks, tx: Tx, task: TaskRow, source: string): RepoSpec | undefined {
-  const { base, author } = requestOf(task);
+  const { base, author, target, directory } = requestOf(task);
   if (!base || !author) return undefined;
   const work = workOf(task);
-  const repo = repoConfig(tasks.config.current, source);
+  const repo = repoConfig(tasks.config.current, source, directory ?? "");
   return {
     mirror: mirrorOf(tasks.paths, source),
     base: rootOf(task),
@@ -79,6 +79,8 @@ function describeRepo(tasks: Tasks, tx: Tx, task: TaskRow, source: string): Repo
     checkpoint: work.checkpoint,
     generation: work.generation,
     branch: branchOf(task),
+    target,
+    directory,
     flaky: flakyTests(tx, source),
     author,
     setup: repo?.setup

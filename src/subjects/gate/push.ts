@@ -29,7 +29,7 @@ export async function push(tasks: Tasks, attempt: AttemptRow, ask: number): Prom
     return { exitCode: 1, output: `The repository has no remote named ${remote}.` };
   }
   const mirror = mirrorOf(paths, source);
-  const head = await unbundle(mirror, `${attemptDirectory(paths.state, attempt.id).bundle}.push`, task.id);
+  const head = await unbundle(mirror, source, `${attemptDirectory(paths.state, attempt.id).bundle}.push`, task.id);
   await withMirror(mirror, () => handOver(mirror, source, head, rootOf(task)));
   const only = ["--no-follow-tags", "--recurse-submodules=no"];
   const args = ["push", ...only, ...flags, "--", remote, `${head}:refs/heads/${branch}`];

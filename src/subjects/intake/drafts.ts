@@ -47,7 +47,13 @@ export async function intakeDraft(tasks: Tasks, intake: Intake, pin = pinBase): 
   draft.lane.repo = pinned.path;
   return {
     ...draft,
-    request: { ...request, base: pinned.base, target: pinned.target, author: pinned.author },
+    request: {
+      ...request,
+      base: pinned.base,
+      target: pinned.target,
+      directory: pinned.directory,
+      author: pinned.author,
+    },
     warnings: pinned.warnings,
   };
 }

@@ -7,8 +7,9 @@ import type { Result } from "../../ground/protocol/methods.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import { liveAttempts } from "../tasks/attempt-row.ts";
 import type { Reacting } from "../tasks/lifecycle.ts";
-import { findTask } from "../tasks/row.ts";
+import { findTask, laneOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
+import { dropBulk } from "./bulk.ts";
 import { trimDecisions, trimEvents, trimRunnerLogs, trimTranscripts } from "./logs.ts";
 import { packMirrors, pruneMirrors } from "./mirrors.ts";
 import { emptyTrash } from "./trash.ts";
@@ -72,8 +73,12 @@ export function retentionSubject(tasks: Tasks): Reacting<"changed"> {
 
   return {
     start: sweepSoon,
-    changed(_tx, task) {
-      if (isFinished(task.status)) sweepSoon();
+    changed(tx, task, previous) {
+      if (!isFinished(task.status)) return;
+      sweepSoon();
+      if (previous === task.status || laneOf(task).repo === undefined) return;
+      const complain = (error: unknown): unknown => stopped || log.error(`Could not slim task ${task.id}`, error);
+      tx.afterCommit(() => void turns.take(() => dropBulk(tasks, task)).catch(complain));
     },
     stop() {
       stopped = true;

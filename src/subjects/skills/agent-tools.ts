@@ -29,10 +29,11 @@ function listing(skills: Skill[]): string {
 }
 
 /** The tools that an agent has a use for. `skills` come most relevant first. */
-export function agentTools(config: Config, agent: string, skills: Skill[]): AgentTool[] {
+export function agentTools(config: Config, agent: string, skills: Skill[], forge: boolean): AgentTool[] {
   const hasServers = Object.values(config.external_mcp).some(({ agents }) => agents.includes(agent));
   const useful: Record<string, boolean> = {
     external: hasServers,
+    forge,
     skill: skills.length > 0,
     subtask: config.limits.subtasks > 0 && config.limits.subtask_depth > 0,
   };

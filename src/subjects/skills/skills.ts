@@ -4,11 +4,12 @@ import type { Caller } from "../../ground/protocol/caller.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { ParsedParams, Result } from "../../ground/protocol/methods.ts";
 import { taskOfCaller } from "../tasks/attempt-row.ts";
-import { laneOf } from "../tasks/row.ts";
+import { laneOf, requestOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { agentTools } from "./agent-tools.ts";
 import { Catalog, type Entry } from "./catalog.ts";
 import { filesOf, readText } from "./files.ts";
+import { mayReadForge } from "./forge.ts";
 import { rank } from "./ranking.ts";
 
 /** The catalog, as each caller may see it. */
@@ -59,14 +60,14 @@ export class Skills {
     // The built-in skills are for whoever operates Colibri.
     const own = this.visibleTo(caller).filter(({ skill }) => skill.path !== undefined);
     const skills = [...new Set([...rank(own, task.title), ...own])].map(({ skill }) => skill);
-    return { tools: agentTools(this.tasks.config.current, task.agent ?? "", skills) };
+    return { tools: agentTools(this.tasks.config.current, task.agent ?? "", skills, mayReadForge(this.tasks, task)) };
   }
 
   /** An agent has its own repository's skills, whichever it asks for. */
   private visibleTo(caller: Caller, repo?: string): Entry[] {
     const config = this.tasks.config.current;
     const task = caller.attempt && taskOfCaller(this.tasks.ledger, caller);
-    if (task) return this.catalog.offered(repoConfig(config, laneOf(task).repo)?.name);
+    if (task) return this.catalog.offered(repoConfig(config, laneOf(task).repo, requestOf(task).directory)?.name);
     if (repo === undefined || Object.hasOwn(config.repos, repo)) return this.catalog.offered(repo);
     throw new ColibriError("NOT_FOUND", `There is no repository named ${repo} under [repos] in the config.`);
   }

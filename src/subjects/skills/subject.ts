@@ -13,6 +13,7 @@ export function skillSubject(tasks: Tasks): Subject {
       "skill.list": { read: async () => (await skills()).list() },
       "skill.search": { read: async (params, caller) => (await skills()).search(params, caller) },
       "skill.get": { read: async (params, caller) => (await skills()).get(params, caller) },
+      "forge.read": { read: async (params, caller) => (await import("./forge.ts")).readForge(tasks, params, caller) },
       "skill.own": { read: async () => (await skills()).own() },
       "tool.list": { read: async (_params, caller) => (await skills()).tools(caller) },
     },

@@ -49,6 +49,8 @@ export interface Lane {
 export interface TaskRequest {
   base?: string;
   target?: string;
+  /** The package of a monorepo that it is for. */
+  directory?: string;
   fromStaging?: boolean;
   author?: { name: string; email: string };
   command?: string[];

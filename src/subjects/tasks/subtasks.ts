@@ -51,9 +51,9 @@ export function createSubtask(tasks: Tasks, tx: Tx, params: ParsedParams<"subtas
   // The same request again, as after a restart of the daemon, gives the same subtask.
   const key = `subtask:${parent.id}:${Bun.SHA256.hash(JSON.stringify(params), "hex")}`;
   if (!childrenOf(tx, parent).some((child) => child.key === key)) checkCaps(tasks, tx, parent);
-  const { author, target } = requestOf(parent);
+  const { author, target, directory } = requestOf(parent);
   const lane = { by, repo, ...(params.capabilities ? { capabilities: params.capabilities } : { agent, capabilities }) };
-  const request = { base: rootOf(parent) || undefined, target, author, budgetUsd };
+  const request = { base: rootOf(parent) || undefined, target, directory, author, budgetUsd };
   return submit(tasks, tx, {
     kind: "run",
     title,

@@ -1,4 +1,4 @@
-import { repoConfig } from "../../ground/config/repo-config.ts";
+import { inDirectory, repoConfig } from "../../ground/config/repo-config.ts";
 import { isSealed } from "../../ground/host/sealing.ts";
 import { taskDirectory } from "../../ground/host/task-directory.ts";
 import { toUsd } from "../../ground/protocol/money.ts";
@@ -21,7 +21,10 @@ export function maxAttemptsOf(tasks: Tasks, task: TaskRow): number {
 }
 
 export function verifyOf(tasks: Tasks, task: TaskRow): string | undefined {
-  return requestOf(task).verify ?? repoConfig(tasks.config.current, laneOf(task).repo)?.verify;
+  const { verify, directory = "" } = requestOf(task);
+  return verify === undefined
+    ? repoConfig(tasks.config.current, laneOf(task).repo, directory)?.verify
+    : inDirectory(directory, verify);
 }
 
 function resultOf(task: TaskRow, lane: Lane, work: Work): Task["result"] {
@@ -83,6 +86,7 @@ export function detailOf(tasks: Tasks, task: TaskRow): TaskDetail {
     description: descriptionOf(ledger, task),
     key: task.key ?? undefined,
     command,
+    directory: requestOf(task).directory,
     verify: verifyOf(tasks, task),
     check: workOf(task).check,
     budgetUsd,

@@ -16,7 +16,7 @@ const Service = z.strictObject({
 });
 
 export const Repo = z.strictObject({
-  path: HostPath.describe("The checkout"),
+  path: HostPath.describe("The checkout, or a package inside it"),
   setup: z.string().optional().describe("Shell text that installs what a fresh workspace needs"),
   setup_inputs: z
     .array(z.string())
@@ -56,6 +56,10 @@ export const Repo = z.strictObject({
     .array(z.string())
     .default([])
     .describe("The digests of its hooks, MCP servers and extensions that may run. `colibri doctor --repo` gives them"),
+  read_forge: z
+    .boolean()
+    .default(false)
+    .describe("Let its agents read its issues, pull requests and CI logs, which Colibri gets with your `gh`"),
   copy: z
     .array(RepoPath)
     .default([])

@@ -13,6 +13,7 @@ import { dirname, join } from "node:path";
 import { entriesOf } from "../../../ground/host/entries.ts";
 import { removeTree } from "../../../ground/host/files.ts";
 import { git } from "../../../ground/host/git.ts";
+import { givenIn } from "../../../ground/host/given.ts";
 import { unpackTar } from "../../../ground/host/tar.ts";
 import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import type { OUTBOUND } from "../../../ground/protocol/away.ts";
@@ -58,6 +59,18 @@ async function addToMirror(repo: RepoSpec, pack: string, { commits, shallow }: R
   for (const commit of commits) writeFileSync(join(marksOf(repo), commit), "");
 }
 
+/** File by file, since other runners may be reading them. */
+async function replaceGiven({ mirror }: RepoSpec, archive: string): Promise<void> {
+  const staging = mkdtempSync(`${mirror}.`);
+  await unpackTar(archive, staging);
+  for (const path of new Bun.Glob("**").scanSync(staging)) {
+    const place = join(givenIn(join(mirror, "objects")), path);
+    mkdirSync(dirname(place), { recursive: true });
+    renameSync(join(staging, path), place);
+  }
+  removeTree(staging);
+}
+
 async function download({ daemon, directory, signal }: Attempt, file: (typeof OUTBOUND)[number]): Promise<string> {
   const path = join(directory.root, file);
   writeFileSync(path, "");
@@ -79,6 +92,7 @@ export async function fetchInputs(attempt: Attempt): Promise<void> {
   for (const file of packed.files) {
     const path = await download(attempt, file);
     if (file === "files.tar") await unpackTar(path, attempt.task.root);
+    else if (repo && file === "given.tar") await replaceGiven(repo, path);
     else if (repo) await (file === "copies.tar" ? unpackTar(path, repo.source) : addToMirror(repo, path, packed));
     rmSync(path);
   }

@@ -117,7 +117,7 @@ export async function perform(
     "-c",
     'cd "$1" && exec "$2" -c "$3"',
     "sh",
-    call.cwd ?? ".",
+    call.cwd ?? box.cwd,
     box.shell,
     String(call.input.command),
   ];

@@ -31,7 +31,10 @@ export class Questions {
   async put(question: Ask, connection = false): Promise<Ruling & { ask: number }> {
     const { attempt, box } = this;
     const { workspace, temp } = box.places;
-    const hostPaths = { [workspace]: attempt.task.workspace, [temp]: attempt.directory.temp };
+    const hostPaths = {
+      [workspace]: box.overlayOf(attempt.task)?.workspace ?? attempt.task.workspace,
+      [temp]: attempt.directory.temp,
+    };
     if (temp !== attempt.directory.temp) hostPaths[temp] = agentTemp(box) ?? attempt.directory.temp;
     const ask = ++this.count;
     const runner = {
@@ -46,7 +49,12 @@ export class Questions {
         seesHost: !box.containsProcesses,
       },
     };
-    return { ...(await waitFor(untilRoom(() => this.send({ ...question, runner }))).catch(unanswered)), ask };
+    return {
+      ...(await waitFor(untilRoom(() => this.send({ ...question, cwd: question.cwd ?? box.cwd, runner }))).catch(
+        unanswered,
+      )),
+      ask,
+    };
   }
 
   private async send(params: Ask): Promise<Ruling> {

@@ -102,7 +102,7 @@ async function openSession(context: HarnessContext, rpc: RpcProcess): Promise<{ 
   if (protocolVersion !== PROTOCOL_VERSION) throw new Error(`It speaks ACP ${protocolVersion}, and Colibri speaks 1.`);
   const { sessionCapabilities, loadSession, mcpCapabilities } = agentCapabilities ?? {};
   const params: Acp.NewSessionRequest = {
-    cwd: box.places.workspace,
+    cwd: box.cwd,
     mcpServers: mcpCapabilities?.http ? mcpServers.map((server) => ({ type: "http", ...server, headers: [] })) : [],
   };
   const again = sessionCapabilities?.resume ? "session/resume" : loadSession && "session/load";

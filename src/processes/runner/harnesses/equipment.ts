@@ -4,6 +4,7 @@ import { shellLine } from "../../../ground/host/shell-quoting.ts";
 import type { Fields, Project, Runnable } from "../../../ground/project/project.ts";
 import { defuse, readProject } from "../../../ground/project/readers.ts";
 import { PROJECT } from "../box.ts";
+import { committedAt } from "../workspace/clone.ts";
 import type { HarnessContext } from "./harness.ts";
 import type { Trusted } from "./hook/trusted.ts";
 
@@ -39,7 +40,7 @@ async function provideSkills({ attempt, box }: HarnessContext, folder: string, p
 export async function equip(context: HarnessContext, skillFolder = "skills"): Promise<Equipment> {
   const { attempt, box, guard, emit } = context;
   const { repo, agent } = attempt.spec;
-  const project = repo && (await readProject(agent.harness, repo.mirror, repo.base));
+  const project = repo && (await readProject(agent.harness, await committedAt(repo, repo.base), repo.directory));
   for (const [path, { bytes, executable }] of project?.files ?? []) {
     box.provide("control", join(PROJECT, path), bytes, executable ? 0o755 : 0o644);
   }

@@ -1,8 +1,11 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import type { Checkpoint } from "../../../ground/protocol/revision.ts";
 import { git, succeeds } from "./git.ts";
 import { type Clone, initRepository } from "./repository.ts";
 import { stageEverything, whileReadable } from "./stage.ts";
 import { checkOutSubmodules, withSubmodulesFollowing } from "./submodules.ts";
+import { followTarget, takeSurroundings } from "./surroundings.ts";
 
 /** Retention drops what only tasks that finished long ago had need of. */
 function requireCommit(commit: string): void {
@@ -10,11 +13,28 @@ function requireCommit(commit: string): void {
   throw new Error(`Commit ${commit.slice(0, 8)} is no longer kept (retention.mirror_age). Submit the task anew.`);
 }
 
-/** Gives the paths of the submodules. */
-export function checkOut(clone: Clone): string[] {
-  initRepository(clone);
+/** Makes a shared checkout the task's own. Only the files that differ are written. */
+function adopt(clone: Clone, shared: string): void {
+  const { branch, start, shallow } = clone;
+  writeFileSync(".git/HEAD", `ref: refs/heads/${branch}\n`);
+  mkdirSync(dirname(`.git/refs/heads/${branch}`), { recursive: true });
+  writeFileSync(`.git/refs/heads/${branch}`, `${start}\n`);
+  if (shallow !== "") writeFileSync(".git/shallow", shallow);
+  if (start === shared) return;
+  // The first looks at no other file, and refuses to replace one that setup made.
+  withSubmodulesFollowing(
+    clone,
+    () => succeeds(["read-tree", "-m", "-u", start]) || git(["read-tree", "--reset", "-u", start]),
+  );
+}
+
+/** `shared` is the commit whose checkout lies beneath the workspace, if one does. Gives the paths of the submodules. */
+export function checkOut({ shared, ...clone }: Clone & { shared?: string }): string[] {
+  if (!shared) initRepository(clone);
+  takeSurroundings(clone);
   try {
-    git(["-c", "checkout.workers=0", "checkout", "--quiet", "--force", "-B", clone.branch, clone.start]);
+    if (shared) adopt(clone, shared);
+    else git(["-c", "checkout.workers=0", "checkout", "--quiet", "--force", "-B", clone.branch, clone.start]);
   } catch (error) {
     requireCommit(clone.start);
     throw error;
@@ -31,6 +51,7 @@ export function restore({ checkpoint, fresh, ...clone }: Clone & { checkpoint?: 
   const { head = start, index = head, branches = {}, stashes = [] } = checkpoint ?? {};
   requireCommit(start);
   if (!fresh) {
+    followTarget(clone);
     for (const command of ["merge", "rebase", "cherry-pick"]) succeeds([command, "--quit"]);
     // Files that were new are in the index for a moment, so that those which have gone are removed.
     withSubmodulesFollowing(clone, () => {

@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { askGit, git, listed, succeeds } from "./git.ts";
+import { isGivenBranch } from "./surroundings.ts";
 
 const EXCLUDES = ".git/info/exclude";
 const MOST_NAMED = 30;
@@ -17,7 +18,9 @@ export interface LooseEnds {
 /** The agent's branches, but for the one that it is on, and its stashes. */
 export function setAside(keep: (commit: string) => boolean): { branches: Record<string, string>; stashes: string[] } {
   const listing = git(["for-each-ref", "--format=%(HEAD) %(objectname) %(refname:lstrip=2)", "refs/heads"]);
-  const others = [...listing.matchAll(/^ {2}(\w+) (.+)$/gm)].filter(([, commit = ""]) => keep(commit));
+  const others = [...listing.matchAll(/^ {2}(\w+) (.+)$/gm)].filter(
+    ([, commit = "", name = ""]) => !isGivenBranch(name, commit) && keep(commit),
+  );
   const stashes = askGit(["rev-list", "--walk-reflogs", "refs/stash", "--"])?.split("\n") ?? [];
   return {
     branches: Object.fromEntries(others.map(([, commit, name]) => [name, commit])),

@@ -1,35 +1,9 @@
 import { appendFileSync, lstatSync, mkdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import type { SetupSpec } from "../../../ground/protocol/attempt-spec.ts";
-import { listed } from "./git.ts";
+import { git, inSubmodule, listed } from "./git.ts";
+import type { Clone } from "./repository.ts";
 import { inEveryRepository } from "./submodules.ts";
-
-/** Lockfiles, manifests and package-manager settings, at any depth. */
-const INSTALL_INPUTS = [
-  /(^|\/)[^/]*([.-]lock(\.\w+)?|\.lockb|\.lockfile|shrinkwrap\.json)$/,
-  /(^|\/)(package\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc(\.yml)?|bunfig\.toml|\.nvmrc|\.node-version)$|\.patch$/,
-  /(^|\/)((requirements|constraints)[^/]*\.(txt|in)|requirements\/[^/]+|pyproject\.toml|setup\.(py|cfg)|Pipfile)$/,
-  /(^|\/)(go\.(mod|sum|work)|Cargo\.toml|Gemfile|composer\.json|mix\.exs|pom\.xml|[^/]*\.gradle(\.kts)?)$/,
-  /(^|\/)(\.tool-versions|\.python-version|\.ruby-version|rust-toolchain(\.toml)?|environment\.ya?ml)$/,
-];
-
-const GITLINK_MODE = "160000";
-
-/** For each commit, a digest of what setup's result depends on, which includes submodules and any file that its command names. */
-export function setupStates({ commits, setup }: { commits: string[]; setup: SetupSpec }): string[] {
-  const globs = setup.inputs.map((pattern) => new Bun.Glob(pattern));
-  const named = new Set(setup.command.split(/[\s;&|()<>"'=]+/).map((word) => word.replace(/^\.\//, "")));
-  if (named.has("make")) named.add("Makefile");
-  const matters = (path: string): boolean =>
-    named.has(path) || INSTALL_INPUTS.some((pattern) => pattern.test(path)) || globs.some((glob) => glob.match(path));
-  return commits.map((commit) => {
-    const entries = listed(["ls-tree", "-r", "-z", commit]).filter(
-      (entry) => entry.startsWith(GITLINK_MODE) || matters(entry.slice(entry.indexOf("\t") + 1)),
-    );
-    return Bun.SHA256.hash(entries.join("\0"), "hex");
-  });
-}
 
 function copyTree(from: string, to: string): void {
   const sharingBlocks = process.platform === "linux" ? ["--reflink=auto"] : [];
@@ -72,4 +46,21 @@ export function excludeUntracked(): string[] {
     appendFileSync(".git/info/exclude", patterns.join(""));
     return paths.map((path) => prefix + path.replace(/\/$/, ""));
   }).flat();
+}
+
+/**
+ * Leaves a workspace that setup has run in fit to lie beneath others, and gives what setup added. Its edits to tracked
+ * files go, and so does the whole checkout unless that is to be shared.
+ */
+export function settle({ clone, withCheckout }: { clone: Clone; withCheckout: boolean }): string[] {
+  const paths = excludeUntracked();
+  for (const prefix of inEveryRepository((path) => path).reverse()) {
+    inSubmodule(prefix || ".", () => {
+      const tree = withCheckout ? (prefix ? "HEAD" : clone.start) : git(["mktree"]);
+      git(["read-tree", "--reset", "-u", tree]);
+      if (!withCheckout) rmSync(".git", { recursive: true });
+    });
+  }
+  for (const path of ["logs", "refs/heads/colibri"]) rmSync(join(".git", path), { recursive: true, force: true });
+  return paths;
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Socket } from "bun";
 import type { ServiceSpec } from "../../../ground/protocol/attempt-spec.ts";
 import { messageOf } from "../../../ground/protocol/errors.ts";
@@ -8,6 +9,8 @@ const SERVICE_FAILED = 125;
 export interface RelaySetting {
   ports: Record<number, string>;
   services: Record<string, ServiceSpec>;
+  /** Where in the workspace the program starts. */
+  cwd?: string;
 }
 
 /**
@@ -15,7 +18,7 @@ export interface RelaySetting {
  * each loopback port to the runner's socket for it, starts the services, runs the program, and exits as it does.
  */
 export async function main([setting = "", ...argv]: string[]): Promise<number> {
-  const { ports, services }: RelaySetting = JSON.parse(setting);
+  const { ports, services, cwd = "." }: RelaySetting = JSON.parse(setting);
   for (const [port, unix] of Object.entries(ports)) {
     Bun.listen<Spliced>({
       hostname: "127.0.0.1",
@@ -32,7 +35,7 @@ export async function main([setting = "", ...argv]: string[]): Promise<number> {
   // The runner signals the whole tree, and this process must stay until the program has had its say.
   process.on("SIGTERM", () => {});
   try {
-    return await Bun.spawn(argv, { stdio: ["inherit", "inherit", "inherit"] }).exited;
+    return await Bun.spawn(argv, { cwd: existsSync(cwd) ? cwd : ".", stdio: ["inherit", "inherit", "inherit"] }).exited;
   } catch (error) {
     console.error(`${argv[0]}: ${messageOf(error)}`);
     return 127;

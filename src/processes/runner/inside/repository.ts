@@ -9,6 +9,8 @@ export interface Clone {
   shallow: string;
   branch: string;
   start: string;
+  /** The user's branch that the work is for, and the commit of it that the work is based on. */
+  target?: { name: string; commit: string };
 }
 
 /** Makes an empty repository in the current directory that borrows the mirror's objects. */

@@ -1,14 +1,17 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { LFS_REF } from "../../../ground/host/given.ts";
 import { WORK_REF } from "../../../ground/protocol/attempt-spec.ts";
 import type { Checkpoint } from "../../../ground/protocol/revision.ts";
 import { keepOut } from "./copied.ts";
 import { askGit, git, gitInto, succeeds, useCopyOfIndex } from "./git.ts";
+import { lfsCommit } from "./lfs.ts";
 import { setAside, unsavedFiles } from "./loose-ends.ts";
 import { type Clone, initRepository } from "./repository.ts";
 import { stageEverything, whileReadable } from "./stage.ts";
 import { fetchedCommits } from "./submodules.ts";
+import { takeSurroundings } from "./surroundings.ts";
 
 interface Save extends Clone {
   /** The user's commit beneath the work, where the task's own change starts, and where HEAD was at first. */
@@ -83,9 +86,14 @@ function writeBundle({ base, start, bundle }: Save, head: string, aside: string[
   const others = [...aside, ...fetched.map(({ commit }) => commit)];
   const file = join(tmpdir(), bundle);
   const refs = [`${head} ${WORK_REF}`, ...others.map((commit, index) => `${commit} refs/colibri/aside/${index}`)];
-  writeFileSync(file, `# v2 git bundle\n${refs.join("\n")}\n\n`);
   const known = [base, start, ...fetched.flatMap(({ pinned }) => pinned ?? [])];
   const wanted = [head, ...others, ...known.map((commit) => `^${commit}`)];
+  const lfs = lfsCommit([head, ...aside, `^${base}`, `^${start}`]);
+  if (lfs) {
+    refs.push(`${lfs} ${LFS_REF}`);
+    wanted.push(lfs);
+  }
+  writeFileSync(file, `# v2 git bundle\n${refs.join("\n")}\n\n`);
   gitInto(
     file,
     ["pack-objects", "--quiet", "--revs", "--stdout", "--delta-base-offset"],
@@ -100,8 +108,10 @@ function repair(clone: Save): void {
     for (const lock of new Bun.Glob("**/*.lock").scanSync({ cwd: ".git", absolute: true })) rmSync(lock);
   }
   if (succeeds(["merge-base", "HEAD", clone.base])) return;
-  if (!existsSync(".git/HEAD")) rmSync(".git", { recursive: true, force: true });
+  const isGone = !existsSync(".git/HEAD");
+  if (isGone) rmSync(".git", { recursive: true, force: true });
   initRepository(clone);
+  if (isGone) takeSurroundings(clone);
   git(["update-ref", "HEAD", clone.firstHead]);
   git(["read-tree", clone.start]);
 }

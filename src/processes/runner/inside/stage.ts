@@ -1,4 +1,5 @@
-import { chmodSync, lstatSync, readdirSync } from "node:fs";
+import { chmodSync, existsSync, lstatSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { git, listed, spawnGit } from "./git.ts";
 import { correctGitlinks, gitlinks, sectionOf } from "./submodules.ts";
@@ -18,13 +19,36 @@ function openNestedRepositories(base: string): void {
   }
 }
 
+/**
+ * The index's entries for files that are still just as checking them out makes them. Adding such a file can change it
+ * all the same, as when it was committed with line ends that `.gitattributes` now rules out.
+ */
+function untouchedEntries(): string[] {
+  const suspects = [...git(["diff-files", "-z", "--diff-filter=M"]).matchAll(/:(100\d+) \1 (\w+) [^\0]*\0([^\0]*)\0/g)];
+  if (suspects.length === 0) return [];
+  const fresh = `${mkdtempSync(join(tmpdir(), "as-checked-out-"))}/`;
+  spawnGit(
+    ["checkout-index", "-z", "--stdin", `--prefix=${fresh}`],
+    suspects.map(([, , , path]) => `${path}\0`).join(""),
+  );
+  const isSame = (path = ""): boolean =>
+    existsSync(fresh + path) &&
+    lstatSync(path).size === lstatSync(fresh + path).size &&
+    readFileSync(path).equals(readFileSync(fresh + path));
+  const entries = suspects.flatMap(([, mode, oid, path]) => (isSame(path) ? `${mode} ${oid}\t${path}\0` : []));
+  rmSync(fresh, { recursive: true });
+  return entries;
+}
+
 /** Puts all of the work in the index, but for what is inside submodules. Gives those that hold some. */
 export function stageEverything({ base, start }: { base: string; start: string }): string[] {
   openNestedRepositories(base);
   const before = gitlinks();
+  const untouched = untouchedEntries();
   // Git only warns of a directory that it cannot read, and leaves out all that is in it.
   const { success, stderr } = spawnGit(["add", "--all", "--sparse"]);
   if (!success || stderr.includes("Permission denied")) throw new Error(`git add: ${stderr.toString().trim()}`);
+  if (untouched.length > 0) git(["update-index", "-z", "--index-info"], untouched.join(""));
   return correctGitlinks(before, start);
 }
 

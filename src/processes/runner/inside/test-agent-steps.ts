@@ -6,11 +6,14 @@ import { askGate } from "../gate/ask-gate.ts";
 import type { HarnessEvent, TurnFailure } from "../harnesses/harness.ts";
 import { toolStart } from "../harnesses/tool-summary.ts";
 
+/** The step waits for an approval. Like a model, the agent does the rest first. */
+export const LATER = "later";
+
 type Print = (event: HarnessEvent) => void;
 
 interface Step {
   usage: string;
-  play(argument: string, print: Print): Promise<TurnFailure | undefined>;
+  play(argument: string, print: Print): Promise<TurnFailure | typeof LATER | undefined>;
 }
 
 /** A tool that fails does not end the turn, just as a model would carry on. */
@@ -19,21 +22,22 @@ async function useTool(
   tool: string,
   input: Ask["input"],
   act: () => Promise<string>,
-): Promise<undefined> {
+): Promise<typeof LATER | undefined> {
   const callId = randomId(8);
   print(toolStart(callId, tool, input));
-  const { allow, rule, reason, performed } = await askGate({ callId, tool, input });
+  const { allow, rule, reason, performed, approvalId } = await askGate({ callId, tool, input });
   // Its runner has died. Ending here leaves the step for the next attempt, as a model would try it again.
   if (rule === "no-runner") throw new Error(reason);
   if (!allow) {
     print({ type: "tool_end", callId, failed: performed?.exitCode !== 0, output: performed?.output ?? reason });
-    return;
+    return approvalId ? LATER : undefined;
   }
   try {
     print({ type: "tool_end", callId, failed: false, output: await act() });
   } catch (error) {
     print({ type: "tool_end", callId, failed: true, output: messageOf(error) });
   }
+  return undefined;
 }
 
 async function runShell(command: string): Promise<string> {

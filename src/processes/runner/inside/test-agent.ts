@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import type { TurnEnd } from "../harnesses/harness.ts";
 import type { TestAgentEvent } from "../harnesses/test-agent.ts";
-import { STEPS } from "./test-agent-steps.ts";
+import { LATER, STEPS } from "./test-agent-steps.ts";
 
 const HELP = `Usage: colibri-test-agent [--resume]
 
@@ -42,10 +42,13 @@ export async function main(args: string[]): Promise<number> {
 
   const playTurn = async (): Promise<TurnEnd> => {
     const steps = script[0] ?? [];
+    let putOff = 0;
     if (steps.length === 0) print({ type: "message", text: "My script has no steps for this turn." });
     for (let line = steps[0]; line !== undefined; line = steps[0]) {
       const [, name = "", argument = ""] = STEP.exec(line) ?? [];
-      const failure = await STEPS[name]?.play(argument, print);
+      const played = await STEPS[name]?.play(argument, print);
+      const failure = played === LATER ? undefined : played;
+      if (played === LATER) script[1] = (script[1] ?? []).toSpliced(putOff++, 0, line);
       // Like a model, it tries a call that failed again when it is resumed.
       if (failure?.reason === "model_error") return failure;
       steps.shift();

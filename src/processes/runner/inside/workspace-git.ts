@@ -2,7 +2,7 @@ import { messageOf } from "../../../ground/protocol/errors.ts";
 import { checkOut, restore } from "./checkout.ts";
 import { diff } from "./diff.ts";
 import { looseEnds } from "./loose-ends.ts";
-import { copyIn, excludeUntracked, removeFromHome, removeHoldersOf, setupStates } from "./provisions.ts";
+import { copyIn, excludeUntracked, removeFromHome, removeHoldersOf, settle } from "./provisions.ts";
 import { readReports } from "./reports.ts";
 import { save } from "./save.ts";
 
@@ -10,7 +10,7 @@ import { save } from "./save.ts";
 export const operations = {
   checkOut,
   restore,
-  setupStates,
+  settle,
   copyIn,
   removeFromHome,
   removeHoldersOf,

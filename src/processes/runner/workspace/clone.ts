@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { removeTree } from "../../../ground/host/files.ts";
+import { Committed } from "../../../ground/project/committed.ts";
 import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import type { Attempt } from "../attempt.ts";
 import type { Box, Site } from "../box.ts";
@@ -14,12 +15,23 @@ export function cloneOf(repo: RepoSpec, box: Box, start = repo.head ?? repo.base
     shallow: existsSync(shallow) ? readFileSync(shallow, "utf8") : "",
     branch: repo.branch,
     start,
+    target: repo.target === undefined ? undefined : { name: repo.target, commit: repo.base },
   };
 }
 
-/** Makes a site hold a private clone and nothing else. No agent may have worked there. Gives its submodules. */
-export async function checkOutAt(attempt: Attempt, box: Box, site: Site, clone: Clone): Promise<string[]> {
+const trees = new Map<string, Promise<Committed>>();
+
+export const committedAt = ({ mirror }: RepoSpec, commit: string): Promise<Committed> =>
+  trees.getOrInsertComputed(commit, () => Committed.at(mirror, commit));
+
+/** Gives a site an empty workspace. Its home keeps the conversation that it may hold. */
+export function clearSite(box: Box, site: Site): void {
+  box.forget(site);
   removeTree(site.workspace);
   for (const path of [site.workspace, site.home]) mkdirSync(path, { recursive: true });
-  return operate(box, "checkOut", clone, { site, signal: attempt.signal });
+}
+
+/** Makes a site that no agent has worked in hold a private clone. `shared` is the commit beneath it. Gives its submodules. */
+export function checkOutAt(attempt: Attempt, box: Box, site: Site, clone: Clone, shared?: string): Promise<string[]> {
+  return operate(box, "checkOut", { ...clone, shared }, { site, signal: attempt.signal });
 }

@@ -1,14 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { writeDurably } from "../../../ground/host/files.ts";
-import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import { messageOf } from "../../../ground/protocol/errors.ts";
 import { type Attempt, Ending, failure } from "../attempt.ts";
 import type { Box, Site } from "../box.ts";
-import { checkOutAt, cloneOf } from "./clone.ts";
+import { checkOutAt, clearSite, cloneOf, committedAt } from "./clone.ts";
 import { placeCopies, takeCopies } from "./copies.ts";
 import { operate } from "./operate.ts";
-import { runSetup } from "./setup.ts";
-import { copyWarm } from "./warm.ts";
+import { runSetup, setupState } from "./setup.ts";
+import { isWorthSharing, layOver, warmFor } from "./warm.ts";
 
 /** Whether the task has a workspace, and that has followed every change which was made to its work outside it. */
 export function isCurrent({ spec, task }: Attempt): boolean {
@@ -42,31 +41,26 @@ export async function prepareWorkspace(attempt: Attempt, box: Box): Promise<stri
 export async function prepareSite(attempt: Attempt, box: Box, site: Site, commit: string): Promise<string[]> {
   const { repo } = attempt.spec;
   if (!repo) return [];
-  const submodules = await checkOutAt(attempt, box, site, cloneOf(repo, box, commit));
-  await provision(attempt, box, site, repo, commit, Boolean(repo.checkpoint?.conflicts?.length));
-  return submodules;
-}
-
-/** Adds to a fresh clone what git does not hold: the copied files and the result of setup. */
-async function provision(
-  attempt: Attempt,
-  box: Box,
-  site: Site,
-  repo: RepoSpec,
-  head: string,
-  conflicted: boolean,
-): Promise<void> {
   const { setup, base } = repo;
-  if (!setup && repo.copy.length === 0) return;
-  await placeCopies(attempt, box, site);
-  if (setup && box.relocates) {
-    const [onBase = "", onHead] = await operate(box, "setupStates", { commits: [base, head], setup }, { site });
-    await copyWarm(attempt, box, site, repo, setup, onBase);
-    // Conflict markers in a lockfile would fail setup before the agent could resolve them.
-    if (onHead !== onBase && !conflicted) await runSetup(attempt, box, site, setup, false);
-  } else if (setup) {
+  const warm = await warmFor(attempt, box, repo);
+  clearSite(box, site);
+  const shared = warm && isWorthSharing(warm) && layOver(box, site, warm);
+  const submodules = await checkOutAt(attempt, box, site, cloneOf(repo, box, commit), shared ? warm.commit : undefined);
+  if (!setup && repo.copy.length === 0) return submodules;
+
+  if (!shared) await placeCopies(attempt, box, site);
+  if (warm && !shared) {
+    const copy = { from: warm.workspace, paths: warm.paths, home: warm.home };
+    await operate(box, "copyIn", copy, { site, readOnly: [warm.workspace, warm.home], signal: attempt.signal });
+  }
+  if (setup && !warm) {
     // Paths that setup records, as an editable install does, would point a copy at the wrong code.
-    await runSetup(attempt, box, site, setup, head === base);
+    await runSetup(attempt, box, site, setup, commit === base);
+  } else if (setup && commit !== base && !repo.checkpoint?.conflicts?.length) {
+    // Conflict markers in a lockfile would fail setup before the agent could resolve them.
+    const [onBase, onHead] = await Promise.all([committedAt(repo, base), committedAt(repo, commit)]);
+    if (setupState(onBase, setup) !== setupState(onHead, setup)) await runSetup(attempt, box, site, setup, false);
   }
   await operate(box, "excludeUntracked", undefined, { site });
+  return submodules;
 }

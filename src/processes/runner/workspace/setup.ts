@@ -2,6 +2,7 @@ import { cpSync, existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, relative } from "node:path";
 import { isWithin } from "../../../ground/host/files.ts";
+import type { Committed } from "../../../ground/project/committed.ts";
 import type { SetupSpec } from "../../../ground/protocol/attempt-spec.ts";
 import { clipStart } from "../../../ground/protocol/clip.ts";
 import { type Attempt, failure } from "../attempt.ts";
@@ -11,6 +12,31 @@ import { operate } from "./operate.ts";
 
 /** A shorter value is a setting, and searching for it would match files that hold no secret. */
 const SHORTEST_SECRET = 8;
+
+/** Lockfiles, manifests and package-manager settings, at any depth. */
+const INSTALL_INPUTS = [
+  /(^|\/)[^/]*([.-]lock(\.\w+)?|\.lockb|\.lockfile|shrinkwrap\.json)$/,
+  /(^|\/)(package\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc(\.yml)?|bunfig\.toml|\.nvmrc|\.node-version)$|\.patch$/,
+  /(^|\/)((requirements|constraints)[^/]*\.(txt|in)|requirements\/[^/]+|pyproject\.toml|setup\.(py|cfg)|Pipfile)$/,
+  /(^|\/)(go\.(mod|sum|work)|Cargo\.toml|Gemfile|composer\.json|mix\.exs|pom\.xml|[^/]*\.gradle(\.kts)?)$/,
+  /(^|\/)(\.tool-versions|\.python-version|\.ruby-version|rust-toolchain(\.toml)?|environment\.ya?ml)$/,
+];
+
+/** A digest of what setup's result depends on in a commit, which includes submodules and any file that its command names. */
+export function setupState(tree: Committed, setup: SetupSpec): string {
+  const globs = setup.inputs.map((pattern) => new Bun.Glob(pattern));
+  const named = new Set(setup.command.split(/[\s;&|()<>"'=]+/).map((word) => word.replace(/^\.\//, "")));
+  if (named.has("make")) named.add("Makefile");
+  // The command may first change to one of the directories that it names.
+  for (const path of [...named].flatMap((directory) => [...named].map((word) => `${directory}/${word}`)))
+    named.add(path);
+  const matters = (path: string): boolean =>
+    named.has(path) || INSTALL_INPUTS.some((pattern) => pattern.test(path)) || globs.some((glob) => glob.match(path));
+  return Bun.SHA256.hash(
+    JSON.stringify([[...tree.entries].filter(([path]) => matters(path)), [...tree.submodules]]),
+    "hex",
+  );
+}
 
 function credentialEnv(setup: SetupSpec): Record<string, string> {
   return Object.fromEntries(
@@ -51,6 +77,7 @@ export async function runSetup(
       env,
       secrets,
       noServices: true,
+      atTop: true,
     });
     if (exitCode !== 0)
       throw failure("setup_failed", `Setup exited with code ${exitCode}: ${clipStart(output.trim(), 500)}`);

@@ -3,6 +3,7 @@ import { constants, open } from "node:fs/promises";
 import { join } from "node:path";
 import { syncPath } from "../../../ground/host/files.ts";
 import { git } from "../../../ground/host/git.ts";
+import { givenIn, givenTips } from "../../../ground/host/given.ts";
 import { unseal } from "../../../ground/host/sealing.ts";
 import { MAX_TAR_BYTES, packTar, packTaskFiles } from "../../../ground/host/tar.ts";
 import { attemptDirectory, taskDirectory } from "../../../ground/host/task-directory.ts";
@@ -26,7 +27,14 @@ async function packCommits(mirror: string, commits: string[], have: string[], ro
   });
   const found = await git(mirror, ["cat-file", "--batch-check=%(objectname) %(objecttype)"], lines(have));
   const shared = [...found.matchAll(/^(\w+) commit$/gm)].map(([, commit]) => `^${commit}`);
-  const args = ["pack-objects", "--quiet", "--revs", "--delta-base-offset", join(root, "commits")];
+  const args = [
+    "pack-objects",
+    "--quiet",
+    "--revs",
+    "--missing=allow-promisor",
+    "--delta-base-offset",
+    join(root, "commits"),
+  ];
   const name = await git(mirror, args, lines([...commits, ...shared]));
   renameSync(join(root, `commits-${name}.pack`), join(root, "commits.pack"));
 }
@@ -44,8 +52,9 @@ export function transferHandlers({ ledger, paths }: Ground): Handlers {
     const root = rootOf(caller);
     const { repo, taskId, check } = specOf(liveAttemptOf(ledger, caller));
     for (const file of OUTBOUND) rmSync(join(root, file), { force: true });
-    const commits = repo ? await withSubmodules(repo.mirror, commitsOf(repo)) : [];
+    const commits = repo ? [...(await withSubmodules(repo.mirror, commitsOf(repo))), ...givenTips(repo.mirror)] : [];
     if (repo && !commits.every((commit) => have.includes(commit))) await packCommits(repo.mirror, commits, have, root);
+    if (repo) await packTar(join(root, "given.tar"), givenIn(join(repo.mirror, "objects")), ["."], []);
     if (repo) await packTar(join(root, "copies.tar"), repo.source, repo.copy, ["-h"]);
     const task = taskDirectory(paths.state, taskId);
     if (!repo) unseal(task);

@@ -6,7 +6,7 @@ import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { Grade } from "../../../ground/protocol/revision.ts";
 import type { Check } from "../../../ground/protocol/task.ts";
 import type { TaskRow } from "../../tasks/row.ts";
-import { laneOf } from "../../tasks/row.ts";
+import { laneOf, requestOf } from "../../tasks/row.ts";
 import type { Why } from "../../tasks/states.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
 
@@ -48,7 +48,8 @@ export function checkByNo(reader: Reader, no: number): CheckRow {
 /** A digest of all that a check's result depends on: the files, the command, and what the sandbox is given. */
 export function checkKey({ config }: Tasks, task: TaskRow, command: string, tree: string): string {
   const { repo, capabilities } = laneOf(task);
-  const { setup, env, mounts, copy, forward, services } = repoConfig(config.current, repo) ?? {};
+  const { setup, env, mounts, copy, forward, services } =
+    repoConfig(config.current, repo, requestOf(task).directory ?? "") ?? {};
   const agent = config.current.agents[task.agent ?? ""];
   const machine = capabilities.filter((need) => !agent?.capabilities.includes(need));
   const tools = [

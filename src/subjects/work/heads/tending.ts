@@ -47,7 +47,7 @@ export function takeInWork(
   return inTurn(shop, attempt.task, async (site) => {
     const { task, mirror } = site;
     if (workOf(task).savedBy !== attempt.id) {
-      const head = await unbundle(mirror, bundle, task.id);
+      const head = await unbundle(mirror, site.source, bundle, task.id);
       const changes = await measureChanges(mirror, baseOf(task), head);
       await note(shop, site, () => ({ head, checkpoint, changes, savedBy: attempt.id }));
     }

@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import type { Paths } from "../../../ground/config/paths.ts";
 import { askGit, git } from "../../../ground/host/git.ts";
 import { Turns } from "../../../ground/host/turns.ts";
+import { completeCommit, copyPartial, promisorOf } from "./partial.ts";
 
 /** Git syncs packs by default, but not loose objects or refs. Saved work must outlast a power cut. */
 export const DURABLE = ["-c", "core.fsync=committed,reference"];
@@ -60,16 +61,26 @@ export function pinCommit(mirror: string, source: string, commit: string): Promi
     } else if (await askGit(mirror, ["rev-parse", "--quiet", "--verify", ref])) {
       return;
     }
-    await fetchCommit(mirror, source, commit, ["--update-shallow"]);
+    await copyObjects(mirror, source, [commit], commit);
     await git(mirror, [...DURABLE, "update-ref", ref, commit]);
   });
 }
 
-/** Brings over a commit's objects, and changes no ref. */
+/** Copies commits or tags with their history. Of a partial clone, only `whole` is sure to come with its files. */
+export async function copyObjects(mirror: string, source: string, wanted: string[], whole?: string): Promise<void> {
+  const remote = await promisorOf(source);
+  if (!remote) return fetchCommit(mirror, source, wanted.join("\n"), ["--update-shallow"]);
+  if (whole) await completeCommit(source, remote, whole);
+  await copyPartial(mirror, source, wanted, DURABLE);
+}
+
+/** Brings over a commit's objects, or those of several on a line each, and changes no ref. */
 export async function fetchCommit(into: string, from: string, commit: string, flags: string[] = []): Promise<void> {
   const local = ["-c", "protocol.version=2", "-c", "protocol.file.allow=always"];
   const bare = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
-  await git(into, [...DURABLE, ...local, "fetch", ...bare, ...flags, "--", from, commit]);
+  await git(into, [...DURABLE, ...local, "fetch", ...bare, ...flags, "--stdin", "--", from], {
+    stdin: Buffer.from(`${commit}\n`),
+  });
 }
 
 /** Keeps commits in the mirror for as long as their task's work is. It throws if any is not a commit. */

@@ -1,17 +1,23 @@
-import { existsSync } from "node:fs";
-import { isAbsolute } from "node:path";
+import { constants, existsSync, realpathSync } from "node:fs";
+import { access } from "node:fs/promises";
+import { isAbsolute, join, relative } from "node:path";
+import { isWithin } from "../../../ground/host/files.ts";
 import { askGit, tryGit } from "../../../ground/host/git.ts";
 import type { Ground } from "../../../ground/ledger/subject.ts";
 import { DEFAULT_AUTHOR } from "../../../ground/protocol/attempt-spec.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
+import { pinLfs } from "./lfs.ts";
 import { mirrorOf, pinCommit } from "./mirror.ts";
 import { pinSubmodules } from "./submodules.ts";
+import { pinSurroundings, settingsOf } from "./surroundings.ts";
 
 const MOST_NAMED = 3;
 
 export interface PinnedBase {
   /** The real path of the top of the checkout. */
   path: string;
+  /** The package that was named, if not the top. */
+  directory?: string;
   base: string;
   /** Absent when no branch of the user's is checked out or named. */
   target?: string;
@@ -21,14 +27,19 @@ export interface PinnedBase {
 
 const refuse = (cause: string): ColibriError => new ColibriError("INVALID_REPO", cause);
 
-/** The first few paths in what `git status --porcelain` printed. */
-function someOf(status: string): string {
-  const paths = status.split("\n").map((line) => line.slice(3));
-  return [...paths.slice(0, MOST_NAMED), ...(paths.length > MOST_NAMED ? ["…"] : [])].join(", ");
+const someOf = (paths: string[]): string =>
+  [...paths.slice(0, MOST_NAMED), ...(paths.length > MOST_NAMED ? ["…"] : [])].join(", ");
+
+/** Where a path lies in a repository. A bare one has no files, so `top` is then where it was named. */
+interface Layout {
+  top: string;
+  directory: string;
+  /** The git directory that its worktrees share. */
+  common: string;
+  bare: boolean;
 }
 
-/** Finds the checkout that a configured name or an absolute path means. */
-export async function resolveCheckout(ground: Ground, repo: string): Promise<string> {
+async function layoutOf(ground: Ground, repo: string): Promise<Layout> {
   const { repos } = ground.config.current;
   const path = (Object.hasOwn(repos, repo) && repos[repo]?.path) || repo;
   if (!isAbsolute(path)) {
@@ -37,33 +48,65 @@ export async function resolveCheckout(ground: Ground, repo: string): Promise<str
   }
   if (!existsSync(path)) throw refuse(`${path} does not exist.`);
   if (!Bun.which("git")) throw refuse("git is not installed, or is not on the daemon's PATH.");
-  const { exitCode, stdout, stderr } = await tryGit(path, ["rev-parse", "--show-toplevel"]);
+  const questions = ["--path-format=absolute", "--is-bare-repository", "--git-common-dir", "--show-toplevel"];
+  const { exitCode, stdout, stderr } = await tryGit(path, ["rev-parse", ...questions]);
+  const [bare, common = "", ...lines] = stdout.replace(/\n$/, "").split("\n");
+  const real = realpathSync(path);
+  if (bare === "true") return { top: isWithin(real, common) ? common : real, directory: "", common, bare: true };
   if (exitCode !== 0) throw refuse(`${path} is not a git checkout: ${stderr.trim()}`);
-  return stdout.replace(/\n$/, "");
+  const top = lines.join("\n");
+  return { top, directory: relative(top, real), common, bare: false };
+}
+
+/** Finds the checkout that a configured name or an absolute path means. */
+export async function resolveCheckout(ground: Ground, repo: string): Promise<string> {
+  return (await layoutOf(ground, repo)).top;
+}
+
+/** Refuses now what would otherwise fail only once the work is done. */
+async function requireRoomForBranches({ top, common }: Layout): Promise<void> {
+  if (await askGit(top, ["show-ref", "--verify", "refs/heads/colibri"])) {
+    throw refuse(
+      `${top} has a branch named colibri, beside which git cannot keep colibri/TASK. Run: git branch -m colibri colibri-old`,
+    );
+  }
+  await access(join(common, "objects"), constants.W_OK).catch(() => {
+    throw refuse(`The daemon's user cannot write to ${common}, where a task's branch goes. Use a clone that it owns.`);
+  });
 }
 
 /** Records the commit that a task starts from, as it is now. The checkout is only read. */
 export async function pinBase(ground: Ground, repo: string, revision?: string, named?: string): Promise<PinnedBase> {
-  const path = await resolveCheckout(ground, repo);
-  const [{ base, empty }, target, name, email, dirty] = await Promise.all([
-    pinRevision(mirrorOf(ground.paths, path), path, revision ?? (named && `refs/heads/${named}`)),
+  const layout = await layoutOf(ground, repo);
+  const { top: path, directory, common, bare } = layout;
+  const mirror = mirrorOf(ground.paths, path);
+  const [{ base, empty, lacking }, target, settings, dirty] = await Promise.all([
+    pinRevision(mirror, path, revision ?? (named && `refs/heads/${named}`), directory),
     targetOf(path, revision, named),
-    askGit(path, ["config", "user.name"]),
-    askGit(path, ["config", "user.email"]),
+    settingsOf(path),
     (revision ?? named) === undefined &&
+      !bare &&
       askGit(path, ["-c", "core.quotePath=false", "status", "--porcelain", "--no-renames"]),
+    requireRoomForBranches(layout),
   ]);
+  await pinSurroundings(mirror, path, common, settings, target);
   const warnings = [
     dirty &&
-      `${path} has uncommitted changes (${someOf(dirty)}). The task starts from ${base.slice(0, 8)}, without them.`,
+      `${path} has uncommitted changes (${someOf(dirty.split("\n").map((line) => line.slice(3)))}). The task starts from ${base.slice(0, 8)}, without them.`,
     empty &&
       `These submodules are empty in ${path}, and so for the task: ${empty}. To fill them: git submodule update --init --recursive`,
+    lacking.length > 0 &&
+      `${path} lacks the content of these LFS files, so the task has their pointers: ${someOf(lacking)}. To get it: git lfs pull`,
   ].flatMap((warning) => warning || []);
   return {
     path,
+    directory: directory || undefined,
     base,
     target,
-    author: { name: name || DEFAULT_AUTHOR.name, email: email || DEFAULT_AUTHOR.email },
+    author: {
+      name: settings.get("user.name") || DEFAULT_AUTHOR.name,
+      email: settings.get("user.email") || DEFAULT_AUTHOR.email,
+    },
     warnings: warnings.length > 0 ? warnings : undefined,
   };
 }
@@ -84,12 +127,21 @@ async function targetOf(path: string, revision?: string, named?: string): Promis
   return current && !current.startsWith("colibri/") ? current : undefined;
 }
 
-/** `empty` lists the submodules that the checkout has left so. */
-async function pinRevision(mirror: string, path: string, revision?: string): Promise<{ base: string; empty: string }> {
+/** `empty` lists the submodules that the checkout has left so, and `lacking` the LFS files. */
+async function pinRevision(
+  mirror: string,
+  path: string,
+  revision: string | undefined,
+  directory: string,
+): Promise<{ base: string; empty: string; lacking: string[] }> {
   const wanted = `${revision ?? "HEAD"}^{commit}`;
   const base = await askGit(path, ["rev-parse", "--quiet", "--verify", "--end-of-options", wanted]);
   if (!base && revision) throw refuse(`${path} has no commit named ${revision}.`);
   if (!base) throw refuse(`${path} has no commits yet. Make a first commit for the task to start from.`);
   await pinCommit(mirror, path, base);
-  return { base, empty: (await pinSubmodules(mirror, path, base)).join(", ") };
+  if (directory && (await askGit(mirror, ["cat-file", "-t", `${base}:${directory}`])) !== "tree") {
+    throw refuse(`${directory} is not a directory of commit ${base.slice(0, 8)}. Commit it, or name the top: ${path}`);
+  }
+  const [empty, lacking] = await Promise.all([pinSubmodules(mirror, path, base), pinLfs(mirror, path, base)]);
+  return { base, empty: empty.join(", "), lacking };
 }

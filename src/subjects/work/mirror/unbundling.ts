@@ -1,6 +1,8 @@
 import { git } from "../../../ground/host/git.ts";
+import { LFS_REF } from "../../../ground/host/given.ts";
 import { WORK_REF } from "../../../ground/protocol/attempt-spec.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
+import { receiveLfs } from "./lfs.ts";
 import { DURABLE, keepFor, withMirror } from "./mirror.ts";
 
 const MAX_HEADER_BYTES = 1024 * 1024;
@@ -10,7 +12,7 @@ const MAX_HEADER_BYTES = 1024 * 1024;
  * nothing in it is trusted. `git fetch` checks a bundle's objects only since git 2.46, so its pack goes through
  * `index-pack` directly.
  */
-export function unbundle(mirror: string, bundle: string, taskId: string): Promise<string> {
+export function unbundle(mirror: string, source: string, bundle: string, taskId: string): Promise<string> {
   return withMirror(mirror, async () => {
     const file = Bun.file(bundle);
     const start = Buffer.from(await file.slice(0, MAX_HEADER_BYTES).bytes());
@@ -21,11 +23,13 @@ export function unbundle(mirror: string, bundle: string, taskId: string): Promis
     await git(mirror, [...DURABLE, "index-pack", "--stdin", "--fix-thin", "--strict"], {
       stdin: file.slice(headerEnd + 2),
     });
+    const lfs = refs.find(([, , name]) => name === LFS_REF);
+    if (lfs?.[1]) await receiveLfs(mirror, source, lfs[1]);
     // Other branches and stashes that the agent left are kept too, so that removing its workspace loses nothing.
     await keepFor(
       mirror,
       taskId,
-      refs.map(([, commit]) => commit),
+      refs.filter((ref) => ref !== lfs).map(([, commit]) => commit),
     );
     return head;
   });

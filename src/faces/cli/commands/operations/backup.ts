@@ -5,7 +5,8 @@ import type { Command } from "commander";
 import { type Paths, resolvePaths } from "../../../../ground/config/paths.ts";
 import { entriesOf } from "../../../../ground/host/entries.ts";
 import { syncPath } from "../../../../ground/host/files.ts";
-import { git } from "../../../../ground/host/git.ts";
+import { askGit, git } from "../../../../ground/host/git.ts";
+import { givenIn } from "../../../../ground/host/given.ts";
 import { openStage } from "../../../../ground/host/staging.ts";
 import { taskDirectory } from "../../../../ground/host/task-directory.ts";
 import { readHead } from "../../../../ground/ledger/chain.ts";
@@ -14,6 +15,7 @@ import { Statements } from "../../../../ground/ledger/sql.ts";
 import { ColibriError } from "../../../../ground/protocol/errors.ts";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
 import { formatSize } from "../../../../ground/protocol/wording.ts";
+import { isLayered, Overlay } from "../../../../processes/runner/sandboxes/overlay.ts";
 import { examples } from "../../command.ts";
 import { show } from "../../output.ts";
 import { needingAccess } from "./access.ts";
@@ -32,10 +34,13 @@ async function copyUnsaved(paths: Paths, stage: string, ledger: Statements): Pro
   const unsaved = `SELECT 1 FROM tasks WHERE id = ? AND live_attempt IS NULL
     AND (lane ->> 'repo' IS NULL OR reason IN ('save_failed', 'runner_failed'))`;
   for (const id of entriesOf(join(paths.state, "tasks")).filter((name) => ledger.get(unsaved, name))) {
-    const { workspace, ready } = taskDirectory(paths.state, id);
+    const { root, workspace, ready } = taskDirectory(paths.state, id);
+    // The files that it shares with others are not in the backup, so it gets them as its own.
+    const overlay = isLayered(root) ? new Overlay(root, "backup") : undefined;
     for (const path of [workspace, ready].filter(existsSync)) {
-      await copy(path, join(stage, relative(paths.state, path)), "-P");
+      await copy((path === workspace && overlay?.workspace) || path, join(stage, relative(paths.state, path)), "-P");
     }
+    overlay?.close();
   }
 }
 
@@ -48,7 +53,15 @@ async function gather(paths: Paths, stage: string): Promise<{ seq: number }> {
   for (const name of entriesOf(join(paths.state, "mirrors"))) {
     const mirror = join(paths.state, "mirrors", name);
     const whole = ["--quiet", "--mirror", "--no-local", "--template="];
-    await git(stage, ["-c", "protocol.file.allow=always", "clone", ...whole, mirror, join("mirrors", name)]);
+    const copied = join(stage, "mirrors", name);
+    // Git will not clone history that has files missing, as a partial clone's does.
+    if (await askGit(mirror, ["config", "remote.checkout.promisor"])) {
+      await copy(mirror, copied, "-P");
+      continue;
+    }
+    await git(stage, ["-c", "protocol.file.allow=always", "clone", ...whole, mirror, copied]);
+    const [given = "", place = ""] = [mirror, copied].map((top) => givenIn(join(top, "objects")));
+    if (existsSync(given)) await copy(given, place, "-P");
   }
   for (const file of entriesOf(paths.configDirectory).filter((name) => SETTING_FILES.includes(name))) {
     await copy(join(paths.configDirectory, file), join(stage, SETTINGS, file), "-L");

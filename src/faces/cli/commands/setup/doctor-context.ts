@@ -1,6 +1,7 @@
 import { repoConfig } from "../../../../ground/config/repo-config.ts";
 import type { Config } from "../../../../ground/config/schema.ts";
 import { askGit } from "../../../../ground/host/git.ts";
+import { Committed } from "../../../../ground/project/committed.ts";
 import type { Runnable } from "../../../../ground/project/project.ts";
 import { readProject } from "../../../../ground/project/readers.ts";
 import type { SystemCheck } from "../../../../ground/protocol/methods/system.ts";
@@ -27,9 +28,10 @@ async function uncommitted(checkout: string, copied: string[]): Promise<string[]
 
 /** What the repository holds for the configured harnesses that their agents will not get, and why. None of it fails a task. */
 export async function checkContext(config: Config, checkout: string, directory?: string): Promise<SystemCheck[]> {
-  const repo = repoConfig(config, checkout);
+  const repo = repoConfig(config, checkout, directory ?? "");
   const harnesses = new Set(Object.values(config.agents).map(({ harness }) => harness));
-  const projects = await Promise.all([...harnesses].map((name) => readProject(name, checkout, "HEAD", directory)));
+  const tree = await Committed.at(checkout, "HEAD");
+  const projects = await Promise.all([...harnesses].map((name) => readProject(name, tree, directory)));
   const runnables = projects.flatMap((project) => project.runnables);
   const untrusted = runnables.filter(({ digest }) => !repo?.trust.includes(digest));
   const digests = JSON.stringify([...new Set(runnables.map(({ digest }) => digest))]);

@@ -114,15 +114,22 @@ async function explain(task: TaskDetail, events: TranscriptEvent[]): Promise<str
 export async function checkRepo(command: Command, repo: string): Promise<SystemCheck[]> {
   const client = await connect(command);
   const trial = { title: "Doctor: setup and check on the untouched base", repo, command: ["true"], priority: 1000 };
-  const { id } = (await client.call("task.intake", { ...trial, key: `colibri:doctor:${randomId(12)}` })).task;
+  const intake = await client.call("task.intake", { ...trial, key: `colibri:doctor:${randomId(12)}` });
+  const {
+    task: { id },
+    warnings = [],
+  } = intake;
   if (onTerminal && !wantsJson(command)) print(dim(`Running setup and the check. To watch: colibri logs -f ${id}`));
   const { events, held } = await watch(client, id);
   const { task } = await client.call("task.get", { id });
   const reachedCheck = events.some((event) => event.type === "phase" && event.phase === "verify");
   const setup = { name: "setup", ok: true, detail: `The workspace was made in ${task.confinement}` };
-  const context = existsSync(task.repo ?? "")
-    ? await checkContext(loadConfig(resolvePaths().config), task.repo ?? "")
-    : [];
+  const config = loadConfig(resolvePaths().config);
+  const context = [
+    ...warnings.map((detail) => ({ name: "checkout", ok: true, detail })),
+    // Behind a gateway, the checkout is on another machine.
+    ...(task.repo && existsSync(task.repo) ? await checkContext(config, task.repo, task.directory) : []),
+  ];
   if (task.status === "done") {
     const unchecked = {
       ok: false,
