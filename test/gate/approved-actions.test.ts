@@ -89,9 +89,7 @@ test.each(["git push", "git push -u origin HEAD", "git push -f origin fix/cart",
     const { repo, remote } = repoWithRemote();
     const task = await colibri.finished(colibri.script([`run: ${command}`, "write: a.txt one"], { repo }));
     expect(task).toMatchObject({ status: "done", changes: { paths: ["a.txt"] } });
-    expect((await colibri.call("decision.list", { taskId: task.id })).decisions).toContainEqual(
-      expect.objectContaining({ rule: "wish", summary: command }),
-    );
+    expect((await colibri.cli("show", task.id)).stdout).toContain(`It wished to run: ${command}`);
     expect(git(remote, "for-each-ref")).toBe("");
   },
 );

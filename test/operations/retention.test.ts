@@ -29,12 +29,12 @@ test("saved work goes, even from a detached head, and its task can carry on", as
 test("the only copy of some work is kept until it is discarded by name", async () => {
   const colibri = await startColibri({ config: AT_ONCE });
   const repo = makeRepo();
-  // A branch of this name leaves no room for colibri/ID.
-  const blocked = makeRepo();
-  git(blocked, "branch", "colibri");
-  const [scratch, unsaved, edited] = await Promise.all(
-    [undefined, blocked, repo].map((repo) => colibri.shell("echo work >a.txt", { repo })),
-  );
+  const work = "echo work >a.txt";
+  const [scratch, unsaved, edited] = await Promise.all([
+    colibri.shell(work),
+    colibri.shell(`${work}; echo broken > .git/index`, { repo }),
+    colibri.shell(work, { repo }),
+  ]);
   expect(unsaved.reason).toBe("save_failed");
   const running = await colibri.intake({ repo, command: ["sh", "-c", WAIT_FOR_RELEASE] });
   await colibri.blocked(running);

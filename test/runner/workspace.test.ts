@@ -22,11 +22,11 @@ test("spaces, a detached head and uncommitted changes work, and the checkout is 
   git(repo, "stash");
   const stash = git(repo, "rev-parse", "stash");
   writeFiles(repo, { "sub/a": "uncommitted\n" });
-  const command = ["sh", "-c", `cp sub/a seen; ! git cat-file -e ${stash}`];
+  const command = ["sh", "-c", `cp a seen; ! git cat-file -e ${stash}`];
   const { task, warnings } = await colibri.call("task.intake", { title: "t", repo: join(repo, "sub"), command });
   expect(warnings[0]).toContain("uncommitted changes (sub/a)");
   expect(await colibri.finished(task)).toMatchObject({ status: "done", repo });
-  expect(git(repo, "show", `colibri/${task.id}:seen`)).toBe("committed");
+  expect(git(repo, "show", `colibri/${task.id}:sub/seen`)).toBe("committed");
   expect(git(repo, "status", "--porcelain")).toBe(" M sub/a");
 });
 

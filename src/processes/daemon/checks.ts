@@ -77,7 +77,7 @@ function checkWith(config: Config, paths: Paths): Promise<SystemCheck[]> {
       ? agents.map(([name, agent]) => check(`agent ${name}`, () => probeAgent(config, agent)))
       : [check("agents", () => "none, so only plain commands can run. To add them: colibri init")]),
     ...Object.entries(config.repos).map(([name, { path }]) =>
-      check(`repo ${name}`, () => git(path, ["rev-parse", "--show-toplevel"])),
+      check(`repo ${name}`, () => git(path, ["rev-parse", "--git-dir"]).then(() => path)),
     ),
   ]);
 }

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { git } from "../../../ground/host/git.ts";
+import { askGit, git } from "../../../ground/host/git.ts";
 
 const MOST_REMEMBERED = 20_000;
 const AT_ONCE = 500;
@@ -71,5 +71,8 @@ export async function standingOf(checkout: string, branch: string): Promise<{ ti
   const ref = `refs/heads/${branch}`;
   const listed = await git(checkout, ["for-each-ref", "--format=%(refname)%00%(objectname)%00%(worktreepath)", ref]);
   const [name, tip = "", checkedOutIn = ""] = listed.split("\0");
-  return name === ref ? { tip, checkedOutIn } : { tip: "", checkedOutIn: "" };
+  // Git names a bare repository as the place where the branch of its HEAD is checked out.
+  const mayBeBare = checkedOutIn !== "" && !existsSync(join(checkedOutIn, ".git"));
+  const isBare = mayBeBare && (await askGit(checkedOutIn, ["rev-parse", "--is-bare-repository"])) === "true";
+  return name === ref ? { tip, checkedOutIn: isBare ? "" : checkedOutIn } : { tip: "", checkedOutIn: "" };
 }

@@ -1,4 +1,6 @@
 import type { Command } from "commander";
+import { clipEnd } from "../../../../ground/protocol/clip.ts";
+import { plain } from "../../../../ground/protocol/plain-text.ts";
 import { examples } from "../../command.ts";
 import { call } from "../../connect.ts";
 import { show } from "../../output.ts";
@@ -8,7 +10,12 @@ export function showTask(command: Command): void {
   command
     .argument("<task>", "its id, or a unique prefix")
     .addHelpText("after", examples("show k3f9"))
-    .action(async (id: string) =>
-      show(command, await call(command, "task.get", { id }), ({ task }) => taskDetail(task)),
-    );
+    .action(async (id: string) => {
+      const { task } = await call(command, "task.get", { id });
+      const { decisions } = await call(command, "decision.list", { taskId: task.id, decision: "block" });
+      const wishes = [...new Set(decisions.filter(({ rule }) => rule === "wish").map(({ summary }) => summary))];
+      show(command, { task, wishes }, () =>
+        [taskDetail(task), ...wishes.map((wish) => `It wished to run: ${plain(clipEnd(wish, 300))}`)].join("\n"),
+      );
+    });
 }
