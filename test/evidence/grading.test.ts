@@ -320,6 +320,14 @@ describe("failures", () => {
     expect((await gradeOf(SCRIPT, MUL, 'test -z "$NODE_OPTIONS"')).grade).toBe("passes");
   });
 
+  test("a version manager that looks for the system's node finds it", async () => {
+    const shims = scratch({
+      node: `#!/bin/sh\nexec "$(PATH=$(echo "$PATH" | sed "s|\${0%/*}:||") command -v node)" "$@"\n`,
+    });
+    const options = { env: { PATH: `${shims}:${process.env.PATH}` }, timeoutMs: 20_000 };
+    expect((await gradeOf(node.files, { "calc.js": mend }, DIRECT, options)).grade).toBe("proven");
+  });
+
   test("the base is run once for all revisions, and nothing is run twice", async () => {
     const { lab, question } = revisionOf(mended(node), MUL, DIRECT);
     await gradeRevision(lab, question);

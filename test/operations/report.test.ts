@@ -29,7 +29,7 @@ test("the report says what to land and what failed, with text kept as text", asy
 
   const { stdout } = await colibri.cli("report");
   expect(stdout).toContain("done · 2 files, +2 -0 · check passed · $0.00");
-  expect(stdout).toContain("Tests or check settings were edited: a.test.ts");
+  expect(stdout).toContain("Passes, but nothing shows that the check would fail without the change.");
   expect(stdout).not.toContain("\x1b");
   const html = Bun.markdown.html((await colibri.cli("report", "--markdown")).stdout, { autolinks: true });
   expect(html).toContain("<h2>Ready to land</h2>");

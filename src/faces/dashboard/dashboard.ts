@@ -12,6 +12,7 @@ const FOLLOWED: EventName[] = [
   "approval.opened",
   "approval.closed",
   "landing.changed",
+  "revision.marked",
   "schedule.changed",
   "schedule.removed",
   "schedule.fired",

@@ -25,6 +25,7 @@ export const anyOf =
 /** Whether an event changes a task's status, its work or its landing. */
 export function concernsTask(id: string, { event, payload }: LoggedEvent): boolean {
   if (event === "task.changed") return payload?.task.id === id;
+  if (event === "revision.marked") return payload?.taskId === id;
   return event === "landing.changed" && payload?.landing.taskId === id;
 }
 
@@ -157,7 +158,14 @@ export function reportQuery(params: Params<"report.get">): Query<Report> {
   return {
     key: `report ${JSON.stringify(params)}`,
     read: (daemon) => daemon.call("report.get", params),
-    touchedBy: anyOf("task.changed", "landing.changed", "staging.changed", "schedule.fired", "alert"),
+    touchedBy: anyOf(
+      "task.changed",
+      "landing.changed",
+      "staging.changed",
+      "revision.marked",
+      "schedule.fired",
+      "alert",
+    ),
     restMs: 500,
   };
 }

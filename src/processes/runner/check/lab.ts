@@ -4,11 +4,11 @@ import { removeTree } from "../../../ground/host/files.ts";
 import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import { type Attempt, Ending } from "../attempt.ts";
 import type { Box, Site } from "../box.ts";
+import { excuseFailure } from "../commands.ts";
 import type { Lab, Run, RunOptions } from "../evidence/lab.ts";
 import { checkArgv, PROBES } from "../evidence/results/probes.ts";
 import { capture, MOST_BYTES, readResults } from "../evidence/results/reading.ts";
 import { Trees } from "../evidence/trees.ts";
-import { parkIfShortOfDisk } from "../full-disk.ts";
 import { OutputLog } from "../output.ts";
 import { digestOfCopies } from "../workspace/copies.ts";
 import { operate } from "../workspace/operate.ts";
@@ -96,7 +96,7 @@ export function openLab(attempt: Attempt, box: Box, repo: RepoSpec, setting: Lab
         return { ...reading, ending: "unprepared", exitCode: 1 };
       })
       .finally(() => [root, `${root}.tmp`].forEach(removeTree));
-    if (run.ending !== "passed") parkIfShortOfDisk(attempt);
+    if (run.ending !== "passed") await excuseFailure(attempt);
     attempt.signal.throwIfAborted();
     return { ...run, ms: Math.max(performance.now() - began, timeout.aborted ? (options.timeoutMs ?? 0) : 0) };
   }

@@ -48,7 +48,12 @@ export function fatesOf(base: Run, old: Run, head: Run, sources: Sources): Fates
     const successor = successors.get(test);
     return Boolean(successor && (onOld.get(test.id) === "passed" || !sources.differ(test, successor)));
   };
-  const notRun = absent.filter((test) => !carriedOn(test));
+  const neverMended = (test: TestResult): boolean =>
+    test.status === "failed" && old.ending === "passed" && !onOld.has(test.id) && sources.differ(test, test);
+  const notRun = [
+    ...absent.filter((test) => !carriedOn(test)),
+    ...ran.filter((test) => onHead.has(test.id) && neverMended(test)),
+  ];
   // One that passes only as the revision has it does not run as it stood.
   const skipped = ran.filter(({ id }) => onHead.get(id) === "skipped" || onOld.get(id) === "skipped");
   const tolerated = (id: string): boolean => base.ending === "passed" && onBase.get(id) !== "passed";

@@ -6,7 +6,7 @@ import { git, tryGit } from "../../../ground/host/git.ts";
 import { PLAIN_DIFF } from "../../../ground/protocol/diff.ts";
 
 /** A larger file is taken whole from one side or the other, and is never read. */
-const MOST_TEXT_BYTES = 4 * 1024 * 1024;
+const MOST_TEXT_BYTES = 1024 * 1024;
 
 /** A file in a commit. Its `text` has one character a byte, so that any encoding survives an edit. */
 export interface Version {

@@ -2,6 +2,9 @@
 import { type Mixer, mixerOf, type Region } from "./regions.ts";
 import { endOfStatement, extensionOf, skeletonOf } from "./syntax.ts";
 
+/** Of a declaration, or of the comment above one. */
+const LONGEST_HEADING = 2000;
+
 const RUST_ATTRIBUTES = /^[ \t]*(?:#\[[^\]]*\]\s*)+/gm;
 const FOR_TESTS =
   /#\[\s*(?:cfg\((?:all\((?:[^()]|\([^()]*\))*?)?\s*(?:doc)?test\b|(?:\w+::)*(?:test|rstest|test_case)\b)/;
@@ -9,7 +12,7 @@ const RUST_ITEM = /^\s*(?:#\[[^\]]*\]\s*)*(?:pub(?:\([^)]*\))?\s+)?([^({;=<]*)/;
 const RUST_DOCS = /(?:^[ \t]*\/\/\/.*\r?\n)+|(?:^[ \t]*\/\/!.*\r?\n)+/gm;
 
 const itemAt = (skeleton: string, at: number): string =>
-  RUST_ITEM.exec(skeleton.slice(at, at + 2000))?.[1]?.trim() ?? "";
+  RUST_ITEM.exec(skeleton.slice(at, at + LONGEST_HEADING))?.[1]?.trim() ?? "";
 
 /** The line that opens the innermost block around an offset. */
 function openerAround(text: string, skeleton: string, offset: number): string | undefined {
@@ -28,9 +31,11 @@ function rustRegions(text: string): Region[] {
     const key = itemAt(skeleton, index);
     const enders = /^(use|static|type|let|const(?! fn))\b/.test(key) ? ";" : key.includes(":") ? "," : ";}";
     // Its own doc comment would be left with nothing to document.
-    const docs = /(?:^[ \t]*\/\/\/.*\r?\n)*$(?![\s\S])/m.exec(text.slice(Math.max(0, index - 2000), index))?.[0] ?? "";
+    const docs =
+      /(?:^[ \t]*\/\/\/.*\r?\n)*$(?![\s\S])/m.exec(text.slice(Math.max(0, index - LONGEST_HEADING), index))?.[0] ?? "";
     const end = endOfStatement(skeleton, index + attributes.length, enders);
-    items.push({ key, start: index - docs.length, end, within: openerAround(text, skeleton, index) });
+    const within = attributes.startsWith("#") ? undefined : openerAround(text, skeleton, index);
+    items.push({ key, start: index - docs.length, end, within });
   }
   const docs = [...text.matchAll(RUST_DOCS)].map(({ 0: comment, index }): Region => {
     const inner = /^\s*\/\/!/.test(comment);
@@ -47,10 +52,19 @@ function rustRegions(text: string): Region[] {
 }
 
 function pythonRegions(text: string): Region[] {
-  const docstring = /(?:^(?:#.*\r?\n|\s)*|\b(?:def|class) (\w+)[^"']*?:\s*)(r?(?:"""[\s\S]*?"""|'''[\s\S]*?'''))/dg;
-  return [...text.matchAll(docstring)].map(({ 1: key = "", 2: body = "", indices }) => {
-    const [start, end] = indices?.[2] ?? [0, 0];
-    return { key, start, end, idle: !body.includes(">>> "), orphanEnding: null };
+  const skeleton = skeletonOf(".py", text);
+  const docstring = /((?:\s|#.*\n)*)r?("""|''')[\s\S]*?\2/y;
+  const owners = [...skeleton.matchAll(/\b(?:def|class) (\w+)/g)].map(({ 1: key = "", index }) => ({
+    key,
+    body: index + endOfStatement(skeleton.slice(index, index + LONGEST_HEADING), 0, ":\n"),
+  }));
+  return [{ key: "", body: 0 }, ...owners].flatMap(({ key, body }) => {
+    docstring.lastIndex = body;
+    const [found, gap = ""] = docstring.exec(text) ?? [];
+    if (found === undefined) return [];
+    return [
+      { key, start: body + gap.length, end: body + found.length, idle: !found.includes(">>> "), orphanEnding: null },
+    ];
   });
 }
 

@@ -19,7 +19,7 @@ const MAVEN_SETTING =
 const MAVEN_PLUGIN =
   /(?<=<artifactId>[\w-]*(surefire|failsafe|checkstyle|jacoco|pmd|spotbugs)[\w-]*<\/artifactId>(?:\s*<version>[^<]*<\/version>)?)(?!\s*<version>)(?:(?!<\/?(?:plugin|dependency)>)[\s\S])*(?=<\/plugin>)/g;
 const GRADLE_TEST = /^((?:tasks\.[\w.<(" ']*)?[Tt]est\b[^{\n]*)(?:\{.*\}|\{[\s\S]*?^\}|=.*)/gm;
-const CMAKE_TEST = /^[ \t]*\w*(?:test\w*\s*\([^)]*|\s*\([^)]*test[^)]*)\)/gim;
+const CMAKE_TEST = /^[ \t]*(?=[^)]{0,500}test)\w+ *\([^)]{0,2000}\)/gim;
 const MAKE_RULE = /^([\w./-]+)[ \t]*:(?!=).*\r?(?:\n\t.*\r?|(?<=\\\r?)\n.*\r?)*/gm;
 const MAKE_VARIABLE =
   /^(\w*(?:TEST|CHECK|LINT)\w*|SHELL|MAKEFLAGS|\.IGNORE)[ \t]*[:?+]?[=:].*\r?(?:(?<=\\\r?)\n.*\r?)*/gm;

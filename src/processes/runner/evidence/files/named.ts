@@ -8,7 +8,8 @@ const INTERPRETER =
 /** Words that only lead up to the program. */
 const LEADS_IN = /^(\w+=.*|-.*|\d+[sm]?|[!{]|if|then|else|do|while|exec|env|time|timeout|nice|npx|uv|poetry|run|@)$/;
 const TAKES_SETTINGS = /^(-c|--(config|config-file|rcfile|require|import|preload|settings))$/;
-const SOUNDS_LIKE_CHECK = /(^|[^a-z])(test|check|verif|validat|lint|spec|smoke|assert|ci\b)/i;
+const SOUNDS_LIKE_CHECK = /(^|[^a-z]|self)(test|check|verif|validat|lint|spec|smoke|assert|ci\b)/i;
+const SHELL_TEST = /(?<=^|[;&|(!] ?)test /gm;
 const MOST_SCRIPTS = 50;
 
 export interface Named {
@@ -59,7 +60,7 @@ export async function namedBy(command: string, trees: Trees, commits: Map<string
   const isAmong = (names: Set<string>, path: string): boolean =>
     endings(path).some((ending) => names.has(ending) && (ending === path || moves || SOUNDS_LIKE_CHECK.test(path)));
   for (const { script, direct } of queue) {
-    for (const word of wordsOf(script)) {
+    for (const word of wordsOf(script.replace(SHELL_TEST, ""))) {
       words.add(word);
       // A make target's prerequisites mostly build the code.
       if (direct || SOUNDS_LIKE_CHECK.test(word)) called.add(word);

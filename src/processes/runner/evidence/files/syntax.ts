@@ -1,35 +1,32 @@
 // Just enough of each language's lexical rules to tell code from comments and strings.
 
-const DOUBLE = String.raw`"(?:[^"\\\n]|\\[\s\S])*"`;
-const SINGLE = String.raw`'(?:[^'\\\n]|\\[\s\S])*'`;
-const SLASHES = String.raw`//(?!go:).*|/\*[\s\S]*?\*/`;
-const HASH = String.raw`(?<![^\s])#(?!!).*`;
-const TRIPLE = `"""[sS]*?"""|'''[sS]*?'''`;
+// What is left open runs to the end of its line or file, so that no stretch of text is searched twice.
+const DOUBLE = /"(?:[^"\\\n]|\\.)*"?/;
+const SINGLE = /'(?:[^'\\\n]|\\.)*'?/;
+const BACKTICK = /`(?:[^`\\]|\\.)*`?/;
+const TRIPLE = /""".*?(?:"""|$)|'''.*?(?:'''|$)/;
+/** After a backslash, a slash is in a regular expression. */
+const SLASHES = /(?<!\\)\/(?:\/(?!go:)[^\n]*|\*.*?(?:\*\/|$))/;
+const HASH = /(?<!\S)#(?!!)[^\n]*/;
+/** A string that stands alone after a colon, or at the top, is a docstring. */
+const PYTHON = new RegExp(String.raw`#(?!!)[^\n]*|(?=r?(?:"""|'''))(?<=^|:\s*\n\s*|^#[^"]*\n)r?(?:${TRIPLE.source})`);
 
-const lexer = (comment: string, ...strings: string[]): RegExp => new RegExp(`(${comment})|${strings.join("|")}`, "g");
+const lexer = (comment: RegExp, ...strings: RegExp[]): RegExp =>
+  new RegExp(`(${comment.source})|${strings.map(({ source }) => source).join("|")}`, "gs");
 
 const LANGUAGES: [extensions: RegExp, lexer: RegExp][] = [
   [
     /^rs$/,
-    lexer(
-      SLASHES,
-      String.raw`\bb?r(#*)"[\s\S]*?"\2`,
-      String.raw`"(?:[^"\\]|\\[\s\S])*"`,
-      String.raw`'(?:[^'\\]|\\.[^']*)'`,
-    ),
+    lexer(SLASHES, /\bb?r(?<hashes>#*)".*?(?:"\k<hashes>|$)/, /"(?:[^"\\]|\\.)*"?/, /'(?:[^'\\]|\\.[^']{0,8})'/),
   ],
   [
     /^([cm]?[jt]sx?|vue|svelte|go|java|kts?|scala|groovy|gradle|swift|cs|dart|php|zig|[ch](c|h|pp|xx)?|mm?|proto|jsonc|s?css|less)$/,
-    lexer(SLASHES, TRIPLE, DOUBLE, SINGLE, "`(?:[^`\\\\]|\\\\[sS])*`"),
+    lexer(SLASHES, TRIPLE, DOUBLE, SINGLE, BACKTICK),
   ],
-  // A string that stands alone after a colon, or at the top, is a docstring.
-  [
-    /^pyi?$/,
-    lexer(String.raw`#(?!!).*|(?=r?["'])(?<=(?:^|:\r?\n|^(?:#.*\r?\n)+)\s*)r?(?:${TRIPLE})`, TRIPLE, DOUBLE, SINGLE),
-  ],
+  [/^pyi?$/, lexer(PYTHON, TRIPLE, DOUBLE, SINGLE)],
   [/^(sh|bash|zsh|rb|pl|pm|t|r|exs?|ya?ml|toml|cfg|ini|mk|cmake|tf|nix|)$/i, lexer(HASH, DOUBLE, SINGLE)],
-  [/^(sql|lua|hs)$/, lexer("--.*", DOUBLE, SINGLE)],
-  [/^(html?|xml|svg)$/, lexer("<!--[sS]*?-->", DOUBLE)],
+  [/^(sql|lua|hs)$/, lexer(/--[^\n]*/, DOUBLE, SINGLE)],
+  [/^(html?|xml|svg)$/, lexer(/<!--.*?(?:-->|$)/, DOUBLE)],
 ];
 
 export const extensionOf = (path: string): string => /\.([^./]+)$/.exec(path)?.[1] ?? "";

@@ -29,7 +29,11 @@ if [ "$program $1" = "cargo test" ]; then
     case "$word" in -q | --quiet) ;; *) set -- "$@" "$word" ;; esac
   done
 fi
-exec "$(PATH=\${PATH##*/colibri-results/bin:} command -v "$program")" "$@"
+after=\${PATH##*/colibri-results/bin:}
+# A version manager looks on PATH for the system's program, and would find this one again for ever.
+[ "$COLIBRI_SHIMMED" != "$program $# \${#1}" ] || PATH=$after
+export COLIBRI_SHIMMED="$program $# \${#1}"
+exec "$(PATH=$after command -v "$program")" "$@"
 `;
 
 const PYTHON = `
