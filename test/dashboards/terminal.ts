@@ -3,8 +3,14 @@ import { COLIBRI } from "../support/colibri.ts";
 import { onCleanup, scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
 
-/** Runs `colibri tui` from a shell in a tmux server of its own. */
-export async function openTui(colibri, options = {}) {
+export async function openTui(colibri, options) {
+  const tui = await openTerminal(colibri, options);
+  await tui.shows(/\[1 Agents\][\s\S]*(No agent|STATE)/);
+  return tui;
+}
+
+/** Runs a command of Colibri's from a shell in a tmux server of its own. */
+export async function openTerminal(colibri, options = {}) {
   const { width = 80, height = 24, env = {}, cwd = scratch(), exec = false, command = "tui" } = options;
   const socket = join(scratch(), "tmux");
   const tmux = (...args) => {
@@ -49,6 +55,5 @@ export async function openTui(colibri, options = {}) {
   };
   await tui.shows("shell>");
   tui.press(`${exec ? "exec " : ""}${COLIBRI} ${command}`, "Enter");
-  await tui.shows(/\[1 Agents\][\s\S]*(No agent|STATE)/);
   return tui;
 }

@@ -7,6 +7,7 @@ const INTERNAL: Record<string, Entry> = {
   mover: () => import("../../processes/runner/inside/mover.ts"),
   "lfs-filter": () => import("../../processes/runner/inside/lfs.ts"),
   "workspace-git": () => import("../../processes/runner/inside/workspace-git.ts"),
+  terminal: () => import("../../processes/runner/inside/terminal.ts"),
   "test-agent": () => import("../../processes/runner/inside/test-agent.ts"),
 };
 

@@ -1,6 +1,8 @@
 import type { AgentSpec } from "./agent-spec.ts";
 import type { GateSpec } from "./methods/gate.ts";
+import type { VisitSpec } from "./methods/visits.ts";
 import type { Checkpoint, LeastGrade } from "./revision.ts";
+import type { Task } from "./task.ts";
 
 /** The ref under which a bundle holds the head of the work. */
 export const WORK_REF = "refs/colibri/work";
@@ -12,7 +14,7 @@ export const CHECKPOINT_TRAILER = "Colibri-Checkpoint";
 export const DEFAULT_AUTHOR = { name: "Colibri", email: "colibri@localhost" };
 
 /** What an attempt is for. */
-export type Role = "work" | "check";
+export type Role = "work" | "check" | "visit";
 
 /** Everything a runner needs to carry out one attempt. It names keys by their variable and never holds one. */
 export interface AttemptSpec {
@@ -37,6 +39,8 @@ export interface AttemptSpec {
   require?: LeastGrade;
   /** Set when the attempt's role is to check: it runs this on `repo.head` in a fresh workspace, and nothing else. */
   check?: CheckSpec;
+  /** Set when its role is to host a person's terminal. `before` is what the task goes back to, unless it is to go on. */
+  visit?: VisitSpec & { before?: Pick<Task, "status" | "reason" | "detail"> };
   gate?: GateSpec;
   limits: Limits;
   timeoutMs?: number;

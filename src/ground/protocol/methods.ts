@@ -13,6 +13,7 @@ import { scheduleMethods } from "./methods/schedules.ts";
 import { skillMethods } from "./methods/skills.ts";
 import { systemMethods } from "./methods/system.ts";
 import { taskMethods } from "./methods/tasks.ts";
+import { visitMethods } from "./methods/visits.ts";
 import { workMethods } from "./methods/work.ts";
 
 /** The one method table. Validation, authorisation, the client's types and the API reference all come from it. */
@@ -20,6 +21,7 @@ export const methods = {
   ...systemMethods,
   ...taskMethods,
   ...workMethods,
+  ...visitMethods,
   ...boardMethods,
   ...attemptMethods,
   ...paneMethods,

@@ -1,4 +1,14 @@
-const PASSING_WAITS = ["backoff", "dependency", "subtasks", "quota", "outage", "room", "screening", "merging"] as const;
+const PASSING_WAITS = [
+  "backoff",
+  "dependency",
+  "subtasks",
+  "quota",
+  "outage",
+  "room",
+  "screening",
+  "merging",
+  "attached",
+] as const;
 
 /** Every code for why a task is not running, or why it failed. The manual's page on tasks explains each. */
 export const REASONS = [

@@ -21,6 +21,7 @@ export function writeLifecycle(tasks: Tasks, reactors: Reactors): Lifecycle {
     retention,
     schedules,
     system,
+    visits,
     work,
   } = reactors;
   return {
@@ -48,6 +49,8 @@ export function writeLifecycle(tasks: Tasks, reactors: Reactors): Lifecycle {
       panes.launching(tx, task, spec);
       if (!spec.check) {
         cost.launching(tx, task, spec);
+      }
+      if (!spec.check && !spec.visit) {
         work.launching(tx, task, spec);
         memory.launching(tx, task, spec);
       }
@@ -59,6 +62,7 @@ export function writeLifecycle(tasks: Tasks, reactors: Reactors): Lifecycle {
       // Spend is booked before the pane shows it.
       cost.reported(tx, attempt, event);
       panes.reported(tx, attempt, event);
+      visits.reported(tx, attempt, event);
       overlaps.reported(tx, attempt, event);
       metrics.reported(tx, attempt, event);
       away.reported(tx, attempt, event);
@@ -66,7 +70,12 @@ export function writeLifecycle(tasks: Tasks, reactors: Reactors): Lifecycle {
       work.reported(tx, attempt, event);
     },
 
-    saved: work.saved,
+    async saved(attempt, bundle, checkpoint) {
+      await work.saved(attempt, bundle, checkpoint);
+      await visits.saved(attempt, bundle, checkpoint);
+    },
+
+    visited: visits.visited,
     catchUp: work.catchUp,
     describe: work.describe,
     reopening: work.reopening,

@@ -30,6 +30,7 @@ import { scheduleSubject } from "../../subjects/schedules/subject.ts";
 import { skillSubject } from "../../subjects/skills/subject.ts";
 import { taskSubject } from "../../subjects/tasks/subject.ts";
 import type { Tasks } from "../../subjects/tasks/tasks.ts";
+import { visitSubject } from "../../subjects/visits/subject.ts";
 import { overlapSubject } from "../../subjects/work/staging/overlaps.ts";
 import { workSubject } from "../../subjects/work/subject.ts";
 import { externalMcpSubject } from "./external-mcp/subject.ts";
@@ -53,6 +54,7 @@ export interface Reactors {
   schedules: ReturnType<typeof scheduleSubject>;
   work: ReturnType<typeof workSubject>;
   overlaps: ReturnType<typeof overlapSubject>;
+  visits: ReturnType<typeof visitSubject>;
   retention: ReturnType<typeof retentionSubject>;
   metrics: ReturnType<typeof metricsSubject>;
   memory: ReturnType<typeof memorySubject>;
@@ -88,6 +90,7 @@ export function createSubjects(
     restore: restoreSubject(tasks),
     work: workSubject(tasks, (task, changed) => judgePaths(gate, task, changed)),
     overlaps: overlapSubject(tasks),
+    visits: visitSubject(tasks),
     report: reportSubject(tasks, undelivered),
     notices: noticeSubject(tasks, destinations),
     retention: retentionSubject(tasks),

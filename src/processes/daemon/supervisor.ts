@@ -92,6 +92,7 @@ export function supervisor(tasks: Tasks, placements: Placement[]): Subject {
     dispatchQueued = true;
     void dispatch();
   };
+  tasks.supervise = ensureRunner;
   tasks.config.onChange(tasks.dispatchSoon);
 
   const attach = ({ attempt: id, role }: ParsedParams<"attempt.attach">, caller: Caller): Result<"attempt.attach"> => {

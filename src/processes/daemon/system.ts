@@ -54,7 +54,7 @@ export function systemSubject(tasks: Tasks, daemon: Daemon): Reacting<"holds"> {
     await ledger.write((tx) => {
       for (const attempt of liveAttempts(tx)) {
         const task = taskByNo(tx, attempt.task);
-        if (attempt.role === "check") stopAttempt(tasks, tx, attempt);
+        if (attempt.role !== "work") stopAttempt(tasks, tx, attempt);
         else stopInto(tasks, tx, task, laneOf(task).by === "command" ? INTERRUPTED : { status: "queued" });
       }
     });

@@ -63,7 +63,9 @@ export async function carryOut(attempt: Attempt): Promise<void> {
     const aboutWorkspace = await prepareWorkspace(attempt, box);
     // It ends with the link to the daemon.
     serveDiffs(attempt, box).catch(() => {});
-    if (spec.agent.harness === "command") {
+    if (spec.visit) {
+      await (await import("./visit/hosting.ts")).host(attempt, box, guard, spec.visit);
+    } else if (spec.agent.harness === "command") {
       ended.exitCode = await runCommand(attempt, box);
       if (ended.exitCode !== 0) throw failure("exit_code", `The command exited with code ${ended.exitCode}.`);
     } else {
@@ -97,7 +99,7 @@ export async function salvage(attempt: Attempt): Promise<void> {
 
 async function save(attempt: Attempt, box: Box, ended: Ended): Promise<void> {
   try {
-    const handsIn = ended.outcome.kind === "done" && !ended.waits;
+    const handsIn = ended.outcome.kind === "done" && !ended.waits && !attempt.spec.visit;
     const message = handsIn ? (ended.closing?.message ?? attempt.spec.title) : undefined;
     const { leftIn, ...saved } = await untilRoom(
       () => saveWork(attempt, box, message),

@@ -12,7 +12,7 @@ const NONCE_LENGTH = 6;
 /** Records an attempt, and gives its id. Nothing is launched here. */
 export function beginAttempt(tasks: Tasks, tx: Tx, task: TaskRow, spec: AttemptSpec): string {
   const agent = spec.agent.name;
-  const role = spec.check ? "check" : "work";
+  const role = spec.check ? "check" : spec.visit ? "visit" : "work";
   const id = `${task.id}.${spec.number}-${randomId(NONCE_LENGTH)}`;
   tx.run(
     "INSERT INTO attempts (id, task, number, role, agent, spec, place, started_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -29,6 +29,10 @@ export function beginAttempt(tasks: Tasks, tx: Tx, task: TaskRow, spec: AttemptS
     task.conversation,
     task.no,
   );
+  if (role === "visit") {
+    move(tasks, tx, task, { status: "started", detail: "Someone has it open in a terminal." });
+    return id;
+  }
   // An earlier check says nothing about the work that this attempt will leave.
   updateWork(tx, task, { check: undefined, exitCode: undefined, handIn: undefined, closing: undefined });
   move(tasks, tx, task, { status: "claimed" });

@@ -6,7 +6,7 @@ import type { Checkpoint } from "../../ground/protocol/revision.ts";
 import type { TaskDetail, TaskStatus } from "../../ground/protocol/task.ts";
 import type { AttemptRow } from "./attempt-row.ts";
 import type { Lane, TaskRow } from "./row.ts";
-import type { Why } from "./states.ts";
+import type { State, Why } from "./states.ts";
 
 /**
  * What the rest of the daemon has to say about a task's life. `daemon/lifecycle.ts` writes out who reacts to what, and
@@ -35,6 +35,8 @@ export interface Lifecycle {
   catchUp(rows: TaskRow[]): Promise<void> | undefined;
   /** What is known of the revisions of a task that has a repository. */
   describe(task: TaskRow, depth: "event" | "list" | "detail"): Partial<TaskDetail>;
+  /** Where a task goes once the person at its terminal has left. */
+  visited(tx: Tx, task: TaskRow, attempt: AttemptRow): State;
   /** The operator is setting a task going again. */
   reopening(tx: Tx, task: TaskRow): void;
   /** Sees a reply first. True means that it is held for now, and that `deliverReply` is called if it is to go on. */

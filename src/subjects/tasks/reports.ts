@@ -46,7 +46,7 @@ export async function prepareReport(
     const handed: Handed = {};
     try {
       if (ending.bundled) await tasks.lifecycle.saved(attempt, bundle, ending.checkpoint);
-      if (isAway(attempt) && attempt.role === "work") handed.files = await takeBackFiles(tasks, attempt);
+      if (isAway(attempt) && attempt.role !== "check") handed.files = await takeBackFiles(tasks, attempt);
     } catch (error) {
       handed.failure = `The work could not be taken in, and is still in its workspace: ${messageOf(error)}`;
       handed.lackedRoom =
@@ -110,17 +110,18 @@ export function recordEvent(
     tx.run("UPDATE attempts SET confinement = ? WHERE id = ?", event.confinement, attempt.id);
   if (event.type === "ended" && attempt.role === "check")
     closeAttempt(tasks, tx, taskByNo(tx, attempt.task), attempt, event.outcome);
-  if (attempt.role === "work") {
+  if (attempt.role !== "check") {
     trackDelivery(tx, attempt, event);
     if (isAway(attempt)) trackAway(tx, attempt, event, handed.files);
   }
   tasks.lifecycle.reported(tx, attempt, event);
-  if (attempt.role === "work") apply(tasks, tx, taskByNo(tx, attempt.task), attemptById(tx, attemptId), event);
+  if (attempt.role !== "check") apply(tasks, tx, taskByNo(tx, attempt.task), attemptById(tx, attemptId), event);
 }
 
 /** A transcript tells of the task's own work and its check, and not of checks that it shares with others. */
 function isLogged(attempt: AttemptRow, { type }: AttemptEvent): boolean {
-  return attempt.role === "work" || (type !== "started" && type !== "ended" && isOwnCheck(attempt));
+  if (attempt.role === "work") return true;
+  return type !== "started" && type !== "ended" && type !== "idle" && (attempt.role === "visit" || isOwnCheck(attempt));
 }
 
 function apply(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow, event: AttemptEvent): void {
@@ -142,7 +143,7 @@ function apply(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow, event: 
       const { outcome, exitCode, bundled } = event;
       const failedToSave = outcome.kind === "failed" && outcome.reason === "save_failed";
       const unsaved = failedToSave || (!bundled && outcome.kind !== "done" && workOf(task).unsaved) || undefined;
-      updateWork(tx, task, { exitCode, unsaved, leftOut: event.unsaved });
+      updateWork(tx, task, { unsaved, ...(attempt.role === "work" && { exitCode, leftOut: event.unsaved }) });
       closeAttempt(tasks, tx, task, attempt, outcome);
       settle(tasks, tx, task, attempt, event);
       break;

@@ -57,11 +57,18 @@ function nextState(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow, end
   const outcome: Outcome = judged ? { kind: "done" } : ended.outcome;
   const order = stopOrderOf(attempt);
   const unsaved = outcome.kind === "failed" && outcome.reason === "save_failed";
+  // A visit's end is no verdict on its task, though what stopped it may be.
+  if (attempt.role === "visit" && !unsaved && (order?.status ?? "queued") === "queued") {
+    return tasks.lifecycle.visited(tx, task, attempt);
+  }
   if (order?.status === "cancelled")
     return unsaved ? { ...order, reason: outcome.reason, detail: outcome.detail } : order;
   // Work that finished before a stop reached it is done, and must not run again. A question still wants its answer.
   const overtaken =
-    outcome.kind === "done" && !isQuestion(order) && (order?.status !== "failed" || order.reason === "interrupted");
+    attempt.role === "work" &&
+    outcome.kind === "done" &&
+    !isQuestion(order) &&
+    (order?.status !== "failed" || order.reason === "interrupted");
   if (order && !unsaved && !overtaken) return order.status === "done" ? handIn(tasks, tx, task) : order;
   // Its check cannot be expected to pass without its subtasks' work.
   if (outcome.kind === "done" && uncollected(tx, task).length > 0) return AWAITING_SUBTASKS;

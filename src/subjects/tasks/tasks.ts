@@ -12,6 +12,8 @@ export interface Tasks extends Ground {
   hostCapabilities: Set<string>;
   /** Asks for a dispatch pass. Calls in one turn share a pass. */
   dispatchSoon(): void;
+  /** Sees to it that an attempt which dispatch did not start has a runner. */
+  supervise(attempt: string): void;
 }
 
 /** The other subjects are made from this, and the lifecycle from them, so it is looked up at each use. */
@@ -24,5 +26,6 @@ export function createTasks(ground: Ground, lifecycle: () => Lifecycle): Tasks {
     activity: new Signals(),
     hostCapabilities: new Set(PLATFORM),
     dispatchSoon: () => {},
+    supervise: () => {},
   };
 }

@@ -52,7 +52,7 @@ export async function readLog(
 
 export function ordersFor(tasks: Tasks, attempt: AttemptRow, after: number): Orders {
   const stop = attempt.stop !== null || attempt.ended_at !== null;
-  return { stop, messages: stop || attempt.role === "check" ? [] : pendingMessages(tasks.ledger, attempt.task, after) };
+  return { stop, messages: stop || attempt.role !== "work" ? [] : pendingMessages(tasks.ledger, attempt.task, after) };
 }
 
 export async function waitForOrders(

@@ -56,17 +56,21 @@ export function moveHead(tx: Tx, task: TaskRow, update: Work): void {
   updateWork(tx, task, { ...update, generation: (workOf(task).generation ?? 0) + 1 });
 }
 
-/** Sends finished work through its checks again, as a new revision with what was said of the last. */
-export function handInAgain(shop: Workshop, tx: Tx, task: TaskRow, by: "operator" | "colibri"): void {
+/** Has work handed in anew. What was said of the last revision still holds if the work goes `onFromThere`. */
+export function restate(tx: Tx, task: TaskRow, by: "operator" | "colibri", onFromThere: boolean): void {
   const previous = newestRevision(tx, task.no);
   const unfinished: Closing = {
     outcome: "partial",
     summary: "Its agent had not finished, and the operator has added to its work.",
     stated: true,
   };
-  const said =
-    previous && (task.status === "done" || workOf(task).checkpoint === undefined) ? closingIn(previous) : unfinished;
+  const said = previous && onFromThere ? closingIn(previous) : unfinished;
   updateWork(tx, task, { handIn: { ...said, message: undefined, by }, rejected: undefined });
+}
+
+/** Sends finished work through its checks again, as a new revision. */
+export function handInAgain(shop: Workshop, tx: Tx, task: TaskRow, by: "operator" | "colibri"): void {
+  restate(tx, task, by, task.status === "done" || workOf(task).checkpoint === undefined);
   move(shop.tasks, tx, task, { status: "started" });
 }
 

@@ -12,6 +12,11 @@ export const taskCommands: CommandGroup = {
     reply: ["Message a task's agent, answer it, or ask for changes", async () => (await import("./steer.ts")).reply],
     accept: ["Let work land that is not ready by itself", async () => (await import("./decide.ts")).accept],
     reject: ["Turn a task's work down; this can be undone", async () => (await import("./decide.ts")).reject],
+    shell: ["Open a shell in a task's sandbox", async () => (await import("./visit.ts")).shell],
+    attach: [
+      "Take over a task's conversation in its agent's own interface",
+      async () => (await import("./visit.ts")).attach,
+    ],
     cancel: ["Cancel tasks, saving their work", async () => (await import("./steer.ts")).cancel],
     retry: ["Queue failed, cancelled or parked tasks again", async () => (await import("./steer.ts")).retry],
     pause: ["Start nothing new", async () => (await import("./pause.ts")).pause],
