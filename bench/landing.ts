@@ -25,7 +25,8 @@ async function night(staging: boolean, name: (index: number) => string) {
     tasks[index] = await colibri.shell(`echo ${index} > ${name(index)}`, { repo, title: `Add file ${index}` });
   });
   await colibri.configure(`${config}verify = ${JSON.stringify(verify)}\nsetup = ${JSON.stringify(setup)}`);
-  await colibri.shell("true", { repo });
+  // This runs setup, as the night's tasks would have.
+  await colibri.call("task.wait", { id: (await colibri.intake({ repo, command: ["true"] })).id });
   await Promise.all(tasks.map(({ id }) => colibri.call("task.accept", { id })));
   await colibri.call("staging.list", { wait: true });
   const { land, checksRun } = actionsOn(colibri, repo);

@@ -87,7 +87,8 @@ describe.each(Object.keys(LEAVE))("%s", (harness) => {
     if (harness === "codex") await terminal.shows("Open restricted").then(() => terminal.press("Enter"));
     await terminal.shows(/marker-42|tee first|[Rr]an \d|Interrupted|released/);
     const say = async (text) => {
-      terminal.type(text);
+      // Codex takes an Enter that comes right after fast typing for part of a paste.
+      terminal.tmux("set-buffer", text, ";", "paste-buffer", "-p");
       await terminal.shows(text);
       terminal.press("Enter");
     };
