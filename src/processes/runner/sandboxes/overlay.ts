@@ -6,12 +6,13 @@ import { LAYER } from "../../../ground/host/task-directory.ts";
 const PARTS = ["workspace", "home"];
 
 /**
- * Without `volatile`, each unmount would write out the whole disk. Work is saved as a bundle, outside the overlay. The
- * last process only lives until its namespaces have been opened.
+ * Without `volatile`, each unmount would write out the whole disk. Work is saved as a bundle, outside the overlay. The kernel
+ * leaves directories that their owner could not even measure. The last process only lives until its namespaces have been opened.
  */
 const MOUNT = `for part in ${PARTS.join(" ")}; do
   mount -n -t overlay -o userxattr,volatile,lowerdir=${LAYER}/$part,upperdir=$part,workdir=$1/$part overlay $part || exit
 done
+chmod 700 $1/*/work
 sleep 60 > /dev/null 2>&1 &
 echo $!`;
 
