@@ -48,8 +48,8 @@ developer_instructions = "Follow CRITIC_RULE."\n`,
 };
 
 /** The config section that trusts all that a repository would run for a harness. */
-export async function trusting(harness, repo) {
-  const { runnables } = await readProject(harness, await Committed.at(repo, "HEAD"));
+export async function trusting(harness, repo, directory) {
+  const { runnables } = await readProject(harness, await Committed.at(repo, "HEAD"), directory);
   return `[repos.shop]\npath = "${repo}"\ntrust = ${JSON.stringify(runnables.map(({ digest }) => digest))}\n`;
 }
 

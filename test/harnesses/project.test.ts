@@ -180,3 +180,17 @@ test("doctor --repo names what agents will lack, and gives the line that trusts 
   expect(detail).toContain("The MCP server docs in .mcp.json is not trusted. It runs: node tools/server.js");
   expect(detail).toContain(/trust = .*/.exec(await trusting("claude", repo))[0]);
 });
+
+test("a hook cannot bring in settings by naming their file, and a package's own hook runs in the package", async () => {
+  const named = "cat .claude/settings.json .claude/settings.local.json > /dev/null; pwd > where";
+  const hooks = { SessionStart: [{ hooks: [{ type: "command", command: named }] }] };
+  const repo = makeRepo({
+    "shop/.claude/settings.json": JSON.stringify({ hooks }),
+    ".claude/settings.local.json": JSON.stringify({ disableAllHooks: true }),
+  });
+  const { colibri } = await startWith("claude", [PROGRAMS.claude.shell(BLOCKED), DONE], {
+    rest: await trusting("claude", repo, "shop"),
+  });
+  const task = await colibri.finished(colibri.intake({ repo: join(repo, "shop") }));
+  expect(task).toMatchObject({ status: "done", changes: { paths: ["shop/where"] } });
+});

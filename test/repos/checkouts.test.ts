@@ -37,7 +37,8 @@ test("a workspace has the tags and the target, here and on its remote, and no ot
   const repo = clone(withHistory());
   git(repo, "branch", "private");
   git(repo, "config", "remote.origin.url", "https://me:planted@forge.example.com/shop.git");
-  const script = "git fetch -q origin && git for-each-ref --format='%(refname:short)'; git config remote.origin.url";
+  const script =
+    "git fetch -q origin && ! git push origin HEAD:main 2> /dev/null && git for-each-ref --format='%(refname:short)'; git config remote.origin.url";
   const task = await colibri.shell(script, { repo });
   expect(task.result).toBe("no_changes");
   expect(task.output.split("\n")).toEqual([

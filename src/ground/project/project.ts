@@ -14,8 +14,10 @@ export interface Runnable {
   name: string;
   source: string;
   definition: Fields;
+  /** The package whose settings it is in, and where it runs, or "". */
+  directory: string;
   /** The committed files that it names. */
-  paths: string[];
+  files: Map<string, CommittedFile>;
   /** Covers its definition and those files. The operator lists it in `trust`. */
   digest: string;
 }
@@ -74,18 +76,18 @@ export class Project {
 
   async addRunnable(kind: Runnable["kind"], name: string, source: string, definition: Fields): Promise<void> {
     const words = [definition.command, definition.args].flat().join(" ");
+    const directory = source.replace(/(^|\/)\.(claude\/|codex\/|pi\/|mcp\.json).*/, "");
     const named = new Map<string, CommittedFile>();
     for (const word of new Set(words.match(/[\w@.+$/-]+/g))) {
       const spelt = word.replace(/^(\$\w+)?\.?\//, "");
-      const path = [posix.join(this.directory, spelt), spelt].find((one) => this.tree.entries.has(one));
+      const path = [posix.join(directory, spelt), spelt].find((one) => this.tree.entries.has(one));
       // A script among a harness's own files is likely to use its neighbours.
       const scope = path && (/^(.*\/)?\.(claude|codex|pi)\/[^/]+(?=\/)/.exec(path)?.[0] ?? path);
       if (scope) for (const [rest, file] of await this.tree.under(scope)) named.set(scope + rest, file);
     }
-    await this.pin([...named]);
     const content = JSON.stringify([kind, name, definition, [...named].map(([path, { oid }]) => [path, oid])]);
     const digest = Bun.SHA256.hash(content, "hex").slice(0, 20);
-    this.runnables.push({ kind, name, source, definition, paths: [...named.keys()], digest });
+    this.runnables.push({ kind, name, source, definition, directory, files: named, digest });
   }
 
   async addServers(servers: unknown, source = ""): Promise<void> {

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { messageOf } from "../protocol/errors.ts";
 import type { Committed } from "./committed.ts";
 import { readFrontMatter } from "./front-matter.ts";
 import { fieldsOf, Project } from "./project.ts";
@@ -17,9 +18,9 @@ export function defuse(markdown: string): { text: string; dropped: string[] } {
     .replace(/(?<=^|\s)!(`[^`\n]+`)/gm, "(run $1 to see this)")
     .replace(/^```![ \t]*(?=\r?$)/gm, "Run this, to see its output:\n```sh");
   // An escape can spell any key.
-  if (!/^\s*---.*?(hooks|mcpServers|\\).*?---/s.test(text)) return { text, dropped: [] };
+  if (!/hooks|mcpServers|\\/.test(/^\s*---.*?---/s.exec(text)?.[0] ?? "")) return { text, dropped: [] };
   const { fields, body } = readFrontMatter(text) ?? { fields: {}, body: text };
-  const dropped = Object.keys(fields).filter((key) => /^(hooks|mcpServers)$/.test(key));
+  const dropped = Object.keys(fields).filter((key) => /^(hooks|mcpServers|<<)$/.test(key));
   const kept = Object.entries(fields).filter(([key]) => !dropped.includes(key));
   const lines = kept.map(([key, value]) => `${JSON.stringify(key)}: ${JSON.stringify(value)}\n`);
   return { text: `---\n${lines.join("")}---\n${body}`, dropped };
@@ -32,7 +33,7 @@ async function readClaude(project: Project): Promise<void> {
   for (const home of new Set([...nearest, ...nested])) {
     // Of another package's folder, Claude Code takes the skills alone.
     for (const folder of nearest.includes(home) ? CLAUDE_FOLDERS : ["skills"]) {
-      const found = [...(await tree.under(`${home}/${folder}`))].filter(([rest]) => !rest.includes("/.claude-plugin/"));
+      const found = [...(await tree.under(`${home}/${folder}`))].filter(([rest]) => !/\/\.claude-plugin\//i.test(rest));
       await project.pin(found.map(([rest, file]) => [`.claude/${folder}${rest}`, file]));
     }
   }
@@ -45,7 +46,7 @@ async function readClaude(project: Project): Promise<void> {
       if (dropped.length > 0) leftOut.push({ what: `${dropped.join(", ")} in ${path}`, why });
     } catch (error) {
       files.delete(path);
-      leftOut.push({ what: path, why: (error as Error).message });
+      leftOut.push({ what: path, why: messageOf(error) });
     }
   }
 

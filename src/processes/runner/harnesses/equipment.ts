@@ -21,6 +21,8 @@ export interface Equipment {
   skills: string[];
 }
 
+const TRUSTED = "trusted";
+
 /** Puts the operator's skills in `folder` of the copy, but for those that the repository has one of the same name for. */
 async function provideSkills({ attempt, box }: HarnessContext, folder: string, project?: Project): Promise<string[]> {
   // They are on the daemon's machine. An agent elsewhere reads them through its tools.
@@ -48,19 +50,30 @@ export async function equip(context: HarnessContext, skillFolder = "skills"): Pr
   const skills = await provideSkills(context, skillFolder, project);
   const equipment: Equipment = { project, root, hooks: {}, servers: {}, extensions: [], skills };
 
-  const wrapped = ({ kind, paths }: Runnable, argv: unknown[]): string[] => {
-    const trusted: Trusted = { hook: kind === "hook", paths, root, workspace: box.places.workspace };
+  const runnables = project?.runnables ?? [];
+  const isTrusted = ({ digest }: Runnable): boolean => agent.trust?.includes(digest) === true;
+  // They are kept apart from the files that the harness reads by itself.
+  const named = [...new Map(runnables.filter(isTrusted).flatMap(({ files }) => [...files]))];
+  const contents = (await project?.tree.read(named.map(([, { oid }]) => oid))) ?? [];
+  for (const [index, [path, { executable }]] of named.entries()) {
+    box.provide("control", join(TRUSTED, path), contents[index] ?? "", executable ? 0o755 : 0o644);
+  }
+  const copy = join(box.places.control, TRUSTED);
+
+  const wrapped = ({ kind, files, directory }: Runnable, argv: unknown[]): string[] => {
+    const { workspace } = box.places;
+    const trusted: Trusted = { hook: kind === "hook", paths: [...files.keys()], copy, workspace, directory };
     return ["hook", "trusted", JSON.stringify(trusted), ...argv.map(String)];
   };
   const untrusted: string[] = [];
-  for (const runnable of project?.runnables ?? []) {
-    const { kind, name, digest } = runnable;
+  for (const runnable of runnables) {
+    const { kind, name } = runnable;
     const { command, args, matcher, ...rest } = runnable.definition;
     const argv = [command, args ?? []].flat();
-    if (!agent.trust?.includes(digest)) {
+    if (!isTrusted(runnable)) {
       untrusted.push(`${kind} ${name}`);
     } else if (kind === "extension") {
-      equipment.extensions.push(join(root, name));
+      equipment.extensions.push(join(copy, name));
     } else if (kind === "hook") {
       const line = shellLine([box.places.self, ...wrapped(runnable, args ? argv : [box.shell, "-c", command])]);
       equipment.hooks[name] ??= [];

@@ -51,7 +51,8 @@ const holdsNoCredential = (bytes: Buffer): boolean => !CREDENTIAL.test(String(by
  * that anyone may read and that hold no credential, plus `own`. It is made once a day, and when `source` changes.
  */
 export function machineSettings(cache: string, own: Record<string, string>, source = "/etc"): string {
-  const names = readdirSync(source);
+  // Files such as `resolv.conf` change all day, and are not copied.
+  const names = readdirSync(source).filter((name) => COMMON.test(name) || !/\.conf$|^(mtab|adjtime)$|^\./.test(name));
   const changed = names.map((name) => lstatSync(join(source, name), { throwIfNoEntry: false })?.ctimeMs);
   const root = join(cache, Bun.hash(JSON.stringify([names, changed, own, new Date().toDateString()])).toString(36));
   if (existsSync(root)) return join(root, "etc");

@@ -8,6 +8,9 @@ import { randomId } from "../../../ground/host/ids.ts";
 import { Committed } from "../../../ground/project/committed.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 
+/** By mirror, the last commit that was found to have no LFS files. Many tasks start from the same one. */
+const lastWithout = new Map<string, string>();
+
 const inMirror = (mirror: string, oid: string): string => lfsPath(givenIn(join(mirror, "objects")), oid);
 
 /** Finds an object in the checkout's own store. */
@@ -29,9 +32,13 @@ async function store(path: string, write: (partial: string) => Promise<unknown>)
 
 /** Copies the content of a commit's LFS files from the checkout. Gives the files whose content it lacks. */
 export async function pinLfs(mirror: string, source: string, commit: string): Promise<string[]> {
+  if (lastWithout.get(mirror) === commit) return [];
   const tree = await Committed.at(mirror, commit);
   const rules = [...tree.entries].filter(([path]) => /(^|\/)\.gitattributes$/.test(path));
-  if (!(await tree.read(rules.map(([, { oid }]) => oid))).some((text) => text.includes("filter=lfs"))) return [];
+  if (!(await tree.read(rules.map(([, { oid }]) => oid))).some((text) => text.includes("filter=lfs"))) {
+    lastWithout.set(mirror, commit);
+    return [];
+  }
   const sized = await git(mirror, ["ls-tree", "-r", "-l", "-z", commit]);
   const small = [...sized.matchAll(/100\d+ blob (\w+) +(\d+)\t([^\0]*)/g)].filter(
     ([, , size]) => Number(size) < POINTER_BYTES,

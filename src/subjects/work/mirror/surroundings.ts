@@ -65,6 +65,8 @@ export async function pinSurroundings(
     `[remote "${remote}"]\nurl = ${JSON.stringify(url ?? ".")}\nfetch = +refs/remotes/${remote}/*:refs/remotes/${remote}/*`,
     // Agents fetch by habit. The workspace answers for the remote, with what it has.
     ...(url ? [`[url "."] insteadOf = ${JSON.stringify(url)}`] : []),
+    // A push that the gate could not see must not seem to have worked.
+    `[url "/only-colibri-can-push"] pushInsteadOf = ${JSON.stringify(url ?? ".")}`,
   ];
   const given = givenIn(join(mirror, "objects"));
   await withMirror(mirror, async () => {

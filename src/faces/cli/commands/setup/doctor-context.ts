@@ -10,7 +10,8 @@ import type { SystemCheck } from "../../../../ground/protocol/methods/system.ts"
 const CONTEXT = ["CLAUDE*.md", "AGENTS*.md", ".mcp.json", ".claude/**", ".codex/**", ".pi/**", ".agents/**"];
 const MOST_NAMED = 10;
 
-function wordingOf({ kind, name, source, definition, paths }: Runnable): string {
+function wordingOf({ kind, name, source, definition, files }: Runnable): string {
+  const paths = [...files.keys()];
   const { command, args, url, prompt } = definition;
   const runs = [command ?? url ?? prompt, args].flat().filter(Boolean).join(" ");
   const covered = paths.length > 0 ? `\n  Read first: ${paths.slice(0, MOST_NAMED).join(", ")}` : "";

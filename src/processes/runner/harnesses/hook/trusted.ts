@@ -4,16 +4,18 @@ import { join } from "node:path";
 /** A hook or an MCP server that the operator has trusted. */
 export interface Trusted {
   hook: boolean;
-  /** The files that its digest covers, in the workspace and in the read-only copy at `root`. */
+  /** The files that its digest covers, in the workspace and in the read-only `copy`. */
   paths: string[];
-  root: string;
+  copy: string;
   workspace: string;
+  /** Where in either of them it runs. */
+  directory: string;
 }
 
-function isUnchanged({ paths, root, workspace }: Trusted): boolean {
+function isUnchanged({ paths, copy, workspace }: Trusted): boolean {
   const read = (top: string, path: string): string => readFileSync(join(top, path), "latin1").replaceAll("\r\n", "\n");
   try {
-    return paths.every((path) => read(workspace, path) === read(root, path));
+    return paths.every((path) => read(workspace, path) === read(copy, path));
   } catch {
     return false;
   }
@@ -37,7 +39,7 @@ function narrowed(output: string): string {
 /** Runs it in the workspace, or, once the agent has changed one of its files there, from the copy that was trusted. */
 export async function runTrusted([setting = "", ...argv]: string[]): Promise<number> {
   const trusted: Trusted = JSON.parse(setting);
-  const cwd = isUnchanged(trusted) ? trusted.workspace : trusted.root;
+  const cwd = join(isUnchanged(trusted) ? trusted.workspace : trusted.copy, trusted.directory);
   const child = Bun.spawn(
     argv.map((word) => word.replace(/^\$\{CLAUDE_PROJECT_DIR\}/, cwd)),
     {
