@@ -65,7 +65,8 @@ test("a setup that failed for want of a host leaves its approval open for a retr
   await answerNext(colibri, "approve");
   await colibri.call("task.retry", { id: task.id });
   expect(await colibri.finished(task)).toMatchObject({ status: "done", result: "checked" });
-  expect(site.requests).toHaveLength(2);
+  // Setup, the check on the base, and the check on the work.
+  expect(site.requests).toHaveLength(3);
 });
 
 test("an allowed name does not lead to loopback until that is granted too", async () => {
