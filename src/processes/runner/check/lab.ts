@@ -37,7 +37,7 @@ export function openLab(attempt: Attempt, box: Box, repo: RepoSpec, setting: Lab
     box.provide("control", `probes/${path}`, text, 0o755),
   );
   const surroundings = [
-    ...[repo.mirror, command, repo.setup, repo.forward, repo.services, digestOfCopies(attempt)],
+    ...[repo.mirror, repo.directory, command, repo.setup, repo.forward, repo.services, digestOfCopies(attempt)],
     ...[spec.env, spec.mounts, box.env.PATH, box.confinement, command.includes("COLIBRI_TASK") && spec.taskId],
   ];
 

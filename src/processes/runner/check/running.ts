@@ -17,7 +17,13 @@ export async function runCheck(attempt: Attempt, box: Box, check: CheckSpec): Pr
   if (!repo) return attempt.emit({ type: "checked", command, ...(await runLogged(attempt, box, shell(command))) });
 
   takeCopies(attempt, repo);
-  const question = { base: repo.from ?? repo.base, head: repo.head ?? repo.base, command, tests: check.tests };
+  const question = {
+    base: repo.from ?? repo.base,
+    head: repo.head ?? repo.base,
+    command,
+    tests: check.tests,
+    directory: repo.directory,
+  };
   const yielding = purpose === "marks";
   const lab = openLab(attempt, box, repo, {
     command,

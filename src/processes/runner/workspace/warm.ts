@@ -1,11 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { backoffMs } from "../../../ground/host/backoff.ts";
 import { diskUse } from "../../../ground/host/disk-use.ts";
 import { entriesOf } from "../../../ground/host/entries.ts";
 import { removeTree, writeDurably } from "../../../ground/host/files.ts";
 import { givenIn } from "../../../ground/host/given.ts";
-import { type Lock, tryLock } from "../../../ground/host/lock.ts";
+import { waitForLock } from "../../../ground/host/lock.ts";
 import { run } from "../../../ground/host/run.ts";
 import { LAYER } from "../../../ground/host/task-directory.ts";
 import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
@@ -16,8 +15,6 @@ import { digestOfCopies, placeCopies } from "./copies.ts";
 import { operate } from "./operate.ts";
 import { runSetup, setupState } from "./setup.ts";
 
-const FIRST_RETRY_MS = 50;
-const LATEST_RETRY_MS = 1000;
 /** Downloads that an install has already unpacked. */
 const SPENT_CACHES = [".npm/_cacache", ".npm/_logs", ".cache/pip", ".cache/yarn"];
 /** Less than these is as quick to copy or check out as to share, and leaves a directory that a person can read whole. */
@@ -33,15 +30,6 @@ export interface Warm extends Site {
   bytes: number;
   /** The commit whose checkout it holds too, if that is large. */
   commit?: string;
-}
-
-async function waitForLock(file: string, signal: AbortSignal): Promise<Lock> {
-  for (let tries = 0; ; tries++) {
-    const lock = tryLock(file);
-    if (lock) return lock;
-    await Bun.sleep(backoffMs(tries, FIRST_RETRY_MS, LATEST_RETRY_MS));
-    signal.throwIfAborted();
-  }
 }
 
 /** Lays a new site over a warm one, where the system can. */

@@ -43,7 +43,13 @@ function programsIn(script: string): string[] {
 /** A script may have changed directory, so a word stands for any path that ends in it. */
 const endings = (path: string): string[] => path.split("/").map((_, index, parts) => parts.slice(index).join("/"));
 
-export async function namedBy(command: string, trees: Trees, commits: Map<string, Version>[]): Promise<Named> {
+/** `below` says that the command does not start at the top of the repository. */
+export async function namedBy(
+  command: string,
+  below: boolean,
+  trees: Trees,
+  commits: Map<string, Version>[],
+): Promise<Named> {
   const files = commits.flatMap((commit) => [...commit]);
   const manifests = files.filter(([path]) => basename(path) === "package.json" || isMakefile(path));
   await trees.read(manifests.map(([, version]) => version));
@@ -56,7 +62,7 @@ export async function namedBy(command: string, trees: Trees, commits: Map<string
   const [words, called, programs, read] = [new Set<string>(), new Set<string>(), new Set<string>(), new Set<string>()];
   const runs = (name: string): boolean => called.has(name) || called.has(name.replace(/:.*/, ":*"));
   const queue = [{ script: command, direct: true }];
-  const moves = /\bcd\b|--prefix|--cwd| -C /.test(command);
+  const moves = below || /\bcd\b|--prefix|--cwd| -C /.test(command);
   const isAmong = (names: Set<string>, path: string): boolean =>
     endings(path).some((ending) => names.has(ending) && (ending === path || moves || SOUNDS_LIKE_CHECK.test(path)));
   for (const { script, direct } of queue) {

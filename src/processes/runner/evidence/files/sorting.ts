@@ -10,6 +10,8 @@ export interface Question {
   base: string;
   head: string;
   command: string;
+  /** Where in the repository the command runs, if not at the top. */
+  directory?: string;
   /** Globs of further files that belong to the check. One that starts with `!` names files that do not. */
   tests: string[];
 }
@@ -65,9 +67,9 @@ function declareNewModules(changes: SortedChange[]): void {
 }
 
 /** Sorts the files that a revision changes into those that are checked and those that do the checking. */
-export async function sortChanges(trees: Trees, { base, head, command, tests }: Question): Promise<Sorted> {
+export async function sortChanges(trees: Trees, { base, head, command, directory, tests }: Question): Promise<Sorted> {
   const [baseFiles, headFiles] = await Promise.all([trees.files(base), trees.files(head)]);
-  const named = await namedBy(command, trees, [baseFiles, headFiles]);
+  const named = await namedBy(command, Boolean(directory), trees, [baseFiles, headFiles]);
   const rules = tests.toReversed().map((pattern) => ({
     glob: new Bun.Glob(`${pattern.replace(/^!?(\.?\/)?|\/$/g, "")}{,/**}`),
     purpose: pattern.startsWith("!") ? ("code" as const) : ("test" as const),
