@@ -1,6 +1,7 @@
 // Evidence through the built program: the daemon, its sandbox, and each face.
 import { expect, test } from "bun:test";
 import { markedPatch } from "../../src/faces/cli/commands/tasks/marked-patch.ts";
+import { openBridge } from "../mcp/clients.ts";
 import { startColibri } from "../support/colibri.ts";
 import { git, makeRepo } from "../support/repo.ts";
 import { onCleanup } from "../support/scratch.ts";
@@ -96,6 +97,10 @@ test("altered work goes back once, at no try, to be undone or explained", async 
     ready: false,
     revision: { grade: "altered", summary: "Adding is no longer wanted." },
   });
+  expect(await colibri.cli("wait", explained.id)).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("done (altered)"),
+  });
   expect((await colibri.call("task.accept", { id: explained.id })).task.revision.accepted).toBe(true);
 });
 
@@ -129,6 +134,22 @@ test("work that must be proven goes back for a test, and is not ready without on
   );
   expect(await colibri.finished(task)).toMatchObject({ ready: true });
 });
+
+test.each(["", 'sandbox = "none"'])(
+  "work that needs a new dependency is proven, and not altered (%s)",
+  async (general) => {
+    const settings = `setup = "mkdir -p node_modules && cp deps.lock node_modules/dep.js"\nmarking_time = "0s"`;
+    const { run } = await night(
+      { ...mended(node), "deps.lock": "", ".gitignore": "node_modules\n" },
+      { general, settings },
+    );
+    const uses = `run: echo 'exports.mul = require("dep").mul.bind();' >> calc.js`;
+    const task = await run(["write: deps.lock exports.mul = (a, b) => a * b;", uses, MUL_TEST]);
+    expect(task.revisions).toMatchObject([
+      { grade: "proven", evidence: { runs: 3, newlyPass: { names: ["multiplies"] } } },
+    ]);
+  },
+);
 
 test("an agent is told first what fails already, and no tries are spent on that", async () => {
   const { colibri, run, prompts } = await night(node.files);
@@ -184,7 +205,13 @@ test("lines that no test would miss are marked, in the report and the diff", asy
   const { stdout, stderr } = await colibri.cli("diff", task.id);
   expect(stdout).toBe(`${git(repo, "diff", task.base, task.head)}\n`);
   expect(stderr).toContain("calc.js:3: no test would miss this");
-  const { diff, marks } = await colibri.call("task.diff", { id: task.id });
+  const { use } = await openBridge(colibri);
+  const evidence = { newlyPass: { names: ["calc > adds"] } };
+  expect((await use("colibri_report")).ready).toMatchObject([
+    { task: { revision: { evidence, lines: { needEyes: 1 } } } },
+  ]);
+  expect((await use("colibri_get_task", { id: task.id })).task.check).toMatchObject({ evidence });
+  const { diff, marks } = await use("colibri_task_diff", { id: task.id });
   expect(Bun.stripANSI(markedPatch(diff, marks.marks)).match(/^\?.*/gm)).toEqual([
     "? no test would miss this:",
     "? +exports.mul = (a, b) => a * b;",

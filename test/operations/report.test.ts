@@ -32,7 +32,7 @@ test("the report says what to land and what failed, with text kept as text", asy
   expect(stdout).toContain("Passes, but nothing shows that the check would fail without the change.");
   expect(stdout).not.toContain("\x1b");
   const html = Bun.markdown.html((await colibri.cli("report", "--markdown")).stdout, { autolinks: true });
-  expect(html).toContain("<h2>Ready to land</h2>");
+  expect(html).toContain("<h2>Ready to land: passes</h2>");
   expect(html).toContain("![x](https://example.com/x) &lt;b&gt; @all");
   expect(html).not.toMatch(/<(img|a|b)\b/);
   expect((await colibri.cli("report", "--since", "whenever")).code).toBe(2);

@@ -9,7 +9,7 @@ import { passesByItself } from "../../ground/protocol/reasons.ts";
 import { summaryOf, whyNotReady } from "../../ground/protocol/report-wording.ts";
 import type { Task, TaskDetail, TaskStatus } from "../../ground/protocol/task.ts";
 import { formatTokens } from "../../ground/protocol/tokens.ts";
-import { formatChanges, formatCost, formatStatus } from "../../ground/protocol/wording.ts";
+import { formatChanges, formatCost, formatStatus, shortfallOf } from "../../ground/protocol/wording.ts";
 import type { OpenTask } from "./queries.ts";
 
 export type Tone = "bad" | "warning" | "good" | "busy" | "quiet";
@@ -66,9 +66,12 @@ const LANDINGS: Record<string, Phrase> = {
   refused: { text: "not landed", tone: "bad" },
 };
 
-function taskTone({ status, reason, result }: Task): Tone {
+function taskTone(task: Task): Tone {
+  const { status, reason, result } = task;
   if (status === "waiting" && passesByItself(reason)) return "quiet";
-  return result === "unchecked" || reason === "no_agent" ? "warning" : STATUS_TONES[status];
+  return (status === "done" && shortfallOf(task)) || result === "unchecked" || reason === "no_agent"
+    ? "warning"
+    : STATUS_TONES[status];
 }
 
 export function taskState(task: Task): Phrase {

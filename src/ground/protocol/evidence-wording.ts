@@ -1,10 +1,11 @@
 // Evidence in words, for people and for agents. Like all wording, it is not yet escaped for any medium.
-import { clipEnd } from "./clip.ts";
+import { clipStart } from "./clip.ts";
 import type { Alteration, CheckChange, Evidence, LineCount, Mark, Tests } from "./evidence.ts";
 import type { Revision } from "./revision.ts";
 import { counted } from "./wording.ts";
 
 const NAMES_IN_A_LINE = 2;
+const PARTS_OF_A_NAME = 2;
 const NAME_LENGTH = 100;
 
 export const indented = (text: string): string => text.trimEnd().replace(/^/gm, "    ");
@@ -16,7 +17,9 @@ export function testLines({ count, names }: Tests): string {
 }
 
 function someOf({ count, names }: Tests, most = NAMES_IN_A_LINE): string {
-  const shown = names.slice(0, most).map((name) => clipEnd(name, NAME_LENGTH));
+  const shown = names
+    .slice(0, most)
+    .map((name) => clipStart(name.split(" > ").slice(-PARTS_OF_A_NAME).join(" > "), NAME_LENGTH));
   return shown.join(", ") + (count > shown.length ? ` and ${count - shown.length} more` : "");
 }
 

@@ -86,12 +86,14 @@ export function summaryOf(task: Task): string | undefined {
 }
 
 export function itemNotes({ task, check, landing }: ReportItem): string[] {
+  // What the evidence says more exactly is left out.
+  const namesFailures = check?.evidence?.newlyFail ?? check?.evidence?.inherited;
   return [
-    task.detail,
-    task.status === "done" && !landing?.detail && whyNotReady(task),
+    !(namesFailures && task.reason === "verify_failed") && task.detail,
+    task.status === "done" && !landing?.detail && task.notReady?.reason !== "altered" && whyNotReady(task),
     isFinished(task.status) && evidenceLine(task.revision),
     summaryOf(task),
-    check?.output,
+    !namesFailures && check?.output,
     landing && (landing.detail ?? `Being landed on ${landing.target}.`),
   ].filter((note): note is string => !!note);
 }

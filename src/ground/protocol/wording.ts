@@ -37,8 +37,10 @@ function qualifierOf(task: Task): string | undefined {
 
 export const closingOf = (task: Task): Closing | undefined => task.revision ?? task.closing;
 
-/** The outcome that a task's agent gave, if that is less than finished and the operator has not accepted it. */
-export function shortfallOf(task: Task): Exclude<Closing["outcome"], "finished"> | undefined {
+/** How a task's work falls short, by its agent's word or by its grade, unless the operator has accepted it. */
+export function shortfallOf(task: Task): Exclude<Closing["outcome"], "finished"> | "altered" | "unproven" | undefined {
+  const reason = task.notReady?.reason;
+  if (reason === "altered" || reason === "unproven") return reason;
   const outcome = closingOf(task)?.outcome;
   return outcome === "finished" || task.revision?.accepted ? undefined : outcome;
 }

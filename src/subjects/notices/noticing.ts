@@ -4,6 +4,7 @@ import type { StoredEvent } from "../../ground/ledger/chain.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import { clipEnd } from "../../ground/protocol/clip.ts";
 import type { EventPayloads } from "../../ground/protocol/events.ts";
+import { evidenceLine } from "../../ground/protocol/evidence-wording.ts";
 import type { Notice } from "../../ground/protocol/notice.ts";
 import { plain } from "../../ground/protocol/plain-text.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
@@ -31,7 +32,9 @@ export function noticeOf(news: News, at: number): Notice {
 function sightTask(reader: Reader, { task }: EventPayloads["task.changed"]): Sighting {
   const { id, status, title } = task;
   const reason = task.reason ?? shortfallOf(task);
-  const detail = [task.detail, isFinished(status) && closingOf(task)?.summary].filter(Boolean).join(" ");
+  const detail = [task.detail, ...(isFinished(status) ? [closingOf(task)?.summary, evidenceLine(task.revision)] : [])]
+    .filter(Boolean)
+    .join(" ");
   const kind =
     needsOperator(task) || (status === "done" && reason)
       ? "blocked"
