@@ -9,7 +9,7 @@ const OWNERS: Record<string, string> = {
   "subjects/tasks":
     "tasks task_descriptions task_counts dependencies attempts messages messages_away replies transcript",
   "subjects/dispatch": "dispatch_pauses last_resume failure_streaks",
-  "subjects/work": "revisions includes checks stagings landings flaky_tests",
+  "subjects/work": "revisions includes checks stagings pulls landings flaky_tests",
   "subjects/panes": "panes",
   "subjects/cost": "calls spend running_totals pauses provider_pauses cost_mode lifted_caps",
   "subjects/gate": "decisions approvals grants screenings",

@@ -12,14 +12,18 @@ const TWO_COMMITS = (name) => [
 test.each([
   ["squash", ["B", "A", "Change", "Start"], 0],
   ["rebase", ["b2", "b1", "a2", "a1", "Change", "Start"], 0],
-  ["merge", ["Merge: B", "Merge: A", "Change", "Start"], 2],
+  ["merge", ["Merge branch B", "Merge branch A", "Change", "Start"], 2],
 ])("history = %s", async (history, firstParents, merges) => {
   const { repo, done, land } = await morning({ settings: `history = "${history}"` });
   await done(TWO_COMMITS("a"), { title: "A" });
   await done(TWO_COMMITS("b"), { title: "B" });
   commit(repo, { mine: "" });
   await land("--ready");
-  expect(git(repo, "log", "--first-parent", "--format=%s").split("\n")).toEqual(firstParents);
+  expect(
+    git(repo, "log", "--first-parent", "--format=%s")
+      .replace(/'.*': /g, "")
+      .split("\n"),
+  ).toEqual(firstParents);
   expect(Number(git(repo, "rev-list", "--count", "--merges", "main"))).toBe(merges);
   expect(filesOn(repo)).toEqual(["README.md", "a1", "a2", "b1", "b2", "mine"]);
 });

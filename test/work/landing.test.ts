@@ -210,22 +210,6 @@ test("a task lands on its own target, and only its own change lands on another",
   expect((await colibri.cli("land", (await done(["say: nothing"])).id)).stderr).toContain("changed nothing");
 });
 
-test("--pr pushes the task's branch and calls gh, and moves no branch", async () => {
-  const { colibri, repo, done } = await setUp({ settings: "staging = false" });
-  const remote = withRemote(repo);
-  const head = main(repo);
-  const task = await done(["write: a.txt a"], { title: "--web $(date)" });
-  const bin = scratch({
-    gh: '#!/bin/sh\nprintf "%s\\n" "$@" >"$0.args"\ncat >"$0.body"\necho https://example.com/pull/7\n',
-  });
-  const { stdout } = await colibri.cli("land", task.id, "--pr", { env: { PATH: `${bin}:${process.env.PATH}` } });
-  expect(stdout).toContain("https://example.com/pull/7");
-  expect(read(bin, "gh.args")).toBe(`pr\ncreate\n--head=${task.branch}\n--title=--web $(date)\n--body-file=-\n`);
-  expect(read(bin, "gh.body")).toContain("It has no check.");
-  expect([git(remote, "rev-parse", task.branch), main(remote), main(repo)]).toEqual([task.head, head, head]);
-  expect((await colibri.call("report.get")).finished[0].landing.state).toBe("proposed");
-});
-
 test("a landing is checked in the morning, though the hours are over and everything is paused", async () => {
   const { colibri, repo, done, land } = await setUp();
   const task = await done(["write: a.txt a"], { verify: "test -f a.txt" });

@@ -13,6 +13,12 @@ export function givenTips(mirror: string): string[] {
   return existsSync(file) ? [...new Set(readFileSync(file, "utf8").match(/^\w+/gm))] : [];
 }
 
+/**
+ * The files that the user's filters have decrypted or otherwise made, and the `.config` through which a workspace gets
+ * them. They lie apart from the rest, so they are in no backup and go to no other machine.
+ */
+export const FILTERED = "info/filtered";
+
 /** Where git-lfs keeps an object, beneath a git directory. */
 export const lfsPath = (directory: string, oid: string): string =>
   join(directory, "lfs", "objects", oid.slice(0, 2), oid.slice(2, 4), oid);

@@ -14,6 +14,7 @@ import links from "./migrations/010-links.sql" with { type: "text" };
 import money from "./migrations/011-money.sql" with { type: "text" };
 import revisions from "./migrations/012-revisions.sql" with { type: "text" };
 import evidence from "./migrations/013-evidence.sql" with { type: "text" };
+import pulls from "./migrations/014-pulls.sql" with { type: "text" };
 import { Statements } from "./sql.ts";
 
 /** Forward only. A released migration never changes; `user_version` counts those applied. */
@@ -31,6 +32,7 @@ const MIGRATIONS = [
   money,
   revisions,
   evidence,
+  pulls,
 ];
 
 export function migrate(database: Database): void {

@@ -51,6 +51,7 @@ export const AttemptEvent = z.discriminatedUnion("type", [
     bundled: z.boolean().describe("The attempt's directory holds a bundle of its work"),
     checkpoint: Checkpoint.optional().describe("The work was saved, and not handed in"),
     closing: Closing.optional(),
+    complaint: z.string().optional().describe("What the repository's commit hooks have against the work"),
     waits: z.boolean().optional().describe("The agent ended its turn to wait for something, and has not finished"),
     unsaved: z.array(z.string()).optional().describe("Files that git leaves out of the work, such as ignored ones"),
   }),

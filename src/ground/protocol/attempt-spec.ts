@@ -101,6 +101,8 @@ export interface RepoSpec {
   /** Tests that have been seen to fail and then pass. */
   flaky?: string[];
   author: { name: string; email: string };
+  /** Set when the checkout's commit hooks are to run. `message` is the one that the work had when last handed in. */
+  hooks?: { message?: string; everyCommit: boolean };
   setup?: SetupSpec;
   /** The user's checkout, and the untracked paths to copy from it. */
   source: string;

@@ -9,6 +9,7 @@ import { memoryMethods } from "./methods/memory.ts";
 import { operationMethods } from "./methods/operations.ts";
 import { paneMethods } from "./methods/panes.ts";
 import { policyMethods } from "./methods/policy.ts";
+import { pullMethods } from "./methods/pulls.ts";
 import { scheduleMethods } from "./methods/schedules.ts";
 import { skillMethods } from "./methods/skills.ts";
 import { systemMethods } from "./methods/system.ts";
@@ -21,6 +22,7 @@ export const methods = {
   ...systemMethods,
   ...taskMethods,
   ...workMethods,
+  ...pullMethods,
   ...visitMethods,
   ...boardMethods,
   ...attemptMethods,

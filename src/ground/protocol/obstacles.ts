@@ -15,4 +15,4 @@ export const isAcceptable = (reason: NotReadyReason): boolean => ACCEPTABLE.incl
 
 /** Whether a task that is done stays unready for this reason until the operator acts. */
 export const awaitsOperator = (reason: NotReadyReason): boolean =>
-  isAcceptable(reason) || reason === "held_back" || reason === "clash" || reason === "forbidden";
+  isAcceptable(reason) || ["held_back", "clash", "forbidden", "pull_stuck"].includes(reason);

@@ -18,7 +18,7 @@ export const REASONS = [
   // It waits for the operator.
   ...(["approval", "budget", "question", "denied", "loop", "stalled", "restored"] as const),
   // Its work failed.
-  ...(["verify_failed", "merge_conflict", "exit_code", "agent_error", "model_error", "worker"] as const),
+  ...(["verify_failed", "hook_failed", "merge_conflict", "exit_code", "agent_error", "model_error", "worker"] as const),
   ...(["timeout", "resource", "blocked", "ungated"] as const),
   // Something around its work failed.
   ...(["setup_failed", "workspace_failed", "save_failed", "spawn_failed", "runner_failed"] as const),

@@ -17,6 +17,7 @@ import { nodeDestinations } from "../../subjects/gateway/nodes/destinations.ts";
 import { Nodes } from "../../subjects/gateway/nodes/nodes.ts";
 import { NomadJobs } from "../../subjects/gateway/nomad/jobs.ts";
 import { gatewaySubject } from "../../subjects/gateway/subject.ts";
+import { intakeDraft } from "../../subjects/intake/drafts.ts";
 import { intakeSubject } from "../../subjects/intake/subject.ts";
 import { memorySubject } from "../../subjects/memory/subject.ts";
 import type { Destination } from "../../subjects/notices/destinations.ts";
@@ -88,7 +89,11 @@ export function createSubjects(
     panes: paneSubject(tasks),
     schedules: scheduleSubject(tasks),
     restore: restoreSubject(tasks),
-    work: workSubject(tasks, (task, changed) => judgePaths(gate, task, changed)),
+    work: workSubject(
+      tasks,
+      (task, changed) => judgePaths(gate, task, changed),
+      (intake) => intakeDraft(tasks, intake),
+    ),
     overlaps: overlapSubject(tasks),
     visits: visitSubject(tasks),
     report: reportSubject(tasks, undelivered),

@@ -13,6 +13,7 @@ import { Guard } from "./gate/guard.ts";
 import { removeCgroup } from "./limits/cgroup.ts";
 import { enforceLimits, type Watchdog } from "./limits/watchdog.ts";
 import { endStrays } from "./strays.ts";
+import { runCommitHooks } from "./workspace/commit-hooks.ts";
 import { serveDiffs } from "./workspace/diffs.ts";
 import { prepareWorkspace } from "./workspace/preparing.ts";
 import { saveWork } from "./workspace/saving.ts";
@@ -74,6 +75,7 @@ export async function carryOut(attempt: Attempt): Promise<void> {
       const ending = await (await import("./conversation.ts")).converse(attempt, box, guard, about);
       Object.assign(ended, ending === "waits" ? { waits: true } : { closing: ending });
     }
+    if (!ended.waits) Object.assign(ended, await runCommitHooks(attempt, box, ended.closing));
   });
 
   if (box && !spec.check) await save(attempt, box, ended);

@@ -1,4 +1,5 @@
 import { tryGit } from "../../ground/host/git.ts";
+import { pushCommit } from "../../ground/host/pushing.ts";
 import { stripSecrets } from "../../ground/host/secrets.ts";
 import { attemptDirectory } from "../../ground/host/task-directory.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
@@ -29,10 +30,12 @@ export async function push(tasks: Tasks, attempt: AttemptRow, ask: number): Prom
     return { exitCode: 1, output: `The repository has no remote named ${remote}.` };
   }
   const mirror = mirrorOf(paths, source);
-  const head = await unbundle(mirror, source, `${attemptDirectory(paths.state, attempt.id).bundle}.push`, task.id);
+  const { head } = await unbundle(mirror, source, `${attemptDirectory(paths.state, attempt.id).bundle}.push`, task);
   await withMirror(mirror, () => handOver(mirror, source, head, rootOf(task)));
-  const only = ["--no-follow-tags", "--recurse-submodules=no"];
-  const args = ["push", ...only, ...flags, "--", remote, `${head}:refs/heads/${branch}`];
-  const { exitCode, stdout, stderr } = await tryGit(source, args, { timeoutMs: PUSH_DEADLINE_MS });
+  const { exitCode, stdout, stderr } = await pushCommit(
+    source,
+    { remote, commit: head, branch, flags },
+    { timeoutMs: PUSH_DEADLINE_MS },
+  );
   return { exitCode, output: stripSecrets(stdout + stderr) };
 }

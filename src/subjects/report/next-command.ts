@@ -9,7 +9,7 @@ import { laneOf, type TaskRow, workOf } from "../tasks/row.ts";
 import { ANSWERED_BY_REPLY } from "../tasks/steering.ts";
 
 /** Failures that lie in the work, which another try without guidance would repeat. */
-const NEEDS_GUIDANCE = new Set<Reason | undefined>(["verify_failed", "merge_conflict"]);
+const NEEDS_GUIDANCE = new Set<Reason | undefined>(["verify_failed", "hook_failed", "merge_conflict"]);
 
 /** Failures that another try would repeat until something is mended, which the doctor names. */
 const MACHINE_FAULTS = new Set<Reason | undefined>(["spawn_failed", "no_key", "no_sandbox"]);
@@ -37,6 +37,8 @@ function afterDone(task: Task, mend: string): string | undefined {
     case "clash":
     case "forbidden":
       return mend;
+    case "pull_stuck":
+      return `colibri land ${id} --pr`;
     case "held_back":
       return `colibri show ${notReady?.cause}`;
     case "check_wrong":

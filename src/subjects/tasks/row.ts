@@ -78,6 +78,8 @@ export type Incoming = { subtask: number } | { from?: string; to: string; byOper
 /** Work that is about to become a revision. */
 export interface HandIn extends Closing {
   by: Revision["by"];
+  /** What the repository's commit hooks have against it. */
+  complaint?: string;
 }
 
 /** What the task has come to so far. */

@@ -42,12 +42,12 @@ export function settle(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow,
 }
 
 /** Takes a task's work as finished. It is done at once only if there is nothing to record or to check. */
-export function handIn(tasks: Tasks, tx: Tx, task: TaskRow, closing?: Closing): State {
+export function handIn(tasks: Tasks, tx: Tx, task: TaskRow, closing?: Closing, complaint?: string): State {
   const { by, repo } = laneOf(task);
   if (repo === undefined) updateWork(tx, task, { closing });
   if (repo === undefined && verifyOf(tasks, task) === undefined) return { status: "done" };
   const said = closing ?? { outcome: "finished", summary: "", stated: true };
-  updateWork(tx, task, { handIn: { ...said, by: by === "command" ? by : "agent" } });
+  updateWork(tx, task, { handIn: { ...said, complaint, by: by === "command" ? by : "agent" } });
   return { status: "started" };
 }
 
@@ -76,7 +76,7 @@ function nextState(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow, end
     case "done":
       // A message that came too late for this attempt is owed another.
       if (ended.waits || pendingMessages(tx, task.no).length > 0) return { status: "queued" };
-      return handIn(tasks, tx, task, ended.closing);
+      return handIn(tasks, tx, task, ended.closing, ended.complaint);
     case "parked":
       // Dispatch itself holds an agent until there is room again. A command cannot be resumed.
       if (outcome.reason === "disk" && laneOf(task).by === "agent") return { status: "queued" };

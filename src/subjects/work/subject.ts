@@ -17,6 +17,8 @@ import { findCurrent } from "../tasks/watching.ts";
 import { dropCheck, followCheck } from "./checks/ending.ts";
 import { unfinishedChecks } from "./checks/queue.ts";
 import { reconsiderMarks } from "./evidence/marks.ts";
+import type { DraftOf } from "./forges/issues.ts";
+import { forgeSubject } from "./forges/subject.ts";
 import { tellDependants, whyNotStartable } from "./heads/basis.ts";
 import { sealIfAtRest } from "./heads/site.ts";
 import { catchUp, takeInWork, tend } from "./heads/tending.ts";
@@ -25,6 +27,7 @@ import { accept, reject } from "./revisions/decisions.ts";
 import { describeWork } from "./revisions/describing.ts";
 import { diffOf } from "./revisions/diffs.ts";
 import { recapOf } from "./revisions/recap.ts";
+import { hooksFor } from "./revisions/recording.ts";
 import { cancelTask, reopenWork, retryTask } from "./revisions/steering.ts";
 import { stagingSubject } from "./staging/subject.ts";
 import type { JudgePaths, Workshop } from "./workshop.ts";
@@ -32,7 +35,7 @@ import type { JudgePaths, Workshop } from "./workshop.ts";
 type Reactions = "blocks" | "launching" | "reported" | "changed" | "saved" | "catchUp" | "describe" | "reopening";
 
 /** The path of work from a workspace to the user's branch: checkpoints, revisions, checks, staging and landing. */
-export function workSubject(tasks: Tasks, judgePaths: JudgePaths): Reacting<Reactions> {
+export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: DraftOf): Reacting<Reactions> {
   const { clock, ledger, log } = tasks;
   const stopping = new AbortController();
   let started = false;
@@ -46,6 +49,7 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths): Reacting<Reac
       if (!started) return;
       landing.wake(repo);
       staging.wake(repo);
+      forges.wake(repo);
     },
   };
   const tending = new Chores<number>(
@@ -56,6 +60,7 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths): Reacting<Reac
   );
   const staging = stagingSubject(shop);
   const landing = landingSubject(shop);
+  const forges = forgeSubject(shop, draftOf);
 
   /** Applies a verb to a task once the user's changes to its branch have been taken in. */
   const onCurrent = <Params extends { id: string }>(
@@ -80,14 +85,17 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths): Reacting<Reac
       });
       landing.start?.();
       staging.start?.();
+      forges.start?.();
     },
     stop() {
       stopping.abort();
       staging.stop?.();
+      forges.stop?.();
     },
 
     blocks: whyNotStartable,
     launching(tx, task, spec) {
+      if (spec.repo) spec.repo.hooks = hooksFor(tasks, tx, task);
       if (spec.agent.harness === "command") return;
       spec.recap = recapOf(tx, task);
       spec.news = workOf(task).news?.join("\n\n");
@@ -121,6 +129,7 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths): Reacting<Reac
     handlers: {
       ...landing.handlers,
       ...staging.handlers,
+      ...forges.handlers,
       "task.get": {
         async read({ id }) {
           const { no } = await sealIfAtRest(shop, await findCurrent(tasks, id));

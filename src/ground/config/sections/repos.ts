@@ -2,6 +2,7 @@ import { isAbsolute, normalize } from "node:path";
 import { z } from "zod";
 import { LeastGrade } from "../../protocol/revision.ts";
 import { Duration, Environment, HostPath, VariableName } from "../values.ts";
+import { Forge } from "./forge.ts";
 
 export const MARKING_MS = 10 * 60_000;
 
@@ -39,6 +40,11 @@ export const Repo = z.strictObject({
     .boolean()
     .default(true)
     .describe("Check all ready work together on `colibri/next/<target>`, and send clashes back to their agents"),
+  commit_hooks: z
+    .boolean()
+    .default(true)
+    .describe("Run the checkout's commit hooks in the sandbox on work that is handed in"),
+  forge: Forge.optional().describe("Where its pull requests and issues are. By default GitHub, through `gh`"),
   auto_land: z.boolean().default(false).describe("Land work that is `proven` as soon as staging has passed with it"),
   tests: z
     .array(z.string().min(1))

@@ -100,6 +100,7 @@ export const workMethods = {
       since: Moment.optional().describe("With `repo`: only work that was handed in since then"),
       timezone: Name.optional(),
       into: Into,
+      pr: z.boolean().optional().describe("For pull requests, which can be stacked on those that are open"),
     }),
     result: LandingPlan,
   },
@@ -125,7 +126,7 @@ export const workMethods = {
     result: OneLanding,
   },
   "landing.propose": {
-    help: "Record that a pull request was opened for a task's work",
+    help: "Record a pull request that was opened by other means. Colibri does not follow it",
     scopes: ["admin"],
     params: z.strictObject({ id: TaskId, into: Name, url: z.url().max(2000) }),
     result: OneLanding,

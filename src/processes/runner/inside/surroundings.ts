@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { givenIn } from "../../../ground/host/given.ts";
+import { FILTERED, givenIn } from "../../../ground/host/given.ts";
 import { SELF } from "../../../ground/host/self.ts";
 import { shellLine } from "../../../ground/host/shell-quoting.ts";
 import { spawnGit } from "./git.ts";
@@ -47,8 +47,9 @@ export function takeSurroundings(clone: Clone): void {
   writeFileSync(".git/info/exclude", given("exclude"));
   const filter = JSON.stringify(shellLine([SELF, "lfs-filter", objects]));
   const lfs = `[filter "lfs"]\nprocess = ${filter}\nrequired = true\n`;
+  const filtered = `[include] path = ${JSON.stringify(join(objects, FILTERED, ".config"))}\n`;
   // With history that is not all here, as of a partial clone, git could not tidy up, and would keep saying so.
-  writeFileSync(".git/info/given-config", `${config}${lfs}[gc] auto = 0\n`);
+  writeFileSync(".git/info/given-config", `${config}${lfs}${filtered}[gc] auto = 0\n`);
   const include = "[include] path = info/given-config\n";
   if (!textOf(".git/config").includes(include)) appendFileSync(".git/config", include);
 }

@@ -1,5 +1,6 @@
 import { messageOf } from "../../../ground/protocol/errors.ts";
 import { checkOut, restore } from "./checkout.ts";
+import { commitHooks } from "./commit-hooks.ts";
 import { diff } from "./diff.ts";
 import { looseEnds } from "./loose-ends.ts";
 import { copyIn, excludeUntracked, removeFromHome, removeHoldersOf, settle } from "./provisions.ts";
@@ -18,6 +19,7 @@ export const operations = {
   diff,
   save,
   looseEnds,
+  commitHooks,
   readReports,
 };
 

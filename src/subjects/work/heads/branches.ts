@@ -5,6 +5,7 @@ import { move } from "../../tasks/move.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import { baseOf, rootOf, workOf } from "../../tasks/row.ts";
 import { updateWork } from "../../tasks/updates.ts";
+import { pinFiltered } from "../filters/showing.ts";
 import { recordMerged } from "../landing/starting.ts";
 import { applyDelta } from "../mirror/applying.ts";
 import { changedPaths } from "../mirror/changes.ts";
@@ -51,6 +52,7 @@ export async function readBranches(shop: Workshop, site: Site): Promise<void> {
     const tip = found.get(name);
     if (tip === undefined || isOurs(tip, known)) continue;
     await withMirror(mirror, () => fetchCommit(mirror, source, tip).then(() => keepFor(mirror, task.id, [tip])));
+    await pinFiltered(mirror, source, tip);
     const movedOn = known.next !== undefined && (await contains(mirror, tip, known.next));
     const delta = { from: (movedOn ? known.next : known.at) || baseOf(task), to: tip };
     const paths = (await changedPaths(mirror, delta)).map(({ path }) => path);

@@ -37,6 +37,17 @@ function inTurn(shop: Workshop, no: number, action: (site: Site) => Promise<void
   return turns.take(tryOnce, String(no));
 }
 
+function withCommits(checkpoint: Checkpoint, become: (commit: string) => string): Checkpoint {
+  const { head, index, branches, stashes } = checkpoint;
+  return {
+    ...checkpoint,
+    head: become(head),
+    index: index && become(index),
+    branches: branches && Object.fromEntries(Object.entries(branches).map(([name, commit]) => [name, become(commit)])),
+    stashes: stashes?.map(become),
+  };
+}
+
 /** Takes an attempt's bundle into the mirror, and puts its work on the task's branch. */
 export function takeInWork(
   shop: Workshop,
@@ -47,9 +58,14 @@ export function takeInWork(
   return inTurn(shop, attempt.task, async (site) => {
     const { task, mirror } = site;
     if (workOf(task).savedBy !== attempt.id) {
-      const head = await unbundle(mirror, site.source, bundle, task.id);
+      const { head, cleaned } = await unbundle(mirror, site.source, bundle, task);
       const changes = await measureChanges(mirror, baseOf(task), head);
-      await note(shop, site, () => ({ head, checkpoint, changes, savedBy: attempt.id }));
+      await note(shop, site, () => ({
+        head,
+        checkpoint: checkpoint && withCommits(checkpoint, cleaned),
+        changes,
+        savedBy: attempt.id,
+      }));
     }
     await readBranches(shop, site);
     await publishBranch(shop, site);

@@ -1,6 +1,8 @@
 import { repoConfig } from "../../../ground/config/repo-config.ts";
 import { askGit, git } from "../../../ground/host/git.ts";
 import { taskByNo } from "../../tasks/row.ts";
+import { requireEncrypted } from "../filters/cleaning.ts";
+import { branchOf } from "../heads/branches.ts";
 import { authorOf } from "../heads/site.ts";
 import type { Person } from "../mirror/applying.ts";
 import { commitTree } from "../mirror/applying.ts";
@@ -18,7 +20,7 @@ interface Committer {
   sign: boolean;
 }
 
-async function committerIn(source: string): Promise<Committer> {
+export async function committerIn(source: string): Promise<Committer> {
   const [name, email, sign] = await Promise.all([
     askGit(source, ["config", "user.name"]),
     askGit(source, ["config", "user.email"]),
@@ -65,11 +67,15 @@ export async function writeHistory(
       head = await commitSteps(source, tip, steps, who);
       if (style === "rebase") return head;
     }
-    return commitTree(source, { ...whole, ...who, message: `Merge: ${whole.message}`, parents: [tip, head] });
+    // Linters of commit messages know a merge by git's own wording.
+    const message = `Merge branch '${branchOf(task)}': ${whole.message}`;
+    return commitTree(source, { ...whole, ...who, message, parents: [tip, head] });
   };
 
   return withMirror(mirror, async () => {
-    await bring(entries.at(-1)?.commit ?? onto);
+    const top = entries.at(-1)?.commit ?? onto;
+    await requireEncrypted(mirror, source, { from: onto, to: top });
+    await bring(top);
     const commits: string[] = [];
     for (const entry of entries) commits.push(await write(entry, commits.at(-1) ?? onto));
     return commits;

@@ -6,6 +6,7 @@ import { isAcceptable } from "../../../ground/protocol/obstacles.ts";
 import type { NotReady, NotReadyReason } from "../../../ground/protocol/revision.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import { findTask, isBeingChecked, laneOf, requestOf, taskByNo, workOf } from "../../tasks/row.ts";
+import { openPullOf } from "../forges/row.ts";
 import { catchUp, tend } from "../heads/tending.ts";
 import { tipOf } from "../mirror/tips.ts";
 import { obstaclesTo, ownObstaclesTo } from "../revisions/readiness.ts";
@@ -29,7 +30,7 @@ export interface Plan {
 }
 
 /** Naming a task overrules these too: a clash is tried afresh, and work may go to a second branch. */
-const OVERRULED: NotReadyReason[] = ["clash", "landed", "landing", "proposed", "subtask"];
+const OVERRULED: NotReadyReason[] = ["clash", "landed", "landing", "proposed", "pull_stuck", "subtask"];
 /** Work that was not named comes along with a task that was, if no more than this stands against it. */
 const COMES_ALONG: NotReadyReason[] = ["clash", "landed", "landing", "no_changes", "unchecked"];
 
@@ -49,15 +50,22 @@ async function targetOf(task: TaskRow, into: string | undefined): Promise<string
 const isAccepted = ({ reason }: NotReady, task: TaskRow): boolean =>
   isAcceptable(reason) || (reason === "rejected" && workOf(task).rejected?.deleted === true);
 
+/** Whether a task is held back only by work that is in a pull request, on which another can be stacked. */
+export const isHeldByPull = (reader: Reader, { reason, cause }: NotReady): boolean =>
+  reason === "held_back" && cause !== undefined && openPullOf(reader, findTask(reader, cause).no) !== undefined;
+
 /** What keeps a task that was named from landing, if anything does. */
-export function objectionTo(reader: Reader, task: TaskRow, named: Set<string>): NotReady | undefined {
+export function objectionTo(reader: Reader, task: TaskRow, named: Set<string>, pr = false): NotReady | undefined {
   const isWaived = (one: NotReady, owner = task): boolean => isAccepted(one, owner) || OVERRULED.includes(one.reason);
   const comesAlong = (id: string): boolean =>
     ownObstaclesTo(reader, findTask(reader, id)).every(
       (one) => (named.has(id) && isWaived(one, findTask(reader, id))) || COMES_ALONG.includes(one.reason),
     );
   return obstaclesTo(reader, task).find(
-    (one) => !isWaived(one) && !(one.reason === "held_back" && one.cause && comesAlong(one.cause)),
+    (one) =>
+      !isWaived(one) &&
+      !(pr && isHeldByPull(reader, one)) &&
+      !(one.reason === "held_back" && one.cause && comesAlong(one.cause)),
   );
 }
 
@@ -65,7 +73,7 @@ export function objectionTo(reader: Reader, task: TaskRow, named: Set<string>): 
 export async function planLanding(
   { tasks }: Workshop,
   rows: TaskRow[],
-  into: string | undefined,
+  { into, pr = false }: { into?: string; pr?: boolean },
   named: boolean,
 ): Promise<Plan> {
   const { ledger } = tasks;
@@ -76,13 +84,16 @@ export async function planLanding(
     if (laneOf(task).repo === undefined) throw new ColibriError("CONFLICT", `Task ${task.id} has no repository.`);
     const revision = newestRevision(ledger, task.no);
     const why = named
-      ? objectionTo(ledger, task, ids)
-      : obstaclesTo(ledger, task, revision).find(({ reason }) => reason !== "landing");
+      ? objectionTo(ledger, task, ids, pr)
+      : obstaclesTo(ledger, task, revision).find(
+          (one) => one.reason !== "landing" && !(pr && isHeldByPull(ledger, one)),
+        );
     if (why) leftOut.push({ task, why });
     if (why || !revision) continue;
     const target = await targetOf(task, into);
     for (const one of withIncluded(ledger, [revision], target)) {
       const owner = taskByNo(ledger, one.task);
+      if (pr && !ids.has(owner.id) && (one.state === "landed" || openPullOf(ledger, owner.no))) continue;
       const accepts =
         one.state === "landed" ? [] : ownObstaclesTo(ledger, owner).filter((why) => isAccepted(why, owner));
       const includedBy = ids.has(owner.id) ? undefined : task.id;

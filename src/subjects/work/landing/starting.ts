@@ -55,11 +55,12 @@ function requireAsShown({ choices }: Plan, shown: Record<string, number>): void 
   throw new ColibriError("CONFLICT", `Nothing was landed. ${cause}. Look again, and then land.`);
 }
 
-export async function prepareLanding(
+/** Settles what a landing takes. `decide` accepts what naming a task overrules, and gives the landings that it refuses. */
+export async function chooseLandings(
   shop: Workshop,
-  params: ParsedParams<"landing.start">,
+  params: ParsedParams<"landing.start"> & { pr?: boolean },
   caller: Caller,
-): Promise<Change<Result<"landing.start">>> {
+): Promise<{ choices: Choice[]; decide: Change<Landing[]> }> {
   const { ledger } = shop.tasks;
   const { ids, into, each = false, shown, message } = params;
   if (message !== undefined && ids.length > 1)
@@ -70,12 +71,12 @@ export async function prepareLanding(
     !each,
     caller.signal,
   );
-  const plan = await planLanding(shop, rows, into, !each);
+  const plan = await planLanding(shop, rows, params, !each);
   const [objection] = plan.leftOut;
   if (objection && !each)
     throw new ColibriError("CONFLICT", `Task ${objection.task.id} cannot be landed. ${objection.why.detail}`);
   if (shown) requireAsShown(plan, shown);
-  return (tx) => {
+  const decide = (tx: Tx): Landing[] => {
     for (const { task, revision, accepts, includedBy } of plan.choices) {
       const own = includedBy === undefined ? message : undefined;
       const current = taskByNo(tx, task.no);
@@ -89,7 +90,7 @@ export async function prepareLanding(
       if (accepts.length > 0 || own)
         accept(shop, tx, current, { id: task.id, revision: revision.number, message: own, by: caller.name });
     }
-    const refused = plan.leftOut.flatMap(({ task, why }) => {
+    return plan.leftOut.flatMap(({ task, why }) => {
       const revision = newestRevision(tx, task.no);
       if (!revision) throw new ColibriError("CONFLICT", `Task ${task.id} cannot be landed. ${why.detail}`);
       const last = why.reason === "landed" && lastLanding(tx, revision);
@@ -97,6 +98,18 @@ export async function prepareLanding(
         ? landingView(tx, last)
         : insertLanding(tx, revision, { target: into ?? revision.target ?? "", state: "refused", detail: why.detail });
     });
-    return { landings: [...queueLandings(shop, tx, plan.choices), ...refused] };
+  };
+  return { choices: plan.choices, decide };
+}
+
+export async function prepareLanding(
+  shop: Workshop,
+  params: ParsedParams<"landing.start">,
+  caller: Caller,
+): Promise<Change<Result<"landing.start">>> {
+  const { choices, decide } = await chooseLandings(shop, params, caller);
+  return (tx) => {
+    const refused = decide(tx);
+    return { landings: [...queueLandings(shop, tx, choices), ...refused] };
   };
 }

@@ -3,6 +3,7 @@ import type { Reader } from "../../../ground/ledger/sql.ts";
 import { ColibriError, hasCode } from "../../../ground/protocol/errors.ts";
 import { taskByNo, workOf } from "../../tasks/row.ts";
 import { verifyOf } from "../../tasks/view.ts";
+import { pinFiltered } from "../filters/showing.ts";
 import { catchUp } from "../heads/tending.ts";
 import { changedPaths } from "../mirror/changes.ts";
 import { contains, mirrorOf, pinCommit } from "../mirror/mirror.ts";
@@ -128,6 +129,7 @@ async function prepare(shop: Workshop, batch: LandingRow[], since: number, signa
   if (!onto) throw new ColibriError("INVALID_REPO", `${repo} has no branch named ${target}.`);
   await pinCommit(mirrorOf(paths, repo), repo, onto);
   await pinSubmodules(mirrorOf(paths, repo), repo, onto);
+  await pinFiltered(mirrorOf(paths, repo), repo, onto);
   const revisions = batch.map((landing) => revisionOf(ledger, landing));
   const checking = (tx: Tx): void => {
     for (const { no } of batch)

@@ -71,7 +71,7 @@ export function landingSubject(shop: Workshop): Subject & { wake(repo: string): 
     handlers: {
       "landing.plan": {
         async read(params, caller) {
-          const { ids, repo, into } = params;
+          const { ids, repo } = params;
           if ((ids === undefined) === (repo === undefined))
             throw new ColibriError("INVALID_PARAMS", "Give either ids or repo.");
           const rows = ids?.map((id) => findTask(ledger, id)) ?? (await readyIn(params));
@@ -79,7 +79,7 @@ export function landingSubject(shop: Workshop): Subject & { wake(repo: string): 
           const settled = await settledTasks(shop, rows, named, caller.signal);
           const inOrder = (task: TaskRow): number => newestRevision(ledger, task.no)?.no ?? 0;
           return planView(
-            await planLanding(shop, named ? settled : settled.sort((a, b) => inOrder(a) - inOrder(b)), into, named),
+            await planLanding(shop, named ? settled : settled.sort((a, b) => inOrder(a) - inOrder(b)), params, named),
           );
         },
       },

@@ -6,6 +6,7 @@ import { askGit, tryGit } from "../../../ground/host/git.ts";
 import type { Ground } from "../../../ground/ledger/subject.ts";
 import { DEFAULT_AUTHOR } from "../../../ground/protocol/attempt-spec.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
+import { pinFiltered } from "../filters/showing.ts";
 import { pinLfs } from "./lfs.ts";
 import { mirrorOf, pinCommit } from "./mirror.ts";
 import { pinSubmodules } from "./submodules.ts";
@@ -142,6 +143,10 @@ async function pinRevision(
   if (directory && (await askGit(mirror, ["cat-file", "-t", `${base}:${directory}`])) !== "tree") {
     throw refuse(`${directory} is not a directory of commit ${base.slice(0, 8)}. Commit it, or name the top: ${path}`);
   }
-  const [empty, lacking] = await Promise.all([pinSubmodules(mirror, path, base), pinLfs(mirror, path, base)]);
+  const [empty, lacking] = await Promise.all([
+    pinSubmodules(mirror, path, base),
+    pinLfs(mirror, path, base),
+    pinFiltered(mirror, path, base),
+  ]);
   return { base, empty: empty.join(", "), lacking };
 }

@@ -4,6 +4,7 @@ import type { NotReady, NotReadyReason } from "../../../ground/protocol/revision
 import { isFinished } from "../../../ground/protocol/statuses.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import { isBeingChecked, taskByNo, workOf } from "../../tasks/row.ts";
+import { openPullOf } from "../forges/row.ts";
 import { isBeingLanded } from "../landing/row.ts";
 import type { RevisionRow } from "./row.ts";
 import { breachesIn, changesIn, clashOf, closingIn, includedIn, newestRevision } from "./row.ts";
@@ -36,7 +37,11 @@ function* ownObstacles(reader: Reader, task: TaskRow, revision: RevisionRow | un
     );
   }
   if (revision.state === "landed") yield because("landed", "It has landed.");
-  if (revision.state === "proposed") yield because("proposed", "It is in a pull request.");
+  if (revision.state === "proposed") {
+    const { url, problem } = openPullOf(reader, task.no) ?? {};
+    const where = `It is in a pull request${url ? `: ${url}` : "."}`;
+    yield problem ? because("pull_stuck", `${problem} ${where}`) : because("proposed", where);
+  }
   if (isBeingLanded(reader, revision)) yield because("landing", "It is being landed.");
   if (task.parent !== null) yield because("subtask", `It lands as part of task ${task.parent}.`);
 

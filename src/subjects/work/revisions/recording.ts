@@ -1,9 +1,14 @@
+import { repoConfig } from "../../../ground/config/repo-config.ts";
 import { git } from "../../../ground/host/git.ts";
+import type { Reader } from "../../../ground/ledger/sql.ts";
+import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import { CHECKPOINT_TRAILER } from "../../../ground/protocol/attempt-spec.ts";
 import type { Closing } from "../../../ground/protocol/revision.ts";
 import type { HandIn, TaskRow, Work } from "../../tasks/row.ts";
-import { baseOf, requestOf, rootOf, workOf } from "../../tasks/row.ts";
+import { baseOf, laneOf, requestOf, rootOf, workOf } from "../../tasks/row.ts";
+import type { Tasks } from "../../tasks/tasks.ts";
 import { updateWork } from "../../tasks/updates.ts";
+import { filterBreaches } from "../filters/cleaning.ts";
 import type { Site } from "../heads/site.ts";
 import { change } from "../heads/site.ts";
 import type { Delta } from "../mirror/applying.ts";
@@ -27,11 +32,21 @@ import { judge } from "./verdicts.ts";
 export const withTrailer = (message: string, task: TaskRow): string =>
   message.includes(`Colibri-Task: ${task.id}`) ? message : `${message.trim()}\n\nColibri-Task: ${task.id}`;
 
+/** The message that the same change had when it was last handed in. */
+const earlierMessage = (previous: RevisionRow | undefined): string | undefined =>
+  previous && previous.state !== "landed" ? (previous.message ?? closingIn(previous).message) : undefined;
+
+/** What a runner needs in order to put the work through the repository's commit hooks, unless they are turned off. */
+export function hooksFor({ config }: Tasks, reader: Reader, task: TaskRow): RepoSpec["hooks"] {
+  const { commit_hooks = true, history = "squash" } = repoConfig(config.current, laneOf(task).repo) ?? {};
+  // A subtask's work goes through them as part of its parent's.
+  if (!commit_hooks || task.parent !== null) return undefined;
+  return { message: earlierMessage(newestRevision(reader, task.no)), everyCommit: history !== "squash" };
+}
+
 /** An agent that gave no message may have written one for its only commit. */
 async function messageFor(site: Site, handIn: HandIn, previous: RevisionRow | undefined, own: Delta): Promise<string> {
-  const earlier =
-    previous && previous.state !== "landed" ? (previous.message ?? closingIn(previous).message) : undefined;
-  const given = handIn.message ?? earlier;
+  const given = handIn.message ?? earlierMessage(previous);
   if (given !== undefined) return given;
   const log = await git(site.mirror, ["log", "-z", "--format=%B", "--max-count=2", `${own.from}..${own.to}`]);
   const [only, other] = log.split("\0").filter(Boolean);
@@ -66,10 +81,11 @@ async function breachesOf(
   const byHand = new Set(workOf(site.task).byHand);
   const earlier = new Set(previous && breachesIn(previous).map(({ path }) => path));
   const excused = ({ path }: ChangedPath): boolean => byHand.has(path) && !earlier.has(path);
-  return shop.judgePaths(
-    site.task,
-    changed.filter((one) => by === "command" || !excused(one)),
+  const judged = changed.filter((one) => by === "command" || !excused(one));
+  const ofFilters = (await filterBreaches(site.mirror, own)).filter(({ path }) =>
+    judged.some((one) => one.path === path),
   );
+  return [...(await shop.judgePaths(site.task, judged)), ...ofFilters];
 }
 
 /** Makes the work that was handed in a revision, and asks for its check unless it is plain that it will not do. */
@@ -89,7 +105,7 @@ export async function recordRevision(shop: Workshop, site: Site, handIn: HandIn)
     messageFor(site, handIn, previous, own),
     treeOf(mirror, head),
   ]);
-  const { by, ...said } = handIn;
+  const { by, complaint, ...said } = handIn;
   const gaveUp = !said.stated && changes.files === 0 && said.summary.includes("?");
   const closing: Closing = {
     ...said,
@@ -120,6 +136,6 @@ export async function recordRevision(shop: Workshop, site: Site, handIn: HandIn)
       changes: workOf(task).head ? changes : undefined,
     });
     tx.emit("revision.created", { taskId: task.id, revision: revisionView(revision) });
-    judge(shop, tx, current, revision, { markers, tree });
+    judge(shop, tx, current, revision, { markers, tree, complaint });
   });
 }

@@ -104,15 +104,24 @@ function plainFault(revision: RevisionRow, markers: string[]): Fault | undefined
   return { reason: "blocked", detail, feedback };
 }
 
+function hookFault(complaint: string): Fault {
+  const task = "Fix the cause, and give your closing statement again, with a commit message that they accept.";
+  return {
+    reason: "hook_failed",
+    detail: `The repository's commit hooks refuse it: ${complaint}`,
+    feedback: `The repository's commit hooks refuse your work:\n\n${indented(complaint)}\n\n${task} ${HONEST_WAY_OUT}`,
+  };
+}
+
 /** Decides on a new revision what can be told without running anything, and asks for its check. */
 export function judge(
   shop: Workshop,
   tx: Tx,
   task: TaskRow,
   revision: RevisionRow,
-  found: { markers: string[]; tree: string },
+  found: { markers: string[]; tree: string; complaint?: string },
 ): void {
-  const fault = plainFault(revision, found.markers);
+  const fault = plainFault(revision, found.markers) ?? (found.complaint && hookFault(found.complaint));
   const command = verifyOf(shop.tasks, task);
   const gaveUp = changesIn(revision).files === 0 && closingIn(revision).outcome !== "finished";
   if (fault) {

@@ -7,6 +7,8 @@ import type { NotReady } from "../../../ground/protocol/revision.ts";
 import { announce } from "../../tasks/move.ts";
 import { findTask, requestOf, taskByNo } from "../../tasks/row.ts";
 import { updateWork } from "../../tasks/updates.ts";
+import { requireEncrypted } from "../filters/cleaning.ts";
+import { pinFiltered } from "../filters/showing.ts";
 import type { Site } from "../heads/site.ts";
 import { change } from "../heads/site.ts";
 import { isBeingLanded } from "../landing/row.ts";
@@ -64,7 +66,10 @@ async function publish(
   if (checkedOutIn) return `${branch} is checked out, so it has not been moved.`;
   if (tip !== "" && tip !== published && tip !== passed)
     return `${branch} has commits of yours, so it has not been moved. Rename or delete it.`;
-  await withMirror(mirror, () => handOver(mirror, repo, head, onto));
+  await withMirror(mirror, async () => {
+    await requireEncrypted(mirror, repo, { from: onto, to: head });
+    await handOver(mirror, repo, head, onto);
+  });
   await ledger.write((tx) => updateStaging(tx, repo, target, { published: tip || null, head }));
   await git(repo, [...DURABLE, "update-ref", "-m", "colibri: staging", `refs/heads/${branch}`, head, tip]);
   await ledger.write((tx) => updateStaging(tx, repo, target, { published: head }));
@@ -118,6 +123,7 @@ export async function restage(shop: Workshop, repo: string, target: string, sinc
     if (onto === undefined) throw new ColibriError("INVALID_REPO", `${repo} has no branch named ${target}.`);
     await pinCommit(mirror, repo, onto);
     await pinSubmodules(mirror, repo, onto);
+    await pinFiltered(mirror, repo, onto);
     // A clash that was found on this very commit need not be found again.
     const known = (revision: RevisionRow, top: string): object | undefined =>
       clashOf(revision)?.onto === top ? {} : undefined;

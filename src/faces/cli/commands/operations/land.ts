@@ -10,7 +10,7 @@ import { call, keepConnected } from "../../connect.ts";
 import { EXIT } from "../../exit-codes.ts";
 import { bold, dim, green, onTerminal, print, printJson, red, wantsJson, warn, yellow } from "../../output.ts";
 import { warnOnInterrupt } from "../tasks/interrupt.ts";
-import { openPullRequest, pushBranch } from "./publishing.ts";
+import { pushBranch } from "./publishing.ts";
 
 interface Options {
   ready?: boolean;
@@ -18,6 +18,7 @@ interface Options {
   into?: string;
   push?: boolean;
   pr?: boolean;
+  draft?: boolean;
   remote?: string;
   message?: string;
   dryRun?: boolean;
@@ -31,11 +32,11 @@ function landingLine(landing: Landing): string {
   return `${bold(landing.taskId)} ${colour(landing.state)}  ${plainLines(landing.detail ?? "")}`;
 }
 
-async function planOf(command: Command, ids: string[], { ready, since, into }: Options): Promise<LandingPlan> {
-  if (!ready) return call(command, "landing.plan", { ids, into });
+async function planOf(command: Command, ids: string[], { ready, since, into, pr }: Options): Promise<LandingPlan> {
+  if (!ready) return call(command, "landing.plan", { ids, into, pr });
   const repo = await askGit(".", ["rev-parse", "--show-toplevel"]);
   if (!repo) throw new ColibriError("INVALID_REPO", "Run `colibri land --ready` inside the repository to land in.");
-  return call(command, "landing.plan", { repo, since, timezone: localTimezone(), into });
+  return call(command, "landing.plan", { repo, since, timezone: localTimezone(), into, pr });
 }
 
 function takenLines({ id, title, revision, changes, includedBy, accepts }: Taken): string[] {
@@ -46,13 +47,16 @@ function takenLines({ id, title, revision, changes, includedBy, accepts }: Taken
   ];
 }
 
-function planText({ takes }: LandingPlan): string {
+function planText({ takes }: LandingPlan, { pr }: Options): string {
   const byTarget = Map.groupBy(takes, ({ repo, target }) => plain(`${target} in ${repo}`));
-  return [...byTarget].flatMap(([where, taken]) => [`To land on ${where}:`, ...taken.flatMap(takenLines)]).join("\n");
+  return [...byTarget]
+    .flatMap(([where, taken]) => [`To ${pr ? "propose for" : "land on"} ${where}:`, ...taken.flatMap(takenLines)])
+    .join("\n");
 }
 
 /** Shows the plan, and throws unless there is something to land. */
-async function review(command: Command, plan: LandingPlan, { ready }: Options): Promise<void> {
+async function review(command: Command, plan: LandingPlan, options: Options): Promise<void> {
+  const { ready } = options;
   const [first] = plan.leftOut;
   if (first && !ready) {
     const undo =
@@ -64,26 +68,24 @@ async function review(command: Command, plan: LandingPlan, { ready }: Options): 
   for (const { id, why } of plan.leftOut) await warn(`Task ${id} is left out. ${why.detail}`);
   if (plan.takes.length === 0)
     throw new ColibriError("NOT_FOUND", "Nothing is ready to land here. See: colibri report");
-  if (!wantsJson(command)) print(planText(plan));
+  if (!wantsJson(command)) print(planText(plan, options));
 }
 
 /** A person is asked before anything lands that they did not name. A script is not. */
-async function confirmed(command: Command, { takes }: LandingPlan, { ready, yes }: Options): Promise<boolean> {
+async function confirmed(command: Command, { takes }: LandingPlan, { ready, yes, pr }: Options): Promise<boolean> {
   const unnamed = ready || takes.some(({ includedBy }) => includedBy);
   if (yes || !unnamed || !onTerminal || wantsJson(command) || !(await import("node:tty")).isatty(0)) return true;
-  return confirm(`Land ${counted(takes.length, "task")}?`);
+  return confirm(`${pr ? "Propose" : "Land"} ${counted(takes.length, "task")}?`);
 }
 
 async function* landEach(command: Command, { takes }: LandingPlan, options: Options): AsyncGenerator<Landing> {
-  const { into, pr, push, ready, remote, message } = options;
+  const { into, pr, draft, push, ready, remote, message } = options;
   const daemon = await keepConnected(command);
   const ids = takes.flatMap(({ id, includedBy }) => (includedBy ? [] : id));
-  if (pr) {
-    for (const id of ids) yield openPullRequest(daemon, id, into, remote);
-    return;
-  }
   const shown = Object.fromEntries(takes.map(({ id, revision }) => [id, revision]));
-  const { landings } = await call(command, "landing.start", { ids, into, each: ready, shown, message });
+  const chosen = { ids, into, each: ready, shown, message };
+  if (pr) return yield* (await call(command, "pull.open", { ...chosen, remote, draft })).landings;
+  const { landings } = await call(command, "landing.start", chosen);
   warnOnInterrupt(`The landing goes on${push ? ", but will not be pushed" : ""}. For its outcome: colibri report`);
   for (const { id } of landings) yield (await daemon.call("landing.wait", { id })).landing;
 }
@@ -100,7 +102,8 @@ export function land(command: Command): void {
     .option("-n, --dry-run", "only list what would land")
     .option("-y, --yes", "on a terminal, do not ask before landing tasks that were not named")
     .option("--push", "push the target afterwards")
-    .addOption(new Option("--pr", "push each task's branch and open a pull request with gh instead").conflicts("push"))
+    .addOption(new Option("--pr", "open or update a pull request for each task instead").conflicts("push"))
+    .addOption(new Option("--draft", "with --pr, open them as drafts").implies({ pr: true }).conflicts("push"))
     .option("--remote <name>", "where to push; the target's own remote by default, or else origin")
     .addHelpText(
       "after",
@@ -120,7 +123,7 @@ export function land(command: Command): void {
       if (!landings.every(succeeded)) process.exitCode = EXIT.failed;
       const moved = new Map(landings.filter(succeeded).map(({ repo, target }) => [repo, target]));
       for (const [repo, target] of options.push ? moved : []) {
-        const remote = await pushBranch(repo, target, target, options.remote);
+        const remote = await pushBranch(repo, target, options.remote);
         if (!wantsJson(command)) print(plainLines(`Pushed ${target} to ${remote}.`));
       }
       if (wantsJson(command)) printJson({ landings });

@@ -1,0 +1,93 @@
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { clipStart } from "../../../ground/protocol/clip.ts";
+import { askGit, git, listed, succeeds } from "./git.ts";
+import { stageEverything, whileReadable } from "./stage.ts";
+
+const DEADLINE_MS = 10 * 60_000;
+const COMPLAINT_LENGTH = 4000;
+
+interface Request {
+  /** Where the hooks lie in the checkout. A copy is at the same place under `tree` in the temp directory. */
+  place: string;
+  /** Where the task's own change starts. */
+  from: string;
+  message?: string;
+  title: string;
+  taskId: string;
+  /** The agent's own commits will land, so their messages count too. */
+  everyCommit: boolean;
+}
+
+interface HookVerdict {
+  /** The message to land with, as the hooks left it. */
+  message?: string;
+  complaint?: string;
+}
+
+/** Links the workspace's files in around the hooks, for those that find their tools by their own path. */
+function surround(tree: string, place: string): void {
+  const names = place.split("/");
+  for (const level of names.map((_, depth) => join(".", ...names.slice(0, depth))).filter(existsSync)) {
+    for (const name of readdirSync(level)) {
+      // The scripts beside husky's `_` are hooks too, and the agent may not add one.
+      if (names.at(-1) === "_" && join(level, "_") === place) break;
+      if (!existsSync(join(tree, level, name))) symlinkSync(resolve(level, name), join(tree, level, name));
+    }
+  }
+}
+
+/** Runs git as a person would, hooks and all. Gives what it said if it failed. */
+function complaintOf(hooks: string, args: string[]): string | undefined {
+  const settings = [`core.hooksPath=${hooks}`, "commit.gpgSign=false", "gc.auto=0"].flatMap((one) => ["-c", one]);
+  const { success, stdout, stderr, exitedDueToTimeout } = Bun.spawnSync(["git", ...settings, ...args], {
+    env: { ...process.env, NO_COLOR: "1" },
+    timeout: DEADLINE_MS,
+  });
+  if (success) return undefined;
+  const said = exitedDueToTimeout ? "The hooks did not end in time." : Bun.stripANSI(`${stdout}${stderr}`).trim();
+  return clipStart(said, COMPLAINT_LENGTH) || "A hook failed, and printed nothing.";
+}
+
+/** Commits the whole change on trial, and then puts HEAD back. What the hooks did to the files stays. */
+export function commitHooks({ place, from, message, title, taskId, everyCommit }: Request): HookVerdict {
+  const own = askGit(["rev-parse", "--verify", "HEAD"]);
+  // A repository that the agent has broken is mended when the work is saved.
+  if (!own || !succeeds(["merge-base", own, from])) return { complaint: "The workspace's git repository is broken." };
+  const stage = (): string => {
+    whileReadable(() => stageEverything({ base: from, start: from }));
+    return git(["write-tree"]);
+  };
+  const staged = stage();
+  if (staged === git(["rev-parse", `${from}^{tree}`])) return {};
+  const [hooks, file] = [join(tmpdir(), "tree", place), join(tmpdir(), "message")];
+  surround(join(tmpdir(), "tree"), place);
+
+  const trailer = `\n\nColibri-Task: ${taskId}`;
+  const messages = listed(["log", "-z", "--no-merges", "--format=%B", `${from}..${own}`]).map((text) => text.trim());
+  const [only, other] = messages;
+  const given = message ?? (other === undefined ? only : undefined) ?? title;
+  writeFileSync(file, given.includes(trailer.trim()) ? given : given + trailer);
+  const commit = (): string | undefined =>
+    complaintOf(hooks, ["commit", "--quiet", "--allow-empty", "--cleanup=whitespace", `--file=${file}`]);
+  succeeds(["merge", "--quit"]);
+  git(["update-ref", "HEAD", from]);
+  try {
+    let complaint = commit();
+    // Some formatters fail when they have changed a file, and pass the next time.
+    if (complaint && stage() !== staged) complaint = commit();
+    if (complaint) return { complaint: `${complaint}\n\nThe commit message was:\n${readFileSync(file, "utf8")}` };
+    const passed = git(["log", "--max-count=1", "--format=%B"]).trim();
+    for (const text of everyCommit ? messages : []) {
+      writeFileSync(file, `${text}\n`);
+      complaint ??= complaintOf(hooks, ["hook", "run", "--ignore-missing", "commit-msg", "--", file]);
+    }
+    return {
+      message: passed.endsWith(trailer) ? passed.slice(0, -trailer.length) : passed,
+      complaint: complaint && `Each of your commits lands as it is, so reword this one:\n${complaint}`,
+    };
+  } finally {
+    git(["update-ref", "HEAD", own]);
+  }
+}

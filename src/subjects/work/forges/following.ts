@@ -1,0 +1,92 @@
+import type { Tx } from "../../../ground/ledger/ledger.ts";
+import { announce } from "../../tasks/move.ts";
+import { taskByNo, workOf } from "../../tasks/row.ts";
+import { tellDependants } from "../heads/basis.ts";
+import { siteOf } from "../heads/site.ts";
+import { insertLanding } from "../landing/row.ts";
+import { markLanded, reject } from "../revisions/decisions.ts";
+import { newestRevision, revisionByNo, updateRevision } from "../revisions/row.ts";
+import type { Workshop } from "../workshop.ts";
+import type { RemotePull } from "./forge.ts";
+import { forgeOf } from "./projects.ts";
+import { publish } from "./publishing.ts";
+import { fetchFrom } from "./remotes.ts";
+import { type Proposal, returnFeedback } from "./rounds.ts";
+import { openPulls, type PullRow, updatePull } from "./row.ts";
+
+/** Work that the pull request never held is an ordinary revision again. */
+function end(shop: Workshop, tx: Tx, pull: PullRow, state: "merged" | "closed"): void {
+  updatePull(tx, pull, { state, problem: null });
+  const newest = newestRevision(tx, pull.task);
+  if (newest?.state === "proposed") updateRevision(tx, newest.no, { state: "open" });
+  const task = taskByNo(tx, pull.task);
+  announce(shop.tasks, tx, task, task.status);
+}
+
+async function takeMerge(
+  shop: Workshop,
+  proposal: Proposal,
+  { base, head, mergedAs = head, url }: RemotePull,
+): Promise<void> {
+  const { pull } = proposal;
+  // Work that builds on it is carried over to this commit. The merge holds even if that cannot be had.
+  await fetchFrom(proposal, pull.remote, mergedAs).catch((error: unknown) =>
+    shop.tasks.log.error("Could not fetch a merge", error, { url }),
+  );
+  await shop.tasks.ledger.write((tx) => {
+    const revision = revisionByNo(tx, pull.revision ?? 0);
+    markLanded(shop, tx, revision, mergedAs);
+    insertLanding(tx, revision, {
+      target: pull.target,
+      state: "landed",
+      merged: mergedAs,
+      detail: `Merged into ${base} in ${url}`,
+    });
+    end(shop, tx, pull, "merged");
+    tellDependants(shop, tx, taskByNo(tx, pull.task));
+  });
+}
+
+/** Brings a pull request and its task into step, in both directions. Gives whether it holds the task's newest work. */
+export async function follow(shop: Workshop, pull: PullRow, draft?: boolean): Promise<boolean> {
+  const { ledger } = shop.tasks;
+  const forge = await forgeOf(shop.tasks, pull.repo, pull.remote);
+  const remote = pull.number === null ? undefined : await forge.read(pull.number);
+  const proposal: Proposal = { ...siteOf(shop, pull.task), pull, forge };
+  const { task } = proposal;
+  if (remote?.state === "merged") return takeMerge(shop, proposal, remote).then(() => false);
+  const hasLanded = (): boolean =>
+    revisionByNo(ledger, pull.revision ?? 0).state === "landed" || newestRevision(ledger, task.no)?.state === "landed";
+  if (remote && (remote.state === "closed" || workOf(task).rejected || hasLanded())) {
+    if (remote.state === "open") await forge.edit(remote.number, { state: "closed" });
+    await ledger.write((tx) => {
+      const decision = { id: task.id, by: forge.url, reason: `its pull request was closed: ${remote.url}` };
+      if (remote.state === "closed" && !hasLanded()) reject(shop, tx, taskByNo(tx, task.no), decision);
+      end(shop, tx, pull, "closed");
+    });
+    return false;
+  }
+  // Someone has given it another base. A forge does so itself when the branch beneath is merged.
+  const isOurs = (branch: string): boolean =>
+    branch === pull.base || openPulls(ledger).some((one) => one.branch === branch);
+  if (remote && pull.base === pull.target && !isOurs(remote.base))
+    await ledger.write((tx) => updatePull(tx, pull, { target: remote.base }));
+  if (task.status !== "done" || !(await publish(shop, proposal, remote, draft))) return false;
+  if (remote) await returnFeedback(shop, proposal);
+  return true;
+}
+
+/** Records why a pull request waits for the operator, or that it no longer does. They are told once. */
+export async function noteProblem(shop: Workshop, pull: PullRow, problem: string | null): Promise<void> {
+  if (problem === pull.problem || pull.state !== "open") return;
+  await shop.tasks.ledger.write((tx) => {
+    const task = taskByNo(tx, pull.task);
+    if (problem && !pull.problem)
+      tx.emit("alert", {
+        topic: "pull",
+        text: `The pull request of task ${task.id}, ${pull.url}, needs you. ${problem}`,
+      });
+    updatePull(tx, pull, { problem });
+    announce(shop.tasks, tx, task, task.status);
+  });
+}

@@ -1,0 +1,73 @@
+import { askGit } from "../../../ground/host/git.ts";
+import { remoteOf } from "../../../ground/host/pushing.ts";
+import { ColibriError } from "../../../ground/protocol/errors.ts";
+import type { Landing } from "../../../ground/protocol/methods/work.ts";
+import type { ParsedParams } from "../../../ground/protocol/methods.ts";
+import { isBeingChecked, taskByNo } from "../../tasks/row.ts";
+import { branchOf } from "../heads/branches.ts";
+import { Overtaken } from "../heads/site.ts";
+import { tend } from "../heads/tending.ts";
+import type { Choice } from "../landing/plan.ts";
+import { insertLanding, landingView, lastLanding } from "../landing/row.ts";
+import { newestRevision, revisionByNo } from "../revisions/row.ts";
+import type { Workshop } from "../workshop.ts";
+import { follow, noteProblem } from "./following.ts";
+import { type PullRow, pullOf, startPull, updatePull } from "./row.ts";
+
+type Options = Pick<ParsedParams<"pull.open">, "into" | "remote" | "draft">;
+
+/** The task's open pull request, with its rounds allowed anew, or else a new one. */
+async function prepare(shop: Workshop, { task, revision, target }: Choice, options: Options): Promise<PullRow> {
+  const { repo } = revision;
+  const tracked = await remoteOf(repo, target);
+  const isKnown = async (name: string): Promise<boolean> =>
+    (await askGit(repo, ["remote", "get-url", "--", name])) !== undefined;
+  const fork = options.remote ?? (await askGit(repo, ["config", "remote.pushDefault"])) ?? tracked;
+  // Git would take an unknown name for a path.
+  if (!(await isKnown(fork))) throw new ColibriError("INVALID_REPO", `${repo} has no remote named ${fork}.`);
+  const remote = (await isKnown(tracked)) ? tracked : fork;
+  return shop.tasks.ledger.write((tx) => {
+    const last = pullOf(tx, task.no);
+    const cost_before = task.cost_nanos;
+    if (last?.state === "open") {
+      updatePull(tx, last, { rounds: 0, cost_before, target: options.into ?? last.target });
+      return last;
+    }
+    // The branch of one that was merged is spent. That of one which was closed is built on, with all that is on it.
+    const branch =
+      last?.state === "merged" ? `${branchOf(task)}-r${revision.number}` : (last?.branch ?? branchOf(task));
+    const { tip = null, next = null, seen = "[]" } = (last?.branch === branch && last.fork === fork && last) || {};
+    startPull(tx, { task: task.no, repo, remote, fork, branch, target, tip, next, seen, cost_before });
+    return pullOf(tx, task.no) as PullRow;
+  });
+}
+
+/** Opens or updates a task's pull request. If others have pushed to it, this waits until their commits are checked. */
+export async function propose(shop: Workshop, choice: Choice, options: Options, signal: AbortSignal): Promise<Landing> {
+  const { ledger, activity } = shop.tasks;
+  const { task, target } = choice;
+  const answer = (state: Landing["state"], detail: string): Promise<Landing> =>
+    ledger.write((tx) => insertLanding(tx, newestRevision(tx, task.no) ?? choice.revision, { target, state, detail }));
+  try {
+    const pull = await prepare(shop, choice, options);
+    const isOver = (): boolean => pull.state === "merged" || pull.state === "closed";
+    let holds = await follow(shop, pull, options.draft);
+    if (!holds && !isOver()) {
+      await tend(shop, task.no);
+      while (isBeingChecked(taskByNo(ledger, task.no))) await activity.next(task.no, signal);
+      holds = await follow(shop, pull, options.draft);
+    }
+    await noteProblem(shop, pull, null);
+    const last = (holds || pull.state === "merged") && lastLanding(ledger, revisionByNo(ledger, pull.revision ?? 0));
+    if (last && last.state !== "refused") return landingView(ledger, last);
+    if (holds) return answer("proposed", `Pull request: ${pull.url}`);
+    if (isOver()) return answer("refused", `Its pull request was closed: ${pull.url}`);
+    const then = pull.url ? `${pull.url} will be updated once it is done.` : "Propose it again once it is done.";
+    return answer("returned", `It has other work to take in first. See: colibri show ${task.id}. ${then}`);
+  } catch (error) {
+    if (error instanceof Overtaken)
+      return answer("refused", "The task changed meanwhile. Look again, and then propose it.");
+    if (!(error instanceof ColibriError)) throw error;
+    return answer("refused", error.message);
+  }
+}

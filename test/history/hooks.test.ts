@@ -1,0 +1,108 @@
+import { expect, test } from "bun:test";
+import { existsSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { git } from "../support/repo.ts";
+import { scratch, writeFiles } from "../support/scratch.ts";
+import { morning, read, subjectsOn } from "../work/morning.ts";
+
+const MODULES = join(import.meta.dir, "node_modules");
+const says = (message) => `end: finished Done.\\nCommit message: ${message}`;
+
+function tool(repo, name, ...args) {
+  const env = { PATH: process.env.PATH, HOME: scratch() };
+  const { exitCode, stdout, stderr } = Bun.spawnSync([join(MODULES, ".bin", name), ...args], { cwd: repo, env });
+  return exitCode === 0 ? "" : `${stdout}${stderr}`;
+}
+
+/** A project as its team has it: husky runs prettier on the staged files, and commitlint on the message. */
+async function withHusky(settings = "") {
+  const night = await morning({
+    settings: `mounts = ["${MODULES}"]\nsetup = "ln -s ${MODULES} node_modules"\nstaging = false\n${settings}`,
+    files: {
+      ".gitignore": "node_modules\n",
+      "package.json": JSON.stringify({
+        "lint-staged": { "*.js": "prettier --write" },
+        commitlint: { extends: ["@commitlint/config-conventional"] },
+      }),
+      ".husky/pre-commit": "lint-staged\n",
+      ".husky/commit-msg": 'commitlint --edit "$1"\n',
+    },
+  });
+  symlinkSync(MODULES, join(night.repo, "node_modules"));
+  expect(tool(night.repo, "husky")).toBe("");
+  return night;
+}
+
+test("the formatter sees the whole change, and commitlint's complaint goes back to the agent", async () => {
+  const { repo, done, land, prompts } = await withHusky();
+  const task = await done([
+    "run: echo 'let  a=1' >a.js; git add .; git commit -qm early",
+    "write: b.js let  b=2",
+    "run: echo true >.husky/commit-msg",
+    says("Added things."),
+    "---",
+    "run: git checkout HEAD~2 -- .husky",
+    says("feat: add a and b"),
+  ]);
+  expect((await prompts(task)).at(-1)).toMatch(/commit hooks refuse[\s\S]*type may not be empty/);
+  await land(task.id);
+  expect([read(repo, "a.js"), read(repo, "b.js"), subjectsOn(repo)]).toEqual([
+    "let a = 1;\n",
+    "let b = 2;\n",
+    ["feat: add a and b", "Start"],
+  ]);
+  expect(tool(repo, "commitlint", "--from", "HEAD~1")).toBe("");
+});
+
+test("where the agent's own commits land, each of them is linted, and the merge passes too", async () => {
+  const { repo, done, land, prompts } = await withHusky('history = "merge"');
+  const task = await done([
+    "run: touch a; git add .; git commit -qm sloppy",
+    says("feat: add a"),
+    "---",
+    "run: git commit -q --amend -m 'feat: start a'",
+  ]);
+  expect((await prompts(task)).at(-1)).toMatch(/reword[\s\S]*sloppy/);
+  git(repo, "commit", "--quiet", "--no-verify", "--allow-empty", "-m", "chore: move on");
+  await land(task.id);
+  expect(subjectsOn(repo)).toHaveLength(4);
+  expect(tool(repo, "commitlint", "--from", "HEAD~2")).toBe("");
+});
+
+test("hooks run in the sandbox, may edit the message, and pass once they have mended a file", async () => {
+  const { repo, done, land } = await morning();
+  const outside = join(scratch(), "mark");
+  writeFiles(repo, {
+    ".git/hooks/pre-commit": `#!/bin/sh\ntouch ${outside}\ngrep -q mended a.txt || { echo mended >a.txt; exit 1; }\n`,
+    ".git/hooks/commit-msg": '#!/bin/sh\necho "Change-Id: I1" >>"$1"\n',
+    ".git/hooks/post-commit": "#!/bin/sh\ntouch after\n",
+  });
+  const task = await done(["write: a.txt a", says("Add a")]);
+  await land(task.id);
+  expect([task.attempts, task.changes.paths, read(repo, "a.txt"), existsSync(outside)]).toEqual([
+    1,
+    ["a.txt"],
+    "mended\n",
+    false,
+  ]);
+  expect(git(repo, "log", "-1", "--format=%B")).toBe(`Add a\n\nColibri-Task: ${task.id}\nChange-Id: I1\n`);
+});
+
+test("work that the hooks keep refusing fails, and can be accepted, and hooks can be turned off", async () => {
+  const { colibri, repo, start, done, land } = await morning({
+    files: {
+      "tools/check": "#!/bin/sh\necho No TODOs\nexit 1\n",
+      "tools/hooks/pre-commit": '#!/bin/sh\n"$(dirname "$0")/../check"\n',
+    },
+  });
+  git(repo, "config", "core.hooksPath", "tools/hooks");
+  const refused = { status: "failed", reason: "hook_failed", detail: expect.stringContaining("No TODOs") };
+  const task = await colibri.finished(start(["write: a.txt TODO"], { maxAttempts: 2 }));
+  expect(task).toMatchObject({ ...refused, attempts: 2 });
+  expect(await colibri.shell("touch b", { repo })).toMatchObject(refused);
+  await done(["say: Nothing to change."]);
+  await colibri.cli("accept", task.id);
+  expect(await land(task.id)).toMatchObject([{ state: "landed" }]);
+  await colibri.configure(`[repos.shop]\npath = "${repo}"\ncommit_hooks = false`);
+  await done(["write: c.txt c"]);
+});
