@@ -8,7 +8,7 @@ import { onCleanup } from "../support/scratch.ts";
 import { refusalOf, until } from "../support/until.ts";
 
 const config = '[agents.scripted]\nharness = "test"\n';
-const NEEDS_APPROVAL = "run: cat .env";
+const NEEDS_APPROVAL = "write: .env made-up\nrun: cat .env";
 const select = (optionId) => ({ outcome: { outcome: "selected", optionId } });
 
 /** The SDK's client on `colibri acp`. `answer` takes each permission request. */
@@ -92,7 +92,7 @@ test.each([
   const asked = [];
   const editor = await openThread(
     colibri,
-    makeRepo({ ".env": "made-up" }),
+    makeRepo(),
     (params) => asked.push(params) && select(optionId),
   );
   const turn = editor.send(`${NEEDS_APPROVAL}\nrun: ${WAIT_FOR_RELEASE}`);
@@ -109,7 +109,7 @@ test.each([
 
 test("a dismissed prompt decides nothing, and one answered elsewhere is withdrawn", async () => {
   const colibri = await startColibri({ config });
-  const repo = makeRepo({ ".env": "made-up" });
+  const repo = makeRepo();
   const answers = [{ outcome: { outcome: "cancelled" } }, select("anything")];
   const first = await openThread(colibri, repo, () => answers.shift());
   const turn = first.send(NEEDS_APPROVAL);
