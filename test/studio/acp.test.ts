@@ -90,11 +90,7 @@ test.each([
 ])("an approval is a permission prompt, answered with %s", async (optionId, output, grants) => {
   const colibri = await startColibri({ config });
   const asked = [];
-  const editor = await openThread(
-    colibri,
-    makeRepo(),
-    (params) => asked.push(params) && select(optionId),
-  );
+  const editor = await openThread(colibri, makeRepo(), (params) => asked.push(params) && select(optionId));
   const turn = editor.send(`${NEEDS_APPROVAL}\nrun: ${WAIT_FOR_RELEASE}`);
   const task = await onlyTask(colibri);
   await colibri.blocked(task);

@@ -3,7 +3,8 @@ import { HostPattern } from "../../../../../ground/config/sections/policy.ts";
 import { run } from "../../../../../ground/host/run.ts";
 import { type Proposal, tomlValue } from "./proposal.ts";
 
-const TIMEOUT_MS = 15_000;
+/** Maven is slow to start on a busy machine, and an answer that is missed is a registry that is not allowed. */
+const TIMEOUT_MS = 60_000;
 
 /** Keeps each question offline: asked for a setting, some of these would look for an update or a toolchain. */
 const OFFLINE = {
