@@ -190,10 +190,10 @@ test("a node removes repositories and results of setup that have gone unused, an
   await until(async () => (await node.find("**")).length === 0);
   const task = await gateway.intake({ command: ["sh", "-c", `${WAIT_FOR_RELEASE}; git log`], repo: busy, ...THERE });
   await node.blocked(task);
-  expect([count("mirrors/*"), count("warm/*/*")]).toEqual([2, 1]);
+  expect([count("mirrors/*"), count("warm/*.git/*")]).toEqual([2, 1]);
   await node.kill();
   await node.run(...WORKER.args).says("connected");
-  expect([count("mirrors/*"), count("warm/*/*")]).toEqual([1, 0]);
+  expect([count("mirrors/*"), count("warm/*.git/*")]).toEqual([1, 0]);
   await node.release(task);
   expect((await gateway.finished(task)).status).toBe("done");
   expect((await gateway.shell("test -e deps", { repo: idle, ...THERE })).status).toBe("done");

@@ -47,9 +47,8 @@ export function takeSurroundings(clone: Clone): void {
   writeFileSync(".git/info/exclude", given("exclude"));
   const filter = JSON.stringify(shellLine([SELF, "lfs-filter", objects]));
   const lfs = `[filter "lfs"]\nprocess = ${filter}\nrequired = true\n`;
-  const filtered = `[include] path = ${JSON.stringify(join(objects, FILTERED, ".config"))}\n`;
   // With history that is not all here, as of a partial clone, git could not tidy up, and would keep saying so.
-  writeFileSync(".git/info/given-config", `${config}${lfs}${filtered}[gc] auto = 0\n`);
-  const include = "[include] path = info/given-config\n";
-  if (!textOf(".git/config").includes(include)) appendFileSync(".git/config", include);
+  const settings = `${config}${lfs}${textOf(join(objects, FILTERED, ".config"))}[gc] auto = 0\n`;
+  // A shared checkout has them already. They are not an `include`, with which Claude Code will not run `git status`.
+  if (!textOf(".git/config").includes(settings)) appendFileSync(".git/config", settings);
 }
