@@ -43,6 +43,24 @@ test("a deadline counts work, and not a wait for the daemon, an approval or room
   expect((await Promise.all(ends)).map(({ status }) => status)).toEqual(["done", "done", "done"]);
 });
 
+test("time in a call that hangs and then fails is given back, and time in one that is answered is not", async () => {
+  const timeoutSeconds = 10;
+  const [fails, answers] = [Promise.withResolvers(), Promise.withResolvers()];
+  const replies = [fails.promise, answers.promise];
+  const { model, colibri, calls } = await startSpending(() => replies.shift() ?? { text: "ok" });
+  const hung = await calls(1, { timeoutSeconds });
+  await until(() => model.requests.length === 1);
+  const slow = await calls(2, { timeoutSeconds });
+  await until(() => model.requests.length === 2);
+
+  // This one began last and does work, so the others' time is up once its is.
+  await colibri.finished(colibri.script(["sleep: 50"], { timeoutSeconds }));
+  fails.resolve({ status: 504, error: "Gateway timeout" });
+  answers.resolve({ text: "ok" });
+  expect(await colibri.finished(hung)).toMatchObject({ status: "done", attempts: 1 });
+  expect(await colibri.finished(slow)).toMatchObject({ status: "failed", reason: "timeout" });
+});
+
 test("an upgrade to a new directory leaves live tasks whole, and the old program goes once they have ended", async () => {
   const colibri = new Colibri();
   const install = () => {

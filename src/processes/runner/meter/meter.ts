@@ -8,7 +8,7 @@ import type { Params } from "../../../ground/protocol/methods.ts";
 import type { Fault } from "../../../ground/protocol/usage.ts";
 import { type Attempt, failure } from "../attempt.ts";
 import type { Box } from "../box.ts";
-import { waitFor } from "../deadline.ts";
+import { timeCall, waitFor } from "../deadline.ts";
 import { untilRoom } from "../full-disk.ts";
 import { aborted } from "../waiting.ts";
 import { inWorkspace } from "./chatgpt.ts";
@@ -82,7 +82,19 @@ async function carry(attempt: Attempt, call: Call, onBooked: (mayPass: boolean) 
     if (answer.refusal) await aborted(signal);
     if (signal.aborted) break;
 
-    const response = await exchange(call, { settle: book, progress: progressOf(attempt, callId) });
+    const timed = timeCall();
+    const report = progressOf(attempt, callId);
+    const response = await exchange(call, {
+      progress(tokens, inputIsFinal) {
+        timed.heard();
+        report(tokens, inputIsFinal);
+      },
+      settle(booking) {
+        // A harness may tire of a silent provider before the meter does.
+        timed.end(booking.fault !== undefined || (signal.aborted && booking.estimated));
+        return book(booking);
+      },
+    });
     if (response.ok || !fault) return response;
     failed = response;
     await attempt.flushed();
@@ -98,7 +110,10 @@ export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
   const dialect = dialectOf(provider);
   const realKey = provider.apiKeyEnv && process.env[provider.apiKeyEnv]?.trim();
   if (provider.apiKeyEnv && !realKey) {
-    throw failure("no_key", `${provider.apiKeyEnv} is not set. Export it, and restart the daemon.`);
+    const where = attempt.spec.place
+      ? " on the machine that ran it. Set it there"
+      : ". Export it, and restart the daemon";
+    throw failure("no_key", `${provider.apiKeyEnv} is not set${where}.`);
   }
   const key = `colibri-${randomId(24)}`;
   const redact = (text: string): string => (realKey ? text.replaceAll(realKey, "[key]") : text);
