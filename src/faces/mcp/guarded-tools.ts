@@ -58,7 +58,7 @@ const WRITE_TOOLS: Record<string, BridgeTool> = {
   colibri_cancel_task: tool({ method: "task.cancel", does: "sets" }, { output }),
   colibri_set_cost_mode: tool(
     { method: "cost.setMode", does: "sets" },
-    { description: "Choose the models that new attempts use, until the daemon stops. No budget changes" },
+    { description: "Choose the models that new attempts use. No budget changes" },
   ),
   colibri_schedule_job: tool(
     { method: "schedule.create", does: "starts" },

@@ -5,10 +5,7 @@ export const costCommands: CommandGroup = {
   commands: {
     cost: ["Show what was spent", async () => (await import("./cost.ts")).cost],
     "set-budget": ["Change a task's budget", async () => (await import("./steer.ts")).setBudget],
-    "set-cost-mode": [
-      "Change the cost mode until the daemon stops",
-      async () => (await import("./steer.ts")).setCostMode,
-    ],
+    "set-cost-mode": ["Change the cost mode", async () => (await import("./steer.ts")).setCostMode],
     "resume-provider": ["Try a paused provider now", async () => (await import("./steer.ts")).resumeProvider],
   },
 };

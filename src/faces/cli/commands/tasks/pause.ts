@@ -7,7 +7,7 @@ import { show } from "../../output.ts";
 import { repository } from "../../parsers.ts";
 
 const render = ({ pauses }: Result<"dispatch.pause">): string =>
-  pauses.map(({ detail }) => plain(detail)).join("\n") || "Nothing is paused.";
+  pauses.map(({ detail }) => plain(detail)).join("\n") || "Nothing is paused now.";
 
 export function pause(command: Command): void {
   command
