@@ -1,5 +1,6 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
+import type { Outcome } from "../../ground/protocol/attempt-event.ts";
 import type { Caller } from "../../ground/protocol/caller.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { ParsedParams } from "../../ground/protocol/methods.ts";
@@ -55,7 +56,7 @@ function sitOut(cost: Cost, tx: Tx, task: TaskRow, pause: Pause): void {
 
 const whyCrowded = (cap: Cap): Why => ({
   reason: "room",
-  detail: `The calls in flight could use up the ${describeCap(cap)}, so its next call waits for them. ${cap.fix}`,
+  detail: `The calls in flight could use up the ${describeCap(cap)}, so its next call waits for them. It goes on by itself, and sooner under a higher cap.`,
 });
 
 /** Has a task say what its next call waits for, or that it no longer does. A wait for anything else stays on show. */
@@ -133,6 +134,14 @@ function meetFault(cost: Cost, tx: Tx, attempt: AttemptRow, route: Route, fault:
   if (strikes > MOST_STRIKES) return;
   const pause = recordFault(tx, route, fault, call.at);
   if (fault.midReply && isRunning) sitOut(cost, tx, taskByNo(tx, attempt.task), pause);
+}
+
+/** Only a runner can tell that another machine lacks its key. Its task waits, as when that key is refused. */
+export function awaitKey(cost: Cost, tx: Tx, attempt: AttemptRow, outcome: Outcome): void {
+  if (outcome.kind !== "failed" || outcome.reason !== "no_key" || attempt.role !== "work" || attempt.stop !== null)
+    return;
+  const { reason, detail } = outcome;
+  park(cost.tasks, tx, taskByNo(tx, attempt.task), { reason, detail, dueAt: tx.now + LONGEST_DELAY_MS });
 }
 
 const billingOfCall = (cost: Cost, reader: Reader, attempt: AttemptRow, call: CallRow): Billed =>

@@ -1,5 +1,5 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
-import { capableAgents } from "../dispatch/routing.ts";
+import { canRunHere, capableAgents } from "../dispatch/routing.ts";
 import { liveAttempts } from "../tasks/attempt-row.ts";
 import { type Lane, laneOf, requestOf, type TaskRow, taskByNo } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
@@ -7,7 +7,7 @@ import { resume, stopInto, waitingFor } from "../tasks/steering.ts";
 import { type Cap, capsOn, objectionOf } from "./caps.ts";
 import type { Cost } from "./cost.ts";
 import { covers, type Pause, pauseOn, roomIn, whyPaused } from "./pauses.ts";
-import { billingOf, choiceOf, originOf, routeOf } from "./payer.ts";
+import { billingOf, choiceOf, lackOfKey, originOf, routeOf } from "./payer.ts";
 
 /** An attempt that has not called the provider in this long no longer stands in for a probe. */
 export const PROBE_PATIENCE_MS = 60_000;
@@ -23,8 +23,11 @@ function hasRoomToStart(cost: Cost, pause: Pause): boolean {
 /** Why an agent should start nothing in this lane: its first call would be refused. */
 export function holdOn(cost: Cost, lane: Lane, agent: string): Why | undefined {
   const { clock, ledger } = cost.tasks;
-  const billed = lane.by === "agent" && billingOf(cost, choiceOf(cost, agent), { repo: lane.repo, family: [] });
+  const choice = choiceOf(cost, agent, lane);
+  const billed = lane.by === "agent" && billingOf(cost, choice, { repo: lane.repo, family: [] });
   if (!billed) return undefined;
+  const keyless = lackOfKey(choice);
+  if (keyless && canRunHere(cost.tasks, lane, agent)) return keyless;
   const pause = pauseOn(ledger, billed.payer, clock.now());
   return objectionOf(cost, billed.payer) ?? (pause && !hasRoomToStart(cost, pause) ? whyPaused(pause) : undefined);
 }

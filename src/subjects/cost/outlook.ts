@@ -9,7 +9,7 @@ import { laneOf, type TaskRow, taskByNo, taskWithId } from "../tasks/row.ts";
 import { amountOf, bookedAgainst, type Cap, capsOn, describeCap, formatAmount, objectionOf } from "./caps.ts";
 import type { Cost } from "./cost.ts";
 import { standingPauses, whyPaused } from "./pauses.ts";
-import { billingOf, choiceOf } from "./payer.ts";
+import { billingOf, choiceOf, lackOfKey } from "./payer.ts";
 import { CAUTIOUS_PRICE, tariffOf } from "./tariff.ts";
 import type { Spend } from "./totals.ts";
 
@@ -86,10 +86,8 @@ function capWarnings(cost: Cost): string[] {
 function agentWarnings(cost: Cost): string[] {
   return Object.entries(cost.tasks.config.current.agents).flatMap(([name, { placement }]) => {
     const choice = choiceOf(cost, name);
-    const variable = choice.provider?.apiKeyEnv;
-    if (variable && !process.env[variable]?.trim() && placement !== "node" && placement !== "nomad") {
-      return `Agent ${name} has no key, since ${variable} is not set. Export it, and restart the daemon.`;
-    }
+    const keyless = lackOfKey(choice);
+    if (keyless && placement !== "node" && placement !== "nomad") return keyless.detail;
     const offer = billingOf(cost, choice, { family: [] })?.offer;
     if (!offer || !tariffOf(cost, offer)?.isCautious) return [];
     const price = `$${CAUTIOUS_PRICE.input} in and $${CAUTIOUS_PRICE.output} out for a million tokens`;

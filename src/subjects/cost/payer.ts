@@ -3,6 +3,7 @@ import { type AgentSpec, withoutWindow } from "../../ground/protocol/agent-spec.
 import { describeProvider } from "../dispatch/agent-spec.ts";
 import { agentNamed } from "../dispatch/routing.ts";
 import { laneOf, type TaskRow, taskWithId } from "../tasks/row.ts";
+import type { Why } from "../tasks/states.ts";
 import type { Cost } from "./cost.ts";
 import type { Route } from "./pauses.ts";
 import { type Offer, tariffOf } from "./tariff.ts";
@@ -57,6 +58,16 @@ export function choiceOf(cost: Cost, name: string, asked: { model?: string; prov
     name,
     model: asked.model ?? agent?.models[cost.mode] ?? agent?.model,
     provider: describeProvider(config, asked.provider ?? agent?.provider),
+  };
+}
+
+/** Why an agent can make no call from this machine, if the daemon's environment lacks its key. */
+export function lackOfKey({ name, provider }: ModelChoice): Why | undefined {
+  const variable = provider?.apiKeyEnv;
+  if (!variable || process.env[variable]?.trim()) return undefined;
+  return {
+    reason: "no_key",
+    detail: `Agent ${name} has no key, since ${variable} is not set. Export it, and restart the daemon.`,
   };
 }
 

@@ -10,7 +10,7 @@ import type { Lifecycle, Reacting } from "../tasks/lifecycle.ts";
 import { findTask, requestOf, taskByNo } from "../tasks/row.ts";
 import { viewOf } from "../tasks/view.ts";
 import { admitSoon } from "./admission.ts";
-import { admitAttemptCall, bookUsage, recordProgress } from "./attempt-calls.ts";
+import { admitAttemptCall, awaitKey, bookUsage, recordProgress } from "./attempt-calls.ts";
 import { abandon } from "./calls.ts";
 import { bookedAgainst, type Cap, setTaskBudget, sharedCaps } from "./caps.ts";
 import { type Cost, keepMode } from "./cost.ts";
@@ -74,6 +74,7 @@ export function costSubject(cost: Cost): Reacting<"holds" | "blocks" | "launchin
       if (attempt.ended_at !== null) reconsider(tx);
     } else if (event.type === "ended") {
       abandon(cost, tx, attempt.id);
+      awaitKey(cost, tx, attempt, event.outcome);
       tx.afterCommit(arm);
     } else {
       return;

@@ -30,7 +30,8 @@ export async function sessionDraft(tasks: Tasks, params: ParsedParams<"agent.spa
     requireAllowed(config, name, allowedPrograms);
     candidates.add(agentNamed(config, name)?.fallback ?? name);
   }
-  return { ...draft, kind: "session", request: { ...draft.request, provider, model } };
+  const chosen = { provider, model };
+  return { ...draft, kind: "session", lane: { ...draft.lane, ...chosen }, request: { ...draft.request, ...chosen } };
 }
 
 export function stopSession(tasks: Tasks, tx: Tx, task: TaskRow, allowedPrograms: string[] | undefined): void {

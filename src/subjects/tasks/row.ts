@@ -43,6 +43,9 @@ export interface Lane {
   agent?: string;
   /** The top of the user's checkout. */
   repo?: string;
+  /** What a session names in place of its agent's own, and so whose key and pauses it waits for. */
+  provider?: string;
+  model?: string;
 }
 
 /** The rest of what was asked for. What is absent falls back to the config in force when an attempt starts. */
@@ -144,8 +147,8 @@ export const isBeingChecked = ({ kind, status, live_attempt }: TaskRow): boolean
   status === "started" && live_attempt === null && kind !== "board";
 
 /** Equal lanes must give equal text, and `by` comes first so that the index groups by it. */
-export function encodeLane({ by, capabilities, agent, repo }: Lane): string {
-  return JSON.stringify({ by, capabilities: [...new Set(capabilities)].sort(), agent, repo });
+export function encodeLane({ by, capabilities, agent, repo, provider, model }: Lane): string {
+  return JSON.stringify({ by, capabilities: [...new Set(capabilities)].sort(), agent, repo, provider, model });
 }
 
 export function taskByNo(reader: Reader, no: number): TaskRow {

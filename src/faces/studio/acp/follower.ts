@@ -9,7 +9,7 @@ import { diffUpdate, heard, said, standingOf, updateOf } from "./updates.ts";
 /** Whether the turn goes back to the user. An approval is answered within it. */
 function isAtRest({ status, reason }: Task): boolean {
   if (status === "waiting") return reason !== "approval" && !passesByItself(reason);
-  return isFinished(status) || reason === "no_agent";
+  return isFinished(status) || reason === "no_agent" || reason === "no_key";
 }
 
 /** Streams one task into its thread, each entry once. */
