@@ -135,3 +135,25 @@ test("running tasks that edit the same lines are warned of, and one that edits o
   expect(warning).toContain("editing the same lines of: list");
   expect([await notes(other), await notes(elsewhere)]).toEqual([[warning], []]);
 });
+
+test("two changes that break setup between them are a clash, and hold nothing else up", async () => {
+  const settings = 'verify = "true"\nsetup = "! test -e one.lock || ! test -e two.lock"';
+  const { colibri, repo, land, settled, whyNot } = await morning({ settings, files: { "package.json": "{}" } });
+  await colibri.shell("touch one.lock", { repo });
+  const second = await colibri.shell("touch two.lock", { repo });
+  await colibri.shell("touch other", { repo });
+  expect(await settled()).toMatchObject([{ state: "green" }]);
+  expect(await whyNot(second)).toBe("clash");
+  await land("--ready");
+  expect(filesOn(repo)).toEqual(["one.lock", "other", "package.json"]);
+});
+
+test("a target that cannot be set up is held against no task", async () => {
+  const settings = 'verify = "true"\nsetup = "! test -e broken.lock"';
+  const { colibri, repo, settled, whyNot } = await morning({ settings });
+  const task = await colibri.shell("touch other", { repo });
+  await settled();
+  commit(repo, { "broken.lock": "" });
+  await until(async () => (await colibri.call("staging.list")).stagings[0].state === "stuck");
+  expect(await whyNot(task)).toBeUndefined();
+});

@@ -113,3 +113,7 @@ export function updateCheck(
   );
   return row;
 }
+
+/** Forgets some of the checks that ended before a time, and gives their number. A revision keeps its own result. */
+export const pruneChecks = (tx: Tx, before: number): number =>
+  tx.run("DELETE FROM checks WHERE no IN (SELECT no FROM checks WHERE ended_at < ? LIMIT 2000)", before).changes;

@@ -1,6 +1,7 @@
 import type { Tx } from "../../../ground/ledger/ledger.ts";
 import type { CheckPurpose } from "../../../ground/protocol/attempt-spec.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
+import type { Reason } from "../../../ground/protocol/reasons.ts";
 import type { Check } from "../../../ground/protocol/task.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import type { Workshop } from "../workshop.ts";
@@ -22,6 +23,20 @@ export interface Trial {
   suspects?: string[];
   /** Called if the result has to be waited for. */
   checking(tx: Tx): void;
+}
+
+/** Reasons for which the files under test can keep their own check from ending. */
+const MAY_LIE_IN_THE_WORK = new Set<Reason | undefined>(["setup_failed", "timeout", "resource"]);
+
+/** Thrown when a check gave no result. `asFailure` is what to hold against the work, if it may be to blame. */
+export class UnfinishedCheck extends ColibriError {
+  readonly asFailure?: Check;
+
+  constructor(row: CheckRow) {
+    const { reason, detail = "" } = problemOf(row) ?? {};
+    super("UNAVAILABLE", `The check did not run to the end. ${detail}`);
+    if (MAY_LIE_IN_THE_WORK.has(reason)) this.asFailure = { command: row.command, exitCode: 1, output: this.message };
+  }
 }
 
 /** By check, how many are waiting for it. */
@@ -75,5 +90,5 @@ export async function runCheck(shop: Workshop, trial: Trial, signal: AbortSignal
   const row = checkByNo(tasks.ledger, no);
   const result = resultOf(row);
   if (result) return result;
-  throw new ColibriError("UNAVAILABLE", `The check did not run to the end. ${problemOf(row)?.detail}`);
+  throw new UnfinishedCheck(row);
 }

@@ -7,7 +7,7 @@ import type { Tasks } from "../../tasks/tasks.ts";
 import { verifyOf } from "../../tasks/view.ts";
 import { checkKey } from "../checks/queue.ts";
 import type { Trial } from "../checks/running.ts";
-import { runCheck } from "../checks/running.ts";
+import { runCheck, UnfinishedCheck } from "../checks/running.ts";
 import { mirrorOf, treeOf } from "../mirror/mirror.ts";
 import type { RevisionRow } from "../revisions/row.ts";
 import { checkOn, includedIn } from "../revisions/row.ts";
@@ -76,12 +76,22 @@ export async function prove(shop: Workshop, request: Request, signal: AbortSigna
   const failures = new Map<number, Check>();
   const known = (revision: RevisionRow, top: string): Partial<Misfit> | undefined =>
     failures.has(revision.no) ? { check: failures.get(revision.no) } : request.known?.(revision, top);
-  const run = (
-    { task, command }: Demand,
+  const run = async (
+    demand: Demand,
     { commit: head, tree }: Pick<Entry, "commit" | "tree">,
     root = onto,
     suspects?: string[],
-  ): Promise<Check> => runCheck(shop, { task, command, purpose, root, head, tree, since, checking, suspects }, signal);
+  ): Promise<Check> => {
+    const { task, command } = demand;
+    try {
+      return await runCheck(shop, { task, command, purpose, root, head, tree, since, checking, suspects }, signal);
+    } catch (error) {
+      if (!(error instanceof UnfinishedCheck && error.asFailure) || head === root) throw error;
+      // Two changes can break setup between them. This throws if the target has the same trouble by itself.
+      await passesOn(demand, root, root);
+      return error.asFailure;
+    }
+  };
   const passesOn = async (demand: Demand, commit: string, root: string): Promise<boolean> =>
     (await run(demand, { commit, tree: await treeOf(mirror, commit) }, root)).exitCode === 0;
 
