@@ -1,11 +1,11 @@
 import { statSync, truncateSync } from "node:fs";
 import { attemptDirectory } from "../../ground/host/task-directory.ts";
 import { erasePayloads, UNERASED_LINKS } from "../../ground/ledger/erasure.ts";
+import type { Tx } from "../../ground/ledger/ledger.ts";
 import { readMark } from "../../ground/ledger/marks.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Ground } from "../../ground/ledger/subject.ts";
 import type { Cleared } from "../../ground/protocol/methods/operations.ts";
-import { pruneDecisions } from "../gate/decisions.ts";
 import { attemptsOf } from "../tasks/attempt-row.ts";
 import { dropEntries, TRANSCRIPT_SIZES } from "../tasks/transcript.ts";
 import { finishedWithFiles } from "./workspaces.ts";
@@ -88,9 +88,10 @@ export function trimEvents(ground: Ground, dryRun: boolean): Promise<Cleared> {
   return trim(ground, log, dryRun);
 }
 
-export async function trimDecisions({ config, ledger }: Ground): Promise<number> {
+/** Calls `prune`, which deletes some rows from before a time, until none that is past `log_age` is left. */
+export async function trimRows({ config, ledger }: Ground, prune: (tx: Tx, before: number) => number): Promise<number> {
   for (let total = 0; ; ) {
-    const count = await ledger.write((tx) => pruneDecisions(tx, tx.now - config.current.retention.log_age));
+    const count = await ledger.write((tx) => prune(tx, tx.now - config.current.retention.log_age));
     if (count === 0) return total;
     total += count;
   }

@@ -5,12 +5,14 @@ import { Turns } from "../../ground/host/turns.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
+import { pruneDecisions } from "../gate/decisions.ts";
 import { liveAttempts } from "../tasks/attempt-row.ts";
 import type { Reacting } from "../tasks/lifecycle.ts";
 import { findTask, laneOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
+import { pruneChecks } from "../work/checks/queue.ts";
 import { dropBulk } from "./bulk.ts";
-import { trimDecisions, trimEvents, trimRunnerLogs, trimTranscripts } from "./logs.ts";
+import { trimEvents, trimRows, trimRunnerLogs, trimTranscripts } from "./logs.ts";
 import { packMirrors, pruneMirrors } from "./mirrors.ts";
 import { emptyTrash } from "./trash.ts";
 import { trimWarm } from "./warm.ts";
@@ -44,12 +46,15 @@ export function retentionSubject(tasks: Tasks): Reacting<"changed"> {
   const sweep = (dryRun: boolean, discard: string[], prune: boolean): Promise<Result<"retention.sweep">> =>
     turns.take(async () => {
       try {
-        if (!dryRun) clearLeftovers();
+        if (!dryRun) {
+          clearLeftovers();
+          await trimRows(tasks, pruneChecks);
+        }
         return {
           ...(await sweepWorkspaces(dryRun, new Set(discard.map(discardable)))),
           transcripts: await trimTranscripts(tasks, dryRun),
           events: await trimEvents(tasks, dryRun),
-          decisions: dryRun ? 0 : await trimDecisions(tasks),
+          decisions: dryRun ? 0 : await trimRows(tasks, pruneDecisions),
           runnerLogs: trimRunnerLogs(tasks, dryRun),
           warm: await trimWarm(tasks, dryRun),
           mirrors: prune ? await pruneMirrors(tasks, dryRun) : { count: 0, bytes: 0 },
