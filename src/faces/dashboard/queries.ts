@@ -5,7 +5,7 @@ import type { Schedule } from "../../ground/protocol/methods/schedules.ts";
 import type { Status } from "../../ground/protocol/methods/system.ts";
 import type { Params, Result } from "../../ground/protocol/methods.ts";
 import type { Pane } from "../../ground/protocol/pane.ts";
-import { TASK_STATUSES } from "../../ground/protocol/statuses.ts";
+import { isFinished, TASK_STATUSES } from "../../ground/protocol/statuses.ts";
 import type { Task, TaskDetail } from "../../ground/protocol/task.ts";
 import type { Query } from "./feed.ts";
 
@@ -68,9 +68,14 @@ export const schedulesQuery: Query<Schedule[]> = {
 
 /** The daemon names dependencies by id, and people know them by title. */
 function withTitles<Shown extends Task>(task: Shown, known: Map<string, Task>): Shown {
-  if (task.reason !== "dependency" || !task.detail?.startsWith("Waits for")) return task;
-  const named = (word: string): string => (known.has(word) ? `“${known.get(word)?.title}”` : word);
-  return { ...task, detail: task.detail.replace(/\w+/g, named) };
+  const unmet = task.dependsOn?.filter(({ status }) => status !== "done") ?? [];
+  // The daemon's own words say what to do about one that has ended badly.
+  if (task.reason !== "dependency" || unmet.length === 0 || unmet.some(({ status }) => isFinished(status))) return task;
+  const names = unmet.map(({ id }) => (known.has(id) ? `“${known.get(id)?.title}”` : id));
+  return {
+    ...task,
+    detail: `Waits for ${names.slice(0, MOST_NAMED).join(", ")}${names.length > MOST_NAMED ? " and more" : ""}.`,
+  };
 }
 
 export interface TaskPage {

@@ -92,7 +92,7 @@ export function updateApproval(gate: Gate, tx: Tx, approval: ApprovalRow, update
      WHERE id = $id`,
     Object.assign(approval, update),
   );
-  for (const hook of gate.approvalHooks) hook(tx, approval);
+  gate.approvalChanged(tx, approval);
 }
 
 export function openApproval(gate: Gate, tx: Tx, fields: NewApproval): ApprovalRow {
@@ -104,7 +104,7 @@ export function openApproval(gate: Gate, tx: Tx, fields: NewApproval): ApprovalR
     { ...fields, id: randomId(ID_LENGTH), now: tx.now, lasts: Math.round(settingsOf(gate).expire_after) },
   ) as ApprovalRow;
   tx.emit("approval.opened", eventOf(approval));
-  for (const hook of gate.approvalHooks) hook(tx, approval);
+  gate.approvalChanged(tx, approval);
   return approval;
 }
 

@@ -15,8 +15,8 @@ export interface Gate {
   cost: Cost;
   /** Why Jev's last call failed, until one succeeds. */
   jevProblem?: string;
-  /** Run inside the transaction in which an approval opens, is waited on again, or closes. */
-  approvalHooks: ((tx: Tx, approval: ApprovalRow) => void)[];
+  /** Runs inside the transaction in which an approval opens, is waited on again, or closes. The subject sets it. */
+  approvalChanged(tx: Tx, approval: ApprovalRow): void;
   /** Notified with an approval's id, and its task's, when it has closed. */
   answered: Signals<string>;
   /**
@@ -26,12 +26,18 @@ export interface Gate {
   authorise(question: Question, signal: AbortSignal): Promise<Ruling>;
 }
 
+/** A part of the gate that follows its approvals while the daemon runs. */
+export interface Follower extends Pick<Gate, "approvalChanged"> {
+  start(): void;
+  stop(): void;
+}
+
 export function createGate(tasks: Tasks, floor: Floor, cost: Cost): Gate {
   const gate: Gate = {
     tasks,
     floor,
     cost,
-    approvalHooks: [],
+    approvalChanged() {},
     answered: new Signals(),
     authorise: (question, signal) => authorise(gate, question, signal),
   };

@@ -28,6 +28,9 @@ export function gateSubject(gate: Gate): Reacting<"submitted" | "blocks" | "laun
   const approvals = followApprovals(gate);
   const entries = screenEntries(gate);
   const parts = [approvals, entries, retryUnanswered(gate)];
+  gate.approvalChanged = (tx, approval) => {
+    for (const part of parts) part.approvalChanged(tx, approval);
+  };
 
   const launching: Lifecycle["launching"] = (_tx, task, spec) => {
     const { outage_wait, host_wait } = settingsOf(gate);

@@ -9,7 +9,7 @@ import { findTask, isBeingChecked, laneOf, type TaskRow } from "../tasks/row.ts"
 import type { Why } from "../tasks/states.ts";
 import { hold, park, resume } from "../tasks/steering.ts";
 import { type ApprovalRow, closeApproval, needsOf, openApprovals, refusalOf, updateApproval } from "./approvals.ts";
-import type { Gate } from "./gate.ts";
+import type { Follower, Gate } from "./gate.ts";
 
 const RETRY_MS = 5000;
 const QUOTED_LENGTH = 4000;
@@ -74,7 +74,7 @@ function closeFor(gate: Gate, tx: Tx, task: TaskRow): void {
 }
 
 /** Keeps tasks in step with their approvals: waiting, parked after a while, and going again once answered. */
-export function followApprovals(gate: Gate): { start(): void; stop(): void } & Pick<Lifecycle, "changed"> {
+export function followApprovals(gate: Gate): Follower & Pick<Lifecycle, "changed"> {
   const { tasks } = gate;
   const { clock, ledger } = tasks;
   const LIVE = "FROM approvals WHERE state IN ('open', 'approved')";
@@ -105,14 +105,14 @@ export function followApprovals(gate: Gate): { start(): void; stop(): void } & P
     ledger.write(ring).then(arm, () => alarm.ringBy(clock.now() + RETRY_MS));
   });
 
-  gate.approvalHooks.push((tx, approval) => {
+  const approvalChanged: Follower["approvalChanged"] = (tx, approval) => {
     alarm.ringBy(Math.min(approval.expires_at, approval.park_at ?? Infinity));
     followApproval(gate, tx, approval);
-  });
+  };
   const changed: Lifecycle["changed"] = (tx, task, previous) => {
     if (previous !== task.status && isFinished(task.status)) closeFor(gate, tx, task);
   };
-  return { changed, start: arm, stop: () => alarm.stop() };
+  return { approvalChanged, changed, start: arm, stop: () => alarm.stop() };
 }
 
 /** The operator has spoken again, and may have changed their mind, so the same call may be put to them again. */

@@ -4,7 +4,7 @@ import type { Tx } from "../../../ground/ledger/ledger.ts";
 import { type ApprovalRow, approvalById, closeApproval, JEV, updateApproval } from "../approvals.ts";
 import { isCovered } from "../deciding.ts";
 import { recordDecision } from "../decisions.ts";
-import type { Gate } from "../gate.ts";
+import type { Follower, Gate } from "../gate.ts";
 import { type Screening, screen, verdictOf } from "./screening.ts";
 
 const LONGEST_DELAY_MS = 60_000;
@@ -41,7 +41,7 @@ function applyAnswer(gate: Gate, tx: Tx, id: string, screening: Screening): void
 }
 
 /** Asks Jev again about each approval that is open for want of its answer: one request at a time while it is failing. */
-export function retryUnanswered(gate: Gate): { start(): void; stop(): void } {
+export function retryUnanswered(gate: Gate): Follower {
   const { clock, config, ledger, log } = gate.tasks;
   let failures = 0;
   let running = false;
@@ -85,11 +85,11 @@ export function retryUnanswered(gate: Gate): { start(): void; stop(): void } {
     arm(askedFor);
   });
 
-  gate.approvalHooks.push((tx, { unscreened }) => {
-    if (unscreened !== null) tx.afterCommit(arm);
-  });
   config.onChange(arm);
   return {
+    approvalChanged(tx, { unscreened }) {
+      if (unscreened !== null) tx.afterCommit(arm);
+    },
     start: arm,
     stop() {
       stopped = true;
