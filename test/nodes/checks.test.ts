@@ -18,7 +18,9 @@ test("work that needs a node is checked and landed on it, and a landing says whe
   await node.kill();
   commit(repo, { mine: "" });
   const { landings } = await gateway.call("landing.start", { ids: [task.id] });
-  await gateway.reaches(task, { notReady: { reason: "landing", detail: "It is being landed. Node bsd is not connected." } });
+  await gateway.reaches(task, {
+    notReady: { reason: "landing", detail: "It is being landed. Node bsd is not connected." },
+  });
   expect(filesOn(repo)).not.toContain("made");
 
   await node.run(...WORKER).says("connected");
