@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Checkpoint } from "../../../ground/protocol/revision.ts";
 import { git, succeeds } from "./git.ts";
+import { excludeUntracked } from "./provisions.ts";
 import { type Clone, initRepository } from "./repository.ts";
 import { stageEverything, whileReadable } from "./stage.ts";
 import { checkOutSubmodules, withSubmodulesFollowing } from "./submodules.ts";
@@ -28,8 +29,16 @@ function adopt(clone: Clone, shared: string): void {
   );
 }
 
-/** `shared` is the commit whose checkout lies beneath the workspace, if one does. Gives the paths of the submodules. */
-export function checkOut({ shared, ...clone }: Clone & { shared?: string }): string[] {
+/** What lies beneath a workspace that shares its files. */
+export interface Beneath {
+  /** The commit whose checkout is there. */
+  shared?: string;
+  /** Setup's files, or copied ones, are there. */
+  provided?: boolean;
+}
+
+/** Gives the paths of the submodules. */
+export function checkOut({ shared, provided, ...clone }: Clone & Beneath): string[] {
   if (!shared) initRepository(clone);
   takeSurroundings(clone);
   try {
@@ -39,7 +48,9 @@ export function checkOut({ shared, ...clone }: Clone & { shared?: string }): str
     requireCommit(clone.start);
     throw error;
   }
-  return checkOutSubmodules(clone);
+  const submodules = checkOutSubmodules(clone);
+  if (provided) excludeUntracked();
+  return submodules;
 }
 
 /**

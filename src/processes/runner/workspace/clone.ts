@@ -5,6 +5,7 @@ import { Committed } from "../../../ground/project/committed.ts";
 import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import type { Attempt } from "../attempt.ts";
 import type { Box, Site } from "../box.ts";
+import type { Beneath } from "../inside/checkout.ts";
 import type { Clone } from "../inside/repository.ts";
 import { operate } from "./operate.ts";
 
@@ -31,7 +32,7 @@ export function clearSite(box: Box, site: Site): void {
   for (const path of [site.workspace, site.home]) mkdirSync(path, { recursive: true });
 }
 
-/** Makes a site that no agent has worked in hold a private clone. `shared` is the commit beneath it. Gives its submodules. */
-export function checkOutAt(attempt: Attempt, box: Box, site: Site, clone: Clone, shared?: string): Promise<string[]> {
-  return operate(box, "checkOut", { ...clone, shared }, { site, signal: attempt.signal });
+/** Makes a site that no agent has worked in hold a private clone. Gives its submodules. */
+export function checkOutAt(attempt: Attempt, box: Box, site: Site, clone: Clone, beneath?: Beneath): Promise<string[]> {
+  return operate(box, "checkOut", { ...clone, ...beneath }, { site, signal: attempt.signal });
 }

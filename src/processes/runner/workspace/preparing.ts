@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { writeDurably } from "../../../ground/host/files.ts";
+import type { RepoSpec, SetupSpec } from "../../../ground/protocol/attempt-spec.ts";
 import { messageOf } from "../../../ground/protocol/errors.ts";
 import { type Attempt, Ending, failure } from "../attempt.ts";
 import type { Box, Site } from "../box.ts";
@@ -45,22 +46,26 @@ export async function prepareSite(attempt: Attempt, box: Box, site: Site, commit
   const warm = await warmFor(attempt, box, repo);
   clearSite(box, site);
   const shared = warm && isWorthSharing(warm) && layOver(box, site, warm);
-  const submodules = await checkOutAt(attempt, box, site, cloneOf(repo, box, commit), shared ? warm.commit : undefined);
-  if (!setup && repo.copy.length === 0) return submodules;
+  const beneath = shared ? { shared: warm.commit, provided: warm.paths.length > 0 } : {};
+  const submodules = await checkOutAt(attempt, box, site, cloneOf(repo, box, commit), beneath);
+  // Without a warm copy, the paths that setup records, as an editable install does, would point at the wrong code.
+  const runsSetup = setup && (!warm || (await needsOwnSetup(repo, setup, commit)));
+  if (!runsSetup && (shared || (!setup && repo.copy.length === 0))) return submodules;
 
   if (!shared) await placeCopies(attempt, box, site);
   if (warm && !shared) {
     const copy = { from: warm.workspace, paths: warm.paths, home: warm.home };
     await operate(box, "copyIn", copy, { site, readOnly: [warm.workspace, warm.home], signal: attempt.signal });
   }
-  if (setup && !warm) {
-    // Paths that setup records, as an editable install does, would point a copy at the wrong code.
-    await runSetup(attempt, box, site, setup, commit === base);
-  } else if (setup && commit !== base && !repo.checkpoint?.conflicts?.length) {
-    // Conflict markers in a lockfile would fail setup before the agent could resolve them.
-    const [onBase, onHead] = await Promise.all([committedAt(repo, base), committedAt(repo, commit)]);
-    if (setupState(onBase, setup) !== setupState(onHead, setup)) await runSetup(attempt, box, site, setup, false);
-  }
+  if (runsSetup) await runSetup(attempt, box, site, setup, !warm && commit === base);
   await operate(box, "excludeUntracked", undefined, { site });
   return submodules;
+}
+
+/** Whether a commit has changed what setup depends on. */
+async function needsOwnSetup(repo: RepoSpec, setup: SetupSpec, commit: string): Promise<boolean> {
+  // Conflict markers in a lockfile would fail setup before the agent could resolve them.
+  if (commit === repo.base || repo.checkpoint?.conflicts?.length) return false;
+  const [onBase, onHead] = await Promise.all([committedAt(repo, repo.base), committedAt(repo, commit)]);
+  return setupState(onBase, setup) !== setupState(onHead, setup);
 }
