@@ -4,7 +4,19 @@ import { methods } from "../../src/ground/protocol/methods.ts";
 import { AGENT_TOOLS } from "../../src/ground/protocol/tools.ts";
 import type { Scene } from "./scene.ts";
 
+const VISITS = [
+  "colibri shell",
+  "colibri attach",
+  "visit.open",
+  "visit.read",
+  "visit.write",
+  "attempt.input",
+  "attempt.output",
+];
+
 export const NOT_TIMED: Record<string, string> = {
+  ...Object.fromEntries(VISITS.map((name) => [name, "It waits for a person at a terminal."])),
+  ...Object.fromEntries(["pull.open", "forge.read"].map((name) => [name, "It waits for a forge."])),
   "colibri tui": "It needs a terminal: see bench/dashboards.ts.",
   "colibri memory worker": "Only the daemon starts it, within `colibri memory rebuild`.",
 };

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { startGateway } from "../gateway/gateway.ts";
+import { COLIBRI } from "../support/colibri.ts";
 import { commit, makeRepo } from "../support/repo.ts";
 import { filesOn } from "../work/morning.ts";
 import { pairNode } from "./node.ts";
@@ -17,13 +18,12 @@ test("work that needs a node is checked and landed on it, and a landing says whe
 
   await node.kill();
   commit(repo, { mine: "" });
-  const { landings } = await gateway.call("landing.start", { ids: [task.id] });
-  await gateway.reaches(task, {
-    notReady: { reason: "landing", detail: "It is being landed. Node bsd is not connected." },
-  });
+  const landing = Bun.spawn([COLIBRI, "land", task.id], { env: gateway.env, stdout: "ignore", stderr: "pipe" });
+  const { value } = await landing.stderr.getReader().read();
+  expect(new TextDecoder().decode(value)).toContain("Node bsd is not connected.");
   expect(filesOn(repo)).not.toContain("made");
 
   await node.run(...WORKER).says("connected");
-  expect((await gateway.call("landing.wait", { id: landings[0].id })).landing.state).toBe("landed");
+  expect(await landing.exited).toBe(0);
   expect(filesOn(repo)).toEqual(["README.md", "made", "mine"]);
 });

@@ -42,6 +42,8 @@ export const attemptCases: Record<string, Case> = {
     await attempt.ask(`grep -rn name${round} src | head`);
     await attempt.report({ type: "message", text: "Done." });
     await on.call("gate.settled", {}, runner);
+    await on.call("attempt.waits", {}, runner);
+    await on.call("skill.own", {}, runner);
 
     const push = `git push origin HEAD:bench-${round}`;
     await on.colibri.call("approval.decide", {

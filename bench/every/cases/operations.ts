@@ -14,6 +14,16 @@ export const operationCases: Record<string, Case> = {
     await on.cli("land", (await finished(on)).id);
   },
 
+  async "the morning's decisions"(on) {
+    const { id } = await finished(on);
+    await on.call("landing.plan", { repo: on.repo });
+    await on.call("task.reject", { id });
+    await on.call("task.accept", { id });
+    await on.cli("accept --undo", id);
+    await on.cli("reject", id);
+    await on.call("pull.refresh");
+  },
+
   async notices(on) {
     await on.call("notify.test");
     await on.cli("notify test");

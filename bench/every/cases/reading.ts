@@ -29,6 +29,8 @@ const METHODS: Record<string, object> = {
   "schedule.preview": { cron: "0 3 * * *", timezone: "Europe/Paris", count: 10 },
   "report.get": {},
   "report.get for a year": { since: "365d" },
+  "staging.list": {},
+  "pull.list": {},
   "inventory.get": {},
   "metrics.get": {},
   "memory.list": {},
@@ -46,6 +48,7 @@ const METHODS: Record<string, object> = {
 
 const COMMANDS = [
   ...["--help", "status", "snapshot", "report", "metrics", "inventory", "doctor", "gc --dry-run", "call status"],
+  "pulls",
   ...["list-tasks", "list-tasks --status failed", "list-tasks --search invoice", "cost", "cost --by task"],
   ...["approvals", "grants list", "decisions", "gate policy", "gate replay", "gate check ls"],
   ...["schedule list", "schedule show nightly", "schedule preview @daily", "memory list", "memory recall invoice"],

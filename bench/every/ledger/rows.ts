@@ -15,9 +15,12 @@ const KEPT = [
   "calls",
   "spend",
   "firings",
+  "replies",
+  "revisions",
+  "includes",
   "landings",
 ];
-const TRIMMED = ["transcript", "decisions", "approvals"];
+const TRIMMED = ["transcript", "decisions", "approvals", "checks"];
 /** Just short of the default `retention.log_age`, so that a sweep finds nothing to do. */
 const LOG_AGE_MS = 29 * DAY_MS;
 

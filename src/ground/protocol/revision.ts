@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Evidence, LineCount } from "./evidence.ts";
 import { Instant } from "./fields.ts";
+import { REASONS } from "./reasons.ts";
 
 export const Commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 
@@ -52,6 +53,7 @@ export const NotReady = z.object({
   reason: NotReadyReason,
   detail: z.string(),
   cause: z.string().optional().describe("The other task that is the cause"),
+  heldBy: z.enum(REASONS).optional().describe("Why a check that it waits for has not started"),
 });
 export type NotReady = z.infer<typeof NotReady>;
 

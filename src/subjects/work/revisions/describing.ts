@@ -15,7 +15,9 @@ export function describeWork(tasks: Tasks, task: TaskRow, depth: "event" | "list
   const [notReady] = obstaclesTo(ledger, task, revision);
   const view: Partial<TaskDetail> = { target: requestOf(task).target, ready: notReady === undefined, notReady };
   if (depth !== "event" && (notReady?.reason === "checking" || notReady?.reason === "landing")) {
-    notReady.detail = [notReady.detail, whyCheckWaits(tasks, task)?.detail].filter(Boolean).join(" ");
+    const held = whyCheckWaits(tasks, task);
+    notReady.heldBy = held?.reason;
+    if (held?.detail) notReady.detail += ` ${held.detail}`;
   }
   if (!revision) return view;
   view.revision = revisionView(revision);

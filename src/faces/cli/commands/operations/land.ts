@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import type { Link } from "../../../../ground/client/link.ts";
 import { localTimezone } from "../../../../ground/config/time.ts";
 import { askGit } from "../../../../ground/host/git.ts";
 import { ColibriError } from "../../../../ground/protocol/errors.ts";
@@ -24,6 +25,8 @@ interface Options {
   dryRun?: boolean;
   yes?: boolean;
 }
+
+const LOOK_MS = 1000;
 
 const succeeded = ({ state }: Landing): boolean => state === "landed" || state === "proposed";
 
@@ -78,6 +81,19 @@ async function confirmed(command: Command, { takes }: LandingPlan, { ready, yes,
   return confirm(`${pr ? "Propose" : "Land"} ${counted(takes.length, "task")}?`);
 }
 
+/** Waits for a landing to end. If its check cannot start, it says why, once. */
+async function outcomeOf(daemon: Link, { id, taskId }: Landing): Promise<Landing> {
+  const sayIfHeld = async (): Promise<void> => {
+    const { notReady } = (await daemon.call("task.get", { id: taskId })).task;
+    if (!notReady?.heldBy) return;
+    clearInterval(looking);
+    await warn(`Task ${taskId} waits. ${notReady.detail}`);
+  };
+  // The wait itself reports a daemon that has gone.
+  const looking = setInterval(() => sayIfHeld().catch(() => {}), LOOK_MS);
+  return (await daemon.call("landing.wait", { id }).finally(() => clearInterval(looking))).landing;
+}
+
 async function* landEach(command: Command, { takes }: LandingPlan, options: Options): AsyncGenerator<Landing> {
   const { into, pr, draft, push, ready, remote, message } = options;
   const daemon = await keepConnected(command);
@@ -87,7 +103,7 @@ async function* landEach(command: Command, { takes }: LandingPlan, options: Opti
   if (pr) return yield* (await call(command, "pull.open", { ...chosen, remote, draft })).landings;
   const { landings } = await call(command, "landing.start", chosen);
   warnOnInterrupt(`The landing goes on${push ? ", but will not be pushed" : ""}. For its outcome: colibri report`);
-  for (const { id } of landings) yield (await daemon.call("landing.wait", { id })).landing;
+  for (const landing of landings) yield await outcomeOf(daemon, landing);
 }
 
 export function land(command: Command): void {
