@@ -36,6 +36,8 @@ ENABLED = false
 ENABLED = false
 [indexer]
 ISSUE_INDEXER_TYPE = db
+[queue]
+TYPE = channel
 [log]
 LEVEL = Fatal
 `,

@@ -1,4 +1,9 @@
 import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { chatModel, withAgent } from "../support/chat-model.ts";
+import { git } from "../support/repo.ts";
+import { scratch } from "../support/scratch.ts";
+import { until } from "../support/until.ts";
 import { described } from "./description.ts";
 import { githubProject } from "./github.ts";
 import { setUp, testTheLoop } from "./loop.ts";
@@ -35,4 +40,43 @@ test("an idle pull request costs none of the rate limit, long lists are read who
     { state: "refused", detail: expect.stringContaining("rate limit") },
   ]);
   expect([project.log, (await pullOf(task)).problem]).toEqual([[403], undefined]);
+});
+
+test("no round starts once the rounds have cost their cap", async () => {
+  const project = githubProject();
+  const { config: top, env } = withAgent(chatModel([{ text: "ok" }]), "test");
+  const { colibri, done, propose, holds, pullOf } = await setUp(project, { top, env, forge: "rounds_usd = 0.004" });
+  const task = await done(["write: a.txt a", "model: before", "---", "model: one round"], { agent: "coder" });
+  const number = await propose(task);
+  project.comment("writer", number, "First");
+  await holds(task, 2);
+  project.comment("writer", number, "Second");
+  await colibri.call("pull.refresh");
+  expect(await pullOf(task)).toMatchObject({ rounds: 1, problem: expect.stringContaining("forge.rounds_usd") });
+});
+
+test("its commits are signed, a base that was merged into it is no change of the task's, and landing it here closes it", async () => {
+  const project = githubProject();
+  const { repo, clone, done, land, propose, push, reply, holds, changed } = await setUp(project);
+  const key = join(scratch(), "key");
+  await Bun.$`ssh-keygen -q -t ed25519 -N "" -f ${key}`;
+  for (const setting of [
+    ["commit.gpgSign", "true"],
+    ["gpg.format", "ssh"],
+    ["user.signingKey", key],
+  ])
+    git(repo, "config", ...setting);
+  const task = await done(["write: a.txt a"]);
+  const number = await propose(task);
+  expect(git(clone(), "cat-file", "commit", `origin/${task.branch}`)).toContain("BEGIN SSH SIGNATURE");
+  const moved = push("main", { "other.txt": "" });
+  git(clone(), "checkout", "--quiet", task.branch);
+  git(clone(), "merge", "--quiet", "--no-edit", moved);
+  git(clone(), "push", "--quiet");
+  await holds(task, 2);
+  expect((await reply(task, "write: b.txt b")).changes.paths).toEqual(["a.txt", "b.txt"]);
+  await holds(task, 3);
+  expect(changed(task)).toEqual(["a.txt", "b.txt"]);
+  expect(await land(task.id)).toMatchObject([{ state: "landed" }]);
+  await until(() => project.pull(number).state === "closed");
 });

@@ -129,7 +129,12 @@ export function githubProject() {
     log,
     config: `url = "${URL_OF_PROJECT}"`,
     env: {
-      ...{ PATH: `${bin}:${process.env.PATH}`, HTTP_PROXY: server.url.origin, HTTPS_PROXY: server.url.origin },
+      ...{
+        PATH: `${bin}:${process.env.PATH}`,
+        NO_PROXY: "127.0.0.1",
+        HTTP_PROXY: server.url.origin,
+        HTTPS_PROXY: server.url.origin,
+      },
       ...{ GH_TOKEN: "made-up", GH_NO_UPDATE_NOTIFIER: "1", GH_TELEMETRY: "false", DO_NOT_TRACK: "1" },
     },
     ready() {},

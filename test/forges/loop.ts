@@ -1,5 +1,5 @@
 // The life of a pull request, which is the same on every forge.
-import { expect, test } from "bun:test";
+import { expect, setDefaultTimeout, test } from "bun:test";
 import { join } from "node:path";
 import { startColibri } from "../support/colibri.ts";
 import { commit, git, makeRepo } from "../support/repo.ts";
@@ -7,12 +7,15 @@ import { scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
 import { actionsOn, filesOn, tip } from "../work/morning.ts";
 
-export async function setUp(project, { files, forge = "", env } = {}) {
+/** A look at the forge takes processor time from the work that is waited for. */
+const PAUSE_MS = 300;
+
+export async function setUp(project, { files, forge = "", top = "", env } = {}) {
   const repo = makeRepo(files);
   git(repo, "remote", "add", "origin", project.remote);
   git(repo, "push", "--quiet", "origin", "main");
   await project.ready();
-  const config = `[repos.shop]\npath = "${repo}"\nstaging = false\nmarking_time = "0s"\n[repos.shop.forge]\npoll = "1h"\n${project.config}\n${forge}`;
+  const config = `${top}\n[repos.shop]\npath = "${repo}"\nstaging = false\nmarking_time = "0s"\n[repos.shop.forge]\npoll = "1h"\n${project.config}\n${forge}`;
   const colibri = await startColibri({ config, env: { ...project.env, ...env } });
   const actions = actionsOn(colibri, repo);
   const theirs = join(scratch(), "clone");
@@ -21,7 +24,15 @@ export async function setUp(project, { files, forge = "", env } = {}) {
   const clone = () => git(theirs, "fetch", "--quiet", "--prune") || theirs;
   const pullOf = async ({ id }) => (await colibri.call("pull.list")).pulls.find(({ taskId }) => taskId === id);
   /** Waits until what the forge shows has led to this. */
-  const refreshUntil = (condition) => until(() => colibri.call("pull.refresh").then(condition), String(condition));
+  const refreshUntil = (condition) =>
+    until(
+      () =>
+        colibri
+          .call("pull.refresh")
+          .then(condition)
+          .then((met) => met || Bun.sleep(PAUSE_MS)),
+      String(condition),
+    );
   return {
     ...actions,
     ...{ repo, project, clone, pullOf, refreshUntil },
@@ -49,6 +60,8 @@ export async function setUp(project, { files, forge = "", env } = {}) {
 const SAYS = "end: finished Adds a.\\nCommit message: feat: add a";
 
 export function testTheLoop(newProject) {
+  // A test that times out takes the forge with it.
+  setDefaultTimeout(180_000);
   const start = async (options) => setUp(await newProject(), options);
 
   test("a pull request has the task's own change, its summary and its evidence, and nothing private", async () => {

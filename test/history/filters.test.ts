@@ -13,8 +13,8 @@ const OLD = "the old hidden-word, at length\n";
 const everything = (repo) => git(repo, "cat-file", "--batch-all-objects", "--batch");
 const decrypted = (repo, file) => git(repo, "cat-file", "--filters", file);
 
-async function withCrypt(options) {
-  const night = await morning(options);
+async function withCrypt(settings = "staging = false") {
+  const night = await morning({ settings: `marking_time = "0s"\n${settings}` });
   git(night.repo, "crypt", "init");
   commit(night.repo, { ".gitattributes": RULE, "vault/old.txt": OLD });
   return night;
@@ -28,7 +28,7 @@ function withRemote(repo) {
 }
 
 test("git-crypt: agents and checks see plain text, and the repository never does", async () => {
-  const { colibri, repo, done, reply, land, settled } = await withCrypt({ settings: 'history = "rebase"' });
+  const { colibri, repo, done, reply, land, settled } = await withCrypt('history = "rebase"');
   const steps = [
     "run: git status --porcelain >$TMPDIR/status; test ! -s $TMPDIR/status && echo CLEAN",
     "run: git checkout -qb side && echo side hidden-word >vault/side.txt && git add . && git commit -qm Side && git checkout -q -",
@@ -102,17 +102,22 @@ test("git-crypt: editing the attributes publishes nothing, and waits for the ope
 });
 
 test("git-crypt: a locked checkout shows nothing, and refuses a file until it is unlocked", async () => {
-  const { colibri, repo, start, done } = await withCrypt();
-  await done(["write: a.txt a"]);
+  const { colibri, repo, start, done, reply } = await withCrypt();
+  const earlier = await done(["write: vault/early.txt early hidden-word"]);
   const key = join(scratch(), "key");
   git(repo, "crypt", "export-key", key);
   git(repo, "crypt", "lock");
-  await done(["write: b.txt b"], { verify: "grep -q GITCRYPT vault/old.txt" });
-  const task = await colibri.finished(start(["write: vault/new.txt a hidden-word"]));
+  const task = await colibri.finished(
+    start(["run: grep -c GITCRYPT vault/old.txt", "write: vault/new.txt a hidden-word"]),
+  );
   expect(task).toMatchObject({ status: "failed", reason: "save_failed", detail: expect.stringContaining("Unlock") });
+  expect(await colibri.output(task.id)).toStartWith("1\n");
   git(repo, "crypt", "unlock", key);
   await colibri.call("task.retry", { id: task.id });
   expect(decrypted(repo, `${(await colibri.finished(task)).branch}:vault/new.txt`)).toBe("a hidden-word");
+  await done(["write: b.txt b"], { dependsOn: [earlier.id], verify: "grep -q 'early hidden' vault/early.txt" });
+  await reply(earlier, "write: c.txt c");
+  expect(decrypted(repo, `${earlier.branch}:vault/early.txt`)).toBe("early hidden-word");
   expect(everything(repo)).not.toContain("hidden-word");
 });
 
@@ -121,7 +126,7 @@ test("git-crypt: work that is older than its rule does not land", async () => {
   const task = await done(["write: late/a.txt a"]);
   const head = commit(repo, { ".gitattributes": `${RULE}late/** filter=git-crypt\n` });
   expect(await land(task.id)).toMatchObject([
-    { state: "refused", detail: expect.stringContaining("must now encrypt") },
+    { state: "refused", detail: expect.stringContaining(`colibri reject ${task.id}`) },
   ]);
   expect(tip(repo)).toBe(head);
 });

@@ -1,7 +1,9 @@
 import { expect, test } from "bun:test";
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { git } from "../support/repo.ts";
+import { startGateway } from "../gateway/gateway.ts";
+import { pairNode } from "../nodes/node.ts";
+import { git, makeRepo } from "../support/repo.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 import { morning, read, subjectsOn } from "../work/morning.ts";
 
@@ -17,7 +19,7 @@ function tool(repo, name, ...args) {
 /** A project as its team has it: husky runs prettier on the staged files, and commitlint on the message. */
 async function withHusky(settings = "") {
   const night = await morning({
-    settings: `mounts = ["${MODULES}"]\nsetup = "ln -s ${MODULES} node_modules"\nstaging = false\n${settings}`,
+    settings: `mounts = ["${MODULES}"]\nsetup = "ln -s ${MODULES} node_modules"\nstaging = false\nmarking_time = "0s"\n${settings}`,
     files: {
       ".gitignore": "node_modules\n",
       "package.json": JSON.stringify({
@@ -77,7 +79,7 @@ test("hooks run in the sandbox, may edit the message, and pass once they have me
     ".git/hooks/commit-msg": '#!/bin/sh\necho "Change-Id: I1" >>"$1"\n',
     ".git/hooks/post-commit": "#!/bin/sh\ntouch after\n",
   });
-  const task = await done(["write: a.txt a", says("Add a")]);
+  const task = await done(["write: a.txt a", "run: touch .git/index.lock", says("Add a")]);
   await land(task.id);
   expect([task.attempts, task.changes.paths, read(repo, "a.txt"), existsSync(outside)]).toEqual([
     1,
@@ -105,4 +107,13 @@ test("work that the hooks keep refusing fails, and can be accepted, and hooks ca
   expect(await land(task.id)).toMatchObject([{ state: "landed" }]);
   await colibri.configure(`[repos.shop]\npath = "${repo}"\ncommit_hooks = false`);
   await done(["write: c.txt c"]);
+});
+
+test("hooks run on a node too", async () => {
+  const gateway = await startGateway();
+  await pairNode(gateway, "far", { args: ["--allow-tasks", "--capability", "far"] });
+  const repo = makeRepo();
+  writeFiles(repo, { ".git/hooks/pre-commit": "#!/bin/sh\necho formatted >a.txt\n" });
+  const task = await gateway.shell("echo a >a.txt", { repo, capabilities: ["far"] });
+  expect(git(repo, "show", `${task.branch}:a.txt`)).toBe("formatted");
 });

@@ -75,6 +75,7 @@ function taskTone(task: Task): Tone {
 }
 
 export function taskState(task: Task): Phrase {
+  if (task.notReady?.reason === "pull_stuck") return { text: "pull request stuck", tone: "warning" };
   return LANDINGS[task.landing?.state ?? ""] ?? { text: formatStatus(task).replaceAll("_", " "), tone: taskTone(task) };
 }
 
@@ -82,7 +83,7 @@ export function taskState(task: Task): Phrase {
 export function taskStanding(task: Task): string | undefined {
   const { detail, landing, changes } = task;
   return (
-    landing?.detail ??
+    (task.notReady?.reason === "pull_stuck" ? task.notReady.detail : landing?.detail) ??
     detail ??
     (task.status === "done" ? whyNotReady(task) : undefined) ??
     (changes?.files ? formatChanges(changes) : undefined)

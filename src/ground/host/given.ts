@@ -15,7 +15,7 @@ export function givenTips(mirror: string): string[] {
 
 /**
  * The files that the user's filters have decrypted or otherwise made, and the `.config` through which a workspace gets
- * them. They lie apart from the rest, so they are in no backup and go to no other machine.
+ * them. They lie apart from the rest, so that they go to no other machine.
  */
 export const FILTERED = "info/filtered";
 

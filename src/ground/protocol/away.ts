@@ -3,8 +3,8 @@
 /** The place of every attempt that runs on Nomad. */
 export const NOMAD = "nomad";
 
-/** The commits to start from, the files named by `copy`, and what the task's earlier attempts left outside git. */
-export const OUTBOUND = ["commits.pack", "given.tar", "copies.tar", "files.tar"] as const;
+/** The commits to start from, the files named by `copy`, commit hooks, and what the task's earlier attempts left outside git. */
+export const OUTBOUND = ["commits.pack", "given.tar", "copies.tar", "hooks.tar", "files.tar"] as const;
 export const INBOUND = ["work.bundle", "work.bundle.push", "returned.tar"] as const;
 
 export const CHUNK_BYTES = 1024 * 1024;

@@ -88,6 +88,7 @@ export function summaryOf(task: Task): string | undefined {
 export function itemNotes({ task, check, landing }: ReportItem): string[] {
   // What the evidence says more exactly is left out.
   const namesFailures = check?.evidence?.newlyFail ?? check?.evidence?.inherited;
+  if (task.notReady?.reason === "pull_stuck") return [task.notReady.detail];
   return [
     !(namesFailures && task.reason === "verify_failed") && task.detail,
     task.status === "done" && !landing?.detail && task.notReady?.reason !== "altered" && whyNotReady(task),

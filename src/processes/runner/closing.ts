@@ -31,7 +31,7 @@ function formOf(hasRepo: boolean): string {
   const message = "Commit message: one for the task's whole change, in the style of this repository's log";
   return [
     'Outcome: one of "finished", "partial", "blocked" or "the check is wrong"',
-    "Summary: a few sentences on what you did, what is left, and anything that the operator must decide",
+    "Summary: a few sentences on what you did, what is left, and anything that the operator must decide. It may be published",
     ...(hasRepo ? [message] : []),
   ].join("\n");
 }

@@ -19,6 +19,7 @@ import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import type { OUTBOUND } from "../../../ground/protocol/away.ts";
 import type { Result } from "../../../ground/protocol/methods.ts";
 import type { Attempt } from "../attempt.ts";
+import { fetchedHooks } from "../workspace/commit-hooks.ts";
 
 const MOST_NAMED = 200;
 
@@ -92,6 +93,7 @@ export async function fetchInputs(attempt: Attempt): Promise<void> {
   for (const file of packed.files) {
     const path = await download(attempt, file);
     if (file === "files.tar") await unpackTar(path, attempt.task.root);
+    else if (file === "hooks.tar") await unpackTar(path, fetchedHooks(attempt));
     else if (repo && file === "given.tar") await replaceGiven(repo, path);
     else if (repo) await (file === "copies.tar" ? unpackTar(path, repo.source) : addToMirror(repo, path, packed));
     rmSync(path);

@@ -2,15 +2,17 @@ import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } fro
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { clipStart } from "../../../ground/protocol/clip.ts";
-import { askGit, git, listed, succeeds } from "./git.ts";
+import { git, listed, succeeds } from "./git.ts";
+import type { Clone } from "./repository.ts";
+import { repair } from "./save.ts";
 import { stageEverything, whileReadable } from "./stage.ts";
 
 const DEADLINE_MS = 10 * 60_000;
 const COMPLAINT_LENGTH = 4000;
 
-interface Request {
-  /** Where the hooks lie in the checkout. A copy is at the same place under `tree` in the temp directory. */
-  place: string;
+interface Request extends Clone {
+  base: string;
+  firstHead: string;
   /** Where the task's own change starts. */
   from: string;
   message?: string;
@@ -30,9 +32,9 @@ interface HookVerdict {
 function surround(tree: string, place: string): void {
   const names = place.split("/");
   for (const level of names.map((_, depth) => join(".", ...names.slice(0, depth))).filter(existsSync)) {
+    // The scripts beside husky's `_` are hooks too, and the agent may not add one.
+    if (join(level, "_") === place) break;
     for (const name of readdirSync(level)) {
-      // The scripts beside husky's `_` are hooks too, and the agent may not add one.
-      if (names.at(-1) === "_" && join(level, "_") === place) break;
       if (!existsSync(join(tree, level, name))) symlinkSync(resolve(level, name), join(tree, level, name));
     }
   }
@@ -51,10 +53,11 @@ function complaintOf(hooks: string, args: string[]): string | undefined {
 }
 
 /** Commits the whole change on trial, and then puts HEAD back. What the hooks did to the files stays. */
-export function commitHooks({ place, from, message, title, taskId, everyCommit }: Request): HookVerdict {
-  const own = askGit(["rev-parse", "--verify", "HEAD"]);
-  // A repository that the agent has broken is mended when the work is saved.
-  if (!own || !succeeds(["merge-base", own, from])) return { complaint: "The workspace's git repository is broken." };
+export function commitHooks(request: Request): HookVerdict {
+  const { from, message, title, taskId, everyCommit } = request;
+  const place = readFileSync(join(tmpdir(), "place"), "utf8");
+  repair(request);
+  const own = git(["rev-parse", "--verify", "HEAD"]);
   const stage = (): string => {
     whileReadable(() => stageEverything({ base: from, start: from }));
     return git(["write-tree"]);

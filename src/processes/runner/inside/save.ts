@@ -103,7 +103,7 @@ function writeBundle({ base, start, bundle }: Save, head: string, aside: string[
 }
 
 /** Nothing else is running by now, so any lock is stale. The agent may also have removed or replaced the repository. */
-function repair(clone: Save): void {
+export function repair(clone: Clone & Pick<Save, "base" | "firstHead">): void {
   if (existsSync(".git/HEAD")) {
     for (const lock of new Bun.Glob("**/*.lock").scanSync({ cwd: ".git", absolute: true })) rmSync(lock);
   }

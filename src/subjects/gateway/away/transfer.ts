@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { constants, open } from "node:fs/promises";
 import { join } from "node:path";
+import { copyHooks } from "../../../ground/host/commit-hooks.ts";
 import { syncPath } from "../../../ground/host/files.ts";
 import { git } from "../../../ground/host/git.ts";
 import { givenIn, givenTips } from "../../../ground/host/given.ts";
@@ -56,6 +57,10 @@ export function transferHandlers({ ledger, paths }: Ground): Handlers {
     if (repo && !commits.every((commit) => have.includes(commit))) await packCommits(repo.mirror, commits, have, root);
     if (repo) await packTar(join(root, "given.tar"), givenIn(join(repo.mirror, "objects")), ["."], []);
     if (repo) await packTar(join(root, "copies.tar"), repo.source, repo.copy, ["-h"]);
+    if (repo?.hooks) {
+      await copyHooks(repo.source, join(root, "hooks"));
+      await packTar(join(root, "hooks.tar"), join(root, "hooks"), ["."], []);
+    }
     const task = taskDirectory(paths.state, taskId);
     if (!repo) unseal(task);
     if (!check || !repo) await packTaskFiles(join(root, "files.tar"), task, repo !== undefined);

@@ -128,10 +128,10 @@ export async function cleanCommits(
   using filters = await Filters.of(mirror, source);
   const chosen = await filtersFor(filters, arrivals, root);
   if ([...chosen.values()].some((filter) => filter !== LFS)) {
-    // A merge brings files of the user's, which are clean already.
+    // The checkout may have been unlocked meanwhile, and a merge brings files of the user's that are clean already.
     const own = new Set(arrivals.map(({ oid }) => oid));
-    for (const merged of new Set(arrivals.flatMap(({ parents }) => parents.slice(1))))
-      if (!own.has(merged)) await showCommit(filters, merged);
+    const merged = arrivals.flatMap(({ parents }) => parents.slice(1)).filter((parent) => !own.has(parent));
+    for (const commit of new Set([root, ...merged])) await showCommit(filters, commit);
   }
   for (const { oid: commit, parents, changes } of arrivals) {
     const stored: Change[] = [];
@@ -160,14 +160,16 @@ export async function requireEncrypted(mirror: string, source: string, { from, t
   using filters = await Filters.of(mirror, source);
   const arrivals = await arrivalsIn(mirror, [`${from}..${to}`]);
   const chosen = await filtersFor(filters, arrivals, from);
-  for (const change of arrivals.flatMap(({ changes }) => changes.filter(isFile))) {
-    const filter = chosen.get(change.path);
-    if (!filter || !encrypts(filter) || isAttributes(change) || (await cleaned(filters, filter, change)) === change.oid)
-      continue;
-    throw new ColibriError(
-      "INVALID_REPO",
-      `${change.path} was saved as plain text, and ${filter} must now encrypt it. Reject its task, and submit that anew.`,
-    );
+  for (const { oid: commit, changes } of arrivals) {
+    for (const change of changes.filter((one) => isFile(one) && !isAttributes(one))) {
+      const filter = chosen.get(change.path);
+      if (!filter || !encrypts(filter) || (await cleaned(filters, filter, change)) === change.oid) continue;
+      const id = /^Colibri-Task: (\w+)/m.exec(await git(mirror, ["cat-file", "commit", commit]))?.[1];
+      throw new ColibriError(
+        "INVALID_REPO",
+        `Task ${id} saved ${change.path} as plain text, and ${filter} must now encrypt it. Submit it anew, after: colibri reject ${id}`,
+      );
+    }
   }
 }
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { run } from "../../../ground/host/run.ts";
+import { type RunResult, run } from "../../../ground/host/run.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import { DEADLINE_MS, type Transport } from "./api.ts";
 import type { Failure, Forge } from "./forge.ts";
@@ -19,6 +19,9 @@ import {
 } from "./rest.ts";
 
 const NOT_SIGNED_IN = 4;
+const UNADORNED = { NO_COLOR: "1", CLICOLOR_FORCE: undefined, GH_FORCE_TTY: undefined, GH_NO_UPDATE_NOTIFIER: "1" };
+/** Newer versions of gh print a coloured log only with this flag, and older ones do not know it. */
+const WITH_COLOURS = "--allow-escape-sequences";
 
 const LineComment = Said.extend({
   pull_request_review_id: z.number().nullable(),
@@ -44,20 +47,15 @@ export function throughGh(host: string): Transport {
       ...Object.entries(headers).map(([name, value]) => `--header=${name}: ${value}`),
       ...(body ? ["--input=-"] : []),
     ];
-    const { exitCode, stdout, stderr } = await run(
-      ["gh", "api", "--include", `--hostname=${host}`, `--method=${method}`, ...flags, path],
-      {
-        env: {
-          ...process.env,
-          NO_COLOR: "1",
-          CLICOLOR_FORCE: undefined,
-          GH_FORCE_TTY: undefined,
-          GH_NO_UPDATE_NOTIFIER: "1",
-        },
+    const gh = (...more: string[]): Promise<RunResult> =>
+      run(["gh", "api", "--include", `--hostname=${host}`, `--method=${method}`, ...flags, ...more, path], {
+        env: { ...process.env, ...UNADORNED },
         stdin: body ? Buffer.from(body) : undefined,
         timeoutMs: DEADLINE_MS,
-      },
-    );
+      });
+    const first = await gh();
+    const { exitCode, stdout, stderr } =
+      method === "GET" && first.stderr.includes(WITH_COLOURS) ? await gh(WITH_COLOURS) : first;
     const [, status, lines = "", text = ""] = /^HTTP\/\S+ (\d+)[^\n]*\n(.*?)\r?\n\r?\n(.*)$/s.exec(stdout) ?? [];
     if (!status)
       throw new ColibriError(

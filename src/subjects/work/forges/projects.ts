@@ -29,7 +29,7 @@ export function addressIn(url: string): { site: string; owner: string; name: str
   return { site, owner, name };
 }
 
-/** As it is written, or else with git's `insteadOf` applied. */
+/** With git's `insteadOf` applied, or else as it is written. */
 async function addressOf(repo: string, remote: string): Promise<ReturnType<typeof addressIn>> {
   const urls = await Promise.all([
     askGit(repo, ["remote", "get-url", "--", remote]),

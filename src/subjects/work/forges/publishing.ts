@@ -3,7 +3,7 @@ import { ColibriError } from "../../../ground/protocol/errors.ts";
 import { awaitsOperator } from "../../../ground/protocol/obstacles.ts";
 import type { NotReadyReason } from "../../../ground/protocol/revision.ts";
 import { announce } from "../../tasks/move.ts";
-import { laneOf, taskByNo, workOf } from "../../tasks/row.ts";
+import { taskByNo, workOf } from "../../tasks/row.ts";
 import { updateWork } from "../../tasks/updates.ts";
 import { requireEncrypted } from "../filters/cleaning.ts";
 import { authorOf, change } from "../heads/site.ts";
@@ -88,7 +88,6 @@ async function takeInPushes(
 /** Has the work carried over to the remote's target, where its agent finds the conflicts. */
 async function returnConflict(shop: Workshop, proposal: Proposal, onto: string, cause: string): Promise<void> {
   const { pull, task } = proposal;
-  if (laneOf(task).by !== "agent") throw stuck(`${cause} Resolve that on its branch.`);
   requireRound(shop, proposal, cause);
   await change(shop, proposal, (tx, current) => {
     updatePull(tx, pull, { rounds: pull.rounds + 1 });

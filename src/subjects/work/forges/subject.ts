@@ -73,6 +73,7 @@ export function forgeSubject(shop: Workshop, draftOf: DraftOf): Subject & { wake
       current.failures = 0;
       return null;
     } catch (error) {
+      if (error instanceof Overtaken) current.stamp = "";
       if (error instanceof Overtaken || hasCode(error, "LIMIT_EXCEEDED")) return undefined;
       return ++current.failures >= PATIENCE || !hasCode(error, "UNAVAILABLE") ? messageOf(error) : undefined;
     }
