@@ -1,6 +1,9 @@
-import { expect, test } from "bun:test";
+import { test as anyTest, expect } from "bun:test";
 import { gradeOf, revisionOf } from "./plain-lab.ts";
 import { mend } from "./projects.ts";
+
+/** On a new machine, a toolchain first fills its caches. */
+const test = (name, body) => anyTest(name, body, 300_000);
 
 /** What must hold for each runner. */
 export function testRunner(runner, { files, command, source, tests, skip, quit }) {

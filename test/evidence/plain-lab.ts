@@ -42,7 +42,7 @@ async function runOnce(repo, target, command, { unprobed, timeoutMs }, env) {
       detached: true,
     });
     let hung = false;
-    const timer = setTimeout(() => (hung = process.kill(-child.pid, "SIGKILL")), timeoutMs ?? 120_000);
+    const timer = setTimeout(() => (hung = process.kill(-child.pid, "SIGKILL")), timeoutMs ?? 240_000);
     const [{ printed, cut }, exitCode] = await Promise.all([capture(child.stdout), child.exited]);
     clearTimeout(timer);
     const found = readReports({ since, workspace, temp, mostBytes: MOST_BYTES });

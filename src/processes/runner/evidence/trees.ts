@@ -136,7 +136,8 @@ export class Trees {
     const composed = await git(this.mirror, ["commit-tree", "--no-gpg-sign", "-p", commit, "-m", "Experiment", tree], {
       env: FIXED_IDENTITY,
     });
-    if (this.keepAs) await git(this.mirror, ["update-ref", this.keepAs, composed]);
+    // It is only a precaution, and the daemon may be packing the refs.
+    if (this.keepAs) await tryGit(this.mirror, ["update-ref", this.keepAs, composed]);
     return composed;
   }
 
