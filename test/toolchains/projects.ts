@@ -3,6 +3,15 @@ import { join } from "node:path";
 const sdist = (name, version) =>
   `python3 -m pip download -q --no-deps --no-binary ${name} ${name}==${version} -d $T && tar xzf $T/*.tar.gz --strip-components=1`;
 const tarball = (name) => `npm pack --silent --pack-destination $T ${name} && tar xzf $T/*.tgz --strip-components=1`;
+/** For sed, and laid out as the project's own formatter wants it. */
+const SLF4J = [
+  "",
+  "<dependency>",
+  "  <groupId>org.slf4j</groupId>",
+  "  <artifactId>slf4j-api</artifactId>",
+  "  <version>1.7.30</version>",
+  "</dependency>",
+].join("\\n    ");
 const USES_MS = "node -e 'require(\"ms\")'";
 
 /**
@@ -65,7 +74,7 @@ export const PROJECTS = {
   maven: {
     fetch: `mvn -B -q -Dmaven.repo.local=$T/store dependency:copy -DoutputDirectory=$T \
       -Dartifact=org.codehaus.plexus:plexus-interpolation:1.27:zip:source-release && unzip -q $T/*.zip -d $T && cp -r $T/plexus-*/. .`,
-    add: `sed -i '0,/<dependencies>/s##&<dependency><groupId>org.slf4j</groupId><artifactId>slf4j-api</artifactId><version>1.7.30</version></dependency>#' pom.xml && mvn -B -q compile`,
+    add: `sed -i '0,/<dependencies>/s##&${SLF4J}#' pom.xml && mvn -B -q compile`,
     upgrade: "sed -i s/1.7.30/1.7.36/ pom.xml && mvn -B -q compile",
     use: "ls ~/.m2/repository/org/slf4j/slf4j-api/1.7.36/*.jar",
     changed: ["pom.xml"],
