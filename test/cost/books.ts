@@ -20,9 +20,9 @@ export const THOUSAND = { ...NO_TOKENS, output: 1000 };
 /** The daemon's subjects under a manual clock, with the test in the runners' place. Nothing is sent to `url`. */
 export function openBooks(rest, { url = "http://127.0.0.1/v1", ...options } = {}) {
   const { api = "openai-chat", name: model = "small" } = options;
-  const home = scratch({
-    "config.toml": withAgent({ url }, "test", { top: "max_running = 50", rest, ...options }).config,
-  });
+  const { config } = withAgent({ url }, "test", { top: "max_running = 50", rest, ...options });
+  // This process has no key, and tasks would wait for one.
+  const home = scratch({ "config.toml": config.replace(/^api_key_env.*/m, "") });
   const clock = new ManualClock();
   const ledger = openLedger(":memory:", clock);
   const { tasks, cost, subjects } = subjectsOn(home, ledger, clock);
