@@ -170,6 +170,8 @@ test.each([
     const { code, stderr } = await colibri.cli(...args);
     expect([args[0], code, stderr]).toEqual([args[0], 1, expect.stringMatching(/is damaged: .*colibri restore/)]);
   }
+  expect(await colibri.cli("doctor")).toMatchObject({ code: 1, stdout: expect.stringContaining("is damaged") });
   await colibri.cli("restore", file);
+  expect((await colibri.cli("doctor")).stdout).toMatch(/^ledger +✓/m);
   expect(await (await colibri.start()).task(task.id)).toMatchObject({ status: "queued" });
 });

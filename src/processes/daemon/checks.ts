@@ -1,3 +1,4 @@
+import { Database } from "bun:sqlite";
 import { existsSync } from "node:fs";
 import { checkSocketPath } from "../../ground/client/socket-path.ts";
 import { loadConfig } from "../../ground/config/load.ts";
@@ -7,6 +8,7 @@ import type { Agent } from "../../ground/config/sections/agents.ts";
 import { freeDiskBytes } from "../../ground/host/files.ts";
 import { git } from "../../ground/host/git.ts";
 import { run } from "../../ground/host/run.ts";
+import { explainDamage, requireWhole } from "../../ground/ledger/damage.ts";
 import { messageOf } from "../../ground/protocol/errors.ts";
 import type { SystemCheck } from "../../ground/protocol/methods/system.ts";
 import { formatSize } from "../../ground/protocol/wording.ts";
@@ -81,3 +83,17 @@ function checkWith(config: Config, paths: Paths): Promise<SystemCheck[]> {
     ),
   ]);
 }
+
+/** For when no daemon is running, which may be because its ledger does not open. */
+export const checkLedger = ({ ledger }: Paths): Promise<SystemCheck> =>
+  check("ledger", () => {
+    requireWhole(ledger);
+    if (!existsSync(ledger)) return "none yet";
+    try {
+      using database = new Database(ledger, { readonly: true });
+      database.query("SELECT count(*) FROM sqlite_schema").get();
+    } catch (error) {
+      throw explainDamage(ledger, error);
+    }
+    return ledger;
+  });

@@ -17,9 +17,10 @@ async function checkSystem(command: Command): Promise<SystemCheck[]> {
     return [{ name: "daemon", ok: true, detail: "running" }, ...(await call(command, "system.check")).checks];
   } catch (error) {
     if (!hasCode(error, "UNAVAILABLE") && !hasCode(error, "INVALID_CONFIG")) throw error;
-    const { runChecks } = await import("../../../../processes/daemon/checks.ts");
+    const { checkLedger, runChecks } = await import("../../../../processes/daemon/checks.ts");
     const idle = { name: "daemon", ok: true, detail: "not running. To start it: colibri start" };
-    return [idle, ...(await runChecks(resolvePaths(socketOption(command))))];
+    const paths = resolvePaths(socketOption(command));
+    return [idle, await checkLedger(paths), ...(await runChecks(paths))];
   }
 }
 
