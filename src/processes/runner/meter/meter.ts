@@ -53,8 +53,15 @@ function progressOf({ daemon }: Attempt, callId: string): Books["progress"] {
   };
 }
 
+/** What the meter knows of the latest call to be booked. */
+interface Latest {
+  mayPass: boolean;
+  /** Resolves once the daemon has its figures. */
+  recorded: Promise<void>;
+}
+
 /** Makes a call as often as it takes. While the provider is paused, the daemon keeps it waiting or parks its task. */
-async function carry(attempt: Attempt, call: Call, onBooked: (mayPass: boolean) => void): Promise<Response> {
+async function carry(attempt: Attempt, call: Call, latest: Latest): Promise<Response> {
   const { signal } = call;
   let failed: Response | undefined;
   while (!signal.aborted) {
@@ -62,9 +69,9 @@ async function carry(attempt: Attempt, call: Call, onBooked: (mayPass: boolean) 
     let fault: Fault | undefined;
     const book = (booking: Booking, mayPass = booking.fault !== undefined): Promise<void> => {
       ({ fault } = booking);
-      onBooked(mayPass);
       attempt.emit({ type: "usage", callId, ...booking });
       const recorded = attempt.flushed().catch(() => {});
+      Object.assign(latest, { mayPass, recorded });
       return fault ? waitFor(recorded) : recorded;
     };
     // A reservation may have been made although its answer never gets here.
@@ -72,7 +79,8 @@ async function carry(attempt: Attempt, call: Call, onBooked: (mayPass: boolean) 
     signal.addEventListener("abort", withdraw);
     const { inputTokens, outputTokens, cache, expected } = call.size;
     const asked = { callId, model: call.model, inputTokens, outputTokens, cache, expected };
-    const admission = untilRoom(() => attempt.daemon.call("meter.admit", asked));
+    // A call may cost more than was reserved, as at a reseller, so the next is weighed only once it is booked.
+    const admission = latest.recorded.then(() => untilRoom(() => attempt.daemon.call("meter.admit", asked)));
     const answer = await waitFor(Promise.race([admission, aborted(signal)])).finally(() =>
       signal.removeEventListener("abort", withdraw),
     );
@@ -120,7 +128,7 @@ export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
   const send = realKey && dialect === chatGptResponses ? inWorkspace(realKey) : fetch;
   const sizing = new Sizing(dialect, attempt.task.counts);
   const closing = new AbortController();
-  let mayPass = false;
+  const latest: Latest = { mayPass: false, recorded: Promise.resolve() };
   let lastError: Promise<string> | undefined;
 
   const serve = async (request: Request): Promise<Response> => {
@@ -157,9 +165,7 @@ export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
       redact,
       signal,
     };
-    return carry(attempt, call, (passing) => {
-      mayPass = passing;
-    });
+    return carry(attempt, call, latest);
   };
 
   const server = Bun.serve({
@@ -176,7 +182,7 @@ export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
   return {
     origin: `http://127.0.0.1:${box.relay("meter")}`,
     key,
-    faultMayPass: () => mayPass,
+    faultMayPass: () => latest.mayPass,
     lastError: () => lastError,
     async close() {
       closing.abort();
