@@ -207,3 +207,27 @@ test("raising a task's limit in tokens leaves its limit in money, until that is 
   await colibri.cli("set-budget", task.id, "--tokens", "1000000", "--only");
   expect((await colibri.finished(task)).status).toBe("done");
 });
+
+test("a task at a cap names the cap that holds it now, and not one that has been raised", async () => {
+  const caps = (monthly) => ({ rest: `[budget]\nmonthly_usd = ${monthly}` });
+  const { colibri, calls, reconfigure } = await startSpending(undefined, caps(10));
+  const task = await colibri.reaches(calls(2, { budgetUsd: 0.001 }), AT_CAP);
+  const raise = async (...args) => (await colibri.cli("set-budget", task.id, ...args)).stdout;
+  expect((await colibri.cli("set-budget", task.id, "--usd", "0")).stderr).toEndWith("to be >0\n");
+  expect(await raise("--usd", "0.002")).toContain("($0.0020) is spent");
+  expect(await raise("--usd", "1", "--tokens", "5")).toContain("--tokens AMOUNT");
+  await reconfigure(caps(0.001));
+  expect(await raise("--usd", "1", "--only")).toContain("Raise monthly_usd");
+  await reconfigure(caps(10));
+  expect((await colibri.finished(task)).status).toBe("done");
+});
+
+test("a call that costs more than was reserved is booked before its agent's next is weighed", async () => {
+  const usage = { prompt_tokens: 1_000_000, completion_tokens: 0 };
+  const { colibri, model, calls } = await startSpending([{ text: "ok", usage }], {
+    rest: '[budget]\ndaily_usd = "none"',
+  });
+  const tasks = await Promise.all(Array.from({ length: 8 }, () => calls(2, { budgetUsd: 1 })));
+  for (const task of tasks) await colibri.reaches(task, AT_CAP);
+  expect(model.requests).toHaveLength(8);
+});

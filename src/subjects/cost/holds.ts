@@ -3,7 +3,7 @@ import { canRunHere, capableAgents } from "../dispatch/routing.ts";
 import { liveAttempts } from "../tasks/attempt-row.ts";
 import { type Lane, laneOf, requestOf, type TaskRow, taskByNo } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
-import { resume, stopInto, waitingFor } from "../tasks/steering.ts";
+import { park, resume, stopInto, waitingFor } from "../tasks/steering.ts";
 import { type Cap, capsOn, objectionOf } from "./caps.ts";
 import type { Cost } from "./cost.ts";
 import { covers, type Pause, pauseOn, roomIn, whyPaused } from "./pauses.ts";
@@ -53,7 +53,10 @@ export const blockOn = (cost: Cost, tx: Tx, task: TaskRow): Why | undefined =>
 export function resumeWithinBudget(cost: Cost, tx: Tx): void {
   for (const { no } of waitingFor(tx, "budget")) {
     const task = taskByNo(tx, no);
-    if (!objectionTo(cost, tx, task, () => true)) resume(cost.tasks, tx, task, "budget");
+    const why = objectionTo(cost, tx, task, () => true);
+    if (!why) resume(cost.tasks, tx, task, "budget");
+    // The cap that it named may have been raised too little, or another may hold it now.
+    else if (why.detail !== task.detail) park(cost.tasks, tx, task, why);
   }
 }
 

@@ -95,7 +95,10 @@ export const costMethods = {
         id: TaskId,
         only: z.boolean().optional().describe("Lift the limit that is left out, which otherwise stays"),
       })
-      .refine((params) => params.budgetUsd ?? params.budgetTokens, "expected budgetUsd or budgetTokens"),
+      .refine(
+        (params) => (params.budgetUsd ?? params.budgetTokens) !== undefined,
+        "expected budgetUsd or budgetTokens",
+      ),
     result: z.object({ task: Task }),
   },
   "provider.resume": {

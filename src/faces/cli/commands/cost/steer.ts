@@ -17,7 +17,10 @@ export function setBudget(command: Command): void {
     .action(async (id: string, { usd, tokens, only }: { usd?: number; tokens?: number; only?: boolean }) => {
       if (usd === undefined && tokens === undefined) command.error("error: give --usd, --tokens or both");
       const result = await call(command, "budget.set", { id, budgetUsd: usd, budgetTokens: tokens, only });
-      show(command, result, ({ task }) => `Task ${task.id} has its new budget, and is ${formatStatus(task)}.`);
+      show(command, result, ({ task }) => {
+        const told = `Task ${task.id} has its new budget, and is ${formatStatus(task)}.`;
+        return task.reason === "budget" && task.detail ? `${told}\n${plain(task.detail)}` : told;
+      });
     });
 }
 
