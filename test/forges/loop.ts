@@ -71,10 +71,13 @@ export function testTheLoop(newProject) {
       title: "Do it before Sam hears",
       verify: "test -f a.txt",
     });
-    const pull = await project.pull(await propose(task, "--draft"));
+    const number = await propose(task, "--draft");
+    const pull = await project.pull(number);
     expect(pull).toMatchObject({ base: "main", draft: true, title: expect.stringMatching(/feat: add a$/) });
-    expect(pull.body).toMatch(/Adds a\.[\s\S]*The check passed/);
+    expect(pull.body).toMatch(/Adds a\.[\s\S]*Proven/);
     expect(changed(task)).toEqual(["a.txt"]);
+    await propose(task, "-m", "feat: add the letter a");
+    expect(await project.pull(number)).toMatchObject({ draft: true, title: expect.stringMatching(/the letter a$/) });
     const silent = await done(["write: b.txt b"], { title: "Do it before Sam hears" });
     const other = await project.pull(await propose(silent));
     const published = [

@@ -5,6 +5,7 @@ export interface RemotePull {
   number: number;
   url: string;
   state: "open" | "merged" | "closed";
+  title: string;
   body: string;
   head: string;
   base: string;
@@ -43,7 +44,7 @@ export interface Forge {
   /** Gives the branch's open pull request if it has one already. */
   open(pull: NewPull): Promise<RemotePull>;
   read(number: number): Promise<RemotePull>;
-  edit(number: number, change: { base?: string; body?: string; state?: "closed" }): Promise<void>;
+  edit(number: number, change: { title?: string; base?: string; body?: string; state?: "closed" }): Promise<void>;
   /** What has been said on a pull request, apart from approvals and reviews that are not yet sent. */
   comments(number: number): Promise<Comment[]>;
   failures(commit: string): Promise<Failure[]>;

@@ -16,6 +16,9 @@ import {
   Text,
 } from "./rest.ts";
 
+/** Gitea knows a draft by the start of its title. */
+const DRAFT = "WIP: ";
+
 const CountedReview = Review.extend({ comments_count: z.number() });
 const LineComment = Said.extend({ path: z.string(), position: z.number(), original_position: z.number() });
 const Event = Said.extend({ type: z.string(), label: z.object({ name: Text }).nullish() });
@@ -50,7 +53,11 @@ export function gitea(project: Project): Forge {
   const common = commonTo(project);
   return {
     ...common,
-    open: ({ draft, title, ...pull }) => openPull(project, { ...pull, title: draft ? `WIP: ${title}` : title }),
+    open: ({ draft, title, ...pull }) => openPull(project, { ...pull, title: draft ? DRAFT + title : title }),
+    async edit(number, { title, ...change }) {
+      const isDraft = title !== undefined && (await common.read(number)).title.startsWith(DRAFT);
+      return common.edit(number, { ...change, title: isDraft ? DRAFT + title : title });
+    },
     async comments(number) {
       const reviews = await list(listOf(CountedReview), `pulls/${number}/reviews`);
       const onLines: Comment[] = [];

@@ -12,9 +12,11 @@ import { insertLanding, landingView, lastLanding } from "../landing/row.ts";
 import { newestRevision, revisionByNo } from "../revisions/row.ts";
 import type { Workshop } from "../workshop.ts";
 import { follow, noteProblem } from "./following.ts";
+import { forgeOf } from "./projects.ts";
 import { type PullRow, pullOf, startPull, updatePull } from "./row.ts";
+import { titleOf } from "./wording.ts";
 
-type Options = Pick<ParsedParams<"pull.open">, "into" | "remote" | "draft">;
+type Options = Pick<ParsedParams<"pull.open">, "into" | "remote" | "draft" | "message">;
 
 /** The task's open pull request, with its rounds allowed anew, or else a new one. */
 async function prepare(shop: Workshop, { task, revision, target }: Choice, options: Options): Promise<PullRow> {
@@ -50,12 +52,17 @@ export async function propose(shop: Workshop, choice: Choice, options: Options, 
     ledger.write((tx) => insertLanding(tx, newestRevision(tx, task.no) ?? choice.revision, { target, state, detail }));
   try {
     const pull = await prepare(shop, choice, options);
+    const wasOpen = pull.state === "open";
     const isOver = (): boolean => pull.state === "merged" || pull.state === "closed";
     let holds = await follow(shop, pull, options.draft);
     if (!holds && !isOver()) {
       await tend(shop, task.no);
       while (isBeingChecked(taskByNo(ledger, task.no))) await activity.next(task.no, signal);
       holds = await follow(shop, pull, options.draft);
+    }
+    if (wasOpen && !isOver() && options.message && choice.includedBy === undefined) {
+      const forge = await forgeOf(shop.tasks, pull.repo, pull.remote);
+      await forge.edit(pull.number ?? 0, { title: titleOf(options.message) });
     }
     await noteProblem(shop, pull, null);
     const last = (holds || pull.state === "merged") && lastLanding(ledger, revisionByNo(ledger, pull.revision ?? 0));

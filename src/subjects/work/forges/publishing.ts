@@ -1,6 +1,6 @@
 import type { Reader } from "../../../ground/ledger/sql.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
-import { awaitsOperator } from "../../../ground/protocol/obstacles.ts";
+import { awaitsOperator, isAcceptable } from "../../../ground/protocol/obstacles.ts";
 import type { NotReadyReason } from "../../../ground/protocol/revision.ts";
 import { announce } from "../../tasks/move.ts";
 import { taskByNo, workOf } from "../../tasks/row.ts";
@@ -39,8 +39,11 @@ function isFit(reader: Reader, { task }: Proposal, revision: RevisionRow): boole
   const [why] = obstaclesTo(reader, task, revision).filter(
     (one) => !IRRELEVANT.includes(one.reason) && !isHeldByPull(reader, one),
   );
-  if (why && (awaitsOperator(why.reason) || why.reason === "no_changes"))
-    throw stuck(`Revision ${revision.number} is not published. ${why.detail}`);
+  if (why && (awaitsOperator(why.reason) || why.reason === "no_changes")) {
+    const next = isAcceptable(why.reason) ? ` To publish it: colibri accept ${task.id}` : "";
+    const without = why.reason === "held_back" ? ` To go on without rejected work: colibri retry ${task.id}` : "";
+    throw stuck(`Revision ${revision.number} is held back. ${why.detail}${next}${without}`);
+  }
   return why === undefined;
 }
 

@@ -49,8 +49,9 @@ const inert = (text: string): string =>
 function evidenceOf(revision: RevisionRow): string {
   const check = checkOn(revision);
   if (!check) return "No check was run.";
-  const result = check.exitCode === 0 ? "The check passed." : `The check fails with exit code ${check.exitCode}.`;
-  return inert(stripSecrets([result, evidenceLine(revisionView(revision))].filter(Boolean).join(" ")));
+  const found = evidenceLine(revisionView(revision)) ?? "";
+  const failure = `The check fails with exit code ${check.exitCode}. ${found}`;
+  return inert(stripSecrets(check.exitCode === 0 ? found || "The check passed." : failure));
 }
 
 /** The number of the project's issue that a task came from. */
