@@ -1,11 +1,13 @@
 // Evidence through the built program: the daemon, its sandbox, and each face.
 import { expect, test } from "bun:test";
 import { markedPatch } from "../../src/faces/cli/commands/tasks/marked-patch.ts";
+import { PROGRAMS, startWith } from "../harnesses/programs.ts";
 import { openBridge } from "../mcp/clients.ts";
 import { startColibri } from "../support/colibri.ts";
 import { git, makeRepo } from "../support/repo.ts";
 import { onCleanup } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
+import { closing } from "../work/morning.ts";
 import { mended, PROJECTS } from "./projects.ts";
 
 const node = PROJECTS["node:test"];
@@ -110,10 +112,7 @@ test("work that must be proven goes back for a test, and is not ready without on
   });
   const proven = await run([MUL, "---", MUL_TEST]);
   expect(proven).toMatchObject({ ready: true, revisions: [{ grade: "passes" }, { grade: "proven" }] });
-  expect(await prompts(proven)).toEqual([
-    expect.stringContaining("must be proven"),
-    expect.stringContaining("Add a test"),
-  ]);
+  expect((await prompts(proven))[1]).toContain("Add a test");
   expect(await run(["write: NOTES.md Notes"])).toMatchObject({
     status: "done",
     attempts: 2,
@@ -162,6 +161,19 @@ test("an agent is told first what fails already, and no tries are spent on that"
 
   const mender = await run(["run: sed -i 's/a - b/a * b/' calc.js", "---", "run: sed -i 's/a \\* b/a + b/' calc.js"]);
   expect(mender).toMatchObject({ ready: true, revision: { grade: "proven" } });
+});
+
+test("a real agent hears what fails and what is required, and then what it altered", async () => {
+  const shell = (step) => PROGRAMS.pi.shell(step.slice("run: ".length));
+  const undo = `run: git checkout HEAD~1 -- ${node.tests}`;
+  const { colibri, model } = await startWith("pi", [shell(SKIP), closing(), shell(undo), shell(MEND), closing()]);
+  const task = await colibri.finished(
+    colibri.intake({ repo: makeRepo(node.files), verify: "node --test", require: "proven" }),
+  );
+  const [first, , third] = model.requests.map(({ body }) => JSON.stringify(body));
+  expect(first).toMatch(/must be proven.*fails already/);
+  expect(third).toContain("tests that ran before are skipped");
+  expect(task).toMatchObject({ ready: true, revisions: [{ grade: "altered" }, { grade: "proven" }] });
 });
 
 test("a flaky test costs no try and is remembered, and tasks share the base's run", async () => {
