@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { commit, git } from "../support/repo.ts";
-import { filesOn, morning, read, subjectsOn } from "./morning.ts";
+import { commitOn, filesOn, morning, read, subjectsOn } from "./morning.ts";
 
 async function chain(options, params) {
   const scene = await morning(options);
@@ -120,4 +120,16 @@ test("a rejected subtask holds its parent back, and is taken out of it on a retr
   await colibri.cli("retry", parent.id);
   await land(parent.id);
   expect(filesOn(repo)).toEqual(["README.md", "own"]);
+});
+
+test("a fix to a subtask that was landed alone goes into its parent", async () => {
+  const { colibri, repo, land, done } = await morning();
+  const handOver = `run: /sandbox/bin/colibri call subtask.create '{"title":"write: part part"}'`;
+  const parent = await done([handOver, "write: own own", "---", "say: Merged."]);
+  const child = (await colibri.call("task.list", {})).tasks.find((task) => task.parent === parent.id);
+  await land(child.id);
+  commitOn(repo, child.branch, { fix: "" });
+  await colibri.reaches(parent, { ready: true, revision: { number: 2 } });
+  await land("--ready");
+  expect(filesOn(repo)).toEqual(["README.md", "fix", "own", "part"]);
 });

@@ -15,6 +15,7 @@ export function reportSubject(tasks: Tasks, undelivered: (reader: Reader) => Rep
           await tasks.lifecycle.catchUp([
             ...openWork(ledger, limit),
             ...endedBetween(ledger, "failed", 0, Infinity, limit),
+            ...endedBetween(ledger, "done", 0, Infinity, limit),
           ]);
           return { ...buildReport(tasks, params), undelivered: undelivered(ledger) };
         },

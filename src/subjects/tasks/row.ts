@@ -117,7 +117,7 @@ export interface Work {
   branch?: string;
   /** Where each of its branches was last put or seen. `next` is where one is being moved to. */
   tips?: Record<string, { at: string; next?: string }>;
-  rejected?: { at: number; reason?: string; deleted?: boolean };
+  rejected?: { at: number; reason?: string; deleted?: boolean; undone?: boolean };
   /** How often staging has sent it back since the operator last did. */
   rounds?: number;
   /** The number of the last subtask whose result the agent has been given. */

@@ -124,6 +124,8 @@ CREATE TABLE stagings (
 ALTER TABLE landings ADD COLUMN batch INTEGER;
 ALTER TABLE landings ADD COLUMN place INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE landings ADD COLUMN revision INTEGER REFERENCES revisions;
+CREATE INDEX landings_moves ON landings (repo, target, batch, place)
+WHERE state = 'landed' AND onto IS NOT NULL AND revision IS NOT NULL;
 
 -- Work that was done becomes revision 1, with the agent's last message for its summary. A task that was reopened
 -- keeps its work as a checkpoint.

@@ -67,10 +67,12 @@ export function owesCarrying(reader: Reader, task: TaskRow): boolean {
 
 /** The subtasks whose newest revision is not the one that the task holds. */
 export function changedSubtasks(reader: Reader, task: TaskRow): Incoming[] {
-  return (workOf(task).includes ?? []).flatMap(({ revision }) => {
-    const held = revisionByNo(reader, revision);
-    const child = held.state === "superseded" ? taskByNo(reader, held.task) : undefined;
-    return child?.parent === task.id && child.status === "done" && !workOf(child).rejected ? { subtask: child.no } : [];
+  const held = (workOf(task).includes ?? []).map(({ revision }) => revisionByNo(reader, revision));
+  return [...new Set(held.map((revision) => revision.task))].flatMap((no) => {
+    const child = taskByNo(reader, no);
+    if (child.parent !== task.id || child.status !== "done" || workOf(child).rejected) return [];
+    const newest = newestRevision(reader, no);
+    return held.some((revision) => revision.no === newest?.no) ? [] : { subtask: no };
   });
 }
 

@@ -28,7 +28,7 @@ async function takeIncoming(reader: Reader, site: Site, merged: Merged, incoming
     if (!revision) return;
     const earlier = merged.includes
       .map((one) => revisionByNo(reader, one.revision))
-      .find(({ task }) => task === revision.task);
+      .findLast(({ task }) => task === revision.task);
     const delta = { from: earlier?.head ?? revision.base, to: revision.head };
     merged.draft = await bringIn(site, merged.draft, delta, `Merge: ${taskByNo(reader, revision.task).title}`);
     const held = [...includedIn(reader, revision), revision].map(({ no }) => ({ revision: no, within: true }));

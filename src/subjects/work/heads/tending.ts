@@ -11,6 +11,7 @@ import type { State } from "../../tasks/states.ts";
 import { updateWork } from "../../tasks/updates.ts";
 import { dropCheck } from "../checks/ending.ts";
 import { unfinishedChecks } from "../checks/queue.ts";
+import { noticeUndone } from "../landing/undone.ts";
 import { measureChanges } from "../mirror/changes.ts";
 import { branchTips } from "../mirror/tips.ts";
 import { unbundle } from "../mirror/unbundling.ts";
@@ -78,7 +79,9 @@ function reopenerOf(reader: Reader, task: TaskRow): "operator" | "colibri" | und
   if (!isFinished(task.status) || unsaved) return undefined;
   // A commit that was not made on top of a checkpoint does not vouch for that checkpoint.
   if (incoming.some((one) => "byOperator" in one && (task.status === "done" || one.from === head))) return "operator";
-  const revision = task.status === "done" && !rejected ? newestRevision(reader, task.no) : undefined;
+  // What made its check fail may have gone from beneath it.
+  const handedIn = task.status === "done" || task.reason === "verify_failed";
+  const revision = handedIn && !rejected ? newestRevision(reader, task.no) : undefined;
   if (revision?.state !== "open" && revision?.state !== "proposed") return undefined;
   if (clashOf(revision) && laneOf(task).by !== "agent") return undefined;
   return owesCarrying(reader, task) || changedSubtasks(reader, task).length > 0 ? "colibri" : undefined;
@@ -177,6 +180,8 @@ export function catchUp(shop: Workshop, rows: TaskRow[]): Promise<void> | undefi
   const lookIn = async ([repo, inRepo]: [string, TaskRow[]]): Promise<void> => {
     const names = inRepo.flatMap((task) => Object.keys(workOf(task).tips ?? {}));
     const found = await branchTips(repo, names).catch(() => undefined);
+    if (found)
+      await noticeUndone(shop, repo).catch((error: unknown) => log.error("Could not review landings", error, { repo }));
     for (const task of found ? inRepo.filter((one) => wasTouched(ledger, one, found)) : []) {
       await tend(shop, task.no).catch((error: unknown) =>
         log.error("Could not take in a task's branch", error, { task: task.id }),

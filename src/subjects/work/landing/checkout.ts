@@ -46,7 +46,17 @@ export async function advanceBranch(paths: Paths, move: Move): Promise<boolean> 
   const { source, branch, onto, commit } = move;
   const { tip, checkedOutIn } = await standingOf(source, branch);
   if (tip !== onto) return false;
-  if (checkedOutIn === "") return fetchCommit(source, ".", `${commit}:refs/heads/${branch}`).then(() => true);
+  const refusal = (said: string): ColibriError =>
+    new ColibriError(
+      "INVALID_REPO",
+      `Git would not move it. If a rebase or merge is under way there, finish that and land again. Git said: ${said}`,
+    );
+  if (checkedOutIn === "") {
+    return fetchCommit(source, ".", `${commit}:refs/heads/${branch}`).then(
+      () => true,
+      (error: Error) => Promise.reject(refusal(error.message)),
+    );
+  }
   const { log, writer } = filesOf(paths, move);
   writeDurably(writer, "");
   const output = openSync(log, "w");
@@ -62,7 +72,7 @@ export async function advanceBranch(paths: Paths, move: Move): Promise<boolean> 
   if (child.signalCode) throw new Error(`git was ended by ${child.signalCode} while it wrote ${checkedOutIn}.`);
   rmSync(writer);
   if (exitCode === 0) return true;
-  throw new ColibriError("INVALID_REPO", readFileSync(log, "utf8").trim());
+  throw refusal(readFileSync(log, "utf8").trim());
 }
 
 /**

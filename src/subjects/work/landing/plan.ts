@@ -46,9 +46,11 @@ async function targetOf(task: TaskRow, into: string | undefined): Promise<string
   throw new ColibriError("INVALID_REPO", `${repo} has no branch named ${target}.${into ? "" : ` ${nameIt}`}`);
 }
 
-/** A deleted branch turns a task down more lightly than `reject` does: naming the task brings it back. */
-const isAccepted = ({ reason }: NotReady, task: TaskRow): boolean =>
-  isAcceptable(reason) || (reason === "rejected" && workOf(task).rejected?.deleted === true);
+/** A deleted branch or an undone landing turns a task down more lightly than `reject`: naming it brings it back. */
+function isAccepted({ reason }: NotReady, task: TaskRow): boolean {
+  const { deleted, undone } = workOf(task).rejected ?? {};
+  return isAcceptable(reason) || (reason === "rejected" && (deleted ?? undone) === true);
+}
 
 /** Whether a task is held back only by work that is in a pull request, on which another can be stacked. */
 export const isHeldByPull = (reader: Reader, { reason, cause }: NotReady): boolean =>

@@ -47,11 +47,42 @@ export const isBeingLanded = (reader: Reader, revision: RevisionRow): boolean =>
 export const isBeingWritten = (reader: Reader, revision: RevisionRow): boolean =>
   openLandingsOf(reader, revision).some(({ merged }) => merged !== null);
 
+export const isOnAnyTarget = (reader: Reader, revision: RevisionRow): boolean =>
+  landingsOf(reader, revision).some(({ state }) => state === "landed");
+
 /** One that landed within another's work has no landing of its own, and is taken to be on any target. */
 export function hasLandedOn(reader: Reader, revision: RevisionRow, target: string): boolean {
   if (revision.state !== "landed") return false;
-  const landed = landingsOf(reader, revision).filter(({ state }) => state === "landed");
-  return landed.length === 0 || landed.some((landing) => landing.target === target);
+  const own = landingsOf(reader, revision).filter((one) => one.state === "landed" || (one.merged && !isOpen(one)));
+  return own.length === 0 || own.some((landing) => landing.state === "landed" && landing.target === target);
+}
+
+/** Landings that are known to have been on a branch of the user's, which a pull request's may not be yet. */
+const MOVES =
+  "FROM landings INDEXED BY landings_moves WHERE state = 'landed' AND onto IS NOT NULL AND revision IS NOT NULL";
+
+export function movedTargets(reader: Reader, repo: string): string[] {
+  const targets: string[] = [];
+  const next = (after: string): LandingRow | undefined =>
+    reader.get(`SELECT * ${MOVES} AND repo = ? AND target > ? ORDER BY target LIMIT 1`, repo, after);
+  for (let row = next(""); row; row = next(row.target)) targets.push(row.target);
+  return targets;
+}
+
+/** The one before this among a target's commits, or its newest. */
+export function lastMoveBefore(
+  reader: Reader,
+  {
+    repo,
+    target,
+    batch = Number.MAX_SAFE_INTEGER,
+    place = 0,
+  }: Pick<LandingRow, "repo" | "target"> & Partial<LandingRow>,
+): LandingRow | undefined {
+  return reader.get(
+    `SELECT * ${MOVES} AND repo = ? AND target = ? AND (batch, place) < (?, ?) ORDER BY batch DESC, place DESC LIMIT 1`,
+    ...[repo, target, batch, place],
+  );
 }
 
 export const openLandings = (reader: Reader): LandingRow[] =>
@@ -82,13 +113,23 @@ export const nextBatch = (reader: Reader): number =>
 export function insertLanding(
   tx: Tx,
   revision: RevisionRow,
-  landing: Pick<LandingRow, "target" | "state"> & Partial<Pick<LandingRow, "batch" | "merged" | "detail">>,
+  landing: Pick<LandingRow, "target" | "state"> & Partial<Pick<LandingRow, "batch" | "onto" | "merged" | "detail">>,
 ): Landing {
   const { task, repo, head } = revision;
   const { lastInsertRowid } = tx.run(
-    `INSERT INTO landings (batch, task, revision, repo, target, head, state, merged, detail)
-     VALUES ($batch, $task, $revision, $repo, $target, $head, $state, $merged, $detail)`,
-    { batch: nextBatch(tx), merged: null, detail: null, ...landing, task, repo, head, revision: revision.no },
+    `INSERT INTO landings (batch, task, revision, repo, target, head, state, onto, merged, detail)
+     VALUES ($batch, $task, $revision, $repo, $target, $head, $state, $onto, $merged, $detail)`,
+    {
+      batch: nextBatch(tx),
+      onto: null,
+      merged: null,
+      detail: null,
+      ...landing,
+      task,
+      repo,
+      head,
+      revision: revision.no,
+    },
   );
   return announceLanding(tx, lastInsertRowid);
 }

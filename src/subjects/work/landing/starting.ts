@@ -16,7 +16,7 @@ import { insertLanding, landingView, lastLanding, nextBatch, openLandingsOf } fr
 /** Records that a revision's work was found on its target, where someone put it by hand. */
 export function recordMerged(shop: Workshop, tx: Tx, revision: RevisionRow, target: string, tip: string): void {
   markLanded(shop, tx, revision, tip);
-  insertLanding(tx, revision, { target, state: "landed", merged: tip, detail: `Its work is on ${target}.` });
+  insertLanding(tx, revision, { target, state: "landed", onto: tip, merged: tip, detail: `Its work is on ${target}.` });
 }
 
 /** Queues revisions as one batch for each target. One that is on its way there already is not queued twice. */

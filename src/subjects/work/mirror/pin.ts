@@ -1,8 +1,9 @@
 import { constants, existsSync, realpathSync } from "node:fs";
 import { access } from "node:fs/promises";
 import { isAbsolute, join, relative } from "node:path";
+import { repoConfig } from "../../../ground/config/repo-config.ts";
 import { isWithin } from "../../../ground/host/files.ts";
-import { askGit, tryGit } from "../../../ground/host/git.ts";
+import { askGit, git, tryGit } from "../../../ground/host/git.ts";
 import type { Ground } from "../../../ground/ledger/subject.ts";
 import { DEFAULT_AUTHOR } from "../../../ground/protocol/attempt-spec.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
@@ -34,6 +35,8 @@ const someOf = (paths: string[]): string =>
 /** Where a path lies in a repository. A bare one has no files, so `top` is then where it was named. */
 interface Layout {
   top: string;
+  /** The checkout that tasks belong to. A linked worktree may soon be removed, so it is that only if it is configured. */
+  home: string;
   directory: string;
   /** The git directory that its worktrees share. */
   common: string;
@@ -49,19 +52,34 @@ async function layoutOf(ground: Ground, repo: string): Promise<Layout> {
   }
   if (!existsSync(path)) throw refuse(`${path} does not exist.`);
   if (!Bun.which("git")) throw refuse("git is not installed, or is not on the daemon's PATH.");
-  const questions = ["--path-format=absolute", "--is-bare-repository", "--git-common-dir", "--show-toplevel"];
+  const questions = [
+    "--path-format=absolute",
+    "--is-bare-repository",
+    "--git-common-dir",
+    "--git-dir",
+    "--show-toplevel",
+  ];
   const { exitCode, stdout, stderr } = await tryGit(path, ["rev-parse", ...questions]);
-  const [bare, common = "", ...lines] = stdout.replace(/\n$/, "").split("\n");
+  const [bare, common = "", own, ...lines] = stdout.replace(/\n$/, "").split("\n");
   const real = realpathSync(path);
-  if (bare === "true") return { top: isWithin(real, common) ? common : real, directory: "", common, bare: true };
+  if (bare === "true") {
+    const top = isWithin(real, common) ? common : real;
+    return { top, home: top, directory: "", common, bare: true };
+  }
   if (exitCode !== 0) throw refuse(`${path} is not a git checkout: ${stderr.trim()}`);
   const top = lines.join("\n");
-  return { top, directory: relative(top, real), common, bare: false };
+  const home = own === common ? top : (repoConfig(ground.config.current, top)?.top ?? (await mainWorktreeOf(top)));
+  return { top, home, directory: relative(top, real), common, bare: false };
+}
+
+async function mainWorktreeOf(linked: string): Promise<string> {
+  const [first = ""] = (await git(linked, ["worktree", "list", "--porcelain", "-z"])).split("\0");
+  return first.slice("worktree ".length);
 }
 
 /** Finds the checkout that a configured name or an absolute path means. */
 export async function resolveCheckout(ground: Ground, repo: string): Promise<string> {
-  return (await layoutOf(ground, repo)).top;
+  return (await layoutOf(ground, repo)).home;
 }
 
 /** Refuses now what would otherwise fail only once the work is done. */
@@ -79,8 +97,8 @@ async function requireRoomForBranches({ top, common }: Layout): Promise<void> {
 /** Records the commit that a task starts from, as it is now. The checkout is only read. */
 export async function pinBase(ground: Ground, repo: string, revision?: string, named?: string): Promise<PinnedBase> {
   const layout = await layoutOf(ground, repo);
-  const { top: path, directory, common, bare } = layout;
-  const mirror = mirrorOf(ground.paths, path);
+  const { top: path, home, directory, common, bare } = layout;
+  const mirror = mirrorOf(ground.paths, home);
   const [{ base, empty, lacking }, target, settings, dirty] = await Promise.all([
     pinRevision(mirror, path, revision ?? (named && `refs/heads/${named}`), directory),
     targetOf(path, revision, named),
@@ -100,7 +118,7 @@ export async function pinBase(ground: Ground, repo: string, revision?: string, n
       `${path} lacks the content of these LFS files, so the task has their pointers: ${someOf(lacking)}. To get it: git lfs pull`,
   ].flatMap((warning) => warning || []);
   return {
-    path,
+    path: home,
     directory: directory || undefined,
     base,
     target,

@@ -10,7 +10,7 @@ import { cancel } from "../../tasks/steering.ts";
 import { updateWork } from "../../tasks/updates.ts";
 import { tellDependants } from "../heads/basis.ts";
 import { moveHead } from "../heads/site.ts";
-import { isBeingWritten } from "../landing/row.ts";
+import { isBeingWritten, isOnAnyTarget } from "../landing/row.ts";
 import type { Workshop } from "../workshop.ts";
 import type { RevisionRow } from "./row.ts";
 import {
@@ -149,4 +149,36 @@ export function markLanded(shop: Workshop, tx: Tx, revision: RevisionRow, commit
   }
   if (workOf(task).rejected) updateWork(tx, task, { rejected: undefined });
   tx.afterCommit(() => shop.reconsider(revision.repo));
+}
+
+/**
+ * Records that the user has taken a revision off a branch again, which turns it down. One that its task has gone on
+ * from, or that is on another branch, stays as it is, and lands again with whatever builds on it.
+ */
+export function markUnlanded(shop: Workshop, tx: Tx, revision: RevisionRow, target: string): void {
+  const task = taskByNo(tx, revision.task);
+  if (revision.state !== "landed" || isOnAnyTarget(tx, revision)) return;
+  updateRevision(tx, revision.no, { landed_as: null });
+  if (task.status !== "done" || newestRevision(tx, task.no)?.no !== revision.no) return;
+  for (const held of includedIn(tx, revision)) {
+    if (!held.within || held.state !== "landed" || isOnAnyTarget(tx, held)) continue;
+    if (newestRevision(tx, held.task)?.no !== held.no) continue;
+    const state = undecidedState(taskByNo(tx, held.task), closingIn(held), changesIn(held));
+    updateRevision(tx, held.no, { state, landed_as: null });
+    rewindBase(tx, held);
+  }
+  updateRevision(tx, revision.no, { state: "rejected" });
+  rewindBase(tx, revision);
+  const reason = `It was taken off ${target} after it had landed.`;
+  const current = taskByNo(tx, task.no);
+  updateWork(tx, current, { rejected: { at: tx.now, reason, undone: true } });
+  publish(shop, tx, current, "rejected", { id: task.id, by: "operator", reason });
+}
+
+/** Makes a revision its task's own change again. */
+function rewindBase(tx: Tx, revision: RevisionRow): void {
+  const task = taskByNo(tx, revision.task);
+  if (baseOf(task) !== revision.head) return;
+  const includes = workOf(task).includes?.filter((one) => one.revision !== revision.no);
+  updateWork(tx, task, { base: revision.base, includes });
 }

@@ -2,6 +2,7 @@ import type { Reader } from "../../../ground/ledger/sql.ts";
 import { isAcceptable } from "../../../ground/protocol/obstacles.ts";
 import type { NotReady, NotReadyReason } from "../../../ground/protocol/revision.ts";
 import { isFinished } from "../../../ground/protocol/statuses.ts";
+import { attemptById } from "../../tasks/attempt-row.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import { isBeingChecked, taskByNo, workOf } from "../../tasks/row.ts";
 import { openPullOf } from "../forges/row.ts";
@@ -22,18 +23,24 @@ const WITHDRAWN: NotReadyReason[] = ["rejected", "unfinished", "checking"];
 
 const because = (reason: NotReadyReason, detail: string, cause?: string): NotReady => ({ reason, detail, cause });
 
+const fateOf = ({ status }: TaskRow): string =>
+  status === "failed" ? "failed" : status === "cancelled" ? "was cancelled" : `is ${status}`;
+
 function* ownObstacles(reader: Reader, task: TaskRow, revision: RevisionRow | undefined): Generator<NotReady> {
   const { rejected } = workOf(task);
   if (rejected) {
-    const how = rejected.deleted ? "Its branch was deleted" : "It was rejected";
-    yield because("rejected", `${how}${rejected.reason ? `: ${rejected.reason}` : "."}`);
+    const { deleted, undone, reason = "" } = rejected;
+    const why = reason ? `: ${reason.replace(/(?<![.!?])$/, ".")}` : ".";
+    yield because("rejected", undone ? reason : `${deleted ? "Its branch was deleted" : "It was rejected"}${why}`);
   }
   if (isBeingChecked(task)) return yield because("checking", "Its work is being checked.");
   if (task.reason === "verify_failed") return yield because("check_failed", "Its check failed.");
+  if (task.live_attempt && attemptById(reader, task.live_attempt).role === "visit")
+    return yield because("unfinished", "Someone has it open in a terminal.");
   if (task.status !== "done" || !revision) {
     return yield because(
       "unfinished",
-      revision && !isFinished(task.status) ? "It was sent back." : `It is ${task.status}.`,
+      revision && !isFinished(task.status) ? "It was sent back." : `It ${fateOf(task)}.`,
     );
   }
   if (revision.state === "landed") yield because("landed", "It has landed.");
@@ -77,7 +84,7 @@ function* heldBy(reader: Reader, revision: RevisionRow): Generator<NotReady> {
     if (first?.reason === "rejected" || (isFinished(task.status) && task.status !== "done")) {
       yield because(
         "held_back",
-        `${name}, which ${first?.reason === "rejected" ? "was rejected" : `is ${task.status}`}.`,
+        `${name}, which ${first?.reason === "rejected" ? "was rejected" : fateOf(task)}.`,
         task.id,
       );
     } else if (task.status !== "done") {

@@ -4,8 +4,8 @@ import type { Reader } from "../../../ground/ledger/sql.ts";
 import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import { CHECKPOINT_TRAILER } from "../../../ground/protocol/attempt-spec.ts";
 import type { Closing } from "../../../ground/protocol/revision.ts";
-import type { HandIn, TaskRow, Work } from "../../tasks/row.ts";
-import { baseOf, laneOf, requestOf, rootOf, workOf } from "../../tasks/row.ts";
+import type { HandIn, TaskRow } from "../../tasks/row.ts";
+import { baseOf, laneOf, requestOf, workOf } from "../../tasks/row.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
 import { updateWork } from "../../tasks/updates.ts";
 import { filterBreaches } from "../filters/cleaning.ts";
@@ -13,7 +13,7 @@ import type { Site } from "../heads/site.ts";
 import { change } from "../heads/site.ts";
 import type { Delta } from "../mirror/applying.ts";
 import { addedMarkers, changedPaths, measureChanges } from "../mirror/changes.ts";
-import { contains, mergeBase, treeOf } from "../mirror/mirror.ts";
+import { treeOf } from "../mirror/mirror.ts";
 import { pinSubmodules } from "../mirror/submodules.ts";
 import type { Breach, ChangedPath, Workshop } from "../workshop.ts";
 import type { RevisionRow } from "./row.ts";
@@ -26,6 +26,7 @@ import {
   undecidedState,
   updateRevision,
 } from "./row.ts";
+import { startOf } from "./start.ts";
 import { judge } from "./verdicts.ts";
 
 /** A commit message that names its task, so that history leads back to it. */
@@ -52,21 +53,6 @@ async function messageFor(site: Site, handIn: HandIn, previous: RevisionRow | un
   const [only, other] = log.split("\0").filter(Boolean);
   if (only === undefined || other !== undefined || only.includes(CHECKPOINT_TRAILER)) return site.task.title;
   return only.replace(/^Colibri-Task: .*$/m, "").trim();
-}
-
-/**
- * Where the task's own change starts now. Whoever merged the target into the work, or rebased the work onto it, has
- * moved that start, and other tasks' work that lay beneath it is then within it.
- */
-async function startOf(site: Site, head: string): Promise<Pick<Work, "root" | "base" | "includes">> {
-  const { task, source, mirror } = site;
-  const { target } = requestOf(task);
-  const { includes } = workOf(task);
-  const fork = target && head !== baseOf(task) && (await mergeBase(source, `refs/heads/${target}`, head));
-  if (!fork || fork === baseOf(task) || (await contains(mirror, baseOf(task), fork))) {
-    return { root: rootOf(task), base: baseOf(task), includes };
-  }
-  return { root: fork, base: fork, includes: includes?.map(({ revision }) => ({ revision, within: true })) };
 }
 
 /** Policy binds agents and commands. What the operator commits adds no breach, and may take one away. */

@@ -145,6 +145,15 @@ export function judgeInPlace(shop: Workshop, tx: Tx, task: TaskRow): void {
   else queueCheck(shop.tasks, tx, { task: task.no, purpose: "revision", command });
 }
 
+/** For work that was sent back over a clash, and so had passed alone. */
+function aboutRivals(tx: Tx, task: TaskRow): string {
+  const { rounds, after = [] } = workOf(task);
+  const rivals = after.map((no) => taskByNo(tx, no)).filter((rival) => !workOf(rival).rejected);
+  if (!rounds) return "";
+  const named = rivals.length > 0 ? `task ${someOf(rivals.map(({ id }) => id))}` : "its target";
+  return ` It passed alone, and clashes with ${named}.`;
+}
+
 /** Acts on the end of a task's own check. */
 export function takeVerdict(shop: Workshop, tx: Tx, row: CheckRow): void {
   const task = taskByNo(tx, row.task);
@@ -174,7 +183,7 @@ export function takeVerdict(shop: Workshop, tx: Tx, row: CheckRow): void {
       revision && forerunners(tx, revision).some((earlier) => earlier.head === revision.head && checkOn(earlier));
     findFault(shop, tx, task, revision, {
       reason: "verify_failed",
-      detail: `The check ${how}.${failsOnBase ? " It fails on the untouched base too." : ""}`,
+      detail: `The check ${how}.${failsOnBase ? " It fails on the untouched base too." : ""}${aboutRivals(tx, task)}`,
       feedback: feedbackOn(check, workOf(task).leftOut),
       final: standsByIt && evidence?.onlyInherited && evidence.inherited !== undefined,
     });

@@ -103,7 +103,12 @@ async function* landEach(command: Command, { takes }: LandingPlan, options: Opti
   if (pr) return yield* (await call(command, "pull.open", { ...chosen, remote, draft })).landings;
   const { landings } = await call(command, "landing.start", chosen);
   warnOnInterrupt(`The landing goes on${push ? ", but will not be pushed" : ""}. For its outcome: colibri report`);
+  let waiting = true;
+  void (await daemon.connected()).closed.then(() =>
+    waiting ? warn("The daemon has stopped. The landing goes on once it is back: colibri start") : undefined,
+  );
   for (const landing of landings) yield await outcomeOf(daemon, landing);
+  waiting = false;
 }
 
 export function land(command: Command): void {

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { Task, TaskStatus } from "../../../../ground/protocol/task.ts";
 import { examples } from "../../command.ts";
 import { call, connect } from "../../connect.ts";
-import { show } from "../../output.ts";
+import { show, warn } from "../../output.ts";
 import { textOrStdin } from "../../parsers.ts";
 import { taskLine } from "./render.ts";
 import { addSelection, selectTasks } from "./selection.ts";
@@ -18,7 +18,8 @@ export function cancel(command: Command): void {
     .action(async () => {
       const client = await connect(command);
       const ids = await selectTasks(command, client, statuses);
-      await Promise.all(ids.map((id) => client.call("task.cancel", { id })));
+      for (const { task } of await Promise.all(ids.map((id) => client.call("task.cancel", { id }))))
+        if (task.status === "done") await warn(`The landing of task ${task.id} was called off. The task stays done.`);
       const ended = await Promise.all(ids.map((id) => client.call("task.wait", { id })));
       showTasks(
         command,
