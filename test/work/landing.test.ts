@@ -160,7 +160,7 @@ async function landHalfway() {
     repo,
     "config",
     "filter.slow.smudge",
-    `touch ${gate}/reached; until [ -e ${gate}/open ] || [ ! -d ${gate} ]; do sleep 0.05; done; cat`,
+    `[ "$GIT_REFLOG_ACTION" = "colibri land" ] || exec cat; touch ${gate}/reached; until [ -e ${gate}/open ] || [ ! -d ${gate} ]; do sleep 0.05; done; cat`,
   );
   const landing = land(task.id);
   await until(() => existsSync(join(gate, "reached")));

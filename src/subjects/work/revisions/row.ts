@@ -77,7 +77,7 @@ export function includedIn(reader: Reader, revision: RevisionRow): (RevisionRow 
 export function tasksIncluding(reader: Reader, task: number): number[] {
   const rows = reader.all<{ task: number }>(
     `SELECT DISTINCT holder.task FROM revisions AS held CROSS JOIN includes ON included = held.no
-     CROSS JOIN revisions AS holder ON holder.no = revision WHERE held.task = ? AND +holder.state = 'open'`,
+     CROSS JOIN revisions AS holder ON holder.no = revision WHERE held.task = ? AND +holder.state IN ('open', 'proposed')`,
     task,
   );
   return rows.map((row) => row.task);

@@ -37,7 +37,8 @@ function isTurnedDown(tx: Tx, no: number): boolean {
 /** A task that is done can be retried only to be rid of rejected work that it builds on. */
 export function retryTask(shop: Workshop, tx: Tx, task: TaskRow): void {
   const revision = task.status === "done" ? newestRevision(tx, task.no) : undefined;
-  if (revision?.state !== "open" || !includedIn(tx, revision).some(({ no }) => isTurnedDown(tx, no))) {
+  const isUndecided = revision?.state === "open" || revision?.state === "proposed";
+  if (!isUndecided || !includedIn(tx, revision).some(({ no }) => isTurnedDown(tx, no))) {
     retry(shop.tasks, tx, task);
     return;
   }
