@@ -2,9 +2,9 @@ import { awaitsOperator } from "../../ground/protocol/obstacles.ts";
 import type { Task } from "../../ground/protocol/task.ts";
 
 const LANES = ["Running", "Waiting", "Queued", "Ready to land", "Finished"] as const;
-export type Lane = (typeof LANES)[number];
+export type BoardColumn = (typeof LANES)[number];
 
-function laneOf(task: Task): Lane {
+function laneOf(task: Task): BoardColumn {
   if (task.status === "claimed" || task.status === "started") return "Running";
   if (task.status === "waiting") return "Waiting";
   if (task.status === "queued") return "Queued";
@@ -13,7 +13,7 @@ function laneOf(task: Task): Lane {
 }
 
 /** Tasks by lane: the queue in the order of dispatch, and the others with the latest change first. */
-export function boardOf(tasks: Task[]): [Lane, Task[]][] {
+export function boardOf(tasks: Task[]): [BoardColumn, Task[]][] {
   const lanes = Map.groupBy(tasks, laneOf);
   const inLine = (a: Task, b: Task): number => b.priority - a.priority || a.createdAt - b.createdAt;
   const latest = (a: Task, b: Task): number => b.updatedAt - a.updatedAt;

@@ -1,11 +1,11 @@
 import type { Result } from "../protocol/methods.ts";
-import { digestOf, GENESIS, type Head, headAfter, type Link, readLinks, SALT_LENGTH } from "./chain.ts";
+import { type ChainLink, digestOf, GENESIS, type Head, headAfter, readLinks, SALT_LENGTH } from "./chain.ts";
 import { erasureIn, unrecordedErasure } from "./erasure.ts";
 import type { Reader } from "./sql.ts";
 
 const PROOF = ", lower(hex(digest)) AS digest, lower(hex(hash)) AS hash, salt";
 
-interface ProvenLink extends Link {
+interface ProvenLink extends ChainLink {
   digest: string;
   hash: string;
   salt: string | null;

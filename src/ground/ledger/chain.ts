@@ -15,7 +15,7 @@ export interface StoredEvent {
 }
 
 /** A row of the log: events of one commit, hashed and stored together. */
-export interface Link {
+export interface ChainLink {
   /** That of its last event. */
   seq: number;
   at: number;
@@ -37,7 +37,7 @@ export function digestOf(salt: string, payloads: string): string {
 }
 
 /** The chain covers the payloads' digest and not the payloads, which can therefore be deleted. */
-export function headAfter(previous: Head, { seq, at, names }: Link, digest: string): Head {
+export function headAfter(previous: Head, { seq, at, names }: ChainLink, digest: string): Head {
   return { seq, hash: sha256(`${previous.hash}\n${seq}\n${at}\n${names}\n${digest}`) };
 }
 
@@ -70,7 +70,7 @@ export function appendEvents(sql: Statements, previous: Head, at: number, events
 }
 
 /** The links after a sequence number: some hundreds of events, or all that are left. */
-export function readLinks<Row extends Link>(reader: Reader, after: number, columns = ""): Row[] {
+export function readLinks<Row extends ChainLink>(reader: Reader, after: number, columns = ""): Row[] {
   return reader.all(
     `SELECT seq, at, names, payloads ${columns} FROM events
      WHERE seq > ?1 AND seq < (SELECT min(seq) FROM events WHERE seq > ?1) + ${MOST_IN_LINK} ORDER BY seq`,
@@ -78,7 +78,7 @@ export function readLinks<Row extends Link>(reader: Reader, after: number, colum
   );
 }
 
-function eventsOf({ seq, at, ...link }: Link): StoredEvent[] {
+function eventsOf({ seq, at, ...link }: ChainLink): StoredEvent[] {
   const names = link.names.split("\n");
   const payloads = link.payloads?.split("\n");
   const first = seq - names.length + 1;

@@ -1,4 +1,4 @@
-import { appendEvents, type Link, readHead } from "./chain.ts";
+import { appendEvents, type ChainLink, readHead } from "./chain.ts";
 import type { Tx } from "./ledger.ts";
 import { readMark, setMark } from "./marks.ts";
 import type { Reader, Statements } from "./sql.ts";
@@ -20,7 +20,7 @@ export function erasePayloads(tx: Tx, through: number): void {
 }
 
 /** How far a link says that the log has been erased. */
-export function erasureIn({ names, payloads }: Link): number {
+export function erasureIn({ names, payloads }: ChainLink): number {
   const at = names.includes("log.erased") ? names.split("\n").lastIndexOf("log.erased") : -1;
   return at < 0 || payloads === null ? 0 : JSON.parse(payloads.split("\n")[at] ?? "{}").through;
 }

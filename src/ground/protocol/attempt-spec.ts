@@ -52,7 +52,7 @@ export interface AttemptSpec {
   mounts: string[];
   env: Record<string, string>;
   /** Set when the attempt runs on another machine than the daemon's. Its runner puts its own paths in this spec. */
-  place?: Place;
+  place?: RemotePlace;
 }
 
 /** A revision's own check, that of several on top of their target, or the search for lines that no test would miss. */
@@ -70,7 +70,7 @@ export interface CheckSpec {
   suspects?: string[];
 }
 
-export interface Place {
+export interface RemotePlace {
   /** A node's id, or `nomad`. */
   id: string;
   name: string;

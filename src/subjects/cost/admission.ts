@@ -6,14 +6,14 @@ import type { Cost } from "./cost.ts";
 import { accountsOf } from "./totals.ts";
 
 /** What becomes of a call for now: it goes out, it waits, perhaps for room under a cap, or it is refused. */
-export type Verdict = "go" | { waitUnder?: Cap } | Why;
+export type CallAnswer = "go" | { waitUnder?: Cap } | Why;
 
 /** The side of admission that depends on who is calling. */
 interface Applicant {
   /** The call as things stand, since a price may be added while it waits. */
   request(tx: Tx): CallRequest;
   /** Has the last word on what the caps said, and acts on it. */
-  review?(tx: Tx, verdict: Verdict, open: OpenCall[]): Verdict;
+  review?(tx: Tx, verdict: CallAnswer, open: OpenCall[]): CallAnswer;
 }
 
 export interface Waiter extends Applicant {
@@ -31,7 +31,7 @@ function worstInFlight(cap: Cap, open: OpenCall[]): number {
  * A call goes out while booked spend and the worst case of the other calls in flight are under every cap. So the
  * last call admitted is the only one that can cross a cap.
  */
-function weigh(cost: Cost, tx: Tx, { payer }: CallRequest, open: OpenCall[], full: Set<string>): Verdict {
+function weigh(cost: Cost, tx: Tx, { payer }: CallRequest, open: OpenCall[], full: Set<string>): CallAnswer {
   const caps = capsOn(cost, payer);
   const objection = objectionOf(cost, payer, caps);
   if (objection) return objection;

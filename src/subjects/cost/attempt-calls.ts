@@ -11,7 +11,7 @@ import { type AttemptRow, attemptById, liveAttemptOf, specOf } from "../tasks/at
 import { type TaskRow, taskByNo } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
 import { hold, park, resume, stopInto } from "../tasks/steering.ts";
-import { admit, admitSoon, type Verdict } from "./admission.ts";
+import { admit, admitSoon, type CallAnswer } from "./admission.ts";
 import { advance, type CallRow, callById, type OpenCall, settle, withdraw } from "./calls.ts";
 import { type Cap, describeCap } from "./caps.ts";
 import type { Cost } from "./cost.ts";
@@ -19,9 +19,9 @@ import {
   covers,
   isBrief,
   LONGEST_DELAY_MS,
-  type Pause,
+  type ProviderPause,
+  type ProviderRoute,
   pauseOn,
-  type Route,
   recordFault,
   recordSuccess,
   roomIn,
@@ -46,7 +46,7 @@ function billingOfAttempt(cost: Cost, reader: Reader, attempt: AttemptRow, model
 }
 
 /** Frees the task's slot until the pause ends, or at once for its agent's fallback. */
-function sitOut(cost: Cost, tx: Tx, task: TaskRow, pause: Pause): void {
+function sitOut(cost: Cost, tx: Tx, task: TaskRow, pause: ProviderPause): void {
   const { tasks } = cost;
   const dueAt = pause.until + (cost.strikes.has(task.no) ? LAST_IN_LINE_MS : 0);
   const hasFallback = agentNamed(tasks.config.current, task.agent ?? "")?.fallback !== undefined;
@@ -66,7 +66,14 @@ function showWait(cost: Cost, tx: Tx, task: TaskRow, why: Why | undefined): void
   if (!why && shown) resume(cost.tasks, tx, task, shown);
 }
 
-function review(cost: Cost, tx: Tx, attempt: AttemptRow, route: Route, byCaps: Verdict, open: OpenCall[]): Verdict {
+function review(
+  cost: Cost,
+  tx: Tx,
+  attempt: AttemptRow,
+  route: ProviderRoute,
+  byCaps: CallAnswer,
+  open: OpenCall[],
+): CallAnswer {
   const { tasks } = cost;
   if (attempt.stop !== null || attempt.ended_at !== null) return STOPPING;
   const task = taskByNo(tx, attempt.task);
@@ -115,7 +122,7 @@ export function admitAttemptCall(
   );
 }
 
-function meetFault(cost: Cost, tx: Tx, attempt: AttemptRow, route: Route, fault: Fault, call: CallRow): void {
+function meetFault(cost: Cost, tx: Tx, attempt: AttemptRow, route: ProviderRoute, fault: Fault, call: CallRow): void {
   const isRunning = attempt.stop === null && attempt.ended_at === null;
   // Another machine has a key of its own, so what it is refused says nothing of the other agents' calls.
   if (attempt.place !== null && fault.lasting && !fault.ofModel) {

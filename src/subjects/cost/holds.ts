@@ -6,13 +6,13 @@ import type { Why } from "../tasks/states.ts";
 import { park, resume, stopInto, waitingFor } from "../tasks/steering.ts";
 import { type Cap, capsOn, objectionOf } from "./caps.ts";
 import type { Cost } from "./cost.ts";
-import { covers, type Pause, pauseOn, roomIn, whyPaused } from "./pauses.ts";
+import { covers, type ProviderPause, pauseOn, roomIn, whyPaused } from "./pauses.ts";
 import { billingOf, choiceOf, lackOfKey, originOf, routeOf } from "./payer.ts";
 
 /** An attempt that has not called the provider in this long no longer stands in for a probe. */
 export const PROBE_PATIENCE_MS = 60_000;
 
-function hasRoomToStart(cost: Cost, pause: Pause): boolean {
+function hasRoomToStart(cost: Cost, pause: ProviderPause): boolean {
   const { clock, ledger } = cost.tasks;
   const since = Math.max(pause.until, clock.now() - PROBE_PATIENCE_MS);
   const started = liveAttempts(ledger).filter(({ started_at }) => started_at >= since);
@@ -61,7 +61,7 @@ export function resumeWithinBudget(cost: Cost, tx: Tx): void {
 }
 
 /** Lets a probe go to a paused provider now. Its tasks start afresh, since a live attempt keeps its address and key. */
-export function endPause(cost: Cost, tx: Tx, pause: Pause): void {
+export function endPause(cost: Cost, tx: Tx, pause: ProviderPause): void {
   tx.run(
     "UPDATE provider_pauses SET since = min(since, ?1), until = min(until, ?1), failures = 0 WHERE provider = ?2 AND model = ?3",
     tx.now,

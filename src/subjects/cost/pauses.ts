@@ -19,7 +19,7 @@ const CALM_MS = 10 * 60_000;
  * Nothing goes to the provider before `until`. From then, one call may be in flight as the probe, and each success
  * makes room for one more, so traffic doubles with every round trip.
  */
-export interface Pause extends Pick<Fault, "reason" | "detail"> {
+export interface ProviderPause extends Pick<Fault, "reason" | "detail"> {
   provider: string;
   /** Empty when the whole provider is paused. */
   model: string;
@@ -30,44 +30,45 @@ export interface Pause extends Pick<Fault, "reason" | "detail"> {
 }
 
 /** Where a call goes. */
-export interface Route {
+export interface ProviderRoute {
   provider?: string;
   model: string;
 }
 
-export const covers = (pause: Pause, { provider, model }: Route): boolean =>
+export const covers = (pause: ProviderPause, { provider, model }: ProviderRoute): boolean =>
   pause.provider === provider && (pause.model === "" || pause.model === model);
 
 /** The pauses of a provider and of its model that are not yet history. */
-function pausesOn(reader: Reader, { provider = "", model }: Route, now: number): Pause[] {
+function pausesOn(reader: Reader, { provider = "", model }: ProviderRoute, now: number): ProviderPause[] {
   return reader
-    .all<Pause>("SELECT * FROM provider_pauses WHERE provider = ? AND model IN ('', ?)", provider, model)
+    .all<ProviderPause>("SELECT * FROM provider_pauses WHERE provider = ? AND model IN ('', ?)", provider, model)
     .filter(({ successes, until }) => successes === 0 || now < until + CALM_MS);
 }
 
 /** The pause that holds a route's calls back most. */
-export function pauseOn(reader: Reader, route: Route, now: number): Pause | undefined {
+export function pauseOn(reader: Reader, route: ProviderRoute, now: number): ProviderPause | undefined {
   return pausesOn(reader, route, now).sort((a, b) => roomIn(a, now) - roomIn(b, now) || b.until - a.until)[0];
 }
 
 /** The providers and models that have not worked since they were paused. */
-export const standingPauses = (reader: Reader): Pause[] =>
+export const standingPauses = (reader: Reader): ProviderPause[] =>
   reader.all("SELECT * FROM provider_pauses WHERE successes = 0");
 
-const nameOf = ({ provider, model }: Pause): string => (model ? `${model} at ${provider}` : `Provider ${provider}`);
+const nameOf = ({ provider, model }: ProviderPause): string =>
+  model ? `${model} at ${provider}` : `Provider ${provider}`;
 
-export const isBrief = ({ since, until }: Pause): boolean => until - since <= BRIEF_MS;
+export const isBrief = ({ since, until }: ProviderPause): boolean => until - since <= BRIEF_MS;
 
-export const roomIn = (pause: Pause, now: number): number => (now < pause.until ? 0 : pause.successes + 1);
+export const roomIn = (pause: ProviderPause, now: number): number => (now < pause.until ? 0 : pause.successes + 1);
 
-export function whyPaused(pause: Pause): Why {
+export function whyPaused(pause: ProviderPause): Why {
   const { reason, detail, until, successes } = pause;
   if (successes > 0) return { reason, detail: `${nameOf(pause)} is back, and work is resuming gradually.` };
   return { reason, detail: `${nameOf(pause)} is paused until ${localTime(until)}: ${detail}` };
 }
 
 /** Pauses a provider, or its model, for a call that was admitted at `calledAt`, and gives the pause that now stands. */
-export function recordFault(tx: Tx, route: Route, fault: Fault, calledAt: number): Pause {
+export function recordFault(tx: Tx, route: ProviderRoute, fault: Fault, calledAt: number): ProviderPause {
   const { provider = "" } = route;
   const model = fault.ofModel ? route.model : "";
   const last = pausesOn(tx, route, tx.now).find((pause) => pause.model === model);
@@ -80,7 +81,7 @@ export function recordFault(tx: Tx, route: Route, fault: Fault, calledAt: number
   const delay = backoffMs(failures, fault.lasting ? LASTING_DELAY_MS : FIRST_DELAY_MS, LONGEST_DELAY_MS);
   const until = Math.ceil((stated && fault.retryAt) || tx.now + delay);
   const { reason, detail } = fault;
-  const pause: Pause = {
+  const pause: ProviderPause = {
     provider,
     model,
     reason,
@@ -101,7 +102,7 @@ export function recordFault(tx: Tx, route: Route, fault: Fault, calledAt: number
 }
 
 /** Gives whether the call made room for more. */
-export function recordSuccess(tx: Tx, route: Route, calledAt: number): boolean {
+export function recordSuccess(tx: Tx, route: ProviderRoute, calledAt: number): boolean {
   const probed = pausesOn(tx, route, tx.now).filter(({ until }) => calledAt >= until);
   for (const pause of probed) {
     tx.run("UPDATE provider_pauses SET successes = successes + 1 WHERE provider = $provider AND model = $model", pause);

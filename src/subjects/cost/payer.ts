@@ -5,7 +5,7 @@ import { agentNamed } from "../dispatch/routing.ts";
 import { laneOf, type TaskRow, taskWithId } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
 import type { Cost } from "./cost.ts";
-import type { Route } from "./pauses.ts";
+import type { ProviderRoute } from "./pauses.ts";
 import { type Offer, tariffOf } from "./tariff.ts";
 
 /** Whose a model call is, and so which caps it counts against. */
@@ -71,7 +71,7 @@ export function lackOfKey({ name, provider }: ModelChoice): Why | undefined {
   };
 }
 
-export const routeOf = ({ provider, model = "" }: ModelChoice): Route => ({
+export const routeOf = ({ provider, model = "" }: ModelChoice): ProviderRoute => ({
   provider: provider?.name,
   model: withoutWindow(model),
 });

@@ -27,7 +27,7 @@ export interface Gate {
 }
 
 /** A part of the gate that follows its approvals while the daemon runs. */
-export interface Follower extends Pick<Gate, "approvalChanged"> {
+export interface GatePart extends Pick<Gate, "approvalChanged"> {
   start(): void;
   stop(): void;
 }

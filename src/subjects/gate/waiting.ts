@@ -9,7 +9,7 @@ import { findTask, isBeingChecked, laneOf, type TaskRow } from "../tasks/row.ts"
 import type { Why } from "../tasks/states.ts";
 import { hold, park, resume } from "../tasks/steering.ts";
 import { type ApprovalRow, closeApproval, needsOf, openApprovals, refusalOf, updateApproval } from "./approvals.ts";
-import type { Follower, Gate } from "./gate.ts";
+import type { Gate, GatePart } from "./gate.ts";
 
 const RETRY_MS = 5000;
 const QUOTED_LENGTH = 4000;
@@ -74,7 +74,7 @@ function closeFor(gate: Gate, tx: Tx, task: TaskRow): void {
 }
 
 /** Keeps tasks in step with their approvals: waiting, parked after a while, and going again once answered. */
-export function followApprovals(gate: Gate): Follower & Pick<Lifecycle, "changed"> {
+export function followApprovals(gate: Gate): GatePart & Pick<Lifecycle, "changed"> {
   const { tasks } = gate;
   const { clock, ledger } = tasks;
   const LIVE = "FROM approvals WHERE state IN ('open', 'approved')";
@@ -105,7 +105,7 @@ export function followApprovals(gate: Gate): Follower & Pick<Lifecycle, "changed
     ledger.write(ring).then(arm, () => alarm.ringBy(clock.now() + RETRY_MS));
   });
 
-  const approvalChanged: Follower["approvalChanged"] = (tx, approval) => {
+  const approvalChanged: GatePart["approvalChanged"] = (tx, approval) => {
     alarm.ringBy(Math.min(approval.expires_at, approval.park_at ?? Infinity));
     followApproval(gate, tx, approval);
   };

@@ -3,7 +3,7 @@ import { type Action, perform } from "../../dashboard/action.ts";
 import type { Dashboard } from "../../dashboard/dashboard.ts";
 import type { Phrase } from "../../dashboard/wording.ts";
 import { FormDialog } from "./acting.tsx";
-import { type Session, SessionContext } from "./hooks.ts";
+import { PageContext, type PageScope } from "./hooks.ts";
 import { Notice } from "./parts.tsx";
 import { Shell } from "./shell.tsx";
 
@@ -14,7 +14,7 @@ export function App({ dashboard, scopes }: { dashboard: Dashboard; scopes: strin
   const [asking, setAsking] = useState<Action>();
   const [message, setMessage] = useState<Phrase>();
   const session = useMemo(
-    (): Session => ({
+    (): PageScope => ({
       dashboard,
       scopes,
       begin(action) {
@@ -33,12 +33,12 @@ export function App({ dashboard, scopes }: { dashboard: Dashboard; scopes: strin
     if (text) setMessage({ text, tone: "good" });
   };
   return (
-    <SessionContext.Provider value={session}>
+    <PageContext.Provider value={session}>
       <Shell />
       {asking && <FormDialog action={asking} closed={closed} />}
       <div class="toast" role="status">
         {message && <Notice {...message} />}
       </div>
-    </SessionContext.Provider>
+    </PageContext.Provider>
   );
 }

@@ -10,7 +10,7 @@ import { Feed, type Query } from "../../dashboard/feed.ts";
 const FRAME_MS = 16;
 
 /** What stays the same while the page is open. */
-export interface Session {
+export interface PageScope {
   dashboard: Dashboard;
   scopes: string[];
   /** Shows the action's form, or runs one that has none. */
@@ -24,10 +24,10 @@ interface Overview {
   approvals?: Approval[];
 }
 
-export const SessionContext = createContext<Session>(undefined as never);
+export const PageContext = createContext<PageScope>(undefined as never);
 export const OverviewContext = createContext<Overview>({});
 
-export const useSession = (): Session => useContext(SessionContext);
+export const useSession = (): PageScope => useContext(PageContext);
 export const useOverview = (): Overview => useContext(OverviewContext);
 
 /** Gives a function that draws the component again. A burst of calls shares one drawing, in a hidden tab too. */

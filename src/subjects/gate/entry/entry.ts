@@ -4,7 +4,7 @@ import type { Lifecycle } from "../../tasks/lifecycle.ts";
 import { findTask, laneOf, promptOf, requestOf, type TaskRow } from "../../tasks/row.ts";
 import type { Why } from "../../tasks/states.ts";
 import { approvalById } from "../approvals.ts";
-import type { Follower, Gate } from "../gate.ts";
+import type { Gate, GatePart } from "../gate.ts";
 import { whyWaiting } from "../waiting.ts";
 import { applyFate, nextScreening, type ScreeningRow } from "./screenings.ts";
 import { nextStep, shadow } from "./steps.ts";
@@ -15,7 +15,7 @@ const RETRY_MS = 5000;
 const SCREENING: Why = { reason: "screening", detail: "The gate is screening it." };
 
 /** The gate on the way in. What is still to be screened is in the ledger, so a restart carries on with it. */
-export function screenEntries(gate: Gate): Follower & Pick<Lifecycle, "submitted" | "replied" | "blocks" | "changed"> {
+export function screenEntries(gate: Gate): GatePart & Pick<Lifecycle, "submitted" | "replied" | "blocks" | "changed"> {
   const { tasks } = gate;
   const { ledger, config } = tasks;
   const stopped = new AbortController();

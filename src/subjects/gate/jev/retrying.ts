@@ -4,7 +4,7 @@ import type { Tx } from "../../../ground/ledger/ledger.ts";
 import { type ApprovalRow, approvalById, closeApproval, JEV, updateApproval } from "../approvals.ts";
 import { isCovered } from "../deciding.ts";
 import { recordDecision } from "../decisions.ts";
-import type { Follower, Gate } from "../gate.ts";
+import type { Gate, GatePart } from "../gate.ts";
 import { type Screening, screen, verdictOf } from "./screening.ts";
 
 const LONGEST_DELAY_MS = 60_000;
@@ -41,7 +41,7 @@ function applyAnswer(gate: Gate, tx: Tx, id: string, screening: Screening): void
 }
 
 /** Asks Jev again about each approval that is open for want of its answer: one request at a time while it is failing. */
-export function retryUnanswered(gate: Gate): Follower {
+export function retryUnanswered(gate: Gate): GatePart {
   const { clock, config, ledger, log } = gate.tasks;
   let failures = 0;
   let running = false;

@@ -1,5 +1,5 @@
 import { VERSION } from "../../../ground/host/self.ts";
-import type { Place } from "../../../ground/protocol/attempt-spec.ts";
+import type { RemotePlace } from "../../../ground/protocol/attempt-spec.ts";
 import { NOMAD } from "../../../ground/protocol/away.ts";
 import { type PairedNode, RUN_TASKS } from "../../../ground/protocol/methods/nodes.ts";
 import { agentNamed, needsOf } from "../../dispatch/routing.ts";
@@ -32,13 +32,13 @@ function whyNot({
  * Where a lane's next task would run with an agent that cannot run it here, or why it must wait. It gives undefined
  * when no other machine has what the lane needs.
  */
-export function choosePlace(nodes: Nodes, lane: Lane, agent: string): Place | Why | undefined {
+export function choosePlace(nodes: Nodes, lane: Lane, agent: string): RemotePlace | Why | undefined {
   const config = nodes.tasks.config.current;
   const placement = agentNamed(config, agent)?.placement;
   const needs = needsOf(config, lane, agent);
   const hasAll = ({ capabilities }: { capabilities: string[] }): boolean =>
     needs.every((need) => capabilities.includes(need));
-  const at = (id: string, name: string): Place => ({ id, name, needs, leaseMs: config.gateway.lease });
+  const at = (id: string, name: string): RemotePlace => ({ id, name, needs, leaseMs: config.gateway.lease });
   if (placement === "local") return undefined;
   if (placement === NOMAD) {
     if (!hasAll(config.nomad)) return undefined;

@@ -1,6 +1,6 @@
 import { removeTree } from "../../../ground/host/files.ts";
 import { attemptDirectory } from "../../../ground/host/task-directory.ts";
-import type { Place } from "../../../ground/protocol/attempt-spec.ts";
+import type { RemotePlace } from "../../../ground/protocol/attempt-spec.ts";
 import { NOMAD } from "../../../ground/protocol/away.ts";
 import { canRunHere } from "../../dispatch/routing.ts";
 import { liveAttempts } from "../../tasks/attempt-row.ts";
@@ -22,7 +22,7 @@ export function awaySubject(
 ): Reacting<"runsElsewhere" | "holds" | "launching" | "reported"> {
   const { tasks } = nodes;
   const { ledger, paths } = tasks;
-  const placeOf = (lane: Lane, agent: string): Place | Why | undefined =>
+  const placeOf = (lane: Lane, agent: string): RemotePlace | Why | undefined =>
     canRunHere(tasks, lane, agent) ? undefined : choosePlace(nodes, lane, agent);
 
   const runsElsewhere: Lifecycle["runsElsewhere"] = (lane, agent) => choosePlace(nodes, lane, agent) !== undefined;

@@ -2,7 +2,7 @@ import { ColibriError } from "../../../ground/protocol/errors.ts";
 import { counted, formatCost } from "../../../ground/protocol/wording.ts";
 import { laneOf } from "../../tasks/row.ts";
 import { reply } from "../../tasks/steering.ts";
-import { change, type Site } from "../heads/site.ts";
+import { change, type TaskInHand } from "../heads/site.ts";
 import type { Workshop } from "../workshop.ts";
 import type { Comment, Forge } from "./forge.ts";
 import { forgeConfig } from "./projects.ts";
@@ -10,7 +10,7 @@ import { type PullRow, updatePull } from "./row.ts";
 import { feedbackFrom } from "./wording.ts";
 
 /** A pull request with all that is needed to work on it. */
-export interface Proposal extends Site {
+export interface Proposal extends TaskInHand {
   pull: PullRow;
   forge: Forge;
 }

@@ -17,7 +17,7 @@ import type { RevisionRow } from "../revisions/row.ts";
 import { changesIn, newestRevision, ownChangeOf } from "../revisions/row.ts";
 import type { Workshop } from "../workshop.ts";
 import { MERGING } from "./basis.ts";
-import type { Site } from "./site.ts";
+import type { TaskInHand } from "./site.ts";
 import { change, note, Overtaken } from "./site.ts";
 
 export const branchOf = (task: TaskRow): string => `colibri/${task.id}`;
@@ -41,7 +41,7 @@ export function wasTouched(reader: Reader, task: TaskRow, found: Map<string, str
 }
 
 /** Takes in the user's commits on a task's branches, and the deletion of the one that it is on. */
-export async function readBranches(shop: Workshop, site: Site): Promise<void> {
+export async function readBranches(shop: Workshop, site: TaskInHand): Promise<void> {
   const { task, source, mirror } = site;
   const { tips = {}, branch, rejected } = workOf(task);
   if (branch === undefined) return;
@@ -83,7 +83,7 @@ export async function readBranches(shop: Workshop, site: Site): Promise<void> {
   }
 }
 
-async function landIfMerged(shop: Workshop, site: Site, revision: RevisionRow): Promise<boolean> {
+async function landIfMerged(shop: Workshop, site: TaskInHand, revision: RevisionRow): Promise<boolean> {
   const { source, mirror } = site;
   const target = revision.target ?? (await askGit(source, ["branch", "--show-current"]));
   const tip = target && (await tipOf(source, target));
@@ -101,7 +101,7 @@ async function landIfMerged(shop: Workshop, site: Site, revision: RevisionRow): 
  * Puts a task's saved work on its branch. One that the user has checked out is left alone, and the work takes a new
  * name. The move is noted first, so that after a crash it cannot pass for a commit of the user's.
  */
-export async function publishBranch(shop: Workshop, site: Site): Promise<void> {
+export async function publishBranch(shop: Workshop, site: TaskInHand): Promise<void> {
   const { task, source, mirror } = site;
   const { head, branch, tips = {}, incoming, rejected } = workOf(task);
   const waitsForUser = incoming?.some((one) => "byOperator" in one);

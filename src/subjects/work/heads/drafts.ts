@@ -7,27 +7,27 @@ import { measureChanges } from "../mirror/changes.ts";
 import { contains, keepFor, treeOf } from "../mirror/mirror.ts";
 import { commitSteps, replay } from "../mirror/replaying.ts";
 import { withTrailer } from "../revisions/recording.ts";
-import type { Site } from "./site.ts";
+import type { TaskInHand } from "./site.ts";
 import { authorOf } from "./site.ts";
 
 /** A task's work as git holds it: what is committed, and the files, which may have more. */
-export interface Draft {
+export interface WorkDraft {
   committed: string;
   files: string;
   conflicts: string[];
 }
 
-export function draftOf(task: TaskRow): Draft {
+export function draftOf(task: TaskRow): WorkDraft {
   const { head = baseOf(task), checkpoint } = workOf(task);
   return { committed: checkpoint?.head ?? head, files: head, conflicts: [] };
 }
 
 /** Gives a draft these files, which need a checkpoint unless they are just what is committed. */
 export async function withFiles(
-  { task, mirror }: Site,
-  draft: Omit<Draft, "files">,
+  { task, mirror }: TaskInHand,
+  draft: Omit<WorkDraft, "files">,
   { tree, conflicts }: Applied,
-): Promise<Draft> {
+): Promise<WorkDraft> {
   const { committed } = draft;
   const message = `Unfinished: ${task.title}\n\n${CHECKPOINT_TRAILER}: ${task.id}`;
   const same = tree === (await treeOf(mirror, committed));
@@ -41,7 +41,7 @@ export async function withFiles(
  * Brings a change into a draft. What the agent had not committed stays uncommitted, and so do conflict markers, which
  * therefore never reach history.
  */
-export async function bringIn(site: Site, draft: Draft, delta: Delta, message: string): Promise<Draft> {
+export async function bringIn(site: TaskInHand, draft: WorkDraft, delta: Delta, message: string): Promise<WorkDraft> {
   const { task, mirror } = site;
   if (draft.files === delta.from && draft.files === draft.committed)
     return { ...draft, committed: delta.to, files: delta.to };
@@ -60,7 +60,7 @@ export async function bringIn(site: Site, draft: Draft, delta: Delta, message: s
 }
 
 /** Moves the change that a draft makes to `from` on top of another commit. */
-export async function carry(site: Site, draft: Draft, from: string, onto: string): Promise<Draft> {
+export async function carry(site: TaskInHand, draft: WorkDraft, from: string, onto: string): Promise<WorkDraft> {
   const { task, mirror } = site;
   const own = { from, to: draft.committed };
   const onCommitted = await applyDelta(mirror, own, onto);
@@ -75,7 +75,7 @@ export async function carry(site: Site, draft: Draft, from: string, onto: string
 }
 
 /** Commits what is uncommitted, since a checkpoint is never a revision's head. */
-export async function committed(site: Site, draft: Draft): Promise<Draft> {
+export async function committed(site: TaskInHand, draft: WorkDraft): Promise<WorkDraft> {
   if (draft.files === draft.committed) return draft;
   const { task, mirror } = site;
   const commit = { parents: [draft.committed], message: withTrailer(task.title, task), author: authorOf(task) };
@@ -84,7 +84,7 @@ export async function committed(site: Site, draft: Draft): Promise<Draft> {
 }
 
 /** The fields of a task's work that say what a draft does. The commits are kept from then on. */
-export async function stored(site: Site, draft: Draft, base: string): Promise<Work> {
+export async function stored(site: TaskInHand, draft: WorkDraft, base: string): Promise<Work> {
   const { task, mirror } = site;
   const { committed: head, files, conflicts } = draft;
   await keepFor(mirror, task.id, [base, files]);

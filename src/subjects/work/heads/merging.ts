@@ -7,13 +7,13 @@ import type { RevisionRow } from "../revisions/row.ts";
 import { includedIn, newestRevision, ownChangeOf, revisionByNo } from "../revisions/row.ts";
 import { someOf } from "../revisions/verdicts.ts";
 import { isSubtaskOf, wantedIncludes } from "./basis.ts";
-import type { Draft } from "./drafts.ts";
+import type { WorkDraft } from "./drafts.ts";
 import { bringIn, carry, committed, draftOf, stored } from "./drafts.ts";
-import type { Site } from "./site.ts";
+import type { TaskInHand } from "./site.ts";
 
 /** What bringing a task up to date came to. */
 interface Merged {
-  draft: Draft;
+  draft: WorkDraft;
   root: string;
   base: string;
   includes: Include[];
@@ -21,7 +21,7 @@ interface Merged {
   news: string[];
 }
 
-async function takeIncoming(reader: Reader, site: Site, merged: Merged, incoming: Incoming): Promise<void> {
+async function takeIncoming(reader: Reader, site: TaskInHand, merged: Merged, incoming: Incoming): Promise<void> {
   const { mirror } = site;
   if ("subtask" in incoming) {
     const revision = newestRevision(reader, incoming.subtask);
@@ -55,7 +55,7 @@ async function takeIncoming(reader: Reader, site: Site, merged: Merged, incoming
 }
 
 /** The newest of the user's commits that any of this work stands on. It never leaves the line of the task's own. */
-async function newestRoot({ task, mirror }: Site, revisions: RevisionRow[]): Promise<string> {
+async function newestRoot({ task, mirror }: TaskInHand, revisions: RevisionRow[]): Promise<string> {
   let root = workOf(task).onto ?? rootOf(task);
   for (const candidate of new Set(revisions.map((revision) => revision.landed_as ?? revision.root))) {
     if (candidate !== root && (await contains(mirror, candidate, root))) root = candidate;
@@ -64,7 +64,7 @@ async function newestRoot({ task, mirror }: Site, revisions: RevisionRow[]): Pro
 }
 
 /** Builds the base that the task should have, and moves its own change on top of that. */
-async function carryOver(reader: Reader, site: Site, merged: Merged): Promise<void> {
+async function carryOver(reader: Reader, site: TaskInHand, merged: Merged): Promise<void> {
   const { task, mirror } = site;
   const held = new Map(merged.includes.map(({ revision, within }) => [revision, within]));
   const subtasks = merged.includes.filter(({ revision }) => isSubtaskOf(reader, revisionByNo(reader, revision), task));
@@ -107,7 +107,7 @@ async function carryOver(reader: Reader, site: Site, merged: Merged): Promise<vo
 /** Merges in all that is owed to a task's work, in the mirror. It changes nothing in the ledger. */
 export async function mergeOwed(
   reader: Reader,
-  site: Site,
+  site: TaskInHand,
   incoming: Incoming[],
   carrying: boolean,
 ): Promise<Merged & { work: Work }> {

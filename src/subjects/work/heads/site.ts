@@ -14,7 +14,7 @@ import { closingIn, newestRevision } from "../revisions/row.ts";
 import type { Workshop } from "../workshop.ts";
 
 /** A task as it was last read, with the repositories that hold its work. */
-export interface Site {
+export interface TaskInHand {
   task: TaskRow;
   source: string;
   mirror: string;
@@ -23,7 +23,7 @@ export interface Site {
 /** Thrown when a task has changed under work that was being done for it, which must then start again. */
 export class Overtaken extends Error {}
 
-export function siteOf({ tasks }: Workshop, no: number): Site {
+export function siteOf({ tasks }: Workshop, no: number): TaskInHand {
   const task = taskByNo(tasks.ledger, no);
   const source = laneOf(task).repo ?? "";
   return { task, source, mirror: mirrorOf(tasks.paths, source) };
@@ -32,7 +32,7 @@ export function siteOf({ tasks }: Workshop, no: number): Site {
 export const authorOf = (task: TaskRow): Person => requestOf(task).author ?? DEFAULT_AUTHOR;
 
 /** Records what git work came to, unless the task is no longer as that work found it. */
-export async function change(shop: Workshop, site: Site, apply: (tx: Tx, task: TaskRow) => void): Promise<void> {
+export async function change(shop: Workshop, site: TaskInHand, apply: (tx: Tx, task: TaskRow) => void): Promise<void> {
   const { no, status, live_attempt, work } = site.task;
   site.task = await shop.tasks.ledger.write((tx) => {
     const task = taskByNo(tx, no);
@@ -43,7 +43,7 @@ export async function change(shop: Workshop, site: Site, apply: (tx: Tx, task: T
 }
 
 /** Records what holds whatever else has happened to the task. */
-export async function note(shop: Workshop, site: Site, update: (work: Work) => Work): Promise<void> {
+export async function note(shop: Workshop, site: TaskInHand, update: (work: Work) => Work): Promise<void> {
   site.task = await shop.tasks.ledger.write((tx) => {
     const task = taskByNo(tx, site.task.no);
     updateWork(tx, task, update(workOf(task)));

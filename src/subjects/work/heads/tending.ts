@@ -23,14 +23,14 @@ import type { Workshop } from "../workshop.ts";
 import { changedSubtasks, owesCarrying } from "./basis.ts";
 import { publishBranch, readBranches, wasTouched } from "./branches.ts";
 import { mergeOwed } from "./merging.ts";
-import type { Site } from "./site.ts";
+import type { TaskInHand } from "./site.ts";
 import { change, handInAgain, moveHead, note, Overtaken, siteOf } from "./site.ts";
 
 /** One thing at a time is done to a task's head and branch. */
 const turns = new Turns();
 
 /** Runs `action` on the task as it stands, and again whenever the task changes under it. */
-function inTurn(shop: Workshop, no: number, action: (site: Site) => Promise<void>): Promise<void> {
+function inTurn(shop: Workshop, no: number, action: (site: TaskInHand) => Promise<void>): Promise<void> {
   const tryOnce = (): Promise<void> =>
     action(siteOf(shop, no)).catch((error: unknown) =>
       error instanceof Overtaken ? tryOnce() : Promise.reject(error),
@@ -88,7 +88,7 @@ function reopenerOf(reader: Reader, task: TaskRow): "operator" | "colibri" | und
 }
 
 /** Brings in the user's commits, subtasks' work and a new base. Conflicts go to the agent, with their markers. */
-async function bringUpToDate(shop: Workshop, site: Site): Promise<void> {
+async function bringUpToDate(shop: Workshop, site: TaskInHand): Promise<void> {
   const { tasks } = shop;
   const { ledger } = tasks;
   const { task } = site;
@@ -120,7 +120,7 @@ async function bringUpToDate(shop: Workshop, site: Site): Promise<void> {
   });
 }
 
-async function advance(shop: Workshop, site: Site): Promise<void> {
+async function advance(shop: Workshop, site: TaskInHand): Promise<void> {
   const { tasks } = shop;
   await readBranches(shop, site);
   if (site.task.live_attempt !== null) return;

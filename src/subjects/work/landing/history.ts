@@ -11,7 +11,7 @@ import { contains, mirrorOf, withMirror } from "../mirror/mirror.ts";
 import type { Step } from "../mirror/replaying.ts";
 import { commitSteps, hasWholeCommits, replay } from "../mirror/replaying.ts";
 import { ownChangeOf } from "../revisions/row.ts";
-import type { Entry } from "../staging/stack.ts";
+import type { StackEntry } from "../staging/stack.ts";
 import { commitMessageOf } from "../staging/stack.ts";
 import type { Workshop } from "../workshop.ts";
 
@@ -37,7 +37,7 @@ export async function writeHistory(
   { tasks }: Workshop,
   source: string,
   onto: string,
-  entries: Entry[],
+  entries: StackEntry[],
 ): Promise<string[]> {
   const { ledger, config, paths } = tasks;
   const mirror = mirrorOf(paths, source);
@@ -45,7 +45,7 @@ export async function writeHistory(
   const who = await committerIn(source);
   const bring = (commit: string): Promise<void> => handOver(mirror, source, commit, onto);
 
-  const write = async ({ revision, tree, onto: beneath }: Entry, tip: string): Promise<string> => {
+  const write = async ({ revision, tree, onto: beneath }: StackEntry, tip: string): Promise<string> => {
     const task = taskByNo(ledger, revision.task);
     const own = ownChangeOf(revision);
     const whole: Step = { tree, message: commitMessageOf(ledger, revision), author: authorOf(task) };

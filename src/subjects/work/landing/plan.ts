@@ -24,7 +24,7 @@ export interface Choice {
   accepts: NotReady[];
 }
 
-export interface Plan {
+export interface Selection {
   choices: Choice[];
   leftOut: { task: TaskRow; why: NotReady }[];
 }
@@ -77,11 +77,11 @@ export async function planLanding(
   rows: TaskRow[],
   { into, pr = false }: { into?: string; pr?: boolean },
   named: boolean,
-): Promise<Plan> {
+): Promise<Selection> {
   const { ledger } = tasks;
   const ids = new Set(rows.map(({ id }) => id));
   const choices = new Map<string, Choice>();
-  const leftOut: Plan["leftOut"] = [];
+  const leftOut: Selection["leftOut"] = [];
   for (const task of rows) {
     if (laneOf(task).repo === undefined) throw new ColibriError("CONFLICT", `Task ${task.id} has no repository.`);
     const revision = newestRevision(ledger, task.no);
@@ -105,7 +105,7 @@ export async function planLanding(
   return { choices: [...choices.values()], leftOut };
 }
 
-export function planView({ choices, leftOut }: Plan): LandingPlan {
+export function planView({ choices, leftOut }: Selection): LandingPlan {
   return {
     takes: choices.map(({ task: { id, title }, revision, ...rest }) => ({
       id,

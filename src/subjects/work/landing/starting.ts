@@ -9,7 +9,7 @@ import type { RevisionRow } from "../revisions/row.ts";
 import { newestRevision, revisionByNo } from "../revisions/row.ts";
 import { withIncluded } from "../staging/stack.ts";
 import type { Workshop } from "../workshop.ts";
-import type { Choice, Plan } from "./plan.ts";
+import type { Choice, Selection } from "./plan.ts";
 import { planLanding, settledTasks } from "./plan.ts";
 import { insertLanding, landingView, lastLanding, nextBatch, openLandingsOf } from "./row.ts";
 
@@ -42,7 +42,7 @@ export function landProven(shop: Workshop, tx: Tx, staged: RevisionRow[], target
   );
 }
 
-function requireAsShown({ choices }: Plan, shown: Record<string, number>): void {
+function requireAsShown({ choices }: Selection, shown: Record<string, number>): void {
   const unseen = choices.find(
     ({ task, revision }) => revision.state !== "landed" && shown[task.id] !== revision.number,
   );

@@ -9,7 +9,7 @@ import { baseOf, laneOf, requestOf, workOf } from "../../tasks/row.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
 import { updateWork } from "../../tasks/updates.ts";
 import { filterBreaches } from "../filters/cleaning.ts";
-import type { Site } from "../heads/site.ts";
+import type { TaskInHand } from "../heads/site.ts";
 import { change } from "../heads/site.ts";
 import type { Delta } from "../mirror/applying.ts";
 import { addedMarkers, changedPaths, measureChanges } from "../mirror/changes.ts";
@@ -46,7 +46,12 @@ export function hooksFor({ config }: Tasks, reader: Reader, task: TaskRow): Repo
 }
 
 /** An agent that gave no message may have written one for its only commit. */
-async function messageFor(site: Site, handIn: HandIn, previous: RevisionRow | undefined, own: Delta): Promise<string> {
+async function messageFor(
+  site: TaskInHand,
+  handIn: HandIn,
+  previous: RevisionRow | undefined,
+  own: Delta,
+): Promise<string> {
   const given = handIn.message ?? earlierMessage(previous);
   if (given !== undefined) return given;
   const log = await git(site.mirror, ["log", "-z", "--format=%B", "--max-count=2", `${own.from}..${own.to}`]);
@@ -58,7 +63,7 @@ async function messageFor(site: Site, handIn: HandIn, previous: RevisionRow | un
 /** Policy binds agents and commands. What the operator commits adds no breach, and may take one away. */
 async function breachesOf(
   shop: Workshop,
-  site: Site,
+  site: TaskInHand,
   own: Delta,
   by: HandIn["by"],
   previous?: RevisionRow,
@@ -75,7 +80,7 @@ async function breachesOf(
 }
 
 /** Makes the work that was handed in a revision, and asks for its check unless it is plain that it will not do. */
-export async function recordRevision(shop: Workshop, site: Site, handIn: HandIn): Promise<void> {
+export async function recordRevision(shop: Workshop, site: TaskInHand, handIn: HandIn): Promise<void> {
   const { tasks } = shop;
   const { task, source, mirror } = site;
   const previous = newestRevision(tasks.ledger, task.no);

@@ -1,13 +1,13 @@
 import type { Work } from "../../tasks/row.ts";
 import { baseOf, requestOf, rootOf, workOf } from "../../tasks/row.ts";
-import type { Site } from "../heads/site.ts";
+import type { TaskInHand } from "../heads/site.ts";
 import { authorOf } from "../heads/site.ts";
 import type { Delta } from "../mirror/applying.ts";
 import { applyDelta, commitTree } from "../mirror/applying.ts";
 import { contains, keepFor, mergeBase, treeOf, withMirror } from "../mirror/mirror.ts";
 
 /** Puts a change on `base`, unless it conflicts there or `head` has been rid of it. */
-async function keptBeneath(site: Site, delta: Delta, base: string, head: string): Promise<string | undefined> {
+async function keptBeneath(site: TaskInHand, delta: Delta, base: string, head: string): Promise<string | undefined> {
   const { task, mirror } = site;
   const { tree, conflicts } = await applyDelta(mirror, delta, base);
   if (conflicts.length > 0) return undefined;
@@ -22,7 +22,7 @@ async function keptBeneath(site: Site, delta: Delta, base: string, head: string)
  * moved that start. What lay beneath the work stays beneath it: commits that the target has since dropped, and other
  * tasks' work. If the latter conflicted with the target, it was settled in the work, and is from then on within it.
  */
-export async function startOf(site: Site, head: string): Promise<Pick<Work, "root" | "base" | "includes">> {
+export async function startOf(site: TaskInHand, head: string): Promise<Pick<Work, "root" | "base" | "includes">> {
   const { task, source, mirror } = site;
   const { target } = requestOf(task);
   const { includes } = workOf(task);

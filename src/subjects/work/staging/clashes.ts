@@ -11,15 +11,15 @@ import type { Clash, RevisionRow } from "../revisions/row.ts";
 import { updateRevision } from "../revisions/row.ts";
 import { feedbackOn, someOf } from "../revisions/verdicts.ts";
 import type { Workshop } from "../workshop.ts";
-import type { Entry, Misfit } from "./stack.ts";
+import type { Misfit, StackEntry } from "./stack.ts";
 
 /** How often a task is sent back for a clash before the operator is asked. */
 const MOST_ROUNDS = 3;
 
 /** The entries that a misfit must be put after: those that touch the files in conflict, or all when it fails a check. */
-async function rivalsOf(mirror: string, { beneath, conflicts }: Misfit): Promise<Entry[]> {
+async function rivalsOf(mirror: string, { beneath, conflicts }: Misfit): Promise<StackEntry[]> {
   if (!conflicts) return beneath;
-  const rivals: Entry[] = [];
+  const rivals: StackEntry[] = [];
   for (const entry of beneath) {
     const changed = await changedPaths(mirror, { from: entry.onto, to: entry.commit });
     if (changed.some(({ path }) => conflicts.includes(path))) rivals.push(entry);

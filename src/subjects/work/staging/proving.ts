@@ -12,7 +12,7 @@ import { mirrorOf, treeOf } from "../mirror/mirror.ts";
 import type { RevisionRow } from "../revisions/row.ts";
 import { checkOn, includedIn } from "../revisions/row.ts";
 import type { Workshop } from "../workshop.ts";
-import type { Entry, Misfit, Stack } from "./stack.ts";
+import type { Misfit, Stack, StackEntry } from "./stack.ts";
 import { stackUp } from "./stack.ts";
 
 export interface Proof extends Stack {
@@ -25,7 +25,7 @@ export interface Request extends Pick<Trial, "purpose" | "since" | "checking"> {
   /** The target's commit. */
   onto: string;
   revisions: RevisionRow[];
-  earlier?: Entry[];
+  earlier?: StackEntry[];
   /** Says that a revision is already known not to fit on a commit. */
   known?(revision: RevisionRow, onto: string): Partial<Misfit> | undefined;
 }
@@ -54,7 +54,7 @@ function excusedLast(reader: Reader, revisions: RevisionRow[]): RevisionRow[] {
   return [...revisions.filter((revision) => !last.includes(revision)), ...last];
 }
 
-function demandsOn(tasks: Tasks, entries: Entry[]): Demand[] {
+function demandsOn(tasks: Tasks, entries: StackEntry[]): Demand[] {
   const demands = new Map<string, Demand>();
   for (const [first, { revision }] of entries.entries()) {
     const task = taskByNo(tasks.ledger, revision.task);
@@ -78,7 +78,7 @@ export async function prove(shop: Workshop, request: Request, signal: AbortSigna
     failures.has(revision.no) ? { check: failures.get(revision.no) } : request.known?.(revision, top);
   const run = async (
     demand: Demand,
-    { commit: head, tree }: Pick<Entry, "commit" | "tree">,
+    { commit: head, tree }: Pick<StackEntry, "commit" | "tree">,
     root = onto,
     suspects?: string[],
   ): Promise<Check> => {
@@ -113,11 +113,11 @@ export async function prove(shop: Workshop, request: Request, signal: AbortSigna
     const suspects = atTop.evidence?.newlyFail?.names ?? [WHOLE_CHECK];
     while (low < high) {
       const middle = (low + high) >> 1;
-      const result = await run(demand, entries[middle] as Entry, onto, suspects);
+      const result = await run(demand, entries[middle] as StackEntry, onto, suspects);
       if (result.exitCode === 0) low = middle + 1;
       else [high, check] = [middle, result];
     }
-    const { revision } = entries[low] as Entry;
+    const { revision } = entries[low] as StackEntry;
     const suspect = purpose === "staging" && low === demand.first;
     if (suspect && !(await passesOn(demand, onto, onto)) && (await passesOn(demand, revision.base, revision.root))) {
       throw new BrokenTarget(`The target fails \`${demand.command}\` by itself.`);

@@ -11,7 +11,7 @@ import { changesIn, closingIn, includedIn, ownChangeOf } from "../revisions/row.
 import type { Workshop } from "../workshop.ts";
 
 /** A revision's own change on top of the target and the entries before it. */
-export interface Entry {
+export interface StackEntry {
   revision: RevisionRow;
   /** The commit beneath it. */
   onto: string;
@@ -26,13 +26,13 @@ export interface Misfit {
   revision: RevisionRow;
   onto: string;
   /** The entries that it may clash with. */
-  beneath: Entry[];
+  beneath: StackEntry[];
   conflicts?: string[];
   check?: Check;
 }
 
 export interface Stack {
-  entries: Entry[];
+  entries: StackEntry[];
   misfits: Misfit[];
 }
 
@@ -54,7 +54,7 @@ export function stackUp(
   {
     earlier = [],
     known,
-  }: { earlier?: Entry[]; known?(revision: RevisionRow, onto: string): Partial<Misfit> | undefined } = {},
+  }: { earlier?: StackEntry[]; known?(revision: RevisionRow, onto: string): Partial<Misfit> | undefined } = {},
 ): Promise<Stack> {
   const made = new Map(earlier.map((entry) => [`${entry.revision.no} ${entry.revision.message} ${entry.onto}`, entry]));
   return withMirror(mirror, async () => {
@@ -88,8 +88,8 @@ async function place(
   reader: Reader,
   mirror: string,
   revision: RevisionRow,
-  top: Pick<Entry, "commit" | "tree">,
-): Promise<Entry | Pick<Misfit, "conflicts">> {
+  top: Pick<StackEntry, "commit" | "tree">,
+): Promise<StackEntry | Pick<Misfit, "conflicts">> {
   const onto = top.commit;
   const { tree, conflicts } = await applyDelta(mirror, ownChangeOf(revision), onto);
   const present = conflicts.length > 0 ? await contains(mirror, onto, revision.head) : tree === top.tree;

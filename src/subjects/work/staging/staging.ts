@@ -9,7 +9,7 @@ import { findTask, requestOf, taskByNo } from "../../tasks/row.ts";
 import { updateWork } from "../../tasks/updates.ts";
 import { requireEncrypted } from "../filters/cleaning.ts";
 import { pinFiltered } from "../filters/showing.ts";
-import type { Site } from "../heads/site.ts";
+import type { TaskInHand } from "../heads/site.ts";
 import { change } from "../heads/site.ts";
 import { isBeingLanded } from "../landing/row.ts";
 import { landProven, recordMerged } from "../landing/starting.ts";
@@ -26,16 +26,17 @@ import type { Proof } from "./proving.ts";
 import { BrokenTarget, prove } from "./proving.ts";
 import type { StagingRow } from "./row.ts";
 import { stagingBranch, stagingOf, stagingView, updateStaging } from "./row.ts";
-import type { Entry } from "./stack.ts";
+import type { StackEntry } from "./stack.ts";
 import { withIncluded } from "./stack.ts";
 
 /** The newest open revisions of a repository that are looked at. It is also the most that one landing takes. */
 export const MOST_STAGED = 1000;
 
 /** By repository and target, the last stack, which the next one and any landing mostly share. */
-const lastStacks = new Map<string, Entry[]>();
+const lastStacks = new Map<string, StackEntry[]>();
 
-export const lastStack = (repo: string, target: string): Entry[] | undefined => lastStacks.get(`${repo}\0${target}`);
+export const lastStack = (repo: string, target: string): StackEntry[] | undefined =>
+  lastStacks.get(`${repo}\0${target}`);
 
 /** The revisions that would be ready for a target if they clashed with nothing. */
 function candidatesFor(reader: Reader, repo: string, target: string): RevisionRow[] {
@@ -143,7 +144,7 @@ export async function restage(shop: Workshop, repo: string, target: string, sinc
 }
 
 /** Puts a task that asked for it after all that is staged for its target now. */
-export async function startFromStaging(shop: Workshop, site: Site): Promise<void> {
+export async function startFromStaging(shop: Workshop, site: TaskInHand): Promise<void> {
   const { task, source, mirror } = site;
   const { target = "" } = requestOf(task);
   const onto = await tipOf(source, target);

@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
 import type { Task } from "../../../../ground/protocol/task.ts";
 import { formatCost } from "../../../../ground/protocol/wording.ts";
-import { boardOf, type Lane } from "../../../dashboard/board.ts";
+import { type BoardColumn, boardOf } from "../../../dashboard/board.ts";
 import { tasksQuery } from "../../../dashboard/queries.ts";
 import { taskStanding, taskState } from "../../../dashboard/wording.ts";
 import { useFeed, useOverview } from "../hooks.ts";
@@ -34,7 +34,7 @@ function Card({ task }: { task: Task }) {
 
 function Board({ tasks, whole }: { tasks: Task[]; whole: boolean }) {
   const counts = useOverview().status?.tasks;
-  const totals: Partial<Record<Lane, number>> = counts
+  const totals: Partial<Record<BoardColumn, number>> = counts
     ? { Running: counts.claimed + counts.started, Waiting: counts.waiting, Queued: counts.queued }
     : {};
   return (
