@@ -80,3 +80,16 @@ test("its commits are signed, a base that was merged into it is no change of the
   expect(await land(task.id)).toMatchObject([{ state: "landed" }]);
   await until(() => project.pull(number).state === "closed");
 });
+
+test("a pull request that is stacked on rejected work waits, and goes on without it after a retry", async () => {
+  const project = githubProject();
+  const { colibri, done, propose, holds, changed, pullOf } = await setUp(project);
+  const first = await done(["write: a.txt a"]);
+  const second = await done(["write: b.txt b"], { dependsOn: [first.id] });
+  const number = await propose(second);
+  await colibri.cli("reject", first.id);
+  await until(async () => (await pullOf(second)).problem?.includes(`colibri retry ${second.id}`));
+  await colibri.call("task.retry", { id: second.id });
+  await holds(second, 2);
+  expect([project.pull(number).base, changed(second)]).toEqual(["main", ["b.txt"]]);
+});

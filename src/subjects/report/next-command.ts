@@ -37,8 +37,6 @@ function afterDone(task: Task, mend: string): string | undefined {
     case "clash":
     case "forbidden":
       return mend;
-    case "pull_stuck":
-      return `colibri land ${id} --pr`;
     case "held_back":
       return `colibri show ${notReady?.cause}`;
     case "check_wrong":
@@ -47,6 +45,7 @@ function afterDone(task: Task, mend: string): string | undefined {
     case "unchecked":
       return `colibri accept ${id}`;
     case "altered":
+    case "pull_stuck":
       return `colibri show ${id}`;
     default:
       return `colibri ${task.changes?.files ? "diff" : "logs"} ${id}`;
