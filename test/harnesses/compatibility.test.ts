@@ -1,10 +1,7 @@
 import { expect, test } from "bun:test";
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { scratch } from "../support/scratch.ts";
 import { DONE, PROGRAMS, startWith } from "./programs.ts";
-
-const _slipped = (task) => existsSync(join(task.workspace, "slipped"));
 
 test.each([
   ["claude", "2.1.100 (Claude Code)", "harness_too_old"],
