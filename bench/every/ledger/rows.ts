@@ -111,10 +111,16 @@ function copyEvents(database: Database, ids: string[], copies: Copy[]): void {
 
 export function copyRows(database: Database, ids: string[], copies: Copy[]): void {
   const strides = [...KEPT, ...TRIMMED].map((table) => [table, stridesOf(database, table)] as const);
+  const sampledAt = database.query("SELECT min(created_at) FROM revisions").values()[0][0] as number;
   const recent = copies.filter(({ ageMs }) => ageMs < LOG_AGE_MS);
   database.run("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -1000000; BEGIN");
   for (const [table, stride] of strides)
     copyTable(database, table, stride, ids, KEPT.includes(table) ? copies : recent);
+  // Nobody leaves a year's work undecided: all but the sample's own has landed.
+  database.run("UPDATE revisions SET state = 'landed', landed_as = head WHERE state = 'open' AND created_at < ?", [
+    sampledAt,
+  ]);
+  database.run("DELETE FROM checks WHERE state != 'ended'");
   copyRunningTotals(database, copies);
   copyEvents(database, ids, copies);
   database.run("UPDATE task_counts SET count = count * ?", [copies.length]);
