@@ -24,6 +24,8 @@ const ONLY_IN_A_TASK = commands`
   helm upgrade --install x . --dry-run
   aws s3 sync . s3://b --dryrun
   apt-get install --dry-run jq
+  apt-get -s install jq
+  apt -sq upgrade
   kubectl rollout status deploy/x
   terraform state list
   fly status
@@ -41,6 +43,7 @@ test.each(commands`
   pnpm -r publish --access public --dry-run
   cargo publish -p foo --allow-dirty --dry-run
   gh api -X GET repos/a/b/pulls
+  rsync -avn --delete dist/ /srv/www/
 `)("nobody need ask for: %s", (command) => expect(judge(command, { disposable: false }).decision).toBe("allow"));
 
 test.each(commands`
@@ -55,6 +58,12 @@ test.each(commands`
   kubectl delete namespace status
   aws s3 rm list
   dropdb status
+  apt-get -s no install jq
+  apt-get -s install $PACKAGES
+  apt-get --simulate -o APT::Get::Simulate=false install jq
+  rsync -a --exclude -n dist/ /srv/www/
+  rsync -an --no-dry-run dist/ /srv/www/
+  rsync -an $MORE dist/ /srv/www/
   gh api -X GET -X DELETE repos/a/b
 `)("a look-alike still asks: %s", (command) => expect(judge(command).decision).toBe("require_grant"));
 

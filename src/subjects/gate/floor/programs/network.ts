@@ -1,7 +1,7 @@
 import { isLoopback } from "../hosts.ts";
 import type { Call } from "../shell/call.ts";
 import type { Options } from "../shell/options.ts";
-import { BELOW, FETCHED, lastName, NAME, UNKNOWN } from "../text.ts";
+import { BELOW, FETCHED, isExact, lastName, NAME, UNKNOWN } from "../text.ts";
 import type { Programs } from "./program.ts";
 
 const isRemote = (operand: string): boolean => /^[^/]+:/.test(operand);
@@ -45,6 +45,17 @@ function wget(call: Call, options: Options): void {
   method(call, options.operands, /delete|put|patch/i.test(options.values("--method").join()));
 }
 
+/** Whether rsync is told only to say what it would copy, with no option that could take `-n` for its value or undo it. */
+function isDryRun({ name, args }: Call): boolean {
+  const options = args.filter((arg) => arg.startsWith("-"));
+  return (
+    name === "rsync" &&
+    args.every((arg) => isExact(arg)) &&
+    options.some((option) => /^(-[a-z]*n[a-z]*|--dry-run)$/.test(option)) &&
+    options.every((option) => /^(-[acghilnoprtuvz]+|--(dry-run|delete|archive|verbose|stats|exclude=.*))$/.test(option))
+  );
+}
+
 function transfer(call: Call, options: Options): void {
   const sources = options.operands.slice(0, -1);
   const target = options.operands.at(-1) ?? ".";
@@ -53,6 +64,11 @@ function transfer(call: Call, options: Options): void {
     call.use(isRemote(target) ? "send" : "search", source);
     if (options.has("--remove-source-files")) call.use("purge", source);
   }
+  if (isDryRun(call) && !options.operands.some(isRemote)) call.use("search", target);
+  else deliver(call, sources, target);
+}
+
+function deliver(call: Call, sources: string[], target: string): void {
   if (isRemote(target)) call.effect("change_remote");
   else if (sources.some(isRemote)) save(call, [target, `${target}/${BELOW}`]);
   else if (call.texts.join("").includes(FETCHED)) save(call, [target, `${target}/${BELOW}`]);

@@ -36,6 +36,17 @@ const containers = onlyLooks("ps ls list images logs inspect info config history
   verbs: { push: PUBLISHING, "build bake": { when: { "--push": PUBLISHING } } },
 });
 
+const PACKAGE_QUERIES = "list search show info policy depends shellenv";
+const SIMULATION = /^(-[qy]*s[qy]*|--(simulate|dry-run|just-print|no-act))$/;
+/** Any other option could undo a simulation, and so could a word such as `no`, which apt takes for an option's value. */
+const BESIDE_SIMULATION =
+  /^(-[qy]+|--(yes|quiet|no-install-recommends)|(?!(no|false|off|without|disable|\d+)$)[a-z0-9][a-z0-9.+:=~-]*)$/;
+
+const simulates = ({ args }: Call): boolean =>
+  args.some((arg) => SIMULATION.test(arg)) &&
+  args.some((arg) => /^(install|remove|purge|autoremove|(dist-|full-)?upgrade|build-dep)$/.test(arg)) &&
+  args.every((arg) => SIMULATION.test(arg) || BESIDE_SIMULATION.test(arg));
+
 /** Programs that change the machine itself. */
 export const SYSTEM: Programs = {
   [`shutdown reboot halt poweroff init telinit kexec killall5 mkfs newfs mke2fs mkswap fsck e2fsck tune2fs resize2fs
@@ -80,9 +91,14 @@ export const SYSTEM: Programs = {
       sparesColibri(call);
     },
   },
-  "apt apt-get aptitude dnf yum zypper apk pkg snap flatpak brew port emerge nix-env": onlyLooks(
-    "list search show info policy depends shellenv",
-  ),
+  "aptitude dnf yum zypper apk pkg snap flatpak brew port emerge nix-env": onlyLooks(PACKAGE_QUERIES),
+  "apt apt-get": onlyLooks(PACKAGE_QUERIES, {
+    effect: undefined,
+    also(call) {
+      const onlyAsks = /^(-v|--version|--help|\S+ --help)$/.test(call.args.join(" "));
+      if (!onlyAsks && !(call.shell.disposable && simulates(call))) call.effect("change_host");
+    },
+  }),
   "docker podman nerdctl docker-compose podman-compose crictl lxc incus": {
     ...containers,
     options: { "-f --file --context -p --project-name": "data", "-H --host": "url" },
