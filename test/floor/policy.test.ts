@@ -191,6 +191,19 @@ test.each([
   expect(gate.allow_hosts).toEqual(names.map((name) => `${name}.example.com`));
 });
 
+test("with uv and no pip, init learns the host of the files from the index", async () => {
+  using index = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    routes: { "/simple/six/": new Response('<a href="https://files.example.com/packages/six.whl#sha256=0">six</a>') },
+  });
+  const bin = scratch({ uv: `#!/bin/sh\necho 'The default package index (by default: <${index.url}simple>).'` });
+  const { PATH } = process.env;
+  process.env.PATH = bin;
+  onCleanup(() => Object.assign(process.env, { PATH }));
+  expect(Bun.TOML.parse((await proposeNetwork()).toml).gate.allow_hosts).toContain("files.example.com");
+});
+
 test("init offers the registries that package managers report, without their credentials", async () => {
   const bin = scratch({
     npm: `#!/bin/sh\n[ $2 = get ] && echo "https://me:hun'ter2@npm.example.com/a/" || echo '@acme:registry = "https://acme.example.com:8443/"'`,

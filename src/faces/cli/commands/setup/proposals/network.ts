@@ -49,15 +49,24 @@ async function answerOf(argv: string[], stream: "stdout" | "stderr" = "stdout"):
   return (stream === "stdout" ? stdout : stderr).split("\n");
 }
 
+const textAt = (url: string): Promise<string> =>
+  fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) })
+    .then((response) => response.text())
+    .catch(() => "");
+
+/** uv names its index alone. A small project's page there links to the host that has the files. */
+async function uvFileHosts(): Promise<string[]> {
+  const index = /by default: <(http[^>]+)>/.exec((await answerOf(["uv", "help", "sync"])).join("\n"))?.[1];
+  return index ? hostsIn(/href="(http[^"]+)"/.exec(await textAt(`${index}/six/`))?.[1] ?? "") : [];
+}
+
 /** Cargo names its index when it cannot reach it, and the index names the host that has its files. */
 async function cargoHosts(): Promise<string[]> {
   const unusable = ["--config", "net.retry=0", "--config", 'http.proxy="none://"'];
   const said = await answerOf(["cargo", "search", ...unusable, "any"], "stderr");
   const index = /`(http\S+\/config\.json)`/.exec(said.join("\n"))?.[1];
   if (!index) return [];
-  const settings = await fetch(index, { signal: AbortSignal.timeout(TIMEOUT_MS) })
-    .then((response) => response.text())
-    .catch(() => "");
+  const settings = await textAt(index);
   return hostsIn(`${index} ${/"dl"\s*:\s*"([^"]*)"/.exec(settings)?.[1]}`);
 }
 
@@ -74,11 +83,10 @@ export async function proposeNetwork(): Promise<Proposal> {
     answerOf(["go", "env", "GOSUMDB"]),
   ]);
   const [index = "", ...files] = hostsIn(pip);
+  const pythonFiles = reported.includes(index) ? files : await uvFileHosts();
   // Go names its checksum database as `off`, or as `host`, `host+key` or `name+key URL`.
   const database = /\shttp/.test(checksums) ? checksums : checksums.replace(/^([\w-]+\.[\w.-]+).*/, "https://$1");
-  const hosts = [
-    ...new Set([...reported, ...(reported.includes(index) ? files : []), ...hostsIn(database), ...crates]),
-  ];
+  const hosts = [...new Set([...reported, ...pythonFiles, ...hostsIn(database), ...crates])];
   return {
     toml: `[gate]\nallow_hosts = ${tomlValue(hosts)} # agents reach these without asking; any other host needs a grant\n`,
     notes: [hosts.length > 0 ? `Package registries: ${hosts.join(", ")}` : "No package manager reported a registry."],
