@@ -108,6 +108,23 @@ test("a large workspace goes once its work is safe, and its conversation carries
   expect(await colibri.output(task.id)).toEndWith("b\none\n");
 });
 
+test("slimming keeps a conversation that is under ~/.local, and follows no link to a cache", async () => {
+  const repo = makeRepo(FILES);
+  const colibri = await startColibri({ config: configFor(repo) });
+  const elsewhere = makeRepo({ "Caches/planted": "" });
+  const steps = [
+    `head -c ${40 * MEGABYTE} /dev/zero > app/deps/built`,
+    "mkdir -p ~/.local/share/pnpm ~/.local/share/opencode && touch ~/.local/share/opencode/opencode.db",
+    `ln -s ${elsewhere} ~/Library`,
+  ];
+  const task = await colibri.shell(steps.join(" && "), { repo });
+  const share = join(rootOf(colibri, task), "home/.local/share");
+  await until(() => !existsSync(join(share, "pnpm")));
+  expect(task.status).toBe("done");
+  expect(existsSync(join(share, "opencode/opencode.db"))).toBe(true);
+  expect(existsSync(join(elsewhere, "Caches/planted"))).toBe(true);
+});
+
 test("work that could not be saved keeps its shared files in a backup", async () => {
   const repo = makeRepo({ ...FILES, ...MANY });
   const colibri = await startColibri();

@@ -1,5 +1,5 @@
-import { existsSync, lstatSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, lstatSync, realpathSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { diskUse } from "../../ground/host/disk-use.ts";
 import { REBUILT } from "../../ground/host/tar.ts";
 import { LAYER, taskDirectory } from "../../ground/host/task-directory.ts";
@@ -11,6 +11,8 @@ import { emptyTrash, moveToTrash } from "./trash.ts";
 
 /** A smaller one costs little, and stays for a person to look into. */
 const BULKY_BYTES = 32 * 1024 * 1024;
+/** Not all of `.local`, since an agent such as OpenCode keeps its conversation there. */
+const INSTALLED = [...REBUILT, ".local/bin", ".local/lib", ".local/share/uv", ".local/share/virtualenv"];
 
 /**
  * Drops a finished task's workspace and caches if they are large and its work is safe. Its conversation stays, and a
@@ -24,7 +26,10 @@ export async function dropBulk(ground: Ground, task: TaskRow): Promise<void> {
   if (!isFinished(now.status) || now.attempts !== task.attempts || now.live_attempt !== null) return;
   rmSync(ready, { force: true });
   // An agent could have made a link of any directory on the way to one that lies deeper.
-  const caches = [...REBUILT.filter((name) => !name.includes("/")), ".local"].map((name) => join(home, name));
+  const isDirect = (name: string): boolean =>
+    existsSync(join(home, dirname(name))) &&
+    realpathSync(join(home, dirname(name))) === join(realpathSync(home), dirname(name));
+  const caches = INSTALLED.filter(isDirect).map((name) => join(home, name));
   for (const path of [join(root, "sealed"), workspace, join(root, LAYER), ...caches]) {
     if (lstatSync(path, { throwIfNoEntry: false })) moveToTrash(paths, path);
   }
