@@ -90,6 +90,7 @@ test.each(["git push", "git push -u origin HEAD", "git push -f origin fix/cart",
     const task = await colibri.finished(colibri.script([`run: ${command}`, "write: a.txt one"], { repo }));
     expect(task).toMatchObject({ status: "done", changes: { paths: ["a.txt"] } });
     expect((await colibri.cli("show", task.id)).stdout).toContain(`It wished to run: ${command}`);
+    expect((await colibri.cli("report")).stdout).toContain(`It wished to run: ${command}`);
     expect(git(remote, "for-each-ref")).toBe("");
   },
 );

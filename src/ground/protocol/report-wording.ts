@@ -1,4 +1,5 @@
 import { formatTime } from "../config/time.ts";
+import { clipEnd } from "./clip.ts";
 import { evidenceLine } from "./evidence-wording.ts";
 import type { Report, ReportItem } from "./methods/operations.ts";
 import type { Staging } from "./methods/work.ts";
@@ -85,7 +86,9 @@ export function summaryOf(task: Task): string | undefined {
   return closing.summary ? `Its agent says${outcome}: ${closing.summary}` : undefined;
 }
 
-export function itemNotes({ task, check, landing }: ReportItem): string[] {
+export const wishLine = (wish: string): string => `It wished to run: ${clipEnd(wish.replace(/\s*\n\s*/g, " "), 300)}`;
+
+export function itemNotes({ task, check, landing, wishes = [] }: ReportItem): string[] {
   // What the evidence says more exactly is left out.
   const namesFailures = check?.evidence?.newlyFail ?? check?.evidence?.inherited;
   if (task.notReady?.reason === "pull_stuck") return [task.notReady.detail];
@@ -94,6 +97,7 @@ export function itemNotes({ task, check, landing }: ReportItem): string[] {
     task.status === "done" && !landing?.detail && task.notReady?.reason !== "altered" && whyNotReady(task),
     isFinished(task.status) && evidenceLine(task.revision),
     summaryOf(task),
+    ...wishes.map(wishLine),
     !namesFailures && check?.output,
     landing && (landing.detail ?? `Being landed on ${landing.target}.`),
   ].filter((note): note is string => !!note);

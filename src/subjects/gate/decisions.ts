@@ -127,6 +127,18 @@ export function listDecisions(reader: Reader, params: ParsedParams<"decision.lis
   return { decisions, next: rows.length > limit ? String(decisions.at(-1)?.no) : undefined };
 }
 
+const MOST_WISHES = 5;
+
+/** The latest calls of a task that were noted as its wish, each once, oldest first. */
+export function wishesOf(reader: Reader, taskId: string): string[] {
+  const latest = `SELECT summary FROM decisions WHERE task = ? AND rule = 'wish'
+    GROUP BY summary ORDER BY max(no) DESC LIMIT ${MOST_WISHES}`;
+  return reader
+    .all<Pick<DecisionRow, "summary">>(latest, taskId)
+    .map(({ summary }) => summary)
+    .reverse();
+}
+
 const PRUNED_AT_ONCE = 5000;
 
 /** For retention: removes some of what was settled before this time, and gives the count. Call it until that is 0. */

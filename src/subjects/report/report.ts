@@ -7,6 +7,7 @@ import { awaitsOperator } from "../../ground/protocol/obstacles.ts";
 import type { TaskStatus } from "../../ground/protocol/task.ts";
 import { shortfallOf } from "../../ground/protocol/wording.ts";
 import { spendSince } from "../cost/totals.ts";
+import { wishesOf } from "../gate/decisions.ts";
 import { firingsNotRun } from "../schedules/row.ts";
 import { countTasks } from "../tasks/counts.ts";
 import { isErrand } from "../tasks/errands.ts";
@@ -36,10 +37,12 @@ function itemOf(tasks: Tasks, row: TaskRow): ReportItem {
   const { check } = workOf(row);
   const revision = task.status === "done" && task.revision ? newestRevision(ledger, row.no) : undefined;
   const landing = revision && lastLanding(ledger, revision);
+  const wishes = wishesOf(ledger, task.id);
   return {
     task,
     check: check && { ...check, output: check.exitCode === 0 ? "" : lastLines(check.output) },
     landing: landing && landingView(ledger, landing),
+    wishes: wishes.length > 0 ? wishes : undefined,
     next: nextCommand(ledger, row, task),
   };
 }

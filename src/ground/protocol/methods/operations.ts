@@ -9,6 +9,10 @@ export const ReportItem = z.object({
   task: Task,
   check: Check.optional().describe("With only the last lines of its output, and none if it passed"),
   landing: Landing.optional().describe("The last landing of its newest revision"),
+  wishes: z
+    .array(z.string())
+    .optional()
+    .describe("Its agent's latest calls to push or to open a pull request, not run"),
   next: z.string().optional().describe("The command to run next"),
 });
 export type ReportItem = z.infer<typeof ReportItem>;

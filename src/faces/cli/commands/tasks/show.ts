@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { clipEnd } from "../../../../ground/protocol/clip.ts";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
+import { wishLine } from "../../../../ground/protocol/report-wording.ts";
 import { examples } from "../../command.ts";
 import { call } from "../../connect.ts";
 import { show } from "../../output.ts";
@@ -15,7 +15,7 @@ export function showTask(command: Command): void {
       const { decisions } = await call(command, "decision.list", { taskId: task.id, decision: "block" });
       const wishes = [...new Set(decisions.filter(({ rule }) => rule === "wish").map(({ summary }) => summary))];
       show(command, { task, wishes }, () =>
-        [taskDetail(task), ...wishes.map((wish) => `It wished to run: ${plain(clipEnd(wish, 300))}`)].join("\n"),
+        [taskDetail(task), ...wishes.map((wish) => plain(wishLine(wish)))].join("\n"),
       );
     });
 }
