@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { diskUse } from "../../src/ground/host/disk-use.ts";
 import { startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
@@ -123,6 +123,21 @@ test("slimming keeps a conversation that is under ~/.local, and follows no link 
   expect(task.status).toBe("done");
   expect(existsSync(join(share, "opencode/opencode.db"))).toBe(true);
   expect(existsSync(join(elsewhere, "Caches/planted"))).toBe(true);
+});
+
+test("a task carries on from its saved work once its shared files were removed, and made again from a later commit", async () => {
+  const repo = makeRepo({ ...FILES, ...MANY });
+  const colibri = await startColibri({ config: configFor(repo) });
+  const steps = ["write: b.txt b", "---", "run: cat app/main.txt b.txt app/deps/lib/file"];
+  const task = await colibri.finished(colibri.script(steps, { repo }));
+  rmSync(join(colibri.home, "warm"), { recursive: true });
+  commit(repo, { "later.txt": "later\n" });
+  await colibri.shell("true", { repo });
+
+  await colibri.call("task.reply", { id: task.id, text: "Go on" });
+  const again = await colibri.reaches(task, { status: "done", attempts: 2 });
+  expect(again.changes.paths).toEqual(["b.txt"]);
+  expect(await colibri.output(task.id)).toEndWith("main\nb\none\n");
 });
 
 test("work that could not be saved keeps its shared files in a backup", async () => {

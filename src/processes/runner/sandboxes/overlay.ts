@@ -1,4 +1,4 @@
-import { closeSync, lstatSync, mkdirSync, openSync, realpathSync } from "node:fs";
+import { closeSync, existsSync, lstatSync, mkdirSync, openSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { removeTree } from "../../../ground/host/files.ts";
 import { LAYER } from "../../../ground/host/task-directory.ts";
@@ -19,6 +19,10 @@ echo $!`;
 /** A link that leads nowhere counts, since the site would then seem to have lost its files. */
 export const isLayered = (root: string): boolean =>
   lstatSync(join(root, LAYER), { throwIfNoEntry: false }) !== undefined;
+
+/** Whether the shared files that a site was laid over have been removed. */
+export const hasLostLayer = (root: string): boolean =>
+  isLayered(root) && !PARTS.every((part) => existsSync(join(root, LAYER, part)));
 
 /**
  * A site's workspace and home laid over the shared ones that its `layer` link leads to, so that it holds only its own

@@ -1,9 +1,11 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { writeDurably } from "../../../ground/host/files.ts";
+import { seal, unseal } from "../../../ground/host/sealing.ts";
 import type { RepoSpec, SetupSpec } from "../../../ground/protocol/attempt-spec.ts";
 import { messageOf } from "../../../ground/protocol/errors.ts";
 import { type Attempt, Ending, failure } from "../attempt.ts";
 import type { Box, Site } from "../box.ts";
+import { hasLostLayer } from "../sandboxes/overlay.ts";
 import { checkOutAt, clearSite, cloneOf, committedAt } from "./clone.ts";
 import { placeCopies, takeCopies } from "./copies.ts";
 import { operate } from "./operate.ts";
@@ -15,10 +17,24 @@ export function isCurrent({ spec, task }: Attempt): boolean {
   return existsSync(task.ready) && Number(readFileSync(task.ready, "utf8")) === (spec.repo?.generation ?? 0);
 }
 
+/** Without its shared files a workspace cannot be opened. What it held of its own may not all have been saved. */
+async function setAside(attempt: Attempt): Promise<void> {
+  const { ready, workspace } = attempt.task;
+  const kept = `${workspace}-${Date.now()}`;
+  // Nothing of the agent's may run when a person uses git there. With the workspace gone, unsealing only drops that.
+  await seal(attempt.task, undefined);
+  if (existsSync(workspace)) renameSync(workspace, kept);
+  unseal(attempt.task);
+  rmSync(ready);
+  const text = `The files that its workspace shared are gone, so it starts from its saved work. The files that it had changed are in ${kept}.`;
+  attempt.emit({ type: "note", text });
+}
+
 /** Makes the task's private clone, or brings it up to date. Gives what the agent should be told about it. */
 export async function prepareWorkspace(attempt: Attempt, box: Box): Promise<string | undefined> {
   const { spec, task, signal } = attempt;
   const { repo } = spec;
+  if (existsSync(task.ready) && hasLostLayer(task.root)) await setAside(attempt);
   if (!repo || isCurrent(attempt)) return undefined;
   const { head = repo.base, checkpoint } = repo;
   try {

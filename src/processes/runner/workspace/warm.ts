@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync, mkdirSync, readFileSync, realpathSync, symlinkSync, utimesSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
 import { diskUse } from "../../../ground/host/disk-use.ts";
 import { entriesOf } from "../../../ground/host/entries.ts";
 import { removeTree, writeDurably } from "../../../ground/host/files.ts";
@@ -30,12 +30,15 @@ export interface Warm extends Site {
   bytes: number;
   /** The commit whose checkout it holds too, if that is large. */
   commit?: string;
+  /** A link in its directory to that directory. One that is made again has another, so no old site is laid over it. */
+  edition: string;
 }
 
 /** Lays a new site over a warm one, where the system can. */
-export function layOver(box: Box, site: Site, warm: Site): boolean {
-  const link = join(dirname(site.workspace), LAYER);
-  symlinkSync(dirname(warm.workspace), link);
+export function layOver(box: Box, site: Site, warm: Site & { edition?: string }): boolean {
+  const [over = "", under = ""] = [site, warm].map(({ workspace }) => realpathSync(dirname(workspace)));
+  // Relative, so that the state directory can be moved.
+  symlinkSync(join(relative(over, under), warm.edition ?? ""), join(over, LAYER));
   try {
     return box.overlayOf(site) !== undefined;
   } catch {
@@ -117,7 +120,9 @@ async function makeWarm(
   if (repo.setup) await operate(box, "removeFromHome", { paths: SPENT_CACHES }, { site });
   const paths = await operate(box, "settle", { clone, withCheckout }, { site });
   const root = dirname(site.workspace);
-  const made = { paths, bytes: await diskUse(root), commit: withCheckout ? repo.base : undefined };
+  const edition = `edition-${crypto.randomUUID()}`;
+  symlinkSync(".", join(root, edition));
+  const made = { paths, edition, bytes: await diskUse(root), commit: withCheckout ? repo.base : undefined };
   // Workspaces will depend on these files after a power cut too.
   if (isWorthSharing({ ...made, ...site })) await run(["sync", "-f", root]);
   return made;

@@ -15,7 +15,7 @@ import { Statements } from "../../../../ground/ledger/sql.ts";
 import { ColibriError } from "../../../../ground/protocol/errors.ts";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
 import { formatSize } from "../../../../ground/protocol/wording.ts";
-import { isLayered, Overlay } from "../../../../processes/runner/sandboxes/overlay.ts";
+import { hasLostLayer, isLayered, Overlay } from "../../../../processes/runner/sandboxes/overlay.ts";
 import { examples } from "../../command.ts";
 import { show } from "../../output.ts";
 import { needingAccess } from "./access.ts";
@@ -36,8 +36,9 @@ async function copyUnsaved(paths: Paths, stage: string, ledger: Statements): Pro
   for (const id of entriesOf(join(paths.state, "tasks")).filter((name) => ledger.get(unsaved, name))) {
     const { root, workspace, ready } = taskDirectory(paths.state, id);
     // The files that it shares with others are not in the backup, so it gets them as its own.
-    const overlay = isLayered(root) ? new Overlay(root, "backup") : undefined;
-    for (const path of [workspace, ready].filter(existsSync)) {
+    const isWhole = !hasLostLayer(root);
+    const overlay = isWhole && isLayered(root) ? new Overlay(root, "backup") : undefined;
+    for (const path of [workspace, ...(isWhole ? [ready] : [])].filter(existsSync)) {
       await copy((path === workspace && overlay?.workspace) || path, join(stage, relative(paths.state, path)), "-P");
     }
     overlay?.close();
