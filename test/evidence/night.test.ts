@@ -251,3 +251,33 @@ test("marking gives up its slot to a task, goes on afterwards, and ends with a r
   held[2]("");
   await colibri.reaches(task, { marks: { needEyes: 2, marks: [{ path: "b", verdict: "untested" }] } });
 });
+
+test("work that was cancelled during its check is cancelled again once its acceptance is undone, and can be retried", async () => {
+  const { promise: released, resolve: release } = Promise.withResolvers();
+  let asked = 0;
+  const { ask, setting } = oracle(() => ++asked && released);
+  const { colibri, repo } = await night(
+    { "check.mjs": `import fs from "fs";\nif (fs.existsSync("a")) ${ask('""')};` },
+    { settings: `${setting}\nmarking_time = "0s"`, verify: "node check.mjs" },
+  );
+  const task = await colibri.intake({ repo, title: "a", agent: "test", command: ["touch", "a"] });
+  const { id } = task;
+  await until(() => asked === 1);
+  await colibri.call("task.cancel", { id });
+  await colibri.reaches(task, { status: "cancelled" });
+  await colibri.call("task.accept", { id });
+  await colibri.call("task.accept", { id, undo: true });
+  expect(await colibri.task(id)).toMatchObject({ status: "cancelled", ready: false });
+  release("");
+  await colibri.call("task.retry", { id });
+  await colibri.reaches(task, { status: "done", revision: { grade: "passes" } });
+});
+
+test("work that failed before its check fails for the same reason once its acceptance is undone", async () => {
+  const { colibri, repo } = await night({ a: "" }, { settings: 'setup = "test ! -e b"', verify: "true" });
+  const { id, reason, detail } = await colibri.shell("touch b", { repo });
+  expect(reason).toBe("setup_failed");
+  await colibri.call("task.accept", { id });
+  await colibri.call("task.accept", { id, undo: true });
+  expect(await colibri.task(id)).toMatchObject({ status: "failed", reason, detail });
+});

@@ -118,6 +118,8 @@ export interface Work {
   /** Where each of its branches was last put or seen. `next` is where one is being moved to. */
   tips?: Record<string, { at: string; next?: string }>;
   rejected?: { at: number; reason?: string; deleted?: boolean; undone?: boolean };
+  /** Why it had failed, when the operator last accepted it. */
+  overruled?: { reason: Reason; detail: string };
   /** How often staging has sent it back since the operator last did. */
   rounds?: number;
   /** The number of the last subtask whose result the agent has been given. */

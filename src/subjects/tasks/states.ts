@@ -21,8 +21,9 @@ const NEXT: Record<TaskStatus, readonly TaskStatus[]> = {
   claimed: ["claimed", "started", "queued", "waiting", "done", "failed", "cancelled"],
   started: ["started", "queued", "waiting", "done", "failed", "cancelled"],
   waiting: ["waiting", "queued", "started", "done", "failed", "cancelled"],
-  // A commit by hand starts a check, and the operator may accept a revision whatever became of its task.
-  done: ["queued", "waiting", "started", "failed"],
+  // A commit by hand starts a check, and the operator may accept a revision whatever became of its task,
+  // and take that back.
+  done: ["queued", "waiting", "started", "failed", "cancelled"],
   failed: ["queued", "waiting", "started", "done"],
   cancelled: ["queued", "waiting", "started", "done"],
 };

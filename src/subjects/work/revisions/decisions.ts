@@ -6,6 +6,7 @@ import { dropMessages } from "../../tasks/messages.ts";
 import { announce, move } from "../../tasks/move.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import { baseOf, laneOf, taskByNo, workOf } from "../../tasks/row.ts";
+import type { State } from "../../tasks/states.ts";
 import { cancel } from "../../tasks/steering.ts";
 import { updateWork } from "../../tasks/updates.ts";
 import { tellDependants } from "../heads/basis.ts";
@@ -98,14 +99,8 @@ export function accept(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision
   if (decision.undo) {
     if (revision.accepted_at === null) return;
     updateRevision(tx, revision.no, { accepted_at: null });
-    const check = checkOn(revision);
-    if (task.status === "done" && check?.exitCode) {
-      move(shop.tasks, tx, task, {
-        status: "failed",
-        reason: "verify_failed",
-        detail: `The check exited with code ${check.exitCode}.`,
-      });
-    }
+    const before = task.status === "done" && withoutAcceptance(task, revision);
+    if (before) move(shop.tasks, tx, task, before);
     publish(shop, tx, task, "undone", decision);
     return;
   }
@@ -118,10 +113,21 @@ export function accept(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision
   liftRejection(tx, task, revision);
   updateRevision(tx, revision.no, { accepted_at: tx.now, message });
   if (task.status !== "done") {
+    const { status, reason, detail } = task;
+    updateWork(tx, task, { overruled: status === "failed" && reason ? { reason, detail: detail ?? "" } : undefined });
     returnTo(tx, task, revision);
     move(shop.tasks, tx, task, { status: "done" });
   }
   publish(shop, tx, task, "accepted", decision);
+}
+
+/** What becomes of a task that is done only because it was accepted: its check failed, or never came to an end. */
+function withoutAcceptance(task: TaskRow, revision: RevisionRow): State | undefined {
+  const code = checkOn(revision)?.exitCode;
+  if (code) return { status: "failed", reason: "verify_failed", detail: `The check exited with code ${code}.` };
+  if (revision.grade !== null) return undefined;
+  const { overruled } = workOf(task);
+  return overruled ? { status: "failed", ...overruled } : { status: "cancelled" };
 }
 
 function returnTo(tx: Tx, task: TaskRow, revision: RevisionRow): void {
