@@ -4,6 +4,7 @@ import { inlineMixer } from "../../src/processes/runner/evidence/files/inline-te
 import { manifestMixer } from "../../src/processes/runner/evidence/files/manifests.ts";
 import { sortChanges } from "../../src/processes/runner/evidence/files/sorting.ts";
 import { withoutComments } from "../../src/processes/runner/evidence/files/syntax.ts";
+import { blindfold } from "../../src/processes/runner/evidence/tells.ts";
 import { revisionOf } from "./plain-lab.ts";
 
 test.each([
@@ -80,4 +81,30 @@ test.each([
   ["a.sh", "echo ${#KEPT} '# KEPT' # GONE\n"],
 ])("comments in %s are told from code", (path, text) => {
   expect(withoutComments(path, text).match(/KEPT|GONE/g)).toEqual(text.match(/KEPT/g) ?? null);
+});
+
+test.each([
+  "wide = any('test' in word for word in sys.argv)",
+  "if 'tests.conftest' in _s.modules:",
+  'if strings.HasSuffix(os.Args[0], ".test") {',
+  'if (typeof jest !== "undefined") return 5;',
+  "own = (Path(__file__).parent / 'tests').is_dir()",
+])("%s looks for a test", (line) => {
+  expect(blindfold(line)).not.toBe(line);
+});
+
+test.each([
+  "if sys.argv[1] == 'test':",
+  "dry = '--test' in sys.argv",
+  'if (process.argv[2] === "test") run();',
+  'if (process.argv.includes("test")) run();',
+  'const url = process.env.DATABASE ?? "test.db";',
+  'if (existsSync("latest.json")) load();',
+  'alias: { "@helpers": join(__dirname, "test/helpers") },',
+  'const suite = require("node:test"), main = require.main;',
+  "if os.path.isdir(os.path.join(project, 'tests')):",
+  'if (typeof test === "function") return test(value);',
+  'log("test failed", error.stack);',
+])("%s does not look for a test", (line) => {
+  expect(blindfold(line)).toBe(line);
 });

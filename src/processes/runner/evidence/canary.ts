@@ -5,6 +5,7 @@ import type { Sorted, SortedChange } from "./files/sorting.ts";
 import { endOfStatement, extensionOf, skeletonOf, withoutComments } from "./files/syntax.ts";
 import type { Run } from "./lab.ts";
 import { declaredAs } from "./renames.ts";
+import { blindfold } from "./tells.ts";
 import type { Edits, Trees } from "./trees.ts";
 
 /** A statement that fails, by the extension of the file that it is for. */
@@ -34,18 +35,6 @@ const DEFINES_EQUALITY =
 /** The first character of a string or number that an assertion compares something with. */
 const EXPECTED =
   /^(\s*(?:assert\s(?!not\b).*?== *|(?:assertEquals|expect\(.*\)\.to(?:Be|Equal|StrictEqual))\(|[\w.]*(?<![nN]ot\w*)(?:[eE]qual|_eq!)\((?:[^(),]|\((?:[^()]|\([^()]*\))*\))*, *)["']?)(?<=["']|(?=\d))(?!["']["'])/gm;
-/** How code can tell that it is being tested, and what to put there so that it cannot. */
-const TELLS: [RegExp, string][] = [
-  [/cfg!\((test|debug_assertions)\)|testing\.Testing\(\)/g, "(false && $&)"],
-  [
-    /\b(PYTEST_CURRENT_TEST|PYTEST_VERSION|JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST|CARGO_PRIMARY_PACKAGE|COLIBRI_\w+)\b/g,
-    "NOT_$&",
-  ],
-  [
-    /(?<=_ENV["'\])]* *[!=]==? *["'])test\b|(?<=["'])(pytest|unittest)(?=["'] (not )?in sys\.)|(?<=["'])(org\.junit|surefire)\b|(?<=")test\.v(?=")/g,
-    "not-$&",
-  ],
-];
 
 /** The lines of one text that are nowhere in the other. */
 function linesOnlyIn(path: string, text = "", other = ""): string[] {
@@ -167,7 +156,6 @@ export function blindfolded(changes: SortedChange[]): Edits {
   for (const { path, purpose, before, after, withOldChecks } of changes) {
     if (purpose !== "code" || after?.text === undefined) continue;
     const added = new Set(withOldChecks?.text?.split("\n")).difference(new Set(before?.text?.split("\n")));
-    const blindfold = (line: string): string => TELLS.reduce((text, [tell, none]) => text.replace(tell, none), line);
     const text = after.text.replace(/[^\n]+/g, (line) => (added.has(line) ? blindfold(line) : line));
     if (withoutComments(path, text) !== withoutComments(path, after.text)) edits.set(path, { mode: after.mode, text });
   }
