@@ -108,6 +108,25 @@ test("a large workspace goes once its work is safe, and its conversation carries
   expect(await colibri.output(task.id)).toEndWith("b\none\n");
 });
 
+test("a large workspace stays while it has a branch or a stash that was not handed in", async () => {
+  const repo = makeRepo(FILES);
+  const colibri = await startColibri({ config: configFor(repo) });
+  const steps = [
+    `run: head -c ${40 * MEGABYTE} /dev/zero > app/deps/built`,
+    "run: git switch -qc side && git commit -qm Side --allow-empty && git switch -q - && echo s > app/main.txt && git stash -q",
+    "write: b.txt b",
+  ];
+  const task = await colibri.finished(colibri.script(steps, { repo }));
+  // A sweep takes its turn after slimming.
+  await colibri.call("retention.sweep", { dryRun: true });
+  await colibri.call("task.reply", {
+    id: task.id,
+    text: "run: git log -1 --format=%s side; git show stash:app/main.txt",
+  });
+  await colibri.reaches(task, { status: "done", attempts: 2 });
+  expect(await colibri.output(task.id)).toEndWith("Side\ns\n");
+});
+
 test("slimming keeps a conversation that is under ~/.local, and follows no link to a cache", async () => {
   const repo = makeRepo(FILES);
   const colibri = await startColibri({ config: configFor(repo) });

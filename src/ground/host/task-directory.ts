@@ -10,6 +10,8 @@ export interface TaskDirectory {
   home: string;
   /** Exists once the workspace has been checked out and set up, and holds the generation that it is at. */
   ready: string;
+  /** Exists while the workspace has branches or stashes that the work which was handed in lacks. */
+  aside: string;
   /** What the provider has counted of the task's conversations, for the meter. */
   counts: string;
   /** Where the results of setup are kept for all tasks. */
@@ -51,6 +53,7 @@ function directoryAt(state: string, root: string): TaskDirectory {
     workspace: at("workspace"),
     home: at("home"),
     ready: at("ready"),
+    aside: at("aside"),
     counts: at("counts.json"),
     warm: join(state, "warm"),
   };

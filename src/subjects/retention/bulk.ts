@@ -20,8 +20,9 @@ const INSTALLED = [...REBUILT, ".local/bin", ".local/lib", ".local/share/uv", ".
  */
 export async function dropBulk(ground: Ground, task: TaskRow): Promise<void> {
   const { ledger, paths } = ground;
-  const { root, ready, workspace, home } = taskDirectory(paths.state, task.id);
-  if (!existsSync(ready) || (await diskUse(root)) < BULKY_BYTES || (await whyUnsaved(ground, task))) return;
+  const { root, ready, aside, workspace, home } = taskDirectory(paths.state, task.id);
+  if (!existsSync(ready) || existsSync(aside)) return;
+  if ((await diskUse(root)) < BULKY_BYTES || (await whyUnsaved(ground, task))) return;
   const now = taskByNo(ledger, task.no);
   if (!isFinished(now.status) || now.attempts !== task.attempts || now.live_attempt !== null) return;
   rmSync(ready, { force: true });

@@ -37,6 +37,8 @@ export interface Saved {
   leftIn: string[];
   /** For work that is handed in: files that git leaves out of it. */
   unsaved?: string[];
+  /** Work was handed in, and a branch or stash has more, which a new workspace would not be given. */
+  leftAside?: boolean;
 }
 
 /** Saves whatever is in the workspace, on top of wherever the agent left HEAD, and bundles it. */
@@ -77,6 +79,7 @@ export function save(request: Save): Saved {
     checkpoint: handIn ? undefined : { head: parent, index, branch, branches, stashes },
     leftIn,
     unsaved,
+    leftAside: handIn && aside.some((commit) => !succeeds(["merge-base", "--is-ancestor", commit, head])),
   };
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdtempSync, renameSync } from "node:fs";
+import { existsSync, lstatSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { syncPath, writeDurably } from "../../../ground/host/files.ts";
 import { unseal } from "../../../ground/host/sealing.ts";
@@ -42,12 +42,14 @@ export async function saveWork(attempt: Attempt, box: Box, message?: string): Pr
       copied: copied[0],
     },
   };
-  const saved = await operate(box, "save", request, { temp: outbox, readOnly: copied });
+  const { leftAside, ...saved } = await operate(box, "save", request, { temp: outbox, readOnly: copied });
   if (saved.bundled) {
     if (!lstatSync(bundle).isFile()) throw new Error("The bundle is not a file.");
     syncPath(bundle);
     renameSync(bundle, directory.bundle);
   }
+  if (leftAside) writeDurably(task.aside, "");
+  else rmSync(task.aside, { force: true });
   if (saved.leftIn.length === 0) writeDurably(directory.saved, JSON.stringify(saved.checkpoint ?? null));
   return saved;
 }
