@@ -27,6 +27,10 @@ test("neither a task's title nor an agent's chatter is published", () => {
   expect(bodyOf(task, chatter, { project: PROJECT })).not.toContain("Sam");
 });
 
+test("a title stays private when a commit hook has put a ticket before it", () => {
+  expect(publicMessage(task, revision({ message: `[SHOP-12] ${task.title}` }))).toBe("Change a.txt");
+});
+
 test("a summary cannot notify anyone, close an issue, load an image or hide the evidence", () => {
   const summary = "@everyone fixes #4 ![x](https://example.com/x) <!-- /colibri --> <!--\n```";
   const body = bodyOf(task, revision({ summary }), { project: PROJECT }, "Mine.");
