@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { commit, git } from "../support/repo.ts";
+import { filesOn } from "../work/morning.ts";
 import { startGitea } from "./gitea.ts";
 import { setUp, testTheLoop } from "./loop.ts";
 
@@ -39,4 +40,61 @@ test("from a fork, whose owner may not ask who can write, no comment is acted on
     rounds: 0,
     problem: expect.stringContaining("cannot tell whether writer"),
   });
+});
+
+test("a revision that missed the merge is a change of its own, and keeps what it takes back", async () => {
+  const { repo, project, done, reply, propose, changed, pullOf, refreshUntil, colibri } = await setUp(
+    await gitea.project(),
+  );
+  const task = await done(["write: a.txt a", "write: extra.txt x"]);
+  const number = await propose(task);
+  await reply(task, "run: rm extra.txt\nwrite: b.txt b\nend: partial Half of it.");
+  await project.merge(number);
+  await refreshUntil(async () => !(await pullOf(task)));
+  await propose(task);
+  expect(changed(await pullOf(task))).toEqual(["b.txt", "extra.txt"]);
+  git(repo, "pull", "--quiet", "origin", "main");
+  await colibri.cli("land", task.id, { cwd: repo });
+  expect(filesOn(repo)).toEqual(["README.md", "a.txt", "b.txt"]);
+});
+
+test("landing by name leaves a pull request open if it has commits that did not land", async () => {
+  const { colibri, project, done, land, propose, push, pullOf } = await setUp(await gitea.project());
+  const task = await done(["write: a.txt a"]);
+  const number = await propose(task);
+  push(task.branch, { "t.txt": "theirs\n" });
+  await land(task.id);
+  await colibri.call("pull.refresh");
+  expect((await project.pull(number)).state).toBe("open");
+  expect((await pullOf(task)).problem).toContain("landed without");
+  await project.edit(number, { state: "closed" });
+  await colibri.call("pull.refresh");
+  expect([await pullOf(task), (await colibri.task(task.id)).notReady.reason]).toEqual([undefined, "landed"]);
+});
+
+test("a pull request that was closed, reopened and merged is not opened a second time", async () => {
+  const { colibri, project, done, land, propose, whyNot } = await setUp(await gitea.project());
+  const task = await done(["write: a.txt a"]);
+  const number = await propose(task);
+  await project.edit(number, { state: "closed" });
+  await colibri.call("pull.refresh");
+  await project.edit(number, { state: "open" });
+  await project.merge(number);
+  await colibri.cli("reject", task.id, "--undo");
+  expect(await land(task.id, "--pr")).toMatchObject([{ state: "landed" }]);
+  expect(await whyNot(task)).toBe("landed");
+});
+
+test("unpushed commits that are merged into a task's branch by hand stay private", async () => {
+  const { repo, clone, done, propose, changed } = await setUp(await gitea.project());
+  const task = await done(["write: a.txt a"]);
+  await propose(task);
+  commit(repo, { "private.txt": "mine" }, "Not for others");
+  git(repo, "checkout", "--quiet", task.branch);
+  git(repo, "merge", "--quiet", "--no-edit", "main");
+  commit(repo, { "b.txt": "b\n" });
+  git(repo, "checkout", "--quiet", "main");
+  await propose(task);
+  expect(changed(task)).toEqual(["a.txt", "b.txt"]);
+  expect(git(clone(), "log", "--remotes", "--patch")).not.toMatch(/private|Not for others/);
 });

@@ -1,4 +1,5 @@
 import type { Tx } from "../../../ground/ledger/ledger.ts";
+import { ColibriError } from "../../../ground/protocol/errors.ts";
 import { announce } from "../../tasks/move.ts";
 import { taskByNo, workOf } from "../../tasks/row.ts";
 import { tellDependants } from "../heads/basis.ts";
@@ -10,7 +11,7 @@ import type { Workshop } from "../workshop.ts";
 import type { RemotePull } from "./forge.ts";
 import { forgeOf } from "./projects.ts";
 import { publish } from "./publishing.ts";
-import { fetchFrom } from "./remotes.ts";
+import { fetchFrom, remoteTip } from "./remotes.ts";
 import { type Proposal, returnFeedback } from "./rounds.ts";
 import { openPulls, type PullRow, updatePull } from "./row.ts";
 
@@ -44,7 +45,19 @@ async function takeMerge(
     });
     end(shop, tx, pull, "merged");
     tellDependants(shop, tx, taskByNo(tx, pull.task));
+    tx.afterCommit(() => shop.tendSoon(pull.task));
   });
+}
+
+/** Closing a pull request whose task has landed would bury what others have pushed to it since the last look. */
+async function requireNothingNew(proposal: Proposal): Promise<void> {
+  const { fork, branch, tip, next } = proposal.pull;
+  const now = await remoteTip(proposal, fork, branch);
+  if (now === undefined || now === tip || now === next) return;
+  throw new ColibriError(
+    "CONFLICT",
+    `Its task landed without the commits that someone pushed to ${branch}. Merge or close it yourself.`,
+  );
 }
 
 /** Brings a pull request and its task into step, in both directions. Gives whether it holds the task's newest work. */
@@ -58,6 +71,7 @@ export async function follow(shop: Workshop, pull: PullRow, draft?: boolean): Pr
   const hasLanded = (): boolean =>
     revisionByNo(ledger, pull.revision ?? 0).state === "landed" || newestRevision(ledger, task.no)?.state === "landed";
   if (remote && (remote.state === "closed" || workOf(task).rejected || hasLanded())) {
+    if (remote.state === "open" && !workOf(task).rejected) await requireNothingNew(proposal);
     if (remote.state === "open") await forge.edit(remote.number, { state: "closed" });
     await ledger.write((tx) => {
       const decision = { id: task.id, by: forge.url, reason: `its pull request was closed: ${remote.url}` };

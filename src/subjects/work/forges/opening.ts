@@ -1,6 +1,6 @@
 import { askGit } from "../../../ground/host/git.ts";
 import { remoteOf } from "../../../ground/host/pushing.ts";
-import { ColibriError } from "../../../ground/protocol/errors.ts";
+import { ColibriError, hasCode } from "../../../ground/protocol/errors.ts";
 import type { Landing } from "../../../ground/protocol/methods/work.ts";
 import type { ParsedParams } from "../../../ground/protocol/methods.ts";
 import { isBeingChecked, taskByNo } from "../../tasks/row.ts";
@@ -18,6 +18,19 @@ import { titleOf } from "./wording.ts";
 
 type Options = Pick<ParsedParams<"pull.open">, "into" | "remote" | "draft" | "message">;
 
+/** A closed pull request is not followed, and may since have been reopened and merged. */
+async function wasMergedAfterAll({ tasks }: Workshop, pull: PullRow | undefined): Promise<boolean> {
+  if (pull?.state !== "closed" || pull.number === null) return false;
+  try {
+    const forge = await forgeOf(tasks, pull.repo, pull.remote);
+    return (await forge.read(pull.number)).state === "merged";
+  } catch (error) {
+    // It has been deleted, or its remote has.
+    if (hasCode(error, "NOT_FOUND") || hasCode(error, "INVALID_CONFIG")) return false;
+    throw error;
+  }
+}
+
 /** The task's open pull request, with its rounds allowed anew, or else a new one. */
 async function prepare(shop: Workshop, { task, revision, target }: Choice, options: Options): Promise<PullRow> {
   const { repo } = revision;
@@ -28,11 +41,12 @@ async function prepare(shop: Workshop, { task, revision, target }: Choice, optio
   // Git would take an unknown name for a path.
   if (!(await isKnown(fork))) throw new ColibriError("INVALID_REPO", `${repo} has no remote named ${fork}.`);
   const remote = (await isKnown(tracked)) ? tracked : fork;
+  const wasMerged = await wasMergedAfterAll(shop, pullOf(shop.tasks.ledger, task.no));
   return shop.tasks.ledger.write((tx) => {
     const last = pullOf(tx, task.no);
     const cost_before = task.cost_nanos;
-    if (last?.state === "open") {
-      updatePull(tx, last, { rounds: 0, cost_before, target: options.into ?? last.target });
+    if (last && (last.state === "open" || wasMerged)) {
+      updatePull(tx, last, { state: "open", rounds: 0, cost_before, target: options.into ?? last.target });
       return last;
     }
     // The branch of one that was merged is spent. That of one which was closed is built on, with all that is on it.

@@ -16,7 +16,8 @@ import { measureChanges } from "../mirror/changes.ts";
 import { branchTips } from "../mirror/tips.ts";
 import { unbundle } from "../mirror/unbundling.ts";
 import { recordRevision } from "../revisions/recording.ts";
-import { clashOf, newestRevision, revisionByNo } from "../revisions/row.ts";
+import type { RevisionRow } from "../revisions/row.ts";
+import { clashOf, newestRevision, revisionByNo, revisionsOf } from "../revisions/row.ts";
 import { judgeInPlace, someOf } from "../revisions/verdicts.ts";
 import { startFromStaging } from "../staging/staging.ts";
 import type { Workshop } from "../workshop.ts";
@@ -73,6 +74,13 @@ export function takeInWork(
   });
 }
 
+/** Whether an earlier revision has landed since this one was recorded. Its change must then be counted from that one. */
+function missedLanding(reader: Reader, task: TaskRow, revision: RevisionRow): boolean {
+  const base = baseOf(task);
+  if (revision.base === base) return false;
+  return revisionsOf(reader, task.no).some(({ state, head }) => state === "landed" && head === base);
+}
+
 /** Whether finished work is to become a new revision, and at whose hand. */
 function reopenerOf(reader: Reader, task: TaskRow): "operator" | "colibri" | undefined {
   const { incoming = [], head, unsaved, rejected } = workOf(task);
@@ -84,7 +92,9 @@ function reopenerOf(reader: Reader, task: TaskRow): "operator" | "colibri" | und
   const revision = handedIn && !rejected ? newestRevision(reader, task.no) : undefined;
   if (revision?.state !== "open" && revision?.state !== "proposed") return undefined;
   if (clashOf(revision) && laneOf(task).by !== "agent") return undefined;
-  return owesCarrying(reader, task) || changedSubtasks(reader, task).length > 0 ? "colibri" : undefined;
+  const isOwed =
+    owesCarrying(reader, task) || changedSubtasks(reader, task).length > 0 || missedLanding(reader, task, revision);
+  return isOwed ? "colibri" : undefined;
 }
 
 /** Brings in the user's commits, subtasks' work and a new base. Conflicts go to the agent, with their markers. */
