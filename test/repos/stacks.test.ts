@@ -84,8 +84,13 @@ test("tests that need PostgreSQL get one each, at the address in the copied .env
   });
   writeFiles(repo, { ".env": "DATABASE_URL=postgres://shop:pw@localhost:5432/shop_test\n" });
   const colibri = await adopt(repo);
-  const steps = ["write: schema.sql CREATE TABLE orders (total int);", "run: make test", `run: ${WAIT_FOR_RELEASE}`];
-  const tasks = await Promise.all([1, 2].map(() => colibri.script(steps, { repo })));
+  // The two differ, or one run of the check would serve both.
+  const steps = (type) => [
+    `write: schema.sql CREATE TABLE orders (total ${type});`,
+    "run: make test",
+    `run: ${WAIT_FOR_RELEASE}`,
+  ];
+  const tasks = await Promise.all(["int", "real"].map((type) => colibri.script(steps(type), { repo })));
   await Promise.all(tasks.map((task) => colibri.blocked(task)));
   for (const task of tasks) {
     await colibri.release(task);
