@@ -29,6 +29,7 @@ test("neither a task's title nor an agent's chatter is published", () => {
 
 test("a title stays private when a commit hook has put a ticket before it", () => {
   expect(publicMessage(task, revision({ message: `[SHOP-12] ${task.title}` }))).toBe("Change a.txt");
+  expect(publicMessage(task, revision({ message: `fix: ${task.title.toLowerCase()}` }))).toBe("Change a.txt");
 });
 
 test("a summary cannot notify anyone, close an issue, load an image or hide the evidence", () => {

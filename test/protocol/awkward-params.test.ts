@@ -9,7 +9,7 @@ const SEED = Number(process.env.SEED ?? 1);
 const CALLS = Number(process.env.CALLS ?? 25);
 /** They end or change the connection, open a listener, start outside programs, or wait for what never comes. */
 const LEFT_OUT =
-  /^(daemon\.stop|connection\.narrow|events\.subscribe|gateway\.|inventory\.get|system\.check|landing\.(wait|propose)|task\.wait)/;
+  /^(daemon\.stop|connection\.narrow|events\.subscribe|gateway\.|inventory\.get|system\.check|landing\.(wait|propose)|task\.wait|visit\.read)/;
 /** Nothing made up here is to be run, or waited for. */
 const LEFT_OUT_KEYS = ["command", "verify", "wait"];
 

@@ -29,7 +29,8 @@ function summaryOf(revision: RevisionRow): string {
 /** A revision's commit message, unless that is its task's title, around which a commit hook may have put more. */
 export function publicMessage(task: TaskRow, revision: RevisionRow): string {
   const message = revision.message ?? closingIn(revision).message;
-  if (message && (revision.message !== null || !message.includes(task.title.trim()))) return stripSecrets(message);
+  if (message && (revision.message !== null || !message.toLowerCase().includes(task.title.trim().toLowerCase())))
+    return stripSecrets(message);
   const { files, paths } = changesIn(revision);
   return clipEnd(
     firstLine(summaryOf(revision)) || `Change ${files === 1 ? paths[0] : counted(files, "file")}`,
