@@ -127,7 +127,8 @@ test("a press wakes the agent that drew the button, also after a restart, and re
   const { gateway, evaluate, actions } = await withCanvas();
   const draw = `echo '${JSON.stringify(SURFACES[0.9].create)}' | colibri canvas a2ui push -`;
   const ask = `colibri call operator.ask '{"question":"Land it?"}'`;
-  const task = await gateway.script([`run: ${draw} && ${ask}`]);
+  // A question stops the agent at once, so it may play this step again when it is woken.
+  const task = await gateway.script([`run: test -e asked || { touch asked; ${draw} && ${ask}; }`]);
   await answerNext(gateway, "approve");
   await gateway.reaches(task, { status: "waiting", reason: "question" });
   await gateway.restart();
