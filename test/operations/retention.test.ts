@@ -15,6 +15,9 @@ test("saved work goes, even from a detached head, and its task can carry on", as
   const repo = makeRepo();
   const steps = ["run: git checkout --quiet --detach", "write: a.txt a", "run: git add . && git commit -qm A"];
   const task = await colibri.finished(colibri.script(steps, { repo, verify: "touch left-by-check" }));
+  await until(async () => (await colibri.task(task.id)).revision.lines, "its lines to be marked");
+  await colibri.call("staging.list", { wait: true });
+  await until(() => colibri.runners().length === 0);
   expect((await colibri.cli("gc", "--dry-run")).stdout).toContain("Would remove 1 workspace");
   expect(existsSync(colibri.workspaceOf(task))).toBe(true);
   expect(ids((await colibri.json("gc")).removed)).toEqual([task.id]);

@@ -23,14 +23,17 @@ export function finishedWithFiles({ ledger, paths }: Ground): TaskRow[] {
     .sort((a, b) => a.updated_at - b.updated_at);
 }
 
+/** A finished task's checks run in its directory. */
+const isInUse = (reader: Reader, task: TaskRow): boolean =>
+  attemptsOf(reader, task).some(({ ended_at }) => ended_at === null);
+
 /** Gives false when the task was reopened meanwhile. */
 async function remove(ground: Ground, task: TaskRow, removed: Swept["removed"][number]): Promise<boolean> {
   const { ledger, paths } = ground;
   const { root } = taskDirectory(paths.state, task.id);
   const untouched = (reader: Reader): boolean => {
     const { status, attempts } = taskByNo(reader, task.no);
-    const isChecked = attemptsOf(reader, task).some(({ ended_at }) => ended_at === null);
-    return isFinished(status) && attempts === task.attempts && !isChecked;
+    return isFinished(status) && attempts === task.attempts && !isInUse(reader, task);
   };
   await ledger.write((tx) => {
     if (!untouched(tx)) return;
@@ -65,8 +68,8 @@ export function workspaceSweeper(ground: Ground): (dryRun: boolean, discard: Set
       if (!why) continue;
       const entry = { taskId: task.id, bytes: sizes.get(keyOf(task)) ?? 0, why };
       const unsaved = why !== "discarded" && (await whyUnsaved(ground, task));
-      if (unsaved) {
-        swept.kept.push({ ...entry, why: unsaved });
+      if (unsaved || isInUse(ground.ledger, task)) {
+        swept.kept.push({ ...entry, why: unsaved || "A check is running in it." });
       } else if (dryRun || (await remove(ground, task, entry))) {
         swept.removed.push(entry);
         total -= entry.bytes;
