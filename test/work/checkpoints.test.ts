@@ -75,7 +75,7 @@ test("a failed task's checkpoint can be neither landed nor accepted", async () =
   const { colibri, start, repo } = await morning();
   const task = await colibri.finished(start(["write: half half", "fail: broke"]));
   expect(filesOn(repo, task.branch)).toContain("half");
-  expect((await colibri.cli("land", task.id)).stderr).toContain("It is failed");
+  expect((await colibri.cli("land", task.id)).stderr).toContain("It failed.");
   expect((await colibri.cli("accept", task.id)).stderr).toContain("has handed nothing in");
 });
 
