@@ -21,6 +21,7 @@ import {
   closingIn,
   includedIn,
   newestRevision,
+  revisionsOf,
   undecidedState,
   updateRevision,
 } from "./row.ts";
@@ -134,7 +135,12 @@ function returnTo(tx: Tx, task: TaskRow, revision: RevisionRow): void {
   const { root, base, head } = revision;
   const includes = includedIn(tx, revision).map(({ no, within }) => ({ revision: no, within: within === 1 }));
   dropMessages(tx, task);
-  updateWork(tx, task, { root, base, includes, onto: undefined, handIn: undefined, check: checkOn(revision) });
+  // An earlier revision may have been merged since, and what follows it is still counted from there.
+  const missedLanding = revisionsOf(tx, task.no).some(
+    (one) => one.state === "landed" && one.base === base && one.head === baseOf(task),
+  );
+  if (!missedLanding) updateWork(tx, task, { root, base, includes });
+  updateWork(tx, task, { onto: undefined, handIn: undefined, check: checkOn(revision) });
   if ((workOf(task).head ?? base) !== head)
     moveHead(tx, task, { head, checkpoint: undefined, changes: changesIn(revision) });
 }
