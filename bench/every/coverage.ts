@@ -16,7 +16,9 @@ const VISITS = [
 
 export const NOT_TIMED: Record<string, string> = {
   ...Object.fromEntries(VISITS.map((name) => [name, "It waits for a person at a terminal."])),
-  ...Object.fromEntries(["pull.open", "forge.read"].map((name) => [name, "It waits for a forge."])),
+  ...Object.fromEntries(
+    ["pull.open", "forge.read", "Agent's colibri_read_forge"].map((name) => [name, "It waits for a forge."]),
+  ),
   "colibri tui": "It needs a terminal: see bench/dashboards.ts.",
   "colibri memory worker": "Only the daemon starts it, within `colibri memory rebuild`.",
 };

@@ -87,7 +87,7 @@ export const attemptCases: Record<string, Case> = {
       () => on.cli("resume-provider flaky"),
     ]) {
       const attempt = await node.attempt({ agent: "unlucky" });
-      await callModel(on, attempt, { reason: "quota", detail: "No credit", lasting: true });
+      await callModel(on, attempt, { reason: "outage", detail: "Overloaded", retryAt: Date.now() + 60_000 });
       await resume();
       await callModel(on, attempt);
       await attempt.end();

@@ -21,6 +21,7 @@ export const operationCases: Record<string, Case> = {
     await on.call("task.accept", { id });
     await on.cli("accept --undo", id);
     await on.cli("reject", id);
+    await on.tool("reject_task", { id: (await finished(on)).id });
     await on.call("pull.refresh");
   },
 
