@@ -9,6 +9,7 @@ import type { Notice } from "../../ground/protocol/notice.ts";
 import { plain } from "../../ground/protocol/plain-text.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import { closingOf, formatStatus, shortfallOf } from "../../ground/protocol/wording.ts";
+import { openApprovals } from "../gate/approvals.ts";
 import { needsOperator, nextCommand } from "../report/next-command.ts";
 import { isErrand } from "../tasks/errands.ts";
 import { findTask, workOf } from "../tasks/row.ts";
@@ -72,6 +73,18 @@ interface Findings {
   states: Map<string, string | undefined>;
 }
 
+const ASKING = "blocked:approval";
+const ASKED = "asked:";
+
+/**
+ * The state of a task whose agent carries on past an approval that the operator has been told of. Waiting for the same
+ * one again is then no news.
+ */
+function openSince(reader: Reader, taskId: string, at: number): string | undefined {
+  const [oldest] = openApprovals(reader, taskId);
+  return oldest && oldest.opened_at <= at ? ASKED + oldest.id : undefined;
+}
+
 /** The changes of state among some events, against what the operator was last told. It writes nothing. */
 export function findChanges(reader: Reader, events: StoredEvent[]): Findings {
   const notices: Notice[] = [];
@@ -89,9 +102,13 @@ export function findChanges(reader: Reader, events: StoredEvent[]): Findings {
     } else if (name === "task.changed" || name === "pane.changed") {
       const sighting =
         name === "task.changed" ? sightTask(reader, JSON.parse(payload)) : sightPane(JSON.parse(payload));
-      if (sighting.state === stateOf(sighting.subject)) continue;
-      states.set(sighting.subject, sighting.state);
-      const news = sighting.state && sighting.news();
+      const { subject } = sighting;
+      const before = stateOf(subject);
+      const asked = (before === ASKING || before?.startsWith(ASKED)) && openSince(reader, subject, at);
+      const state = sighting.state ?? (asked || undefined);
+      if (state === before) continue;
+      states.set(subject, state);
+      const news = sighting.state && !(state === ASKING && asked && asked === before) && sighting.news();
       if (news) notices.push(noticeOf(news, at));
     }
   }
