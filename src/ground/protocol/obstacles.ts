@@ -8,6 +8,8 @@ const ACCEPTABLE: NotReadyReason[] = [
   "altered",
   "unproven",
   "unchecked",
+  "disputed",
+  "unreviewed",
 ];
 
 /** Whether `colibri accept` removes this obstacle. */

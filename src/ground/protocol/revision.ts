@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Evidence, LineCount } from "./evidence.ts";
 import { Instant } from "./fields.ts";
 import { REASONS } from "./reasons.ts";
+import { Review } from "./review.ts";
 
 export const Commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 
@@ -32,6 +33,7 @@ export const Revision = Closing.extend({
   grade: Grade.optional().describe("Absent until it is known, and when the check failed"),
   evidence: Evidence.optional().describe("With the first few names of each list. Its check has the rest"),
   lines: LineCount.optional().describe("Absent until an idle slot has found out"),
+  review: Review.optional().describe("Its newest, if a reviewer was asked"),
   accepted: z.boolean().optional().describe("The operator has accepted it"),
   createdAt: Instant,
 });
@@ -41,11 +43,12 @@ const NotReadyReason = z.enum([
   // It has been dealt with, or there is nothing to deal with.
   ...(["rejected", "landed", "landing", "proposed", "subtask", "no_changes"] as const),
   // It is still on its way.
-  ...(["unfinished", "checking", "out_of_date"] as const),
+  ...(["unfinished", "checking", "reviewing", "out_of_date"] as const),
   // Something must change first.
   ...(["check_failed", "forbidden", "held_back", "clash", "pull_stuck"] as const),
   // It is ready once the operator accepts it.
   ...(["partial", "blocked", "check_wrong", "needs_grant", "altered", "unproven", "unchecked"] as const),
+  ...(["disputed", "unreviewed"] as const),
 ]);
 export type NotReadyReason = z.infer<typeof NotReadyReason>;
 

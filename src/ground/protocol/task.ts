@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Evidence, LineMarks } from "./evidence.ts";
 import { filledText, Instant, Name, TaskId, text } from "./fields.ts";
 import { REASONS } from "./reasons.ts";
+import { Escalation } from "./review.ts";
 import { Closing, LeastGrade, NotReady, Revision } from "./revision.ts";
 import { TASK_STATUSES } from "./statuses.ts";
 
@@ -56,6 +57,7 @@ export const Task = z.object({
   target: z.string().optional().describe("The branch that it is meant for"),
   revision: Revision.optional().describe("The newest"),
   closing: Closing.optional().describe("How its agent ended, for a task with no repository and so no revision"),
+  escalations: z.array(Escalation).optional().describe("Each time that it passed to another agent, oldest first"),
   ready: z.boolean().optional().describe("With a repository: whether `land --ready` would take it now"),
   notReady: NotReady.optional(),
   landing: z
