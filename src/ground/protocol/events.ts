@@ -1,5 +1,6 @@
 import type { Outcome } from "./attempt-event.ts";
 import type { Role } from "./attempt-spec.ts";
+import type { CandidateEvents } from "./methods/candidates.ts";
 import type { ExternalMcpEvents } from "./methods/external-mcp.ts";
 import type { GateEvents } from "./methods/gate.ts";
 import type { GatewayEvents } from "./methods/gateway.ts";
@@ -17,6 +18,7 @@ import type { Task } from "./task.ts";
 export interface EventPayloads
   extends DispatchEvents,
     WorkEvents,
+    CandidateEvents,
     OperationEvents,
     ExternalMcpEvents,
     PaneEvents,

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { attemptMethods } from "./methods/attempts.ts";
 import { boardMethods } from "./methods/board.ts";
+import { candidateMethods } from "./methods/candidates.ts";
 import { costMethods } from "./methods/cost.ts";
 import { externalMcpMethods } from "./methods/external-mcp.ts";
 import { gateMethods } from "./methods/gate.ts";
@@ -22,6 +23,7 @@ export const methods = {
   ...systemMethods,
   ...taskMethods,
   ...workMethods,
+  ...candidateMethods,
   ...pullMethods,
   ...visitMethods,
   ...boardMethods,

@@ -2,6 +2,7 @@ const PASSING_WAITS = [
   "backoff",
   "dependency",
   "subtasks",
+  "candidates",
   "quota",
   "outage",
   "room",

@@ -41,7 +41,7 @@ export type Revision = z.infer<typeof Revision>;
 
 const NotReadyReason = z.enum([
   // It has been dealt with, or there is nothing to deal with.
-  ...(["rejected", "landed", "landing", "proposed", "subtask", "no_changes"] as const),
+  ...(["rejected", "landed", "landing", "proposed", "subtask", "candidate", "no_changes"] as const),
   // It is still on its way.
   ...(["unfinished", "checking", "reviewing", "out_of_date"] as const),
   // Something must change first.

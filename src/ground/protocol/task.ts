@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Choice } from "./candidates.ts";
 import { Evidence, LineMarks } from "./evidence.ts";
 import { filledText, Instant, Name, TaskId, text } from "./fields.ts";
 import { REASONS } from "./reasons.ts";
@@ -44,6 +45,12 @@ export const Task = z.object({
   agent: z.string().optional(),
   worker: z.string().optional().describe("The outside worker that claimed it"),
   parent: z.string().optional(),
+  candidateOf: z.string().optional().describe("It is one try at this task, and is left out of lists"),
+  candidates: z
+    .array(z.object({ id: z.string(), agent: z.string().optional(), status: TaskStatus }))
+    .optional()
+    .describe("The tries at it, once they have been started. `task.compare` has the rest"),
+  choice: Choice.optional(),
   attempts: z.number(),
   costUsd: z.number().nullable().describe("Null when a model that it used has no known price"),
   repo: z.string().optional(),
