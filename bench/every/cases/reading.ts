@@ -71,7 +71,7 @@ export const readingCases: Record<string, Case> = {
   ...each("", Object.keys(METHODS), (on, name) => on.call(name, METHODS[name])),
   ...each("colibri ", COMMANDS, (on, line) => on.cli(line)),
   ...each("MCP ", Object.keys(TOOLS), (on, name) => on.tool(name, TOOLS[name])),
-  ...each("", ["task.get", "task.wait", "task.log", "task.diff", "session.get"], (on, name) =>
+  ...each("", ["task.get", "task.wait", "task.log", "task.diff", "task.files", "session.get"], (on, name) =>
     on.call(name, { id: on.id }),
   ),
   ...each("colibri ", ["show", "wait", "logs", "diff", "session", "decisions --task"], (on, line) =>

@@ -13,6 +13,11 @@ export const finished = ({ colibri }: Scene) =>
 export const taskCases: Record<string, Case> = {
   "a whole task": (on) => on.time("A task, from intake to a checked branch", () => finished(on)),
 
+  async "a changed file"(on) {
+    const { id, changes } = await finished(on);
+    await on.call("task.file", { id, path: changes.paths[0], side: "new" });
+  },
+
   async "the board's methods"(on) {
     const { task } = await on.call("task.create", { title: "One" });
     const { lease } = await on.call("task.claim", { worker: "bench" });

@@ -2,6 +2,8 @@ export interface DiffQuestion {
   base: string;
   /** Only list the files. */
   stat?: boolean;
+  /** List the files for a program first, and leave out what is in binary ones. */
+  byFile?: boolean;
   /** One character a byte, so that text which is not UTF-8 survives. */
   raw?: boolean;
 }
@@ -14,7 +16,12 @@ export interface Diff {
 /** Git's arguments for a diff that runs none of the repository's own programs. */
 export const PLAIN_DIFF = ["-c", "core.quotePath=false", "diff", "--no-ext-diff", "--no-textconv", "--no-color"];
 
-export const diffArguments = (stat?: boolean): string[] => [
-  ...PLAIN_DIFF,
-  ...(stat ? ["--stat=100"] : ["--binary", "--src-prefix=a/", "--dst-prefix=b/"]),
-];
+const PREFIXES = ["--src-prefix=a/", "--dst-prefix=b/"];
+
+/** Lists each file with its modes and objects, and then each with its counts. */
+export const FILE_LISTING = [...PLAIN_DIFF, "--find-renames", "--raw", "--numstat", "--no-abbrev", "-z"];
+
+export function diffArguments({ stat, byFile }: Pick<DiffQuestion, "stat" | "byFile">): string[] {
+  if (byFile) return [...FILE_LISTING, "--patch", "--unified=3", "--submodule=short", ...PREFIXES];
+  return [...PLAIN_DIFF, "--find-renames", ...(stat ? ["--stat=100"] : ["--binary", ...PREFIXES])];
+}

@@ -11,6 +11,7 @@ import { operationMethods } from "./methods/operations.ts";
 import { paneMethods } from "./methods/panes.ts";
 import { policyMethods } from "./methods/policy.ts";
 import { pullMethods } from "./methods/pulls.ts";
+import { readingMethods } from "./methods/reading.ts";
 import { scheduleMethods } from "./methods/schedules.ts";
 import { skillMethods } from "./methods/skills.ts";
 import { systemMethods } from "./methods/system.ts";
@@ -22,6 +23,7 @@ import { workMethods } from "./methods/work.ts";
 export const methods = {
   ...systemMethods,
   ...taskMethods,
+  ...readingMethods,
   ...workMethods,
   ...candidateMethods,
   ...pullMethods,

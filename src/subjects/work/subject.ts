@@ -8,8 +8,7 @@ import type { Reacting } from "../tasks/lifecycle.ts";
 import { move } from "../tasks/move.ts";
 import { queuedWithRepos, tasksInHand } from "../tasks/queries.ts";
 import type { TaskRow } from "../tasks/row.ts";
-import { isBeingChecked, laneOf, taskByNo, workOf } from "../tasks/row.ts";
-import { reply } from "../tasks/steering.ts";
+import { findTask, isBeingChecked, laneOf, taskByNo, workOf } from "../tasks/row.ts";
 import { onTask } from "../tasks/subject.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { detailOf } from "../tasks/view.ts";
@@ -23,6 +22,8 @@ import { tellDependants, whyNotStartable } from "./heads/basis.ts";
 import { sealIfAtRest } from "./heads/site.ts";
 import { catchUp, takeInWork, tend } from "./heads/tending.ts";
 import { landingSubject } from "./landing/subject.ts";
+import { fileOf, filesOf } from "./reading/files.ts";
+import { prepareReply } from "./reading/replies.ts";
 import { accept, reject } from "./revisions/decisions.ts";
 import { describeWork } from "./revisions/describing.ts";
 import { diffOf } from "./revisions/diffs.ts";
@@ -137,7 +138,9 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
         },
       },
       "task.diff": { read: async (params) => diffOf(tasks, await findCurrent(tasks, params.id), params) },
-      "task.reply": onCurrent((tx, task, { text }) => reply(tasks, tx, task, text)),
+      "task.files": { read: async (params) => filesOf(tasks, await findCurrent(tasks, params.id), params) },
+      "task.file": { read: (params) => fileOf(tasks, findTask(ledger, params.id), params) },
+      "task.reply": { prepare: (params) => prepareReply(tasks, params) },
       "task.retry": onCurrent((tx, task) => retryTask(shop, tx, task)),
       "task.cancel": onTask(tasks, (tx, task) => cancelTask(shop, tx, task)),
       "task.reject": onCurrent((tx, task, params, by) => reject(shop, tx, task, { ...params, by })),

@@ -46,7 +46,12 @@ export const attemptMethods = {
       diff: z.object({ diff: z.string(), truncated: z.boolean() }).optional(),
       problem: z.string().optional(),
     }),
-    result: z.object({ base: z.string(), stat: z.boolean().optional(), raw: z.boolean().optional() }),
+    result: z.object({
+      base: z.string(),
+      stat: z.boolean().optional(),
+      byFile: z.boolean().optional(),
+      raw: z.boolean().optional(),
+    }),
   },
   "attempt.renew": {
     help: "Take or renew the lease of an attempt on another machine. Only the first runner to ask ever gets it",

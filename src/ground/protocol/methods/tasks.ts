@@ -4,6 +4,7 @@ import { LineMarks } from "../evidence.ts";
 import { Done, filledText, Name, Nothing, TaskId, text } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 import { Intake, MessageText, NewTask, Plan, Task, TaskDetail, TaskStatus } from "../task.ts";
+import { LineComment } from "./reading.ts";
 
 const ById = z.strictObject({ id: TaskId });
 const OneTask = z.object({ task: Task });
@@ -88,7 +89,17 @@ export const taskMethods = {
   "task.reply": {
     help: "Send text to a task's agent: a message while it runs, an answer while it waits, changes once it has finished",
     scopes: ["write"],
-    params: z.strictObject({ id: TaskId, text: MessageText }),
+    params: z.strictObject({
+      id: TaskId,
+      text: MessageText.optional().describe("It may be left out if there are comments"),
+      comments: z
+        .array(LineComment)
+        .max(500)
+        .optional()
+        .describe("Comments on its diff. The agent gets them in the same message, with their places and lines"),
+      revision: z.int().positive().optional().describe("Refuse unless this is still its newest revision"),
+      status: TaskStatus.optional().describe("The status that you saw. Refuse if the task has since ended otherwise"),
+    }),
     result: OneTask,
   },
   "task.log": {

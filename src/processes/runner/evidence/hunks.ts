@@ -1,4 +1,4 @@
-import { looksGenerated } from "./files/conventions.ts";
+import { generatedAmong, looksGenerated } from "../../../ground/project/generated.ts";
 import type { Question, SortedChange } from "./files/sorting.ts";
 import { withoutComments } from "./files/syntax.ts";
 import type { Edits, Trees } from "./trees.ts";
@@ -44,7 +44,7 @@ export async function codeHunks(trees: Trees, changes: SortedChange[], { base, h
   const byPath = new Map(changes.map((change) => [change.path, change]));
   const code = changes.filter(({ path, purpose }) => purpose === "code" && !moved.has(path));
   // The base says what is generated, or a change could excuse its own lines.
-  const generated = new Set(await trees.generatedAmong(base, [...byPath.keys()]));
+  const generated = new Set(await generatedAmong(trees.mirror, base, [...byPath.keys()]));
   const hunks: Hunk[] = [];
   for (const file of code) {
     const { path, before, after, withOldCode } = file;

@@ -1,8 +1,6 @@
 // The trees that experiments run on are commits in the mirror, so each gets its workspace and setup as any commit does.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { git, tryGit } from "../../../ground/host/git.ts";
+import { withIndex } from "../../../ground/project/generated.ts";
 import { PLAIN_DIFF } from "../../../ground/protocol/diff.ts";
 
 /** A larger file is taken whole from one side or the other, and is never read. */
@@ -36,7 +34,7 @@ const FIXED_IDENTITY = Object.fromEntries(
 const fields = (output: string): string[] => output.split("\0").filter(Boolean);
 
 export class Trees {
-  private readonly mirror: string;
+  readonly mirror: string;
   private readonly keepAs?: string;
 
   /** `keepAs` is a ref that holds the newest composed commit, so that pruning the mirror cannot take it meanwhile. */
@@ -86,17 +84,6 @@ export class Trees {
     return fields(stdout).map((found) => found.slice(commit.length + 1));
   }
 
-  /** Those of the paths that the commit's .gitattributes call generated or vendored. */
-  generatedAmong(commit: string, paths: string[]): Promise<string[]> {
-    return this.withIndex(commit, async (env) => {
-      const question = ["check-attr", "--cached", "-z", "--stdin", "linguist-generated", "linguist-vendored"];
-      const answers = await git(this.mirror, question, { env, stdin: Buffer.from(paths.join("\0")) });
-      return [...answers.matchAll(/([^\0]*)\0[^\0]*\0([^\0]*)\0/g)].flatMap(([, path = "", value]) =>
-        value === "set" || value === "true" ? [path] : [],
-      );
-    });
-  }
-
   /** The hunks that turn one text into another, without a file header. */
   async patch(before = "", after = "", context = 0): Promise<string> {
     const blobs = await Promise.all([this.store(before), this.store(after)]);
@@ -129,7 +116,7 @@ export class Trees {
       if (!edit) entries.unshift(`0 ${"0".repeat(commit.length)}\t${path}\0`);
       else entries.push(`${edit.mode} ${edit.blob ?? (await this.store(edit.text ?? ""))}\t${path}\0`);
     }
-    const tree = await this.withIndex(commit, async (env) => {
+    const tree = await withIndex(this.mirror, commit, async (env) => {
       await git(this.mirror, ["update-index", "-z", "--index-info"], { env, stdin: Buffer.from(entries.join("")) });
       return git(this.mirror, ["write-tree"], { env });
     });
@@ -143,17 +130,6 @@ export class Trees {
 
   private store(text: string): Promise<string> {
     return git(this.mirror, ["hash-object", "-w", "--stdin"], { stdin: Buffer.from(text, "latin1") });
-  }
-
-  private async withIndex<Value>(commit: string, use: (env: Record<string, string>) => Promise<Value>): Promise<Value> {
-    const directory = mkdtempSync(join(tmpdir(), "colibri-index-"));
-    try {
-      const env = { GIT_INDEX_FILE: join(directory, "index") };
-      await git(this.mirror, ["read-tree", commit], { env });
-      return await use(env);
-    } finally {
-      rmSync(directory, { recursive: true });
-    }
   }
 }
 

@@ -12,11 +12,11 @@ interface Request extends DiffQuestion {
 }
 
 /** The patch that saving the work now would give. The agent may be working meanwhile, and notices nothing. */
-export function diff({ base, stat, raw, start, copied }: Request): Diff {
+export function diff({ base, raw, start, copied, ...form }: Request): Diff {
   useCopyOfIndex();
   stageEverything({ base, start });
   keepOut(copied, base);
-  const { success, stdout, stderr } = spawnGit([...diffArguments(stat), "--cached", base, "--"], undefined, MAX_BYTES);
+  const { success, stdout, stderr } = spawnGit([...diffArguments(form), "--cached", base, "--"], undefined, MAX_BYTES);
   const truncated = stdout.length > MAX_BYTES;
   if (!success && !truncated) throw new Error(stderr.toString());
   return { diff: stdout.toString(raw ? "latin1" : "utf8", 0, MAX_BYTES), truncated };

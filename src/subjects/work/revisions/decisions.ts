@@ -28,9 +28,8 @@ import {
 
 type Decision = ParsedParams<"task.accept"> & { by: string; deleted?: boolean };
 
-function revisionToDecide(tx: Tx, task: TaskRow, { revision: seen }: Decision): RevisionRow | undefined {
-  if (task.kind === "board")
-    throw new ColibriError("CONFLICT", `Task ${task.id} is on the board, and has no work to decide on.`);
+/** A task's newest revision. It throws if that is not the one that the operator has seen. */
+export function revisionAsSeen(tx: Tx, task: TaskRow, seen: number | undefined): RevisionRow | undefined {
   const revision = newestRevision(tx, task.no);
   if (seen !== undefined && seen !== revision?.number) {
     throw new ColibriError(
@@ -38,6 +37,13 @@ function revisionToDecide(tx: Tx, task: TaskRow, { revision: seen }: Decision): 
       `Task ${task.id} has changed since revision ${seen}. See: colibri diff ${task.id} --since ${seen}`,
     );
   }
+  return revision;
+}
+
+function revisionToDecide(tx: Tx, task: TaskRow, { revision: seen }: Decision): RevisionRow | undefined {
+  if (task.kind === "board")
+    throw new ColibriError("CONFLICT", `Task ${task.id} is on the board, and has no work to decide on.`);
+  const revision = revisionAsSeen(tx, task, seen);
   if (revision && isBeingWritten(tx, revision))
     throw new ColibriError("CONFLICT", `Task ${task.id} is landing at this moment.`);
   if (revision?.state === "landed" && task.status === "done") {

@@ -1,8 +1,9 @@
 import { tryGit } from "../../../ground/host/git.ts";
 import type { Reader } from "../../../ground/ledger/sql.ts";
 import type { Ground } from "../../../ground/ledger/subject.ts";
-import { diffArguments } from "../../../ground/protocol/diff.ts";
+import { type Diff, type DiffQuestion, diffArguments } from "../../../ground/protocol/diff.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
+import type { Compared } from "../../../ground/protocol/methods/reading.ts";
 import type { ParsedParams, Result } from "../../../ground/protocol/methods.ts";
 import { counted } from "../../../ground/protocol/wording.ts";
 import type { TaskRow } from "../../tasks/row.ts";
@@ -31,35 +32,67 @@ async function asOn(mirror: string, earlier: RevisionRow, base: string): Promise
   return (await withMirror(mirror, () => applyDelta(mirror, ownChangeOf(earlier), base))).tree;
 }
 
+/** The two ends of one of a task's diffs, in the mirror. */
+export interface Span {
+  mirror: string;
+  /** The commit that the task's own change starts from. */
+  base: string;
+  from: string;
+  to: string;
+  revision?: RevisionRow;
+}
+
+type Sides = Pick<Span, "mirror" | "base" | "revision"> & { head: string; earlier?: RevisionRow };
+
+function sidesOf({ ledger, paths }: Ground, task: TaskRow, { revision: number, since }: Compared): Sides {
+  const source = laneOf(task).repo;
+  if (source === undefined) {
+    throw new ColibriError("CONFLICT", `Task ${task.id} has no repository. For its files: colibri show ${task.id}`);
+  }
+  const newest = task.status === "done" ? newestRevision(ledger, task.no) : undefined;
+  const revision = number === undefined ? newest : numbered(ledger, task, number);
+  const { base, head = base } = revision ?? { base: baseOf(task), head: workOf(task).head };
+  const earlier = since === undefined ? undefined : numbered(ledger, task, since);
+  return { mirror: mirrorOf(paths, source), base, head, revision, earlier };
+}
+
+/** Where the diff of a revision, or else of a task's saved work, starts and ends. */
+export async function spanOf(ground: Ground, task: TaskRow, compared: Compared): Promise<Span> {
+  const { mirror, base, head, revision, earlier } = sidesOf(ground, task, compared);
+  if (!(await hasCommit(mirror, head))) {
+    throw new ColibriError("NOT_FOUND", `The work of task ${task.id} is no longer kept (retention.mirror_age).`);
+  }
+  return { mirror, base, from: earlier ? await asOn(mirror, earlier, base) : base, to: head, revision };
+}
+
+/** What a running task has changed so far. Gives undefined if it is not running, or a revision is meant. */
+export async function runningDiff(
+  ground: Ground,
+  task: TaskRow,
+  compared: Compared,
+  form: Omit<DiffQuestion, "base">,
+): Promise<Diff | undefined> {
+  const { base, revision, earlier } = sidesOf(ground, task, compared);
+  if (revision || !task.live_attempt) return undefined;
+  return liveDiff(task.live_attempt, { ...form, base: earlier?.head ?? base });
+}
+
+export async function boundedDiff(mirror: string, args: string[], raw?: boolean): Promise<Diff> {
+  const { exitCode, stdout, stderr } = await tryGit(mirror, args, { maxBytes: MAX_DIFF_BYTES, raw });
+  if (exitCode !== 0 && stderr !== "") throw new ColibriError("INVALID_REPO", `git diff failed: ${stderr.trim()}`);
+  return { diff: stdout.slice(0, MAX_DIFF_BYTES), truncated: exitCode !== 0 || stdout.length > MAX_DIFF_BYTES };
+}
+
 /** What a running task has changed so far, or else its saved work. */
 export async function diffOf(
   ground: Ground,
   task: TaskRow,
   params: ParsedParams<"task.diff">,
 ): Promise<Result<"task.diff">> {
-  const { ledger, paths } = ground;
-  const { stat, raw, revision: number, since } = params;
-  const source = laneOf(task).repo;
-  if (source === undefined) {
-    throw new ColibriError("CONFLICT", `Task ${task.id} has no repository. For its files: colibri show ${task.id}`);
-  }
-  const mirror = mirrorOf(paths, source);
-  const newest = task.status === "done" ? newestRevision(ledger, task.no) : undefined;
-  const shown = number === undefined ? newest : numbered(ledger, task, number);
-  const { base, head = base } = shown ?? { base: baseOf(task), head: workOf(task).head };
-  const earlier = since === undefined ? undefined : numbered(ledger, task, since);
-  const live =
-    !shown && task.live_attempt && (await liveDiff(task.live_attempt, { base: earlier?.head ?? base, stat, raw }));
+  const { stat, raw, since } = params;
+  const live = await runningDiff(ground, task, params, { stat, raw });
   if (live) return live;
-  if (!(await hasCommit(mirror, head))) {
-    throw new ColibriError("NOT_FOUND", `The work of task ${task.id} is no longer kept (retention.mirror_age).`);
-  }
-  const from = earlier ? await asOn(mirror, earlier, base) : base;
-  const { exitCode, stdout, stderr } = await tryGit(mirror, [...diffArguments(stat), from, head], {
-    maxBytes: MAX_DIFF_BYTES,
-    raw,
-  });
-  if (exitCode !== 0 && stderr !== "") throw new ColibriError("INVALID_REPO", `git diff failed: ${stderr.trim()}`);
-  const truncated = exitCode !== 0 || stdout.length > MAX_DIFF_BYTES;
-  return { diff: stdout.slice(0, MAX_DIFF_BYTES), truncated, marks: shown && !earlier ? marksOn(shown) : undefined };
+  const { mirror, from, to, revision } = await spanOf(ground, task, params);
+  const diff = await boundedDiff(mirror, [...diffArguments({ stat }), from, to], raw);
+  return { ...diff, marks: revision && since === undefined ? marksOn(revision) : undefined };
 }

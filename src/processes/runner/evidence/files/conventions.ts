@@ -1,4 +1,5 @@
 // What a file is for, going by its path.
+import { LOCKFILE } from "../../../../ground/project/generated.ts";
 
 const any = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"));
 
@@ -21,7 +22,7 @@ const SETTING = any(
 );
 
 const DEPENDENCIES = any(
-  /(^|\/)[^/]*([.-]lock(\.\w+)?|\.lockb|\.lockfile|shrinkwrap\.json)$/,
+  LOCKFILE,
   /(^|\/)(package\.json|pnpm-workspace\.yaml|composer\.json|Gemfile|go\.(mod|sum|work)|Cargo\.toml|pom\.xml)$/,
   /(^|\/)((requirements|constraints)[^/]*\.(txt|in)|pyproject\.toml|setup\.cfg|Pipfile|[^/]*\.gradle(\.kts)?)$/,
   /^vendor\//,
@@ -32,10 +33,6 @@ const PROSE = any(
   /(^|\/)(README|CHANGE(S|LOG)|HISTORY|NEWS|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|TODO)([.-][\w.]+)?$/,
 );
 
-const GENERATED =
-  /(^|\/)(dist|vendor|node_modules|(__)?generated(__)?)\/|\.(min\.\w+|map|pb\.\w+)$|(_pb2|[._]generated)\.\w+$/;
-const SAYS_GENERATED = /@generated|\bgenerated\b.*\bdo not (edit|modify)/i;
-
 export type Purpose = "test" | "setting" | "dependencies" | "prose" | "code";
 
 export function purposeByConvention(path: string): Purpose {
@@ -45,6 +42,3 @@ export function purposeByConvention(path: string): Purpose {
   if (DEPENDENCIES.test(path)) return "dependencies";
   return PROSE.test(path) ? "prose" : "code";
 }
-
-export const looksGenerated = (path: string, text = ""): boolean =>
-  GENERATED.test(path) || SAYS_GENERATED.test(text.slice(0, 1000));

@@ -1,0 +1,150 @@
+import type { Calls } from "../../ground/client/client.ts";
+import { placeOf } from "../../ground/protocol/comment-wording.ts";
+import { ColibriError } from "../../ground/protocol/errors.ts";
+import type { Approval } from "../../ground/protocol/methods/gate.ts";
+import { isAcceptable } from "../../ground/protocol/obstacles.ts";
+import { isFinished } from "../../ground/protocol/statuses.ts";
+import type { Task } from "../../ground/protocol/task.ts";
+import { counted } from "../../ground/protocol/wording.ts";
+import type { Action } from "./action.ts";
+import { approvalActions, taskActions } from "./actions.ts";
+import type { Decided, Desk } from "./desk.ts";
+import type { DeskNotes } from "./desk-notes.ts";
+import type { Outcome } from "./desk-queue.ts";
+
+/** The keys of `taskActions` for which the desk has its own, or no use. */
+const REPLACED = ["y", "X", "x", "r", "u", "l", "s"];
+
+const named = ({ title }: Task): string => `“${title}”`;
+const asSeen = ({ id, revision }: Task): { id: string; revision?: number } => ({ id, revision: revision?.number });
+
+function canAccept({ status, revision, ready, notReady }: Task): boolean {
+  if (!revision || !isFinished(status) || (revision.accepted && status === "done")) return false;
+  const reason = notReady?.reason;
+  return ready === true || (!!reason && (isAcceptable(reason) || reason === "check_failed" || reason === "held_back"));
+}
+
+const canReject = ({ notReady }: Task): boolean => notReady?.reason !== "rejected" && notReady?.reason !== "landed";
+
+/** Moves on without waiting for the daemon, whose refusal must then say which task it is about. */
+async function decide(desk: Desk, decided: Decided, call: () => Promise<{ task: Task }>): Promise<Task> {
+  const { task, outcome } = decided;
+  desk.decided.push(decided);
+  try {
+    return (await desk.record(task.id, outcome, call)).task;
+  } catch (error) {
+    forget(desk, decided);
+    if (!(error instanceof ColibriError) || error.code === "DISCONNECTED") throw error;
+    throw new ColibriError(error.code, `${named(task)} was not ${outcome}. ${error.message}`);
+  }
+}
+
+function forget(desk: Desk, decided: Decided): void {
+  if (desk.decided.includes(decided)) desk.decided.splice(desk.decided.indexOf(decided), 1);
+}
+
+function accept(desk: Desk, task: Task): Action {
+  const unsent = desk.notes.drafts(task.id).length;
+  const note = `You have ${counted(unsent, "comment")} on it that its agent has not been sent.`;
+  return {
+    key: "y",
+    label: "Accept",
+    scope: "approve",
+    form: unsent > 0 ? { title: `Accept: ${task.title}`, note } : undefined,
+    async run(daemon) {
+      const now = await decide(desk, { task, outcome: "accepted" }, () => daemon.call("task.accept", asSeen(task)));
+      return `Accepted ${named(task)}.${now.notReady ? ` It is not ready yet. ${now.notReady.detail}` : ""}`;
+    },
+  };
+}
+
+function rejections(desk: Desk, task: Task): Action[] {
+  const note = isFinished(task.status) ? "This can be undone." : "It has not finished, so this cancels it.";
+  const form = { title: `Reject: ${task.title}`, note, verb: "Reject" };
+  const run: Action["run"] = async (daemon, { reason }) => {
+    await decide(desk, { task, outcome: "rejected" }, () => daemon.call("task.reject", { ...asSeen(task), reason }));
+    return `Rejected ${named(task)}.`;
+  };
+  return [
+    { key: "x", label: "Reject", form: isFinished(task.status) ? undefined : form, run },
+    { key: "X", label: "Reject with a reason", form: { ...form, fields: [{ name: "reason", label: "Reason" }] }, run },
+  ];
+}
+
+/** Sends a task's gathered comments as one reply. With none, it asks for a message. */
+export function replyActions(notes: DeskNotes, task: Task): Action[] {
+  const drafts = notes.drafts(task.id);
+  const label = isFinished(task.status) ? "Send back" : "Reply";
+  const run = async (daemon: Calls, { text }: { text?: string }): Promise<string> => {
+    const comments = drafts.map(({ key: _, ...comment }) => comment);
+    await daemon.call("task.reply", { ...asSeen(task), status: task.status, text, comments });
+    notes.sent(task.id, drafts, task.revision?.number);
+    return `Sent ${drafts.length > 0 ? counted(drafts.length, "comment") : "your message"} to ${named(task)}.`;
+  };
+  const form = {
+    title: `${label}: ${task.title}`,
+    verb: "Send",
+    note: drafts.length > 0 ? `It goes with your comments on ${drafts.map(placeOf).join(", ")}.` : task.detail,
+    fields: [{ name: "text", label: "Message", long: true, required: drafts.length === 0 }],
+  };
+  if (drafts.length === 0) return [{ key: "r", label, form, run }];
+  return [
+    { key: "r", label: `Send ${counted(drafts.length, "comment")}`, run },
+    { key: "R", label: "Send with a message", form, run },
+  ];
+}
+
+/** Moves on once the action has worked, since its form must stay if it has not. */
+const movingOn =
+  (desk: Desk, { id }: Task, outcome: Outcome) =>
+  (action: Action): Action => ({
+    ...action,
+    async run(daemon, answers) {
+      const told = await action.run(daemon, answers);
+      return desk.record(id, outcome, async () => told);
+    },
+  });
+
+/** Takes back the decision on the task in hand, or else the last one, and shows that task again. */
+export function undoAction(desk: Desk): Action | undefined {
+  const { shown, entry } = desk;
+  const stored =
+    shown?.notReady?.reason === "rejected" ? "rejected" : shown?.revision?.accepted ? "accepted" : undefined;
+  // Until the daemon has answered an undo, the task on the screen still carries the decision.
+  const isDecided = shown && stored && (!entry || entry.outcome) && shown.notReady?.reason !== "landed";
+  const own = desk.decided.findLast(({ task }) => task.id === desk.id);
+  const decided: Decided | undefined = own ?? (isDecided ? { task: shown, outcome: stored } : desk.decided.at(-1));
+  if (!decided) return undefined;
+  const { task, outcome } = decided;
+  const method = outcome === "accepted" ? "task.accept" : "task.reject";
+  return {
+    key: "u",
+    label: outcome === "accepted" ? "Undo acceptance" : "Undo rejection",
+    scope: outcome === "accepted" ? "approve" : "write",
+    async run(daemon) {
+      forget(desk, decided);
+      const undone = await desk.record(task.id, undefined, () => daemon.call(method, { ...asSeen(task), undo: true }));
+      const stays = undone.task.status === "cancelled" ? " It stays cancelled until you retry it." : "";
+      return `${named(task)} is no longer ${outcome}.${stays}`;
+    },
+  };
+}
+
+/**
+ * What can be decided about the task on the screen, each bound to its revision there. Each moves on to the next task.
+ * A face must not begin one unless `desk.settled`, and offers `undoAction` beside them.
+ */
+export function deskActions(desk: Desk, approvals: Approval[] = []): Action[] {
+  const task = desk.shown;
+  if (!task || desk.newer !== undefined) return [];
+  const approval = approvals.find(({ taskId }) => taskId === task.id);
+  const answered = movingOn(desk, task, "answered");
+  const replied = isFinished(task.status) ? movingOn(desk, task, "sent back") : answered;
+  const others = approval ? approvalActions(approval) : taskActions(task).filter(({ key }) => !REPLACED.includes(key));
+  return [
+    ...(canAccept(task) ? [accept(desk, task)] : []),
+    ...others.map(answered),
+    ...(task.agent === undefined || approval ? [] : replyActions(desk.notes, task).map(replied)),
+    ...(canReject(task) ? rejections(desk, task) : []),
+  ];
+}
