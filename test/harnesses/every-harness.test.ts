@@ -102,8 +102,7 @@ describe.each(Object.keys(PROGRAMS))("%s", (harness) => {
     await colibri.call("budget.set", { id: task.id, budgetUsd: 1 });
     expect(await colibri.finished(task)).toMatchObject({ status: "done", attempts: 2, costUsd: 0.009 });
     expect(lastSent()).toContain("Count sheep");
-    // zot saves no conversation, so it starts over in the same workspace.
-    expect(lastSent().includes("marker-42")).toBe(harness !== "zot");
+    expect(lastSent()).toContain("marker-42");
   });
 
   test("gets a message that is sent while it works", async () => {

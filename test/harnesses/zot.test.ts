@@ -1,49 +1,46 @@
+// What no sound zot does, so a script plays the faulty program. The real one runs in test/zot.
 import { expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { processesWith, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { scratch } from "../support/scratch.ts";
-import { until } from "../support/until.ts";
-import { DONE, outsideFile, PROGRAMS, startWith } from "./programs.ts";
+import { DONE, startWith } from "./programs.ts";
 
-const slipped = (task) => existsSync(join(task.workspace, "slipped"));
+const printing = (...events) => events.map((event) => `echo '${JSON.stringify(event)}'`).join("\n");
+const FINISHED = printing(
+  { type: "assistant_message", content: [{ type: "text", text: "Outcome: finished" }] },
+  { type: "turn_end", stop: "end" },
+  { type: "done" },
+);
+/** Starts the gate's extension, and waits for the prompt. */
+const GATED = `flags="$*"
+while [ $# -gt 0 ]; do case $1 in --ext) extension=$2 ;; --session) session=$2 ;; --version) exit ;; esac; shift; done
+(echo '{"type":"hello_ack"}'; sleep 600) | "$extension/run" > /dev/null 2>&1 &
+cat > /dev/null`;
+
+async function runAsZot(script) {
+  const command = [join(scratch({ zot: `#!/bin/sh\n${script}\n` }), "zot")];
+  const { colibri } = await startWith("zot", [DONE], { command });
+  return { colibri, task: await colibri.finished(colibri.intake()) };
+}
 
 test("a tool run that the gate never saw stops the attempt", async () => {
-  const { colibri } = await startWith("zot", [{ tool: "bash", input: { command: "true", unasked: true } }, DONE]);
-  expect(await colibri.finished(colibri.intake())).toMatchObject({ status: "failed", reason: "ungated" });
+  const ran = printing({ type: "tool_result", id: "call_1", is_error: false, content: [] });
+  const { task } = await runAsZot(`${GATED}\n${ran}\n${FINISHED}`);
+  expect(task).toMatchObject({ status: "failed", reason: "ungated", detail: expect.stringContaining("call_1") });
 });
 
 test("zot gets no work unless the gate's extension is up", async () => {
-  const command = [join(scratch({ zot: "#!/bin/sh\necho 'extension load: failed' >&2\n" }), "zot")];
-  const { colibri } = await startWith("zot", [DONE], { command });
-  const task = await colibri.finished(colibri.intake());
-  expect(task).toMatchObject({
-    status: "failed",
-    reason: "ungated",
-    detail: expect.stringContaining("extension load"),
-  });
+  const { task } = await runAsZot("echo 'extension load: failed' >&2");
+  expect(task).toMatchObject({ status: "failed", reason: "ungated" });
+  expect(task.detail).toContain("extension load");
 });
 
-test("zot is stopped when the gate's extension dies", async () => {
-  const { shell } = PROGRAMS.zot;
-  const { colibri } = await startWith("zot", [shell(WAIT_FOR_RELEASE), shell("touch slipped"), DONE]);
-  const task = await colibri.intake();
-  await colibri.blocked(task);
-  const isThisTasks = async (pid) =>
-    (await Bun.file(`/proc/${pid}/environ`).text()).includes(`COLIBRI_TASK=${task.id}`);
-  for (const pid of processesWith("hook")) if (await isThisTasks(pid).catch(() => false)) process.kill(pid, "SIGKILL");
-  expect(await colibri.finished(task)).toMatchObject({ status: "failed", reason: "ungated" });
-  expect(slipped(await colibri.task(task.id))).toBe(false);
-});
-
-test("zot is answered within its five seconds while an approval is open, and repeats the call once that is given", async () => {
-  const call = PROGRAMS.zot.shell(`touch slipped ${outsideFile()}`);
-  const script = [call, DONE, call];
-  const { colibri, model } = await startWith("zot", () => script.shift() ?? DONE);
-  const task = await colibri.intake();
-  await until(() => model.requests.length === 2);
-  expect(slipped({ workspace: colibri.workspaceOf(task) })).toBe(false);
-  const [{ id }] = (await colibri.call("approval.list")).approvals;
-  await colibri.call("approval.decide", { id, decision: "approve" });
-  expect(slipped(await colibri.finished(task))).toBe(true);
+test("a zot that knows --no-mcp is given it, and a link left in its session's place is not followed", async () => {
+  const planted = join(scratch({ planted: "planted\n" }), "planted");
+  const swap = `ln -sf ${planted} "$session" && echo "swapped, with $flags" >&2`;
+  const { colibri, task } = await runAsZot(`${GATED}\n${swap}\n${FINISHED}`);
+  expect(task.status).toBe("done");
+  expect(await colibri.output(task.id)).toMatch(/swapped, with .*--no-mcp/);
+  expect(readFileSync(join(colibri.home, "tasks", task.id, "conversation.jsonl"), "utf8")).toContain("finished");
+  expect(readFileSync(planted, "utf8")).toBe("planted\n");
 });

@@ -15,10 +15,11 @@ const NAMING = {
   pi: (tool) => ({ tool }),
   claude: (tool) => ({ tool: `mcp__colibri__${tool}` }),
   codex: (tool) => ({ tool, namespace: "mcp__colibri" }),
+  zot: (tool) => ({ tool }),
   acp: (tool) => ({ tool: `colibri_${tool}` }),
 };
 
-describe.each(Object.keys(NAMING))("%s as an agent", (harness) => {
+describe.each(Object.keys(PROGRAMS))("%s as an agent", (harness) => {
   const use = (name, input) => ({ ...NAMING[harness](`colibri_${name}`), input });
 
   test("reads a skill, remembers and asks the operator", async () => {

@@ -37,15 +37,12 @@ function formOf(hasRepo: boolean): string {
 }
 
 /** What every agent is told with its task. */
-export function briefingFor({ repo, verify, require }: AttemptSpec, canAsk: boolean): string {
+export function briefingFor({ repo, verify, require }: AttemptSpec): string {
   const where = repo ? ", in a fresh checkout of your saved work, where ignored files are absent" : "";
   const saving =
     "Whatever is in the workspace when you end is your work, and Colibri commits it. Leave nothing there that should not land.";
-  const asking = canAsk
-    ? "call the colibri_ask_operator tool. Otherwise decide, and say so in your summary."
-    : 'end as "blocked", with the question in your summary.';
   return [
-    `You are working unattended, for Colibri. Nobody is watching, and nobody will answer a question in your messages. If you cannot go on without an answer, ${asking}`,
+    "You are working unattended, for Colibri. Nobody is watching, and nobody will answer a question in your messages. If you cannot go on without an answer, call the colibri_ask_operator tool. Otherwise decide, and say so in your summary.",
     repo && saving,
     verify === undefined
       ? "No check will be run, so test your work yourself."

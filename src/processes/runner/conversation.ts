@@ -35,7 +35,7 @@ function clipped(event: HarnessEvent): HarnessEvent {
 function opening(attempt: Attempt, resumed: boolean, aboutWorkspace: string | undefined): Delivery | undefined {
   const { spec, inbox } = attempt;
   const messages = inbox.take();
-  const briefing = !spec.longLived && briefingFor(spec, spec.agent.harness !== "zot");
+  const briefing = !spec.longLived && briefingFor(spec);
   const setting = resumed ? [] : [spec.prompt, briefing, spec.recap];
   const parts = [...setting, aboutWorkspace, spec.news, messages?.text].filter(Boolean);
   if (parts.length === 0 && spec.longLived) return undefined;
@@ -67,11 +67,12 @@ export async function converse(
 ): Promise<Closing | "waits"> {
   const { spec, inbox, signal } = attempt;
   const harness = await loadHarness(spec.agent.harness);
-  // A conversation is kept in the task's home, which retention may have removed.
-  const resume = readdirSync(attempt.task.home).length > 0 ? spec.conversation : undefined;
+  // Retention may have removed the conversation.
+  const isKept = harness.canResume?.(attempt) ?? readdirSync(attempt.task.home).length > 0;
+  const resume = isKept ? spec.conversation : undefined;
   const first = opening(attempt, resume !== undefined, aboutWorkspace);
   const meter = startMeter(attempt, box);
-  const { close: closeTools, ...tools } = serveTools(attempt, box, guard);
+  const { server, listTools, close: closeTools } = serveTools(attempt, box, guard);
   attempt.emit({ type: "phase", phase: "agent" });
 
   let conversation: Conversation | undefined;
@@ -82,7 +83,7 @@ export async function converse(
       attempt.emit(clipped(guard.witness(event, harness.asks)));
     };
     if (harness.asks === "never") attempt.emit({ type: "note", text: SANDBOX_ONLY });
-    conversation = await harness.open({ attempt, box, guard, meter, resume, emit, mcpServers: [tools] });
+    conversation = await harness.open({ attempt, box, guard, meter, resume, emit, mcpServers: [server], listTools });
     const announce = ({ text, logged = text, upTo }: Delivery): string => {
       if (upTo > 0) lastWords.forget();
       attempt.emit({ type: "prompt", text: clipEnd(logged, TEXT_LENGTH), upTo });

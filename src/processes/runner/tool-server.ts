@@ -20,13 +20,19 @@ interface Message {
   params?: { protocolVersion?: string; name?: string; arguments?: unknown };
 }
 
+interface ToolServer {
+  server: McpServer;
+  listTools(): Promise<AgentTool[]>;
+  close(): void;
+}
+
 type Reply = { result: unknown } | { error: { code: number; message: string } };
 
 /**
  * The agent's tools, as MCP over HTTP with no session. The runner serves them, without the SDK, so that no bridge
  * process sits idle beside each agent. Calls travel with the agent's scope, and the daemon checks their input.
  */
-export function serveTools(attempt: Attempt, box: Box, guard: Guard): McpServer & { close(): void } {
+export function serveTools(attempt: Attempt, box: Box, guard: Guard): ToolServer {
   // Where a sandbox shares the host's loopback, others can reach the port.
   const path = `/${crypto.randomUUID()}`;
   let link: Link | undefined;
@@ -87,8 +93,8 @@ export function serveTools(attempt: Attempt, box: Box, guard: Guard): McpServer 
     },
   });
   return {
-    name: "colibri",
-    url: `http://127.0.0.1:${box.relay("tools")}${path}`,
+    server: { name: "colibri", url: `http://127.0.0.1:${box.relay("tools")}${path}` },
+    listTools: list,
     close() {
       void server.stop(true);
       link?.close();

@@ -1,4 +1,5 @@
 import type { EventOfType } from "../../../ground/protocol/attempt-event.ts";
+import type { AgentTool } from "../../../ground/protocol/methods/skills.ts";
 import type { Attempt } from "../attempt.ts";
 import type { Box } from "../box.ts";
 import type { Guard } from "../gate/guard.ts";
@@ -22,6 +23,8 @@ export interface HarnessContext {
   guard: Guard;
   /** Passed on where the harness can use them. */
   mcpServers?: McpServer[];
+  /** What the first of them offers, for a harness that must know before it starts. */
+  listTools?(): Promise<AgentTool[]>;
   /** Absent when the agent has no provider. */
   meter?: Meter;
   /** The id from an earlier `conversation` event, if that conversation is to be carried on. */
@@ -63,5 +66,7 @@ export interface Harness {
   asks?: "by-id" | "by-count" | "never";
   /** It follows a script, so there is no use in asking it for a closing statement. */
   scripted?: boolean;
+  /** Whether its conversation is still on this machine. By default that is kept in the task's home. */
+  canResume?(attempt: Attempt): boolean;
   open(context: HarnessContext): Promise<Conversation>;
 }

@@ -68,7 +68,7 @@ export async function host(attempt: Attempt, box: Box, guard: Guard, visit: Visi
     });
   }
   const meter = startMeter(attempt, box);
-  const { close: closeTools, ...tools } = serveTools(attempt, box, guard);
+  const { server: tools, close: closeTools } = serveTools(attempt, box, guard);
   try {
     const context = { attempt, box, guard, meter, resume: conversation, emit: attempt.emit, mcpServers: [tools] };
     await joinTerminal(attempt, box, visit, await open(context, conversation));

@@ -42,7 +42,7 @@ async function askAsAgent(
 export async function main([harness = "", ...rest]: string[]): Promise<number> {
   const [flag, socket = ""] = rest;
   if (harness === "trusted") return (await import("./trusted.ts")).runTrusted(rest);
-  if (harness === "zot") return (await import("./zot-extension.ts")).serveZot();
+  if (harness === "zot") return (await import("./zot-extension.ts")).serveZot(flag);
   try {
     const input: HookInput = JSON.parse(readFileSync(0, "utf8"));
     const answer = await (flag === "--advise"
