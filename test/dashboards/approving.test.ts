@@ -9,17 +9,23 @@ const answersTo = (id, summary = "ls") =>
 
 function approvalForm(summary) {
   const calls = [];
-  const shell = { panes: {}, dashboard: { client: { call: async (method) => calls.push(method) } }, redraw() {} };
+  const shell = {
+    panes: {},
+    dashboard: { reach: async () => ({ call: async (method) => calls.push(method) }) },
+    redraw() {},
+  };
   return { form: new Form(shell, undefined, answersTo("a", summary)[0], () => {}), calls };
 }
 
-test("keys that page on ahead of the drawing approve nothing", () => {
+test("keys that page on ahead of the drawing approve nothing", async () => {
   const { form, calls } = approvalForm("line\n".repeat(30));
   form.render(80, 20);
   for (const key of ["enter", "enter", "enter", "G", "y"]) form.press(key, "");
+  await new Promise(setImmediate);
   expect(calls).toEqual([]);
   form.render(80, 20);
   form.press("enter", "");
+  await new Promise(setImmediate);
   expect(calls).toEqual(["approval.decide"]);
 });
 

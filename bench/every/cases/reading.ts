@@ -4,6 +4,7 @@ import type { Case, Scene } from "../scene.ts";
 
 const METHODS: Record<string, object> = {
   status: {},
+  ping: {},
   snapshot: {},
   "system.check": {},
   "task.list": {},

@@ -17,6 +17,8 @@ export interface Query<Value> {
   patch?(value: Value, event: LoggedEvent): Value | undefined;
   /** The least time between reads. */
   restMs?: number;
+  /** For an answer that also changes with no event: how soon to read it again, if at all. */
+  pollMs?(value: Value): number | undefined;
 }
 
 /** A query's answer, kept current. It reads when an event calls for it, and a burst of events shares one read. */
@@ -28,6 +30,8 @@ export class Feed<Value> {
   private stale = false;
   private reading = false;
   private resting?: ReturnType<typeof setTimeout>;
+  private polling?: ReturnType<typeof setTimeout>;
+  private stopped = false;
   private readonly dashboard: Dashboard;
   private readonly changed: () => void;
   private readonly unlisten: () => void;
@@ -63,7 +67,9 @@ export class Feed<Value> {
   stop(): void {
     this.unlisten();
     clearTimeout(this.resting);
+    clearTimeout(this.polling);
     this.stale = false;
+    this.stopped = true;
   }
 
   private hear(event: LoggedEvent): void {
@@ -74,9 +80,13 @@ export class Feed<Value> {
       this.value = patched;
       this.changed();
     } else {
-      this.stale = true;
-      void this.read();
+      this.expire();
     }
+  }
+
+  private expire(): void {
+    this.stale = true;
+    void this.read();
   }
 
   private async read(): Promise<void> {
@@ -94,8 +104,12 @@ export class Feed<Value> {
       if (!hasCode(error, "DISCONNECTED")) this.problem = messageOf(error);
     }
     this.reading = false;
+    if (this.stopped) return;
     this.changed();
     if (query !== this.query) return this.read();
+    clearTimeout(this.polling);
+    const pollMs = this.current && this.value !== undefined ? query.pollMs?.(this.value) : undefined;
+    if (pollMs !== undefined) this.polling = setTimeout(() => this.expire(), pollMs);
     const restMs = Math.max(query.restMs ?? SHORTEST_REST_MS, REST_FACTOR * (performance.now() - start));
     this.resting = setTimeout(() => {
       this.resting = undefined;

@@ -2,7 +2,7 @@ import { type Component, decodePrintableKey, parseKey, type TUI } from "@earendi
 import { HERDR_PREFIX } from "../../ground/protocol/herdr.ts";
 import { formatDuration } from "../../ground/protocol/wording.ts";
 import { bold, dim } from "../cli/output.ts";
-import { type Action, perform } from "../dashboard/action.ts";
+import { loaded, type Offered, perform } from "../dashboard/action.ts";
 import { submitAction } from "../dashboard/actions.ts";
 import { attentionOf, nextAfter } from "../dashboard/attention.ts";
 import type { Dashboard } from "../dashboard/dashboard.ts";
@@ -63,6 +63,10 @@ export class App implements Component {
     this.shell = {
       dashboard,
       redraw,
+      say: (message) => {
+        this.message = message;
+        redraw();
+      },
       status: new Feed(dashboard, statusQuery, redraw),
       panes: new Feed(dashboard, panesQuery, redraw),
       approvals: new Feed(dashboard, approvalsQuery, redraw),
@@ -104,15 +108,19 @@ export class App implements Component {
     this.message = undefined;
     if (key === "ctrl+c") this.options.quit();
     else if (key === "ctrl+z") this.suspend();
-    else if (!this.screen.press(key, data)) this.command(key, answers);
+    else if (this.screen.press(key, data)) this.offer.steered();
+    else this.command(key, answers);
   }
 
-  private command(key: string, answers: Action[]): void {
+  private command(key: string, answers: Offered[]): void {
     const action = [...answers, ...(this.screen.actions?.() ?? [])].find((one) => one.key === key);
+    if (!action) this.offer.steered();
     const step = { tab: 1, "shift+tab": -1 }[key];
     const tab = step ? TABS.at((TABS.indexOf(this.listing.tab) + step) % TABS.length) : TABS[Number(key) - 1];
     const agents = this.shell.status.value?.agents.map(({ name }) => name) ?? [];
-    if (action) this.begin(action);
+    if (action && this.screen === this.listing && this.offer.isTooSoon(action, Date.now())) {
+      this.message = { text: "The list moved just then, so that key did nothing. Press it again.", tone: "warning" };
+    } else if (action) this.begin(action);
     else if (tab) this.show(tab);
     else if (key === "n" || key === "N") this.jump(key === "n" ? 1 : -1);
     else if (key === "c") this.begin(submitAction(agents, this.options.repo ?? this.lastRepo.value));
@@ -145,12 +153,16 @@ export class App implements Component {
     this.listing.reveal(stop.id);
   }
 
-  private begin(action: Action): void {
-    const say = (message: Phrase): void => {
-      this.message = message;
-      this.shell.redraw();
-    };
-    if (action.form) {
+  private begin(action: Offered): void {
+    const { dashboard, say } = this.shell;
+    if ("load" in action) {
+      const { screen } = this;
+      void loaded(action, dashboard).then((ready) => {
+        if ("text" in ready) say(ready);
+        else if (this.screen === screen) this.begin(ready);
+        this.shell.redraw();
+      });
+    } else if (action.form) {
       const done = (outcome: Phrase): void => {
         this.offer.performed(action);
         this.shell.back();
@@ -158,7 +170,7 @@ export class App implements Component {
       };
       this.opened.push(new Form(this.shell, this.tui, action, done));
     } else {
-      void perform(action, this.shell.dashboard).then(say);
+      void perform(action, dashboard).then(say);
     }
   }
 

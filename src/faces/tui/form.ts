@@ -1,8 +1,8 @@
 import { Editor, Input, type TUI } from "@earendil-works/pi-tui";
 import type { Approval } from "../../ground/protocol/methods/gate.ts";
-import { plain } from "../../ground/protocol/plain-text.ts";
+import { plain, plainLines } from "../../ground/protocol/plain-text.ts";
 import { bold, dim, red, yellow } from "../cli/output.ts";
-import { type Action, type Field, perform } from "../dashboard/action.ts";
+import { type Action, type Answers, type Field, fieldsOf, keepDraft, perform } from "../dashboard/action.ts";
 import { approvalEffects, askerOf, type Phrase } from "../dashboard/wording.ts";
 import { Pager } from "./pager.ts";
 import type { Hint, Screen, Shell } from "./screen.ts";
@@ -12,14 +12,19 @@ const LABEL_WIDTH = 12;
 const LIST_THEME = { selectedPrefix: String, selectedText: String, description: dim, scrollInfo: dim, noMatch: dim };
 
 function controlFor(tui: TUI, { long, initial = "", hint, choices }: Field): Input | Editor {
-  if (long) return new Editor(tui, { borderColor: dim, selectList: LIST_THEME });
+  if (long) {
+    const editor = new Editor(tui, { borderColor: dim, selectList: LIST_THEME });
+    editor.setText(plainLines(initial));
+    return editor;
+  }
   const placeholder = plain([hint, choices?.join(", ")].filter(Boolean).join(", or one of: "));
   const input = new Input({ prompt: "", placeholder, placeholderStyle: dim });
-  input.setValue(plain(initial));
+  // As a paste, so that the cursor is at its end.
+  if (initial) input.handleInput(`\x1b[200~${plain(initial)}\x1b[201~`);
   return input;
 }
 
-/** Asks what an action needs, and runs it. What was typed stays if it fails. */
+/** Asks what an action needs, and runs it. What was typed stays if it fails, and comes back if it is left. */
 export class Form implements Screen {
   private readonly shell: Shell;
   private readonly action: Action;
@@ -27,6 +32,7 @@ export class Form implements Screen {
   private readonly controls: { field: Field; control: Input | Editor }[];
   private readonly pager = new Pager();
   private readonly preambles = new Map<number, string[]>();
+  private readonly left = new AbortController();
   private focus = 0;
   private problem?: string;
   private running = false;
@@ -37,7 +43,7 @@ export class Form implements Screen {
     this.shell = shell;
     this.action = action;
     this.done = done;
-    this.controls = (action.form?.fields ?? []).map((field) => ({ field, control: controlFor(tui, field) }));
+    this.controls = fieldsOf(action).map((field) => ({ field, control: controlFor(tui, field) }));
   }
 
   render(width: number, height: number): string[] {
@@ -63,8 +69,8 @@ export class Form implements Screen {
   press(key: string, data: string): boolean {
     const control = this.controls[this.focus]?.control;
     const count = this.controls.length;
-    if (this.running) return true;
-    if (key === "escape") this.shell.back();
+    if (key === "escape") this.leave();
+    else if (this.running) return true;
     else if (control instanceof Editor && (data === "\n" || /^(ctrl\+j|(shift|alt)\+enter)$/.test(key))) {
       control.insertTextAtCursor("\n");
     } else if (key === "enter" || (!control && key === "y")) void this.submit();
@@ -109,15 +115,24 @@ export class Form implements Screen {
     ];
   }
 
+  private typed(): Answers {
+    const textOf = (control: Input | Editor): string =>
+      control instanceof Editor ? control.getExpandedText() : control.getValue();
+    return Object.fromEntries(this.controls.map(({ field, control }) => [field.name, textOf(control)]));
+  }
+
+  private leave(): void {
+    keepDraft(this.action, this.typed());
+    this.left.abort();
+    this.shell.back();
+  }
+
   private async submit(): Promise<void> {
     if (this.unread()) return void this.pager.press("pageDown");
-    const typed = this.controls.map(({ field, control }) => [
-      field.name,
-      control instanceof Editor ? control.getExpandedText() : control.getValue(),
-    ]);
     this.running = true;
-    const outcome = await perform(this.action, this.shell.dashboard, Object.fromEntries(typed));
-    if (outcome.tone === "bad") this.problem = outcome.text;
+    const outcome = await perform(this.action, this.shell.dashboard, this.typed(), this.left.signal);
+    if (this.left.signal.aborted) this.shell.say(outcome);
+    else if (outcome.failed) this.problem = outcome.text;
     else this.done(outcome);
     this.running = false;
     this.shell.redraw();

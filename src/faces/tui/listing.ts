@@ -1,7 +1,7 @@
 import { Input } from "@earendil-works/pi-tui";
 import { matcherFor } from "../../ground/protocol/matching.ts";
 import { dim, red } from "../cli/output.ts";
-import type { Action } from "../dashboard/action.ts";
+import type { Offered } from "../dashboard/action.ts";
 import { Feed } from "../dashboard/feed.ts";
 import { moved } from "./pager.ts";
 import type { Hint, Screen, Shell } from "./screen.ts";
@@ -99,7 +99,7 @@ export class Listing implements Screen {
     ];
   }
 
-  actions(): Action[] {
+  actions(): Offered[] {
     return this.search.focused ? [] : (this.target?.actions?.() ?? []);
   }
 

@@ -1,31 +1,52 @@
-import { type Action, SETTLING_MS } from "../dashboard/action.ts";
+import { identityOf, type Offered, SETTLING_MS } from "../dashboard/action.ts";
 
-const approvalOf = ({ form }: Action): string | undefined => form?.approval?.id;
+const approvalOf = ({ form }: Offered): string | undefined => form?.approval?.id;
 
-/** Keeps a key that was meant for one approval from answering another, which has only just taken its place. */
+/** Keeps a key that was meant for one row from acting on another, which has only just taken its place. */
 export class Offer {
-  private shown: Action[] = [];
-  private displaced?: { answers: Action[]; until: number };
+  private shown: Offered[] = [];
+  private displaced?: { answers: Offered[]; until: number };
   private answered?: string;
+  /** What each key stood for when it was last drawn, and until when it must not be taken for anything else. */
+  private readonly meanings = new Map<string, { identity: string; until: number }>();
 
   /** Takes note of the actions that a drawing offers. */
-  drawn(actions: Action[], now: number): void {
+  drawn(actions: Offered[], now: number): void {
     const answers = actions.filter((action) => approvalOf(action) && approvalOf(action) !== this.answered);
     const [before, after] = [this.shown, answers].map(([first]) => first && approvalOf(first));
     if (before && before !== after) this.displaced = { answers: this.shown, until: now + SETTLING_MS };
     this.shown = answers;
+    for (const action of actions) {
+      const [identity, meant] = [identityOf(action), this.meanings.get(action.key)];
+      if (meant?.identity !== identity)
+        this.meanings.set(action.key, { identity, until: meant ? now + SETTLING_MS : 0 });
+    }
+    for (const key of this.meanings.keys())
+      if (!actions.some((action) => action.key === key)) this.meanings.delete(key);
   }
 
   /** Call it for every key. It gives the answers that the operator had in view when they chose that key. */
-  pressed(now: number): Action[] {
+  pressed(now: number): Offered[] {
     const answers = this.displaced && now < this.displaced.until ? this.displaced.answers : this.shown;
     this.shown = [];
     this.displaced = undefined;
     return answers;
   }
 
+  /** Call it for a key that is no action's. Whatever it brings under the selection, the operator chose. */
+  steered(): void {
+    this.meanings.clear();
+  }
+
+  /** Whether an action that runs with no form has only just come under its key, in place of another. */
+  isTooSoon(action: Offered, now: number): boolean {
+    const meant = this.meanings.get(action.key);
+    if (action.form || "load" in action || !meant) return false;
+    return meant.identity !== identityOf(action) || now < meant.until;
+  }
+
   /** The operator expects an approval that they have answered to give way to the next. */
-  performed(action: Action): void {
+  performed(action: Offered): void {
     this.answered = approvalOf(action);
   }
 }

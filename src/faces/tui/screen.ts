@@ -1,9 +1,10 @@
 import type { Approval } from "../../ground/protocol/methods/gate.ts";
 import type { Status } from "../../ground/protocol/methods/system.ts";
 import type { Pane } from "../../ground/protocol/pane.ts";
-import type { Action } from "../dashboard/action.ts";
+import type { Offered } from "../dashboard/action.ts";
 import type { Dashboard } from "../dashboard/dashboard.ts";
 import type { Feed } from "../dashboard/feed.ts";
+import type { Phrase } from "../dashboard/wording.ts";
 
 export type Hint = [key: string, label: string];
 
@@ -14,7 +15,7 @@ export interface Screen {
   press(key: string, data: string): boolean;
   /** The keys to show, most useful first. `actions` are those of its own actions. */
   hints(actions: Hint[]): Hint[];
-  actions?(): Action[];
+  actions?(): Offered[];
   stop?(): void;
 }
 
@@ -25,6 +26,8 @@ export interface Shell {
   panes: Feed<Pane[]>;
   approvals: Feed<Approval[]>;
   redraw(): void;
+  /** Shows a message until the next key. */
+  say(message: Phrase): void;
   /** The time from or until `at` in words. The screen is drawn again when they may have changed. */
   distance(at: number): string;
   /** Shows a task, or an agent in herdr. */

@@ -3,7 +3,7 @@ import type { Approval } from "../../ground/protocol/methods/gate.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
 import { plain, plainLines } from "../../ground/protocol/plain-text.ts";
 import { bold, dim, yellow } from "../cli/output.ts";
-import type { Action } from "../dashboard/action.ts";
+import type { Offered } from "../dashboard/action.ts";
 import { approvalActions, taskActions } from "../dashboard/actions.ts";
 import { Feed } from "../dashboard/feed.ts";
 import { diffQuery, type OpenTask, taskQuery } from "../dashboard/queries.ts";
@@ -70,7 +70,7 @@ export class TaskScreen implements Screen {
     return [["tab", (PARTS[PARTS.indexOf(this.part) + 1] ?? PARTS[0]).toLowerCase()], ...actions, ["esc", "back"]];
   }
 
-  actions(): Action[] {
+  actions(): Offered[] {
     const approval = this.approval();
     const pane = this.shell.panes.value?.find(({ id }) => id === this.id);
     return [

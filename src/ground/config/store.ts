@@ -12,6 +12,8 @@ export class ConfigStore {
   current: Config;
   /** Why the last reload was refused. */
   problem?: string;
+  /** Refused ones count too. */
+  reloads = 0;
   private readonly listeners: (() => void)[] = [];
   private readonly file: string;
 
@@ -26,6 +28,7 @@ export class ConfigStore {
 
   /** Throws when the file is broken, and leaves the last good config in force. */
   reload(): void {
+    this.reloads++;
     try {
       this.current = loadConfig(this.file);
       this.problem = undefined;

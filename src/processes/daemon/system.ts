@@ -3,6 +3,7 @@ import { VERSION } from "../../ground/host/self.ts";
 import { verifyChain } from "../../ground/ledger/audit.ts";
 import type { Subject } from "../../ground/ledger/subject.ts";
 import type { Status } from "../../ground/protocol/methods/system.ts";
+import { dayOf } from "../../subjects/cost/days.ts";
 import { liveAttempts } from "../../subjects/tasks/attempt-row.ts";
 import type { Reacting } from "../../subjects/tasks/lifecycle.ts";
 import { laneOf, taskByNo } from "../../subjects/tasks/row.ts";
@@ -67,6 +68,7 @@ export function systemSubject(tasks: Tasks, daemon: Daemon): Reacting<"holds"> {
     holds: () => (stopping ? { reason: "stopping", detail: "The daemon is stopping." } : undefined),
     handlers: {
       status: { read: status },
+      ping: { read: () => ({ today: dayOf(tasks.clock.now()), configReads: config.reloads }) },
       "events.subscribe": { read: (params, caller) => subscribe(ledger, params, caller) },
       "audit.verify": { read: ({ head }) => verifyChain(ledger, head) },
       "system.check": { read: async () => ({ checks: await runChecks(paths) }) },

@@ -1,4 +1,4 @@
-import type { Action } from "../../dashboard/action.ts";
+import type { Offered } from "../../dashboard/action.ts";
 import type { Query } from "../../dashboard/feed.ts";
 import type { Phrase } from "../../dashboard/wording.ts";
 import type { Shell } from "../screen.ts";
@@ -20,7 +20,7 @@ export interface Row {
   needsAttention?: boolean;
   /** Shown under the list while the row is selected. */
   about?(): (Phrase | undefined)[];
-  actions?(): Action[];
+  actions?(): Offered[];
   /** The task or pane that Enter opens. */
   opens?: string;
 }

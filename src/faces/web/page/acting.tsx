@@ -1,16 +1,26 @@
-import type { TargetedEvent } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Approval } from "../../../ground/protocol/methods/gate.ts";
 import { exactLines, plain } from "../../../ground/protocol/plain-text.ts";
-import { type Action, type Answers, type Field, perform } from "../../dashboard/action.ts";
+import {
+  type Action,
+  type Answers,
+  type Field,
+  fieldsOf,
+  identityOf,
+  keepDraft,
+  type Offered,
+  type Outcome,
+  perform,
+} from "../../dashboard/action.ts";
 import { approvalEffects } from "../../dashboard/wording.ts";
 import { useSession } from "./hooks.ts";
 import { Notice, Text } from "./parts.tsx";
+import { rest } from "./settling.ts";
 
 const PRIMARY = new Set(["Approve", "Land", "New task", "Pair"]);
 
 /** A button for each action that this browser's sign-in allows. */
-export function Buttons({ actions, disabled }: { actions: Action[]; disabled?: boolean }) {
+export function Buttons({ actions, disabled }: { actions: Offered[]; disabled?: boolean }) {
   const { scopes, begin } = useSession();
   return (
     <div class="buttons">
@@ -18,11 +28,15 @@ export function Buttons({ actions, disabled }: { actions: Action[]; disabled?: b
         .filter(({ scope = "write" }) => scopes.includes(scope))
         .map((action) => (
           <button
-            key={action.label}
+            key={identityOf(action)}
+            data-action={identityOf(action)}
             type="button"
             class={PRIMARY.has(action.label) ? "primary" : undefined}
             disabled={disabled}
-            onClick={() => begin(action)}
+            onClick={({ currentTarget }) => {
+              if (!action.form) rest(currentTarget);
+              void begin(action);
+            }}
           >
             {action.label}
           </button>
@@ -66,7 +80,9 @@ function Control({ field: { name, label, hint, initial, required, long, choices 
         <select {...shared}>
           <option value="">{hint}</option>
           {choices.map((choice) => (
-            <option key={choice}>{choice}</option>
+            <option key={choice} selected={choice === initial}>
+              {choice}
+            </option>
           ))}
         </select>
       ) : long ? (
@@ -78,31 +94,50 @@ function Control({ field: { name, label, hint, initial, required, long, choices 
   );
 }
 
-/** Asks what an action needs, and runs it. What was typed stays if it fails. */
-export function FormDialog({ action, closed }: { action: Action; closed(message?: string): void }) {
+interface FormProps {
+  action: Action;
+  /** It has no outcome if it was left without being sent. One that was sent may end after the dialog has closed. */
+  ended(outcome?: Outcome): void;
+  closed(): void;
+}
+
+/** Asks what an action needs, and runs it. What was typed stays if it fails, and comes back if it is left. */
+export function FormDialog({ action, ended, closed }: FormProps) {
   const { dashboard } = useSession();
   const dialog = useRef<HTMLDialogElement>(null);
+  const form = useRef<HTMLFormElement>(null);
   const [problem, setProblem] = useState<string>();
   const [running, setRunning] = useState(false);
-  const { title = "", note, approval, fields = [] } = action.form ?? {};
+  const [fields] = useState(() => fieldsOf(action));
+  const [left] = useState(() => new AbortController());
+  const { title = "", note, approval } = action.form ?? {};
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
-  const submit = async (event: TargetedEvent<HTMLFormElement>): Promise<void> => {
+  const typed = (): Answers => Object.fromEntries(new FormData(form.current ?? undefined)) as Answers;
+  const submit = async (event: Event): Promise<void> => {
     event.preventDefault();
     if (running) return;
     setRunning(true);
-    const { text, tone } = await perform(
-      action,
-      dashboard,
-      Object.fromEntries(new FormData(event.currentTarget)) as Answers,
-    );
-    if (tone === "bad") setProblem(text);
-    else dialog.current?.close(text);
+    const outcome = await perform(action, dashboard, typed(), left.signal);
     setRunning(false);
+    if (outcome.failed && !left.signal.aborted) return setProblem(outcome.text);
+    if (!left.signal.aborted) close();
+    ended(outcome);
+  };
+  const close = (): void => {
+    left.abort();
+    dialog.current?.close();
+    closed();
+  };
+  const leave = (): void => {
+    keepDraft(action, typed());
+    close();
+    if (!running) ended();
   };
   return (
-    <dialog ref={dialog} aria-labelledby="dialog-title" onClose={(event) => closed(event.currentTarget.returnValue)}>
+    <dialog ref={dialog} aria-labelledby="dialog-title" onCancel={leave} onClose={() => left.signal.aborted || leave()}>
       <form
+        ref={form}
         onSubmit={submit}
         onKeyDown={(event) => {
           if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.requestSubmit();
@@ -116,10 +151,10 @@ export function FormDialog({ action, closed }: { action: Action; closed(message?
         ))}
         <div role="alert">{problem && <Notice text={problem} tone="bad" />}</div>
         <div class="buttons">
-          <button type="button" onClick={() => dialog.current?.close()}>
+          <button type="button" onClick={leave}>
             Cancel
           </button>
-          <button type="submit" class="primary" aria-busy={running}>
+          <button type="submit" class="primary" aria-busy={running} data-action={`${identityOf(action)}, confirmed`}>
             {action.form?.verb ?? action.label}
           </button>
         </div>

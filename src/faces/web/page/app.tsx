@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { type Action, perform } from "../../dashboard/action.ts";
+import { type Action, identityOf, loaded, type Offered, type Outcome, perform } from "../../dashboard/action.ts";
 import type { Dashboard } from "../../dashboard/dashboard.ts";
 import type { Phrase } from "../../dashboard/wording.ts";
 import { FormDialog } from "./acting.tsx";
@@ -11,31 +11,44 @@ const MESSAGE_MS = 6000;
 
 /** The page, with the form of the action in hand and what came of the last one. */
 export function App({ dashboard, scopes }: { dashboard: Dashboard; scopes: string[] }) {
-  const [asking, setAsking] = useState<Action>();
+  const [asking, setAsking] = useState<{ action: Action; ended(outcome?: Outcome): void }>();
   const [message, setMessage] = useState<Phrase>();
-  const session = useMemo(
-    (): PageScope => ({
+  const session = useMemo((): PageScope => {
+    const underWay = new Set<string>();
+    const carryOut = async (offered: Offered): Promise<Outcome | undefined> => {
+      const action = "load" in offered ? await loaded(offered, dashboard) : offered;
+      if ("text" in action) return action;
+      if (!action.form) return perform(action, dashboard);
+      return new Promise((ended) =>
+        setAsking((open) => {
+          // A form that took a while to load does not replace one that is being filled in.
+          if (open) ended(undefined);
+          return open ?? { action, ended };
+        }),
+      );
+    };
+    return {
       dashboard,
       scopes,
-      begin(action) {
-        if (action.form) setAsking(action);
-        else void perform(action, dashboard).then(setMessage);
+      async begin(action) {
+        const identity = identityOf(action);
+        if (underWay.has(identity)) return undefined;
+        underWay.add(identity);
+        const outcome = await carryOut(action);
+        underWay.delete(identity);
+        if (outcome) setMessage({ ...outcome });
+        return outcome;
       },
-    }),
-    [dashboard, scopes],
-  );
+    };
+  }, [dashboard, scopes]);
   useEffect(() => {
     const timer = message && setTimeout(() => setMessage(undefined), MESSAGE_MS + 30 * message.text.length);
     return () => clearTimeout(timer);
   }, [message]);
-  const closed = (text?: string): void => {
-    setAsking(undefined);
-    if (text) setMessage({ text, tone: "good" });
-  };
   return (
     <PageContext.Provider value={session}>
       <Shell />
-      {asking && <FormDialog action={asking} closed={closed} />}
+      {asking && <FormDialog key={identityOf(asking.action)} {...asking} closed={() => setAsking(undefined)} />}
       <div class="toast" role="status">
         {message && <Notice {...message} />}
       </div>

@@ -1,9 +1,9 @@
 import { createContext } from "preact";
-import { useContext, useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Approval } from "../../../ground/protocol/methods/gate.ts";
 import type { Status } from "../../../ground/protocol/methods/system.ts";
 import type { Pane } from "../../../ground/protocol/pane.ts";
-import type { Action } from "../../dashboard/action.ts";
+import type { Offered, Outcome } from "../../dashboard/action.ts";
 import type { Dashboard } from "../../dashboard/dashboard.ts";
 import { Feed, type Query } from "../../dashboard/feed.ts";
 
@@ -13,8 +13,8 @@ const FRAME_MS = 16;
 export interface PageScope {
   dashboard: Dashboard;
   scopes: string[];
-  /** Shows the action's form, or runs one that has none. */
-  begin(action: Action): void;
+  /** Shows the action's form, or runs one that has none. It gives what came of it, or nothing if the form is left. */
+  begin(action: Offered): Promise<Outcome | undefined>;
 }
 
 /** What every view may show. */
@@ -63,13 +63,17 @@ export function useFeed<Value>(query: Query<Value>): Feed<Value> {
   return feed;
 }
 
-/** The parts of the address after `#/`. */
-export function useRoute(): string[] {
-  const [hash, setHash] = useState(location.hash);
-  useEffect(() => {
-    const follow = (): void => setHash(location.hash);
-    addEventListener("hashchange", follow);
-    return () => removeEventListener("hashchange", follow);
-  }, []);
-  return hash.slice(2).split("/");
+/** Keys that work while nothing is being typed. */
+export function useShortcuts(shortcuts: Record<string, (() => void) | undefined>): void {
+  useLayoutEffect(() => {
+    const press = (event: KeyboardEvent): void => {
+      const typing = (event.target as Element).closest("input, textarea, select, dialog");
+      const isOthers = event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey;
+      if (typing || isOthers || !shortcuts[event.key]) return;
+      event.preventDefault();
+      shortcuts[event.key]?.();
+    };
+    addEventListener("keydown", press);
+    return () => removeEventListener("keydown", press);
+  });
 }

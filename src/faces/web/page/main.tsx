@@ -8,6 +8,7 @@ import { render } from "preact";
 import { messageOf } from "../../../ground/protocol/errors.ts";
 import { Dashboard } from "../../dashboard/dashboard.ts";
 import { App } from "./app.tsx";
+import { guardClicks } from "./settling.ts";
 import { isSignInLink, isSignOut, openSession } from "./sign-in.ts";
 
 function SignedOut({ why }: { why: string }) {
@@ -26,6 +27,7 @@ async function start(): Promise<void> {
   const { open, scopes } = await openSession();
   const dashboard = new Dashboard(open);
   render(<App dashboard={dashboard} scopes={scopes} />, document.body);
+  guardClicks();
   await dashboard.follow();
 }
 

@@ -136,6 +136,12 @@ export function Choice<Value>({ label, options, value, choose }: ChoiceProps<Val
   );
 }
 
-export const Search = ({ label, search }: { label: string; search(text: string): void }) => (
-  <input type="search" aria-label={label} placeholder={label} onInput={(event) => search(event.currentTarget.value)} />
+export const Search = ({ label, text, search }: { label: string; text?: string; search(text: string): void }) => (
+  <input
+    type="search"
+    aria-label={label}
+    placeholder={label}
+    value={text}
+    onInput={(event) => search(event.currentTarget.value)}
+  />
 );

@@ -6,25 +6,13 @@ import { attentionOf, nextAfter } from "../../dashboard/attention.ts";
 import { approvalsQuery, lastRepoQuery, panesQuery, statusQuery } from "../../dashboard/queries.ts";
 import { holdUps, tightestBudget } from "../../dashboard/wording.ts";
 import { Buttons } from "./acting.tsx";
-import { OverviewContext, useFeed, useRedraw, useRoute, useSession } from "./hooks.ts";
+import { useAddress, useScrollMemory } from "./address.ts";
+import { OverviewContext, useFeed, useRedraw, useSession, useShortcuts } from "./hooks.ts";
 import { PAGES } from "./pages.ts";
-import { Budget, Empty, Notice, taskHref } from "./parts.tsx";
+import { Badge, Budget, Empty, Notice, taskHref } from "./parts.tsx";
 import { signOut } from "./sign-in.ts";
 import { HerdrView } from "./views/herdr.tsx";
 import { TaskView } from "./views/task.tsx";
-
-function useShortcuts(shortcuts: Record<string, () => void>): void {
-  useLayoutEffect(() => {
-    const press = (event: KeyboardEvent): void => {
-      const typing = (event.target as Element).closest("input, textarea, select, dialog");
-      if (typing || event.ctrlKey || event.metaKey || event.altKey || !shortcuts[event.key]) return;
-      event.preventDefault();
-      shortcuts[event.key]?.();
-    };
-    addEventListener("keydown", press);
-    return () => removeEventListener("keydown", press);
-  });
-}
 
 function Menu({ path, counts }: { path: string; counts: Record<string, number | undefined> }) {
   return (
@@ -45,7 +33,7 @@ function Menu({ path, counts }: { path: string; counts: Record<string, number | 
 /** The menu, the attention bar, and the view that the address names. */
 export function Shell() {
   const { dashboard, scopes, begin } = useSession();
-  const [path = "", id = "", part] = useRoute();
+  const [path = "", id = "", part] = useAddress().parts;
   const status = useFeed(statusQuery).value;
   const panes = useFeed(panesQuery).value;
   const approvals = useFeed(approvalsQuery).value;
@@ -60,10 +48,8 @@ export function Shell() {
   useEffect(() => {
     document.title = title;
   }, [title]);
-  useLayoutEffect(() => {
-    scrollTo(0, 0);
-    main.current?.focus({ preventScroll: true });
-  }, [path, id]);
+  useScrollMemory(`${path}/${id}`);
+  useLayoutEffect(() => main.current?.focus({ preventScroll: true }), [path, id]);
 
   const stops = [
     ...attention.panes.map((pane) => taskHref(pane.id)),
@@ -89,7 +75,7 @@ export function Shell() {
         <a class="brand" href="#/">
           <img src="icon.svg" alt="" width="28" height="28" /> Colibri
         </a>
-        <Buttons actions={[submit]} />
+        {scopes.includes("write") ? <Buttons actions={[submit]} /> : <Badge text="Read-only" tone="warning" />}
         <Menu path={page?.path ?? (id.startsWith(HERDR_PREFIX) ? "agents" : "tasks")} counts={counts} />
         <div class="standing">
           {budget && <Budget budget={budget} />}

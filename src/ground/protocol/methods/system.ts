@@ -57,6 +57,15 @@ export const systemMethods = {
     params: Nothing,
     result: Status,
   },
+  ping: {
+    help: "Answer at once, with the two things that change without an event: the date and the config",
+    scopes: ["read"],
+    params: Nothing,
+    result: z.object({
+      today: z.string().describe("The daemon's date, by which daily caps go"),
+      configReads: z.number().describe("How often this daemon has read its config file again"),
+    }),
+  },
   "events.subscribe": {
     help: "Receive events on this connection, starting after a sequence number or from now",
     scopes: ["read"],
