@@ -41,6 +41,12 @@ export async function openTerminal(colibri, options = {}) {
     /** Waits for text or a pattern, and gives the screen. */
     shows: (wanted) => tui.comesTo((screen) => (wanted.test ? wanted.test(screen) : screen.includes(wanted)), wanted),
     lacks: (text) => tui.comesTo((screen) => !screen.includes(text), `the end of ${text}`),
+    /** Presses Enter until a dialog has gone. Codex drops the keys that come just after it has drawn one. */
+    confirms: (text) =>
+      tui.comesTo((screen) => {
+        if (screen.includes(text)) tui.press("Enter");
+        return !screen.includes(text);
+      }, `the end of ${text}`),
     comesTo: (test, what) =>
       until(
         () => {

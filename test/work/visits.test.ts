@@ -84,7 +84,7 @@ describe.each(Object.keys(LEAVE))("%s", (harness) => {
     const task = await colibri.intake({ title: "Count the sheep", repo, verify: "true" });
     await colibri.blocked(task);
     const terminal = await openTerminal(colibri, { command: `attach ${task.id}`, width: 120, height: 50 });
-    if (harness === "codex") await terminal.shows("Open restricted").then(() => terminal.press("Enter"));
+    if (harness === "codex") await terminal.shows("Open restricted").then(() => terminal.confirms("Open restricted"));
     await terminal.shows(/marker-42|tee first|[Rr]an \d|Interrupted|released/);
     const say = async (text) => {
       // Codex takes an Enter that comes right after fast typing for part of a paste.
