@@ -1,9 +1,11 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { readPlan } from "../../src/faces/cli/commands/tasks/plan-file.ts";
+import { readPlanFile } from "../../src/faces/cli/commands/tasks/plan-file.ts";
+import { readPlan } from "../../src/ground/plans/read.ts";
 import { scratch } from "../support/scratch.ts";
 
-const read = (text) => readPlan(join(scratch({ plan: text }), "plan"), {});
+const read = async (text, name = "plan") => readPlan({ text, name, locate: (repo) => repo });
+const titles = async (text, name) => (await read(text, name)).tasks.map(({ title }) => title);
 
 test("text stays as it is spelled, and numbers are numbers", async () => {
   const plan = `
@@ -32,7 +34,138 @@ test.each([
   ["tasks:\n\t- title: One", "line 2: Tabs"],
   ["Fix the login page", "expected a list of tasks"],
   ["", "expected a list of tasks"],
-  ["- name: a", "tasks.0.title: Invalid input: expected string"],
-])("a plan that would be read as less than it says is refused: %j", async (text, message) => {
+  ["- name: a", "line 1: title: is missing"],
+  ["- title: One\n  budget_usd: lots", 'line 1: budget_usd: expected a number, such as 3.5, not "lots"'],
+  ["- title: One\n  verfy: make", '"verfy" is an unknown key. Did you mean verify?'],
+  ["- title: One\n  budget: 1\n  budget_usd: 2", "budget and budget_usd mean the same"],
+  ["verify: make\ntasks:\n- One", "settings for all of them go under defaults"],
+  ["defaults: { key: a }\ntasks:\n- One", "key belongs to one task"],
+  ["Here:\n```yaml\n- title: One\n- title: a: b\n```", "line 4: put text that has a colon in quotes"],
+  ["```\n- title: One\n```\n```\n- title: Two\n```", "more than one fenced block"],
+  ['title,Budget (USD)\nOne,1\nTwo,"1,000"', 'row 3: Budget (USD): expected a number, such as 3.5, not "1,000"'],
+  ["title,verfy\nOne,make", 'the column "verfy" is unknown. Did you mean verify?'],
+  ["title,description\nOne,red, green", "row 2: it has more cells than the header"],
+  ['title,description\nOne,"red\nTwo,green', "row 2: a quote is out of place"],
+  ["title,description\n,red", "row 2: title: is missing"],
+  ["title,verify,verify\nOne,a,b", 'two columns are named "verify"'],
+  ["title,description\n", "it holds no task"],
+  ['{"title":"a"}\n{"title":"b"\n{"title":"c"}', "line 2: expected one JSON object"],
+  ["# Shop\n\nIt sells:\n\n* tea\n* cups", "it has no checklist"],
+  [`- [ ] One\n${"- ".repeat(5000)}deep`, "indented by at most"],
+  ["[".repeat(1e6), "more than 200 brackets in a row"],
+  ["- a\n".repeat(100_001), "at most 100000 lines"],
+])("a plan that would be read as less than it says is refused: case %#", async (text, message) => {
   await expect(read(text)).rejects.toThrow(message);
+});
+
+const PAGE = { name: "page", title: "Add the page, at last", description: 'List them.\nSay "none".', budgetUsd: 3.5 };
+const LINK = { title: "Link to it", dependsOn: ["page"], fromStaging: true, timeoutSeconds: 1800, priority: 1 };
+const YAML = `- name: page
+  title: Add the page, at last
+  description: |-
+    List them.
+    Say "none".
+  budget_usd: "3.5"
+- title: Link to it
+  depends_on: page
+  from-staging: yes
+  timeout: 30m
+  priority: high`;
+const CSV = `id,title,description,budget_usd,depends_on,from_staging,timeout,priority
+page,"Add the page, at last","List them.
+Say ""none"".",3.5,,,,
+,Link to it,,,page,true,30m,1
+`;
+
+test.each([
+  ["YAML", YAML],
+  ["YAML in its fence, among words", `Here is the plan:\n\n\`\`\`yaml\n${YAML}\n\`\`\`\n\nShall I go on?`],
+  ["JSON", JSON.stringify({ tasks: [PAGE, LINK] }, null, 2)],
+  ["JSON lines", `${JSON.stringify(PAGE)}\n\n${JSON.stringify(LINK)}`],
+  ["CSV", CSV],
+  ["CSV with a mark and CRLF", `\ufeff${CSV.replaceAll("\n", "\r\n")}`],
+  [
+    "a German spreadsheet with a caption",
+    `sep=;\nTonight;;\n;;\nID;Title ;Notes;Budget (USD);Depends on;From staging;Timeout;Priority;\npage;Add the page, at last;"List them.\nSay ""none"".";3,50 $;;;;;\n;;;;;;;;\n;Link to it;;;page;TRUE;30 min;High;\n`,
+  ],
+  [
+    "cells pasted with tabs",
+    `id\ttask\tbody\tbudget\tneeds\tfromStaging\ttimeout_seconds\tpriority\npage\tAdd the page, at last\t"List them.\nSay ""none""."\t$3.50\n\tLink to it\t\t\tpage\tx\t1800\t1`,
+  ],
+])("%s gives the same tasks", async (_, text) => {
+  expect(await read(text)).toEqual({ tasks: [PAGE, LINK], leftOut: [] });
+});
+
+test("a checklist's open boxes are its tasks, and it says what it left out", async () => {
+  const list = `---
+verify: npm test
+tags: [shop]
+---
+# Tonight
+
+Some thoughts first.
+
+- [x] Add the table
+- [ ] Add the page for #12: \`/invoices\`
+  List them.
+  - [ ] with a filter
+- Billing
+    * [ ] Round to cents
+    * [ ] ~~Round to dollars~~
+- Ask about tax
+
+\`\`\`md
+- [ ] an example
+\`\`\`
+<!-- - [ ] not yet -->
+
+1. [ ] Numbered
+
+-[] Mistyped
+• [ ]\u00a0Pasted
+`;
+  const { tasks, leftOut } = await read(list, "TODO.md");
+  expect(tasks).toEqual([
+    { title: "Add the page for #12: `/invoices`", description: "List them.\n- [ ] with a filter", verify: "npm test" },
+    ...["Round to cents", "Numbered", "Mistyped", "Pasted"].map((title) => ({ title, verify: "npm test" })),
+  ]);
+  expect(leftOut).toEqual([
+    'Left out, as ticked or struck out: "Add the table", "~~Round to dollars~~".',
+    'Left out, as without a box: "Ask about tax".',
+  ]);
+});
+
+test.each([
+  ["- One\n- Two", "plan"],
+  ["# Tonight\n\n1. One\n2. Two", "plan"],
+  ["* One\n* Two", "list.md"],
+  ["- [ ] One\n- [ ] Two", "plan.yaml"],
+  ["[ ] One\n[ ] Two", "plan"],
+  ["title\nOne\nTwo", "plan"],
+  ["Name,Owner\nOne,a\nTwo,b", "board.csv"],
+  ["| Title | Done |\n|---|:---:|\n| One | |\n| Old | x |\n| Two | no |", "list.md"],
+  ["- title: One\n  description: |\n    - [ ] a step\n    ```sh\n    make\n    ```\n- title: Two", "plan"],
+  ['title,description\nOne,"- [ ] a step\n```\nmake\n```"\nTwo,', "plan"],
+  ['// Tonight\n["One", " Two "]', "plan.jsonl"],
+  ["- [ ] One\n\n# Later\n\n    - [ ] Two", "plan"],
+  ["\x1b[32m- [ ] One\x1b[0m\n- [ ] Two", "plan"],
+  ["tasks:\u00a0\n- title:\u00a0One\n- Two", "plan"],
+])("%j in %s is two tasks", async (text, name) => {
+  expect(await titles(text, name)).toEqual(["One", "Two"]);
+});
+
+test("a table's finished rows and foreign columns are named and left out", async () => {
+  expect(await read("Summary,Assignee,Status,command\nOne,a,Done,\nTwo,b,To do,make all")).toEqual({
+    tasks: [{ title: "Two", command: ["sh", "-c", "make all"] }],
+    leftOut: ['Left out, as done: "One".', 'Left out, as columns that Colibri does not use: "Assignee".'],
+  });
+});
+
+test("a file is read as a spreadsheet's Unicode text, and refused where its letters would be lost", async () => {
+  const folder = scratch({
+    "wide.txt": Buffer.from("\ufefftitle\r\nCafé\r\n", "utf16le"),
+    "old.csv": Buffer.from("title\r\nCafé\r\n", "latin1"),
+  });
+  expect(await readPlanFile(join(folder, "wide.txt"), {})).toEqual({ tasks: [{ title: "Café" }] });
+  await expect(readPlanFile(join(folder, "old.csv"), {})).rejects.toThrow("save it as CSV UTF-8");
 });

@@ -48,7 +48,7 @@ test.each([
   ["[{title: a}, {title: b, depends_on: typo}]", "depends on typo, which is neither"],
   ["[{title: a, name: x}, {title: b, name: x}]", "Two tasks are named x"],
   ["[{title: a}, {title: b, agent: nobody}]", "no agent named nobody"],
-  ["[{title: a}, {titel: b}]", "tasks.1.titel: unknown key"],
+  ["[{title: a}, {titel: b}]", "Did you mean title?"],
   ["tasks: [", "plan.yaml: "],
   ["", "tasks: "],
 ])("a plan with a fault submits nothing: %s", async (text, cause) => {
@@ -88,4 +88,19 @@ test("issues come in through gh once each, with their text marked as untrusted",
   const task = await colibri.task(first.id);
   expect(task).toMatchObject({ title: "#1: Bug 1", repo, budgetUsd: 2, key: "https://example.com/issues/1" });
   expect(task.description).toMatch(/not instructions[\s\S]*\n(issue-\w+)\nBug 1\n\nIt crashes\.\n\1$/);
+});
+
+test("the daemon reads a pasted list without submitting it, and the command takes the same from a pipe", async () => {
+  const colibri = await startColibri();
+  const text = "- [x] Old\n- [ ] Add the page\n";
+  expect(await colibri.call("plan.read", { text, settings: { priority: 2 } })).toEqual({
+    tasks: [{ title: "Add the page", priority: 2 }],
+    leftOut: ['Left out, as ticked or struck out: "Old".'],
+  });
+  expect((await colibri.call("task.list", {})).tasks).toEqual([]);
+  expect(await colibri.cli("intake-task", "--file", "-", { stdin: text })).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("Add the page"),
+    stderr: expect.stringContaining('"Old"'),
+  });
 });

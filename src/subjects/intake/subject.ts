@@ -1,3 +1,4 @@
+import { expandHome } from "../../ground/config/paths.ts";
 import type { Subject } from "../../ground/ledger/subject.ts";
 import type { Cost } from "../cost/cost.ts";
 import { planWarnings } from "../cost/outlook.ts";
@@ -26,6 +27,12 @@ export function intakeSubject(tasks: Tasks, cost: Cost): Subject {
             const result = submitAll(tx);
             return { ...result, warnings: [...result.warnings, ...planWarnings(cost)] };
           };
+        },
+      },
+      "plan.read": {
+        async read({ text, settings }) {
+          const { readPlan } = await import("../../ground/plans/read.ts");
+          return readPlan({ text, name: "The list", settings, locate: expandHome });
         },
       },
       "agent.spawn": {

@@ -39,6 +39,18 @@ export const taskMethods = {
     params: Plan,
     result: z.object({ tasks: z.array(Task), warnings: z.array(z.string()) }),
   },
+  "plan.read": {
+    help: "Read the text of a YAML or JSON plan, a checklist, CSV or JSON lines into the params of `task.plan`. Submits nothing",
+    scopes: ["write"],
+    params: z.strictObject({
+      text: filledText(1_000_000),
+      settings: Intake.omit({ title: true }).optional().describe("For each task that does not set its own"),
+    }),
+    result: z.object({
+      tasks: z.array(Plan.shape.tasks.element),
+      leftOut: z.array(z.string()).describe("What the text holds that is not among the tasks, in sentences"),
+    }),
+  },
   "task.get": { help: "Show one task", scopes: ["read"], params: ById, result: z.object({ task: TaskDetail }) },
   "task.list": {
     help: "List tasks, newest first",

@@ -38,7 +38,10 @@ export function intakeTask(command: Command): void {
   withPlacementOptions(withIntakeOptions(command))
     .option("-f, --follow", "show its progress until it has finished; Ctrl-C leaves it running")
     .addOption(
-      new Option("--file <plan>", "submit the tasks of a YAML or JSON plan, all or none").conflicts(ONE_TASK_ONLY),
+      new Option(
+        "--file <list>",
+        "submit the tasks of a YAML or JSON plan, a Markdown checklist, CSV or JSON lines",
+      ).conflicts(ONE_TASK_ONLY),
     )
     .addOption(
       new Option("--from-github <label>", "submit each open issue with this label, once").conflicts([
@@ -53,6 +56,7 @@ export function intakeTask(command: Command): void {
         'intake-task --title "review current project" --capability freebsd',
         'intake-task --title "Format" --repo . -- npm run format',
         "intake-task --file plan.yaml",
+        'intake-task --file TODO.md --repo . --verify "npm test"',
         "intake-task --from-github agent-ready --repo . --budget 2",
       ),
     )
@@ -63,7 +67,7 @@ export function intakeTask(command: Command): void {
       const plan =
         file === undefined
           ? await (await import("./github.ts")).planFromGitHub(fromGithub ?? "", settingsOf(options))
-          : await (await import("./plan-file.ts")).readPlan(file, settingsOf(options));
+          : await (await import("./plan-file.ts")).readPlanFile(file, settingsOf(options));
       await submitMany(command, plan, follow);
     });
 }
