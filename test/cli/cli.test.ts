@@ -147,3 +147,12 @@ test("nothing in the working directory is loaded", async () => {
   const colibri = await startColibri();
   expect((await colibri.cli("status", { cwd })).stdout).toStartWith("Daemon ");
 });
+
+test("help leads with the dozen commands of daily use, and lists every command once", async () => {
+  const { stdout } = await new Colibri().cli("--help");
+  const listed = [...stdout.matchAll(/^ {2}([a-z][\w-]*) /gm)].map(([, name]) => name);
+  expect(listed.slice(0, 12).join(" ")).toBe(
+    "init start intake-task tui web report show diff reply accept reject land",
+  );
+  expect(listed.toSorted()).toEqual([...COMMANDS, "help"].toSorted());
+});

@@ -15,10 +15,16 @@ async function run(cwd, argv, env = process.env) {
 }
 
 async function expectDemo(program) {
-  const { tasks, audit } = JSON.parse(
+  const { tasks, history, audit } = JSON.parse(
     await run(scratch(), [program, "demo", "--json"], { PATH: process.env.PATH, HOME: scratch() }),
   );
-  expect(tasks).toMatchObject([{ result: "checked", attempts: 2 }, { result: "checked" }]);
+  expect(tasks).toMatchObject([
+    { ready: true, revision: { number: 1, grade: "proven" } },
+    { ready: false, revision: { grade: "altered" } },
+    { ready: true, revision: { number: 1, grade: "proven" } },
+    { ready: true, revision: { number: 2, grade: "proven" } },
+  ]);
+  expect(history.map((line) => line.split(" ")[1])).toEqual(["Thank", "Show", "Fix", "Open"]);
   expect(audit.intact).toBe(true);
 }
 

@@ -14,6 +14,9 @@ import { skillCommands } from "./commands/skills/group.ts";
 import { studioCommands } from "./commands/studio/group.ts";
 import { taskCommands } from "./commands/tasks/group.ts";
 
+/** The commands that `--help` leads with, in the order of a day. */
+export const DAILY: string[] = "init start intake-task tui web report show diff reply accept reject land".split(" ");
+
 export const GROUPS: CommandGroup[] = [
   setupCommands,
   daemonCommands,

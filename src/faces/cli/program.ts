@@ -4,7 +4,7 @@ import { toWireError } from "../../ground/protocol/errors.ts";
 import { plainLines } from "../../ground/protocol/plain-text.ts";
 import { addConnectionOptions } from "./connect.ts";
 import { EXIT, EXIT_BY_ERROR, EXIT_HELP } from "./exit-codes.ts";
-import { GROUPS } from "./groups.ts";
+import { DAILY, GROUPS } from "./groups.ts";
 import { printJson } from "./output.ts";
 
 /** Builds the command tree. Commands that `wanted` passes over are listed, and their code is not loaded. */
@@ -18,11 +18,14 @@ export async function buildProgram(wanted: (name: string) => boolean): Promise<C
     .addHelpText("after", `\n${EXIT_HELP}`)
     .exitOverride();
   addConnectionOptions(program);
-  for (const { title, commands } of GROUPS) {
-    for (const [name, [summary, load]] of Object.entries(commands)) {
-      const command = program.command(name).description(summary).helpGroup(`${title}:`);
-      if (wanted(name)) (await load())(command);
-    }
+  const listed = GROUPS.flatMap(({ title, commands }) =>
+    Object.entries(commands).map(([name, [summary, load]]) => ({ title, name, summary, load })),
+  );
+  const daily = DAILY.flatMap((first) => listed.filter(({ name }) => name === first));
+  for (const { title, name, summary, load } of new Set([...daily, ...listed])) {
+    const command = program.command(name).description(summary);
+    command.helpGroup(DAILY.includes(name) ? "Daily use:" : `${title}:`);
+    if (wanted(name)) (await load())(command);
   }
   return program;
 }

@@ -3,7 +3,6 @@ import type { Task, TaskStatus } from "../../../../ground/protocol/task.ts";
 import { examples } from "../../command.ts";
 import { call, connect } from "../../connect.ts";
 import { show, warn } from "../../output.ts";
-import { textOrStdin } from "../../parsers.ts";
 import { taskLine } from "./render.ts";
 import { addSelection, selectTasks } from "./selection.ts";
 
@@ -39,17 +38,6 @@ export function retry(command: Command): void {
         command,
         retried.map(({ task }) => task),
       );
-    });
-}
-
-export function reply(command: Command): void {
-  command
-    .argument("<task>", "its id, or a unique prefix")
-    .argument("<text...>", "what to say, or - to read it from standard input")
-    .addHelpText("after", examples('reply k3f9 "Use the existing helper instead"'))
-    .action(async (id: string, words: string[]) => {
-      const text = await textOrStdin(words.join(" "));
-      show(command, await call(command, "task.reply", { id, text }), ({ task }) => taskLine(task));
     });
 }
 
