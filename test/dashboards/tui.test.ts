@@ -32,7 +32,7 @@ test("submit, watch, approve and land, all from the keyboard", async () => {
   tui.press("Tab");
   await tui.shows("+Grüße");
   tui.press("l");
-  await tui.shows(/onto main in .* It\s+has\s+no\s+check/s);
+  await tui.shows(/Onto main in .* It\s+has\s+no\s+check/s);
   tui.press("Enter");
   await tui.shows(/Add a greeting +landed/);
   expect(git(repo, "show", "main:hello.txt")).toBe("Grüße");

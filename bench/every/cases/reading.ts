@@ -31,6 +31,7 @@ const METHODS: Record<string, object> = {
   "report.get": {},
   "report.get for a year": { since: "365d" },
   "staging.list": {},
+  "staging.overview": {},
   "pull.list": {},
   "inventory.get": {},
   "metrics.get": {},

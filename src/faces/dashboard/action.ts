@@ -1,6 +1,7 @@
 import type { Calls } from "../../ground/client/client.ts";
 import { hasCode, messageOf } from "../../ground/protocol/errors.ts";
 import type { Approval } from "../../ground/protocol/methods/gate.ts";
+import type { Taken } from "../../ground/protocol/methods/work.ts";
 import type { Scope } from "../../ground/protocol/scopes.ts";
 import type { Dashboard } from "./dashboard.ts";
 import type { Phrase } from "./wording.ts";
@@ -30,9 +31,9 @@ export interface Action {
   /** What it takes, if that is not `write`. */
   scope?: Scope;
   /** What is asked before it runs. Without it, it runs at once. */
-  form?: { title: string; note?: string; fields?: Field[]; approval?: Approval; verb?: string };
+  form?: { title: string; note?: string; fields?: Field[]; approval?: Approval; takes?: Taken[]; verb?: string };
   /** Gives what came of it, which is good news unless it has a tone. If it throws, its form stays open. */
-  run(daemon: Calls, answers: Answers): Promise<string | Phrase>;
+  run(daemon: Calls, answers: Answers): Promise<string | Outcome>;
 }
 
 /** An action whose form needs facts that the list lacks. */
@@ -47,6 +48,8 @@ export type Offered = Action | LateAction;
 export interface Outcome extends Phrase {
   /** The action was not carried out, or it is not known whether it was. */
   failed?: boolean;
+  /** It goes on, and this tells how it ends. */
+  later?: Promise<Phrase>;
 }
 
 /** Tells actions apart, by what they do and to what. */

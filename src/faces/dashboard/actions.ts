@@ -1,14 +1,14 @@
 import { ColibriError } from "../../ground/protocol/errors.ts";
-import { evidenceLine } from "../../ground/protocol/evidence-wording.ts";
 import type { Approval } from "../../ground/protocol/methods/gate.ts";
 import type { Schedule } from "../../ground/protocol/methods/schedules.ts";
 import type { Params } from "../../ground/protocol/methods.ts";
 import { awaitsOperator, isAcceptable } from "../../ground/protocol/obstacles.ts";
 import type { Pane } from "../../ground/protocol/pane.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
-import type { Task, TaskDetail } from "../../ground/protocol/task.ts";
-import { formatChanges, formatCost } from "../../ground/protocol/wording.ts";
-import type { Action, Field } from "./action.ts";
+import type { Task } from "../../ground/protocol/task.ts";
+import { formatCost } from "../../ground/protocol/wording.ts";
+import type { Action, Field, Offered } from "./action.ts";
+import { landAction } from "./landing.ts";
 
 function dollarsIn(text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
@@ -59,33 +59,6 @@ function raiseBudget({ id, title, costUsd }: Task | Pane): Action {
     form: { title: `Raise budget: ${title}`, note, fields: [{ name: "usd", label: "Dollars", required: true }] },
     run: (daemon, { usd }) =>
       daemon.call("budget.set", { id, budgetUsd: dollarsIn(usd) }).then(() => `Set the budget of ${id}.`),
-  };
-}
-
-/** It lists all that it takes, and lands nothing else: if any of that has changed since, it is refused. */
-function land(task: Task & Pick<TaskDetail, "includes">): Action {
-  const { id, title, changes, revision, repo, target, includes = [] } = task;
-  const note = [
-    changes &&
-      `${formatChanges(changes)}, revision ${revision?.number}, onto ${target ?? "the branch that is checked out"} in ${repo}.`,
-    ...includes.map((other) => `It takes “${other.title}” with it: ${formatChanges(other.changes)}.`),
-    task.notReady?.detail,
-    evidenceLine(revision),
-  ];
-  const fields = [{ name: "into", label: "Into", hint: target ?? "the branch that is checked out" }];
-  const shown = Object.fromEntries([
-    [id, revision?.number ?? 0],
-    ...includes.map((other) => [other.id, other.revision]),
-  ]);
-  return {
-    key: "l",
-    label: "Land",
-    scope: "admin",
-    form: { title: `Land: ${title}`, note: note.filter(Boolean).join(" "), fields },
-    async run(daemon, { into }) {
-      const landing = (await daemon.call("landing.start", { ids: [id], into, shown })).landings.at(-1);
-      return landing?.detail ?? `Landing ${id} on ${landing?.target}.`;
-    },
   };
 }
 
@@ -145,10 +118,10 @@ function unblock(target: Task | Pane): Action[] {
 const canBeLanded = ({ ready, notReady, changes }: Task): boolean =>
   !!changes?.files && (ready === true || (notReady !== undefined && isAcceptable(notReady.reason)));
 
-export function taskActions(task: Task, pane?: Pane): Action[] {
+export function taskActions(task: Task, pane?: Pane): Offered[] {
   const { status, agent, detail } = task;
   const replies = agent === undefined ? [] : [reply(task, status === "done" ? "Ask for changes" : "Reply", detail)];
-  if (status === "done") return [...(canBeLanded(task) ? [land(task)] : []), ...replies, ...decisions(task)];
+  if (status === "done") return [...(canBeLanded(task) ? [landAction(task)] : []), ...replies, ...decisions(task)];
   if (isFinished(status)) return [retry(task), ...replies, ...decisions(task), ...dismissal(pane)];
   return [...(status === "waiting" ? unblock(task) : []), ...replies, stop(task)];
 }

@@ -6,7 +6,7 @@ import { isAcceptable } from "../../ground/protocol/obstacles.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import type { Task } from "../../ground/protocol/task.ts";
 import { counted } from "../../ground/protocol/wording.ts";
-import type { Action } from "./action.ts";
+import type { Action, Offered } from "./action.ts";
 import { approvalActions, taskActions } from "./actions.ts";
 import type { Decided, Desk } from "./desk.ts";
 import type { DeskNotes } from "./desk-notes.ts";
@@ -49,6 +49,7 @@ function accept(desk: Desk, task: Task): Action {
   return {
     key: "y",
     label: "Accept",
+    on: task.id,
     scope: "approve",
     form: unsent > 0 ? { title: `Accept: ${task.title}`, note } : undefined,
     async run(daemon) {
@@ -66,8 +67,14 @@ function rejections(desk: Desk, task: Task): Action[] {
     return `Rejected ${named(task)}.`;
   };
   return [
-    { key: "x", label: "Reject", form: isFinished(task.status) ? undefined : form, run },
-    { key: "X", label: "Reject with a reason", form: { ...form, fields: [{ name: "reason", label: "Reason" }] }, run },
+    { key: "x", label: "Reject", on: task.id, form: isFinished(task.status) ? undefined : form, run },
+    {
+      key: "X",
+      label: "Reject with a reason",
+      on: task.id,
+      form: { ...form, fields: [{ name: "reason", label: "Reason" }] },
+      run,
+    },
   ];
 }
 
@@ -87,23 +94,26 @@ export function replyActions(notes: DeskNotes, task: Task): Action[] {
     note: drafts.length > 0 ? `It goes with your comments on ${drafts.map(placeOf).join(", ")}.` : task.detail,
     fields: [{ name: "text", label: "Message", long: true, required: drafts.length === 0 }],
   };
-  if (drafts.length === 0) return [{ key: "r", label, form, run }];
+  if (drafts.length === 0) return [{ key: "r", label, on: task.id, form, run }];
   return [
-    { key: "r", label: `Send ${counted(drafts.length, "comment")}`, run },
-    { key: "R", label: "Send with a message", form, run },
+    { key: "r", label: `Send ${counted(drafts.length, "comment")}`, on: task.id, run },
+    { key: "R", label: "Send with a message", on: task.id, form, run },
   ];
 }
 
 /** Moves on once the action has worked, since its form must stay if it has not. */
-const movingOn =
-  (desk: Desk, { id }: Task, outcome: Outcome) =>
-  (action: Action): Action => ({
+function movingOn(desk: Desk, { id }: Task, outcome: Outcome): (action: Offered) => Offered {
+  const wrapped = <Runs extends Pick<Action, "run">>(action: Runs): Runs => ({
     ...action,
     async run(daemon, answers) {
       const told = await action.run(daemon, answers);
-      return desk.record(id, outcome, async () => told);
+      // An action that has not cleared the way says so with its tone, and the task then stays in hand.
+      return typeof told === "string" || told.tone === "good" ? desk.record(id, outcome, async () => told) : told;
     },
   });
+  return (action) =>
+    "load" in action ? { ...action, load: (daemon) => action.load(daemon).then(wrapped) } : wrapped(action);
+}
 
 /** Takes back the decision on the task in hand, or else the last one, and shows that task again. */
 export function undoAction(desk: Desk): Action | undefined {
@@ -119,6 +129,7 @@ export function undoAction(desk: Desk): Action | undefined {
   const method = outcome === "accepted" ? "task.accept" : "task.reject";
   return {
     key: "u",
+    on: task.id,
     label: outcome === "accepted" ? "Undo acceptance" : "Undo rejection",
     scope: outcome === "accepted" ? "approve" : "write",
     async run(daemon) {
@@ -134,7 +145,7 @@ export function undoAction(desk: Desk): Action | undefined {
  * What can be decided about the task on the screen, each bound to its revision there. Each moves on to the next task.
  * A face must not begin one unless `desk.settled`, and offers `undoAction` beside them.
  */
-export function deskActions(desk: Desk, approvals: Approval[] = []): Action[] {
+export function deskActions(desk: Desk, approvals: Approval[] = []): Offered[] {
   const task = desk.shown;
   if (!task || desk.newer !== undefined) return [];
   const approval = approvals.find(({ taskId }) => taskId === task.id);

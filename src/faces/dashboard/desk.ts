@@ -36,6 +36,8 @@ export class Desk {
   newer?: number;
   /** Oldest first. */
   readonly decided: Decided[] = [];
+  /** It settles once the daemon has answered every decision so far. */
+  underWay: Promise<void> = Promise.resolve();
   private shownAt = 0;
   private answered = 0;
   private merged?: Reading;
@@ -119,8 +121,10 @@ export class Desk {
     this.setOutcome(id, outcome);
     if (!outcome) this.go(id);
     else if (id === this.id) this.go(this.nextOpen());
+    const answer = call();
+    this.underWay = Promise.allSettled([this.underWay, answer]).then(() => undefined);
     try {
-      return await call();
+      return await answer;
     } catch (error) {
       this.setOutcome(id, before);
       if (this.id === undefined) this.go(id);

@@ -135,6 +135,11 @@ export function taskFacts(task: OpenTask): TaskFact[] {
     },
     Altered: { text: task.check?.evidence?.checkChanges?.map(checkChangeLine).join("; ") ?? "", tone: "warning" },
     "Needs eyes": task.marks?.marks.slice(0, MOST_MARKS).map(markLine).join("; "),
+    Clashed: {
+      text:
+        task.revisions?.flatMap(({ number, clash }) => (clash ? `Revision ${number}: ${clash}` : [])).join(" ") ?? "",
+      tone: "warning",
+    },
     Repository: task.repo,
     Branch: task.branch,
     Target: task.target,

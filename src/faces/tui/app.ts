@@ -2,7 +2,7 @@ import { type Component, decodePrintableKey, parseKey, type TUI } from "@earendi
 import { HERDR_PREFIX } from "../../ground/protocol/herdr.ts";
 import { formatDuration } from "../../ground/protocol/wording.ts";
 import { bold, dim } from "../cli/output.ts";
-import { loaded, type Offered, perform } from "../dashboard/action.ts";
+import { loaded, type Offered, type Outcome, perform } from "../dashboard/action.ts";
 import { submitAction } from "../dashboard/actions.ts";
 import { attentionOf, nextAfter } from "../dashboard/attention.ts";
 import type { Dashboard } from "../dashboard/dashboard.ts";
@@ -163,10 +163,11 @@ export class App implements Component {
         this.shell.redraw();
       });
     } else if (action.form) {
-      const done = (outcome: Phrase): void => {
+      const done = (outcome: Outcome): void => {
         this.offer.performed(action);
         this.shell.back();
         say(outcome);
+        void outcome.later?.then(say);
       };
       this.opened.push(new Form(this.shell, this.tui, action, done));
     } else {

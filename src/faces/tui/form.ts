@@ -3,6 +3,7 @@ import type { Approval } from "../../ground/protocol/methods/gate.ts";
 import { plain, plainLines } from "../../ground/protocol/plain-text.ts";
 import { bold, dim, red, yellow } from "../cli/output.ts";
 import { type Action, type Answers, type Field, fieldsOf, keepDraft, perform } from "../dashboard/action.ts";
+import { byDestination, takenFacts } from "../dashboard/landing.ts";
 import { approvalEffects, askerOf, type Phrase } from "../dashboard/wording.ts";
 import { Pager } from "./pager.ts";
 import type { Hint, Screen, Shell } from "./screen.ts";
@@ -96,8 +97,17 @@ export class Form implements Screen {
   }
 
   private preamble(width: number): string[] {
-    const { note, approval } = this.action.form ?? {};
-    return [...(note ? wrap(note, width) : []), ...(approval ? this.approvalLines(approval, width) : [])];
+    const { note, approval, takes = [] } = this.action.form ?? {};
+    const taken = byDestination(takes).flatMap(([where, tasks]) => [
+      "",
+      ...wrap(`Onto ${plain(where)}`, width).map(bold),
+      ...tasks.flatMap((one) => {
+        const { size, cautions } = takenFacts(one);
+        const warnings = cautions.flatMap((text) => wrap(text, width, "    ").map(yellow));
+        return [...wrap(`${plain(one.title)} · ${size}`, width, "  "), ...warnings];
+      }),
+    ]);
+    return [...(note ? wrap(note, width) : []), ...taken, ...(approval ? this.approvalLines(approval, width) : [])];
   }
 
   private approvalLines(approval: Approval, width: number): string[] {

@@ -16,8 +16,9 @@ import { approvalEffects } from "../../dashboard/wording.ts";
 import { useSession } from "./hooks.ts";
 import { Notice, Text } from "./parts.tsx";
 import { rest } from "./settling.ts";
+import { Takes } from "./takes.tsx";
 
-const PRIMARY = new Set(["Approve", "Land", "New task", "Pair"]);
+const PRIMARY = new Set(["Approve", "Land", "Land all that is ready", "New task", "Pair"]);
 
 /** A button for each action that this browser's sign-in allows. */
 export function Buttons({ actions, disabled }: { actions: Offered[]; disabled?: boolean }) {
@@ -110,7 +111,7 @@ export function FormDialog({ action, ended, closed }: FormProps) {
   const [running, setRunning] = useState(false);
   const [fields] = useState(() => fieldsOf(action));
   const [left] = useState(() => new AbortController());
-  const { title = "", note, approval } = action.form ?? {};
+  const { title = "", note, approval, takes } = action.form ?? {};
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   const typed = (): Answers => Object.fromEntries(new FormData(form.current ?? undefined)) as Answers;
@@ -146,6 +147,7 @@ export function FormDialog({ action, ended, closed }: FormProps) {
         <h2 id="dialog-title">{plain(title)}</h2>
         {note && <Text text={note} tone="quiet" />}
         {approval && <HeldCall approval={approval} />}
+        {takes && <Takes takes={takes} />}
         {fields.map((field) => (
           <Control key={field.name} field={field} />
         ))}
@@ -154,7 +156,13 @@ export function FormDialog({ action, ended, closed }: FormProps) {
           <button type="button" onClick={leave}>
             Cancel
           </button>
-          <button type="submit" class="primary" aria-busy={running} data-action={`${identityOf(action)}, confirmed`}>
+          <button
+            type="submit"
+            class="primary"
+            autofocus={!!takes}
+            aria-busy={running}
+            data-action={`${identityOf(action)}, confirmed`}
+          >
             {action.form?.verb ?? action.label}
           </button>
         </div>

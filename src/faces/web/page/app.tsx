@@ -37,6 +37,7 @@ export function App({ dashboard, scopes }: { dashboard: Dashboard; scopes: strin
         const outcome = await carryOut(action);
         underWay.delete(identity);
         if (outcome) setMessage({ ...outcome });
+        void outcome?.later?.then(setMessage);
         return outcome;
       },
     };

@@ -64,14 +64,14 @@ export function useFeed<Value>(query: Query<Value>): Feed<Value> {
 }
 
 /** Keys that work while nothing is being typed. */
-export function useShortcuts(shortcuts: Record<string, (() => void) | undefined>): void {
+export function useShortcuts(shortcuts: Record<string, ((event: KeyboardEvent) => void) | undefined>): void {
   useLayoutEffect(() => {
     const press = (event: KeyboardEvent): void => {
       const typing = (event.target as Element).closest("input, textarea, select, dialog");
       const isOthers = event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey;
       if (typing || isOthers || !shortcuts[event.key]) return;
       event.preventDefault();
-      shortcuts[event.key]?.();
+      shortcuts[event.key]?.(event);
     };
     addEventListener("keydown", press);
     return () => removeEventListener("keydown", press);

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { LineMarks } from "../evidence.ts";
-import { filledText, TaskId } from "../fields.ts";
+import { filledText, Nothing, TaskId } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
+import { Task } from "../task.ts";
+import { Staging } from "./work.ts";
 
 const Path = filledText(4096).describe("From the top of the repository");
 const Side = z.enum(["old", "new"]);
@@ -43,7 +45,26 @@ export const ChangedFile = z.object({
 });
 export type ChangedFile = z.infer<typeof ChangedFile>;
 
+export const TargetOverview = z.object({
+  repo: z.string(),
+  target: z.string().optional().describe("Absent for tasks that land on whichever branch is checked out"),
+  staging: Staging.optional().describe("Absent if nothing has been staged for it"),
+  tasks: z.array(
+    z.object({
+      task: Task,
+      clashes: z.array(z.object({ revision: z.int(), detail: z.string() })).describe("Of its revisions, oldest first"),
+    }),
+  ),
+});
+export type TargetOverview = z.infer<typeof TargetOverview>;
+
 export const readingMethods = {
+  "staging.overview": {
+    help: "Show, for each target, all work that is still to land: what is staged, what went back, and why",
+    scopes: ["read"],
+    params: Nothing,
+    result: z.object({ targets: z.array(TargetOverview) }),
+  },
   "task.files": {
     help: "Show a task's changes file by file, for reading. Binary files have only their sizes",
     scopes: ["read"],

@@ -64,8 +64,7 @@ export async function prepareReply(tasks: Tasks, params: Reply): Promise<Change<
   const { id, text, comments = [], revision, status } = params;
   if (text === undefined && comments.length === 0)
     throw new ColibriError("INVALID_PARAMS", "text: must be given, unless there are comments.");
-  const placed = comments.map((comment) => ({ ...comment, revision: comment.revision ?? revision }));
-  const worded = await wordComments(tasks, await findCurrent(tasks, id), placed);
+  const worded = await wordComments(tasks, await findCurrent(tasks, id), comments);
   const heading = worded.length > 0 && `The operator left ${counted(worded.length, "comment")} on your change:`;
   const message = [text, heading, ...worded].filter(Boolean).join("\n\n");
   return (tx) =>

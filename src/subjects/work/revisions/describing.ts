@@ -6,7 +6,7 @@ import type { Tasks } from "../../tasks/tasks.ts";
 import { unfinishedChecks } from "../checks/queue.ts";
 import { lastLanding } from "../landing/row.ts";
 import { obstaclesTo } from "./readiness.ts";
-import { changesIn, checkOn, includedIn, marksOn, newestRevision, revisionsOf, revisionView } from "./row.ts";
+import { changesIn, checkOn, clashOf, includedIn, marksOn, newestRevision, revisionsOf, revisionView } from "./row.ts";
 
 /** What a task's view says of its revisions. Lists and details go deeper than events, at a look-up for each part. */
 export function describeWork(tasks: Tasks, task: TaskRow, depth: "event" | "list" | "detail"): Partial<TaskDetail> {
@@ -30,6 +30,7 @@ export function describeWork(tasks: Tasks, task: TaskRow, depth: "event" | "list
     ...revisionView(one),
     changes: changesIn(one),
     check: checkOn(one),
+    clash: clashOf(one)?.detail,
   }));
   view.marks = marksOn(revision);
   view.includes = includedIn(ledger, revision)

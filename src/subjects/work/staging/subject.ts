@@ -7,6 +7,7 @@ import { catchUp } from "../heads/tending.ts";
 import { stampOfBranches } from "../mirror/tips.ts";
 import { openRevisions, reposWithOpenWork } from "../revisions/row.ts";
 import type { Workshop } from "../workshop.ts";
+import { overviewOf } from "./overview.ts";
 import { activeStagings, allStagings } from "./row.ts";
 import { MOST_STAGED, restage } from "./staging.ts";
 
@@ -75,6 +76,7 @@ export function stagingSubject(shop: Workshop): Subject & { wake(repo: string): 
       for (const cancel of looks.values()) cancel();
     },
     handlers: {
+      "staging.overview": { read: () => ({ targets: overviewOf(shop.tasks) }) },
       "staging.list": {
         async read({ wait }, caller) {
           if (wait) wakeAll();
