@@ -1,5 +1,5 @@
+import { responseFor } from "../../src/faces/cli/commands/setup/scripted/wire-formats.ts";
 import { onCleanup } from "./scratch.ts";
-import { serverSentEvent, WIRE_FORMATS } from "./wire-formats.ts";
 
 export const KEY = "sk-made-up-for-tests-0123456789";
 export const USAGE = { prompt_tokens: 1000, completion_tokens: 100 };
@@ -23,9 +23,7 @@ export function chatModel(script) {
       const reply = typeof script === "function" ? await script(body) : (script[count - 1] ?? script.at(-1));
       if (reply instanceof Response) return reply;
       if (reply.status) return Response.json({ error: { message: reply.error } }, reply);
-      const { whole, events } = WIRE_FORMATS[pathname](reply, reply.usage ?? USAGE, `call_${count}`, body.model);
-      if (!body.stream) return Response.json(whole);
-      return new Response(events.map(serverSentEvent).join(""), { headers: { "content-type": "text/event-stream" } });
+      return responseFor(pathname)(reply, reply.usage ?? USAGE, `call_${count}`, body);
     },
   });
   onCleanup(() => server.stop(true));

@@ -71,3 +71,9 @@ export function signalAll(processes: Pick<ProcessInfo, "pid">[], signal: NodeJS.
     }
   }
 }
+
+/** Those of an earlier listing that have not ended since. */
+export function stillRunning(earlier: ProcessInfo[]): ProcessInfo[] {
+  const starts = new Map(listProcesses().map(({ pid, startedAt }) => [pid, startedAt]));
+  return earlier.filter(({ pid, startedAt }) => starts.get(pid) === startedAt);
+}

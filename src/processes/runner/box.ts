@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import type { FileSink } from "bun";
 import { isWithin, removeTree } from "../../ground/host/files.ts";
-import { familyOf, signalAll } from "../../ground/host/processes.ts";
+import { familyOf, signalAll, stillRunning } from "../../ground/host/processes.ts";
 import { SELF } from "../../ground/host/self.ts";
 import { LAYER } from "../../ground/host/task-directory.ts";
 import type { Attempt } from "./attempt.ts";
@@ -185,6 +185,8 @@ export class Box {
       const insist = setTimeout(() => signalAll(familyOf(child.pid), "SIGKILL"), GRACE_MS);
       await exited;
       clearTimeout(insist);
+      // One in a session of its own is no longer of the family once its parent has gone.
+      if (!this.sandbox.containsProcesses) signalAll(stillRunning(family), "SIGKILL");
     };
     const { pid, stdin, stdout, stderr } = child;
     const boxed: BoxedProcess = {

@@ -43,6 +43,19 @@ async function checkAll(command: Command, withCall: boolean | undefined): Promis
   return gatewayOption(command) ? checks : [...checks, ...(await startHarnesses(resolvePaths().config, agents))];
 }
 
+interface DoctorOptions {
+  repo?: string | true;
+  call?: boolean;
+  deep?: boolean;
+}
+
+async function checkAsAsked(command: Command, { repo, call: withCall, deep }: DoctorOptions): Promise<SystemCheck[]> {
+  if (repo !== undefined) return checkForRepo(command, repo === true ? resolve(".") : repo);
+  if (!deep) return checkAll(command, withCall);
+  const tell = (text: string): void => void (process.stderr.isTTY && console.error(plainLines(text)));
+  return (await import("./deep/report.ts")).checkDeeply(tell);
+}
+
 export function doctor(command: Command): void {
   command
     .option("--repo [path]", "run setup and verify on this repository's untouched base, with no model", repository)
@@ -51,11 +64,15 @@ export function doctor(command: Command): void {
         "repo",
       ),
     )
-    .addHelpText("after", examples("doctor", "doctor --call", "doctor --repo", "doctor --repo shop"))
-    .action(async ({ repo, call: withCall }: { repo?: string | true; call?: boolean }) => {
-      const checks = await (repo === undefined
-        ? checkAll(command, withCall)
-        : checkForRepo(command, repo === true ? resolve(".") : repo));
+    .addOption(
+      new Option(
+        "--deep",
+        "prove the sandbox, the gate and recovery with each installed harness, with no key",
+      ).conflicts(["repo", "call"]),
+    )
+    .addHelpText("after", examples("doctor", "doctor --deep", "doctor --call", "doctor --repo", "doctor --repo shop"))
+    .action(async (options: DoctorOptions) => {
+      const checks = await checkAsAsked(command, options);
       const ok = checks.every((check) => check.ok);
       if (!ok) process.exitCode = EXIT.failed;
       show(command, { ok, checks }, () =>
