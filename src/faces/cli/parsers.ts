@@ -2,24 +2,22 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { InvalidArgumentError } from "commander";
 import { parseDuration } from "../../ground/config/duration.ts";
+import { parseAmount, parseCount, parsePriority } from "../../ground/config/numbers.ts";
 import { ColibriError, messageOf } from "../../ground/protocol/errors.ts";
 
-export function integer(text: string): number {
-  if (!/^[-+]?\d+$/.test(text.trim())) throw new InvalidArgumentError("Expected a whole number.");
-  return Number(text);
+function readWith(read: (text: string) => number | undefined, expected: string): (text: string) => number {
+  return (text) => {
+    const value = read(text);
+    if (value === undefined) throw new InvalidArgumentError(`Expected ${expected}.`);
+    return value;
+  };
 }
 
-export function dollars(text: string): number {
-  if (!/^\$?(\d+\.?\d*|\.\d+)$/.test(text.trim())) throw new InvalidArgumentError("Expected dollars, such as 2.50.");
-  return Number(text.replace("$", ""));
-}
-
+export const integer = readWith(parseCount, "a whole number");
+export const priority = readWith(parsePriority, "a whole number, or high, medium or low");
+export const dollars = readWith(parseAmount, "dollars, such as 2.50");
 /** Gives milliseconds. */
-export function duration(text: string): number {
-  const ms = parseDuration(text);
-  if (ms === undefined) throw new InvalidArgumentError("Expected a duration such as 90s, 10m or 2h.");
-  return ms;
-}
+export const duration = readWith(parseDuration, "a duration such as 90s, 10m or 2h");
 
 export function json(text: string): Record<string, unknown> {
   try {
@@ -36,6 +34,11 @@ export function repeated(text: string, earlier: string[] = []): string[] {
 
 /** A path, or else the name of a configured repository, which the daemon looks up. */
 export function repositoryFrom(directory: string, text: string): string {
+  if (/^(\w+:\/\/|git@)/.test(text))
+    throw new ColibriError(
+      "INVALID_REPO",
+      "A repository is a checkout on this machine. Clone it first, and give its path.",
+    );
   const isPath = text.includes("/") || /^\.\.?$/.test(text) || existsSync(resolve(directory, text, ".git"));
   return isPath ? resolve(directory, text) : text;
 }

@@ -14,7 +14,7 @@ export async function buildProgram(wanted: (name: string) => boolean): Promise<C
     .version(VERSION)
     .option("--json", "print JSON")
     .configureHelp({ showGlobalOptions: true })
-    .showHelpAfterError("(add --help for usage)")
+    .configureOutput({ outputError: () => {} })
     .addHelpText("after", `\n${EXIT_HELP}`)
     .exitOverride();
   addConnectionOptions(program);
@@ -38,10 +38,14 @@ export async function main(args: string[]): Promise<number> {
   } catch (error) {
     const usage = error instanceof CommanderError;
     if (usage && error.exitCode === 0) return EXIT.ok;
-    const failure = usage ? { code: "INVALID_PARAMS" as const, message: error.message } : toWireError(error);
-    if (args.includes("--json")) printJson({ error: failure });
-    // Commander has printed its own complaint. `console.error` would colour this one.
-    if (!usage) await Bun.stderr.write(`colibri: ${plainLines(failure.message)}\n`);
-    return EXIT_BY_ERROR[failure.code];
+    const { code, message } = usage ? { code: "INVALID_PARAMS" as const, message: error.message } : toWireError(error);
+    const advice = (await import("./advice.ts")).adviceFor(program, args, usage ? error.code : code);
+    // Commander guesses by spelling alone, which takes `list` for `cost`.
+    const said = advice ? `${message.replace(/\n\(Did you mean .*/, "")}\nDid you mean: ${advice}` : message;
+    if (args.includes("--json")) printJson({ error: { code, message: said } });
+    const complaint = usage ? `${said}\n(add --help for usage)` : `colibri: ${said}`;
+    // A missing subcommand has been answered with the help. `console.error` would colour the complaint.
+    if (!usage || error.code !== "commander.help") await Bun.stderr.write(`${plainLines(complaint)}\n`);
+    return EXIT_BY_ERROR[code];
   }
 }

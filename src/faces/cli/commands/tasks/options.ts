@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import { ColibriError } from "../../../../ground/protocol/errors.ts";
 import type { Intake, NewTask } from "../../../../ground/protocol/task.ts";
 import { warn } from "../../output.ts";
-import { dollars, duration, integer, repeated, repository, textOrStdin } from "../../parsers.ts";
+import { dollars, duration, integer, priority, repeated, repository, textOrStdin } from "../../parsers.ts";
 
 export interface TaskOptions {
   title?: string;
@@ -28,7 +28,7 @@ export function withTaskOptions(command: Command): Command {
     .option("-t, --title <text>", "what is to be done, in a line")
     .option("-d, --description <text>", "the details, or - to read them from standard input")
     .option("--capability <name>", "something that whoever takes it must have (repeatable)", repeated)
-    .option("--priority <number>", "higher goes first", integer);
+    .option("--priority <number>", "higher goes first", priority);
 }
 
 /** The options that tie one task to others, and so make no sense for one that recurs. */
