@@ -29,9 +29,11 @@ export const Config = z
   })
   .superRefine((config, context) => {
     for (const fault of agentFaults(config)) context.addIssue({ code: "custom", ...fault });
-    for (const [name, { agent }] of Object.entries(config.repos)) {
-      if (agent === undefined || Object.hasOwn(config.agents, agent)) continue;
-      context.addIssue({ code: "custom", path: ["repos", name, "agent"], message: "expected a name under [agents]" });
+    for (const [name, repo] of Object.entries(config.repos)) {
+      for (const key of ["agent", "reviewer"] as const) {
+        if (repo[key] === undefined || Object.hasOwn(config.agents, repo[key])) continue;
+        context.addIssue({ code: "custom", path: ["repos", name, key], message: "expected a name under [agents]" });
+      }
     }
   });
 export type Config = z.output<typeof Config>;

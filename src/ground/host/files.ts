@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, openSync, rmSync, statfsSync, writeFileSync } from "node:fs";
+import { closeSync, fsyncSync, openSync, promises, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 
 /** Whether `path` is `directory` or lies beneath it. Both must be absolute and normalised. */
@@ -32,6 +32,10 @@ export function removeTree(path: string): void {
     rmSync(path, { recursive: true, force: true });
   }
 }
+
+/** The same, without holding the process up unless it must. */
+export const removeTreeInBackground = (path: string): Promise<void> =>
+  promises.rm(path, { recursive: true, force: true }).catch(() => removeTree(path));
 
 export function freeDiskBytes(path: string): number {
   const { bavail, bsize } = statfsSync(path);

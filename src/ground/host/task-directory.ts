@@ -48,6 +48,10 @@ export const taskDirectory = (state: string, taskId: string): TaskDirectory =>
 export const checkDirectory = (state: string, attemptId: string): TaskDirectory =>
   directoryAt(state, join(attemptDirectory(state, attemptId).root, "site"));
 
+/** A reviewer's copy of the work and its conversation, which go when its review ends. */
+export const reviewDirectory = (state: string, taskId: string, site: string): TaskDirectory =>
+  directoryAt(state, join(state, "tasks", taskId, `review-${site}`));
+
 function directoryAt(state: string, root: string): TaskDirectory {
   const at = (name: string): string => join(root, name);
   return {

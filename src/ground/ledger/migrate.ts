@@ -15,6 +15,7 @@ import money from "./migrations/011-money.sql" with { type: "text" };
 import revisions from "./migrations/012-revisions.sql" with { type: "text" };
 import evidence from "./migrations/013-evidence.sql" with { type: "text" };
 import pulls from "./migrations/014-pulls.sql" with { type: "text" };
+import reviews from "./migrations/015-reviews.sql" with { type: "text" };
 import { Statements } from "./sql.ts";
 
 /** Forward only. A released migration never changes; `user_version` counts those applied. */
@@ -33,6 +34,7 @@ const MIGRATIONS = [
   revisions,
   evidence,
   pulls,
+  reviews,
 ];
 
 export function migrate(database: Database): void {

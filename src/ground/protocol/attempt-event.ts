@@ -2,6 +2,7 @@ import { z } from "zod";
 import { LineMarks } from "./evidence.ts";
 import { Instant } from "./fields.ts";
 import { REASONS } from "./reasons.ts";
+import { Opinion } from "./review.ts";
 import { Checkpoint, Closing, Commit, Grade } from "./revision.ts";
 import { Check } from "./task.ts";
 import { Usage } from "./usage.ts";
@@ -29,7 +30,11 @@ export const AttemptEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("based"), commit: Commit }).describe("Only in what was spooled or logged in format 10"),
   z.object({ type: z.literal("conversation"), id: z.string().describe("The harness's handle for resuming") }),
   z.object({ type: z.literal("prompt"), text: z.string(), upTo: z.number().describe("The last message it carries") }),
-  z.object({ type: z.literal("message"), text: z.string() }),
+  z.object({
+    type: z.literal("message"),
+    text: z.string(),
+    reviewer: z.string().optional().describe("Who said it, if not the task's own agent"),
+  }),
   z.object({
     type: z.literal("tool_start"),
     callId: z.string(),
@@ -51,6 +56,7 @@ export const AttemptEvent = z.discriminatedUnion("type", [
     bundled: z.boolean().describe("The attempt's directory holds a bundle of its work"),
     checkpoint: Checkpoint.optional().describe("The work was saved, and not handed in"),
     closing: Closing.optional(),
+    review: Opinion.optional(),
     complaint: z.string().optional().describe("What the repository's commit hooks have against the work"),
     waits: z.boolean().optional().describe("The agent ended its turn to wait for something, and has not finished"),
     unsaved: z.array(z.string()).optional().describe("Files that git leaves out of the work, such as ignored ones"),

@@ -14,7 +14,7 @@ export const CHECKPOINT_TRAILER = "Colibri-Checkpoint";
 export const DEFAULT_AUTHOR = { name: "Colibri", email: "colibri@localhost" };
 
 /** What an attempt is for. */
-export type Role = "work" | "check" | "visit";
+export type Role = "work" | "check" | "review" | "visit";
 
 /** Everything a runner needs to carry out one attempt. It names keys by their variable and never holds one. */
 export interface AttemptSpec {
@@ -39,6 +39,8 @@ export interface AttemptSpec {
   require?: LeastGrade;
   /** Set when the attempt's role is to check: it runs this on `repo.head` in a fresh workspace, and nothing else. */
   check?: CheckSpec;
+  /** Set when its role is to review `repo.head`, in a copy that is thrown away. `prompt` is then the case to judge. */
+  review?: ReviewSpec;
   /** Set when its role is to host a person's terminal. `before` is what the task goes back to, unless it is to go on. */
   visit?: VisitSpec & { before?: Pick<Task, "status" | "reason" | "detail"> };
   gate?: GateSpec;
@@ -68,6 +70,12 @@ export interface CheckSpec {
   markingMs: number;
   /** Failures that need not be repeated, since they have been on a commit that holds this one. */
   suspects?: string[];
+}
+
+export interface ReviewSpec extends Pick<CheckSpec, "timeoutMs" | "tests" | "markingMs"> {
+  /** Names the reviewer's own workspace and home, which last from one attempt at this review to the next. */
+  site: string;
+  round: number;
 }
 
 export interface RemotePlace {
@@ -133,6 +141,9 @@ export interface Limits {
   /** With less free disk space than this, the attempt is parked while its work can still be saved. */
   diskFloor: number;
 }
+
+/** Whether an attempt works in a directory of its own, and leaves its task's workspace and conversation alone. */
+export const hasOwnFiles = ({ check, repo, review }: AttemptSpec): boolean => Boolean(review ?? (check && repo));
 
 /** The commits that a workspace may need. */
 export function commitsOf({ base, from, head, checkpoint }: RepoSpec): string[] {

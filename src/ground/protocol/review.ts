@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { clipEnd } from "./clip.ts";
 import { Instant } from "./fields.ts";
 
 /** A test that a reviewer wrote to back a finding, and what came of it when Colibri ran the check with it. */
@@ -36,6 +37,29 @@ export const Review = z.object({
   at: Instant,
 });
 export type Review = z.infer<typeof Review>;
+
+/** What a reviewer itself has to say. */
+export const Opinion = Review.pick({ summary: true, findings: true }).extend({
+  verdict: z.enum(["approved", "objected"]),
+});
+export type Opinion = z.infer<typeof Opinion>;
+
+const BRIEF_LENGTH = 300;
+
+/** A review for lists and events, with the start of each text and no patches. */
+export function briefReview(review: Review): Review {
+  const start = (text: string): string => clipEnd(text, BRIEF_LENGTH);
+  return {
+    ...review,
+    summary: start(review.summary),
+    answer: review.answer && start(review.answer),
+    findings: review.findings.map(({ test, ...finding }) => ({
+      ...finding,
+      text: start(finding.text),
+      test: test && { path: test.path, result: test.result, detail: start(test.detail) },
+    })),
+  };
+}
 
 /** A task passed from one agent to that agent's `escalate`. */
 export const Escalation = z.object({

@@ -33,7 +33,7 @@ export const Revision = Closing.extend({
   grade: Grade.optional().describe("Absent until it is known, and when the check failed"),
   evidence: Evidence.optional().describe("With the first few names of each list. Its check has the rest"),
   lines: LineCount.optional().describe("Absent until an idle slot has found out"),
-  review: Review.optional().describe("Its newest, if a reviewer was asked"),
+  review: Review.optional().describe("Its newest, if a reviewer was asked. Only `task.get` has its texts in full"),
   clash: z.string().optional().describe("Why it did not go on top of its target. Only in a task's `revisions`"),
   accepted: z.boolean().optional().describe("The operator has accepted it"),
   createdAt: Instant,

@@ -1,4 +1,4 @@
-import type { Closing } from "./revision.ts";
+import type { Closing, NotReadyReason } from "./revision.ts";
 import type { Changes, Task } from "./task.ts";
 
 /** Shows dollars without rounding a small cost away, and never shows an unknown price as zero. */
@@ -31,16 +31,17 @@ export function formatStatus(task: Task): string {
 }
 
 function qualifierOf(task: Task): string | undefined {
+  if (task.notReady?.reason === "reviewing") return "review";
   if (task.status !== "done") return undefined;
   return task.notReady?.reason === "rejected" ? "rejected" : (shortfallOf(task) ?? task.result);
 }
 
 export const closingOf = (task: Task): Closing | undefined => task.revision ?? task.closing;
 
-/** How a task's work falls short, by its agent's word or by its grade, unless the operator has accepted it. */
-export function shortfallOf(task: Task): Exclude<Closing["outcome"], "finished"> | "altered" | "unproven" | undefined {
+/** How a task's work falls short, by its agent's word, its grade or its review, unless the operator has accepted it. */
+export function shortfallOf(task: Task): NotReadyReason | undefined {
   const reason = task.notReady?.reason;
-  if (reason === "altered" || reason === "unproven") return reason;
+  if (reason === "altered" || reason === "unproven" || reason === "disputed" || reason === "unreviewed") return reason;
   const outcome = closingOf(task)?.outcome;
   return outcome === "finished" || task.revision?.accepted ? undefined : outcome;
 }

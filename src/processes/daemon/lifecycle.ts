@@ -1,6 +1,7 @@
 import { whyQueued } from "../../subjects/dispatch/routing.ts";
 import { moveDependants, unmetDependencies } from "../../subjects/tasks/dependencies.ts";
 import type { Lifecycle } from "../../subjects/tasks/lifecycle.ts";
+import { isBeingReviewed } from "../../subjects/tasks/row.ts";
 import { collectSoon } from "../../subjects/tasks/subtasks.ts";
 import type { Tasks } from "../../subjects/tasks/tasks.ts";
 import type { Reactors } from "./subjects.ts";
@@ -28,6 +29,8 @@ export function writeLifecycle(tasks: Tasks, reactors: Reactors): Lifecycle {
     submitted: gate.submitted,
 
     blocks(tx, task) {
+      // What a review reads is settled already, so only money can hold it up.
+      if (isBeingReviewed(task)) return cost.blocks(tx, task);
       const unmet = unmetDependencies(tx, task);
       return unmet || task.kind === "board"
         ? unmet
@@ -50,7 +53,7 @@ export function writeLifecycle(tasks: Tasks, reactors: Reactors): Lifecycle {
       if (!spec.check) {
         cost.launching(tx, task, spec);
       }
-      if (!spec.check && !spec.visit) {
+      if (!spec.check && !spec.review && !spec.visit) {
         work.launching(tx, task, spec);
         memory.launching(tx, task, spec);
       }
@@ -79,6 +82,8 @@ export function writeLifecycle(tasks: Tasks, reactors: Reactors): Lifecycle {
     catchUp: work.catchUp,
     describe: work.describe,
     reopening: work.reopening,
+    reviewed: work.reviewed,
+    callOffReview: work.callOffReview,
     replied: gate.replied,
 
     changed(tx, task, previous) {

@@ -1,14 +1,12 @@
 import { readdirSync } from "node:fs";
 import { clipEnd } from "../../ground/protocol/clip.ts";
-import type { Closing } from "../../ground/protocol/revision.ts";
+import type { Assignment } from "./assignment.ts";
 import { type Attempt, failure } from "./attempt.ts";
 import type { Box } from "./box.ts";
-import { briefingFor } from "./closing.ts";
 import type { Guard } from "./gate/guard.ts";
 import type { Conversation, HarnessEvent } from "./harnesses/harness.ts";
 import { loadHarness } from "./harnesses/table.ts";
 import type { Delivery } from "./inbox.ts";
-import { LastWords } from "./last-words.ts";
 import { startMeter } from "./meter/meter.ts";
 import { serveTools } from "./tool-server.ts";
 
@@ -32,15 +30,17 @@ function clipped(event: HarnessEvent): HarnessEvent {
 }
 
 /** What the agent is told first, or nothing for a long-lived agent that has not been asked anything. */
-function opening(attempt: Attempt, resumed: boolean, aboutWorkspace: string | undefined): Delivery | undefined {
+function opening(
+  attempt: Attempt,
+  { setting, unlogged }: Assignment<unknown>,
+  resumed: boolean,
+  aboutWorkspace: string | undefined,
+): Delivery | undefined {
   const { spec, inbox } = attempt;
   const messages = inbox.take();
-  const briefing = !spec.longLived && briefingFor(spec);
-  const setting = resumed ? [] : [spec.prompt, briefing, spec.recap];
-  const parts = [...setting, aboutWorkspace, spec.news, messages?.text].filter(Boolean);
+  const parts = [...(resumed ? [] : setting), aboutWorkspace, spec.news, messages?.text].filter(Boolean);
   if (parts.length === 0 && spec.longLived) return undefined;
-  // The briefing is the same for every task, and would crowd the task out of its transcript.
-  const logged = parts.filter((part) => part !== briefing).join("\n\n") || CARRY_ON;
+  const logged = parts.filter((part) => !unlogged.includes(part)).join("\n\n") || CARRY_ON;
   return { text: parts.join("\n\n") || CARRY_ON, logged, upTo: messages?.upTo ?? 0 };
 }
 
@@ -59,33 +59,34 @@ async function following(attempt: Attempt, guard: Guard, isFinished: boolean): P
 }
 
 /** Runs the agent until it has dealt with its prompt and every message, or, if long-lived, until it is stopped. Gives how it ended. */
-export async function converse(
+export async function converse<Result>(
   attempt: Attempt,
   box: Box,
   guard: Guard,
-  aboutWorkspace: string | undefined,
-): Promise<Closing | "waits"> {
+  assign: (isScripted: boolean) => Assignment<Result>,
+  aboutWorkspace?: string,
+): Promise<Result> {
   const { spec, inbox, signal } = attempt;
   const harness = await loadHarness(spec.agent.harness);
   // Retention may have removed the conversation.
   const isKept = harness.canResume?.(attempt) ?? readdirSync(attempt.task.home).length > 0;
   const resume = isKept ? spec.conversation : undefined;
-  const first = opening(attempt, resume !== undefined, aboutWorkspace);
+  const assignment = assign(harness.scripted === true);
+  const first = opening(attempt, assignment, resume !== undefined, aboutWorkspace);
   const meter = startMeter(attempt, box);
   const { server, listTools, close: closeTools } = serveTools(attempt, box, guard);
   attempt.emit({ type: "phase", phase: "agent" });
 
   let conversation: Conversation | undefined;
   try {
-    const lastWords = new LastWords(attempt, box, harness.scripted === true);
     const emit = (event: HarnessEvent): void => {
-      lastWords.hear(event);
+      assignment.hear(event);
       attempt.emit(clipped(guard.witness(event, harness.asks)));
     };
     if (harness.asks === "never") attempt.emit({ type: "note", text: SANDBOX_ONLY });
     conversation = await harness.open({ attempt, box, guard, meter, resume, emit, mcpServers: [server], listTools });
     const announce = ({ text, logged = text, upTo }: Delivery): string => {
-      if (upTo > 0) lastWords.forget();
+      if (upTo > 0) assignment.forget();
       attempt.emit({ type: "prompt", text: clipEnd(logged, TEXT_LENGTH), upTo });
       return text;
     };
@@ -96,7 +97,7 @@ export async function converse(
     for (
       let next = first;
       next || spec.longLived;
-      next = (await following(attempt, guard, lastWords.isFinished)) ?? (await lastWords.question())
+      next = (await following(attempt, guard, assignment.isFinished)) ?? (await assignment.question())
     ) {
       if (!next) {
         await idle(attempt, conversation);
@@ -108,7 +109,7 @@ export async function converse(
       signal.throwIfAborted();
       if (!end.ok) throw failure(end.reason, end.detail, end.reason === "model_error" && meter?.faultMayPass());
     }
-    return lastWords.ending();
+    return assignment.ending();
   } finally {
     inbox.onArrival = undefined;
     await conversation?.close();

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { removeTree, writeDurably } from "../../ground/host/files.ts";
 import { unseal } from "../../ground/host/sealing.ts";
 import type { EventOfType, Outcome } from "../../ground/protocol/attempt-event.ts";
+import type { AttemptSpec } from "../../ground/protocol/attempt-spec.ts";
 import { messageOf } from "../../ground/protocol/errors.ts";
 import { type Attempt, Ending, failure } from "./attempt.ts";
 import { type Box, openBox } from "./box.ts";
@@ -22,11 +23,13 @@ type Ended = Omit<EventOfType<"ended">, "type">;
 
 const LOST: Outcome = { kind: "failed", reason: "lost", detail: "Its runner was lost before it finished." };
 
+const savesWork = ({ check, review }: AttemptSpec): boolean => !check && !review;
+
 function outcomeOf(error: unknown): Outcome {
   return (error instanceof Ending ? error : failure("runner_failed", messageOf(error))).outcome;
 }
 
-/** The course of an attempt: prepare, then work and save, or check. Work is saved however the steps before it went. */
+/** The course of an attempt: prepare, then work and save, or check, or review. Work is saved however the steps before it went. */
 export async function carryOut(attempt: Attempt): Promise<void> {
   const { spec, task, directory, signal } = attempt;
   const ended: Ended = { outcome: { kind: "done" }, bundled: false };
@@ -61,6 +64,10 @@ export async function carryOut(attempt: Attempt): Promise<void> {
     attempt.emit({ type: "started", confinement: box.confinement });
     unseal(task);
     if (spec.check) return (await import("./check/running.ts")).runCheck(attempt, box, spec.check);
+    if (spec.review && spec.repo) {
+      ended.review = await (await import("./review/reviewing.ts")).review(attempt, box, guard, spec.repo, spec.review);
+      return;
+    }
     const aboutWorkspace = await prepareWorkspace(attempt, box);
     // It ends with the link to the daemon.
     serveDiffs(attempt, box).catch(() => {});
@@ -72,13 +79,13 @@ export async function carryOut(attempt: Attempt): Promise<void> {
     } else {
       const aboutBase = spec.verify && (await (await import("./check/baseline.ts")).newsOfBase(attempt, box));
       const about = [aboutWorkspace, aboutBase].filter(Boolean).join("\n\n");
-      const ending = await (await import("./conversation.ts")).converse(attempt, box, guard, about);
+      const ending = await (await import("./last-words.ts")).work(attempt, box, guard, about);
       Object.assign(ended, ending === "waits" ? { waits: true } : { closing: ending });
     }
     if (!ended.waits) Object.assign(ended, await runCommitHooks(attempt, box, ended.closing));
   });
 
-  if (box && !spec.check) await save(attempt, box, ended);
+  if (box && savesWork(spec)) await save(attempt, box, ended);
   guard?.close();
   watchdog?.stop();
   await finish(attempt, box, ended);
@@ -93,7 +100,7 @@ export async function salvage(attempt: Attempt): Promise<void> {
   if (existsSync(saved)) {
     ended.bundled = existsSync(bundle);
     ended.checkpoint = JSON.parse(readFileSync(saved, "utf8") || "null") ?? undefined;
-  } else if (!attempt.spec.check) {
+  } else if (savesWork(attempt.spec)) {
     await save(attempt, box, ended);
   }
   await finish(attempt, box, ended);

@@ -1,14 +1,19 @@
 import type { Closing } from "../../ground/protocol/revision.ts";
+import type { Assignment } from "./assignment.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Box } from "./box.ts";
-import { closingWithout, lastQuestion, statementIn } from "./closing.ts";
+import { briefingFor, closingWithout, lastQuestion, statementIn } from "./closing.ts";
+import { converse } from "./conversation.ts";
+import type { Guard } from "./gate/guard.ts";
 import type { HarnessEvent } from "./harnesses/harness.ts";
 import type { Delivery } from "./inbox.ts";
 import { aborted } from "./waiting.ts";
 import { findLooseEnds } from "./workspace/saving.ts";
 
 /** Follows what an agent says, and sees to it that it ends with a closing statement and no loose ends. */
-export class LastWords {
+export class LastWords implements Assignment<Closing | "waits"> {
+  readonly setting: (string | undefined)[];
+  readonly unlogged: (string | undefined)[];
   private statement?: Closing;
   /** The last message of each turn since it was last given something to do. */
   private turns: string[] = [""];
@@ -19,6 +24,10 @@ export class LastWords {
   private readonly scripted: boolean;
 
   constructor(attempt: Attempt, box: Box, scripted: boolean) {
+    const { spec } = attempt;
+    const briefing = spec.longLived ? undefined : briefingFor(spec);
+    this.setting = [spec.prompt, briefing, spec.recap];
+    this.unlogged = [briefing];
     this.attempt = attempt;
     this.box = box;
     this.scripted = scripted;
@@ -34,13 +43,12 @@ export class LastWords {
     return this.statement?.outcome === "finished";
   }
 
-  /** It has been given more to do, so what it said before is no longer the last word. */
   forget(): void {
     this.statement = undefined;
     this.turns = [""];
   }
 
-  /** To be called when the agent has nothing more to do. Gives what it must still be asked, which it is only once. */
+  /** It is asked about its statement and its loose ends only once. */
   async question(): Promise<Delivery | undefined> {
     const { attempt, box } = this;
     const { spec, daemon, signal, inbox } = attempt;
@@ -64,3 +72,7 @@ export class LastWords {
     return this.statement ?? { ...assumed, stated: isPlain };
   }
 }
+
+/** Has an agent do its task. Gives its closing statement, unless it has ended its turn to wait for something. */
+export const work = (attempt: Attempt, box: Box, guard: Guard, aboutWorkspace: string): Promise<Closing | "waits"> =>
+  converse(attempt, box, guard, (isScripted) => new LastWords(attempt, box, isScripted), aboutWorkspace);

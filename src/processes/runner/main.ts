@@ -3,7 +3,14 @@ import { dialSocket } from "../../ground/client/bun-socket.ts";
 import { Client } from "../../ground/client/client.ts";
 import { Link } from "../../ground/client/link.ts";
 import { tryLock } from "../../ground/host/lock.ts";
-import { attemptDirectory, checkDirectory, taskDirectory } from "../../ground/host/task-directory.ts";
+import {
+  attemptDirectory,
+  checkDirectory,
+  reviewDirectory,
+  type TaskDirectory,
+  taskDirectory,
+} from "../../ground/host/task-directory.ts";
+import type { AttemptSpec } from "../../ground/protocol/attempt-spec.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
 import { type Attempt, Ending } from "./attempt.ts";
@@ -41,6 +48,11 @@ export async function main([id = "", state = "", socket]: string[]): Promise<num
   return 0;
 }
 
+function filesOf(state: string, id: string, { taskId, check, repo, review }: AttemptSpec): TaskDirectory {
+  if (review) return reviewDirectory(state, taskId, review.site);
+  return check && repo ? checkDirectory(state, id) : taskDirectory(state, taskId);
+}
+
 /** Sees one attempt through to the point where the daemon has recorded its end. */
 async function ownAttempt(id: string, state: string, open: () => Promise<Client>, away?: Away): Promise<void> {
   const directory = attemptDirectory(state, id);
@@ -65,7 +77,7 @@ async function ownAttempt(id: string, state: string, open: () => Promise<Client>
   const attempt: Attempt = {
     id,
     spec,
-    task: spec.check && spec.repo ? checkDirectory(state, id) : taskDirectory(state, spec.taskId),
+    task: filesOf(state, id, spec),
     directory,
     daemon,
     openAgentLink: () => new AgentLink(attachAs("agent")),

@@ -1,3 +1,4 @@
+import { agentNamed } from "../../ground/config/agent-named.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Outcome } from "../../ground/protocol/attempt-event.ts";
@@ -6,9 +7,9 @@ import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { ParsedParams } from "../../ground/protocol/methods.ts";
 import { totalOf } from "../../ground/protocol/tokens.ts";
 import type { Fault, Usage } from "../../ground/protocol/usage.ts";
-import { agentNamed, isPause } from "../dispatch/routing.ts";
+import { isPause } from "../dispatch/routing.ts";
 import { type AttemptRow, attemptById, liveAttemptOf, specOf } from "../tasks/attempt-row.ts";
-import { type TaskRow, taskByNo } from "../tasks/row.ts";
+import { agentOf, type TaskRow, taskByNo } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
 import { hold, park, resume, stopInto } from "../tasks/steering.ts";
 import { admit, admitSoon, type CallAnswer } from "./admission.ts";
@@ -49,7 +50,7 @@ function billingOfAttempt(cost: Cost, reader: Reader, attempt: AttemptRow, model
 function sitOut(cost: Cost, tx: Tx, task: TaskRow, pause: ProviderPause): void {
   const { tasks } = cost;
   const dueAt = pause.until + (cost.strikes.has(task.no) ? LAST_IN_LINE_MS : 0);
-  const hasFallback = agentNamed(tasks.config.current, task.agent ?? "")?.fallback !== undefined;
+  const hasFallback = agentNamed(tasks.config.current, agentOf(task) ?? "")?.fallback !== undefined;
   if (hasFallback && !isBrief(pause)) stopInto(tasks, tx, task, { status: "queued" });
   else park(tasks, tx, task, { ...whyPaused(pause), dueAt });
 }
@@ -145,8 +146,8 @@ function meetFault(cost: Cost, tx: Tx, attempt: AttemptRow, route: ProviderRoute
 
 /** Only a runner can tell that another machine lacks its key. Its task waits, as when that key is refused. */
 export function awaitKey(cost: Cost, tx: Tx, attempt: AttemptRow, outcome: Outcome): void {
-  if (outcome.kind !== "failed" || outcome.reason !== "no_key" || attempt.role !== "work" || attempt.stop !== null)
-    return;
+  const runsAgent = attempt.role === "work" || attempt.role === "review";
+  if (outcome.kind !== "failed" || outcome.reason !== "no_key" || !runsAgent || attempt.stop !== null) return;
   const { reason, detail } = outcome;
   park(cost.tasks, tx, taskByNo(tx, attempt.task), { reason, detail, dueAt: tx.now + LONGEST_DELAY_MS });
 }

@@ -1,7 +1,7 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import { canRunHere, capableAgents } from "../dispatch/routing.ts";
 import { liveAttempts } from "../tasks/attempt-row.ts";
-import { type Lane, laneOf, requestOf, type TaskRow, taskByNo } from "../tasks/row.ts";
+import { agentOf, type Lane, laneOf, nextLane, type TaskRow, taskByNo } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
 import { park, resume, stopInto, waitingFor } from "../tasks/steering.ts";
 import { type Cap, capsOn, objectionOf } from "./caps.ts";
@@ -34,12 +34,13 @@ export function holdOn(cost: Cost, lane: Lane, agent: string): Why | undefined {
 
 /** Why the caps that `counts` picks leave a task no call, with the agent that it had or else with any that it could. */
 function objectionTo(cost: Cost, tx: Tx, task: TaskRow, counts: (cap: Cap) => boolean): Why | undefined {
-  const lane = laneOf(task);
+  const lane = nextLane(laneOf(task));
   if (lane.by !== "agent") return undefined;
   const origin = originOf(tx, task);
   let why: Why | undefined;
-  for (const agent of task.agent === null ? capableAgents(cost.tasks, lane) : [task.agent]) {
-    const billed = billingOf(cost, choiceOf(cost, agent, requestOf(task)), origin);
+  const current = agentOf(task);
+  for (const agent of current === null ? capableAgents(cost.tasks, lane) : [current]) {
+    const billed = billingOf(cost, choiceOf(cost, agent, lane), origin);
     why = billed && objectionOf(cost, billed.payer, capsOn(cost, billed.payer).filter(counts));
     if (!why) break;
   }
@@ -74,7 +75,7 @@ export function endPause(cost: Cost, tx: Tx, pause: ProviderPause): void {
 /** Puts the tasks that wait for a provider, or for any, back in line, where a pause that still covers them holds them. */
 export function requeuePaused(cost: Cost, tx: Tx, provider?: string): void {
   for (const task of [...waitingFor(tx, "quota"), ...waitingFor(tx, "outage")]) {
-    if (provider && choiceOf(cost, task.agent ?? "", requestOf(task)).provider?.name !== provider) continue;
+    if (provider && choiceOf(cost, agentOf(task) ?? "", nextLane(laneOf(task))).provider?.name !== provider) continue;
     stopInto(cost.tasks, tx, taskByNo(tx, task.no), { status: "queued" });
   }
 }

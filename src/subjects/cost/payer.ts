@@ -1,7 +1,7 @@
+import { agentNamed } from "../../ground/config/agent-named.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import { type AgentSpec, withoutWindow } from "../../ground/protocol/agent-spec.ts";
 import { describeProvider } from "../dispatch/agent-spec.ts";
-import { agentNamed } from "../dispatch/routing.ts";
 import { laneOf, type TaskRow, taskWithId } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
 import type { Cost } from "./cost.ts";

@@ -60,9 +60,9 @@ export function costSubject(cost: Cost): Reacting<"holds" | "blocks" | "launchin
 
   const holds: Lifecycle["holds"] = (lane, agent) => holdOn(cost, lane, agent);
   const blocks: Lifecycle["blocks"] = (tx, task) => blockOn(cost, tx, task);
-  const launching: Lifecycle["launching"] = (tx, task, { agent }) => {
+  const launching: Lifecycle["launching"] = (tx, task, { agent, review }) => {
     if (!agent.provider) return;
-    agent.model = choiceOf(cost, agent.name, requestOf(task)).model;
+    agent.model = choiceOf(cost, agent.name, review ? {} : requestOf(task)).model;
     if (agent.harness === "pi") agent.listing = listingOf(config.current, agent.model, agent.provider.baseUrl);
     if (pauseOn(tx, routeOf(agent), tx.now)) alarm.ringBy(tx.now + PROBE_PATIENCE_MS + 1);
   };

@@ -1,9 +1,9 @@
+import { agentNamed } from "../../ground/config/agent-named.ts";
 import { repoConfig } from "../../ground/config/repo-config.ts";
 import type { Config } from "../../ground/config/schema.ts";
 import type { Agent } from "../../ground/config/sections/agents.ts";
 import type { AgentSpec, ProviderSpec } from "../../ground/protocol/agent-spec.ts";
 import { laneOf, requestOf, type TaskRow } from "../tasks/row.ts";
-import { agentNamed } from "./routing.ts";
 
 /** What Claude Code would use for its cheap calls by itself. */
 const HAIKU = "claude-haiku-4-5";
@@ -15,8 +15,7 @@ export function describeProvider(config: Config, name: string | undefined): Prov
   return { name, api, baseUrl: base_url, apiKeyEnv: api_key_env, subscription, hostedTools: hosted_tools };
 }
 
-export function describeAgent(config: Config, task: TaskRow, name: string): AgentSpec {
-  const request = requestOf(task);
+export function describeAgent(config: Config, task: TaskRow, name: string, request = requestOf(task)): AgentSpec {
   const agent = agentNamed(config, name);
   if (request.command || !agent) return { name, harness: "command", command: request.command };
   const repo = repoConfig(config, laneOf(task).repo, request.directory ?? "");

@@ -29,9 +29,8 @@ export function pause(tasks: Tasks, tx: Tx, repo: string | undefined, detail: st
     const lane = laneOf(task);
     // One that is stopping already keeps its reason, which may be a question.
     if (
-      attempt.role === "work" &&
+      (attempt.role === "review" || (attempt.role === "work" && lane.by === "agent")) &&
       attempt.stop === null &&
-      lane.by === "agent" &&
       (repo === undefined || repo === lane.repo)
     )
       stopInto(tasks, tx, task, { status: "queued" });

@@ -1,22 +1,13 @@
+import { agentNamed, needsOf } from "../../ground/config/agent-named.ts";
 import { repoConfig } from "../../ground/config/repo-config.ts";
 import type { Config } from "../../ground/config/schema.ts";
-import type { Agent } from "../../ground/config/sections/agents.ts";
-import { Agent as AgentSchema } from "../../ground/config/sections/agents.ts";
 import { currentLoad, slotsUsed } from "../tasks/attempt-row.ts";
-import type { Lane } from "../tasks/row.ts";
+import { type Lane, nextLane } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 
 /** The agent that plain commands are recorded under. */
 const COMMAND_AGENT = "command";
-
-/** Available by name with no config. It gets no task that did not ask for it, since it only follows scripts. */
-const TEST_AGENT = AgentSchema.parse({ harness: "test" });
-
-export function agentNamed(config: Config, name: string): Agent | undefined {
-  if (Object.hasOwn(config.agents, name)) return config.agents[name];
-  return name === "test" ? TEST_AGENT : undefined;
-}
 
 /** Whether a reason for waiting is that a provider is paused. */
 export const isPause = (reason: string | null): boolean => reason === "quota" || reason === "outage";
@@ -46,7 +37,7 @@ export function route(tasks: Tasks, lane: Lane, load: Map<string, number>): Rout
 /** Worked out when asked, so that a change of config or load needs no write to each queued task. */
 export function whyQueued(tasks: Tasks, lane: Lane): Why | undefined {
   if (lane.by === "worker") return UNCLAIMED;
-  const routed = route(tasks, lane, currentLoad(tasks.ledger));
+  const routed = route(tasks, nextLane(lane), currentLoad(tasks.ledger));
   return "reason" in routed ? routed : undefined;
 }
 
@@ -63,11 +54,6 @@ export function capableAgents(tasks: Tasks, lane: Lane): string[] {
     if (!agent && lane.by !== "command") return false;
     return canRunHere(tasks, lane, name) || tasks.lifecycle.runsElsewhere(lane, name);
   });
-}
-
-/** The capabilities of a lane that its agent does not bring, and the machine must. */
-export function needsOf(config: Config, lane: Lane, agent: string): string[] {
-  return lane.capabilities.filter((need) => !agentNamed(config, agent)?.capabilities.includes(need));
 }
 
 export function canRunHere({ config, hostCapabilities }: Tasks, lane: Lane, agent: string): boolean {

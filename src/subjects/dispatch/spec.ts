@@ -1,6 +1,8 @@
+import { agentNamed } from "../../ground/config/agent-named.ts";
 import { repoConfig } from "../../ground/config/repo-config.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { AttemptSpec, RepoSpec } from "../../ground/protocol/attempt-spec.ts";
+import { ColibriError } from "../../ground/protocol/errors.ts";
 import { laneOf, promptOf, requestOf, rootOf, type TaskRow, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { leastGradeOf, verifyOf } from "../tasks/view.ts";
@@ -9,18 +11,24 @@ import { flakyTests } from "../work/evidence/flaky.ts";
 import { markingMsOf } from "../work/evidence/marks.ts";
 import { branchOf } from "../work/heads/branches.ts";
 import { mirrorOf } from "../work/mirror/mirror.ts";
+import { caseFor } from "../work/reviews/telling.ts";
+import { checkOn, newestRevision, reviewOn } from "../work/revisions/row.ts";
 import { describeAgent } from "./agent-spec.ts";
-import { agentNamed } from "./routing.ts";
 
 /** Fixes what an attempt will do from the task and the config in force. Later changes of config do not reach it. */
-export function buildSpec(tasks: Tasks, tx: Tx, task: TaskRow, agentName: string): AttemptSpec {
+export function buildSpec(
+  tasks: Tasks,
+  tx: Tx,
+  task: TaskRow,
+  agentName: string,
+  request = requestOf(task),
+): AttemptSpec {
   const { paths } = tasks;
   const config = tasks.config.current;
-  const request = requestOf(task);
   const source = laneOf(task).repo;
   const repo = repoConfig(config, source, request.directory ?? "");
   const agent = agentNamed(config, agentName);
-  const agentSpec = describeAgent(config, task, agentName);
+  const agentSpec = describeAgent(config, task, agentName, request);
   const longLived = task.kind === "session";
   const scripted = agentSpec.harness === "command" || agentSpec.harness === "test";
   const { memory, processes, disk, min_free_disk } = config.limits;
@@ -63,6 +71,35 @@ export function checkSpec(tasks: Tasks, tx: Tx, task: TaskRow, check: CheckRow):
     repo: repo && { ...repo, ...commits, directory: undefined },
     check: { command, purpose, timeoutMs: deadline, tests, markingMs: markingMsOf(tasks, task), suspects },
     timeoutMs: repo ? undefined : deadline,
+  };
+}
+
+/** A reviewer has its own tools and confinement, and nothing of what the task asked of its author. */
+export function reviewSpec(tasks: Tasks, tx: Tx, task: TaskRow, reviewer: string): AttemptSpec {
+  const config = tasks.config.current;
+  const { directory, timeoutSeconds } = requestOf(task);
+  const { repo, ...spec } = buildSpec(tasks, tx, task, reviewer, { directory });
+  const revision = newestRevision(tx, task.no);
+  const { reviewing } = workOf(task);
+  if (!repo || !revision || !reviewing) throw new ColibriError("INTERNAL", `Task ${task.id} has nothing to review.`);
+  const { site, conversation } = reviewing;
+  const { root, base, head } = revision;
+  return {
+    ...spec,
+    number: task.attempts,
+    prompt: caseFor(tx, task, revision),
+    longLived: false,
+    conversation: conversation?.agent === reviewer ? conversation.id : undefined,
+    repo: { ...repo, base: root, from: base, head, checkpoint: undefined, generation: 0 },
+    verify: checkOn(revision)?.command,
+    review: {
+      site,
+      round: reviewOn(revision)?.round ?? 1,
+      timeoutMs: timeoutSeconds === undefined ? config.timeout : timeoutSeconds * 1000,
+      tests: repoConfig(config, laneOf(task).repo)?.tests ?? [],
+      markingMs: markingMsOf(tasks, task),
+    },
+    timeoutMs: spec.timeoutMs ?? config.timeout,
   };
 }
 

@@ -3,12 +3,12 @@ import type { AttemptSpec } from "../../ground/protocol/attempt-spec.ts";
 import { currentLoad, slotsUsed } from "../tasks/attempt-row.ts";
 import { beginAttempt } from "../tasks/beginning.ts";
 import { byTurn, firstInLane, laneHeads } from "../tasks/line.ts";
-import { laneOf, type TaskRow, taskByNo } from "../tasks/row.ts";
+import { isBeingReviewed, laneOf, nextLane, type TaskRow, taskByNo } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { type CheckRow, markRunning, queuedChecks } from "../work/checks/queue.ts";
 import { IdleSlots } from "./idle-slots.ts";
 import { lacksSlot, route } from "./routing.ts";
-import { buildSpec, checkSpec } from "./spec.ts";
+import { buildSpec, checkSpec, reviewSpec } from "./spec.ts";
 
 /** Records an attempt for every queued task that can start, best first, and gives their ids. Nothing is launched here. */
 export function startAttempts(tasks: Tasks, tx: Tx): string[] {
@@ -44,7 +44,8 @@ export function startAttempts(tasks: Tasks, tx: Tx): string[] {
     crowded ||= "reason" in routed && routed.reason === "capacity";
     if (!("agent" in routed)) continue;
     const { agent } = routed;
-    started.push(recordAttempt(tasks, tx, task, buildSpec(tasks, tx, task, agent)));
+    const spec = (isBeingReviewed(task) ? reviewSpec : buildSpec)(tasks, tx, task, agent);
+    started.push(recordAttempt(tasks, tx, task, spec));
     load.set(agent, (load.get(agent) ?? 0) + 1);
     heads.push(...firstInLane(tx, task.lane, 1));
     heads.sort(byTurn);
@@ -61,6 +62,7 @@ export function startAttempts(tasks: Tasks, tx: Tx): string[] {
 
 function routeOf(tasks: Tasks, task: TaskRow, load: Map<string, number>): ReturnType<typeof route> {
   const lane = laneOf(task);
+  if (lane.review) return route(tasks, nextLane(lane), load);
   // A task goes back to the agent that holds its conversation, if that one can take it.
   const again = task.agent !== null && lane.by === "agent" && route(tasks, { ...lane, agent: task.agent }, load);
   return again && "agent" in again ? again : route(tasks, lane, load);

@@ -16,7 +16,7 @@ export interface Question {
   /** Deny after this long, and leave the approval open for a repeat of the call. It waits without end otherwise. */
   waitMs?: number;
   /** Give this for a running agent's call: its transcript then has the verdict. A long wait parks an `attended` task. */
-  from?: { attempt: string; callId: string; ask?: number; connection?: boolean; attended?: boolean };
+  from?: { attempt: string; callId: string; ask?: number; connection?: boolean; attended?: boolean; reviews?: boolean };
 }
 
 /** Fields that a model words anew on each try, and that do not change what a command does. */

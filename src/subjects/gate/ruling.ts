@@ -32,6 +32,9 @@ const MOST_OPEN_IN_A_TASK = 20;
 /** The operator must be able to read all that they approve. */
 const LONGEST_APPROVABLE = 200_000;
 
+const NOT_FOR_REVIEWERS =
+  "This would need the operator's approval, and a review does not wake the operator. Go on without it.";
+
 /** Chromium calls these by itself in every browser test. Each would hold the test up, and wake the operator for nothing. */
 const BROWSER_CHATTER =
   /^((update|safebrowsing|content-autofill|clientservices|[\w-]+-pa)\.googleapis|(accounts|mtalk|www|(android\.)?clients\d*)\.google|.*\.gvt[12])\.com$/;
@@ -112,6 +115,8 @@ function weigh(gate: Gate, tx: Tx, hearing: Hearing): Outcome | ApprovalRow {
   if (judgement.decision === "block") return blocked(judgement.rule, judgement.reason);
   const objection = tightened(hearing);
   const needs = unmetNeeds(tx, hearing);
+  const doubt = needs[0] ?? objection;
+  if (doubt && hearing.question.from?.reviews) return blocked(doubt.rule, NOT_FOR_REVIEWERS);
   const own = waitedOn === undefined ? undefined : approvalById(tx, waitedOn);
   const approval = own && own.state !== "used" ? own : approvalFor(tx, fingerprint);
   // Jev does not overrule the operator, whose answer on this very call is in or still to come.

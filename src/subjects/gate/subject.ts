@@ -38,15 +38,20 @@ export function gateSubject(gate: Gate): Reacting<"submitted" | "blocks" | "laun
   };
 
   /** A connection keeps to one attempt, whose task and place stay as they are. The ruling checks that it is live. */
-  const askers = new WeakMap<Caller, { task: TaskRow; away: boolean; node?: string; origin?: Origin }>();
+  const askers = new WeakMap<
+    Caller,
+    { task: TaskRow; away: boolean; node?: string; origin?: Origin; reviews: boolean }
+  >();
 
   const questionOf = ({ callId, tool, input, cwd, waitMs, runner }: Ask, caller: Caller): Question => {
-    const { task, away, node, origin } = askers.getOrInsertComputed(caller, () => {
+    const { task, away, node, origin, reviews } = askers.getOrInsertComputed(caller, () => {
       const attempt = liveAttemptOf(ledger, caller);
       const away = isAway(attempt);
       const { place, repo } = specOf(attempt);
       const origin = repo && { repository: repo.mirror, commit: repo.base };
-      return { task: taskByNo(ledger, attempt.task), away, node: away ? place?.name : undefined, origin };
+      // To policy a reviewer is itself, and not the task's author.
+      const task = { ...taskByNo(ledger, attempt.task), agent: attempt.agent };
+      return { task, away, node: away ? place?.name : undefined, origin, reviews: attempt.role === "review" };
     });
     const { ask, connection, scene = SANDBOXED } = (caller.scopes.has("runner") && runner) || {};
     // The paths of a runner elsewhere mean nothing on this machine.
@@ -60,7 +65,7 @@ export function gateSubject(gate: Gate): Reacting<"submitted" | "blocks" | "laun
       asker: task.agent ?? caller.name,
       taskId: task.id,
       waitMs,
-      from: { attempt: caller.attempt ?? "", callId, ask, connection, attended },
+      from: { attempt: caller.attempt ?? "", callId, ask, connection, attended, reviews },
     };
   };
 

@@ -1,10 +1,10 @@
 import { realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, normalize } from "node:path";
+import { agentNamed } from "../../ground/config/agent-named.ts";
 import type { Config } from "../../ground/config/schema.ts";
 import type { Agent } from "../../ground/config/sections/agents.ts";
 import { SELF } from "../../ground/host/self.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
-import { agentNamed } from "../dispatch/routing.ts";
 
 const TEST_AGENT = "colibri-test-agent";
 /** Programs that run whatever they are given, so that allowing one would allow any agent. */

@@ -1,8 +1,8 @@
+import { requireAgent } from "../../ground/config/agent-named.ts";
 import type { Caller } from "../../ground/protocol/caller.ts";
 import { requireScope } from "../../ground/protocol/caller.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Intake } from "../../ground/protocol/task.ts";
-import { agentNamed } from "../dispatch/routing.ts";
 import type { Draft } from "../tasks/submit.ts";
 import { taskWithKey } from "../tasks/submit.ts";
 import type { Tasks } from "../tasks/tasks.ts";
@@ -10,7 +10,7 @@ import { pinBase } from "../work/mirror/pin.ts";
 
 export function requireScopeFor(intake: Partial<Intake>, caller: Caller): void {
   // The built-in test agent runs its prompt as shell steps.
-  if (intake.command || intake.verify || intake.agent === "test")
+  if (intake.command || intake.verify || intake.agent === "test" || intake.reviewer === "test")
     requireScope(caller, "admin", "Naming a command, a check or the test agent");
   if (intake.require === "passes") requireScope(caller, "admin", "Asking for less than a repository may require");
   // A task's own budget replaces the default one, so naming it can raise a cap.
@@ -32,12 +32,9 @@ export async function intakeDraft(tasks: Tasks, intake: Intake, pin = pinBase): 
   };
   if (taskWithKey(tasks.ledger, key)) return draft;
   const config = tasks.config.current;
-  if (agent !== undefined && !agentNamed(config, agent)) {
-    const known = Object.keys(config.agents).join(", ") || "none; run `colibri init`";
-    throw new ColibriError("NOT_FOUND", `There is no agent named ${agent}. Configured agents: ${known}.`);
-  }
+  for (const name of [agent, request.reviewer]) if (name !== undefined) requireAgent(config, name);
   if (repo === undefined) {
-    const [needy] = (["base", "target", "fromStaging", "require"] as const).filter(
+    const [needy] = (["base", "target", "fromStaging", "require", "reviewer"] as const).filter(
       (name) => intake[name] !== undefined,
     );
     if (needy) throw new ColibriError("INVALID_PARAMS", `${needy}: needs a repo.`);

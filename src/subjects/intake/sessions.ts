@@ -1,10 +1,10 @@
+import { agentNamed } from "../../ground/config/agent-named.ts";
 import { agentFaults } from "../../ground/config/sections/agents.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { ParsedParams } from "../../ground/protocol/methods.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
-import { agentNamed } from "../dispatch/routing.ts";
-import { isBeingChecked, laneOf, type TaskRow, workOf } from "../tasks/row.ts";
+import { isBeingChecked, isBeingReviewed, laneOf, type TaskRow, workOf } from "../tasks/row.ts";
 import { handIn } from "../tasks/settling.ts";
 import { stopInto } from "../tasks/steering.ts";
 import type { Draft } from "../tasks/submit.ts";
@@ -39,7 +39,7 @@ export function stopSession(tasks: Tasks, tx: Tx, task: TaskRow, allowedPrograms
     throw new ColibriError("CONFLICT", `${task.id} is not a long-lived agent. To end it: colibri cancel ${task.id}`);
   }
   requireAllowed(tasks.config.current, task.agent ?? laneOf(task).agent ?? "", allowedPrograms);
-  if (isFinished(task.status) || isBeingChecked(task)) return;
+  if (isFinished(task.status) || isBeingChecked(task) || isBeingReviewed(task)) return;
   const saved = task.live_attempt === null && workOf(task).head !== undefined;
   stopInto(tasks, tx, task, saved ? handIn(tasks, tx, task) : { status: "done" });
 }

@@ -1,9 +1,8 @@
 import { mkdirSync, renameSync } from "node:fs";
-import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Paths } from "../../ground/config/paths.ts";
 import { entriesOf } from "../../ground/host/entries.ts";
-import { removeTree } from "../../ground/host/files.ts";
+import { removeTreeInBackground } from "../../ground/host/files.ts";
 import { randomId } from "../../ground/host/ids.ts";
 
 const trashOf = (paths: Paths): string => join(paths.state, "trash");
@@ -15,8 +14,5 @@ export function moveToTrash(paths: Paths, directory: string): void {
 }
 
 export async function emptyTrash(paths: Paths): Promise<void> {
-  for (const name of entriesOf(trashOf(paths))) {
-    const path = join(trashOf(paths), name);
-    await rm(path, { recursive: true }).catch(() => removeTree(path));
-  }
+  for (const name of entriesOf(trashOf(paths))) await removeTreeInBackground(join(trashOf(paths), name));
 }

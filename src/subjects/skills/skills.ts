@@ -3,7 +3,7 @@ import { repoConfig } from "../../ground/config/repo-config.ts";
 import type { Caller } from "../../ground/protocol/caller.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { ParsedParams, Result } from "../../ground/protocol/methods.ts";
-import { taskOfCaller } from "../tasks/attempt-row.ts";
+import { liveAttemptOf, taskOfCaller } from "../tasks/attempt-row.ts";
 import { laneOf, requestOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { agentTools } from "./agent-tools.ts";
@@ -11,6 +11,8 @@ import { Catalog, type Entry } from "./catalog.ts";
 import { filesOf, readText } from "./files.ts";
 import { mayReadForge } from "./forge.ts";
 import { rank } from "./ranking.ts";
+
+const FOR_REVIEWERS = new Set<string>(["skill.search", "skill.get", "memory.recall", "forge.read"]);
 
 /** The catalog, as each caller may see it. */
 export class Skills {
@@ -60,7 +62,9 @@ export class Skills {
     // The built-in skills are for whoever operates Colibri.
     const own = this.visibleTo(caller).filter(({ skill }) => skill.path !== undefined);
     const skills = [...new Set([...rank(own, task.title), ...own])].map(({ skill }) => skill);
-    return { tools: agentTools(this.tasks.config.current, task.agent ?? "", skills, mayReadForge(this.tasks, task)) };
+    const tools = agentTools(this.tasks.config.current, task.agent ?? "", skills, mayReadForge(this.tasks, task));
+    const reviews = liveAttemptOf(this.tasks.ledger, caller).role === "review";
+    return { tools: reviews ? tools.filter(({ method }) => FOR_REVIEWERS.has(method)) : tools };
   }
 
   /** An agent has its own repository's skills, whichever it asks for. */

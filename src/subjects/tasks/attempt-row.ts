@@ -45,6 +45,14 @@ export function taskOfCaller(reader: Reader, caller: Pick<Caller, "attempt">): T
   return taskByNo(reader, liveAttemptOf(reader, caller).task);
 }
 
+/** For what a reviewer may not do: it only reads, and gives its verdict. */
+export function taskOfAuthor(reader: Reader, caller: Pick<Caller, "attempt">): TaskRow {
+  const { role, task } = liveAttemptOf(reader, caller);
+  if (role === "review")
+    throw new ColibriError("FORBIDDEN", "A reviewer cannot do this. Say what you need in a finding.");
+  return taskByNo(reader, task);
+}
+
 type LiveAttempt = Pick<AttemptRow, "id" | "task" | "number" | "role" | "agent" | "place" | "stop" | "started_at">;
 
 const LIVE = "SELECT id, task, number, role, agent, place, stop, started_at FROM attempts WHERE ended_at IS NULL";
@@ -53,6 +61,11 @@ const LIVE = "SELECT id, task, number, role, agent, place, stop, started_at FROM
 export const liveAttempts = (reader: Reader): LiveAttempt[] => reader.all(LIVE);
 export const liveAttempt = (reader: Reader, id: string): LiveAttempt | undefined =>
   reader.get(`${LIVE} AND id = ?`, id);
+
+export const liveRoleOf = (reader: Reader, { live_attempt }: TaskRow): Role | undefined =>
+  live_attempt === null ? undefined : liveAttempt(reader, live_attempt)?.role;
+
+export const isBeingVisited = (reader: Reader, task: TaskRow): boolean => liveRoleOf(reader, task) === "visit";
 
 export const attemptWithId = (reader: Reader, id: string): AttemptRow | undefined =>
   reader.get("SELECT * FROM attempts WHERE id = ?", id);

@@ -12,7 +12,7 @@ const NONCE_LENGTH = 6;
 /** Records an attempt, and gives its id. Nothing is launched here. */
 export function beginAttempt(tasks: Tasks, tx: Tx, task: TaskRow, spec: AttemptSpec): string {
   const agent = spec.agent.name;
-  const role = spec.check ? "check" : spec.visit ? "visit" : "work";
+  const role = spec.check ? "check" : spec.review ? "review" : spec.visit ? "visit" : "work";
   const id = `${task.id}.${spec.number}-${randomId(NONCE_LENGTH)}`;
   tx.run(
     "INSERT INTO attempts (id, task, number, role, agent, spec, place, started_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -21,6 +21,12 @@ export function beginAttempt(tasks: Tasks, tx: Tx, task: TaskRow, spec: AttemptS
   tx.emit("attempt.started", { taskId: task.id, attempt: spec.number, agent, role });
   // A check runs beside its task, whose workspace and conversation it never touches.
   if (role === "check") return id;
+  if (role === "review") {
+    task.live_attempt = id;
+    tx.run("UPDATE tasks SET live_attempt = ? WHERE no = ?", id, task.no);
+    move(tasks, tx, task, { status: "started" });
+    return id;
+  }
   Object.assign(task, { agent, live_attempt: id, attempts: spec.number, conversation: spec.conversation ?? null });
   tx.run(
     "UPDATE tasks SET agent = ?, live_attempt = ?, conversation = ? WHERE no = ?",

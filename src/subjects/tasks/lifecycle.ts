@@ -1,6 +1,6 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Subject } from "../../ground/ledger/subject.ts";
-import type { AttemptEvent } from "../../ground/protocol/attempt-event.ts";
+import type { AttemptEvent, EventOfType } from "../../ground/protocol/attempt-event.ts";
 import type { AttemptSpec, CheckPurpose } from "../../ground/protocol/attempt-spec.ts";
 import type { Checkpoint } from "../../ground/protocol/revision.ts";
 import type { TaskDetail, TaskStatus } from "../../ground/protocol/task.ts";
@@ -37,6 +37,10 @@ export interface Lifecycle {
   describe(task: TaskRow, depth: "event" | "list" | "detail"): Partial<TaskDetail>;
   /** Where a task goes once the person at its terminal has left. */
   visited(tx: Tx, task: TaskRow, attempt: AttemptRow): State;
+  /** Where a task goes once an attempt at its review has ended. */
+  reviewed(tx: Tx, task: TaskRow, attempt: AttemptRow, ended: EventOfType<"ended">): State;
+  /** The review that a task waits for is no longer wanted. The caller moves the task. */
+  callOffReview(tx: Tx, task: TaskRow): void;
   /** The operator is setting a task going again. */
   reopening(tx: Tx, task: TaskRow): void;
   /** Sees a reply first. True means that it is held for now, and that `deliverReply` is called if it is to go on. */

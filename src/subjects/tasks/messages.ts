@@ -3,7 +3,7 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import type { AttemptEvent } from "../../ground/protocol/attempt-event.ts";
 import type { Orders } from "../../ground/protocol/methods/attempts.ts";
 import type { AttemptRow } from "./attempt-row.ts";
-import type { TaskRow } from "./row.ts";
+import { laneOf, type TaskRow } from "./row.ts";
 import type { Tasks } from "./tasks.ts";
 
 const SIGNS_OF_RECEIPT = new Set<AttemptEvent["type"]>(["message", "tool_start", "idle"]);
@@ -36,6 +36,10 @@ export function dropMessages(tx: Tx, task: TaskRow): void {
 export function pendingMessages(reader: Reader, task: number, after = 0): Orders["messages"] {
   return reader.all("SELECT no, text FROM messages WHERE task = ? AND no > ? ORDER BY no", task, after);
 }
+
+/** Whether a message has come that its agent must still be given. */
+export const isOwedAttempt = (reader: Reader, task: TaskRow): boolean =>
+  pendingMessages(reader, task.no).length > 0 && laneOf(task).by === "agent";
 
 /** A message is kept until the agent shows that it got it, so one that a crash swallows is handed over again. */
 export function trackDelivery(tx: Tx, attempt: AttemptRow, event: AttemptEvent): void {

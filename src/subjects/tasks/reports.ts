@@ -5,6 +5,7 @@ import { seal } from "../../ground/host/sealing.ts";
 import { attemptDirectory, taskDirectory } from "../../ground/host/task-directory.ts";
 import type { Change, Tx } from "../../ground/ledger/ledger.ts";
 import type { AttemptEvent, NumberedEvent, Outcome } from "../../ground/protocol/attempt-event.ts";
+import { hasOwnFiles } from "../../ground/protocol/attempt-spec.ts";
 import { ColibriError, hasCode, messageOf } from "../../ground/protocol/errors.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
 import { type AttemptRow, attemptById, isOwnCheck, specOf } from "./attempt-row.ts";
@@ -46,7 +47,7 @@ export async function prepareReport(
     const handed: Handed = {};
     try {
       if (ending.bundled) await tasks.lifecycle.saved(attempt, bundle, ending.checkpoint);
-      if (isAway(attempt) && attempt.role !== "check") handed.files = await takeBackFiles(tasks, attempt);
+      if (isAway(attempt) && isAuthors(attempt)) handed.files = await takeBackFiles(tasks, attempt);
     } catch (error) {
       handed.failure = `The work could not be taken in, and is still in its workspace: ${messageOf(error)}`;
       handed.lackedRoom =
@@ -54,8 +55,9 @@ export async function prepareReport(
         /no space left on device/i.test(messageOf(error)) ||
         isDiskFull(tasks.paths.state);
     }
-    const { repo, check, taskId } = specOf(attempt);
-    if (check && repo) return handed;
+    const spec = specOf(attempt);
+    const { repo, taskId } = spec;
+    if (hasOwnFiles(spec)) return handed;
     await seal(taskDirectory(tasks.paths.state, taskId), repo && join(repo.mirror, "objects")).catch((error: unknown) =>
       tasks.log.error("Could not seal a workspace", error, { task: taskId }),
     );
@@ -105,23 +107,44 @@ export function recordEvent(
 ): void {
   const attempt = attemptById(tx, attemptId);
   if (attempt.ended_at !== null && event.type !== "usage") return;
-  if (isLogged(attempt, event)) appendTranscript(tasks, tx, attempt, event, at);
+  const logged = attempt.role === "review" && event.type === "message" ? { ...event, reviewer: attempt.agent } : event;
+  if (isLogged(attempt, event)) appendTranscript(tasks, tx, attempt, logged, at);
   if (event.type === "started")
     tx.run("UPDATE attempts SET confinement = ? WHERE id = ?", event.confinement, attempt.id);
   if (event.type === "ended" && attempt.role === "check")
     closeAttempt(tasks, tx, taskByNo(tx, attempt.task), attempt, event.outcome);
-  if (attempt.role !== "check") {
+  if (isAuthors(attempt)) {
     trackDelivery(tx, attempt, event);
     if (isAway(attempt)) trackAway(tx, attempt, event, handed.files);
   }
   tasks.lifecycle.reported(tx, attempt, event);
-  if (attempt.role !== "check") apply(tasks, tx, taskByNo(tx, attempt.task), attemptById(tx, attemptId), event);
+  if (attempt.role === "check") return;
+  (isAuthors(attempt) ? apply : applyToReview)(
+    tasks,
+    tx,
+    taskByNo(tx, attempt.task),
+    attemptById(tx, attemptId),
+    event,
+  );
 }
 
-/** A transcript tells of the task's own work and its check, and not of checks that it shares with others. */
+/** Whether an attempt has the task's own workspace and conversation. */
+const isAuthors = ({ role }: AttemptRow): boolean => role === "work" || role === "visit";
+
+function applyToReview(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow, event: AttemptEvent): void {
+  const { reviewing } = workOf(task);
+  // A conversation on another machine ends with its attempt.
+  if (event.type === "conversation" && reviewing && reviewing.site === specOf(attempt).review?.site && !isAway(attempt))
+    updateWork(tx, task, { reviewing: { ...reviewing, conversation: { agent: attempt.agent, id: event.id } } });
+  if (event.type !== "ended") return;
+  closeAttempt(tasks, tx, task, attempt, event.outcome);
+  settle(tasks, tx, task, attempt, event);
+}
+
+/** A transcript tells of the task's own work, check and review, and not of checks that it shares with others. */
 function isLogged(attempt: AttemptRow, { type }: AttemptEvent): boolean {
   if (attempt.role === "work") return true;
-  return type !== "started" && type !== "ended" && type !== "idle" && (attempt.role === "visit" || isOwnCheck(attempt));
+  return type !== "started" && type !== "ended" && type !== "idle" && (attempt.role !== "check" || isOwnCheck(attempt));
 }
 
 function apply(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow, event: AttemptEvent): void {

@@ -2,6 +2,7 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Opening } from "../../ground/protocol/methods/gate.ts";
 import type { Reason } from "../../ground/protocol/reasons.ts";
+import type { Escalation, Review } from "../../ground/protocol/review.ts";
 import type { Checkpoint, Closing, LeastGrade, Revision } from "../../ground/protocol/revision.ts";
 import type { Changes, Check, TaskKind, TaskStatus } from "../../ground/protocol/task.ts";
 
@@ -46,6 +47,8 @@ export interface Lane {
   /** What a session names in place of its agent's own, and so whose key and pauses it waits for. */
   provider?: string;
   model?: string;
+  /** Set while its next attempt is a review: by whom, and what the machine must have. */
+  review?: { agent: string; needs: string[] };
 }
 
 /** The rest of what was asked for. What is absent falls back to the config in force when an attempt starts. */
@@ -61,6 +64,7 @@ export interface TaskRequest {
   budgetUsd?: number;
   budgetTokens?: number;
   require?: LeastGrade;
+  reviewer?: string;
   maxAttempts?: number;
   timeoutSeconds?: number;
   provider?: string;
@@ -83,6 +87,16 @@ export interface HandIn extends Closing {
   by: Revision["by"];
   /** What the repository's commit hooks have against it. */
   complaint?: string;
+}
+
+/** A review that has yet to end. */
+export interface Reviewing {
+  /** Tells it from any other review of the task, and names its directory. */
+  site: string;
+  conversation?: { agent: string; id: string };
+  failures?: number;
+  /** Set when the operator asked for it: the review that the revision had, and the reviewer that the task had. */
+  before?: { review?: Review; reviewer?: string };
 }
 
 /** What the task has come to so far. */
@@ -122,6 +136,10 @@ export interface Work {
   overruled?: { reason: Reason; detail: string };
   /** How often staging has sent it back since the operator last did. */
   rounds?: number;
+  reviewing?: Reviewing;
+  /** How often a reviewer has sent it back to this author since the operator last did. */
+  objections?: number;
+  escalations?: Escalation[];
   /** The number of the last subtask whose result the agent has been given. */
   collected?: number;
   changes?: Changes;
@@ -148,9 +166,21 @@ export const rootOf = (task: TaskRow): string => workOf(task).root ?? requestOf(
 export const isBeingChecked = ({ kind, status, live_attempt }: TaskRow): boolean =>
   status === "started" && live_attempt === null && kind !== "board";
 
+/** Whether its work has passed its check, and a reviewer's verdict is still to come. */
+export const isBeingReviewed = (task: TaskRow): boolean => laneOf(task).review !== undefined;
+
+/** What a lane's next attempt needs. */
+export function nextLane(lane: Lane): Lane {
+  const { review, repo } = lane;
+  return review ? { by: "agent", agent: review.agent, capabilities: review.needs, repo } : lane;
+}
+
+/** The agent that a task is with: its reviewer while it is owed a review, and otherwise its last author. */
+export const agentOf = (task: TaskRow): string | null => laneOf(task).review?.agent ?? task.agent;
+
 /** Equal lanes must give equal text, and `by` comes first so that the index groups by it. */
-export function encodeLane({ by, capabilities, agent, repo, provider, model }: Lane): string {
-  return JSON.stringify({ by, capabilities: [...new Set(capabilities)].sort(), agent, repo, provider, model });
+export function encodeLane({ by, capabilities, agent, repo, provider, model, review }: Lane): string {
+  return JSON.stringify({ by, capabilities: [...new Set(capabilities)].sort(), agent, repo, provider, model, review });
 }
 
 export function taskByNo(reader: Reader, no: number): TaskRow {

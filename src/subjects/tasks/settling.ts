@@ -1,8 +1,11 @@
 import { backoffMs } from "../../ground/host/backoff.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { EventOfType, Outcome } from "../../ground/protocol/attempt-event.ts";
+import type { Role } from "../../ground/protocol/attempt-spec.ts";
+import type { Reason } from "../../ground/protocol/reasons.ts";
 import type { Closing } from "../../ground/protocol/revision.ts";
 import type { AttemptRow } from "./attempt-row.ts";
+import { escalate, givingUp } from "./escalation.ts";
 import { pendingMessages } from "./messages.ts";
 import { move, requeue } from "./move.ts";
 import { laneOf, type TaskRow } from "./row.ts";
@@ -16,6 +19,9 @@ import { maxAttemptsOf, verifyOf } from "./view.ts";
 const LONGEST_BACKOFF_MS = 15 * 60_000;
 /** A lost runner is no fault of the task, unless it keeps happening. */
 const MOST_LOST_IN_A_ROW = 10;
+
+/** Another agent would meet any other failure too. */
+const LIES_WITH_THE_AGENT = new Set<Reason>(["agent_error", "model_error", "timeout", "resource"]);
 
 type Failure = Extract<Outcome, { kind: "failed" }>;
 
@@ -34,7 +40,10 @@ export function closeAttempt(tasks: Tasks, tx: Tx, task: TaskRow, attempt: Attem
 
 /** Moves a task to wherever the end of its work leads. */
 export function settle(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow, ended: Ended): void {
-  const state = nextState(tasks, tx, task, attempt, ended);
+  const state =
+    attempt.role === "review"
+      ? tasks.lifecycle.reviewed(tx, task, attempt, ended)
+      : nextState(tasks, tx, task, attempt, ended);
   task.live_attempt = null;
   tx.run("UPDATE tasks SET live_attempt = NULL, failures = ? WHERE no = ?", task.failures, task.no);
   if (state.status === "queued") requeue(tasks, tx, task);
@@ -45,7 +54,10 @@ export function settle(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow,
 export function handIn(tasks: Tasks, tx: Tx, task: TaskRow, closing?: Closing, complaint?: string): State {
   const { by, repo } = laneOf(task);
   if (repo === undefined) updateWork(tx, task, { closing });
-  if (repo === undefined && verifyOf(tasks, task) === undefined) return { status: "done" };
+  if (repo === undefined && verifyOf(tasks, task) === undefined) {
+    const shortfall = closing && givingUp(closing);
+    return { status: shortfall && escalate(tasks, tx, task, shortfall) ? "queued" : "done" };
+  }
   const said = closing ?? { outcome: "finished", summary: "", stated: true };
   updateWork(tx, task, { handIn: { ...said, complaint, by: by === "command" ? by : "agent" } });
   return { status: "started" };
@@ -69,7 +81,12 @@ function nextState(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow, end
     outcome.kind === "done" &&
     !isQuestion(order) &&
     (order?.status !== "failed" || order.reason === "interrupted");
-  if (order && !unsaved && !overtaken) return order.status === "done" ? handIn(tasks, tx, task) : order;
+  if (order && !unsaved && !overtaken) {
+    const isLooping = order.status === "waiting" && order.reason === "loop";
+    if (isLooping && escalate(tasks, tx, task, { cause: "tries", detail: "It made the same call over and over." }))
+      return { status: "queued" };
+    return order.status === "done" ? handIn(tasks, tx, task) : order;
+  }
   // Its check cannot be expected to pass without its subtasks' work.
   if (outcome.kind === "done" && uncollected(tx, task).length > 0) return AWAITING_SUBTASKS;
   switch (outcome.kind) {
@@ -92,17 +109,23 @@ function afterFailure(tasks: Tasks, tx: Tx, task: TaskRow, { reason, detail, pas
   const failed: State = { status: "failed", reason, detail };
   // A command may have had effects, and has no way to learn from a failure.
   if (laneOf(task).by === "command") return failed;
-  if (reason === "lost") return keepsGettingLost(tx, task) ? failed : { status: "queued" };
-  if (++task.failures >= maxAttemptsOf(tasks, task)) return failed;
-  if (!passing) return failed;
-  const delay = backoffMs(task.failures - 1, tasks.config.current.retry_delay, LONGEST_BACKOFF_MS);
+  if (reason === "lost") return keepsGettingLost(tx, task, "work") ? failed : { status: "queued" };
+  if (++task.failures < maxAttemptsOf(tasks, task) && passing) return backOff(tasks, tx, task.failures, detail);
+  const passesOn = LIES_WITH_THE_AGENT.has(reason) && escalate(tasks, tx, task, { cause: "tries", detail });
+  return passesOn ? { status: "queued" } : failed;
+}
+
+/** The wait before another try, after this many failures. */
+export function backOff(tasks: Tasks, tx: Tx, failures: number, detail: string): State {
+  const delay = backoffMs(failures - 1, tasks.config.current.retry_delay, LONGEST_BACKOFF_MS);
   return { status: "waiting", reason: "backoff", detail: `${detail} It will be tried again.`, dueAt: tx.now + delay };
 }
 
-function keepsGettingLost(tx: Tx, task: TaskRow): boolean {
+export function keepsGettingLost(tx: Tx, task: TaskRow, role: Role): boolean {
   const recent = tx.all<{ reason: string | null }>(
-    `SELECT outcome ->> 'reason' AS reason FROM attempts WHERE task = ? AND role = 'work' ORDER BY number DESC LIMIT ${MOST_LOST_IN_A_ROW}`,
+    `SELECT outcome ->> 'reason' AS reason FROM attempts WHERE task = ? AND role = ? ORDER BY rowid DESC LIMIT ${MOST_LOST_IN_A_ROW}`,
     task.no,
+    role,
   );
   return recent.filter(({ reason }) => reason === "lost").length === MOST_LOST_IN_A_ROW;
 }

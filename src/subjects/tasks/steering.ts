@@ -3,10 +3,10 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Reason } from "../../ground/protocol/reasons.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
-import { type AttemptRow, attemptById } from "./attempt-row.ts";
+import { type AttemptRow, attemptById, isBeingVisited } from "./attempt-row.ts";
 import { leaveReply } from "./messages.ts";
 import { move, requeue } from "./move.ts";
-import { findTask, laneOf, type TaskRow, taskByNo } from "./row.ts";
+import { findTask, isBeingReviewed, laneOf, type TaskRow, taskByNo } from "./row.ts";
 import type { State, Why } from "./states.ts";
 import { childrenOf, uncollected } from "./subtasks.ts";
 import type { Tasks } from "./tasks.ts";
@@ -32,6 +32,12 @@ export function stopInto(tasks: Tasks, tx: Tx, task: TaskRow, state: State): voi
   const earlier = stopOrderOf(attemptById(tx, task.live_attempt));
   if (earlier && isFinished(earlier.status) && state.status !== "cancelled") return;
   stopAttempt(tasks, tx, { id: task.live_attempt, task: task.no }, state);
+}
+
+/** Stops any agent that runs for a task, and has it routed anew, as after a change of its lane. */
+export function backInLine(tasks: Tasks, tx: Tx, task: TaskRow): void {
+  if (task.live_attempt === null) requeue(tasks, tx, task);
+  else if (!isBeingVisited(tx, task)) stopInto(tasks, tx, task, { status: "queued" });
 }
 
 /** Tells an attempt's runner to stop. A check has no state to take its task to: it is queued again if still wanted. */
@@ -77,6 +83,7 @@ export function waitingFor(tx: Tx, reason: Reason): TaskRow[] {
 export function cancel(tasks: Tasks, tx: Tx, task: TaskRow): void {
   if (task.status === "cancelled") return;
   if (isFinished(task.status)) throw new ColibriError("CONFLICT", `Task ${task.id} is already ${task.status}.`);
+  if (isBeingReviewed(task)) tasks.lifecycle.callOffReview(tx, task);
   stopInto(tasks, tx, task, { status: "cancelled" });
   for (const child of childrenOf(tx, task)) {
     if (!isFinished(child.status)) cancel(tasks, tx, findTask(tx, child.id));
@@ -121,6 +128,15 @@ export function reply(tasks: Tasks, tx: Tx, task: TaskRow, text: string): void {
 /** Gives text to a task's agent, and sets the task going again if it had finished or was waiting for an answer. */
 export function deliverReply(tasks: Tasks, tx: Tx, task: TaskRow, text: string): void {
   leaveReply(tasks, tx, task, text);
-  if (isFinished(task.status)) reopen(tasks, tx, task);
-  else for (const reason of ANSWERED_BY_REPLY) resume(tasks, tx, task, reason);
+  if (isFinished(task.status)) {
+    reopen(tasks, tx, task);
+  } else if (isBeingReviewed(task)) {
+    // The work is about to change, so the rest of its review would be money wasted.
+    tasks.lifecycle.callOffReview(tx, task);
+    setFailures(tx, task, 0);
+    tasks.lifecycle.reopening(tx, task);
+    backInLine(tasks, tx, task);
+  } else {
+    for (const reason of ANSWERED_BY_REPLY) resume(tasks, tx, task, reason);
+  }
 }

@@ -1,6 +1,6 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Task } from "../../ground/protocol/task.ts";
-import { attemptById, currentLoad, slotsUsed, taskOfCaller } from "./attempt-row.ts";
+import { attemptById, currentLoad, slotsUsed, taskOfAuthor, taskOfCaller } from "./attempt-row.ts";
 import { countTasks } from "./counts.ts";
 import { depend } from "./dependencies.ts";
 import { followDueTimes } from "./due.ts";
@@ -71,7 +71,7 @@ export function taskSubject(tasks: Tasks): Reacting<"changed"> {
       },
       "operator.ask": {
         write(tx, { question }, caller) {
-          ask(tasks, tx, taskOfCaller(tx, caller), question);
+          ask(tasks, tx, taskOfAuthor(tx, caller), question);
           return {};
         },
       },

@@ -6,7 +6,7 @@ import type { ParsedParams } from "../../ground/protocol/methods.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import type { Task } from "../../ground/protocol/task.ts";
 import { closingOf, formatStatus } from "../../ground/protocol/wording.ts";
-import { taskOfCaller } from "./attempt-row.ts";
+import { taskOfAuthor } from "./attempt-row.ts";
 import { leaveMessage } from "./messages.ts";
 import { requeue } from "./move.ts";
 import { findTask, laneOf, requestOf, rootOf, type TaskRow, workOf } from "./row.ts";
@@ -44,7 +44,7 @@ function checkCaps(tasks: Tasks, tx: Tx, parent: TaskRow): void {
 
 /** A subtask has its parent's repository and base, and spends from its parent's budget. */
 export function createSubtask(tasks: Tasks, tx: Tx, params: ParsedParams<"subtask.create">, caller: Caller): Task {
-  const parent = taskOfCaller(tx, caller);
+  const parent = taskOfAuthor(tx, caller);
   const { by, repo, agent, capabilities } = laneOf(parent);
   if (by !== "agent") throw new ColibriError("FORBIDDEN", "Only an agent can add subtasks.");
   const { title, description, budgetUsd } = params;

@@ -81,6 +81,6 @@ export function dropEntries(tx: Tx, numbers: number[]): void {
 /** The end of what a task's agent last said. */
 export function lastWords(reader: Reader, id: string): string {
   const last = `SELECT event ->> 'text' AS text FROM transcript WHERE task = (SELECT no FROM tasks WHERE id = ?)
-    AND event ->> 'type' = 'message' ORDER BY no DESC LIMIT 1`;
+    AND event ->> 'type' = 'message' AND event ->> 'reviewer' IS NULL ORDER BY no DESC LIMIT 1`;
   return clipEnd(reader.get<{ text: string }>(last, id)?.text ?? "", 2000);
 }

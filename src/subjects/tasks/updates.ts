@@ -18,6 +18,12 @@ export function changeLane(tx: Tx, task: TaskRow, lane: Lane): void {
   tx.run("UPDATE tasks SET lane = ? WHERE no = ?", task.lane, task.no);
 }
 
+/** Gives a task to an agent that does not have its conversation. */
+export function changeAgent(tx: Tx, task: TaskRow, agent: string): void {
+  Object.assign(task, { agent, conversation: null });
+  tx.run("UPDATE tasks SET agent = ?, conversation = NULL WHERE no = ?", agent, task.no);
+}
+
 export function setFailures(tx: Tx, task: TaskRow, failures: number): void {
   task.failures = failures;
   tx.run("UPDATE tasks SET failures = ? WHERE no = ?", failures, task.no);

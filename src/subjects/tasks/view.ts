@@ -59,6 +59,7 @@ export function viewOf(tasks: Tasks, task: TaskRow, depth: "event" | "list" | "d
     result: resultOf(task, lane, work),
     changes: work.changes,
     closing: work.closing,
+    escalations: work.escalations,
     createdAt: task.created_at,
     updatedAt: task.updated_at,
   };

@@ -75,7 +75,7 @@ export function visitSubject(tasks: Tasks): Reacting<"saved" | "visited" | "repo
     async saved(attempt) {
       if (attempt.role === "visit" && (await changedFiles(ledger, attempt))) changed.add(attempt.id);
     },
-    visited: (tx, task, attempt) => afterVisit(tx, task, attempt, changed.has(attempt.id)),
+    visited: (tx, task, attempt) => afterVisit(tasks, tx, task, attempt, changed.has(attempt.id)),
     reported(tx, { id }, { type }) {
       if (type !== "ended") return;
       tx.afterCommit(() => {

@@ -1,16 +1,16 @@
+import { agentNamed } from "../../ground/config/agent-named.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { VisitSpec } from "../../ground/protocol/methods/visits.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
-import { agentNamed } from "../dispatch/routing.ts";
 import { buildSpec } from "../dispatch/spec.ts";
 import type { AttemptRow } from "../tasks/attempt-row.ts";
 import { attemptById, specOf } from "../tasks/attempt-row.ts";
 import { beginAttempt } from "../tasks/beginning.ts";
 import { pendingMessages } from "../tasks/messages.ts";
 import type { TaskRow } from "../tasks/row.ts";
-import { isBeingChecked, laneOf, taskByNo, workOf } from "../tasks/row.ts";
+import { isBeingChecked, isBeingReviewed, laneOf, taskByNo, workOf } from "../tasks/row.ts";
 import type { State } from "../tasks/states.ts";
 import { ANSWERED_BY_REPLY, stopInto } from "../tasks/steering.ts";
 import type { Tasks } from "../tasks/tasks.ts";
@@ -53,7 +53,9 @@ export function beginVisit(tasks: Tasks, tx: Tx, task: TaskRow, visit: VisitSpec
   const { status, reason, detail } = task;
   // Talking to the agent answers whatever it was waiting to be told, and a shell does not.
   const stays = isFinished(status) || (visit.open === "shell" && reason !== null && ANSWERED_BY_REPLY.has(reason));
-  const before = stays ? { status, reason: reason ?? undefined, detail: detail ?? undefined } : undefined;
+  const kept = stays ? { status, reason: reason ?? undefined, detail: detail ?? undefined } : undefined;
+  // Work that waits for its review has been handed in, and goes back in line for that.
+  const before = isBeingReviewed(task) ? { status: "queued" as const } : kept;
   const usual = buildSpec(tasks, tx, task, task.agent ?? "");
   const spec = { ...usual, number: task.attempts, timeoutMs: undefined, visit: { ...visit, before } };
   tasks.lifecycle.launching(tx, task, spec);
@@ -61,15 +63,17 @@ export function beginVisit(tasks: Tasks, tx: Tx, task: TaskRow, visit: VisitSpec
 }
 
 /** Where a task goes when its visitor has left. What they changed in finished work is a new revision. */
-export function afterVisit(tx: Tx, task: TaskRow, attempt: AttemptRow, changed: boolean): State {
+export function afterVisit(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow, changed: boolean): State {
   const { visit, repo } = specOf(attempt);
   const before = visit?.before as State | undefined;
   const told = "The operator has changed files in your workspace by hand. Keep those changes, and build on them.";
   if (changed) updateWork(tx, task, { news: [...new Set([...(workOf(task).news ?? []), told])] });
   if (!before || pendingMessages(tx, task.no).length > 0) return { status: "queued" };
-  if (!isFinished(before.status)) return before;
+  const inReview = isBeingReviewed(task);
+  if (!isFinished(before.status) && !inReview) return before;
   if (changed) {
-    restate(tx, task, "operator", before.status === "done" || repo?.checkpoint === undefined);
+    if (inReview) tasks.lifecycle.callOffReview(tx, task);
+    restate(tx, task, "operator", inReview || before.status === "done" || repo?.checkpoint === undefined);
     return { status: "started" };
   }
   // A commit or a branch that leaves the files as they were is no new work.

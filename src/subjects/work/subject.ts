@@ -1,7 +1,7 @@
 import { Chores } from "../../ground/host/chores.ts";
 import { Signals } from "../../ground/host/signals.ts";
 import type { Change, Tx } from "../../ground/ledger/ledger.ts";
-import type { Caller } from "../../ground/protocol/caller.ts";
+import { type Caller, requireScope } from "../../ground/protocol/caller.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import type { Task } from "../../ground/protocol/task.ts";
 import type { Reacting } from "../tasks/lifecycle.ts";
@@ -24,6 +24,9 @@ import { catchUp, takeInWork, tend } from "./heads/tending.ts";
 import { landingSubject } from "./landing/subject.ts";
 import { fileOf, filesOf } from "./reading/files.ts";
 import { prepareReply } from "./reading/replies.ts";
+import { callOffReview, reviewerOf } from "./reviews/asking.ts";
+import { afterReview } from "./reviews/ending.ts";
+import { askForReview, followConfig } from "./reviews/steering.ts";
 import { accept, reject } from "./revisions/decisions.ts";
 import { describeWork } from "./revisions/describing.ts";
 import { diffOf } from "./revisions/diffs.ts";
@@ -33,7 +36,17 @@ import { cancelTask, reopenWork, retryTask } from "./revisions/steering.ts";
 import { stagingSubject } from "./staging/subject.ts";
 import type { JudgePaths, Workshop } from "./workshop.ts";
 
-type Reactions = "blocks" | "launching" | "reported" | "changed" | "saved" | "catchUp" | "describe" | "reopening";
+type Reactions =
+  | "blocks"
+  | "launching"
+  | "reported"
+  | "changed"
+  | "saved"
+  | "catchUp"
+  | "describe"
+  | "reopening"
+  | "reviewed"
+  | "callOffReview";
 
 /** The path of work from a workspace to the user's branch: checkpoints, revisions, checks, staging and landing. */
 export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: DraftOf): Reacting<Reactions> {
@@ -63,6 +76,8 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
   const landing = landingSubject(shop);
   const forges = forgeSubject(shop, draftOf);
 
+  const followReviewers = (): void => ledger.writeLater("follow the reviewers", (tx) => followConfig(tasks, tx));
+
   /** Applies a verb to a task once the user's changes to its branch have been taken in. */
   const onCurrent = <Params extends { id: string }>(
     verb: (tx: Tx, task: TaskRow, params: Params, by: string) => void,
@@ -84,6 +99,8 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
           if (why) move(tasks, tx, task, { status: "waiting", ...why });
         }
       });
+      followReviewers();
+      tasks.config.onChange(followReviewers);
       landing.start?.();
       staging.start?.();
       forges.start?.();
@@ -108,8 +125,13 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
     catchUp: (rows) => catchUp(shop, rows),
     describe: (task, depth) => describeWork(tasks, task, depth),
     reopening: reopenWork,
+    reviewed: (tx, task, attempt, ended) => afterReview(tasks, tx, task, attempt, ended),
+    callOffReview: (tx, task) => callOffReview(tasks, tx, task),
     changed(tx, task, previous) {
-      const { repo } = laneOf(task);
+      const { repo, review } = laneOf(task);
+      // The config may have changed while its reviewer ran.
+      if (review && task.live_attempt === null && review.agent !== reviewerOf(tasks, task))
+        tx.afterCommit(followReviewers);
       if (previous === "started" && !isBeingChecked(task)) {
         for (const check of unfinishedChecks(tx, task)) if (check.purpose === "revision") dropCheck(shop, tx, check);
       }
@@ -141,6 +163,15 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
       "task.files": { read: async (params) => filesOf(tasks, await findCurrent(tasks, params.id), params) },
       "task.file": { read: (params) => fileOf(tasks, findTask(ledger, params.id), params) },
       "task.reply": { prepare: (params) => prepareReply(tasks, params) },
+      "task.review": {
+        async prepare(params, caller) {
+          if (params.reviewer === "test") requireScope(caller, "admin", "Naming the test agent");
+          return onCurrent<typeof params>((tx, task) => askForReview(tasks, tx, task, params.reviewer)).prepare(
+            params,
+            caller,
+          );
+        },
+      },
       "task.retry": onCurrent((tx, task) => retryTask(shop, tx, task)),
       "task.cancel": onTask(tasks, (tx, task) => cancelTask(shop, tx, task)),
       "task.reject": onCurrent((tx, task, params, by) => reject(shop, tx, task, { ...params, by })),

@@ -49,6 +49,7 @@ export const Agent = z.strictObject({
   ),
   max_output_tokens: z.int().min(2048).optional().describe("The most output of one model call; 32000 by default"),
   fallback: z.string().optional().describe("The agent that takes its tasks while its provider is paused"),
+  escalate: z.string().optional().describe("The agent that takes a task over when this one's work does not pass"),
   capabilities: z.array(z.string()).default([]).describe("It gets only tasks whose capabilities are all among these"),
   placement: z
     .enum(["auto", "local", "node", "nomad"])
@@ -82,11 +83,27 @@ interface Sections {
   budget: { agents: object; repos: object };
 }
 
+/** The chain of `escalate` from an agent, if it comes back to that agent. */
+function cycleFrom(agents: Sections["agents"], first: string): string[] | undefined {
+  const chain = new Set([first]);
+  for (const name of chain) {
+    const next = agents[name]?.escalate;
+    if (next === first) return [...chain, first];
+    if (next !== undefined) chain.add(next);
+  }
+  return undefined;
+}
+
 function faultOf({ providers, agents }: Sections, name: string, agent: Agent): [key: string, message: string] | false {
   const { harness, fallback } = agent;
   if (fallback !== undefined && (fallback === name || !Object.hasOwn(agents, fallback))) {
     return ["fallback", "expected the name of another agent"];
   }
+  if (agent.escalate !== undefined && !Object.hasOwn(agents, agent.escalate)) {
+    return ["escalate", "expected the name of another agent"];
+  }
+  const cycle = cycleFrom(agents, name);
+  if (cycle) return ["escalate", `expected a chain that ends, and this is a cycle: ${cycle.join(" > ")}`];
   if (agent.effort && (harness === "acp" || (harness === "claude" && agent.effort === "minimal"))) {
     return ["effort", harness === "acp" ? "expected none, since ACP has no such setting" : "expected low or above"];
   }

@@ -5,6 +5,7 @@ import { Duration, Environment, HostPath, VariableName } from "../values.ts";
 import { Forge } from "./forge.ts";
 
 export const MARKING_MS = 10 * 60_000;
+export const REVIEW_ROUNDS = 3;
 
 const RepoPath = z
   .string()
@@ -57,6 +58,13 @@ export const Repo = z.strictObject({
     "How long to look for lines that no test would miss, for each revision. `0s` turns that off",
   ),
   agent: z.string().optional().describe("The agent for tasks that name none"),
+  reviewer: z.string().optional().describe("The agent that reviews each revision, unless the task names another"),
+  review_rounds: z
+    .int()
+    .min(1)
+    .max(10)
+    .default(REVIEW_ROUNDS)
+    .describe("How often one author's work is reviewed. An objection in the last round is not sent back to it"),
   instructions: z.string().optional().describe("Standing instructions for every agent that works in it"),
   trust: z
     .array(z.string())

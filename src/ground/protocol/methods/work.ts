@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Evidence, LineCount } from "../evidence.ts";
 import { filledText, Moment, Name, TaskId } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
+import type { Escalation, Review } from "../review.ts";
 import { type Grade, NotReady, type Revision } from "../revision.ts";
 import { Changes, Intake, Task } from "../task.ts";
 
@@ -67,6 +68,8 @@ export interface WorkEvents {
   "revision.checked": { taskId: string; revision: number; exitCode: number; grade?: Grade; evidence?: Evidence };
   /** The lines of a revision that no test would miss have been found. */
   "revision.marked": { taskId: string; revision: number } & LineCount;
+  "revision.reviewed": { taskId: string; revision: number } & Pick<Review, "reviewer" | "verdict" | "round">;
+  "task.escalated": { taskId: string } & Escalation;
   "revision.decided": {
     taskId: string;
     revision?: number;
@@ -86,9 +89,20 @@ export const workMethods = {
     result: OneTask,
   },
   "task.accept": {
-    help: "Let a task's newest revision land though it is unchecked, partial, failed its check or was rejected",
+    help: "Let a task's newest revision land though it is unchecked, partial, disputed, failed its check or was rejected",
     scopes: ["approve"],
     params: Decision.extend({ message: CommitMessage }),
+    result: OneTask,
+  },
+  "task.review": {
+    help: "Have a second agent review a task's newest revision, from the task's budget. Objections go back to its author",
+    scopes: ["write"],
+    params: z.strictObject({
+      id: TaskId,
+      reviewer: Name.optional().describe(
+        "It then reviews the task's later revisions too; by default the task's or its repository's",
+      ),
+    }),
     result: OneTask,
   },
   "landing.plan": {

@@ -7,7 +7,7 @@ import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { ParsedParams, Result } from "../../../ground/protocol/methods.ts";
 import type { Gate } from "../../../subjects/gate/gate.ts";
 import { identityOf, type Question, SANDBOXED } from "../../../subjects/gate/question.ts";
-import { taskOfCaller } from "../../../subjects/tasks/attempt-row.ts";
+import { taskOfAuthor } from "../../../subjects/tasks/attempt-row.ts";
 import type { TaskRow } from "../../../subjects/tasks/row.ts";
 import type { Tasks } from "../../../subjects/tasks/tasks.ts";
 import type { Servers } from "./servers.ts";
@@ -17,7 +17,7 @@ const RESULT_LENGTH = 200_000;
 type Call = ParsedParams<"external.call">;
 
 function taskOf({ ledger }: Tasks, caller: Caller): TaskRow | undefined {
-  return caller.attempt === undefined ? undefined : taskOfCaller(ledger, caller);
+  return caller.attempt === undefined ? undefined : taskOfAuthor(ledger, caller);
 }
 
 /** An agent knows only of the servers that name it. */

@@ -35,7 +35,7 @@ export class Courier extends Link {
       if (bundled) await this.upload(attempt, "work.bundle");
       ended.bundled = bundled;
       // Before the start, the task's files may be only half here.
-      if (spec.check || !existsSync(directory.started)) return;
+      if (spec.check || spec.review || !existsSync(directory.started)) return;
       const hasRepo = spec.repo !== undefined;
       const packing = packTaskFiles(join(directory.root, "returned.tar"), task, hasRepo);
       // With the work on its branch, all that is lost is the conversation, which then starts afresh.

@@ -37,7 +37,7 @@ export function openLab(attempt: Attempt, box: Box, repo: RepoSpec, setting: Lab
     box.provide("control", `probes/${path}`, text, 0o755),
   );
   const surroundings = [
-    ...[repo.mirror, repo.directory, command, repo.setup, repo.forward, repo.services, digestOfCopies(attempt)],
+    ...[repo.mirror, command, repo.setup, repo.forward, repo.services, digestOfCopies(attempt)],
     ...[spec.env, spec.mounts, box.env.PATH, box.confinement, command.includes("COLIBRI_TASK") && spec.taskId],
   ];
 
@@ -58,7 +58,7 @@ export function openLab(attempt: Attempt, box: Box, repo: RepoSpec, setting: Lab
       ...(setting.yielding ? ["nice", "-n", "19"] : []),
       ...checkArgv(command, unprobed ? undefined : dirname(start)),
     ];
-    const child = box.start(argv, { site, temp, signal: inner.signal });
+    const child = box.start(argv, { site, temp, atTop: true, signal: inner.signal });
     const log = new OutputLog(inner);
     const [{ printed, cut }, aside, exitCode] = await Promise.all([
       capture(child.stdout, (text) => log.write(text)),

@@ -14,7 +14,8 @@ ${Object.values(STEPS)
   .map(({ usage }) => `  ${usage}`)
   .join("\n")}
 
-A line of three dashes ends a turn. The steps after it wait for the next prompt, such as a failed check.`;
+A line of three dashes ends a turn. The steps after it wait for the next prompt, such as a failed check.
+As a reviewer it follows the steps after "review:", or after "review 2:" in that round alone.`;
 
 /** The turns that are still to come, each a list of lines. It is saved after every step, so a resume repeats none. */
 type Script = string[][];

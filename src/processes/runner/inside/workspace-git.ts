@@ -4,6 +4,7 @@ import { commitHooks } from "./commit-hooks.ts";
 import { diff } from "./diff.ts";
 import { looseEnds } from "./loose-ends.ts";
 import { copyIn, excludeUntracked, removeFromHome, removeHoldersOf, settle } from "./provisions.ts";
+import { readFile } from "./read-file.ts";
 import { readReports } from "./reports.ts";
 import { save } from "./save.ts";
 
@@ -21,6 +22,7 @@ export const operations = {
   looseEnds,
   commitHooks,
   readReports,
+  readFile,
 };
 
 /** `colibri workspace-git OPERATION JSON` prints the operation's result as JSON. */

@@ -1,6 +1,6 @@
+import { agentNamed } from "../../../ground/config/agent-named.ts";
 import { repoConfig } from "../../../ground/config/repo-config.ts";
 import type { Config } from "../../../ground/config/schema.ts";
-import { agentNamed } from "../../dispatch/routing.ts";
 
 /** Who asks, as policy sees it. */
 export interface Identity {

@@ -1,6 +1,6 @@
+import { agentNamed } from "../../../ground/config/agent-named.ts";
 import type { Subject } from "../../../ground/ledger/subject.ts";
 import { ColibriError, messageOf } from "../../../ground/protocol/errors.ts";
-import { agentNamed } from "../../dispatch/routing.ts";
 import { resolveCheckout } from "../../work/mirror/pin.ts";
 import type { Floor } from "./floor.ts";
 import { identify } from "./identity.ts";

@@ -1,8 +1,8 @@
+import { agentNamed, needsOf } from "../../../ground/config/agent-named.ts";
 import { VERSION } from "../../../ground/host/self.ts";
 import type { RemotePlace } from "../../../ground/protocol/attempt-spec.ts";
 import { NOMAD } from "../../../ground/protocol/away.ts";
 import { type PairedNode, RUN_TASKS } from "../../../ground/protocol/methods/nodes.ts";
-import { agentNamed, needsOf } from "../../dispatch/routing.ts";
 import type { Lane } from "../../tasks/row.ts";
 import type { Why } from "../../tasks/states.ts";
 import type { Nodes } from "../nodes/nodes.ts";

@@ -10,7 +10,7 @@ import { MAX_TAR_BYTES, packTar, packTaskFiles } from "../../../ground/host/tar.
 import { attemptDirectory, taskDirectory } from "../../../ground/host/task-directory.ts";
 import { Turns } from "../../../ground/host/turns.ts";
 import type { Ground, Handlers } from "../../../ground/ledger/subject.ts";
-import { commitsOf } from "../../../ground/protocol/attempt-spec.ts";
+import { commitsOf, hasOwnFiles } from "../../../ground/protocol/attempt-spec.ts";
 import { CHUNK_BYTES, OUTBOUND } from "../../../ground/protocol/away.ts";
 import type { Caller } from "../../../ground/protocol/caller.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
@@ -51,7 +51,8 @@ export function transferHandlers({ ledger, paths }: Ground): Handlers {
 
   const pack = async (have: string[], caller: Caller): Promise<Result<"attempt.pack">> => {
     const root = rootOf(caller);
-    const { repo, taskId, check } = specOf(liveAttemptOf(ledger, caller));
+    const spec = specOf(liveAttemptOf(ledger, caller));
+    const { repo, taskId } = spec;
     for (const file of OUTBOUND) rmSync(join(root, file), { force: true });
     const commits = repo ? [...(await withSubmodules(repo.mirror, commitsOf(repo))), ...givenTips(repo.mirror)] : [];
     if (repo && !commits.every((commit) => have.includes(commit))) await packCommits(repo.mirror, commits, have, root);
@@ -63,7 +64,7 @@ export function transferHandlers({ ledger, paths }: Ground): Handlers {
     }
     const task = taskDirectory(paths.state, taskId);
     if (!repo) unseal(task);
-    if (!check || !repo) await packTaskFiles(join(root, "files.tar"), task, repo !== undefined);
+    if (!hasOwnFiles(spec)) await packTaskFiles(join(root, "files.tar"), task, repo !== undefined);
     const shallow = repo && join(repo.mirror, "shallow");
     return {
       files: OUTBOUND.filter((file) => existsSync(join(root, file))),

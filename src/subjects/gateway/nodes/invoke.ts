@@ -7,7 +7,7 @@ import type { Order, PairedNode } from "../../../ground/protocol/methods/nodes.t
 import type { ParsedParams, Result } from "../../../ground/protocol/methods.ts";
 import { type CommandParams, type NodeCommand, parseCommand } from "../../../ground/protocol/node-commands.ts";
 import { identityOf, type Question } from "../../gate/question.ts";
-import { taskOfCaller } from "../../tasks/attempt-row.ts";
+import { taskOfAuthor } from "../../tasks/attempt-row.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import type { Nodes } from "./nodes.ts";
 
@@ -92,7 +92,7 @@ export async function invoke(
   caller: Caller,
 ): Promise<Result<"node.invoke">> {
   const { ledger, clock } = nodes.tasks;
-  const task = caller.attempt === undefined ? undefined : taskOfCaller(ledger, caller);
+  const task = caller.attempt === undefined ? undefined : taskOfAuthor(ledger, caller);
   // An agent's requests are sent again after a restart.
   if (task && key === undefined) throw new ColibriError("INVALID_PARAMS", "node.invoke: give an idempotencyKey.");
   if (!task && command === "system.run") requireScope(caller, "admin", "system.run");

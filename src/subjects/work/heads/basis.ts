@@ -4,7 +4,7 @@ import { isFinished } from "../../../ground/protocol/statuses.ts";
 import { allDependantsOf, dependenciesOf } from "../../tasks/dependencies.ts";
 import { move, readyState } from "../../tasks/move.ts";
 import type { Include, Incoming, TaskRow } from "../../tasks/row.ts";
-import { laneOf, requestOf, taskByNo, taskWithId, workOf } from "../../tasks/row.ts";
+import { isBeingReviewed, laneOf, requestOf, taskByNo, taskWithId, workOf } from "../../tasks/row.ts";
 import type { Why } from "../../tasks/states.ts";
 import type { RevisionRow } from "../revisions/row.ts";
 import { closingIn, includedIn, newestRevision, revisionByNo, tasksIncluding } from "../revisions/row.ts";
@@ -91,6 +91,7 @@ function whyNotBuiltOn(reader: Reader, task: TaskRow, needed: TaskRow): string |
 
 /** Why a task whose dependencies are done must still wait before its agent starts. */
 export function whyNotStartable(reader: Reader, task: TaskRow): Why | undefined {
+  if (isBeingReviewed(task)) return undefined;
   for (const needed of dependenciesOf(reader, task)) {
     const detail = whyNotBuiltOn(reader, task, needed);
     if (detail) return { reason: "dependency", detail };

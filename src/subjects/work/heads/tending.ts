@@ -6,7 +6,7 @@ import { isFinished } from "../../../ground/protocol/statuses.ts";
 import type { AttemptRow } from "../../tasks/attempt-row.ts";
 import { move, requeue } from "../../tasks/move.ts";
 import type { TaskRow } from "../../tasks/row.ts";
-import { baseOf, isBeingChecked, laneOf, requestOf, taskByNo, workOf } from "../../tasks/row.ts";
+import { baseOf, isBeingChecked, isBeingReviewed, laneOf, requestOf, taskByNo, workOf } from "../../tasks/row.ts";
 import type { State } from "../../tasks/states.ts";
 import { updateWork } from "../../tasks/updates.ts";
 import { dropCheck } from "../checks/ending.ts";
@@ -15,6 +15,7 @@ import { noticeUndone } from "../landing/undone.ts";
 import { measureChanges } from "../mirror/changes.ts";
 import { branchTips } from "../mirror/tips.ts";
 import { unbundle } from "../mirror/unbundling.ts";
+import { callOffReview } from "../reviews/asking.ts";
 import { recordRevision } from "../revisions/recording.ts";
 import type { RevisionRow } from "../revisions/row.ts";
 import { clashOf, newestRevision, revisionByNo, revisionsOf } from "../revisions/row.ts";
@@ -139,6 +140,12 @@ async function advance(shop: Workshop, site: TaskInHand): Promise<void> {
   if (isBeingChecked(site.task) && !workOf(site.task).handIn && workOf(site.task).incoming?.length) {
     await change(shop, site, (tx, task) => {
       for (const check of unfinishedChecks(tx, task)) if (check.purpose === "revision") dropCheck(shop, tx, check);
+      handInAgain(shop, tx, task, "operator");
+    });
+  }
+  if (isBeingReviewed(site.task) && workOf(site.task).incoming?.length) {
+    await change(shop, site, (tx, task) => {
+      callOffReview(tasks, tx, task);
       handInAgain(shop, tx, task, "operator");
     });
   }

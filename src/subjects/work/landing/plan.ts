@@ -5,7 +5,7 @@ import type { LandingPlan } from "../../../ground/protocol/methods/work.ts";
 import { isAcceptable } from "../../../ground/protocol/obstacles.ts";
 import type { NotReady, NotReadyReason } from "../../../ground/protocol/revision.ts";
 import type { TaskRow } from "../../tasks/row.ts";
-import { findTask, isBeingChecked, laneOf, requestOf, taskByNo, workOf } from "../../tasks/row.ts";
+import { findTask, isBeingChecked, isBeingReviewed, laneOf, requestOf, taskByNo, workOf } from "../../tasks/row.ts";
 import { openPullOf } from "../forges/row.ts";
 import { catchUp, tend } from "../heads/tending.ts";
 import { tipOf } from "../mirror/tips.ts";
@@ -119,21 +119,25 @@ export function planView({ choices, leftOut }: Selection): LandingPlan {
   };
 }
 
-/** These tasks as they stand once the user's commits are taken in and checked. `patient` waits for an agent's check too. */
+/** These tasks as they stand once the user's commits are taken in, checked and reviewed. `patient` waits for an agent's too. */
 export async function settledTasks(
   shop: Workshop,
   rows: TaskRow[],
   patient: boolean,
   signal: AbortSignal,
 ): Promise<TaskRow[]> {
-  const { ledger, activity } = shop.tasks;
+  const { ledger, activity, lifecycle } = shop.tasks;
   const read = (no: number): TaskRow => taskByNo(ledger, no);
   const held = (task: TaskRow): TaskRow[] =>
     (workOf(task).includes ?? []).map(({ revision }) => read(revisionByNo(ledger, revision).task));
   const concerned = [...new Set([...rows.flatMap(held), ...rows].map(({ no }) => no))];
   await catchUp(shop, concerned.map(read));
+  const isReviewNear = (task: TaskRow): boolean =>
+    isBeingReviewed(task) &&
+    (task.status === "started" ||
+      (task.status === "queued" && (lifecycle.whyQueued(laneOf(task))?.reason ?? "capacity") === "capacity"));
   const isOwed = (task: TaskRow): boolean =>
-    isBeingChecked(task) &&
+    (isBeingChecked(task) || isReviewNear(task)) &&
     (patient || (workOf(task).handIn ?? newestRevision(ledger, task.no))?.by !== laneOf(task).by);
   for (const no of concerned) {
     // One that builds on what has just been checked is about to be carried over.

@@ -12,6 +12,7 @@ import { updateWork } from "../../tasks/updates.ts";
 import { tellDependants } from "../heads/basis.ts";
 import { moveHead } from "../heads/site.ts";
 import { isBeingWritten, isOnAnyTarget } from "../landing/row.ts";
+import { finishUnreviewed, lacksOnlyReview, noteMissedReview } from "../reviews/steering.ts";
 import type { Workshop } from "../workshop.ts";
 import type { RevisionRow } from "./row.ts";
 import {
@@ -89,7 +90,8 @@ export function reject(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision
   } else {
     updateWork(tx, task, { rejected: { at: tx.now, reason, deleted } });
     if (revision && revision.state !== "landed") updateRevision(tx, revision.no, { state: "rejected" });
-    if (!isFinished(task.status)) cancel(shop.tasks, tx, task);
+    if (lacksOnlyReview(tx, task)) finishUnreviewed(shop.tasks, tx, task);
+    else if (!isFinished(task.status)) cancel(shop.tasks, tx, task);
   }
   publish(shop, tx, task, undo ? "undone" : "rejected", decision);
 }
@@ -98,7 +100,9 @@ export function reject(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision
 export function accept(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision): void {
   const revision = revisionToDecide(tx, task, decision);
   const refuse = (why: string): ColibriError => new ColibriError("CONFLICT", `Task ${task.id} ${why}`);
-  if (!isFinished(task.status)) throw refuse(`is ${task.status}. Wait for it, or first: colibri cancel ${task.id}`);
+  const cutsReviewShort = lacksOnlyReview(tx, task) && !decision.undo;
+  if (!isFinished(task.status) && !cutsReviewShort)
+    throw refuse(`is ${task.status}. Wait for it, or first: colibri cancel ${task.id}`);
   if (laneOf(task).repo === undefined) throw refuse("has no repository, so there is nothing to land.");
   if (!revision || revision.state === "landed") {
     throw refuse(`has handed nothing in. Retry it, or finish the work by committing on its branch.`);
@@ -119,7 +123,10 @@ export function accept(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision
   if (unchanged && task.status === "done") return;
   liftRejection(tx, task, revision);
   updateRevision(tx, revision.no, { accepted_at: tx.now, message });
-  if (task.status !== "done") {
+  if (cutsReviewShort) {
+    finishUnreviewed(shop.tasks, tx, task);
+  } else if (task.status !== "done") {
+    noteMissedReview(shop.tasks, tx, task, revision);
     const { status, reason, detail } = task;
     updateWork(tx, task, { overruled: status === "failed" && reason ? { reason, detail: detail ?? "" } : undefined });
     returnTo(tx, task, revision);

@@ -20,14 +20,14 @@ export function describeWork(tasks: Tasks, task: TaskRow, depth: "event" | "list
     if (held?.detail) notReady.detail += ` ${held.detail}`;
   }
   if (!revision) return view;
-  view.revision = revisionView(revision);
+  view.revision = revisionView(revision, depth === "detail");
   if (task.status === "done") view.base = revision.base;
   if (depth === "event") return view;
   const landing = task.status === "done" && lastLanding(ledger, revision);
   if (landing) view.landing = { state: landing.state, target: landing.target, detail: landing.detail ?? undefined };
   if (depth === "list") return view;
   view.revisions = revisionsOf(ledger, task.no).map((one) => ({
-    ...revisionView(one),
+    ...revisionView(one, true),
     changes: changesIn(one),
     check: checkOn(one),
     clash: clashOf(one)?.detail,

@@ -6,6 +6,7 @@ import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { Compared } from "../../../ground/protocol/methods/reading.ts";
 import type { ParsedParams, Result } from "../../../ground/protocol/methods.ts";
 import { counted } from "../../../ground/protocol/wording.ts";
+import { liveRoleOf } from "../../tasks/attempt-row.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import { baseOf, laneOf, workOf } from "../../tasks/row.ts";
 import { applyDelta } from "../mirror/applying.ts";
@@ -73,7 +74,7 @@ export async function runningDiff(
   form: Omit<DiffQuestion, "base">,
 ): Promise<Diff | undefined> {
   const { base, revision, earlier } = sidesOf(ground, task, compared);
-  if (revision || !task.live_attempt) return undefined;
+  if (revision || !task.live_attempt || liveRoleOf(ground.ledger, task) === "review") return undefined;
   return liveDiff(task.live_attempt, { ...form, base: earlier?.head ?? base });
 }
 

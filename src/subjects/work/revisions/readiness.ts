@@ -2,13 +2,13 @@ import type { Reader } from "../../../ground/ledger/sql.ts";
 import { isAcceptable } from "../../../ground/protocol/obstacles.ts";
 import type { NotReady, NotReadyReason } from "../../../ground/protocol/revision.ts";
 import { isFinished } from "../../../ground/protocol/statuses.ts";
-import { attemptById } from "../../tasks/attempt-row.ts";
+import { isBeingVisited } from "../../tasks/attempt-row.ts";
 import type { TaskRow } from "../../tasks/row.ts";
-import { isBeingChecked, taskByNo, workOf } from "../../tasks/row.ts";
+import { isBeingChecked, laneOf, taskByNo, workOf } from "../../tasks/row.ts";
 import { openPullOf } from "../forges/row.ts";
 import { isBeingLanded } from "../landing/row.ts";
 import type { RevisionRow } from "./row.ts";
-import { breachesIn, changesIn, clashOf, closingIn, includedIn, newestRevision } from "./row.ts";
+import { breachesIn, changesIn, clashOf, closingIn, includedIn, newestRevision, reviewOn } from "./row.ts";
 
 const SHORTFALLS = {
   partial: "Its agent says that it did only part of the task.",
@@ -19,7 +19,7 @@ const SHORTFALLS = {
 /** Of an included revision, these do not hold back what includes it. */
 const HARMLESS: NotReadyReason[] = ["no_changes", "landing"];
 /** Work that lies within another's own change is judged as part of that, unless it was withdrawn. */
-const WITHDRAWN: NotReadyReason[] = ["rejected", "unfinished", "checking"];
+const WITHDRAWN: NotReadyReason[] = ["rejected", "unfinished", "checking", "reviewing"];
 
 const because = (reason: NotReadyReason, detail: string, cause?: string): NotReady => ({ reason, detail, cause });
 
@@ -34,9 +34,10 @@ function* ownObstacles(reader: Reader, task: TaskRow, revision: RevisionRow | un
     yield because("rejected", undone ? reason : `${deleted ? "Its branch was deleted" : "It was rejected"}${why}`);
   }
   if (isBeingChecked(task)) return yield because("checking", "Its work is being checked.");
+  const reviewer = laneOf(task).review?.agent;
+  if (reviewer !== undefined) return yield because("reviewing", `Its work is with reviewer ${reviewer}.`);
   if (task.reason === "verify_failed") return yield because("check_failed", "Its check failed.");
-  if (task.live_attempt && attemptById(reader, task.live_attempt).role === "visit")
-    return yield because("unfinished", "Someone has it open in a terminal.");
+  if (isBeingVisited(reader, task)) return yield because("unfinished", "Someone has it open in a terminal.");
   if (task.status !== "done" || !revision) {
     return yield because(
       "unfinished",
@@ -63,9 +64,13 @@ function* ownObstacles(reader: Reader, task: TaskRow, revision: RevisionRow | un
   if (clash) yield because("clash", clash.detail);
   if (accepted) return;
   if (breaches[0] && !forbidden) yield because("needs_grant", breaches[0].reason);
+  const review = reviewOn(revision);
+  if (review?.verdict === "objected") yield because("disputed", "Its reviewer objects to it.");
   if (revision.grade === "altered") yield because("altered", "It changed what its check asks.");
   if (revision.grade === "passes" && revision.requires === "proven")
     yield because("unproven", "It must be proven, and only passes.");
+  if (review && review.verdict !== "approved" && review.verdict !== "objected")
+    yield because("unreviewed", "Its reviewer gave no verdict.");
   if ((revision.grade ?? "unchecked") === "unchecked") yield because("unchecked", "It has no check.");
 }
 

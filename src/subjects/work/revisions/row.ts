@@ -2,9 +2,10 @@ import type { Tx } from "../../../ground/ledger/ledger.ts";
 import type { Reader } from "../../../ground/ledger/sql.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import { inBrief, type LineMarks } from "../../../ground/protocol/evidence.ts";
+import { briefReview, type Review } from "../../../ground/protocol/review.ts";
 import type { Closing, Grade, LeastGrade, Revision } from "../../../ground/protocol/revision.ts";
 import type { Changes, Check } from "../../../ground/protocol/task.ts";
-import type { Include, TaskRow } from "../../tasks/row.ts";
+import { type Include, laneOf, type TaskRow } from "../../tasks/row.ts";
 import type { Delta } from "../mirror/applying.ts";
 import type { Breach } from "../workshop.ts";
 
@@ -29,6 +30,7 @@ export interface RevisionRow {
   grade: Grade | null;
   requires: LeastGrade | null;
   marks: string | null;
+  review: string | null;
   breaches: string | null;
   clash: string | null;
   accepted_at: number | null;
@@ -49,6 +51,8 @@ export const checkOn = (revision: RevisionRow): Check | undefined =>
   JSON.parse(revision.checked ?? "null") ?? undefined;
 export const marksOn = (revision: RevisionRow): LineMarks | undefined =>
   JSON.parse(revision.marks ?? "null") ?? undefined;
+export const reviewOn = (revision: RevisionRow): Review | undefined =>
+  JSON.parse(revision.review ?? "null") ?? undefined;
 export const breachesIn = (revision: RevisionRow): Breach[] => JSON.parse(revision.breaches ?? "[]");
 export const clashOf = (revision: RevisionRow): Clash | undefined => JSON.parse(revision.clash ?? "null") ?? undefined;
 export const ownChangeOf = ({ base, head }: RevisionRow): Delta => ({ from: base, to: head });
@@ -64,6 +68,19 @@ export const newestRevision = (reader: Reader, task: number): RevisionRow | unde
 
 export const revisionsOf = (reader: Reader, task: number): RevisionRow[] =>
   reader.all("SELECT * FROM revisions WHERE task = ? ORDER BY number", task);
+
+/** The revisions of the same change that came before one. */
+export function forerunners(reader: Reader, revision: RevisionRow): RevisionRow[] {
+  const earlier = revisionsOf(reader, revision.task).filter(({ no }) => no < revision.no);
+  return earlier.slice(earlier.findLastIndex(({ state }) => state === "landed") + 1);
+}
+
+export const revisionsInReview = (reader: Reader): RevisionRow[] =>
+  reader.all("SELECT * FROM revisions INDEXED BY revisions_in_review WHERE review ->> 'verdict' = 'pending'");
+
+/** Whether what is wrong with a revision can be put to an agent. The operator's own commits cannot. */
+export const isAnswerable = (task: TaskRow, revision: RevisionRow | undefined): boolean =>
+  laneOf(task).by === "agent" && task.kind === "run" && revision?.by !== "operator";
 
 /** Oldest first, which is an order in which they can land. */
 export function includedIn(reader: Reader, revision: RevisionRow): (RevisionRow & { within: number })[] {
@@ -109,13 +126,23 @@ export function insertRevision(
 /** What is found out or decided about a revision. The rest never changes. */
 type Findings = Pick<
   RevisionRow,
-  "state" | "checked" | "grade" | "requires" | "marks" | "breaches" | "clash" | "accepted_at" | "message" | "landed_as"
+  | "state"
+  | "checked"
+  | "grade"
+  | "requires"
+  | "marks"
+  | "review"
+  | "breaches"
+  | "clash"
+  | "accepted_at"
+  | "message"
+  | "landed_as"
 >;
 
 export function updateRevision(tx: Tx, no: number, update: Partial<Findings>): void {
   tx.run(
     `UPDATE revisions SET state = $state, checked = $checked, grade = $grade, breaches = $breaches, clash = $clash,
-       requires = $requires, marks = $marks, accepted_at = $accepted_at,
+       requires = $requires, marks = $marks, review = $review, accepted_at = $accepted_at,
        message = $message, landed_as = $landed_as WHERE no = $no`,
     { ...revisionByNo(tx, no), ...update },
   );
@@ -126,7 +153,8 @@ export function undecidedState(task: TaskRow, { outcome }: Closing, { files }: C
   return task.parent === null && (files > 0 || outcome !== "finished") ? "open" : "empty";
 }
 
-export function revisionView(revision: RevisionRow): Revision {
+export function revisionView(revision: RevisionRow, inFull = false): Revision {
+  const review = reviewOn(revision);
   const { number, base, head, by, grade, accepted_at, created_at } = revision;
   const [closing, evidence, marks] = [closingIn(revision), checkOn(revision)?.evidence, marksOn(revision)];
   return {
@@ -135,6 +163,7 @@ export function revisionView(revision: RevisionRow): Revision {
     grade: grade ?? undefined,
     evidence: evidence && inBrief(evidence),
     lines: marks && { changed: marks.changed, needEyes: marks.needEyes },
+    review: review && (inFull ? review : briefReview(review)),
     accepted: accepted_at !== null || undefined,
     createdAt: created_at,
   };

@@ -8,14 +8,16 @@ import { updateWork } from "../../tasks/updates.ts";
 import { isStale } from "../heads/basis.ts";
 import { handInAgain } from "../heads/site.ts";
 import { isBeingLanded, isBeingWritten, openLandingsOf, updateLanding } from "../landing/row.ts";
+import { finishUnreviewed, lacksOnlyReview } from "../reviews/steering.ts";
 import type { Workshop } from "../workshop.ts";
 import { obstaclesTo } from "./readiness.ts";
 import { includedIn, newestRevision, revisionByNo } from "./row.ts";
 
 /** When the operator sets a task going again, it is no longer rejected, and goes on without any work that is. */
 export function reopenWork(tx: Tx, task: TaskRow): void {
-  const { rejected, rounds } = workOf(task);
-  if (rejected || rounds) updateWork(tx, task, { rejected: undefined, rounds: undefined });
+  const { rejected, rounds, objections } = workOf(task);
+  if (rejected || rounds || objections)
+    updateWork(tx, task, { rejected: undefined, rounds: undefined, objections: undefined });
   for (const needed of dependenciesOf(tx, task)) if (workOf(needed).rejected) dropDependency(tx, task, needed);
   const { includes = [], incoming = [] } = workOf(task);
   const undone = includes.filter(({ revision, within }) => within && isTurnedDown(tx, revision));
@@ -52,8 +54,12 @@ export function retryTask(shop: Workshop, tx: Tx, task: TaskRow): void {
   throw new ColibriError("CONFLICT", through);
 }
 
-/** Cancels a task, or calls off its landing. */
+/** Cancels a task, or calls off its landing or a review that the operator asked for. */
 export function cancelTask(shop: Workshop, tx: Tx, task: TaskRow): void {
+  if (workOf(task).reviewing?.before && lacksOnlyReview(tx, task)) {
+    finishUnreviewed(shop.tasks, tx, task);
+    return;
+  }
   const revision = task.status === "done" && newestRevision(tx, task.no);
   if (!revision || !isBeingLanded(tx, revision)) {
     cancel(shop.tasks, tx, task);

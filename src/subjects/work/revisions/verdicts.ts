@@ -1,19 +1,31 @@
 import type { Tx } from "../../../ground/ledger/ledger.ts";
-import { indented } from "../../../ground/protocol/evidence-wording.ts";
+import { evidenceLine, indented } from "../../../ground/protocol/evidence-wording.ts";
 import type { Check } from "../../../ground/protocol/task.ts";
-import { leaveMessage, pendingMessages } from "../../tasks/messages.ts";
+import { escalate, givingUp } from "../../tasks/escalation.ts";
+import { isOwedAttempt, leaveMessage } from "../../tasks/messages.ts";
 import { announce, move, requeue } from "../../tasks/move.ts";
 import type { TaskRow } from "../../tasks/row.ts";
-import { laneOf, taskByNo, workOf } from "../../tasks/row.ts";
+import { taskByNo, workOf } from "../../tasks/row.ts";
 import type { State, Why } from "../../tasks/states.ts";
 import { setFailures, updateWork } from "../../tasks/updates.ts";
 import { leastGradeOf, maxAttemptsOf, verifyOf } from "../../tasks/view.ts";
 import type { CheckRow } from "../checks/queue.ts";
 import { checkKey, problemOf, queueCheck, resultOf } from "../checks/queue.ts";
 import { ASK_FOR_PROOF, aboutAlterations, aboutFailures } from "../evidence/feedback.ts";
+import { beginOwedReview } from "../reviews/asking.ts";
 import type { Workshop } from "../workshop.ts";
 import type { RevisionRow } from "./row.ts";
-import { breachesIn, changesIn, checkOn, closingIn, revisionByNo, revisionsOf, updateRevision } from "./row.ts";
+import {
+  breachesIn,
+  changesIn,
+  checkOn,
+  closingIn,
+  forerunners,
+  isAnswerable,
+  revisionByNo,
+  revisionView,
+  updateRevision,
+} from "./row.ts";
 
 /** What is wrong with work that was handed in: for the operator, and for its agent. */
 interface Fault extends Why {
@@ -48,31 +60,57 @@ export function feedbackOn(check: Check, leftOut: string[] = []): string {
 
 /** Ends the wait for a verdict. A message that came meanwhile is owed another attempt, whatever the verdict. */
 function conclude({ tasks }: Workshop, tx: Tx, task: TaskRow, state: State): void {
-  if (pendingMessages(tx, task.no).length > 0 && laneOf(task).by === "agent") requeue(tasks, tx, task);
+  if (isOwedAttempt(tx, task)) requeue(tasks, tx, task);
   else move(tasks, tx, task, state);
 }
 
-const isAnswerable = (task: TaskRow, revision: RevisionRow | undefined): boolean =>
-  laneOf(task).by === "agent" && task.kind === "run" && revision?.by !== "operator";
-
-/** The revisions of the same change that came before one. */
-function forerunners(tx: Tx, revision: RevisionRow): RevisionRow[] {
-  const earlier = revisionsOf(tx, revision.task).filter(({ no }) => no < revision.no);
-  return earlier.slice(earlier.findLastIndex(({ state }) => state === "landed") + 1);
-}
-
-/** Work that passes, but is altered or lacks the proof that it needs, goes back once for each. That costs no try. */
-function askOnce({ tasks }: Workshop, tx: Tx, task: TaskRow, revision: RevisionRow): void {
+/** What to tell the agent of work that passes, but is altered or lacks the proof that it needs. */
+function aboutGrade(revision: RevisionRow): string | undefined {
   const { grade, requires } = revision;
   const evidence = checkOn(revision)?.evidence;
+  if (evidence && grade === "altered") return aboutAlterations(evidence);
   const lacksProof = grade === "passes" && requires === "proven" && changesIn(revision).files > 0;
-  if (!evidence || (grade !== "altered" && !lacksProof)) return;
-  if (!isAnswerable(task, revision) || closingIn(revision).outcome !== "finished") return;
-  if (forerunners(tx, revision).some((earlier) => earlier.grade === grade)) return;
-  leaveMessage(tasks, tx, task, lacksProof ? ASK_FOR_PROOF : aboutAlterations(evidence));
+  return evidence && lacksProof ? ASK_FOR_PROOF : undefined;
 }
 
-/** Work goes back to an agent that called it finished, while it has tries left. The operator's own commits do not. */
+/** Work that falls short of its grade goes back once for each way in which it does. That costs no try. */
+function askOnce({ tasks }: Workshop, tx: Tx, task: TaskRow, revision: RevisionRow): void {
+  const feedback = aboutGrade(revision);
+  if (!feedback || !isAnswerable(task, revision) || closingIn(revision).outcome !== "finished") return;
+  if (forerunners(tx, revision).some((earlier) => earlier.grade === revision.grade)) return;
+  leaveMessage(tasks, tx, task, feedback);
+}
+
+/** Passes the task to the next agent, if there is one and this one gave up or did not reach its grade. */
+function escalateIfShort({ tasks }: Workshop, tx: Tx, task: TaskRow, revision: RevisionRow | undefined): boolean {
+  if (revision && revision.by !== "agent") return false;
+  const closing = revision ? closingIn(revision) : workOf(task).closing;
+  const gaveUp = closing && givingUp(closing);
+  if (gaveUp) return escalate(tasks, tx, task, gaveUp);
+  const feedback = revision && aboutGrade(revision);
+  if (!feedback) return false;
+  const detail = evidenceLine(revisionView(revision)) ?? "";
+  if (!escalate(tasks, tx, task, { cause: "grade", detail })) return false;
+  leaveMessage(tasks, tx, task, feedback);
+  return true;
+}
+
+/** Work with no fault is done, unless it goes to its agent, to the next agent or to a reviewer first. */
+function pass(shop: Workshop, tx: Tx, task: TaskRow, no: number | undefined): void {
+  const { tasks } = shop;
+  const revision = no === undefined ? undefined : revisionByNo(tx, no);
+  const goesOn =
+    isOwedAttempt(tx, task) ||
+    escalateIfShort(shop, tx, task, revision) ||
+    (revision && beginOwedReview(tasks, tx, task, revision));
+  if (goesOn) requeue(tasks, tx, task);
+  else move(tasks, tx, task, { status: "done" });
+}
+
+/**
+ * Work goes back to an agent that called it finished, while it has tries left, and then to the next agent.
+ * The operator's own commits do not.
+ */
 function findFault(shop: Workshop, tx: Tx, task: TaskRow, revision: RevisionRow | undefined, fault: Fault): void {
   const { tasks } = shop;
   const { reason, detail, feedback } = fault;
@@ -84,7 +122,10 @@ function findFault(shop: Workshop, tx: Tx, task: TaskRow, revision: RevisionRow 
     !fault.final &&
     (closing?.outcome ?? "finished") === "finished" &&
     task.failures < maxAttemptsOf(tasks, task);
-  if (goesBack || pendingMessages(tx, task.no).length > 0) leaveMessage(tasks, tx, task, feedback);
+  const shortfall = (closing && givingUp(closing)) ?? { cause: "tries", detail };
+  const goesOn =
+    goesBack || isOwedAttempt(tx, task) || (answerable && !fault.final && escalate(tasks, tx, task, shortfall));
+  if (goesOn) leaveMessage(tasks, tx, task, feedback);
   conclude(shop, tx, task, { status: "failed", reason, detail });
 }
 
@@ -128,7 +169,7 @@ export function judge(
     findFault(shop, tx, task, revision, fault);
   } else if (command === undefined || gaveUp) {
     updateRevision(tx, revision.no, { grade: "unchecked" });
-    conclude(shop, tx, task, { status: "done" });
+    pass(shop, tx, task, revision.no);
   } else {
     const { no, root, base, head } = revision;
     const key = checkKey(shop.tasks, task, command, found.tree);
@@ -141,7 +182,7 @@ export function judge(
 export function judgeInPlace(shop: Workshop, tx: Tx, task: TaskRow): void {
   const command = verifyOf(shop.tasks, task);
   updateWork(tx, task, { handIn: undefined });
-  if (command === undefined) conclude(shop, tx, task, { status: "done" });
+  if (command === undefined) pass(shop, tx, task, undefined);
   else queueCheck(shop.tasks, tx, { task: task.no, purpose: "revision", command });
 }
 
@@ -174,7 +215,7 @@ export function takeVerdict(shop: Workshop, tx: Tx, row: CheckRow): void {
       askOnce(shop, tx, task, revisionByNo(tx, revision.no));
     }
     if (exitCode === 0) {
-      conclude(shop, tx, task, { status: "done" });
+      pass(shop, tx, task, revision?.no);
       return;
     }
     const how = evidence?.ending === "hung" ? "did not end in time" : `exited with code ${exitCode}`;

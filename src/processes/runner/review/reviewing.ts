@@ -1,0 +1,89 @@
+import type { RepoSpec, ReviewSpec } from "../../../ground/protocol/attempt-spec.ts";
+import type { FindingTest, Opinion } from "../../../ground/protocol/review.ts";
+import type { Assignment } from "../assignment.ts";
+import type { Attempt } from "../attempt.ts";
+import type { Box } from "../box.ts";
+import { openLab } from "../check/lab.ts";
+import { converse } from "../conversation.ts";
+import { waitFor } from "../deadline.ts";
+import { markLines } from "../evidence/marking.ts";
+import type { Guard } from "../gate/guard.ts";
+import { committedAt } from "../workspace/clone.ts";
+import { readLeftFile } from "../workspace/left-file.ts";
+import { prepareWorkspace } from "../workspace/preparing.ts";
+import { runBackingTest } from "./backing.ts";
+import { aboutChange, aboutMarks, aboutRules, ROLE, whatToDo } from "./briefing.ts";
+import { opinionOf } from "./findings.ts";
+import { FORM, type Statement, statementIn } from "./statement.ts";
+
+const MOST_REMINDERS = 2;
+const MOST_TESTS = 5;
+/** The runs are kept, so the search that follows in an idle slot goes on from where this one stops. */
+const MOST_MARKING_MS = 2 * 60_000;
+
+/** Only the reviewer's last message can hold its verdict. */
+function verdictAssignment(setting: (string | undefined)[], logged: string): Assignment<Statement | undefined> {
+  let last = "";
+  let reminders = 0;
+  return {
+    setting,
+    unlogged: setting.filter((part) => part !== logged),
+    isFinished: true,
+    hear(event) {
+      if (event.type === "message" && event.text.trim() !== "") last = event.text;
+    },
+    forget() {
+      last = "";
+    },
+    async question() {
+      const said = statementIn(last);
+      if (!("problem" in said) || reminders++ >= MOST_REMINDERS) return undefined;
+      return { text: `Colibri could not read your verdict. ${said.problem}\n\nGive it now, as:\n\n${FORM}`, upTo: 0 };
+    },
+    ending() {
+      const said = statementIn(last);
+      return "problem" in said ? undefined : said;
+    },
+  };
+}
+
+/** The course of a review: brief the reviewer, hear it out, and run the tests that it names. It may give no verdict. */
+export async function review(
+  attempt: Attempt,
+  box: Box,
+  guard: Guard,
+  repo: RepoSpec,
+  { round, tests, timeoutMs, markingMs }: ReviewSpec,
+): Promise<Opinion | undefined> {
+  const { agent, prompt, verify: command } = attempt.spec;
+  attempt.emit({ type: "note", text: `Review by ${agent.name}, round ${round}.` });
+  await prepareWorkspace(attempt, box);
+  const question = { base: repo.from ?? repo.base, head: repo.head ?? repo.base, command: command ?? "", tests };
+  const lab = command === undefined ? undefined : openLab(attempt, box, repo, { command, timeoutMs });
+
+  attempt.emit({ type: "phase", phase: "verify" });
+  const marks = lab && markingMs > 0 && (await waitFor(markLines(lab, question, Math.min(markingMs, MOST_MARKING_MS))));
+  const setting = [
+    ...[ROLE, prompt, await aboutRules(repo), await aboutChange(repo)],
+    ...[marks ? aboutMarks(marks) : undefined, whatToDo(lab !== undefined)],
+  ];
+  const statement = await converse(attempt, box, guard, () => verdictAssignment(setting, prompt));
+  if (!statement) return undefined;
+
+  attempt.emit({ type: "phase", phase: "verify" });
+  const tried = new Map<string, Promise<FindingTest>>();
+  const tryTest = async (readings: string[]): Promise<FindingTest> => {
+    const notRun = (detail: string): FindingTest => ({ path: readings[0] ?? "", result: "not_run", detail });
+    if (!lab) return notRun("The task has no check to run it with.");
+    for (const path of readings) {
+      const text = await readLeftFile(box, path);
+      if (text === undefined) continue;
+      if (!tried.has(path) && tried.size >= MOST_TESTS) return notRun(`Only ${MOST_TESTS} test files are run.`);
+      return tried.getOrInsertComputed(path, () => runBackingTest(lab, question, path, text));
+    }
+    return notRun("The reviewer left no such file, or one that is too large.");
+  };
+  const [base, head] = await Promise.all([committedAt(repo, question.base), committedAt(repo, question.head)]);
+  const { directory } = repo;
+  return waitFor(opinionOf(statement, { base, head, workspace: box.places.workspace, directory, tryTest }));
+}
