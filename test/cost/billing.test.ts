@@ -155,6 +155,8 @@ test("once a provider has billed above the list price, its calls are reserved fo
 test.each([
   ["deepseek-v4-pro", "https://api.deepseek.com/v1", "max_tokens"],
   ["qwen3", "http://localhost:11434/v1", "max_tokens"],
+  ["chatglm3:latest", "http://localhost:11434/v1", "max_tokens"],
+  ["chatgpt-4o-latest", "http://localhost:4000/v1", "max_completion_tokens"],
   ["gpt-6.2-sol", "http://localhost:4000/v1", "max_completion_tokens"],
   ["our-deployment", "https://shop.openai.azure.com/openai/v1", "max_completion_tokens"],
 ])("the bound for %s at %s goes out as %s", (model, baseUrl, field) => {

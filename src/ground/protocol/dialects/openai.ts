@@ -50,9 +50,10 @@ function readTerms(reading: Reading, reply: Body, usage: Body): void {
   if (typeof reply.service_tier === "string") reading.tier = reply.service_tier;
 }
 
-/** OpenAI's newer models refuse `max_tokens`. Many other servers, such as DeepSeek's, ignore its newer name. */
+/** OpenAI's newer models refuse `max_tokens`. Many other servers, such as DeepSeek's and Ollama, ignore its newer name. */
 const takesNewerName = (model: unknown, baseUrl: string): boolean =>
-  /(^|\/)(gpt-\d|o\d|chat)/.test(String(model)) || /\.(openai|azure)\.com$/.test(new URL(baseUrl).hostname);
+  /(^|\/)(gpt-\d|o\d|chatgpt|chat-latest)/.test(String(model)) ||
+  /\.(openai|azure)\.com$/.test(new URL(baseUrl).hostname);
 
 /** Finish reasons by which some providers say that they, and not the model, ended a reply. */
 const BROKE_OFF = ["insufficient_system_resource", "network_error", "error"];
