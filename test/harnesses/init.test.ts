@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { loadConfig } from "../../src/ground/config/load.ts";
 import { pricerFor } from "../../src/subjects/cost/prices.ts";
+import { standIn } from "../memory/support.ts";
 import { Colibri } from "../support/colibri.ts";
 import { scratch } from "../support/scratch.ts";
 
@@ -74,4 +75,32 @@ test("init leaves a config alone that its proposal would break", async () => {
   const colibri = new Colibri({ config: text, env });
   expect((await colibri.cli("init", { cwd: env.PATH })).stderr).toContain("does not fit");
   expect(await Bun.file(`${colibri.home}/config.toml`).text()).toBe(text);
+});
+
+test("--server adds an agent for each model of a server once, beside the agents that are there", async () => {
+  const data = [{ id: 'big "one"', meta: { n_ctx: 32768 } }, { id: "small:latest" }];
+  const { url } = standIn(() => Response.json({ data }));
+  const home = scratch();
+  await init(["ANTHROPIC_API_KEY"], home);
+  await init([], home, "--server", url, "--model", 'big "one"');
+  const { config, notes } = await init([], home, "--server", `${url}/v1/`, "--model", "small");
+  expect(config.providers.local).toMatchObject({ api: "openai-chat", base_url: `${url}/v1` });
+  expect(config.agents).toMatchObject({
+    claude: { provider: "anthropic" },
+    local: { harness: "pi", provider: "local", model: 'big "one"', context_window: 32768 },
+    "local-2": { provider: "local", model: "small:latest" },
+  });
+  expect(notes).toContain("set context_window yourself");
+  expect((await init([], home, "--server", url, "--model", "small")).config).toEqual(config);
+});
+
+test.each([
+  [() => Response.json({ data: [{ id: "a" }, { id: "b" }] }), "--model with one of: a, b"],
+  [() => Response.json({ data: null }), "has no model yet"],
+  [() => new Response("<html>"), "no list of models"],
+  [() => new Response("Who?", { status: 401 }), "answered 401"],
+])("--server writes nothing when it cannot tell the model (%#)", async (answer, cause) => {
+  const colibri = new Colibri();
+  expect((await colibri.cli("init", "--server", standIn(answer).url, { cwd: scratch() })).stderr).toContain(cause);
+  expect(await Bun.file(`${colibri.home}/config.toml`).text()).toBe("");
 });

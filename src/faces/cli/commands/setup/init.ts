@@ -12,7 +12,8 @@ import { examples } from "../../command.ts";
 import { bold, dim, show, warn } from "../../output.ts";
 import { proposeAgents } from "./proposals/agents.ts";
 import { proposeNetwork } from "./proposals/network.ts";
-import type { Proposal } from "./proposals/proposal.ts";
+import { proposeOwnServer } from "./proposals/own-server.ts";
+import { freeName, type Proposal } from "./proposals/proposal.ts";
 import { proposeRepo } from "./proposals/repo.ts";
 
 const OPENING = `# Colibri's config. A running daemon reads it again whenever it is saved.
@@ -26,29 +27,40 @@ async function proposeCheckout({ repos }: Config): Promise<Proposal[]> {
   const checkout = Bun.which("git") && (await askGit(".", ["rev-parse", "--show-toplevel"]));
   if (!checkout || Object.values(repos).some(({ path }) => existsSync(path) && realpathSync(path) === checkout))
     return [];
-  const stem = basename(checkout).replace(/[^\w-]+/g, "-");
-  let name = stem;
-  for (let count = 2; Object.hasOwn(repos, name); count++) name = `${stem}-${count}`;
-  return [await proposeRepo(name, checkout)];
+  return [await proposeRepo(freeName(basename(checkout).replace(/[^\w-]+/g, "-"), repos), checkout)];
+}
+
+interface Options {
+  dryRun?: boolean;
+  subscription?: boolean;
+  server?: string;
+  model?: string;
 }
 
 export function init(command: Command): void {
   command
     .option("--dry-run", "show what would be written")
     .option("--subscription", "use a Claude or ChatGPT plan's token where one is exported, in place of an API key")
+    .option("--server <url>", "add an agent on a model server of your own, such as llama.cpp or Ollama")
+    .option("--model <name>", "which of that server's models, if it has several")
     .addHelpText(
       "after",
-      `\nRun it again inside each repository to add a section for that one, or to add agents to a config that has none.\nIt never changes what is written.\n${examples("init", "init --dry-run")}`,
+      `\nRun it again inside each repository to add a section for that one, or to add agents to a config that has none.\nIt never changes what is written.\n${examples("init", "init --dry-run", "init --server http://localhost:8080")}`,
     )
-    .action(async ({ dryRun, subscription = false }: { dryRun?: boolean; subscription?: boolean }) => {
+    .action(async ({ dryRun, subscription = false, server, model }: Options) => {
+      if (model && !server) throw new ColibriError("INVALID_PARAMS", "--model goes with --server.");
       const { config, configDirectory } = resolvePaths();
       const fresh = !existsSync(config);
       const current = loadConfig(config);
-      const lacking = Object.keys(current.agents).length === 0 ? [proposeAgents(current, !fresh, subscription)] : [];
+      const own = server === undefined ? [] : [await proposeOwnServer(current, server, model)];
+      const lacking =
+        own.length === 0 && Object.keys(current.agents).length === 0
+          ? [proposeAgents(current, !fresh, subscription)]
+          : [];
       const terms = lacking.flatMap((proposal) => proposal.terms);
       const text = fresh ? "" : new TextDecoder().decode(readFileSync(config));
       const network = "gate" in Bun.TOML.parse(text) ? [] : [await proposeNetwork()];
-      const proposals = [...lacking, ...network, ...(await proposeCheckout(current))];
+      const proposals = [...own, ...lacking, ...network, ...(await proposeCheckout(current))];
       const toml = [fresh ? OPENING : "", ...proposals.map((proposal) => proposal.toml)].filter(Boolean).join("\n");
       const notes = proposals.flatMap((proposal) => proposal.notes);
       if (subscription && lacking.length === 0) {

@@ -2,7 +2,7 @@ import { catalogueOf, type Listing } from "../../../../../ground/config/catalogu
 import type { Config } from "../../../../../ground/config/schema.ts";
 import { APIS_OF, type Provider } from "../../../../../ground/config/sections/agents.ts";
 import { HARNESSES } from "../../../../../processes/runner/harnesses/table.ts";
-import { commentedOut, type Proposal, tomlValue } from "./proposal.ts";
+import { commentedOut, INSTALL_PI, type Proposal, tomlValue } from "./proposal.ts";
 
 interface Known {
   name: string;
@@ -165,8 +165,10 @@ export function proposeAgents(
     notes: [
       installed.length > 0
         ? `Harnesses: ${installed.map(({ harness }) => harness).join(", ")}`
-        : "No harness is installed. For pi: npm install -g @earendil-works/pi-coding-agent@1.11.0",
-      keyed.length > 0 ? `Key variables: ${keyed.map(({ key }) => key).join(", ")}` : "No key variable is set.",
+        : `No harness is installed. For pi: ${INSTALL_PI}`,
+      keyed.length > 0
+        ? `Key variables: ${keyed.map(({ key }) => key).join(", ")}`
+        : "No key variable is set. For a model server of your own: colibri init --server URL",
       ...pairs.flatMap(({ harness, hasKey }) => (hasKey ? [] : [adviceFor(harness, withSubscription)])),
     ],
   };

@@ -11,3 +11,12 @@ export const tomlValue = (value: string | string[]): string =>
   Array.isArray(value) ? `[${value.map(tomlValue).join(", ")}]` : JSON.stringify(value);
 
 export const commentedOut = (toml: string): string => toml.replace(/^(?=[^#\n])/gm, "# ");
+
+export const INSTALL_PI = "npm install -g @earendil-works/pi-coding-agent@1.11.0";
+
+/** The stem, or the stem with a number, whichever the section does not have yet. */
+export function freeName(stem: string, section: object): string {
+  let name = stem;
+  for (let count = 2; Object.hasOwn(section, name); count++) name = `${stem}-${count}`;
+  return name;
+}
