@@ -126,6 +126,7 @@ const CODING_NOTES = [
 /** Stores the notes, and gives for each question the place of its note among ten results, or 0. */
 export async function placesOfCodingNotes(call, scope, thread = undefined) {
   for (const { text } of CODING_NOTES) await call("memory.remember", { text, scope, sourceRef: "notes", thread });
+  await call("memory.settle", {});
   const places = {};
   for (const { text, queries } of CODING_NOTES) {
     for (const query of queries) {

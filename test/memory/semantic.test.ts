@@ -13,48 +13,24 @@ async function withEmbeddings() {
   return { server, colibri: await startColibri(withAgent(server, "test", { rest })) };
 }
 
-const FIELDS = {
-  "/api/v1/content/write": ["uri", "content", "mode", "wait", "timeout", "processing_mode"],
-  "/api/v1/search/find": ["query", "target_uri", "limit", "score_threshold", "level", "tags", "since", "until"],
-};
-
-/** OpenViking's routes as its 0.4 documentation gives them. With `careless` it ignores deletions and the target. */
-async function withOpenViking({ careless = false } = {}) {
+/** A store that ignores deletions and scopes, as the real OpenViking (in test/models) cannot be made to. */
+async function withCarelessStore() {
   const files = new Map();
-  const ok = (result) => Response.json({ status: "ok", result });
-  const fail = (status, code) => Response.json({ status: "error", error: { code, message: code } }, { status });
-  const server = standIn(({ method, url, headers, body }) => {
-    if (headers.get("authorization") !== `Bearer ${KEY}`) return fail(401, "UNAUTHENTICATED");
-    if (Object.keys(body).some((field) => !FIELDS[url.pathname].includes(field))) return fail(400, "INVALID_ARGUMENT");
-    switch (`${method} ${url.pathname}`) {
-      case "POST /api/v1/content/write":
-        if (!/^viking:\/\/resources\/[^{}]+\.md$/.test(body.uri)) return fail(400, "INVALID_URI");
-        if (body.mode === "create" && files.has(body.uri)) return fail(409, "ALREADY_EXISTS");
-        if (body.mode !== "create" && !files.has(body.uri)) return fail(404, "NOT_FOUND");
-        files.set(body.uri, body.content);
-        return ok({ uri: body.uri });
-      case "DELETE /api/v1/fs":
-        if (!careless) files.delete(url.searchParams.get("uri"));
-        return ok({ uri: url.searchParams.get("uri") });
-      case "POST /api/v1/search/find": {
-        const resources = [...files]
-          .filter(([uri]) => careless || [body.target_uri].flat().some((target) => uri.startsWith(`${target}/`)))
-          .filter(([, text]) => String(embeddingOf(text)) === String(embeddingOf(body.query)))
-          .map(([uri]) => ({ uri, level: 2, score: 0.6, abstract: "A summary" }));
-        resources.push({ uri: "viking://resources/colibri/.abstract.md", level: 0, score: 0.9, abstract: "" });
-        return ok({ memories: [], skills: [], resources, total: resources.length });
-      }
-      default:
-        return fail(404, "NOT_FOUND");
-    }
+  const server = standIn(({ url, headers, body }) => {
+    if (headers.get("authorization") !== `Bearer ${KEY}`) return new Response("Who?", { status: 401 });
+    if (url.pathname.endsWith("/write")) files.set(body.uri, body.content);
+    const resources = [...files]
+      .filter(([, text]) => String(embeddingOf(text)) === String(embeddingOf(body.query ?? "")))
+      .map(([uri]) => ({ uri, score: 0.6 }));
+    return Response.json({ result: { resources } });
   });
   const config = `[memory.openviking]\nbase_url = "${server.url}"\napi_key_env = "VIKING"`;
-  return { server, files, colibri: await startColibri({ config, env: { VIKING: KEY } }) };
+  return { server, colibri: await startColibri({ config, env: { VIKING: KEY } }) };
 }
 
 const STORES = [
   ["embeddings", withEmbeddings],
-  ["openviking", () => withOpenViking({ careless: true })],
+  ["openviking", withCarelessStore],
 ];
 
 test.each(STORES)("%s finds by meaning, and nothing forgotten, superseded or out of scope", async (_name, start) => {
@@ -92,21 +68,58 @@ test.each(STORES)(
   },
 );
 
-test("OpenViking loses a record that was forgotten while it was down, and a rebuild changes nothing", async () => {
-  const { server, files, colibri } = await withOpenViking();
-  const { remember, call, standing } = memoryOf(colibri);
-  await remember("stays");
-  const id = await remember("goes");
-  await call("settle");
-  server.down = true;
-  expect((await call("forget", { id })).warnings).toEqual([expect.stringContaining("OpenViking keeps its copy")]);
-  await colibri.restart();
-  server.down = false;
-  await until(() => files.size === 1);
-  await call("rebuild", { projection: "openviking" });
-  expect(await standing("openviking")).toEqual({ name: "openviking", lag: 0 });
-  expect([...files.values()]).toEqual(["stays"]);
-  expect(server.requests.some(({ body }) => body.mode === "replace")).toBe(true);
+test("a record that is too long for the model is cut until it fits, and its batch is not", async () => {
+  const taken = [];
+  const server = standIn(({ body: { input } }) => {
+    if (input.some((text) => text.length > 600)) return new Response("input is too large", { status: 500 });
+    taken.push(...input);
+    return Response.json({ data: input.map((text, index) => ({ index, embedding: embeddingOf(text) })) });
+  });
+  const rest = '[memory.embeddings]\nprovider = "local"\nmodel = "small"\nquery_prefix = "Q: "\nrecord_prefix = "R: "';
+  const { remember, recall, standing } = memoryOf(await startColibri(withAgent(server, "test", { rest })));
+  const [long, fitting] = [`A dog${" barks".repeat(999)}`, `A car${" honks".repeat(90)}`];
+  await Promise.all([long, fitting].map((text) => remember(text)));
+  expect(await standing("embeddings")).toEqual({ name: "embeddings", lag: 0 });
+  expect(taken).toContain(`R: ${fitting}`);
+  expect(await recall("puppy ".repeat(500))).toEqual([long]);
+  expect(taken.at(-1)).toStartWith("Q: puppy");
+});
+
+async function withReranker(answer) {
+  const server = standIn(answer);
+  const rest = '[memory.reranker]\nprovider = "local"\nmodel = "small"';
+  const memory = memoryOf(await startColibri(withAgent(server, "test", { rest })));
+  const ids = [];
+  for (const text of ["cache one", "cache two", "cache three"]) ids.push(await memory.remember(text));
+  return { server, ids, ...memory };
+}
+
+const scoring = (documents, scores) =>
+  Response.json({ results: documents.map((text, index) => ({ index, relevance_score: scores[text] })).reverse() });
+
+test.each([
+  ["log-odds", { "cache one": -3, "cache two": 5, "cache three": -9 }],
+  ["probabilities", { "cache one": 0.01, "cache two": 1, "cache three": 0 }],
+])("a reranker that gives %s orders the records, and sees no key", async (_, scores) => {
+  const { server, recall } = await withReranker(({ body }) => scoring(body.documents, scores));
+  expect(await recall(`cache ${KEY}`)).toEqual(["cache two", "cache one", "cache three"]);
+  expect(server.requests.map(({ url, body }) => [url.pathname, body.query])).toEqual([["/rerank", "cache [secret]"]]);
+});
+
+test("a record that is forgotten while the reranker reads it is not returned", async () => {
+  const { ids, call, recall } = await withReranker(async ({ body }) => {
+    await call("forget", { id: ids[1] });
+    return scoring(body.documents, { "cache one": 2, "cache two": 9, "cache three": 1 });
+  });
+  expect(await recall("cache")).toEqual(["cache one", "cache three"]);
+});
+
+test("a reranker that skips a record is left out", async () => {
+  const { call } = await withReranker(() => Response.json({ results: [{ index: 0, relevance_score: 1 }] }));
+  expect(await call("recall", { query: "cache" })).toMatchObject({
+    results: [{}, {}, {}],
+    warnings: [expect.stringContaining("a score for each record")],
+  });
 });
 
 test("a semantic search that hangs is left out", async () => {

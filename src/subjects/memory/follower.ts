@@ -13,7 +13,8 @@ const LONGEST_RETRY_MS = 10 * 60_000;
 /** A record is left out once it has failed this often in a row, while a plain note went through each time. */
 const MOST_STRIKES = 3;
 const PLAIN_NOTE = "The sky is blue.";
-const RATE_LIMITED = 429;
+/** A file that is locked for now, and a rate limit. */
+const BUSY = [409, 429];
 const MOST_NAMED = 10;
 
 /** What a projection that calls a server does with the changes. */
@@ -131,9 +132,9 @@ export class Follower implements Projection {
     this.strikes = 0;
   }
 
-  /** A rate limit on tokens lets a short text through and holds a long one back, so it says nothing of a record. */
+  /** A busy server may let a short, new note through and hold a record back, which says nothing of the record. */
   private async liesWithRecords(derivation: Derivation, error: unknown, signal: AbortSignal): Promise<boolean> {
-    const mayDo = !(error instanceof Refusal && error.status === RATE_LIMITED);
+    const mayDo = !(error instanceof Refusal && BUSY.includes(error.status));
     const does =
       mayDo &&
       (await derivation.tryWith(PLAIN_NOTE, signal).then(

@@ -6,6 +6,7 @@ import { Follower } from "./follower.ts";
 import { GraphProjection } from "./graph/projection.ts";
 import { embeddings } from "./semantic/embeddings.ts";
 import { openViking } from "./semantic/openviking.ts";
+import { type Reranker, reranker } from "./semantic/reranker.ts";
 import type { SemanticStore } from "./semantic/store.ts";
 import { TextProjection } from "./text/projection.ts";
 
@@ -16,6 +17,7 @@ export interface Memory extends Ground {
   graph: GraphProjection;
   /** The semantic stores that are configured now. */
   semantic(): SemanticStore[];
+  reranker(): Reranker | undefined;
 }
 
 export function createMemory(ground: Ground, cost: Cost): Memory {
@@ -30,5 +32,5 @@ export function createMemory(ground: Ground, cost: Cost): Memory {
     new Follower("openviking", ground, feed, () => openViking(ground)),
   );
   const semantic = (): SemanticStore[] => [embeddings(cost), openViking(ground)].filter((store) => !!store);
-  return { ...ground, feed, text, graph, semantic };
+  return { ...ground, feed, text, graph, semantic, reranker: () => reranker(cost) };
 }

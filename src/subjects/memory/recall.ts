@@ -5,7 +5,9 @@ import type { ParsedParams, Result } from "../../ground/protocol/methods.ts";
 import { type Actor, resolveScope } from "./access.ts";
 import { fit } from "./budget.ts";
 import type { Memory } from "./memory.ts";
-import { factsOf, RECORDS, type RecordRow, recordOf, standingRecord } from "./rows.ts";
+import { factsOf, RECORDS, type RecordRow, recordOf } from "./rows.ts";
+import { LEADS, meaningOf } from "./semantic/meaning.ts";
+import { RERANKED } from "./semantic/reranker.ts";
 import { withoutSecrets } from "./servers.ts";
 import { LONGEST_QUERY } from "./text/question.ts";
 import type { Ranked } from "./text/ranking.ts";
@@ -13,9 +15,9 @@ import { tellingTerms } from "./text/terms.ts";
 
 /** The most that feedback adds to a text score, or takes from it. A record that matches every word scores about 8. */
 const FEEDBACK_WORTH = 1.5;
-/** The usual constant of reciprocal rank fusion. */
-const FUSION_OFFSET = 60;
-/** Rankings are read this far past the limit, since feedback and fusion reorder them. */
+/** This many of a semantic store's best are weighed beside the best by text, on top of the limit. */
+const BY_MEANING = 50;
+/** Rankings are read this far past the limit, since feedback reorders them. */
 const SPARE = 10;
 const FACTS_SHARE = 0.25;
 const MOST_FACTS = 50;
@@ -40,14 +42,39 @@ export function recordsRanked(
     .sort((a, b) => scoreOf(b) - scoreOf(a) || b.no - a.no);
 }
 
-function fuse(rankings: RecordRow[][]): RecordRow[] {
-  const fused = new Map<string, { row: RecordRow; score: number }>();
-  for (const ranking of rankings) {
-    for (const [rank, row] of ranking.entries()) {
-      fused.set(row.id, { row, score: (fused.get(row.id)?.score ?? 0) + 1 / (FUSION_OFFSET + rank) });
-    }
-  }
-  return [...fused.values()].sort((a, b) => b.score - a.score).map(({ row }) => row);
+const raised = (ranked: Ranked[], worth: (place: number) => number): Ranked[] =>
+  ranked.map((one) => ({ ...one, score: one.score + worth(one.place) })).sort((a, b) => b.score - a.score);
+
+/** Ranks by text, and adds what the configured models say. One that fails or is slow is left out, with a warning. */
+async function search(
+  memory: Memory,
+  query: string,
+  scopes: string[] | undefined,
+  limit: number,
+): Promise<{ ranked: Ranked[]; warnings: string[] }> {
+  const { ledger, config } = memory;
+  const warnings: string[] = [];
+  const ask = <Value>(
+    what: string,
+    call: (query: string, signal: AbortSignal) => Promise<Value>,
+  ): Promise<Value | undefined> =>
+    call(withoutSecrets(memory, query), AbortSignal.timeout(config.current.memory.semantic_timeout)).catch(
+      (error: unknown) => void warnings.push(`${what} was left out: ${messageOf(error)}`),
+    );
+
+  const stores = query.trim() === "" ? [] : memory.semantic();
+  const leads = await Promise.all(
+    stores.map((store) => ask("A semantic search", (text, signal) => store.search(text, scopes, LEADS, signal))),
+  );
+  const meanings = leads.flatMap((some) => (some ? meaningOf(ledger, some, scopes) : []));
+  const also = meanings.flatMap(({ places }) => places.slice(0, limit + BY_MEANING));
+  let ranked = await memory.text.search(query, scopes, limit, also);
+  for (const { worth } of meanings) ranked = raised(ranked, (place) => worth(place) / meanings.length);
+
+  const rerank = memory.reranker();
+  const best = rerank ? recordsRanked(ledger, ranked, scopes, RERANKED).slice(0, RERANKED) : [];
+  const added = rerank && best.length > 1 && (await ask("The reranker", (text, signal) => rerank(text, best, signal)));
+  return { ranked: added ? raised(ranked, (place) => added.get(place) ?? 0) : ranked, warnings };
 }
 
 /** The facts of these records that share most with the query, as far as they fit. */
@@ -78,32 +105,14 @@ export async function recall(
   actor: Actor,
   { query: whole, scope, limit, maxChars }: ParsedParams<"memory.recall">,
 ): Promise<Result<"memory.recall">> {
-  const { ledger, config } = memory;
+  const { ledger } = memory;
   const query = whole.slice(0, LONGEST_QUERY).toWellFormed();
   const named = scope === undefined ? undefined : [scope].flat().map((name) => resolveScope(memory, actor, name));
   const scopes = named ? [...new Set(named)] : actor.scopes;
-  const warnings: string[] = [];
-  const searches = (query.trim() === "" ? [] : memory.semantic()).map((store) =>
-    store
-      .search(
-        withoutSecrets(memory, query),
-        scopes,
-        limit + SPARE,
-        AbortSignal.timeout(config.current.memory.semantic_timeout),
-      )
-      .catch((error: unknown) => {
-        warnings.push(`A semantic search was left out: ${messageOf(error)}`);
-        return [];
-      }),
-  );
-  const leads = await Promise.all(searches);
-  const ranked = await memory.text.search(query, scopes, limit);
+  const { ranked, warnings } = await search(memory, query, scopes, limit);
 
   // Nothing is awaited from here on, so no record can be forgotten between this check and the reply.
-  const checked = leads.map((ids) =>
-    [...new Set(ids)].flatMap((id) => standingRecord(ledger, id) ?? []).filter((row) => isIn(scopes, row)),
-  );
-  const rows = fuse([recordsRanked(ledger, ranked, scopes, limit), ...checked]).slice(0, limit);
+  const rows = recordsRanked(ledger, ranked, scopes, limit).slice(0, limit);
   const { facts, size } = matchingFacts(ledger, rows, query, maxChars * FACTS_SHARE);
   const records = rows.map((row) => ({ ...recordOf(row), facts: undefined }));
   return { results: fit(records, maxChars - size), facts, warnings: warnings.length > 0 ? warnings : undefined };

@@ -110,3 +110,16 @@ export async function callModel(
   reservation.settle(use.tokens, use);
   return JSON.parse(new TextDecoder().decode(reply));
 }
+
+/** Calls a route that lies beside either of OpenAI's APIs, writes no text, and counts tokens as chat completions do. */
+export function callRoute(
+  cost: Cost,
+  choice: ModelChoice,
+  route: "/embeddings" | "/rerank",
+  body: object,
+  signal: AbortSignal,
+): Promise<unknown> {
+  const provider = { ...providerOf(cost.tasks, choice), api: "openai-chat" as const };
+  const url = provider.baseUrl.replace(/\/*$/, route);
+  return callModel(cost, provider, choice.model, { url, body, outputTokens: 0 }, signal);
+}

@@ -5,11 +5,10 @@ import type { Reader } from "../../../ground/ledger/sql.ts";
 import { clipEnd } from "../../../ground/protocol/clip.ts";
 import type { Cost } from "../../cost/cost.ts";
 import { contentOf, standingRecord } from "../rows.ts";
-import { callModel, providerOf } from "../servers.ts";
-import type { SemanticStore } from "./store.ts";
+import { callRoute } from "../servers.ts";
+import { LONGEST_INPUT, shortening } from "./shortening.ts";
+import type { Lead, SemanticStore } from "./store.ts";
 
-/** Within the 8192 tokens of the usual models, even at two tokens a character. */
-const LONGEST_INPUT = 4000;
 /** The vectors compared without giving other requests a turn. */
 const SLICE = 256;
 
@@ -36,11 +35,13 @@ function likeness(query: Int8Array, bytes: Uint8Array): number {
 }
 
 async function embed(cost: Cost, choice: ModelChoice, texts: string[], signal: AbortSignal): Promise<Int8Array[]> {
-  const body = { input: texts.map((text) => clipEnd(text, LONGEST_INPUT)) };
-  // The route is the same beside either of OpenAI's APIs, and counts its tokens as chat completions do.
-  const provider = { ...providerOf(cost.tasks, choice), api: "openai-chat" as const };
-  const call = { url: provider.baseUrl.replace(/\/*$/, "/embeddings"), body, outputTokens: 0 };
-  const reply = Reply.safeParse(await callModel(cost, provider, choice.model, call, signal));
+  const send = (length: number): Promise<unknown> =>
+    callRoute(cost, choice, "/embeddings", { input: texts.map((text) => clipEnd(text, length)) }, signal);
+  // A batch that is refused comes back one record at a time, so that only what is too long is cut.
+  const only = texts.length === 1 ? texts[0] : undefined;
+  const reply = Reply.safeParse(
+    await (only ? shortening(Math.min(only.length, LONGEST_INPUT), send) : send(LONGEST_INPUT)),
+  );
   if (reply.data?.data.length !== texts.length) throw new Error(`${choice.provider} did not reply with embeddings.`);
   return reply.data.data.sort((a, b) => a.index - b.index).map(({ embedding }) => quantise(embedding));
 }
@@ -64,13 +65,13 @@ export function embeddings(cost: Cost): SemanticStore | undefined {
   const choice = config.current.memory.embeddings;
   if (!choice) return undefined;
   return {
-    settings: choice.model,
+    settings: choice.record_prefix ? JSON.stringify([choice.model, choice.record_prefix]) : choice.model,
     batchSize: 32,
     tryWith: (text, signal) => embed(cost, choice, [text], signal),
     async derive(changes, signal) {
       const records = changes.flatMap(({ record }) => record ?? []);
       if (records.length === 0) return undefined;
-      const texts = records.map((record) => contentOf(record).text);
+      const texts = records.map((record) => choice.record_prefix + contentOf(record).text);
       const vectors = await embed(cost, choice, texts, signal);
       return (tx) => {
         for (const [index, { id, no }] of records.entries()) {
@@ -82,8 +83,8 @@ export function embeddings(cost: Cost): SemanticStore | undefined {
       };
     },
     async search(query, scopes, limit, signal) {
-      const [wanted = new Int8Array()] = await embed(cost, choice, [query], signal);
-      let best: { id: string; score: number }[] = [];
+      const [wanted = new Int8Array()] = await embed(cost, choice, [choice.query_prefix + query], signal);
+      let best: Lead[] = [];
       for (const scope of scopes ?? [undefined]) {
         for await (const rows of vectorsIn(ledger, choice.model, scope, signal)) {
           const scored = rows.map(({ id, vector }) => ({ id, score: likeness(wanted, vector) }));
@@ -92,7 +93,7 @@ export function embeddings(cost: Cost): SemanticStore | undefined {
             .slice(0, limit);
         }
       }
-      return best.map(({ id }) => id);
+      return best;
     },
   };
 }

@@ -1,12 +1,16 @@
 import { z } from "zod";
 import type { Ground } from "../../../ground/ledger/subject.ts";
+import { clipEnd } from "../../../ground/protocol/clip.ts";
 import { contentOf } from "../rows.ts";
 import { keyIn, Refusal, request } from "../servers.ts";
+import { LONGEST_INPUT, MAY_BE_TOO_LONG, shortening } from "./shortening.ts";
 import type { SemanticStore } from "./store.ts";
 
 /** Files, as opposed to the summaries that the server writes for directories. */
 const FILE_LEVEL = 2;
 const ALREADY_EXISTS = 409;
+/** In a search, the server passes on a refusal by its embedding model as a 503. */
+const QUERY_MAY_BE_TOO_LONG = [...MAY_BE_TOO_LONG, 503];
 
 const Hits = z.array(z.object({ uri: z.string(), score: z.number() })).default([]);
 const Found = z.object({ result: z.object({ resources: Hits, memories: Hits }) });
@@ -16,6 +20,7 @@ export function openViking({ config }: Ground): SemanticStore | undefined {
   const server = config.current.memory.openviking;
   if (!server) return undefined;
   const directoryOf = (scope: string): string => `${server.directory}/${Bun.SHA256.hash(scope, "hex").slice(0, 16)}`;
+  const uriOf = ({ scope, id }: { scope: string; id: string }): string => `${directoryOf(scope)}/${id}.md`;
 
   const ask = async (
     route: string,
@@ -27,15 +32,22 @@ export function openViking({ config }: Ground): SemanticStore | undefined {
   };
   const remove = (uri: string, signal: AbortSignal): Promise<unknown> =>
     ask(`/fs?${new URLSearchParams({ uri })}`, { method: "DELETE" }, signal);
-  const put = async (uri: string, content: string, signal: AbortSignal): Promise<void> => {
-    // With vectors alone the server writes no summary, which would outlive a forgotten record.
-    const write = (mode: string): Promise<unknown> =>
-      ask("/content/write", { body: { uri, content, mode, processing_mode: "vectors_only" } }, signal);
-    await write("create").catch((error: unknown) => {
-      if (error instanceof Refusal && error.status === ALREADY_EXISTS) return write("replace");
-      throw error;
+  // With vectors alone the server writes no summary. Unless it is told to wait, it does not say when embedding fails.
+  const write = (uri: string, content: string, mode: "create" | "replace"): object => ({
+    uri,
+    content,
+    mode,
+    processing_mode: "vectors_only",
+    wait: true,
+  });
+  const put = (uri: string, text: string, signal: AbortSignal): Promise<unknown> =>
+    shortening(Math.min(text.length, LONGEST_INPUT), (length) => {
+      const content = clipEnd(text, length);
+      return ask("/content/write", { body: write(uri, content, "create") }, signal).catch((error: unknown) => {
+        if (!(error instanceof Refusal && error.status === ALREADY_EXISTS)) throw error;
+        return ask("/content/write", { body: write(uri, content, "replace") }, signal);
+      });
     });
-  };
 
   return {
     settings: `${server.base_url} ${server.directory}`,
@@ -46,21 +58,26 @@ export function openViking({ config }: Ground): SemanticStore | undefined {
       await remove(uri, signal);
     },
     async derive(changes, signal) {
-      for (const { id, scope, record } of changes) {
-        const uri = `${directoryOf(scope)}/${id}.md`;
-        if (record) await put(uri, contentOf(record).text, signal);
-        else await remove(uri, signal);
-      }
+      for (const change of changes) if (!change.record) await remove(uriOf(change), signal);
+      const writes = changes.flatMap(({ record }) =>
+        record ? put(uriOf(record), contentOf(record).text, signal) : [],
+      );
+      // A file is locked while it is written, so none may still be on its way when a failed batch is tried again.
+      await Promise.allSettled(writes);
+      await Promise.all(writes);
       return undefined;
     },
     async search(query, scopes, limit, signal) {
-      const body = { query, target_uri: scopes?.map(directoryOf) ?? server.directory, limit, level: FILE_LEVEL };
-      const found = Found.safeParse(await ask("/search/find", { body }, signal));
+      const where = { target_uri: scopes?.map(directoryOf) ?? server.directory, limit, level: FILE_LEVEL };
+      const find = (length: number): Promise<unknown> =>
+        ask("/search/find", { body: { query: clipEnd(query, length), ...where } }, signal);
+      const found = Found.safeParse(await shortening(query.length, find, QUERY_MAY_BE_TOO_LONG));
       if (!found.success) throw new Error("OpenViking did not reply with search results.");
       const { resources, memories } = found.data.result;
-      return [...resources, ...memories]
-        .sort((a, b) => b.score - a.score)
-        .flatMap(({ uri }) => /\/(\w+)\.md$/.exec(uri)?.[1] ?? []);
+      return [...resources, ...memories].flatMap(({ uri, score }) => {
+        const id = /\/(\w+)\.md$/.exec(uri)?.[1];
+        return id ? { id, score } : [];
+      });
     },
   };
 }

@@ -1,7 +1,13 @@
 import type { Derivation } from "../follower.ts";
 
+/** A record that may bear on a query. The store that names it may be behind, or hold anything. */
+export interface Lead {
+  id: string;
+  /** Higher is closer, on a scale of the store's own. */
+  score: number;
+}
+
 /** A projection that finds records by meaning. */
 export interface SemanticStore extends Derivation {
-  /** Gives ids, best first. They are only leads: the store may be behind, or hold anything. */
-  search(query: string, scopes: string[] | undefined, limit: number, signal: AbortSignal): Promise<string[]>;
+  search(query: string, scopes: string[] | undefined, limit: number, signal: AbortSignal): Promise<Lead[]>;
 }

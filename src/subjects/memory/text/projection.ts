@@ -51,19 +51,19 @@ export class TextProjection implements Projection {
   }
 
   /** Sees every record that was acknowledged before the call. */
-  async search(query: string, scopes: string[] | undefined, wanted: number): Promise<Ranked[]> {
+  async search(query: string, scopes: string[] | undefined, wanted: number, also: number[]): Promise<Ranked[]> {
     const attempt = async (): Promise<Ranked[]> => {
       await this.catchUp();
-      return this.searchNow(query, scopes, wanted);
+      return this.searchNow(query, scopes, wanted, also);
     };
     return attempt().catch((error: unknown) => (isDamage(error) ? attempt() : Promise.reject(error)));
   }
 
   /** For use inside a transaction. It does not wait for an index that is far behind. */
-  searchNow(query: string, scopes: string[] | undefined, wanted: number): Ranked[] {
+  searchNow(query: string, scopes: string[] | undefined, wanted: number, also: number[] = []): Ranked[] {
     if (this.feed.head === 0) return [];
     const index = this.step();
-    return this.healing(() => rank(index, lookUp(index, query, scopes, this.ground.clock.now()), wanted));
+    return this.healing(() => rank(index, lookUp(index, query, scopes, this.ground.clock.now()), wanted, also));
   }
 
   /** Resolves once no file of the index holds anything of a record that has been withdrawn. */

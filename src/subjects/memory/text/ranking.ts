@@ -24,6 +24,7 @@ const WEIGHTS = {
 };
 
 const NEARBY = 5;
+const WHOLE_THREAD = PLACES_PER_THREAD / 2;
 const SHORTLIST = 30;
 /** The records on either side of this many of the best are weighed too, since an answer may share no word. */
 const WITH_NEIGHBOURS = 8;
@@ -40,8 +41,11 @@ export interface Ranked {
   direct: boolean;
 }
 
-/** Weighs the likely records, and gives them best first. There may be more than `wanted`. */
-export function rank(index: IndexFile, question: Question, wanted: number): Ranked[] {
+/**
+ * Weighs the likely records, and gives them best first. There may be more than `wanted`. The places in
+ * `also` are weighed too, though they may share no word with the query.
+ */
+export function rank(index: IndexFile, question: Question, wanted: number, also: number[]): Ranked[] {
   const { hits, weigh } = question;
   const listed = shortlist(question, SHORTLIST + wanted);
   const best = Math.max(Number.MIN_VALUE, ...listed.map(({ place }) => weigh(hits.maskAround(place, 1, 0))));
@@ -50,6 +54,7 @@ export function rank(index: IndexFile, question: Question, wanted: number): Rank
     threadMasks.set(place + 1, threadMask);
     threadMasks.set(place - 1, threadMask);
   }
+  for (const place of also) threadMasks.set(place, hits.maskAround(place, WHOLE_THREAD, WHOLE_THREAD));
   const telling = question.size < FEW_RECORDS ? 0 : Math.LN2;
   const share = (mask: number): number => weigh(mask) / best;
   const shareOf = (terms: Term[], has: (token: string) => boolean): number =>
