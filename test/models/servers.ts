@@ -8,14 +8,14 @@ export const SLOW = 600_000;
 
 export function modelFile(kind) {
   const file = join(process.env.MODELS ?? "$MODELS", `${kind}.gguf`);
-  if (!existsSync(file)) throw new Error(`There is no ${file}. See docs/local-models.md.`);
+  if (!existsSync(file)) throw new Error(`There is no ${file}. See CONTRIBUTING.md.`);
   return file;
 }
 
 /** Starts a program from PATH on a free loopback port, with a scratch home and nothing else in its environment. */
 async function serve(name, health, settingsFor) {
   const program = Bun.which(name);
-  if (!program) throw new Error(`${name} is not on PATH. See docs/local-models.md.`);
+  if (!program) throw new Error(`${name} is not on PATH. See CONTRIBUTING.md.`);
   const probe = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
   const { port } = probe;
   probe.stop(true);
