@@ -3,13 +3,15 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isWithin } from "../../src/ground/host/files.ts";
 import { run } from "../../src/ground/host/run.ts";
+import { requireSqlite } from "../../src/ground/ledger/sqlite-version.ts";
 import { bubblewrap } from "../../src/processes/runner/sandboxes/bubblewrap.ts";
 import { jailThrough } from "../../src/processes/runner/sandboxes/jail.ts";
 import { ELEVATORS, jailProgram, jailSetup } from "../../src/processes/runner/sandboxes/jail-setup.ts";
+import { namespaceAdvice } from "../../src/processes/runner/sandboxes/namespace-advice.ts";
 import { none } from "../../src/processes/runner/sandboxes/none.ts";
 import { seatbelt } from "../../src/processes/runner/sandboxes/seatbelt.ts";
 import { trial } from "../../src/processes/runner/sandboxes/trial.ts";
-import { COLIBRI } from "../support/colibri.ts";
+import { COLIBRI, ROOT } from "../support/colibri.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 
 // Neither system is here. These tests check what would be asked of them, with stand-ins for their programs.
@@ -44,6 +46,37 @@ function planned() {
 test("the trial passes a sandbox that confines, and fails one that does not", async () => {
   expect(await trial(bubblewrap)).toBeUndefined();
   expect(await trial(none)).toBe("it can read a file outside");
+});
+
+test("the trial fails a sandbox in which git does not run, or which no signal reaches", async () => {
+  const after = (text) => ({
+    ...bubblewrap,
+    wrap: (argv, plan) => bubblewrap.wrap(["/bin/sh", "-c", `${text}; exec "$@"`, "sh", ...argv], plan),
+  });
+  const program = (name, text) => `printf '#!/bin/sh\\n${text}\\n' > ~/${name}; chmod +x ~/${name}; PATH=~:$PATH`;
+  expect(await trial(after(program("git", "exit 69")))).toBe("git does not run in it");
+  expect(await trial(after(program("zsh", "exit 1")))).toBe("zsh cannot make a here-document");
+  expect(await trial(after(`trap "" TERM; ${program("sleep", "exit 0")}`))).toContain("could not be stopped");
+});
+
+test.each([
+  [{ "/.dockerenv": "", "/proc/sys/kernel/apparmor_restrict_unprivileged_userns": "1" }, "container"],
+  [{ "/proc/sys/kernel/osrelease": "4.4.0-19041-Microsoft" }, "WSL 1"],
+  [{ "/proc/sys/kernel/osrelease": "6.6.87.2-microsoft-standard-WSL2" }, "chroot"],
+  [{ "/proc/sys/user/max_user_namespaces": "0" }, "max_user_namespaces="],
+  [{ "/proc/sys/kernel/unprivileged_userns_clone": "0" }, "unprivileged_userns_clone=1"],
+  [{ "/proc/sys/kernel/apparmor_restrict_unprivileged_userns": "1" }, "AppArmor"],
+])("a machine with %j is told its own cure for missing namespaces", (files, words) => {
+  expect(namespaceAdvice((path) => files[path], {})).toContain(words);
+});
+
+test("no query needs a later SQLite than macOS 14 has, and an older one is refused by name", () => {
+  const later =
+    /(?<![.\w])(concat(_ws)?|string_agg|jsonb\w*|json_pretty|unistr)\(|(group_concat|json_group_\w+)\([^()]*ORDER BY/;
+  const files = [...new Bun.Glob("src/**/*.{ts,sql}").scanSync({ cwd: ROOT, absolute: true })];
+  expect(files.filter((file) => later.test(readFileSync(file, "utf8")))).toEqual([]);
+  expect(() => requireSqlite("3.39.5")).toThrow("macOS 14");
+  expect(() => requireSqlite("3.43.2")).not.toThrow();
 });
 
 describe("the jail", () => {
@@ -143,6 +176,13 @@ describe("the jail", () => {
     expect(argv.join(" ")).toContain(` rw ${standIn} /home/me `);
   });
 
+  test.each([0, 1])("lets its user signal into it only where the kernel has that parameter (%i)", async (code) => {
+    const { at, program, log } = installed();
+    writeFiles(at, { "bin/sysctl": `#!/bin/sh\nexit ${code}` });
+    await run([program, "--", "sh"]);
+    expect(/^jail -q -c .* (\S+)$/m.exec(log())[1]).toBe(code ? "sysvshm=new" : "allow.unprivileged_parent_tampering");
+  });
+
   test("never runs a command as root", async () => {
     expect((await run([installed("root").program, "--", "sh"])).stderr).toContain("must not be root");
     expect(() => jailProgram("a;b")).toThrow();
@@ -210,6 +250,16 @@ describe("Seatbelt", () => {
     expect(outbound([plan.host.self, "relay", '{"ports":{"4001":"a"}}', "make"])).toEqual([
       'remote ip "localhost:4001"',
     ]);
+  });
+
+  test("shows Xcode's licence and no other preferences, and has shared memory only for services", () => {
+    const { plan } = planned();
+    const relayed = (services) =>
+      seatbelt.wrap([plan.host.self, "relay", JSON.stringify({ ports: {}, services })], plan);
+    const reads = (name) => permits(relayed({}), "file-read*", `/Library/Preferences/${name}.plist`);
+    expect(["com.apple.dt.Xcode", "com.example"].map(reads)).toEqual([true, false]);
+    expect(relayed({})[2]).not.toMatch(/ipc-sysv|\(allow user-preference-read\)/);
+    expect(relayed({ postgres: {} })[2]).toContain("ipc-sysv-shm");
   });
 
   test("says so where it is missing", async () => {

@@ -41,6 +41,6 @@ test("a zot that knows --no-mcp is given it, and a link left in its session's pl
   const { colibri, task } = await runAsZot(`${GATED}\n${swap}\n${FINISHED}`);
   expect(task.status).toBe("done");
   expect(await colibri.output(task.id)).toMatch(/swapped, with .*--no-mcp/);
-  expect(readFileSync(join(colibri.home, "tasks", task.id, "conversation.jsonl"), "utf8")).toContain("finished");
+  expect(readFileSync(join(colibri.home, "tasks", task.id, "conversation/zot.jsonl"), "utf8")).toContain("finished");
   expect(readFileSync(planted, "utf8")).toBe("planted\n");
 });

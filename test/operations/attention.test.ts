@@ -54,6 +54,17 @@ test("each change of state goes out once, signed, however often the daemon resta
   expect(headers["webhook-signature"]).toBe(`v1,${createHmac("sha256", KEY).update(signed).digest("base64")}`);
 });
 
+test("a secret with no prefix signs both as it is and as the specification's libraries read it", async () => {
+  const hook = webhook();
+  const HOOK_SECRET = KEY.toString("base64");
+  await fail(await startColibri({ env: { HOOK_SECRET }, config: hook.config }));
+  const { body, headers } = await until(() => hook.requests[0]);
+  const signed = `${headers["webhook-id"]}.${headers["webhook-timestamp"]}.${body}`;
+  expect(headers["webhook-signature"].split(" ")).toEqual(
+    [HOOK_SECRET, KEY].map((key) => `v1,${createHmac("sha256", key).update(signed).digest("base64")}`),
+  );
+});
+
 test("a notice is sent again under the same id until it is taken, across a crash", async () => {
   const hook = webhook();
   hook.status = 503;

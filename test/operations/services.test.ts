@@ -56,6 +56,15 @@ test.each([
   expect(existsSync(file)).toBe(false);
 });
 
+test("launchd is asked again while it still holds the old service", async () => {
+  const busyOnce =
+    '#!/bin/sh\n[ "$1" = bootstrap ] || exit 0\necho >> "$0.tries"\n[ "$(wc -l < "$0.tries")" -gt 1 ] || exit 5\n';
+  const bin = scratch({ launchctl: busyOnce });
+  const colibri = new Colibri({ env: { PATH: `${bin}:${process.env.PATH}` } });
+  expect((await colibri.cli("service", "install", "--manager", "launchd")).code).toBe(0);
+  expect(readFileSync(join(bin, "launchctl.tries"), "utf8")).toBe("\n\n");
+});
+
 test("a service that cannot start leaves no file behind", async () => {
   const bin = scratch({ systemctl: "#!/bin/sh\necho No bus >&2; exit 1\n" });
   const colibri = await startColibri({ env: { PATH: `${bin}:${process.env.PATH}` } });

@@ -66,6 +66,6 @@ test("a later turn has each earlier message once, and a conversation that is gon
     { role: "assistant", content: DONE.text },
     { role: "user", content: expect.stringContaining("Again") },
   ]);
-  rmSync(join(colibri.home, "tasks", id, "conversation.jsonl"));
+  rmSync(join(colibri.home, "tasks", id, "conversation/zot.jsonl"));
   expect(await reply("Once more")).toMatchObject([{ content: expect.stringMatching(/Count sheep.*Once more/s) }]);
 });

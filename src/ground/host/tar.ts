@@ -24,9 +24,9 @@ export async function packTar(archive: string, directory: string, paths: string[
   throw new ColibriError("LIMIT_EXCEEDED", `${paths.join(" and ")} cannot be carried to another machine: ${cause}`);
 }
 
-/** The parts of a task's directory that git does not carry: the home with its conversation, and a bare workspace. */
-export const carriedParts = (hasRepo: boolean): ("home" | "workspace")[] =>
-  hasRepo ? ["home"] : ["home", "workspace"];
+/** The parts of a task's directory that git does not carry: the home, the conversation, and a bare workspace. */
+export const carriedParts = (hasRepo: boolean): ("home" | "conversation" | "workspace")[] =>
+  hasRepo ? ["home", "conversation"] : ["home", "conversation", "workspace"];
 
 export function packTaskFiles(archive: string, task: TaskDirectory, hasRepo: boolean): Promise<boolean> {
   const flags = REBUILT.map((path) => `--exclude=./home/${path}`);

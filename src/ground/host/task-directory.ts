@@ -14,7 +14,7 @@ export interface TaskDirectory {
   aside: string;
   /** What the provider has counted of the task's conversations, for the meter. */
   counts: string;
-  /** The conversation of a harness that cannot be left to keep it in its home. */
+  /** Holds the conversation of a harness that cannot be left to keep it in its home. */
   conversation: string;
   /** Where the results of setup are kept for all tasks. */
   warm: string;
@@ -61,7 +61,7 @@ function directoryAt(state: string, root: string): TaskDirectory {
     ready: at("ready"),
     aside: at("aside"),
     counts: at("counts.json"),
-    conversation: at("conversation.jsonl"),
+    conversation: at("conversation"),
     warm: join(state, "warm"),
   };
 }

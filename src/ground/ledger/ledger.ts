@@ -10,6 +10,7 @@ import { type Head, readHead, type StoredEvent } from "./chain.ts";
 import { explainDamage, requireWhole } from "./damage.ts";
 import { migrate } from "./migrate.ts";
 import { type Binding, type Reader, Statements } from "./sql.ts";
+import { requireSqlite } from "./sqlite-version.ts";
 
 /** The one way to change the ledger. All that a change does through it is kept, or none of it. */
 export interface Tx extends Reader {
@@ -50,6 +51,7 @@ function create(file: string): void {
 }
 
 function open(file: string): Database {
+  if (process.platform === "darwin") requireSqlite();
   requireWhole(file);
   if (file !== ":memory:" && !existsSync(file)) create(file);
   const database = new Database(file, { strict: true });

@@ -7,12 +7,13 @@ import { familyOf, signalAll, stillRunning } from "../../ground/host/processes.t
 import { SELF } from "../../ground/host/self.ts";
 import { LAYER } from "../../ground/host/task-directory.ts";
 import type { Attempt } from "./attempt.ts";
-import { sandboxEnv } from "./environment.ts";
+import { sandboxEnv, tempEnv } from "./environment.ts";
 import type { RelaySetting } from "./inside/relay.ts";
 import type { Cgroup } from "./limits/cgroup.ts";
 import { chooseSandbox } from "./sandboxes/choose.ts";
 import { isLayered, Overlay } from "./sandboxes/overlay.ts";
 import type { Places, Sandbox } from "./sandboxes/sandbox.ts";
+import { isAwkward, ShortPaths } from "./sandboxes/short-paths.ts";
 import { recordGroup } from "./strays.ts";
 import { findToolchains } from "./toolchains.ts";
 
@@ -78,6 +79,7 @@ export class Box {
   cgroup?: Cgroup;
   readonly running = new Set<BoxedProcess>();
   private readonly host: Places;
+  private readonly shortPaths?: ShortPaths;
   private readonly readOnly: string[];
   private readonly hidden: string[];
   private readonly overlays = new Map<string, Overlay>();
@@ -96,8 +98,10 @@ export class Box {
     this.confinement = sandbox.name;
     this.containsProcesses = sandbox.containsProcesses;
     this.host = { workspace: task.workspace, home: task.home, temp, control, sockets, scratch, objects, self: SELF };
+    this.relocates = sandbox.view(this.host).workspace !== task.workspace;
+    if (!this.relocates && isAwkward(temp)) this.shortPaths = new ShortPaths(attempt.id, sockets);
+    Object.assign(this.host, this.shortPaths?.places);
     this.places = sandbox.view(this.host);
-    this.relocates = this.places.workspace !== task.workspace;
     const forwardedSockets = Object.values(spec.repo?.forward ?? {}).filter((target) => typeof target === "string");
     this.readOnly = [...toolchains.mounts, ...spec.mounts, ...forwardedSockets];
     this.hidden = [
@@ -145,11 +149,12 @@ export class Box {
   }
 
   start(argv: string[], options: StartOptions = {}): BoxedProcess {
+    this.shortPaths?.make();
     const temp = options.temp ?? mkdtempSync(`${this.host.temp}/`);
     const { workspace, home } = options.site ?? this.host;
     const host = { ...this.host, workspace, home, temp };
     const seen = this.sandbox.view(host);
-    const env = { ...this.env, HOME: seen.home, TMPDIR: seen.temp, ...options.env };
+    const env = { ...this.env, HOME: seen.home, ...tempEnv(seen.temp), ...options.env };
     const overlay = this.overlayOf(host);
     const mover = overlay ? [this.places.self, "mover"] : [];
     const confined = this.sandbox.wrap(options.offline ? argv : [...mover, ...this.behindRelay(argv, options)], {
@@ -234,6 +239,7 @@ export class Box {
   /** Ends every process. */
   async close(): Promise<void> {
     await Promise.all([...this.running].map((boxed) => boxed.stop()));
+    this.shortPaths?.remove();
   }
 }
 

@@ -12,6 +12,12 @@ const MIRROR =
 /** Where tools install programs in a home. They come last, so none stands in for one of the machine's. */
 const OWN_PROGRAMS = [".local/bin", "go/bin", ".cargo/bin"];
 
+/** Claude Code, zsh and Apple's developer tools each ignore TMPDIR, and use a place that Seatbelt keeps from them. */
+export function tempEnv(temp: string): Record<string, string> {
+  if (temp === "/tmp") return { TMPDIR: temp };
+  return { TMPDIR: temp, CLAUDE_CODE_TMPDIR: temp, TMPPREFIX: join(temp, "zsh"), xcrun_db: join(temp, "xcrun_db") };
+}
+
 export function sandboxEnv(spec: AttemptSpec, places: Places, toolchains: Toolchains): Record<string, string> {
   const inherited = Object.entries(process.env).filter(
     ([name, value]) => INHERITED.test(name) || (MIRROR.test(name) && !value?.includes("@")),
@@ -27,7 +33,7 @@ export function sandboxEnv(spec: AttemptSpec, places: Places, toolchains: Toolch
       ...OWN_PROGRAMS.map((path) => join(places.home, path)),
     ].join(":"),
     HOME: places.home,
-    TMPDIR: places.temp,
+    ...tempEnv(places.temp),
     USER: "agent",
     TERM: "dumb",
     GIT_AUTHOR_NAME: name,

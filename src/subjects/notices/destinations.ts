@@ -18,21 +18,27 @@ export interface Destination {
   send(notice: Notice): Promise<void>;
 }
 
+/** The specification's libraries decode any secret from Base64. One with no prefix may also be meant as it is. */
+function keysOf(secret: string): (string | Buffer)[] {
+  if (secret.startsWith(ENCODED_SECRET)) return [Buffer.from(secret.slice(ENCODED_SECRET.length), "base64")];
+  return /^[A-Za-z0-9+/]+={0,2}$/.test(secret) ? [secret, Buffer.from(secret, "base64")] : [secret];
+}
+
 /** Signed as the Standard Webhooks specification says, so that its libraries can verify it. */
 async function post(url: string, secretEnv: string, notice: Notice, now: number): Promise<void> {
   const secret = process.env[secretEnv];
   if (!secret) throw new Error(`${secretEnv} is not set in the daemon's environment.`);
-  const key = secret.startsWith(ENCODED_SECRET) ? Buffer.from(secret.slice(ENCODED_SECRET.length), "base64") : secret;
   const body = JSON.stringify(notice);
   const timestamp = String(Math.floor(now / 1000));
-  const signature = createHmac("sha256", key).update(`${notice.id}.${timestamp}.${body}`).digest("base64");
+  const sign = (key: string | Buffer): string =>
+    `v1,${createHmac("sha256", key).update(`${notice.id}.${timestamp}.${body}`).digest("base64")}`;
   const response = await fetch(url, {
     method: "POST",
     headers: {
       "content-type": "application/json",
       "webhook-id": notice.id,
       "webhook-timestamp": timestamp,
-      "webhook-signature": `v1,${signature}`,
+      "webhook-signature": keysOf(secret).map(sign).join(" "),
     },
     body,
     redirect: "manual",

@@ -40,7 +40,7 @@ export async function searchTasks(tasks: Tasks, params: ParsedParams<"task.searc
   const found: TaskRow[] = [];
   for (let before = cursorOf(params.cursor); ; await new Promise(setImmediate)) {
     const rows = tasks.ledger.all<{ no: number; text: string }>(
-      `SELECT no, concat_ws(' ', id, title, text) AS text FROM tasks LEFT JOIN task_descriptions ON task = no
+      `SELECT no, id || ' ' || title || coalesce(' ' || text, '') AS text FROM tasks LEFT JOIN task_descriptions ON task = no
        WHERE no < $before ${status ? "AND status = $status" : ""} ORDER BY no DESC LIMIT ${SEARCH_STRIDE}`,
       { before, status },
     );

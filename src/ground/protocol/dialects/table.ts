@@ -12,4 +12,8 @@ const DIALECTS: Record<ProviderSpec["api"], Dialect> = {
 export const dialectOf = ({ api, subscription }: ProviderSpec): Dialect =>
   subscription && api === "openai-responses" ? chatGptResponses : DIALECTS[api];
 
-export const urlOf = (provider: ProviderSpec): string => dialectOf(provider).url(provider.baseUrl.replace(/\/+$/, ""));
+/** A query, such as Azure's `api-version`, stays at the end. */
+export function urlOf(provider: ProviderSpec): string {
+  const [base = "", query = ""] = provider.baseUrl.split(/(\?.*)/s);
+  return dialectOf(provider).url(base.replace(/\/+$/, "")) + query;
+}

@@ -8,6 +8,7 @@ import { keptProgram } from "../../../ground/host/kept-program.ts";
 import { familyOf, signalAll } from "../../../ground/host/processes.ts";
 import type { Ground } from "../../../ground/ledger/subject.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
+import { tempEnv } from "../../runner/environment.ts";
 import { locateCommand } from "../../runner/harnesses/agent-command.ts";
 import { chooseSandbox } from "../../runner/sandboxes/choose.ts";
 import { findToolchains } from "../../runner/toolchains.ts";
@@ -67,7 +68,7 @@ export async function startConfined(
       hidden: [homedir(), ...hidden, ...toolchains.hidden],
       cache: join(paths.state, "warm"),
     });
-    const own = { LANG: "C.UTF-8", PATH: toolchains.path, HOME: seen.home, TMPDIR: seen.temp };
+    const own = { LANG: "C.UTF-8", PATH: toolchains.path, HOME: seen.home, ...tempEnv(seen.temp) };
     const child = Bun.spawn(wrapped, {
       cwd: host.workspace,
       env: { ...own, ...toolchains.env, ...egress?.env, ...server.env, ...secrets },

@@ -65,7 +65,7 @@ async function runWithPush(
   const { directory, daemon, spec } = attempt;
   const temp = options.temp ?? mkdtempSync(`${directory.temp}/`);
   const name = `colibri-push-${ask}.git`;
-  const outbox = join(box.places.temp === directory.temp ? temp : box.places.temp, name);
+  const outbox = join(box.relocates ? box.places.temp : temp, name);
   const helper = (script: string): Promise<Performed> =>
     runOnce(attempt, box, ["/bin/sh", "-c", script, "sh", outbox, spec.repo?.base ?? ""], { temp, offline: true });
 

@@ -33,9 +33,8 @@ export class Questions {
     const { workspace, temp } = box.places;
     const hostPaths = {
       [workspace]: box.overlayOf(attempt.task)?.workspace ?? attempt.task.workspace,
-      [temp]: attempt.directory.temp,
+      [temp]: box.relocates ? (agentTemp(box) ?? attempt.directory.temp) : temp,
     };
-    if (temp !== attempt.directory.temp) hostPaths[temp] = agentTemp(box) ?? attempt.directory.temp;
     const ask = ++this.count;
     const runner = {
       ask,

@@ -1,6 +1,7 @@
-import { appendFileSync, existsSync, lstatSync, readFileSync, renameSync } from "node:fs";
+import { appendFileSync, existsSync, lstatSync, mkdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { removeTree } from "../../../ground/host/files.ts";
+import type { Attempt } from "../attempt.ts";
 import type { HarnessContext } from "./harness.ts";
 
 const MAX_BYTES = 256 * 1024 * 1024;
@@ -21,6 +22,12 @@ const stored = (content: Block[]): object[] =>
     return type === "text" ? [{ text }] : [];
   });
 
+const fileOf = ({ task }: Attempt): string => join(task.conversation, "zot.jsonl");
+
+/** It may have come from another machine, so a link does not count. */
+export const hasSession = (attempt: Attempt): boolean =>
+  lstatSync(fileOf(attempt), { throwIfNoEntry: false })?.isFile() === true;
+
 /**
  * A conversation with zot, in the format of zot's session files. zot saves only when a turn ends, and a pause or a crash
  * comes before that. So each message is noted as it is reported, and zot's own file, which also has the model's
@@ -36,7 +43,7 @@ export class ZotSession {
 
   constructor(context: HarnessContext) {
     this.context = context;
-    this.file = context.attempt.task.conversation;
+    this.file = fileOf(context.attempt);
     this.isKept = context.resume !== undefined;
   }
 
@@ -44,7 +51,8 @@ export class ZotSession {
   beginTurn(): string {
     const { box, attempt } = this.context;
     if (!this.isKept) {
-      removeTree(this.file);
+      removeTree(attempt.task.conversation);
+      mkdirSync(attempt.task.conversation);
       this.write({ type: "meta", meta: { id: attempt.id, cwd: box.cwd, started: new Date() } });
     }
     return box.provide("scratch", this.nameOf(++this.turns), readFileSync(this.file));
@@ -71,6 +79,7 @@ export class ZotSession {
     const saved = join(this.context.attempt.directory.scratch, this.nameOf(this.turns));
     const taken = `${this.file}.new`;
     if (!existsSync(saved)) return;
+    removeTree(taken);
     renameSync(saved, taken);
     const stats = lstatSync(taken);
     if (stats.isFile() && stats.size <= MAX_BYTES) renameSync(taken, this.file);

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { shellLine } from "../../../ground/host/shell-quoting.ts";
 import { failure } from "../attempt.ts";
@@ -9,7 +8,7 @@ import { asPlainPrompt, type Harness, type HarnessContext, type Launch, type Tur
 import { LIFELINE, type ZotTool } from "./hook/zot-extension.ts";
 import { JsonProcess } from "./json-process.ts";
 import { textOf, toolStart } from "./tool-summary.ts";
-import { type Block, ZotSession } from "./zot-session.ts";
+import { type Block, hasSession, ZotSession } from "./zot-session.ts";
 
 const EXTENSION_WAIT_MS = 30_000;
 /** What zot itself assumes of a local model that it does not know. */
@@ -122,7 +121,7 @@ class Turn {
  * killed the moment that it is gone.
  */
 export const zot: Harness = {
-  canResume: ({ task }) => existsSync(task.conversation),
+  canResume: hasSession,
 
   async open(context) {
     const { attempt, box } = context;

@@ -27,7 +27,8 @@ export async function main([setting = "", ...argv]: string[]): Promise<number> {
       socket: { ...spliceHandlers, open: (socket: Socket<Spliced>) => void splice(socket, { unix }) },
     });
   }
-  const problem = Object.keys(services).length > 0 && (await (await import("./services.ts")).startServices(services));
+  const running = Object.keys(services).length > 0 ? await import("./services.ts") : undefined;
+  const problem = await running?.startServices(services);
   if (problem) {
     console.error(problem);
     return SERVICE_FAILED;
@@ -39,5 +40,7 @@ export async function main([setting = "", ...argv]: string[]): Promise<number> {
   } catch (error) {
     console.error(`${argv[0]}: ${messageOf(error)}`);
     return 127;
+  } finally {
+    if (process.platform === "darwin") await running?.stopServices();
   }
 }

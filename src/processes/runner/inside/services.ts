@@ -6,11 +6,15 @@ import { clipStart } from "../../../ground/protocol/clip.ts";
 
 const READY_WITHIN_MS = 120_000;
 const ASK_EVERY_MS = 100;
+const STOP_WITHIN_MS = 2000;
+
+const started: Bun.Subprocess[] = [];
 
 async function startService(name: string, { command, ready }: ServiceSpec): Promise<string | undefined> {
   const log = join(tmpdir(), `service-${name}.log`);
   const output = openSync(log, "a");
   const service = Bun.spawn(["/bin/sh", "-c", command], { stdio: ["ignore", output, output] });
+  started.push(service);
   const deadline = performance.now() + READY_WITHIN_MS;
   const isReady = async (text: string): Promise<boolean> =>
     (await Bun.spawn(["/bin/sh", "-c", text], { stdio: ["ignore", "ignore", "ignore"], timeout: READY_WITHIN_MS })
@@ -33,4 +37,10 @@ export async function startServices(services: Record<string, ServiceSpec>): Prom
     if (problem) return problem;
   }
   return undefined;
+}
+
+/** Lets the services tidy up. Where shared memory is the host's, a killed PostgreSQL would leave its own behind for good. */
+export async function stopServices(): Promise<void> {
+  for (const service of started) service.kill("SIGINT");
+  await Promise.race([Promise.all(started.map(({ exited }) => exited)), Bun.sleep(STOP_WITHIN_MS)]);
 }

@@ -51,6 +51,9 @@ export function makeCgroup(attemptId: string, limits: Limits): Cgroup | undefine
       flag: "r+",
     });
     writeFileSync(join(pids, "pids.max"), String(limits.processes), { flag: "r+" });
+    // Otherwise a runaway process swaps, and is never stopped. A kernel that does not count swap has no such file.
+    const swap = join(memory, unified ? "memory.swap.max" : "memory.memsw.limit_in_bytes");
+    if (existsSync(swap)) writeFileSync(swap, unified ? "0" : String(limits.memory), { flag: "r+" });
   } catch {
     return undefined;
   }

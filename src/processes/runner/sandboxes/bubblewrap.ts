@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { isWithin } from "../../../ground/host/files.ts";
 import { run } from "../../../ground/host/run.ts";
 import { machineSettings } from "./machine-settings.ts";
+import { namespaceAdvice } from "./namespace-advice.ts";
 import { type Places, type Sandbox, type SandboxPlan, WRITABLE_PLACES } from "./sandbox.ts";
 
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/sys/devices/system/cpu"];
@@ -43,7 +44,6 @@ const ACCOUNTS = {
 };
 
 const INSTALL = "Install it with: sudo apt-get install bubblewrap (or dnf install, pacman -S, apk add)";
-const ALLOW = "On Ubuntu 24.04, AppArmor withholds them until bubblewrap has a profile: see docs/other-systems.md.";
 
 interface Mount {
   at: string;
@@ -128,7 +128,7 @@ export const bubblewrap: Sandbox = {
       "true",
     ]);
     if (exitCode === 0) return undefined;
-    return `bubblewrap cannot build a sandbox here (${stderr.trim()}). It needs unprivileged user namespaces. ${ALLOW}`;
+    return `bubblewrap cannot build a sandbox here (${stderr.trim()}). It needs unprivileged user namespaces. ${namespaceAdvice()}`;
   },
 
   view: (host) => ({ ...INSIDE, objects: host.objects && INSIDE.objects }),

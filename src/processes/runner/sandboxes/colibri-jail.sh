@@ -107,8 +107,12 @@ done
 shift
 [ $# -ge 1 ] || refuse "expected a command"
 
+# From FreeBSD 15, the user could not otherwise signal its own processes in the jail. Older kernels refuse the parameter.
+reachable=allow.unprivileged_parent_tampering
+sysctl -N "security.jail.param.$reachable" >/dev/null 2>&1 || reachable=
+
 jail -q -c "name=colibri_$$" "path=$root" host.hostname=colibri vnet=new persist \
-	securelevel=3 enforce_statfs=2 children.max=0 sysvmsg=new sysvsem=new sysvshm=new </dev/null
+	securelevel=3 enforce_statfs=2 children.max=0 sysvmsg=new sysvsem=new sysvshm=new ${reachable:+"$reachable"} </dev/null
 ifconfig -j "colibri_$$" lo0 inet 127.0.0.1/8 up </dev/null
 
 # jail(8) does not pass on its command's exit code, and jexec(8) does.

@@ -14,7 +14,8 @@ export const launchd: Manager = {
   system: false,
   file: () => join(homedir(), `Library/LaunchAgents/${LABEL}.plist`),
   mode: 0o644,
-  activate: (file) => [unload(), { argv: ["launchctl", "bootstrap", domain(), file] }],
+  // For some seconds after `bootout` has returned, `bootstrap` gives an input/output error.
+  activate: (file) => [unload(), { argv: ["launchctl", "bootstrap", domain(), file], busyCode: 5 }],
   deactivate: () => [unload()],
   advice: () => `Provider keys go in ${userKeysFile()}.`,
   text: ({ program }) => `<?xml version="1.0" encoding="UTF-8"?>

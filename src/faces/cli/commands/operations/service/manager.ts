@@ -25,6 +25,8 @@ export interface Manager {
 export interface Step {
   argv: string[];
   mayFail?: boolean;
+  /** An exit code that can mean that the step before is still taking effect. */
+  busyCode?: number;
 }
 
 export const SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";

@@ -16,6 +16,8 @@ import { rc } from "./rc.ts";
 import { systemd, systemdUser } from "./systemd.ts";
 
 const MANAGERS = { "rc.d": rc, systemd, "systemd-user": systemdUser, launchd } satisfies Record<string, Manager>;
+const BUSY_TRIES = 50;
+const BUSY_WAIT_MS = 500;
 const NEEDS_ROOT = "Run this with sudo.";
 
 interface Options extends Setup {
@@ -35,9 +37,13 @@ function account(text: string): string {
 }
 
 async function carryOut(steps: Step[]): Promise<void> {
-  for (const { argv, mayFail } of steps) {
+  for (const { argv, mayFail, busyCode } of steps) {
     if (!Bun.which(argv[0] ?? "")) throw new ColibriError("NOT_FOUND", `${argv[0]} is not on PATH. See --manager.`);
-    const { exitCode, stderr } = await run(argv);
+    let { exitCode, stderr } = await run(argv);
+    for (let tries = 0; exitCode === busyCode && tries < BUSY_TRIES; tries++) {
+      await Bun.sleep(BUSY_WAIT_MS);
+      ({ exitCode, stderr } = await run(argv));
+    }
     if (exitCode !== 0 && !mayFail) throw new ColibriError("CONFLICT", `${argv.join(" ")} failed: ${stderr.trim()}`);
   }
 }

@@ -1,4 +1,3 @@
-import { Database } from "bun:sqlite";
 import { mkdtempSync } from "node:fs";
 import { homedir, release, tmpdir, type } from "node:os";
 import { join } from "node:path";
@@ -8,6 +7,7 @@ import type { Config } from "../../../../../ground/config/schema.ts";
 import { removeTree } from "../../../../../ground/host/files.ts";
 import { stripSecrets } from "../../../../../ground/host/secrets.ts";
 import { VERSION } from "../../../../../ground/host/self.ts";
+import { sqliteVersion } from "../../../../../ground/ledger/sqlite-version.ts";
 import { messageOf } from "../../../../../ground/protocol/errors.ts";
 import type { SystemCheck } from "../../../../../ground/protocol/methods/system.ts";
 import { runChecks } from "../../../../../processes/daemon/checks.ts";
@@ -18,10 +18,8 @@ import { tryHarness } from "./trial.ts";
 const NEEDED = ["config", "git", "sandbox"];
 
 function aboutMachine(): SystemCheck {
-  using database = new Database(":memory:");
-  const [[sqlite] = []] = database.query("SELECT sqlite_version()").values();
   const user = process.getuid?.() === 0 ? "root" : "an ordinary user";
-  const detail = `${VERSION} on ${type()} ${release()} ${process.arch}, SQLite ${sqlite}, as ${user}`;
+  const detail = `${VERSION} on ${type()} ${release()} ${process.arch}, SQLite ${sqliteVersion()}, as ${user}`;
   return { name: "colibri", ok: true, detail };
 }
 
