@@ -11,7 +11,7 @@ const OWNERS: Record<string, string> = {
   "subjects/dispatch": "dispatch_pauses last_resume failure_streaks",
   "subjects/work": "revisions includes checks stagings pulls landings flaky_tests",
   "subjects/panes": "panes",
-  "subjects/cost": "calls spend running_totals pauses provider_pauses cost_mode lifted_caps",
+  "subjects/cost": "calls spend running_totals pauses provider_pauses cost_mode lifted_caps raised_caps",
   "subjects/gate": "decisions approvals grants screenings",
   "subjects/schedules": "schedules firings",
   "subjects/notices": "noticed deliveries",

@@ -77,5 +77,13 @@ export function openBooks(rest, { url = "http://127.0.0.1/v1", ...options } = {}
       row: () => findTask(ledger, task.id),
     };
   };
-  return { cost, clock, ledger, start, status, total: () => handlers["cost.report"].read({ days: 30 }).total };
+  return {
+    cost,
+    clock,
+    ledger,
+    subjects,
+    start,
+    status,
+    total: () => handlers["cost.report"].read({ days: 30 }).total,
+  };
 }

@@ -54,3 +54,17 @@ test("moving the selection to another approval takes effect at once", () => {
   offer.drawn(answersTo("next"), 2);
   expect(offer.pressed(3)[0].form.approval.id).toBe("next");
 });
+
+test("a key that runs at once does nothing just after its row has given way to another", () => {
+  const retry = (on) => ({ key: "t", label: "Retry", on });
+  const offer = new Offer();
+  offer.drawn([retry("first")], 0);
+  expect(offer.isTooSoon(retry("first"), 1)).toBe(false);
+  expect(offer.isTooSoon(retry("not drawn yet"), 1)).toBe(true);
+  offer.drawn([retry("next")], 1000);
+  expect(offer.isTooSoon(retry("next"), 1250)).toBe(true);
+  expect(offer.isTooSoon(retry("next"), 1000 + SETTLING_MS)).toBe(false);
+  offer.steered();
+  offer.drawn([retry("chosen")], 2000);
+  expect(offer.isTooSoon(retry("chosen"), 2001)).toBe(false);
+});

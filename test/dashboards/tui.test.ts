@@ -79,7 +79,7 @@ test("a busy night: attention first, jumping, filtering, searching, and every li
   await colibri.reaches(checkout, { attempts: 2 });
 
   tui.press("4");
-  await tui.shows(/every 6h[\s\S]*p pause +t run now +c new task/);
+  await tui.shows(/every 6h[\s\S]*p pause +t run now +e change/);
   tui.press("p");
   await tui.shows(/triage +every 6h +paused/);
   tui.press("5");
@@ -151,6 +151,12 @@ test("the transcript is live, takes replies, and carries on after the daemon res
   await tui.lacks("Reconnecting");
   await colibri.release(task);
   await colibri.finished(task);
+  tui.press("Enter");
+  await tui.shows("is done now, so nothing was sent");
+  tui.press("Escape");
+  await tui.shows("r ask for changes");
+  tui.press("r");
+  await tui.shows(/Message +say: Replied/);
   tui.press("Enter");
   await tui.shows(/^ +After$[\s\S]*> say: Replied/m);
 });

@@ -138,6 +138,19 @@ test("a node takes no more than its own limit, and revoking it stops its attempt
   expect(await gateway.finished(first)).toMatchObject({ status: "failed", reason: "lost" });
 });
 
+test("a task on an unpaired node says so, and stops when told without waiting out its lease", async () => {
+  const { gateway, node } = await startPair({ gateway: 'lease = "1h"' });
+  const task = await gateway.intake({ command: ["sh", "-c", WAIT_FOR_RELEASE], ...THERE });
+  await node.blocked(task);
+  await gateway.call("node.revoke", { node: "bsd" });
+  expect(await gateway.task(task.id)).toMatchObject({
+    status: "waiting",
+    detail: expect.stringContaining("was unpaired"),
+  });
+  await gateway.call("task.cancel", { id: task.id });
+  expect((await gateway.finished(task)).status).toBe("cancelled");
+});
+
 test("a model call that a revoked node never reports is booked at its worst case", async () => {
   const model = chatModel(() => new Promise(() => {}));
   const { config, env } = withAgent(model, "test", { rest: 'placement = "node"' });

@@ -50,9 +50,17 @@ test("it covers the time asked for, and says when it is cut", async () => {
     const { finished, more } = await daemon.call("report.get", { timezone: "UTC", ...params });
     return [finished.map(({ task }) => task.title), more];
   };
-  expect(await titles({})).toEqual([["evening", "night"], false]);
+  expect(await titles({})).toEqual([["morning", "evening", "night"], false]);
+  expect(await titles({ since: "24h" })).toEqual([["evening", "night"], false]);
   expect(await titles({ since: "midnight" })).toEqual([["night"], false]);
   expect(await titles({ since: "monday", limit: 2 })).toEqual([["evening", "night"], true]);
+
+  const { until } = await daemon.call("report.get");
+  daemon.clock.sleep(1);
+  await cancelled("unread");
+  for (const cleared of [until, until - 86_400_000]) await daemon.call("report.clear", { until: cleared });
+  daemon.clock.sleep(30 * 86_400_000);
+  expect(await titles({})).toEqual([["unread"], false]);
 });
 
 test("following a task that fails ends with the report's next command", async () => {
@@ -77,7 +85,7 @@ test("the count of earlier work reaches back a week", async () => {
   await daemon.call("task.transition", { id: task.id, status: "failed" });
   const after = async (hours) => {
     daemon.clock.sleep(hours * 3_600_000);
-    return (await daemon.call("report.get", {})).earlier;
+    return (await daemon.call("report.get", { since: "24h" })).earlier;
   };
   expect(await after(12)).toBeUndefined();
   expect(await after(48)).toEqual({ ready: 0, failed: 1, since: "3d" });

@@ -212,3 +212,57 @@ test("a routine is scheduled with its parameters", async () => {
   expect((await colibri.finished({ id })).status).toBe("done");
   expect(await colibri.output(id)).toBe("moon\n");
 });
+
+test("a one-shot job cannot be resumed after its time, and can be given a new one", async () => {
+  const daemon = await scheduled("2027-01-04T08:00Z", { at: "in 1h" });
+  await daemon.call("schedule.pause", { name: "job" });
+  await daemon.reach("2027-01-04T10:00Z");
+  expect((await refusalOf(daemon.call("schedule.resume", { name: "job" }))).message).toContain("would never run");
+  await daemon.call("schedule.update", { name: "job", at: "in 2h" });
+  expect((await daemon.get()).schedule).toMatchObject({ paused: true });
+  await daemon.call("schedule.resume", { name: "job" });
+  await daemon.reach("2027-01-04T12:00Z");
+  expect(await daemon.history()).toEqual(["submitted 2027-01-04T12:00Z"]);
+});
+
+test("a change keeps the history and all that it leaves out, and a refused one changes nothing", async () => {
+  const daemon = await scheduled("2027-01-04T08:00Z", NINE);
+  const update = (params) => daemon.call("schedule.update", { name: "job", ...params });
+  await daemon.reach("2027-01-04T09:00Z");
+  await update({ task: { title: "Other" } });
+  expect(await daemon.next()).toBe("2027-01-05T09:00Z");
+  await update({ timezone: "Asia/Tokyo" });
+  expect(await daemon.next()).toBe("2027-01-05T00:00Z");
+  await update({ cron: "0 10 * * *" });
+  for (const params of [{ cron: "soon" }, { every: "1h", task: { title: "Lost", agent: "nobody" } }])
+    await refusalOf(update(params));
+  expect(await daemon.next()).toBe("2027-01-05T01:00Z");
+  const { schedule } = await update({ every: "1h" });
+  expect(schedule).toMatchObject({
+    job: { task: { title: "Other" } },
+    overlap: "allow",
+    last: { taskStatus: "queued" },
+  });
+  expect([await daemon.next(), await daemon.history()]).toEqual(["2027-01-04T10:00Z", ["submitted 2027-01-04T09:00Z"]]);
+});
+
+test("a schedule that cannot submit is in the status until it has, or is changed or paused", async () => {
+  const repo = makeRepo();
+  const daemon = await scheduled("2027-01-04T08:00Z", { every: "1h", task: { title: "Job", repo } });
+  const broken = async () => (await daemon.call("status")).brokenSchedules.map(({ name }) => name);
+  const breakAt = async (time) => {
+    renameSync(repo, `${repo}-moved`);
+    await daemon.reach(time);
+    renameSync(`${repo}-moved`, repo);
+    expect(await broken()).toEqual(["job"]);
+  };
+  for (const [hour, verb] of [
+    ["09", "run"],
+    ["10", "update"],
+    ["11", "pause"],
+  ]) {
+    await breakAt(`2027-01-04T${hour}:00Z`);
+    await daemon.call(`schedule.${verb}`, { name: "job" });
+    expect(await broken()).toEqual([]);
+  }
+});

@@ -40,6 +40,8 @@ export const taskCases: Record<string, Case> = {
     await on.call("task.depend", { id, on: [tasks[0].id] });
     await on.call("task.reply", { id, text: "More" });
     await on.call("budget.set", { id, budgetUsd: 5 });
+    await on.call("budget.holding", { id });
+    await on.call("budget.raise", { limits: [{ id: `task:usd:family:${id}`, to: 6 }] });
     await on.call("task.cancel", { id });
     await on.call("task.retry", { id });
     await on.call("dispatch.pause");
@@ -84,7 +86,7 @@ export const taskCases: Record<string, Case> = {
   async schedules(on) {
     const name = "daily";
     await on.call("schedule.create", { name, cron: "@daily", task: UNROUTABLE });
-    for (const verb of ["pause", "resume", "run", "remove"]) await on.call(`schedule.${verb}`, { name });
+    for (const verb of ["update", "pause", "resume", "run", "remove"]) await on.call(`schedule.${verb}`, { name });
     await on.cli("schedule add --name daily --cron @daily --title One --capability none");
     for (const verb of ["pause", "resume", "run", "remove"]) await on.cli(`schedule ${verb}`, name);
     await on.tool("schedule_job", { name, cron: "@daily", task: UNROUTABLE });

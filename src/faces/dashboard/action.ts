@@ -17,6 +17,8 @@ export interface Field {
   required?: boolean;
   /** It takes several lines. */
   long?: boolean;
+  /** It takes a file's text, whose spaces matter. A browser offers to fill it from a file. */
+  verbatim?: boolean;
   choices?: string[];
 }
 
@@ -50,6 +52,8 @@ export interface Outcome extends Phrase {
   failed?: boolean;
   /** It goes on, and this tells how it ends. */
   later?: Promise<Phrase>;
+  /** It was a first step, and this one follows. */
+  next?: Action;
 }
 
 /** Tells actions apart, by what they do and to what. */
@@ -65,6 +69,8 @@ export function keepDraft(action: Action, typed: Answers): void {
   const changed = (action.form?.fields ?? []).filter(({ name, initial = "" }) => (typed[name] ?? "") !== initial);
   drafts.set(draftKey(action), Object.fromEntries(changed.map(({ name }) => [name, typed[name]])));
 }
+
+export const dropDraft = (action: Action): void => void drafts.delete(draftKey(action));
 
 /** A form's fields, filled in as they were left. */
 export function fieldsOf(action: Action): Field[] {
@@ -97,8 +103,8 @@ export async function perform(
   cancelled?: AbortSignal,
 ): Promise<Outcome> {
   const answers: Answers = {};
-  for (const { name, label, required } of action.form?.fields ?? []) {
-    answers[name] = typed[name]?.trim() || undefined;
+  for (const { name, label, required, verbatim } of action.form?.fields ?? []) {
+    answers[name] = (verbatim && typed[name]?.trim() ? typed[name] : typed[name]?.trim()) || undefined;
     if (required && !answers[name]) return failure(`${label} must not be empty.`);
   }
   const client = await dashboard.reach();
@@ -106,7 +112,8 @@ export async function perform(
   if (!client) return AWAY;
   try {
     const outcome = await action.run(client, answers);
-    drafts.delete(draftKey(action));
+    if (typeof outcome !== "string" && outcome.next) keepDraft(action, typed);
+    else dropDraft(action);
     return typeof outcome === "string" ? { text: outcome, tone: "good" } : outcome;
   } catch (error) {
     const unknown = "The connection was lost after this was sent, so it may have been done. Look before you repeat it.";

@@ -1,68 +1,70 @@
-import { ColibriError } from "../../ground/protocol/errors.ts";
+import { ColibriError, messageOf } from "../../ground/protocol/errors.ts";
 import type { Approval } from "../../ground/protocol/methods/gate.ts";
-import type { Schedule } from "../../ground/protocol/methods/schedules.ts";
 import type { Params } from "../../ground/protocol/methods.ts";
 import { awaitsOperator, isAcceptable } from "../../ground/protocol/obstacles.ts";
 import type { Pane } from "../../ground/protocol/pane.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import type { Task } from "../../ground/protocol/task.ts";
-import { formatCost } from "../../ground/protocol/wording.ts";
-import type { Action, Field, Offered } from "./action.ts";
+import { counted } from "../../ground/protocol/wording.ts";
+import type { Action, Offered } from "./action.ts";
+import { raiseBudget } from "./budgets.ts";
+import { resumeFor } from "./hold-ups.ts";
 import { landAction } from "./landing.ts";
+import { brokenDependency, goingOn, named } from "./wording.ts";
 
-function dollarsIn(text: string | undefined): number | undefined {
-  if (text === undefined) return undefined;
-  const dollars = Number(text.replace(/^\$/, ""));
-  if (!(dollars > 0)) throw new ColibriError("INVALID_PARAMS", "The budget must be in dollars, such as 2.50.");
-  return dollars;
-}
+/** A task as it is on the screen, or its pane. */
+type Target = Pick<Task, "id" | "title" | "revision"> & Partial<Pick<Task, "status">>;
 
-type Target = Pick<Task, "id" | "title">;
-
-function reply({ id, title }: Target, label: string, note?: string): Action {
+function reply(target: Target, label: string, note?: string): Action {
+  const { id, title, status, revision } = target;
   return {
     key: "r",
     label,
+    on: id,
     form: {
       title: `${label}: ${title}`,
       verb: "Send",
       note,
       fields: [{ name: "text", label: "Message", required: true, long: true }],
     },
-    run: (daemon, { text = "" }) => daemon.call("task.reply", { id, text }).then(() => `Sent to ${id}.`),
-  };
-}
-
-function stop({ id, title }: Target): Action {
-  return {
-    key: "s",
-    label: "Stop",
-    form: { title: `Stop: ${title}`, note: "Its work so far is kept." },
-    async run(daemon) {
-      const { task } = await daemon.call("task.get", { id });
-      await daemon.call(task.kind === "session" ? "agent.stop" : "task.cancel", { id });
-      return `Stopping ${id}.`;
+    async run(daemon, { text }) {
+      const { task } = await daemon.call("task.reply", { id, text, status, revision: revision?.number });
+      return goingOn(task, `Sent to ${named(target)}.`);
     },
   };
 }
 
-function retry({ id }: Target): Action {
-  return { key: "t", label: "Retry", run: (daemon) => daemon.call("task.retry", { id }).then(() => `Retrying ${id}.`) };
-}
-
-function raiseBudget({ id, title, costUsd }: Task | Pane): Action {
-  const note = `It has cost ${formatCost(costUsd)}. Daily and monthly caps are set in the config.`;
+function stop(target: Target): Action {
+  const { id, title } = target;
   return {
-    key: "b",
-    label: "Raise budget",
-    scope: "admin",
-    form: { title: `Raise budget: ${title}`, note, fields: [{ name: "usd", label: "Dollars", required: true }] },
-    run: (daemon, { usd }) =>
-      daemon.call("budget.set", { id, budgetUsd: dollarsIn(usd) }).then(() => `Set the budget of ${id}.`),
+    key: "s",
+    label: "Stop",
+    on: id,
+    form: { title: `Stop: ${title}`, note: "Its work so far is kept." },
+    async run(daemon) {
+      const { kind, status } = (await daemon.call("task.get", { id })).task;
+      // Cancelling a task that is done would call off its landing.
+      if (isFinished(status)) throw new ColibriError("CONFLICT", `It is ${status} now, so there is nothing to stop.`);
+      const { task } = await daemon.call(kind === "session" ? "agent.stop" : "task.cancel", { id });
+      return isFinished(task.status)
+        ? `Stopped ${named(target)}.`
+        : { text: `Stopping ${named(target)}.`, tone: "busy" };
+    },
   };
 }
 
-function decisions({ id, title, revision, notReady, status }: Task): Action[] {
+function retry(target: Pick<Task, "id" | "title">, label = "Retry"): Action {
+  const { id } = target;
+  return {
+    key: "t",
+    label,
+    on: id,
+    run: async (daemon) => goingOn((await daemon.call("task.retry", { id })).task, `Queued ${named(target)} again.`),
+  };
+}
+
+function decisions(task: Task): Action[] {
+  const { id, title, revision, notReady, status } = task;
   const seen = { id, revision: revision?.number };
   const reason = notReady?.reason;
   if (reason === "rejected") {
@@ -70,27 +72,35 @@ function decisions({ id, title, revision, notReady, status }: Task): Action[] {
       {
         key: "u",
         label: "Undo rejection",
-        run: (daemon) => daemon.call("task.reject", { ...seen, undo: true }).then(() => `${id} is back.`),
+        on: id,
+        run: (daemon) =>
+          daemon.call("task.reject", { ...seen, undo: true }).then(() => `${named(task)} is no longer rejected.`),
       },
     ];
   }
   const accept: Action = {
     key: "y",
     label: "Accept",
+    on: id,
     scope: "approve",
     form: { title: `Accept: ${title}`, note: notReady?.detail },
-    run: (daemon) => daemon.call("task.accept", seen).then(() => `Accepted ${id}.`),
+    async run(daemon) {
+      const obstacle = (await daemon.call("task.accept", seen)).task.notReady?.detail;
+      const text = `Accepted ${named(task)}.`;
+      return obstacle ? { text: `${text} It is not ready yet. ${obstacle}`, tone: "warning" } : text;
+    },
   };
   const reject: Action = {
     key: "X",
     label: "Reject",
+    on: id,
     form: {
       title: `Reject: ${title}`,
       note: "This can be undone.",
       fields: [{ name: "reason", label: "Reason", hint: "optional" }],
     },
     run: (daemon, values) =>
-      daemon.call("task.reject", { ...seen, reason: values.reason }).then(() => `Rejected ${id}.`),
+      daemon.call("task.reject", { ...seen, reason: values.reason }).then(() => `Rejected ${named(task)}.`),
   };
   const isOpen = status === "failed" || (revision && (reason === undefined || awaitsOperator(reason)));
   return [
@@ -99,20 +109,57 @@ function decisions({ id, title, revision, notReady, status }: Task): Action[] {
   ];
 }
 
+const isOpenFailure = ({ state, needsAttention, terminal }: Pane): boolean =>
+  state === "error" && needsAttention && !terminal;
+
 function dismissal(pane?: Pane): Action[] {
-  if (pane?.state !== "error" || !pane.needsAttention) return [];
+  if (!pane || !isOpenFailure(pane)) return [];
   const { id } = pane;
   return [
-    { key: "x", label: "Dismiss", run: (daemon) => daemon.call("pane.dismiss", { id }).then(() => `Dismissed ${id}.`) },
+    {
+      key: "x",
+      label: "Dismiss",
+      on: id,
+      run: (daemon) => daemon.call("pane.dismiss", { id }).then(() => `Dismissed ${named(pane)}.`),
+    },
+  ];
+}
+
+/** Dismisses the failures among these panes, and none that comes while its form is open. */
+export function dismissAll(panes: Pane[] = []): Action[] {
+  const failures = panes.filter(isOpenFailure);
+  if (failures.length < 2) return [];
+  return [
+    {
+      key: "D",
+      label: "Dismiss all",
+      form: { title: `Dismiss ${failures.length} failures`, note: failures.map(({ title }) => title).join("\n") },
+      async run(daemon) {
+        const results = await Promise.allSettled(failures.map(({ id }) => daemon.call("pane.dismiss", { id })));
+        const refused = results.filter((result) => result.status === "rejected");
+        const text = `Dismissed ${counted(results.length - refused.length, "failure")}.`;
+        return refused[0]
+          ? { text: `${text} ${refused.length} could not be: ${messageOf(refused[0].reason)}`, tone: "warning" }
+          : text;
+      },
+    },
   ];
 }
 
 /** What may get a waiting task going again. One that waits for an approval is answered through that. */
-function unblock(target: Task | Pane): Action[] {
+function unblock(target: Task | Pane): Offered[] {
   if (target.reason === "budget") return [raiseBudget(target)];
   return ["approval", "question", "dependency", "subtasks", "screening"].includes(target.reason ?? "")
     ? []
     : [retry(target)];
+}
+
+/** The same for a task, of which more is known: it may be held in line, or wait for another that has ended badly. */
+function freeing(task: Task): Offered[] {
+  const broken = brokenDependency(task);
+  if (broken) return [retry(broken, "Retry dependency")];
+  if (task.reason === "paused" || task.reason === "hours") return [resumeFor(task)];
+  return task.status === "waiting" || task.reason === "budget" ? unblock(task) : [];
 }
 
 const canBeLanded = ({ ready, notReady, changes }: Task): boolean =>
@@ -123,7 +170,7 @@ export function taskActions(task: Task, pane?: Pane): Offered[] {
   const replies = agent === undefined ? [] : [reply(task, status === "done" ? "Ask for changes" : "Reply", detail)];
   if (status === "done") return [...(canBeLanded(task) ? [landAction(task)] : []), ...replies, ...decisions(task)];
   if (isFinished(status)) return [retry(task), ...replies, ...decisions(task), ...dismissal(pane)];
-  return [...(status === "waiting" ? unblock(task) : []), ...replies, stop(task)];
+  return [...freeing(task), ...replies, stop(task)];
 }
 
 function typeInto({ id, title }: Pane): Action {
@@ -131,13 +178,14 @@ function typeInto({ id, title }: Pane): Action {
   return {
     key: "r",
     label: "Reply",
+    on: id,
     scope: "admin",
     form: { title: `Reply: ${title}`, verb: "Send", fields },
     run: (daemon, { text }) => daemon.call("pane.send", { id, text }).then(() => `Sent to ${id}.`),
   };
 }
 
-export function paneActions(pane: Pane): Action[] {
+export function paneActions(pane: Pane): Offered[] {
   if (pane.terminal) return [typeInto(pane)];
   const { state, harness, reason, detail } = pane;
   const done = state === "done" && reason !== "cancelled";
@@ -152,6 +200,7 @@ export function approvalActions(approval: Approval): Action[] {
   const approve = (key: string, label: string, note: string, widen?: Params<"approval.decide">["widen"]): Action => ({
     key,
     label,
+    on: id,
     scope: "approve",
     form: { title: label, note, approval },
     run: (daemon) => daemon.call("approval.decide", { id, decision: "approve", widen }).then(() => "Approved."),
@@ -160,6 +209,7 @@ export function approvalActions(approval: Approval): Action[] {
   const deny: Action = {
     key: "d",
     label: "Deny",
+    on: id,
     scope: "approve",
     form: { title: "Deny", approval, fields: [reason] },
     run: (daemon, { reason }) => daemon.call("approval.decide", { id, decision: "deny", reason }).then(() => "Denied."),
@@ -173,39 +223,4 @@ export function approvalActions(approval: Approval): Action[] {
       ? [approve("R", "Allow for repo", `Its effects stay allowed for a day, to every task in ${repo}.`, "repo")]
       : []),
   ];
-}
-
-export function scheduleActions({ name, paused }: Schedule): Action[] {
-  const [method, label, done] = paused
-    ? (["schedule.resume", "Resume", "Resumed"] as const)
-    : (["schedule.pause", "Pause", "Paused"] as const);
-  return [
-    { key: "p", label, run: (daemon) => daemon.call(method, { name }).then(() => `${done} ${name}.`) },
-    {
-      key: "t",
-      label: "Run now",
-      form: { title: `Run now: ${name}`, note: "Its next time stays as it is." },
-      run: async (daemon) => `Submitted ${(await daemon.call("schedule.run", { name })).task.id}.`,
-    },
-  ];
-}
-
-export function submitAction(agents: string[], repo?: string): Action {
-  const fields: Field[] = [
-    { name: "title", label: "Title", required: true, hint: "what is to be done, in a line" },
-    { name: "description", label: "Details", long: true },
-    { name: "repo", label: "Repository", initial: repo, hint: "a path or a configured name; else a scratch directory" },
-    { name: "verify", label: "Check", hint: "must exit 0; else the repository's own" },
-    { name: "agent", label: "Agent", choices: agents, hint: "any that fits" },
-    { name: "usd", label: "Budget", hint: "dollars" },
-  ];
-  return {
-    key: "c",
-    label: "New task",
-    form: { title: "New task", verb: "Submit", fields },
-    async run(daemon, { title = "", usd, ...rest }) {
-      const { task, warnings = [] } = await daemon.call("task.intake", { title, budgetUsd: dollarsIn(usd), ...rest });
-      return [`Submitted ${task.id}.`, ...warnings].join(" ");
-    },
-  };
 }

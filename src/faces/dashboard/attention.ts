@@ -1,11 +1,14 @@
 import type { Approval } from "../../ground/protocol/methods/gate.ts";
+import type { Status } from "../../ground/protocol/methods/system.ts";
 import type { Pane } from "../../ground/protocol/pane.ts";
 import { counted } from "../../ground/protocol/wording.ts";
+import { type HoldUp, holdUpsOf } from "./hold-ups.ts";
 
 /** What needs the operator. An approval is listed only if no pane stands for it. */
 interface Attention {
   panes: Pane[];
   approvals: Approval[];
+  holdUps: HoldUp[];
   count: number;
   /** As in `3 need attention: 2 approvals, 1 failure`. */
   summary: string;
@@ -17,16 +20,18 @@ function wantOf({ state, stalled, reason }: Pane): string {
   return reason === "approval" || reason === "question" ? reason : "blocked agent";
 }
 
-export function attentionOf(allPanes: Pane[] = [], open: Approval[] = []): Attention {
+export function attentionOf(allPanes: Pane[] = [], open: Approval[] = [], status?: Status): Attention {
   const panes = allPanes.filter(({ needsAttention }) => needsAttention);
   const ids = new Set<string | undefined>(panes.map(({ id }) => id));
   const approvals = open.filter(({ taskId }) => !ids.has(taskId));
-  const wants = [...approvals.map(() => "approval"), ...panes.map(wantOf)].sort();
+  const holdUps = status ? holdUpsOf(status).filter(({ passes }) => !passes) : [];
+  const wants = [...holdUps.map(({ kind }) => kind), ...approvals.map(() => "approval"), ...panes.map(wantOf)].sort();
   const counts = [...Map.groupBy(wants, (want) => want)].map(([want, { length }]) => counted(length, want));
   const count = wants.length;
   return {
     panes,
     approvals,
+    holdUps,
     count,
     summary: `${count} ${count === 1 ? "needs" : "need"} attention: ${counts.join(", ")}`,
   };

@@ -24,6 +24,8 @@ const FOLLOWED: EventName[] = [
   "node.changed",
   "node.pending",
   "alert",
+  "budget.raised",
+  "report.cleared",
 ];
 
 /** A dead connection shows within the first two together. */

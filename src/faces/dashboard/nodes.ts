@@ -1,4 +1,5 @@
 import type { PairedNode, PairingRequest, Permissions } from "../../ground/protocol/methods/nodes.ts";
+import { counted } from "../../ground/protocol/wording.ts";
 import type { Action } from "./action.ts";
 import type { Query } from "./feed.ts";
 import { anyOf } from "./queries.ts";
@@ -38,35 +39,56 @@ export function permissionsOf({ permissions }: PairedNode, has: boolean): string
 export const nodeState = ({ connected }: PairedNode): Phrase =>
   connected ? { text: "connected", tone: "good" } : { text: "away", tone: "quiet" };
 
-export const requestWording = ({ code, commands }: PairingRequest): string =>
-  `Check that the machine shows the code ${code}. Pairing allows: ${commands.join(", ") || "no commands"}.`;
+/** The commands with which a node gives up its machine. */
+const UNBOUNDED: Record<string, string> = {
+  "system.run": "system.run lets the gateway run any program on that machine, as its user and with no sandbox.",
+  "task.run": "task.run lets the gateway run tasks on that machine, and so anything that its user can.",
+};
+
+export function requestWording({ code, commands, paired }: PairingRequest): string {
+  const listed = commands.join(", ") || "no commands";
+  const asks = paired
+    ? `It is paired, and asks to offer more: ${listed}.`
+    : `Check that the machine shows the code ${code}. Pairing allows: ${listed}.`;
+  return [
+    asks,
+    ...Object.entries(UNBOUNDED).flatMap(([command, warning]) => (commands.includes(command) ? warning : [])),
+  ].join(" ");
+}
 
 export function requestActions(request: PairingRequest): Action[] {
-  const { code, name } = request;
+  const { code, name, commands, paired } = request;
+  const [label, approved, rejected] = paired
+    ? ["Allow", `${name} now offers ${commands.join(", ")}.`, `${name} stays paired, without ${commands.join(", ")}.`]
+    : ["Pair", `Paired ${name}.`, `Turned ${name} away.`];
   return [
     {
       key: "y",
-      label: "Pair",
+      label,
+      on: code,
       scope: "admin",
-      form: { title: `Pair: ${name}`, note: requestWording(request) },
-      run: (daemon) => daemon.call("node.approve", { code }).then(() => `Paired ${name}.`),
+      form: { title: `${label}: ${name}`, note: requestWording(request) },
+      run: (daemon) => daemon.call("node.approve", { code, commands }).then(() => approved),
     },
     {
       key: "d",
       label: "Reject",
+      on: code,
       scope: "admin",
-      run: (daemon) => daemon.call("node.reject", { code }).then(() => `Turned ${name} away.`),
+      run: (daemon) => daemon.call("node.reject", { code }).then(() => rejected),
     },
   ];
 }
 
-export function nodeActions({ id, name }: PairedNode): Action[] {
+export function nodeActions({ id, name, running }: PairedNode): Action[] {
+  const lost = running > 0 ? ` It runs ${counted(running, "task")}, whose work since the last save is lost.` : "";
   return [
     {
       key: "s",
       label: "Unpair",
+      on: id,
       scope: "admin",
-      form: { title: `Unpair: ${name}`, note: "Its connections are closed, with those of the agents that run on it." },
+      form: { title: `Unpair: ${name}`, note: `Its connections are closed.${lost}` },
       run: (daemon) => daemon.call("node.revoke", { node: id }).then(() => `Unpaired ${name}.`),
     },
   ];

@@ -5,17 +5,23 @@ import type { Schedule } from "../../ground/protocol/methods/schedules.ts";
 import type { Status } from "../../ground/protocol/methods/system.ts";
 import type { Params, Result } from "../../ground/protocol/methods.ts";
 import type { Pane } from "../../ground/protocol/pane.ts";
-import { isFinished, TASK_STATUSES } from "../../ground/protocol/statuses.ts";
-import type { Task, TaskDetail } from "../../ground/protocol/task.ts";
+import { TASK_STATUSES } from "../../ground/protocol/statuses.ts";
+import type { Related, Task, TaskDetail } from "../../ground/protocol/task.ts";
 import type { Query } from "./feed.ts";
+import { brokenDependency, named } from "./wording.ts";
 
 /** For figures that move with every model call. */
-const FIGURES_REST_MS = 1000;
+export const FIGURES_REST_MS = 1000;
 
 const PAGE_TASKS = 50;
 const MOST_TASKS = 1000;
-/** How many of a task's dependencies are looked up for their titles. */
+/** How many of a task's dependencies are named in a sentence. */
 const MOST_NAMED = 20;
+/** A command may change files for a long time and send no event. */
+const LIVE_DIFF_MS = 3000;
+
+/** These change why queued tasks wait, with no event for each of them. */
+const HOLDS: EventName[] = ["dispatch.paused", "dispatch.resumed", "budget.raised", "alert", "node.changed"];
 
 export const anyOf =
   (...names: EventName[]) =>
@@ -63,19 +69,21 @@ export const approvalsQuery: Query<Approval[]> = {
 export const schedulesQuery: Query<Schedule[]> = {
   key: "schedules",
   read: async (daemon) => (await daemon.call("schedule.list")).schedules,
-  touchedBy: anyOf("schedule.changed", "schedule.removed", "schedule.fired"),
+  touchedBy: anyOf("schedule.changed", "schedule.removed", "schedule.fired", "task.changed"),
+  patch(schedules, { event, payload }) {
+    const isOthers = event === "task.changed" && !schedules.some(({ last }) => last?.taskId === payload?.task.id);
+    return isOthers ? schedules : undefined;
+  },
 };
 
 /** The daemon names dependencies by id, and people know them by title. */
-function withTitles<Shown extends Task>(task: Shown, known: Map<string, Task>): Shown {
+export function withTitles<Shown extends Task>(task: Shown): Shown {
   const unmet = task.dependsOn?.filter(({ status }) => status !== "done") ?? [];
-  // The daemon's own words say what to do about one that has ended badly.
-  if (task.reason !== "dependency" || unmet.length === 0 || unmet.some(({ status }) => isFinished(status))) return task;
-  const names = unmet.map(({ id }) => (known.has(id) ? `“${known.get(id)?.title}”` : id));
-  return {
-    ...task,
-    detail: `Waits for ${names.slice(0, MOST_NAMED).join(", ")}${names.length > MOST_NAMED ? " and more" : ""}.`,
-  };
+  if (task.reason !== "dependency" || unmet.length === 0) return task;
+  const broken = brokenDependency(task);
+  const names = `${unmet.slice(0, MOST_NAMED).map(named).join(", ")}${unmet.length > MOST_NAMED ? " and more" : ""}`;
+  const fate = broken?.status === "failed" ? "failed" : "was cancelled";
+  return { ...task, detail: broken ? `It depends on ${named(broken)}, which ${fate}.` : `Waits for ${names}.` };
 }
 
 export interface TaskPage {
@@ -84,7 +92,7 @@ export interface TaskPage {
   more: boolean;
 }
 
-/** The newest tasks of each status, so that a long queue hides nothing else; or the newest that match. */
+/** The newest tasks of each status, so that a long queue hides nothing else, with all work that awaits a decision; or the newest that match. */
 export function tasksQuery(search: string, pageCount: number): Query<TaskPage> {
   const limit = Math.min(pageCount * PAGE_TASKS, MOST_TASKS);
   const query = search.trim();
@@ -94,16 +102,19 @@ export function tasksQuery(search: string, pageCount: number): Query<TaskPage> {
       const pages = await Promise.all(
         query
           ? [daemon.call("task.search", { query, limit })]
-          : TASK_STATUSES.map((status) => daemon.call("task.list", { status, limit })),
+          : [
+              ...TASK_STATUSES.map((status) => daemon.call("task.list", { status, limit })),
+              daemon.call("task.open", { limit: MOST_TASKS }),
+            ],
       );
       // A task that moved between two of the reads is in both.
       const tasks = new Map(pages.flatMap((page) => page.tasks.map((task) => [task.id, task] as const)));
       return {
-        tasks: [...tasks.values()].map((task) => withTitles(task, tasks)),
-        more: limit < MOST_TASKS && pages.some(({ next }) => next),
+        tasks: [...tasks.values()].map((task) => withTitles(task)),
+        more: limit < MOST_TASKS && pages.some((page) => "next" in page && page.next),
       };
     },
-    touchedBy: anyOf("task.changed", "landing.changed", "dispatch.paused", "dispatch.resumed", "pane.changed"),
+    touchedBy: anyOf("task.changed", "landing.changed", "pane.changed", ...HOLDS),
     patch(value, { event, payload }) {
       if (event !== "pane.changed" || !payload) return undefined;
       const { id, costUsd } = payload.pane;
@@ -114,31 +125,43 @@ export function tasksQuery(search: string, pageCount: number): Query<TaskPage> {
 }
 
 export interface OpenTask extends TaskDetail {
-  /** The first of its dependencies by id, for their titles. */
-  needed: Map<string, Task>;
+  /** The other task that keeps its work from being ready. */
+  cause?: Related;
 }
 
-export function taskQuery(id: string): Query<OpenTask> {
-  const needed = new Map<string, Task>();
+/** `prefix` may be the start of an id, as in an address that was typed. Events carry the whole. */
+export function taskQuery(prefix: string): Query<OpenTask> {
+  let id = prefix;
+  let related: string[] = [];
   return {
-    key: `task ${id}`,
+    key: `task ${prefix}`,
     async read(daemon) {
       const { task } = await daemon.call("task.get", { id });
-      const unknown = task.dependsOn.slice(0, MOST_NAMED).filter((other) => !needed.has(other.id));
-      for (const other of await Promise.all(unknown.map((one) => daemon.call("task.get", { id: one.id })))) {
-        needed.set(other.task.id, other.task);
-      }
-      return { ...withTitles(task, needed), needed };
+      const { notReady, partOf, subtasks = [], dependsOn } = task;
+      id = task.id;
+      const cause = notReady?.cause ? (await daemon.call("task.get", { id: notReady.cause })).task : undefined;
+      related = [partOf, cause, ...subtasks, ...dependsOn].flatMap((other) => other?.id ?? []);
+      if (notReady && cause) notReady.detail = notReady.detail.replace(`task ${cause.id}`, () => named(cause));
+      return { ...withTitles(task), cause };
     },
-    touchedBy: (event) => concernsPane(id, event) || [id, ...needed.keys()].some((one) => concernsTask(one, event)),
+    touchedBy: (event) => {
+      const { event: name, payload } = event;
+      // The whole id is not known before the first answer, and an event may overtake that.
+      if (name === "task.changed" && (payload?.task.id.startsWith(id) || payload?.task.parent === id)) return true;
+      return (
+        HOLDS.includes(name) || concernsPane(id, event) || [id, ...related].some((one) => concernsTask(one, event))
+      );
+    },
   };
 }
 
-export function diffQuery(id: string): Query<Result<"task.diff">> {
+/** `isLive` says whether the task is running. */
+export function diffQuery(id: string, isLive: () => boolean = () => false): Query<Result<"task.diff">> {
   return {
     key: `diff ${id}`,
     read: (daemon) => daemon.call("task.diff", { id }),
-    touchedBy: (event) => concernsTask(id, event),
+    touchedBy: (event) => concernsTask(id, event) || concernsPane(id, event),
+    pollMs: () => (isLive() ? LIVE_DIFF_MS : undefined),
   };
 }
 
@@ -163,23 +186,18 @@ export function reportQuery(params: Params<"report.get">): Query<Report> {
   return {
     key: `report ${JSON.stringify(params)}`,
     read: (daemon) => daemon.call("report.get", params),
-    touchedBy: anyOf(
-      "task.changed",
-      "landing.changed",
-      "staging.changed",
-      "revision.marked",
-      "schedule.fired",
-      "alert",
-    ),
+    touchedBy: (event) =>
+      anyOf(
+        "task.changed",
+        "landing.changed",
+        "staging.changed",
+        "revision.marked",
+        "schedule.fired",
+        "report.cleared",
+        ...HOLDS,
+      )(event) ||
+      // A failure has been dismissed.
+      (event.event === "pane.changed" && event.payload?.pane.state === "error"),
     restMs: 500,
-  };
-}
-
-export function costQuery(params: Params<"cost.report">): Query<Result<"cost.report">> {
-  return {
-    key: `cost ${JSON.stringify(params)}`,
-    read: (daemon) => daemon.call("cost.report", params),
-    touchedBy: anyOf("pane.changed", "task.changed"),
-    restMs: FIGURES_REST_MS,
   };
 }

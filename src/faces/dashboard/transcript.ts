@@ -19,6 +19,12 @@ const VERDICTS: Record<string, Phrase> = {
 
 export const verdictWording = (decision: string): Phrase => VERDICTS[decision] ?? { text: decision };
 
+/** Verdicts that come from the operator's answer or the task's state carry these in place of a rule's name. */
+const NO_RULES = ["approved", "denied", "expired", "granted", "approval-used", "stopping"];
+
+/** The rule behind a verdict, if it was a rule. Any other verdict's reason says all that there is to say. */
+export const ruleBehind = (rule: string): string | undefined => (NO_RULES.includes(rule) ? undefined : rule);
+
 /** What Colibri itself says of an entry, as against what an agent or a program said. */
 export function remarkOn({ attempt, event }: TranscriptEntry): Phrase | undefined {
   switch (event.type) {

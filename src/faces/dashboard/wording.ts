@@ -7,9 +7,10 @@ import type { Status } from "../../ground/protocol/methods/system.ts";
 import type { Pane, PaneState } from "../../ground/protocol/pane.ts";
 import { passesByItself } from "../../ground/protocol/reasons.ts";
 import { summaryOf, whyNotReady } from "../../ground/protocol/report-wording.ts";
-import type { Task, TaskDetail, TaskStatus } from "../../ground/protocol/task.ts";
+import type { Related, Task, TaskDetail, TaskStatus } from "../../ground/protocol/task.ts";
 import { formatTokens } from "../../ground/protocol/tokens.ts";
 import { formatChanges, formatCost, formatStatus, shortfallOf } from "../../ground/protocol/wording.ts";
+import { callLine } from "./held-call.ts";
 import type { OpenTask } from "./queries.ts";
 
 export type Tone = "bad" | "warning" | "good" | "busy" | "quiet";
@@ -55,7 +56,7 @@ export const PHASES: Partial<Record<Phase, string>> = {
 
 /** What an agent is doing, or what it waits for. */
 export function paneActivity({ detail, tool, phase }: Pane, approval?: Approval): string | undefined {
-  return approval ? clipEnd(approval.summary, 300) : (detail ?? tool ?? (phase && PHASES[phase]));
+  return approval ? clipEnd(callLine(approval), 300) : (detail ?? tool ?? (phase && PHASES[phase]));
 }
 
 const LANDINGS: Record<string, Phrase> = {
@@ -77,6 +78,26 @@ function taskTone(task: Task): Tone {
 export function taskState(task: Task): Phrase {
   if (task.notReady?.reason === "pull_stuck") return { text: "pull request stuck", tone: "warning" };
   return LANDINGS[task.landing?.state ?? ""] ?? { text: formatStatus(task).replaceAll("_", " "), tone: taskTone(task) };
+}
+
+export const named = ({ title }: Pick<Task, "title">): string => `“${title}”`;
+
+/** The dependency that a task waits for in vain. */
+export const brokenDependency = ({ reason, dependsOn }: Task): Related | undefined =>
+  reason === "dependency" ? dependsOn?.find(({ status }) => status === "failed" || status === "cancelled") : undefined;
+
+/** What keeps a task from starting, unless that is only its turn or its screening. */
+export function obstacleTo({ status, reason, detail }: Task): string | undefined {
+  const isHeld = (status === "queued" || status === "waiting") && reason !== "capacity" && reason !== "screening";
+  return isHeld ? detail : undefined;
+}
+
+/** What to say once an action has set a task going, or was meant to. */
+export function goingOn(task: Task, done: string): Phrase {
+  const obstacle = obstacleTo(task);
+  return obstacle
+    ? { text: `${done} It cannot go on yet. ${obstacle}`, tone: "warning" }
+    : { text: done, tone: "good" };
 }
 
 /** Why a task stands where it does, or what came of it. */
@@ -107,12 +128,20 @@ interface TaskFact extends Phrase {
   opens?: string;
 }
 
-function dependencyFacts({ dependsOn, needed }: OpenTask): TaskFact[] {
-  return dependsOn.map(({ id, status }, index) => ({
-    label: index === 0 ? "Depends on" : "",
-    text: `${needed.get(id)?.title ?? id} (${status})`,
-    opens: id,
-  }));
+function relatedFacts({ partOf, subtasks = [], dependsOn, cause }: OpenTask): TaskFact[] {
+  const lists = {
+    "Part of": partOf ? [partOf] : [],
+    Subtasks: subtasks,
+    "Depends on": dependsOn,
+    "Held by": cause ? [cause] : [],
+  };
+  return Object.entries(lists).flatMap(([label, tasks]) =>
+    tasks.map(({ id, title, status }, index) => ({
+      label: index === 0 ? label : "",
+      text: `${title} (${status})`,
+      opens: id,
+    })),
+  );
 }
 
 const MOST_MARKS = 10;
@@ -148,7 +177,7 @@ export function taskFacts(task: OpenTask): TaskFact[] {
   const own = Object.entries(facts).map(([label, value = ""]) =>
     typeof value === "string" ? { label, text: value } : { label, ...value },
   );
-  return [...own.filter(({ text }) => text !== ""), ...dependencyFacts(task)];
+  return [...own.filter(({ text }) => text !== ""), ...relatedFacts(task)];
 }
 
 export function askerOf({ taskId, asker }: Approval, panes: Pane[] = []): string {
@@ -180,15 +209,6 @@ export function workSummary({ tasks }: Status): string {
     count ? `${count.toLocaleString("en")} ${what}` : [],
   );
   return present.join(" · ") || "Nothing is running";
-}
-
-/** What keeps many tasks from running. */
-export function holdUps({ pauses, pausedProviders, configProblem }: Status): string[] {
-  return [
-    ...pauses.map(({ detail }) => detail),
-    ...pausedProviders.map(({ provider, reason, detail }) => `Provider ${provider} is paused (${reason}). ${detail}`),
-    ...(configProblem ? [`The config file is not in force. ${configProblem}`] : []),
-  ];
 }
 
 /** How long the distance from now to `at` can stay on show before it must be worded again. Long ones tick together. */

@@ -3,11 +3,11 @@ import { HERDR_PREFIX } from "../../ground/protocol/herdr.ts";
 import { formatDuration } from "../../ground/protocol/wording.ts";
 import { bold, dim } from "../cli/output.ts";
 import { loaded, type Offered, type Outcome, perform } from "../dashboard/action.ts";
-import { submitAction } from "../dashboard/actions.ts";
 import { attentionOf, nextAfter } from "../dashboard/attention.ts";
 import type { Dashboard } from "../dashboard/dashboard.ts";
 import { Feed } from "../dashboard/feed.ts";
 import { approvalsQuery, lastRepoQuery, panesQuery, statusQuery } from "../dashboard/queries.ts";
+import { agentNames, planAction, submitAction } from "../dashboard/submitting.ts";
 import { type Phrase, untilNextTick } from "../dashboard/wording.ts";
 import { Form } from "./form.ts";
 import { headerLines } from "./header.ts";
@@ -117,13 +117,14 @@ export class App implements Component {
     if (!action) this.offer.steered();
     const step = { tab: 1, "shift+tab": -1 }[key];
     const tab = step ? TABS.at((TABS.indexOf(this.listing.tab) + step) % TABS.length) : TABS[Number(key) - 1];
-    const agents = this.shell.status.value?.agents.map(({ name }) => name) ?? [];
+    const agents = agentNames(this.shell.status.value);
     if (action && this.screen === this.listing && this.offer.isTooSoon(action, Date.now())) {
       this.message = { text: "The list moved just then, so that key did nothing. Press it again.", tone: "warning" };
     } else if (action) this.begin(action);
     else if (tab) this.show(tab);
     else if (key === "n" || key === "N") this.jump(key === "n" ? 1 : -1);
     else if (key === "c") this.begin(submitAction(agents, this.options.repo ?? this.lastRepo.value));
+    else if (key === "C") this.begin(planAction(this.options.repo ?? this.lastRepo.value));
     else if (key === "?") this.opened.push(helpScreen());
     else if (key === "q" && this.opened.length === 0) this.options.quit();
     else if (key === "q" || key === "escape") this.shell.back();
@@ -138,12 +139,20 @@ export class App implements Component {
 
   /** Goes to the next thing that needs the operator, in whichever list it is, and wraps around. */
   private jump(step: number): void {
-    const { panes, approvals } = attentionOf(this.shell.panes.value, this.shell.approvals.value);
+    const { panes, approvals, holdUps } = attentionOf(
+      this.shell.panes.value,
+      this.shell.approvals.value,
+      this.shell.status.value,
+    );
+    const lists = { agents: agentsTab, nodes: nodesTab, schedules: schedulesTab };
     const stops = [
+      ...new Map(holdUps.map(({ id, list = "agents" as const }) => [id, { id, tab: lists[list] }])).values(),
       ...panes.map(({ id }) => ({ id, tab: agentsTab })),
       ...approvals.map(({ id }) => ({ id, tab: approvalsTab })),
     ];
-    const here = stops.findIndex(({ id }) => id === this.listing.selected?.id);
+    const here = stops.findIndex(
+      ({ id, tab }) => id === this.listing.selected?.id || (tab === nodesTab && tab === this.listing.tab),
+    );
     const stop = nextAfter(stops, here, step);
     if (!stop) {
       this.message = { text: "Nothing needs you.", tone: "good" };
@@ -166,7 +175,8 @@ export class App implements Component {
       const done = (outcome: Outcome): void => {
         this.offer.performed(action);
         this.shell.back();
-        say(outcome);
+        if (outcome.next) this.begin(outcome.next);
+        else say(outcome);
         void outcome.later?.then(say);
       };
       this.opened.push(new Form(this.shell, this.tui, action, done));

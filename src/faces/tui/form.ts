@@ -3,6 +3,7 @@ import type { Approval } from "../../ground/protocol/methods/gate.ts";
 import { plain, plainLines } from "../../ground/protocol/plain-text.ts";
 import { bold, dim, red, yellow } from "../cli/output.ts";
 import { type Action, type Answers, type Field, fieldsOf, keepDraft, perform } from "../dashboard/action.ts";
+import { callParts } from "../dashboard/held-call.ts";
 import { byDestination, takenFacts } from "../dashboard/landing.ts";
 import { approvalEffects, askerOf, type Phrase } from "../dashboard/wording.ts";
 import { Pager } from "./pager.ts";
@@ -86,6 +87,7 @@ export class Form implements Screen {
     return [
       ["enter", this.unread() ? "read on" : (this.action.form?.verb ?? this.action.label).toLowerCase()],
       ...(this.controls.length > 1 ? [["tab", "next field"] as Hint] : []),
+      ...(this.controls.length > 0 && this.pager.below > 0 ? [["pgdn", "read on"] as Hint] : []),
       ...(long ? [["ctrl+j", "new line"] as Hint] : []),
       ["esc", "cancel"],
     ];
@@ -111,11 +113,17 @@ export class Form implements Screen {
   }
 
   private approvalLines(approval: Approval, width: number): string[] {
-    const { tool, summary, reason, rule, caveat } = approval;
+    const { tool, reason, rule, caveat } = approval;
     const part = (title: string, lines: string[]): string[] => ["", dim(title), ...lines];
     return [
       ...part("For", wrap(plain(askerOf(approval, this.shell.panes.value)), width, "  ")),
-      ...part(`Exactly this (${plain(tool)})`, wrapExactly(summary, width)),
+      ...part(
+        `Exactly this (${plain(tool)})`,
+        callParts(approval).flatMap(({ name, text }) => [
+          ...(name ? wrap(plain(name), width).map(bold) : []),
+          ...wrapExactly(text, width),
+        ]),
+      ),
       ...part(
         "Effects",
         approvalEffects(approval).flatMap((effect) => wrap(plain(effect), width, "  ")),

@@ -1,7 +1,8 @@
 import { plain } from "../../ground/protocol/plain-text.ts";
 import { bold, dim, red, yellow } from "../cli/output.ts";
 import { attentionOf } from "../dashboard/attention.ts";
-import { budgetAmounts, holdUps, tightestBudget, workSummary } from "../dashboard/wording.ts";
+import { looseHoldUps } from "../dashboard/hold-ups.ts";
+import { budgetAmounts, tightestBudget, workSummary } from "../dashboard/wording.ts";
 import type { Shell } from "./screen.ts";
 import type { Tab } from "./tabs/tab.ts";
 import { fit, inverse, paint, spread } from "./text.ts";
@@ -13,7 +14,7 @@ function bar({ dashboard, status, panes, approvals }: Shell, width: number): str
     return yellow(inverse(fit(" The daemon is away, so this may be out of date. Reconnecting…", width)));
   const budget = tightestBudget(status.value);
   const spend = budget ? budgetAmounts(budget) : { text: "" };
-  const attention = attentionOf(panes.value, approvals.value);
+  const attention = attentionOf(panes.value, approvals.value, status.value);
   if (attention.count > 0) return red(inverse(spread(` ! ${attention.summary} (n)`, `  ${spend.text} `, width)));
   return spread(` ${bold("Colibri")}  ${workSummary(status.value)}`, `  ${paint(spend)} `, width);
 }
@@ -25,10 +26,10 @@ export function headerLines(shell: Shell, tabs: Tab[], current: Tab, width: numb
     return tab === current ? bold(`[${name}]`) : dim(` ${name} `);
   });
   const all = names.join(" ");
-  const held = shell.status.value ? holdUps(shell.status.value).slice(0, 2) : [];
+  const held = current.name === "Agents" ? [] : looseHoldUps(shell.status.value).slice(0, 2);
   return [
     bar(shell, width),
     Bun.stringWidth(all) > width ? (names[tabs.indexOf(current)] ?? "") : all,
-    ...held.map((text) => yellow(` ${plain(text)}`)),
+    ...held.map(({ text }) => yellow(` ${plain(text)}`)),
   ];
 }

@@ -10,7 +10,7 @@ g G|to the start or the end
 1-6, tab|another list
 enter|open
 tab|transcript, diff, details
-← →|along a wide diff
+← →|along a diff; cost period
 esc|back
 
 Finding
@@ -24,13 +24,14 @@ y|approve, once
 Y R|allow for the task, the repo
 d|deny
 r|reply, or ask for changes
-s|stop
+s|stop; remove a schedule
 t|retry; run a schedule now
 l|land
-b|raise a task's budget
-x|dismiss a failure
-p|pause or resume a schedule
-c|new task`;
+b|raise the budget that blocks
+x D|dismiss a failure, or all
+p|resume; pause a schedule
+A e|add or change a schedule
+c C|new task, new plan`;
 
 const COLUMN_WIDTH = 44;
 

@@ -52,7 +52,7 @@ export class Listing implements Screen {
 
   render(width: number, height: number): string[] {
     const rows = this.update();
-    const above = [...this.filterLines(width), ...(this.tab.heading?.(this.shell) ?? [])];
+    const above = [...this.filterLines(width), ...(this.tab.heading?.(this.shell, rows && this.feed?.value) ?? [])];
     const problem = this.feed?.problem;
     if (problem) above.push(...wrap(problem, width, " ").map(red));
     if (problem && !rows) return above;
@@ -83,6 +83,9 @@ export class Listing implements Screen {
     else if (key === "escape") {
       this.search.setValue("");
       this.onlyAttention = false;
+    } else if (this.tab.press?.(key)) {
+      this.place = 0;
+      this.chosenId = undefined;
     } else return false;
     if (this.tab.query) this.feed?.ask(this.tab.query(this.search.getValue(), this.pages));
     // Over a slow link, several keys arrive before the next drawing.
@@ -92,7 +95,8 @@ export class Listing implements Screen {
 
   hints(actions: Hint[]): Hint[] {
     const open: Hint[] = this.selected?.opens ? [["enter", "open"]] : [];
-    if (!this.search.focused) return [...open, ...actions, ["c", "new task"], ["/", "search"]];
+    if (!this.search.focused)
+      return [...open, ...(this.tab.hints ?? []), ...actions, ["c", "new task"], ["/", "search"]];
     return [
       ["enter", "keep"],
       ["esc", "clear"],
@@ -100,7 +104,7 @@ export class Listing implements Screen {
   }
 
   actions(): Offered[] {
-    return this.search.focused ? [] : (this.target?.actions?.() ?? []);
+    return this.search.focused ? [] : [...(this.target?.actions?.() ?? []), ...(this.tab.actions?.(this.shell) ?? [])];
   }
 
   stop(): void {
@@ -134,7 +138,9 @@ export class Listing implements Screen {
   }
 
   private currentRows(): Row[] | undefined {
-    if (this.feed && this.feed.value === undefined) return undefined;
+    // An answer for another of the tab's views would not fit its columns.
+    if (this.feed && (this.feed.value === undefined || (this.tab.press && !this.feed.current && this.place === 0)))
+      return undefined;
     const search = this.tab.searches ? "" : this.search.getValue();
     const matches = matcherFor(search);
     return this.tab

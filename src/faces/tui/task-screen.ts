@@ -45,9 +45,12 @@ export class TaskScreen implements Screen {
     if (!task) return ["", ...wrap(this.task.problem ?? "Loading…", width, "   ")];
     const approval = this.approval();
     const standing = approval ? aboutApproval(approval) : [{ text: taskStanding(task) ?? "", tone: "quiet" as const }];
+    const said = standing.flatMap((phrase) => (phrase.text ? wrapPhrase(phrase, width - 2) : []));
+    const isCut = !approval && said.length > STANDING_LINES;
     const head = [
       spread(bold(plain(task.title)), `  ${paint(taskState(task))}`, width - 2),
-      ...standing.flatMap((phrase) => (phrase.text ? wrapPhrase(phrase, width - 2) : [])).slice(0, STANDING_LINES),
+      ...said.slice(0, STANDING_LINES),
+      ...(isCut ? [yellow("… All of it is under Details.")] : []),
     ].map((line) => ` ${line}`);
     const body = this.body(task, width - 2, height - head.length - 1);
     const parts = PARTS.map((part) => (part === this.part ? inverse(`[${part}]`) : dim(` ${part} `))).join("");
@@ -59,7 +62,12 @@ export class TaskScreen implements Screen {
   press(key: string): boolean {
     if (key === "tab" || key === "shift+tab") {
       this.part = PARTS.at((PARTS.indexOf(this.part) + (key === "tab" ? 1 : -1)) % PARTS.length) ?? this.part;
-      if (this.part === "Diff") this.diff ??= new Feed(this.shell.dashboard, diffQuery(this.id), this.shell.redraw);
+      if (this.part === "Diff")
+        this.diff ??= new Feed(
+          this.shell.dashboard,
+          diffQuery(this.id, () => this.task.value?.status === "started"),
+          this.shell.redraw,
+        );
     } else if (key === "left" || key === "right") {
       this.sideways = Math.max(0, this.sideways + (key === "left" ? -SIDEWAYS_STEP : SIDEWAYS_STEP));
     } else return this.pagers[this.part].press(key);
@@ -94,7 +102,16 @@ export class TaskScreen implements Screen {
       const facts = taskFacts(task).flatMap(({ label, ...phrase }) =>
         wrapPhrase(phrase, width - 12).map((line, index) => dim((index ? "" : label).padEnd(12)) + line),
       );
-      return pager.view([...facts, "", ...wrap(task.description, width)], height);
+      const standing = wrap(taskStanding(task) ?? "", width);
+      return pager.view(
+        [
+          ...(standing.length > STANDING_LINES ? [...standing, ""] : []),
+          ...facts,
+          "",
+          ...wrap(task.description, width),
+        ],
+        height,
+      );
     }
     const patch = this.diff?.value;
     if (!patch?.diff) return wrap(this.diff?.problem ?? (patch ? NO_DIFF : "Loading…"), width).map(dim);

@@ -2,7 +2,7 @@ import type { TranscriptEntry } from "../../ground/protocol/attempt-event.ts";
 import { clipEnd } from "../../ground/protocol/clip.ts";
 import { plain } from "../../ground/protocol/plain-text.ts";
 import { bold, cyan, dim, red } from "../cli/output.ts";
-import { remarkOn, verdictWording } from "../dashboard/transcript.ts";
+import { remarkOn, ruleBehind, verdictWording } from "../dashboard/transcript.ts";
 import { toned, wrap } from "./text.ts";
 
 const TOOL_OUTPUT_LINES = 6;
@@ -34,7 +34,8 @@ export function entryLines(entry: TranscriptEntry, width = Infinity): string[] {
       return event.output.trim() === "" ? [] : quoted(excerpt(event.output), "    ").map(event.failed ? red : dim);
     case "verdict": {
       const { text, tone } = verdictWording(event.decision);
-      const lines = event.decision === "allow" ? [] : hanging(`Gate: ${text} by ${event.rule}. ${event.reason}`);
+      const by = ruleBehind(event.rule) ? ` by ${event.rule}` : "";
+      const lines = event.decision === "allow" ? [] : hanging(`Gate: ${text}${by}. ${event.reason}`);
       return lines.map((line) => toned(tone, line));
     }
     default: {

@@ -1,8 +1,11 @@
 import type { Tx } from "./ledger.ts";
 import type { Reader } from "./sql.ts";
 
-/** `noticed` and `cleared` are sequence numbers in the event log. `restored` is left by `colibri restore`. */
-type Mark = "noticed" | "cleared" | "restored";
+/**
+ * `noticed` and `cleared` are sequence numbers in the event log. `restored` is left by `colibri restore`. `reported` is
+ * the time up to which the report was cleared, and `opened` the port of a gateway opened by hand, or 0 for the config's.
+ */
+type Mark = "noticed" | "cleared" | "restored" | "reported" | "opened";
 
 export function readMark(reader: Reader, name: Mark): number | undefined {
   return reader.get<{ value: number }>("SELECT value FROM marks WHERE name = ?", name)?.value;

@@ -16,6 +16,7 @@ import revisions from "./migrations/012-revisions.sql" with { type: "text" };
 import evidence from "./migrations/013-evidence.sql" with { type: "text" };
 import pulls from "./migrations/014-pulls.sql" with { type: "text" };
 import reviews from "./migrations/015-reviews.sql" with { type: "text" };
+import attention from "./migrations/016-attention.sql" with { type: "text" };
 import { Statements } from "./sql.ts";
 
 /** Forward only. A released migration never changes; `user_version` counts those applied. */
@@ -35,6 +36,7 @@ const MIGRATIONS = [
   evidence,
   pulls,
   reviews,
+  attention,
 ];
 
 export function migrate(database: Database): void {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Phase } from "./attempt-event.ts";
 import { Instant } from "./fields.ts";
+import { TASK_STATUSES } from "./statuses.ts";
 
 export const PaneState = z.enum(["idle", "working", "blocked", "done", "error"]);
 export type PaneState = z.infer<typeof PaneState>;
@@ -12,10 +13,11 @@ export const Pane = z.object({
   agent: z.string(),
   harness: z.string(),
   state: PaneState,
+  status: z.enum(TASK_STATUSES).optional().describe("Its task's"),
   phase: Phase.optional(),
   tool: z.string().optional().describe("The tool call in progress"),
   reason: z.string().optional().describe("Its task's, or `cancelled` for one that is done because it was stopped"),
-  detail: z.string().optional().describe("The start of the reason in words"),
+  detail: z.string().optional().describe("The start of the reason in words, or the whole of a question"),
   terminal: z.literal("herdr").optional().describe("It runs in this program's terminal, and has no task"),
   live: z.boolean().describe("Its process is running"),
   stalled: z.boolean(),

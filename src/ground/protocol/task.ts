@@ -31,7 +31,10 @@ export const Changes = z.object({
 });
 export type Changes = z.infer<typeof Changes>;
 
-const Dependencies = z.array(z.object({ id: z.string(), status: TaskStatus }));
+const Related = z.object({ id: z.string(), title: z.string(), status: TaskStatus });
+export type Related = z.infer<typeof Related>;
+
+const Dependencies = z.array(Related);
 
 export const Task = z.object({
   id: z.string(),
@@ -86,6 +89,8 @@ export const TaskDetail = Task.extend({
   budgetUsd: z.number().optional(),
   maxAttempts: z.number(),
   dependsOn: Dependencies,
+  partOf: Related.optional().describe("Its parent"),
+  subtasks: z.array(Related).optional(),
   revisions: z
     .array(Revision.extend({ changes: Changes, check: Check.optional() }))
     .optional()

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { repoConfig } from "../../ground/config/repo-config.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
-import type { CostMode } from "../../ground/protocol/methods/cost.ts";
+import type { BudgetStanding, CostMode } from "../../ground/protocol/methods/cost.ts";
 import { toNanos, toUsd } from "../../ground/protocol/money.ts";
 import { formatTokens, totalOf } from "../../ground/protocol/tokens.ts";
 import { formatCost } from "../../ground/protocol/wording.ts";
@@ -34,6 +34,8 @@ const DEFAULT_TASK: Record<CostMode, Limits> = {
 };
 
 export interface Cap {
+  id: string;
+  span: BudgetStanding["span"];
   /** As it reads after "the". */
   name: string;
   account: Account;
@@ -41,26 +43,46 @@ export interface Cap {
   unit: "usd" | "tokens";
   /** In nano-dollars or tokens. */
   limit: number;
+  /** The config's limit, while the operator has raised it for this period. */
+  configured?: number;
   /** The operator did not set it. A default in tokens counts only those that no price covers. */
   isDefault: boolean;
   /** How to raise it. */
   fix: string;
 }
 
-type Outline = Pick<Cap, "name" | "account" | "period"> & { fix(unit: Cap["unit"]): string };
+type Outline = Pick<Cap, "span" | "name" | "account" | "period"> & { fix(unit: Cap["unit"]): string };
 
 function capsOf(outline: Outline, set: Limits, defaults: Limits = {}): Cap[] {
   return UNITS.flatMap((unit) => {
     const amount = set[unit] ?? defaults[unit] ?? "none";
     if (amount === "none") return [];
     const limit = unit === "usd" ? toNanos(amount) : amount;
-    return { ...outline, unit, limit, isDefault: set[unit] === undefined, fix: outline.fix(unit) };
+    const id = [outline.span, unit, outline.account.kind, outline.account.name].join(":");
+    return { ...outline, id, unit, limit, isDefault: set[unit] === undefined, fix: outline.fix(unit) };
   });
+}
+
+/** A raise lapses with its period, and when the config comes to give another limit. */
+function raised(reader: Reader, cap: Cap): Cap {
+  const standing = "SELECT amount FROM raised_caps WHERE cap = ? AND day = ? AND over = ?";
+  const raise = reader.get<{ amount: number }>(standing, cap.id, cap.period[0], cap.limit);
+  return raise ? { ...cap, limit: raise.amount, configured: cap.limit } : cap;
+}
+
+/** `amount` is in nano-dollars or tokens. */
+export function raiseCap(tx: Tx, cap: Cap, amount: number): void {
+  if (cap.span === "task") {
+    setTaskBudget(tx, findTask(tx, cap.account.name), { [cap.unit]: cap.unit === "usd" ? toUsd(amount) : amount });
+  } else {
+    tx.run("REPLACE INTO raised_caps VALUES (?, ?, ?, ?)", cap.id, cap.period[0], cap.configured ?? cap.limit, amount);
+  }
 }
 
 function periodCaps(cost: Cost, account: Account, section: string, owner: string, set: PeriodCaps): Cap[] {
   const now = cost.tasks.clock.now();
-  const outline = (span: string, from: string, next: string): Outline => ({
+  const outline = (span: "daily" | "monthly", from: string, next: string): Outline => ({
+    span,
     name: `${span} budget${owner}`,
     account,
     // Tomorrow's spend is today's from before a move to the west. Any later is from a clock that was wrong.
@@ -72,7 +94,7 @@ function periodCaps(cost: Cost, account: Account, section: string, owner: string
   return [
     ...capsOf(outline("daily", dayOf(now), "midnight"), daily, account === TOTAL ? DEFAULT_DAY : {}),
     ...capsOf(outline("monthly", firstOfMonth(now), "next month"), monthly),
-  ];
+  ].map((cap) => raised(cost.tasks.ledger, cap));
 }
 
 const overallCaps = (cost: Cost): Cap[] => periodCaps(cost, TOTAL, "budget", "", cost.tasks.config.current.budget);
@@ -111,8 +133,9 @@ export function setTaskBudget(tx: Tx, task: TaskRow, set: { usd?: number; tokens
   }
 }
 
-function taskCaps(cost: Cost, id: string): Cap[] {
+export function taskCaps(cost: Cost, id: string): Cap[] {
   const outline: Outline = {
+    span: "task",
     name: `budget of task ${id}`,
     account: { kind: "family", name: id },
     period: ALL_TIME,
@@ -157,7 +180,7 @@ export const formatAmount = ({ unit }: Cap, amount: number): string =>
 
 /** A cap in words, as in `default daily budget ($20.00)`. */
 export const describeCap = (cap: Cap): string =>
-  `${cap.isDefault ? "default " : ""}${cap.name} (${formatAmount(cap, cap.limit)})`;
+  `${cap.configured !== undefined ? "raised " : cap.isDefault ? "default " : ""}${cap.name} (${formatAmount(cap, cap.limit)})`;
 
 export const spentText = (cap: Cap): string => `The ${describeCap(cap)} is spent. ${cap.fix}`;
 

@@ -2,8 +2,6 @@ import { listingOf } from "../../ground/config/catalogue.ts";
 import { Alarm } from "../../ground/host/clock.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
-import type { BudgetStanding } from "../../ground/protocol/methods/cost.ts";
-import { toUsd } from "../../ground/protocol/money.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import { controlOf } from "../dispatch/agent-spec.ts";
 import type { Lifecycle, Reacting } from "../tasks/lifecycle.ts";
@@ -12,10 +10,11 @@ import { viewOf } from "../tasks/view.ts";
 import { admitSoon } from "./admission.ts";
 import { admitAttemptCall, awaitKey, bookUsage, recordProgress } from "./attempt-calls.ts";
 import { abandon } from "./calls.ts";
-import { bookedAgainst, type Cap, setTaskBudget, sharedCaps } from "./caps.ts";
+import { bookedAgainst, setTaskBudget, sharedCaps } from "./caps.ts";
 import { type Cost, keepMode } from "./cost.ts";
 import { nextMidnight } from "./days.ts";
 import { blockOn, endPause, holdOn, PROBE_PATIENCE_MS, requeuePaused, resumeWithinBudget } from "./holds.ts";
+import { capsHolding, raise, standingOf } from "./limits.ts";
 import { outlookOf } from "./outlook.ts";
 import { pauseOn, standingPauses } from "./pauses.ts";
 import { choiceOf, routeOf } from "./payer.ts";
@@ -23,15 +22,6 @@ import { report } from "./report.ts";
 
 /** Timers stand still while the machine sleeps, so a long wait that holds work back is taken in steps. */
 const LONGEST_WAIT_MS = 15 * 60_000;
-
-function standingOf(cost: Cost, cap: Cap): BudgetStanding {
-  const { config, ledger } = cost.tasks;
-  const { name, unit, limit, isDefault } = cap;
-  const spent = bookedAgainst(ledger, cap);
-  const state = spent >= limit ? "reached" : spent >= limit * config.current.budget.warn_at ? "warning" : "ok";
-  const inUnit = unit === "usd" ? toUsd : Number;
-  return { name, unit, limit: inUnit(limit), spent: inUnit(spent), state, isDefault };
-}
 
 export function costSubject(cost: Cost): Reacting<"holds" | "blocks" | "launching" | "reported" | "changed"> {
   const { tasks } = cost;
@@ -164,6 +154,20 @@ export function costSubject(cost: Cost): Reacting<"holds" | "blocks" | "launchin
           setTaskBudget(tx, task, { usd: budgetUsd, tokens: budgetTokens }, only);
           reconsider(tx);
           return { task: viewOf(tasks, taskByNo(tx, task.no)) };
+        },
+      },
+      "budget.holding": {
+        read({ id }) {
+          const task = findTask(ledger, id);
+          const caps = isFinished(task.status) ? [] : capsHolding(cost, task);
+          return { task: viewOf(tasks, task), budgets: caps.map((cap) => standingOf(cost, cap)) };
+        },
+      },
+      "budget.raise": {
+        write(tx, { limits }, caller) {
+          for (const limit of limits) raise(cost, tx, limit, caller.name);
+          reconsider(tx);
+          return {};
         },
       },
       "provider.resume": {

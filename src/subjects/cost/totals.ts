@@ -4,6 +4,7 @@ import { toUsd } from "../../ground/protocol/money.ts";
 import { totalOf } from "../../ground/protocol/tokens.ts";
 import type { Tokens } from "../../ground/protocol/usage.ts";
 import { addCost } from "../tasks/updates.ts";
+import { dayOf } from "./days.ts";
 import type { Payer } from "./payer.ts";
 
 const DAY_MS = 86_400_000;
@@ -27,7 +28,7 @@ export type Spend = Record<(typeof COLUMNS)[number], number>;
 
 /** One line of the `spend` table. */
 export interface Account {
-  kind: "total" | "agent" | "model" | "repo" | "task" | "family";
+  kind: "total" | "agent" | "model" | "repo" | "task" | "task_day" | "family";
   name: string;
 }
 
@@ -43,7 +44,10 @@ export function accountsOf({ agent, model, repo = "", family }: Payer): Account[
     { kind: "agent", name: agent },
     { kind: "model", name: model },
     { kind: "repo", name: repo },
-    ...family.slice(0, 1).map((name): Account => ({ kind: "task", name })),
+    ...family.slice(0, 1).flatMap((name): Account[] => [
+      { kind: "task", name },
+      { kind: "task_day", name },
+    ]),
     ...family.map((name): Account => ({ kind: "family", name })),
   ];
 }
@@ -60,16 +64,20 @@ export function spendOf({ billing }: Payer, tokens: Tokens, nanos: number | null
   };
 }
 
+export const sumOfSpend = (spends: Spend[]): Spend =>
+  Object.fromEntries(COLUMNS.map((column) => [column, spends.reduce((sum, one) => sum + one[column], 0)])) as Spend;
+
 export const negated = (spend: Spend): Spend =>
   Object.fromEntries(COLUMNS.map((column) => [column, -spend[column]])) as Spend;
 
 /** Adds to every total that a payer's calls are part of. */
 export function addSpend(tx: Tx, payer: Payer, day: string, spend: Spend): void {
   for (const { kind, name } of accountsOf(payer)) {
-    if (kind === "task" || kind === "family") {
-      tx.run("UPDATE spend SET day = ?3 WHERE kind = ?1 AND name = ?2 AND day != ?3", kind, name, day);
-    }
-    tx.run(ADD, { ...spend, kind, name, day });
+    // These have one line, dated by its last change. Late figures for an earlier day must not take that date back.
+    const isLifelong = kind === "task" || kind === "family";
+    const dated = isLifelong ? dayOf(tx.now) : day;
+    if (isLifelong) tx.run("UPDATE spend SET day = ?3 WHERE kind = ?1 AND name = ?2 AND day != ?3", kind, name, dated);
+    tx.run(ADD, { ...spend, kind, name, day: dated });
   }
   const last = runningTotalBefore(tx, Number.MAX_SAFE_INTEGER);
   // Totals from a clock that was far ahead would take in all spend until that day came.

@@ -61,6 +61,11 @@ export class Gateway {
     return { url: gatewayAddress((mode !== "remote" && url) || own), fingerprint: tls?.fingerprint };
   }
 
+  /** The port that the operator named in place of the config's. */
+  get askedPort(): number | undefined {
+    return this.asked?.port;
+  }
+
   /** What a runner elsewhere must pin, in PEM. */
   get certificate(): string | undefined {
     return this.open?.tls?.fingerprint && this.open.tls.cert;

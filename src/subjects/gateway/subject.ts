@@ -1,13 +1,15 @@
 import { hashOf, newSecret } from "../../ground/host/tokens.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
+import { readMark, setMark } from "../../ground/ledger/marks.ts";
 import type { Subject } from "../../ground/ledger/subject.ts";
 import { type Caller, requireScope } from "../../ground/protocol/caller.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
+import type { Leases } from "./away/leases.ts";
 import { nodeHandlers } from "./nodes/handlers.ts";
 import type { Nodes } from "./nodes/nodes.ts";
 import { addToken, listTokens, type TokenRow, tokenById, tokenView } from "./tokens.ts";
 
-export function gatewaySubject(nodes: Nodes): Subject {
+export function gatewaySubject(nodes: Nodes, leases: Leases): Subject {
   const { gateway } = nodes;
   const { access } = gateway;
   const { clock, config, ledger, log } = gateway.ground;
@@ -18,7 +20,16 @@ export function gatewaySubject(nodes: Nodes): Subject {
   };
 
   return {
-    prepare: () => gateway.adjust(),
+    async prepare() {
+      await gateway.adjust();
+      // A page that is signed in waits for a gateway that was opened by hand to come back.
+      const port = readMark(ledger, "opened");
+      if (gateway.listening || port === undefined) return;
+      if (!listTokens(ledger, clock.now()).some(({ kind }) => kind === "browser")) return;
+      await gateway
+        .adjust({ port: port || undefined })
+        .catch((error) => log.error("The gateway did not come back", error));
+    },
     stop: () => gateway.stop(),
     status: () => ({
       gateway: {
@@ -29,16 +40,17 @@ export function gatewaySubject(nodes: Nodes): Subject {
       },
     }),
     handlers: {
-      ...nodeHandlers(nodes),
+      ...nodeHandlers(nodes, leases),
       connect: {
         read() {
           throw new ColibriError("CONFLICT", "This connection is authenticated already.");
         },
       },
       "gateway.open": {
-        async read(asked) {
+        async act(asked) {
           // A port that cannot be had must not cost the one that it had.
           await gateway.adjust(asked).catch((error) => gateway.adjust().then(() => Promise.reject(error)));
+          await ledger.write((tx) => setMark(tx, "opened", gateway.askedPort ?? 0));
           return gateway.require("address");
         },
       },

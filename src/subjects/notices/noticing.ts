@@ -9,6 +9,7 @@ import type { Notice } from "../../ground/protocol/notice.ts";
 import { plain } from "../../ground/protocol/plain-text.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import { closingOf, formatStatus, shortfallOf } from "../../ground/protocol/wording.ts";
+import type { Cost } from "../cost/cost.ts";
 import { openApprovals } from "../gate/approvals.ts";
 import { needsOperator, nextCommand } from "../report/next-command.ts";
 import { isErrand } from "../tasks/errands.ts";
@@ -30,7 +31,7 @@ export function noticeOf(news: News, at: number): Notice {
   return { id: randomId(ID_LENGTH), at, host: hostname(), ...news, text: clipEnd(plain(news.text), TEXT_LENGTH) };
 }
 
-function sightTask(reader: Reader, { task }: EventPayloads["task.changed"]): Sighting {
+function sightTask(cost: Cost, { task }: EventPayloads["task.changed"]): Sighting {
   const { id, status, title } = task;
   const reason = task.reason ?? shortfallOf(task);
   const detail = [task.detail, ...(isFinished(status) ? [closingOf(task)?.summary, evidenceLine(task.revision)] : [])]
@@ -46,10 +47,10 @@ function sightTask(reader: Reader, { task }: EventPayloads["task.changed"]): Sig
     subject: id,
     state: kind && `${kind}:${reason ?? ""}`,
     news() {
-      const row = findTask(reader, id);
+      const row = findTask(cost.tasks.ledger, id);
       if (!kind || isErrand(row) || workOf(row).rejected) return undefined;
       const text = `Task ${id} ${formatStatus(task)}: ${clipEnd(title, TEXT_LENGTH / 4)}${detail ? `. ${detail}` : ""}`;
-      return { kind, text, taskId: id, reason, next: nextCommand(reader, row, task) };
+      return { kind, text, taskId: id, reason, next: nextCommand(cost, row, task) };
     },
   };
 }
@@ -86,7 +87,8 @@ function openSince(reader: Reader, taskId: string, at: number): string | undefin
 }
 
 /** The changes of state among some events, against what the operator was last told. It writes nothing. */
-export function findChanges(reader: Reader, events: StoredEvent[]): Findings {
+export function findChanges(cost: Cost, events: StoredEvent[]): Findings {
+  const reader = cost.tasks.ledger;
   const notices: Notice[] = [];
   const states: Findings["states"] = new Map();
   const stateOf = (subject: string): string | undefined =>
@@ -100,8 +102,7 @@ export function findChanges(reader: Reader, events: StoredEvent[]): Findings {
       const { topic, text }: EventPayloads["alert"] = JSON.parse(payload);
       notices.push(noticeOf({ kind: "alert", text, reason: topic }, at));
     } else if (name === "task.changed" || name === "pane.changed") {
-      const sighting =
-        name === "task.changed" ? sightTask(reader, JSON.parse(payload)) : sightPane(JSON.parse(payload));
+      const sighting = name === "task.changed" ? sightTask(cost, JSON.parse(payload)) : sightPane(JSON.parse(payload));
       const { subject } = sighting;
       const before = stateOf(subject);
       const asked = (before === ASKING || before?.startsWith(ASKED)) && openSince(reader, subject, at);

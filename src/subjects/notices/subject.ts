@@ -1,7 +1,8 @@
 import { readEvents } from "../../ground/ledger/chain.ts";
 import { readMark, setMark } from "../../ground/ledger/marks.ts";
-import type { Ground, Subject } from "../../ground/ledger/subject.ts";
+import type { Subject } from "../../ground/ledger/subject.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
+import type { Cost } from "../cost/cost.ts";
 import type { Destination } from "./destinations.ts";
 import { findChanges, noticeOf } from "./noticing.ts";
 import { Outbox, trySending } from "./outbox.ts";
@@ -14,9 +15,9 @@ const RETRY_MS = 5000;
  * Follows the event log, and tells each destination once about each change of state. The cursor, the states and the
  * notices are stored together, so a restart neither loses nor repeats one. With no destination it does nothing.
  */
-export function noticeSubject(ground: Ground, destinations: () => Destination[]): Subject {
-  const { clock, config, ledger, log } = ground;
-  const outbox = new Outbox(ground, destinations);
+export function noticeSubject(cost: Cost, destinations: () => Destination[]): Subject {
+  const { clock, config, ledger, log } = cost.tasks;
+  const outbox = new Outbox(cost.tasks, destinations);
   let cursor = readMark(ledger, "noticed");
   let busy = false;
   let stopped = false;
@@ -24,7 +25,7 @@ export function noticeSubject(ground: Ground, destinations: () => Destination[])
   const catchUp = async (from: number): Promise<number> => {
     const events = readEvents(ledger, from);
     const upTo = events.at(-1)?.seq ?? from;
-    const { notices, states } = findChanges(ledger, events);
+    const { notices, states } = findChanges(cost, events);
     if (notices.length === 0 && states.size === 0 && upTo - (readMark(ledger, "noticed") ?? 0) < MOST_UNMARKED) {
       return upTo;
     }

@@ -5,7 +5,8 @@ import { clipEnd } from "../../ground/protocol/clip.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import type { TaskStatus } from "../../ground/protocol/task.ts";
 import type { AttemptRow } from "../tasks/attempt-row.ts";
-import type { TaskRow } from "../tasks/row.ts";
+import { isErrand } from "../tasks/errands.ts";
+import { type TaskRow, workOf } from "../tasks/row.ts";
 import { type PaneRow, paneOfTask, paneView } from "./lifecycle.ts";
 
 const TOOL_LENGTH = 160;
@@ -50,16 +51,23 @@ export function openPane(tx: Tx, task: TaskRow, spec: AttemptSpec): void {
   );
 }
 
+const isOpenFailure = (task: TaskRow): boolean => task.status === "failed" && !workOf(task).rejected && !isErrand(task);
+
 export function followTask(tx: Tx, task: TaskRow, previous: TaskStatus | undefined): void {
   if (task.attempts === 0) return;
   if (previous === task.status) {
-    if (task.status === "waiting") announcePane(tx, task.no);
+    // A failure may have been rejected, or that may have been undone.
+    if (task.status === "failed") {
+      tx.run("UPDATE panes SET unhandled = ? AND NOT dismissed WHERE task = ?", Number(isOpenFailure(task)), task.no);
+    }
+    if (task.status === "waiting" || task.status === "failed") announcePane(tx, task.no);
     return;
   }
   const closedAt = isFinished(task.status) ? tx.now : null;
   tx.run(
-    "UPDATE panes SET closed_at = ?, stalled = 0, dismissed = 0, last_event_at = ? WHERE task = ?",
+    "UPDATE panes SET closed_at = ?, stalled = 0, dismissed = 0, unhandled = ?, last_event_at = ? WHERE task = ?",
     closedAt,
+    Number(isOpenFailure(task)),
     tx.now,
     task.no,
   );

@@ -3,9 +3,8 @@ import type { Phase } from "../../ground/protocol/attempt-event.ts";
 import { clipEnd } from "../../ground/protocol/clip.ts";
 import type { Pane, PaneState } from "../../ground/protocol/pane.ts";
 import { passesByItself } from "../../ground/protocol/reasons.ts";
-import { isErrand } from "../tasks/errands.ts";
 import type { TaskRow } from "../tasks/row.ts";
-import { isBeingChecked, taskByNo, workOf } from "../tasks/row.ts";
+import { isBeingChecked, taskByNo } from "../tasks/row.ts";
 import { costOf } from "../tasks/view.ts";
 
 export interface PaneRow extends TaskRow {
@@ -13,7 +12,7 @@ export interface PaneRow extends TaskRow {
   phase: Phase | null;
   idle: number;
   stalled: number;
-  dismissed: number;
+  unhandled: number;
   tool: string | null;
   tools: string;
   last_message: string | null;
@@ -32,6 +31,10 @@ export const openPanes = (reader: Reader): PaneRow[] => panesWhere(reader, "clos
 
 export const closedPanes = (reader: Reader, limit: number): PaneRow[] =>
   panesWhere(reader, "closed_at IS NOT NULL ORDER BY closed_at DESC LIMIT ?", limit);
+
+/** The failures that the operator has yet to deal with, newest first. */
+export const unhandledPanes = (reader: Reader, limit: number): PaneRow[] =>
+  panesWhere(reader, "unhandled ORDER BY closed_at DESC LIMIT ?", limit);
 
 /** The one lifecycle of every harness. It follows from the task, so the two cannot disagree. */
 function stateOf(pane: PaneRow): PaneState {
@@ -61,16 +64,15 @@ export function paneView(pane: PaneRow): Pane {
     agent: pane.agent ?? "",
     harness: pane.harness,
     state,
+    status: pane.status,
     phase: (live && pane.phase) || undefined,
     tool: (live && pane.tool) || undefined,
     reason: pane.status === "cancelled" ? pane.status : (pane.reason ?? undefined),
-    detail: pane.detail === null ? undefined : clipEnd(pane.detail, DETAIL_LENGTH),
+    detail:
+      (pane.reason === "question" ? pane.detail : pane.detail && clipEnd(pane.detail, DETAIL_LENGTH)) ?? undefined,
     live,
     stalled,
-    needsAttention:
-      stalled ||
-      state === "blocked" ||
-      (state === "error" && !pane.dismissed && !workOf(pane).rejected && !isErrand(pane)),
+    needsAttention: stalled || state === "blocked" || pane.unhandled === 1,
     costUsd: costOf(pane),
     startedAt: pane.started_at,
     lastEventAt: pane.last_event_at,

@@ -9,11 +9,13 @@ import type { Tasks } from "../tasks/tasks.ts";
 import { announcePane, foldEvent, followTask, openPane } from "./folding.ts";
 import { Herdr } from "./herdr/herdr.ts";
 import { herdrPaths } from "./herdr/location.ts";
-import { closedPanes, openPanes, type PaneRow, paneOfTask, paneView } from "./lifecycle.ts";
+import { closedPanes, openPanes, type PaneRow, paneOfTask, paneView, unhandledPanes } from "./lifecycle.ts";
 import { parkIfLooping } from "./loops.ts";
 import { watchForStalls } from "./stalls.ts";
 
 const CLOSED_SHOWN = 20;
+/** Older ones come into view as these are dealt with. */
+const FAILURES_SHOWN = 500;
 
 const byUrgency = (a: Pane, b: Pane): number =>
   Number(b.needsAttention) - Number(a.needsAttention) || Number(b.live) - Number(a.live) || b.startedAt - a.startedAt;
@@ -24,7 +26,11 @@ export function paneSubject(tasks: Tasks): Reacting<"launching" | "reported" | "
   const herdr = new Herdr(tasks);
 
   const snapshot = (): Pane[] =>
-    [...openPanes(ledger), ...closedPanes(ledger, CLOSED_SHOWN)]
+    [
+      ...openPanes(ledger),
+      ...unhandledPanes(ledger, FAILURES_SHOWN),
+      ...closedPanes(ledger, CLOSED_SHOWN).filter(({ unhandled }) => !unhandled),
+    ]
       .map(paneView)
       .concat(herdr.guests.panes)
       .sort(byUrgency);
@@ -108,7 +114,7 @@ export function paneSubject(tasks: Tasks): Reacting<"launching" | "reported" | "
               `Task ${task.id} is ${task.status}, and only a failure can be dismissed.`,
             );
           }
-          tx.run("UPDATE panes SET dismissed = 1 WHERE task = ?", task.no);
+          tx.run("UPDATE panes SET dismissed = 1, unhandled = 0 WHERE task = ?", task.no);
           announcePane(tx, task.no);
           return {};
         },

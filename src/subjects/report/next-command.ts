@@ -1,9 +1,10 @@
 import { shellWord } from "../../ground/host/shell-quoting.ts";
-import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Reason } from "../../ground/protocol/reasons.ts";
 import { passesByItself } from "../../ground/protocol/reasons.ts";
 import type { Task } from "../../ground/protocol/task.ts";
 import { shortfallOf } from "../../ground/protocol/wording.ts";
+import type { Cost } from "../cost/cost.ts";
+import { capsHolding } from "../cost/limits.ts";
 import { openApprovals } from "../gate/approvals.ts";
 import { laneOf, type TaskRow, workOf } from "../tasks/row.ts";
 import { ANSWERED_BY_REPLY } from "../tasks/steering.ts";
@@ -14,8 +15,13 @@ const NEEDS_GUIDANCE = new Set<Reason | undefined>(["verify_failed", "hook_faile
 /** Failures that another try would repeat until something is mended, which the doctor names. */
 const MACHINE_FAULTS = new Set<Reason | undefined>(["spawn_failed", "no_key", "no_sandbox"]);
 
-/** A task's own cap is raised by command, and its detail says how. The other caps are in the config. */
-const BUDGET_FIX = /colibri set-budget \w+ --\w+ AMOUNT/;
+/** A task's own cap is raised by command. `colibri cost` shows the others. */
+function budgetCommand(cost: Cost, row: TaskRow): string {
+  const [cap] = capsHolding(cost, row);
+  return cap?.account.kind === "family"
+    ? `colibri set-budget ${cap.account.name} --${cap.unit} AMOUNT`
+    : "colibri cost";
+}
 
 export function needsOperator({ status, reason }: Task): boolean {
   return status === "waiting" && !passesByItself(reason);
@@ -53,7 +59,7 @@ function afterDone(task: Task, mend: string): string | undefined {
 }
 
 /** The one command that takes a task further. */
-export function nextCommand(reader: Reader, row: TaskRow, task: Task): string | undefined {
+export function nextCommand(cost: Cost, row: TaskRow, task: Task): string | undefined {
   const hasAgent = laneOf(row).by === "agent";
   const { id, status, reason } = task;
   const reply = `colibri reply ${id} "..."`;
@@ -75,7 +81,7 @@ export function nextCommand(reader: Reader, row: TaskRow, task: Task): string | 
     return hasAgent && NEEDS_GUIDANCE.has(reason) ? reply : `colibri retry ${id}`;
   }
   if (!needsOperator(task)) return undefined;
-  if (reason === "approval") return `colibri approvals ${openApprovals(reader, id)[0]?.id ?? ""}`.trim();
-  if (reason === "budget") return BUDGET_FIX.exec(task.detail ?? "")?.[0] ?? "colibri cost";
+  if (reason === "approval") return `colibri approvals ${openApprovals(cost.tasks.ledger, id)[0]?.id ?? ""}`.trim();
+  if (reason === "budget") return budgetCommand(cost, row);
   return hasAgent && reason && ANSWERED_BY_REPLY.has(reason) ? reply : `colibri retry ${id}`;
 }

@@ -1,4 +1,5 @@
 import { checkTimezone, parseTime } from "../../ground/config/time.ts";
+import { readMark } from "../../ground/ledger/marks.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import { clipStart } from "../../ground/protocol/clip.ts";
 import type { Report, ReportItem } from "../../ground/protocol/methods/operations.ts";
@@ -6,16 +7,18 @@ import type { ParsedParams } from "../../ground/protocol/methods.ts";
 import { awaitsOperator } from "../../ground/protocol/obstacles.ts";
 import type { TaskStatus } from "../../ground/protocol/task.ts";
 import { shortfallOf } from "../../ground/protocol/wording.ts";
+import type { Cost } from "../cost/cost.ts";
 import { spendSince } from "../cost/totals.ts";
 import { wishesOf } from "../gate/decisions.ts";
+import { unhandledPanes } from "../panes/lifecycle.ts";
 import { firingsNotRun } from "../schedules/row.ts";
 import { countTasks } from "../tasks/counts.ts";
 import { isErrand } from "../tasks/errands.ts";
 import { laneHeads } from "../tasks/line.ts";
-import { endedBetween, waitingByReason } from "../tasks/queries.ts";
+import { endedBetween, firstSubmission, waitingByReason } from "../tasks/queries.ts";
 import { type TaskRow, taskByNo, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
-import { viewOf } from "../tasks/view.ts";
+import { listedViewOf, viewOf } from "../tasks/view.ts";
 import { landingView, lastLanding } from "../work/landing/row.ts";
 import { obstaclesTo } from "../work/revisions/readiness.ts";
 import { newestRevision, openRevisions } from "../work/revisions/row.ts";
@@ -31,9 +34,10 @@ const OUTPUT_LINES = 3;
 const lastLines = (output: string): string =>
   clipStart(output.trim().split("\n").slice(-OUTPUT_LINES).join("\n"), OUTPUT_LENGTH);
 
-function itemOf(tasks: Tasks, row: TaskRow): ReportItem {
+function itemOf(cost: Cost, row: TaskRow): ReportItem {
+  const { tasks } = cost;
   const { ledger } = tasks;
-  const task = viewOf(tasks, row);
+  const task = row.reason === "dependency" ? listedViewOf(tasks, row) : viewOf(tasks, row);
   const { check } = workOf(row);
   const revision = task.status === "done" && task.revision ? newestRevision(ledger, row.no) : undefined;
   const landing = revision && lastLanding(ledger, revision);
@@ -43,9 +47,13 @@ function itemOf(tasks: Tasks, row: TaskRow): ReportItem {
     check: check && { ...check, output: check.exitCode === 0 ? "" : lastLines(check.output) },
     landing: landing && landingView(ledger, landing),
     wishes: wishes.length > 0 ? wishes : undefined,
-    next: nextCommand(ledger, row, task),
+    next: nextCommand(cost, row, task),
   };
 }
+
+/** Each task once, oldest first. */
+const merged = (...lists: TaskRow[][]): TaskRow[] =>
+  [...new Map(lists.flat().map((row) => [row.no, row])).values()].sort((a, b) => a.updated_at - b.updated_at);
 
 /** Where a task that is done belongs. */
 function sectionOf({ task }: ReportItem): "ready" | "needsYou" | "waiting" | "finished" {
@@ -76,12 +84,17 @@ export function openWork(reader: Reader, limit: number): TaskRow[] {
 }
 
 /** Every list is read from an index up to its limit, so the number of tasks in the ledger does not matter. */
-export function buildReport(tasks: Tasks, params: ParsedParams<"report.get">): Omit<Report, "undelivered"> {
+export function buildReport(cost: Cost, params: ParsedParams<"report.get">): Omit<Report, "undelivered"> {
+  const { tasks } = cost;
   const { clock, ledger } = tasks;
-  const { since: start = "24h", limit = DEFAULT_LIMIT } = params;
+  const { since: start, limit = DEFAULT_LIMIT } = params;
   const timezone = checkTimezone(params.timezone);
   const until = clock.now();
-  const since = typeof start === "number" ? start : parseTime(start, { now: until, timezone, direction: "past" });
+  const cleared = readMark(ledger, "reported");
+  const since =
+    typeof start === "string"
+      ? parseTime(start, { now: until, timezone, direction: "past" })
+      : (start ?? cleared ?? Math.min(firstSubmission(ledger) ?? until, until - DAY_MS));
 
   let more = false;
   const shown = (rows: TaskRow[]): TaskRow[] => {
@@ -91,13 +104,13 @@ export function buildReport(tasks: Tasks, params: ParsedParams<"report.get">): O
       .filter((row) => !isErrand(row) && !workOf(row).rejected)
       .reverse();
   };
-  const itemsOf = (rows: TaskRow[] = []): ReportItem[] => rows.map((row) => itemOf(tasks, row));
+  const itemsOf = (rows: TaskRow[] = []): ReportItem[] => rows.map((row) => itemOf(cost, row));
   const ended = (status: TaskStatus): TaskRow[] => shown(endedBetween(ledger, status, since, Infinity, limit + 1));
   // With no period given, open work is listed however old it is, since `land --ready` would take it.
   const open = openWork(ledger, limit + 1);
   const listed = params.since === undefined ? shown(open) : [];
-  const rows = new Map([...listed, ...ended("done")].map((row) => [row.no, row]));
-  const done = Object.groupBy(itemsOf([...rows.values()].sort((a, b) => a.updated_at - b.updated_at)), sectionOf);
+  const done = Object.groupBy(itemsOf(merged(listed, ended("done"))), sectionOf);
+  const unhandled = start === undefined ? shown(unhandledPanes(ledger, limit + 1)) : [];
   const waiting = itemsOf(waitingByReason(ledger, limit + 1).flatMap(shown));
   const counts = countTasks(ledger);
   const nextInLine = [...laneHeads(ledger, "agent"), ...laneHeads(ledger, "command")].map((row) => viewOf(tasks, row));
@@ -105,14 +118,15 @@ export function buildReport(tasks: Tasks, params: ParsedParams<"report.get">): O
   return {
     since,
     until,
+    cleared: since === cleared,
     timezone,
     needsYou: [...waiting.filter(({ task }) => needsOperator(task)), ...(done.needsYou ?? [])],
     ready: done.ready ?? [],
-    failed: itemsOf(ended("failed")),
+    failed: itemsOf(merged(unhandled, ended("failed"))),
     finished: [...(done.finished ?? []), ...itemsOf(ended("cancelled"))],
     waiting: [...waiting.filter(({ task }) => !needsOperator(task)), ...(done.waiting ?? [])],
     staging: activeStagings(ledger),
-    earlier: earlierWork(tasks, params.since === undefined ? [] : open, since, limit),
+    earlier: start === undefined ? undefined : earlierWork(tasks, open, since, limit),
     more,
     running: counts.claimed + counts.started,
     queued: counts.queued,

@@ -1,14 +1,33 @@
+import { readMark, setMark } from "../../ground/ledger/marks.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Subject } from "../../ground/ledger/subject.ts";
 import type { Report } from "../../ground/protocol/methods/operations.ts";
+import type { Cost } from "../cost/cost.ts";
 import { endedBetween } from "../tasks/queries.ts";
-import type { Tasks } from "../tasks/tasks.ts";
+import { listedViewOf } from "../tasks/view.ts";
 import { buildReport, DEFAULT_LIMIT, openWork } from "./report.ts";
 
-export function reportSubject(tasks: Tasks, undelivered: (reader: Reader) => Report["undelivered"]): Subject {
+export function reportSubject(cost: Cost, undelivered: (reader: Reader) => Report["undelivered"]): Subject {
+  const { tasks } = cost;
   const { ledger } = tasks;
   return {
     handlers: {
+      "report.clear": {
+        write(tx, { until = tx.now }, caller) {
+          // Neither a page that was left open nor a clock that was ahead may hide what is still to come.
+          const since = Math.min(Math.max(until, readMark(tx, "reported") ?? 0), tx.now);
+          setMark(tx, "reported", since);
+          tx.emit("report.cleared", { until: since, by: caller.name });
+          return { since };
+        },
+      },
+      "task.open": {
+        async read({ limit = DEFAULT_LIMIT }) {
+          await tasks.lifecycle.catchUp(openWork(ledger, limit));
+          const rows = openWork(ledger, limit + 1);
+          return { tasks: rows.slice(0, limit).map((row) => listedViewOf(tasks, row)), more: rows.length > limit };
+        },
+      },
       "report.get": {
         async read(params) {
           const { limit = DEFAULT_LIMIT } = params;
@@ -17,7 +36,7 @@ export function reportSubject(tasks: Tasks, undelivered: (reader: Reader) => Rep
             ...endedBetween(ledger, "failed", 0, Infinity, limit),
             ...endedBetween(ledger, "done", 0, Infinity, limit),
           ]);
-          return { ...buildReport(tasks, params), undelivered: undelivered(ledger) };
+          return { ...buildReport(cost, params), undelivered: undelivered(ledger) };
         },
       },
     },

@@ -2,6 +2,7 @@ import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Firing, Job, Schedule, Timing } from "../../ground/protocol/methods/schedules.ts";
+import { taskWithId } from "../tasks/row.ts";
 
 /** How many firings each schedule keeps. The event log has them all. */
 const FIRINGS_KEPT = 1000;
@@ -20,9 +21,10 @@ export interface ScheduleRow {
   restored_at: number;
   deferred_at: number | null;
   last_task: number | null;
+  problem: string | null;
 }
 
-interface FiringRow extends Omit<Firing, "taskId" | "detail"> {
+interface FiringRow extends Omit<Firing, "taskId" | "taskStatus" | "detail"> {
   taskId: string | null;
   detail: string | null;
 }
@@ -39,21 +41,22 @@ export function findSchedule(reader: Reader, name: string): ScheduleRow {
   return schedule;
 }
 
-const firingView = (row: FiringRow): Firing => ({
+const firingView = (reader: Reader, row: FiringRow): Firing => ({
   ...row,
   taskId: row.taskId ?? undefined,
+  taskStatus: row.taskId === null ? undefined : taskWithId(reader, row.taskId)?.status,
   detail: row.detail ?? undefined,
 });
 
 export function firingsOf(reader: Reader, schedule: ScheduleRow, limit: number): Firing[] {
   const newest = `${FIRINGS} WHERE firings.schedule = ? ORDER BY firings.no DESC LIMIT ?`;
-  return reader.all<FiringRow>(newest, schedule.no, limit).map(firingView);
+  return reader.all<FiringRow>(newest, schedule.no, limit).map((row) => firingView(reader, row));
 }
 
 /** The times at which some schedule was due and submitted nothing, newest first. */
 export function firingsNotRun(reader: Reader, since: number, limit: number): Firing[] {
   const newest = `${FIRINGS} WHERE outcome != 'submitted' AND at >= ? ORDER BY at DESC LIMIT ?`;
-  return reader.all<FiringRow>(newest, since, limit).map(firingView);
+  return reader.all<FiringRow>(newest, since, limit).map((row) => firingView(reader, row));
 }
 
 export function scheduleView(reader: Reader, schedule: ScheduleRow): Schedule {
@@ -67,6 +70,7 @@ export function scheduleView(reader: Reader, schedule: ScheduleRow): Schedule {
     paused: schedule.paused === 1,
     nextAt: schedule.next_at ?? undefined,
     last: firingsOf(reader, schedule, 1)[0],
+    problem: schedule.problem ?? undefined,
   };
 }
 
@@ -100,8 +104,18 @@ export function recordFiring(
        AND no <= (SELECT no FROM firings WHERE schedule = ?1 ORDER BY no DESC LIMIT 1 OFFSET ${FIRINGS_KEPT})`,
     schedule.no,
   );
+  if (firing.outcome === "failed" || firing.outcome === "submitted") {
+    tx.run(
+      "UPDATE schedules SET problem = ? WHERE no = ?",
+      firing.outcome === "failed" ? (firing.detail ?? "") : null,
+      schedule.no,
+    );
+  }
   tx.emit("schedule.fired", { firing });
 }
 
 export const countActive = (reader: Reader): number =>
   reader.get<{ count: number }>("SELECT count(*) AS count FROM schedules WHERE next_at IS NOT NULL")?.count ?? 0;
+
+export const brokenSchedules = (reader: Reader): { name: string; problem: string }[] =>
+  reader.all("SELECT name, problem FROM schedules WHERE problem IS NOT NULL ORDER BY no LIMIT 100");

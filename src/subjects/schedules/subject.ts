@@ -9,7 +9,16 @@ import { intakeDraft, requireScopeFor } from "../intake/drafts.ts";
 import type { Reacting } from "../tasks/lifecycle.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { type Scheduler, submitJob } from "./firing.ts";
-import { findSchedule, firingsOf, jobOf, planNext, type ScheduleRow, scheduleView, timingOf } from "./row.ts";
+import {
+  brokenSchedules,
+  findSchedule,
+  firingsOf,
+  jobOf,
+  planNext,
+  type ScheduleRow,
+  scheduleView,
+  timingOf,
+} from "./row.ts";
 import { keepTime } from "./ticking.ts";
 import { preview, readDuration, readTiming, timesOf } from "./timing.ts";
 
@@ -74,13 +83,53 @@ export function scheduleSubject(tasks: Tasks): Reacting<"changed"> {
     };
   };
 
+  const update = async (
+    params: ParsedParams<"schedule.update">,
+    caller: Caller,
+  ): Promise<Change<{ schedule: Schedule }>> => {
+    const { name, cron, every, at, timezone } = params;
+    const before = findSchedule(ledger, name);
+    const job = (params.task ?? params.routine) ? readJob(params) : jobOf(before);
+    for (const one of [jobOf(before), job]) authorise(caller, one);
+    const old = timingOf(before);
+    const kept = old.kind === "cron" ? { timezone: old.timezone, cron: (every ?? at) ? undefined : old.cron } : {};
+    const isRetimed = (cron ?? every ?? at ?? (old.kind === "cron" ? timezone : undefined)) !== undefined;
+    const when = isRetimed ? await readTiming({ ...kept, ...params }, clock.now()) : undefined;
+    const grace = params.grace === undefined ? before.grace_ms : readDuration("grace", params.grace);
+    await scheduler.draftOf(job);
+    return (tx) => {
+      const schedule = findSchedule(tx, name);
+      if (schedule.no !== before.no || schedule.job !== before.job || schedule.timing !== before.timing) {
+        throw new ColibriError("CONFLICT", `Schedule ${name} was changed by someone else just now. Look at it again.`);
+      }
+      tx.run(
+        "UPDATE schedules SET timing = ?, job = ?, missed = ?, grace_ms = ?, overlap = ?, problem = NULL WHERE no = ?",
+        JSON.stringify(when?.timing ?? old),
+        JSON.stringify(job),
+        params.missed ?? schedule.missed,
+        grace,
+        params.overlap ?? schedule.overlap,
+        schedule.no,
+      );
+      if (when && !schedule.paused) planNext(tx, schedule, when.first);
+      return announce(tx, name);
+    };
+  };
+
   const resume = async (name: string, caller: Caller): Promise<Change<{ schedule: Schedule }>> => {
     const schedule = findSchedule(ledger, name);
     authorise(caller, jobOf(schedule));
     const after = await timesOf(timingOf(schedule));
     return (tx) => {
       const { changes } = tx.run("UPDATE schedules SET paused = 0 WHERE no = ? AND paused", schedule.no);
-      if (changes === 1) planNext(tx, schedule, after(tx.now));
+      const next = after(tx.now);
+      if (changes === 1 && next === undefined) {
+        throw new ColibriError(
+          "CONFLICT",
+          `The time of ${name} has passed, so it would never run. To run it now: colibri schedule run ${name}`,
+        );
+      }
+      if (changes === 1) planNext(tx, schedule, next);
       return announce(tx, name);
     };
   };
@@ -89,8 +138,10 @@ export function scheduleSubject(tasks: Tasks): Reacting<"changed"> {
     changed,
     start: wake,
     stop,
+    status: () => ({ brokenSchedules: brokenSchedules(ledger) }),
     handlers: {
       "schedule.create": { prepare: create },
+      "schedule.update": { prepare: update },
       "schedule.list": {
         read() {
           const rows = ledger.all<ScheduleRow>("SELECT * FROM schedules ORDER BY next_at NULLS LAST, no DESC");
@@ -106,7 +157,10 @@ export function scheduleSubject(tasks: Tasks): Reacting<"changed"> {
       "schedule.pause": {
         write(tx, { name }) {
           const { no } = findSchedule(tx, name);
-          tx.run("UPDATE schedules SET paused = 1, next_at = NULL, deferred_at = NULL WHERE no = ?", no);
+          tx.run(
+            "UPDATE schedules SET paused = 1, next_at = NULL, deferred_at = NULL, problem = NULL WHERE no = ?",
+            no,
+          );
           return announce(tx, name);
         },
       },

@@ -23,6 +23,9 @@ export function endedBetween(
   );
 }
 
+export const firstSubmission = (reader: Reader): number | undefined =>
+  reader.get<Pick<TaskRow, "created_at">>("SELECT created_at FROM tasks ORDER BY no LIMIT 1")?.created_at;
+
 /** Waiting tasks for each reason apart, so that a crowd which waits for one thing hides no other. */
 export function waitingByReason(reader: Reader, limit: number): TaskRow[][] {
   const waiting = "FROM tasks INDEXED BY tasks_waiting_by_reason WHERE status = 'waiting'";

@@ -3,7 +3,7 @@ import { isSealed } from "../../ground/host/sealing.ts";
 import { taskDirectory } from "../../ground/host/task-directory.ts";
 import { toUsd } from "../../ground/protocol/money.ts";
 import type { LeastGrade } from "../../ground/protocol/revision.ts";
-import type { Task, TaskDetail } from "../../ground/protocol/task.ts";
+import type { Related, Task, TaskDetail } from "../../ground/protocol/task.ts";
 import { attemptsOf } from "./attempt-row.ts";
 import { descriptionOf, type Lane, laneOf, requestOf, type TaskRow, type Work, workOf } from "./row.ts";
 import type { Tasks } from "./tasks.ts";
@@ -69,8 +69,8 @@ export function viewOf(tasks: Tasks, task: TaskRow, depth: "event" | "list" | "d
 /** A task with its ties to others. They cost a look-up each, which events do without. */
 export function listedViewOf(tasks: Tasks, task: TaskRow, depth: "list" | "detail" = "list"): Task {
   const { ledger } = tasks;
-  const needed = "SELECT id, status FROM dependencies CROSS JOIN tasks ON no = needs WHERE task = ?";
-  const dependsOn = ledger.all<TaskDetail["dependsOn"][number]>(needed, task.no);
+  const needed = "SELECT id, title, status FROM dependencies CROSS JOIN tasks ON no = needs WHERE task = ?";
+  const dependsOn = ledger.all<Related>(needed, task.no);
   const view = viewOf(tasks, task, depth);
   if (dependsOn.length > 0) view.dependsOn = dependsOn;
   return view;
@@ -81,8 +81,13 @@ export function detailOf(tasks: Tasks, task: TaskRow): TaskDetail {
   const { command, budgetUsd } = requestOf(task);
   const last = attemptsOf(ledger, task).find(({ role }) => role === "work");
   const directory = taskDirectory(paths.state, task.id);
+  const related = (column: "id" | "parent", id: string): Related[] =>
+    ledger.all(`SELECT id, title, status FROM tasks WHERE ${column} = ? ORDER BY no`, id);
+  const subtasks = related("parent", task.id);
   return {
     dependsOn: [],
+    partOf: task.parent === null ? undefined : related("id", task.parent)[0],
+    subtasks: subtasks.length > 0 ? subtasks : undefined,
     ...listedViewOf(tasks, task, "detail"),
     description: descriptionOf(ledger, task),
     key: task.key ?? undefined,

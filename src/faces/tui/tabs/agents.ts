@@ -1,8 +1,9 @@
 import { formatCost } from "../../../ground/protocol/wording.ts";
-import { approvalActions, paneActions } from "../../dashboard/actions.ts";
+import { approvalActions, dismissAll, paneActions } from "../../dashboard/actions.ts";
+import { looseHoldUps } from "../../dashboard/hold-ups.ts";
 import { paneActivity, paneState } from "../../dashboard/wording.ts";
 import { aboutApproval } from "./approvals.ts";
-import type { Tab } from "./tab.ts";
+import type { Row, Tab } from "./tab.ts";
 
 export const agentsTab: Tab = {
   name: "Agents",
@@ -15,9 +16,18 @@ export const agentsTab: Tab = {
     { title: "COST", right: true },
   ],
   empty: "No agent has run yet. Press c to give one a task.",
-  rows({ panes, approvals, distance }) {
+  rows({ status, panes, approvals, distance }) {
     const asked = Map.groupBy(approvals.value ?? [], ({ taskId }) => taskId);
-    return panes.value?.map((pane) => {
+    const held = looseHoldUps(status.value).map(
+      ({ id, kind, text, passes, actions = [] }): Row => ({
+        id,
+        needsAttention: !passes,
+        cells: [{ text: kind, tone: "warning" }, { text }],
+        about: () => [{ text }],
+        actions: () => actions,
+      }),
+    );
+    const rows = panes.value?.map((pane): Row => {
       const approval = asked.get(pane.id)?.[0];
       const activity = { text: paneActivity(pane, approval) ?? "", tone: "quiet" as const };
       return {
@@ -39,5 +49,7 @@ export const agentsTab: Tab = {
         actions: () => [...(approval ? approvalActions(approval) : []), ...paneActions(pane)],
       };
     });
+    return rows && [...held, ...rows];
   },
+  actions: ({ panes }) => dismissAll(panes.value),
 };

@@ -1,13 +1,14 @@
 import { clipEnd } from "../../../ground/protocol/clip.ts";
 import type { Approval } from "../../../ground/protocol/methods/gate.ts";
 import { approvalActions } from "../../dashboard/actions.ts";
+import { callLine } from "../../dashboard/held-call.ts";
 import { approvalEffects, askerOf, type Phrase } from "../../dashboard/wording.ts";
 import type { Tab } from "./tab.ts";
 
 const PREVIEW_LENGTH = 300;
 
 export const aboutApproval = (approval: Approval): Phrase[] => [
-  { text: `${approval.tool}: ${clipEnd(approval.summary, PREVIEW_LENGTH)}`, tone: "warning" },
+  { text: `${approval.tool}: ${clipEnd(callLine(approval), PREVIEW_LENGTH)}`, tone: "warning" },
   { text: `${approvalEffects(approval).join("; ")} (${approval.rule})`, tone: "quiet" },
 ];
 
@@ -27,7 +28,7 @@ export const approvalsTab: Tab = {
       needsAttention: true,
       cells: [
         { text: askerOf(approval, panes.value) },
-        { text: clipEnd(approval.summary, PREVIEW_LENGTH) },
+        { text: clipEnd(callLine(approval), PREVIEW_LENGTH) },
         { text: approval.rule, tone: "warning" },
         { text: distance(approval.openedAt) },
       ],

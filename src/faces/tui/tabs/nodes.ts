@@ -25,7 +25,11 @@ export const nodesTab: Tab<Nodes> = {
       (request): Row => ({
         id: `request ${request.code}`,
         needsAttention: true,
-        cells: [{ text: request.name }, { text: "asks to pair", tone: "warning" }, { text: request.platform }],
+        cells: [
+          { text: request.name },
+          { text: request.paired ? "offers more" : "asks to pair", tone: "warning" },
+          { text: request.platform },
+        ],
         about: () => [{ text: requestWording(request) }],
         actions: () => requestActions(request),
       }),

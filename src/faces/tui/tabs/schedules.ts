@@ -1,7 +1,9 @@
 import type { Schedule } from "../../../ground/protocol/methods/schedules.ts";
-import { scheduleActions } from "../../dashboard/actions.ts";
 import { schedulesQuery } from "../../dashboard/queries.ts";
-import { firingOutcome, jobWording, nextRun, timingWording } from "../../dashboard/schedules.ts";
+import { addSchedule, scheduleActions } from "../../dashboard/schedule-actions.ts";
+import { firingOutcome, jobWording, nextRun, timingWording, zonedTime } from "../../dashboard/schedules.ts";
+import { agentNames } from "../../dashboard/submitting.ts";
+import type { Phrase } from "../../dashboard/wording.ts";
 import type { Tab } from "./tab.ts";
 
 export const schedulesTab: Tab<Schedule[]> = {
@@ -13,17 +15,19 @@ export const schedulesTab: Tab<Schedule[]> = {
     { title: "LAST", from: 100 },
     { title: "JOB", share: 1 },
   ],
-  empty: "No schedules yet. To add one: colibri schedule add --help",
+  empty: "No schedules yet. Press A to add one.",
   query: () => schedulesQuery,
-  rows: ({ distance }, schedules) =>
+  actions: ({ status }) => [addSchedule(agentNames(status.value))],
+  rows: ({ distance, status }, schedules) =>
     schedules.map((schedule) => {
-      const { name, last } = schedule;
-      const outcome = last ? firingOutcome(last) : { text: "" };
+      const { name, last, nextAt, problem } = schedule;
+      const outcome: Phrase = last ? firingOutcome(last) : { text: "" };
       return {
         id: name,
+        needsAttention: problem !== undefined,
         opens: last?.taskId,
         cells: [
-          { text: name },
+          { text: name, tone: outcome.tone === "bad" ? "bad" : undefined },
           { text: timingWording(schedule.timing) },
           nextRun(schedule, (at) => `in ${distance(at)}`),
           outcome,
@@ -31,12 +35,13 @@ export const schedulesTab: Tab<Schedule[]> = {
         ],
         about: () => [
           { text: jobWording(schedule) },
+          nextAt === undefined ? undefined : { text: `Next: ${zonedTime(schedule, nextAt)}`, tone: "quiet" },
           last && {
             text: `${distance(last.at)} ago: ${outcome.text}. ${last.detail ?? ""}`,
             tone: outcome.tone ?? "quiet",
           },
         ],
-        actions: () => scheduleActions(schedule),
+        actions: () => scheduleActions(schedule, agentNames(status.value)),
       };
     }),
 };

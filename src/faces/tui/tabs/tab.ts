@@ -1,7 +1,7 @@
 import type { Offered } from "../../dashboard/action.ts";
 import type { Query } from "../../dashboard/feed.ts";
 import type { Phrase } from "../../dashboard/wording.ts";
-import type { Shell } from "../screen.ts";
+import type { Hint, Shell } from "../screen.ts";
 
 export interface Column {
   title: string;
@@ -37,5 +37,10 @@ export interface Tab<Value = unknown> {
   searches?: boolean;
   rows(shell: Shell, value: Value): Row[] | undefined;
   /** Lines above the rows. */
-  heading?(shell: Shell): string[];
+  heading?(shell: Shell, value?: Value): string[];
+  /** What can be done whichever row is selected. */
+  actions?(shell: Shell): Offered[];
+  /** Takes a key of its own, which changes what it asks for. */
+  press?(key: string): boolean;
+  hints?: Hint[];
 }

@@ -12,13 +12,14 @@ import {
   type Outcome,
   perform,
 } from "../../dashboard/action.ts";
+import { callParts } from "../../dashboard/held-call.ts";
 import { approvalEffects } from "../../dashboard/wording.ts";
 import { useSession } from "./hooks.ts";
 import { Notice, Text } from "./parts.tsx";
 import { rest } from "./settling.ts";
 import { Takes } from "./takes.tsx";
 
-const PRIMARY = new Set(["Approve", "Land", "Land all that is ready", "New task", "Pair"]);
+const PRIMARY = new Set(["Approve", "Land", "Land all that is ready", "New task", "New schedule", "Pair"]);
 
 /** A button for each action that this browser's sign-in allows. */
 export function Buttons({ actions, disabled }: { actions: Offered[]; disabled?: boolean }) {
@@ -48,10 +49,15 @@ export function Buttons({ actions, disabled }: { actions: Offered[]; disabled?: 
 
 /** All of what would run, and why it was held. */
 export function HeldCall({ approval }: { approval: Approval }) {
-  const { tool, summary, rule, reason, caveat } = approval;
+  const { tool, rule, reason, caveat } = approval;
   return (
     <div class="held-call">
-      <pre>{exactLines(summary)}</pre>
+      {callParts(approval).map(({ name, text }, index) => (
+        <div key={index}>
+          {name && <p class="meta">{plain(name)}</p>}
+          <pre>{exactLines(text)}</pre>
+        </div>
+      ))}
       <dl class="facts">
         <dt>Tool</dt>
         <dd>{plain(tool)}</dd>
@@ -71,8 +77,12 @@ export function HeldCall({ approval }: { approval: Approval }) {
   );
 }
 
-function Control({ field: { name, label, hint, initial, required, long, choices } }: { field: Field }) {
+function Control({ field: { name, label, hint, initial, required, long, verbatim, choices } }: { field: Field }) {
   const shared = { id: `field-${name}`, name, required };
+  const area = useRef<HTMLTextAreaElement>(null);
+  const fill = async (file?: File): Promise<void> => {
+    if (file && area.current) area.current.value = await file.text();
+  };
   const typed = { ...shared, placeholder: hint, defaultValue: initial };
   return (
     <div class="field">
@@ -87,9 +97,16 @@ function Control({ field: { name, label, hint, initial, required, long, choices 
           ))}
         </select>
       ) : long ? (
-        <textarea {...typed} rows={5} />
+        <textarea {...typed} ref={area} rows={verbatim ? 10 : 5} class={verbatim ? "verbatim" : undefined} />
       ) : (
         <input {...typed} autocomplete="off" autocapitalize="off" />
+      )}
+      {verbatim && (
+        <input
+          type="file"
+          aria-label={`${label} from a file`}
+          onChange={({ currentTarget }) => fill(currentTarget.files?.[0])}
+        />
       )}
     </div>
   );

@@ -27,20 +27,18 @@ export function App({ dashboard, scopes }: { dashboard: Dashboard; scopes: strin
         }),
       );
     };
-    return {
-      dashboard,
-      scopes,
-      async begin(action) {
-        const identity = identityOf(action);
-        if (underWay.has(identity)) return undefined;
-        underWay.add(identity);
-        const outcome = await carryOut(action);
-        underWay.delete(identity);
-        if (outcome) setMessage({ ...outcome });
-        void outcome?.later?.then(setMessage);
-        return outcome;
-      },
+    const begin: PageScope["begin"] = async (action) => {
+      const identity = identityOf(action);
+      if (underWay.has(identity)) return undefined;
+      underWay.add(identity);
+      const outcome = await carryOut(action);
+      underWay.delete(identity);
+      if (outcome?.next) return begin(outcome.next);
+      if (outcome) setMessage({ ...outcome });
+      void outcome?.later?.then(setMessage);
+      return outcome;
     };
+    return { dashboard, scopes, begin };
   }, [dashboard, scopes]);
   useEffect(() => {
     const timer = message && setTimeout(() => setMessage(undefined), MESSAGE_MS + 30 * message.text.length);

@@ -1,15 +1,16 @@
 import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { HERDR_PREFIX } from "../../../ground/protocol/herdr.ts";
 import { plain } from "../../../ground/protocol/plain-text.ts";
-import { submitAction } from "../../dashboard/actions.ts";
 import { attentionOf, nextAfter } from "../../dashboard/attention.ts";
+import { looseHoldUps } from "../../dashboard/hold-ups.ts";
 import { approvalsQuery, lastRepoQuery, panesQuery, statusQuery } from "../../dashboard/queries.ts";
-import { holdUps, tightestBudget } from "../../dashboard/wording.ts";
+import { agentNames, planAction, submitAction } from "../../dashboard/submitting.ts";
+import { tightestBudget } from "../../dashboard/wording.ts";
 import { Buttons } from "./acting.tsx";
 import { useAddress, useScrollMemory } from "./address.ts";
 import { OverviewContext, useFeed, useRedraw, useSession, useShortcuts } from "./hooks.ts";
 import { PAGES } from "./pages.ts";
-import { Badge, Budget, Empty, Notice, taskHref } from "./parts.tsx";
+import { Badge, Budget, Empty, Text, taskHref } from "./parts.tsx";
 import { signOut } from "./sign-in.ts";
 import { HerdrView } from "./views/herdr.tsx";
 import { TaskView } from "./views/task.tsx";
@@ -42,7 +43,7 @@ export function Shell() {
   const redraw = useRedraw();
   useEffect(() => dashboard.listen((event) => event ?? redraw()), [dashboard, redraw]);
 
-  const attention = attentionOf(panes, approvals);
+  const attention = attentionOf(panes, approvals, status);
   const page = PAGES.find((one) => one.path === path);
   const title = `${attention.count ? `(${attention.count}) ` : ""}${page?.name ?? "Task"} · Colibri`;
   useEffect(() => {
@@ -52,23 +53,31 @@ export function Shell() {
   useLayoutEffect(() => main.current?.focus({ preventScroll: true }), [path, id]);
 
   const stops = [
+    ...new Set(attention.holdUps.map(({ list = "agents" }) => `#/${list}`)),
     ...attention.panes.map((pane) => taskHref(pane.id)),
     ...(attention.approvals[0] ? ["#/approvals"] : []),
   ];
   const stop = (step: number): string | undefined =>
     nextAfter(stops, stops.indexOf(id ? taskHref(id) : `#/${path}`), step);
   const go = (href?: string): void => void (href && location.assign(href));
-  const submit = submitAction(status?.agents.map(({ name }) => name) ?? [], useFeed(lastRepoQuery).value);
+  const lastRepo = useFeed(lastRepoQuery).value;
+  const submit = submitAction(agentNames(status), lastRepo);
   useShortcuts({
     ...Object.fromEntries(PAGES.map((one, index) => [index + 1, () => go(`#/${one.path}`)])),
     n: () => go(stop(1)),
     N: () => go(stop(-1)),
     c: () => scopes.includes("write") && begin(submit),
+    C: () => scopes.includes("write") && begin(planAction(lastRepo)),
     "/": () => main.current?.querySelector<HTMLElement>("[type=search]")?.focus(),
   });
 
   const budget = status && tightestBudget(status);
-  const counts = { agents: panes?.filter(({ live }) => live).length, approvals: approvals?.length };
+  const counts = {
+    agents: panes?.filter(({ live }) => live).length,
+    approvals: approvals?.length,
+    nodes: status?.gateway.nodes.pending,
+    schedules: status?.brokenSchedules.length,
+  };
   return (
     <OverviewContext.Provider value={overview}>
       <header class="sidebar">
@@ -88,7 +97,9 @@ export function Shell() {
       <div class="content">
         <div class="banners" role="status">
           {status && !dashboard.client ? (
-            <p class="banner warning">The daemon is away, so this may be out of date. Reconnecting…</p>
+            <p class="banner warning">
+              The daemon is away, so this may be out of date. Reconnecting… If it has stopped, run: colibri start
+            </p>
           ) : (
             attention.count > 0 && (
               <a class="banner bad" href={stop(1)}>
@@ -98,7 +109,12 @@ export function Shell() {
           )}
         </div>
         <main ref={main} tabIndex={-1}>
-          {status && holdUps(status).map((text) => <Notice key={text} text={text} />)}
+          {looseHoldUps(status).map(({ id, text, actions = [] }) => (
+            <div key={id} class="notice hold-up warning">
+              <Text text={text} />
+              <Buttons actions={actions} />
+            </div>
+          ))}
           {page ? (
             <page.View />
           ) : id.startsWith(HERDR_PREFIX) ? (

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Done, Instant, Name, TaskId } from "../fields.ts";
+import { Done, Instant, Moment, Name, TaskId } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 import { Intake, Task } from "../task.ts";
 import { CallSize, Tokens } from "../usage.ts";
@@ -8,6 +8,8 @@ export const CostMode = z.enum(["fast", "smart", "max"]);
 export type CostMode = z.infer<typeof CostMode>;
 
 const BudgetStanding = z.object({
+  id: z.string().describe("Names it for `budget.raise`"),
+  span: z.enum(["daily", "monthly", "task"]),
   name: z.string(),
   unit: z.enum(["usd", "tokens"]),
   limit: z.number(),
@@ -60,19 +62,29 @@ export const costStatus = {
   ),
 };
 
+declare module "../events.ts" {
+  interface EventPayloads {
+    "budget.raised": { name: string; unit: BudgetStanding["unit"]; from: number; to: number; by: string };
+  }
+}
+
 export const costMethods = {
   "cost.report": {
-    help: "Show what was spent in the last days",
+    help: "Show what was spent in some days, or between two moments",
     scopes: ["read"],
     params: z.strictObject({
-      by: Grouping.default("day").describe("`task` gives the whole cost of each task whose last call is in the period"),
+      by: Grouping.default("day"),
       days: z.int().min(1).max(3660).default(30).describe("Today counts as one"),
+      to: z.iso.date().optional().describe("The last of the days; today by default"),
+      since: Moment.optional().describe('In place of days, the calls made from a moment on, such as "yesterday 18:00"'),
+      until: Moment.optional().describe("With `since`: at most 48 hours after it, and now by default"),
       limit: z.int().min(1).max(10_000).default(50).describe("The most rows, costliest first; days are never cut"),
     }),
     result: z.object({
       by: Grouping,
       from: z.string(),
       to: z.string(),
+      moments: z.object({ since: Instant, until: Instant }).optional().describe("When `since` was given"),
       rows: z.array(Figures.extend({ name: z.string(), title: z.string().optional() })),
       more: z.boolean().describe("`limit` left rows out"),
       total: Figures,
@@ -100,6 +112,24 @@ export const costMethods = {
         "expected budgetUsd or budgetTokens",
       ),
     result: z.object({ task: Task }),
+  },
+  "budget.holding": {
+    help: "List the spent caps that keep a task from calling its model",
+    scopes: ["read"],
+    params: z.strictObject({ id: TaskId }),
+    result: z.object({ task: Task, budgets: z.array(BudgetStanding) }),
+  },
+  "budget.raise": {
+    help: "Raise caps, all or none: a task's for good, a daily one until midnight, a monthly one until the month ends",
+    scopes: ["admin"],
+    params: z.strictObject({
+      limits: z
+        .array(z.strictObject({ id: z.string().max(5000), to: z.number().positive().max(1e15) }))
+        .min(1)
+        .max(100)
+        .describe("Each cap's id, and its new limit in its own unit. That must be above the old one and what is spent"),
+    }),
+    result: Done,
   },
   "provider.resume": {
     help: "Try a paused provider now",

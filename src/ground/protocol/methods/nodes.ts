@@ -34,6 +34,7 @@ const PairedNode = Hello.extend({
   connected: z.boolean(),
   address: z.string().optional(),
   unapproved: z.array(z.string()).describe("Commands that it has offered since it was approved"),
+  declined: z.array(z.string()).describe("Those of them that the operator has turned down"),
   running: z.number().describe("Its attempts"),
   pairedAt: Instant,
 });
@@ -45,6 +46,7 @@ const PairingRequest = z.object({
   platform: z.string(),
   address: z.string().optional(),
   commands: z.array(z.string()).describe("What approving it would allow"),
+  paired: z.boolean().describe("It is paired already, and offers more"),
 });
 export type PairingRequest = z.infer<typeof PairingRequest>;
 
@@ -72,7 +74,7 @@ export interface NodeEvents {
   "node.changed": {
     id: string;
     name: string;
-    change: "paired" | "approved" | "connected" | "disconnected" | "revoked";
+    change: "paired" | "approved" | "declined" | "connected" | "disconnected" | "revoked";
     by?: string;
   };
   /** A request to pair came or went. */
@@ -105,11 +107,17 @@ export const nodeMethods = {
   "node.approve": {
     help: "Pair the node that shows this code, or approve what a paired node now offers",
     scopes: ["admin"],
-    params: z.strictObject({ code: Name, name: Name.optional().describe("Call it this in place of its own name") }),
+    params: z.strictObject({
+      code: Name,
+      name: Name.optional().describe("Call it this in place of its own name"),
+      commands: Hello.shape.commands
+        .optional()
+        .describe("Those that were shown. It is refused if the node now asks for others"),
+    }),
     result: z.object({ node: PairedNode }),
   },
   "node.reject": {
-    help: "Turn away the node that shows this code",
+    help: "Turn away the node that shows this code, or turn down what a paired node now offers",
     scopes: ["admin"],
     params: z.strictObject({ code: Name }),
     result: Done,

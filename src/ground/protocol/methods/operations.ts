@@ -20,6 +20,7 @@ export type ReportItem = z.infer<typeof ReportItem>;
 export const Report = z.object({
   since: Instant,
   until: Instant,
+  cleared: z.boolean().describe("`since` is when the report was last cleared"),
   timezone: z.string(),
   needsYou: z.array(ReportItem).describe("Waiting for the operator, or done and not ready without them"),
   ready: z.array(ReportItem).describe("What `land --ready` would take"),
@@ -29,7 +30,7 @@ export const Report = z.object({
   earlier: z
     .object({ ready: z.number(), failed: z.number(), since: z.string().describe("A period that takes them in") })
     .optional()
-    .describe("Work from the week before the period that has not been landed, or failed"),
+    .describe("With `since`: work from before the period that has not been landed, or failed in the week before it"),
   staging: z.array(Staging).describe("For each target that has work which is ready"),
   more: z.boolean().describe("Some list was cut at the limit"),
   running: z.number(),
@@ -69,6 +70,7 @@ const Cleared = z.object({ count: z.number(), bytes: z.number() });
 export type Cleared = z.infer<typeof Cleared>;
 
 export interface OperationEvents {
+  "report.cleared": { until: number; by: string };
   "workspace.removed": z.infer<typeof Workspace>;
 }
 
@@ -78,12 +80,26 @@ export const operationMethods = {
     scopes: ["read"],
     params: z.strictObject({
       since: Moment.optional().describe(
-        '"8h", "yesterday 18:00", ISO 8601; by default 24 hours, and all older work that is still to be landed',
+        '"8h", "yesterday 18:00", ISO 8601; by default since it was last cleared, with all older work and failures that are still to be dealt with',
       ),
       timezone: Name.optional(),
       limit: z.int().min(1).max(5000).optional().describe("For each status, newest first; 200 by default"),
     }),
     result: Report,
+  },
+  "report.clear": {
+    help: "Start the report afresh. Work and failures that are still to be dealt with stay in it",
+    scopes: ["write"],
+    params: z.strictObject({
+      until: z.int().nonnegative().optional().describe("The `until` of the report that was read; now by default"),
+    }),
+    result: z.object({ since: Instant }),
+  },
+  "task.open": {
+    help: "List the tasks that are done, and whose work has been neither landed nor turned down, newest first",
+    scopes: ["read"],
+    params: z.strictObject({ limit: z.int().min(1).max(5000).optional().describe("200 by default") }),
+    result: z.object({ tasks: z.array(Task), more: z.boolean() }),
   },
   "notify.test": {
     help: "Send a notice to every destination, once, and say how that went",

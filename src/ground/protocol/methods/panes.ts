@@ -19,7 +19,7 @@ export interface PaneEvents {
 
 export const paneMethods = {
   snapshot: {
-    help: "Show every live or blocked pane and the latest that ended, those that need attention first",
+    help: "Show every live or blocked pane, the failures yet to be dealt with, and the latest that ended, those that need attention first",
     scopes: ["read"],
     params: Nothing,
     result: z.object({ panes: z.array(Pane), seq: z.number(), herdr: HerdrStanding }),

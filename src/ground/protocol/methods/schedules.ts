@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Done, filledText, Instant, Moment, Name, Nothing } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
-import { Intake, Task } from "../task.ts";
+import { Intake, Task, TaskStatus } from "../task.ts";
 import { RoutineRun } from "./gate.ts";
 
 const Cron = Name.describe("Five fields, or a nickname such as @daily");
@@ -28,6 +28,7 @@ export const Firing = z.object({
   outcome: z.enum(["submitted", "missed", "overlapped", "failed"]),
   count: z.number().describe("How many times in a row it stands for, from `dueAt` on"),
   taskId: z.string().optional(),
+  taskStatus: TaskStatus.optional().describe("What has become of that task; never in events"),
   detail: z.string().optional(),
 });
 export type Firing = z.infer<typeof Firing>;
@@ -42,6 +43,7 @@ export const Schedule = z.object({
   paused: z.boolean(),
   nextAt: Instant.optional(),
   last: Firing.optional(),
+  problem: z.string().optional().describe("Why it could not submit its job, until it has or is changed or paused"),
 });
 export type Schedule = z.infer<typeof Schedule>;
 
@@ -54,25 +56,41 @@ export interface ScheduleEvents {
 const ByName = z.strictObject({ name: Name });
 const OneSchedule = z.object({ schedule: Schedule });
 
+const Settings = z.strictObject({
+  cron: Cron.optional(),
+  every: Name.optional().describe('Elapsed time between runs, such as "90m"'),
+  at: Name.optional().describe('The only run, or the first of an interval: "in 2h", "tomorrow 9am", ISO 8601'),
+  timezone: Timezone.optional(),
+  task: ScheduledTask.optional(),
+  routine: ScheduledRoutine.optional(),
+  missed: Missed.optional().describe("For a run later than `grace`: `skip`, or `catch-up` for a one-shot job"),
+  grace: Name.optional().describe('How late a run may start and not count as missed; "1h" by default'),
+  overlap: Overlap.optional().describe("For a run whose predecessor has not finished; `skip` by default"),
+});
+
+/** This subject's part of `status`. */
+export const scheduleStatus = {
+  brokenSchedules: z
+    .array(z.object({ name: z.string(), problem: z.string() }))
+    .describe("The first 100 that could not submit their job when they were last due"),
+};
+
 export const scheduleMethods = {
   "schedule.create": {
     help: "Submit a task or a routine by cron, at an interval or once. `command` and `verify` need the admin scope",
     scopes: ["write"],
-    params: z.strictObject({
+    params: Settings.extend({
       name: filledText(64)
         .regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]*$/u, "expected letters, digits, dots, dashes and underscores")
         .optional()
         .describe("Made up when absent"),
-      cron: Cron.optional(),
-      every: Name.optional().describe('Elapsed time between runs, such as "90m"'),
-      at: Name.optional().describe('The only run, or the first of an interval: "in 2h", "tomorrow 9am", ISO 8601'),
-      timezone: Timezone.optional(),
-      task: ScheduledTask.optional(),
-      routine: ScheduledRoutine.optional(),
-      missed: Missed.optional().describe("For a run later than `grace`: `skip`, or `catch-up` for a one-shot job"),
-      grace: Name.optional().describe('How late a run may start and not count as missed; "1h" by default'),
-      overlap: Overlap.optional().describe("For a run whose predecessor has not finished; `skip` by default"),
     }),
+    result: OneSchedule,
+  },
+  "schedule.update": {
+    help: "Change a schedule, and keep its history. What is left out stays; cron, every or at replaces all of its timing",
+    scopes: ["write"],
+    params: Settings.extend(ByName.shape),
     result: OneSchedule,
   },
   "schedule.list": {
@@ -89,7 +107,7 @@ export const scheduleMethods = {
   },
   "schedule.pause": { help: "Stop a schedule from firing", scopes: ["write"], params: ByName, result: OneSchedule },
   "schedule.resume": {
-    help: "Let a paused schedule fire again, from now on",
+    help: "Let a paused schedule fire again, from now on. One that runs once is refused after its time",
     scopes: ["write"],
     params: ByName,
     result: OneSchedule,

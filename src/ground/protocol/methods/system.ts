@@ -8,6 +8,7 @@ import { gateStatus } from "./gate.ts";
 import { gatewayStatus } from "./gateway.ts";
 import { memoryStatus } from "./memory.ts";
 import { policyStatus } from "./policy.ts";
+import { scheduleStatus } from "./schedules.ts";
 import { Pause } from "./tasks.ts";
 
 export const Status = z.object({
@@ -33,6 +34,7 @@ export const Status = z.object({
   seq: z.number().describe("The newest event"),
   configProblem: z.string().optional().describe("Why the config file as it stands is not the one in force"),
   ...costStatus,
+  ...scheduleStatus,
   ...gatewayStatus,
   ...memoryStatus,
   ...gateStatus,

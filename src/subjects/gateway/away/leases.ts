@@ -5,10 +5,17 @@ import { NOMAD, type Pass } from "../../../ground/protocol/away.ts";
 import type { Caller } from "../../../ground/protocol/caller.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import { formatDuration } from "../../../ground/protocol/wording.ts";
-import { type AttemptRow, attemptById, liveAttemptOf, setHolder, specOf } from "../../tasks/attempt-row.ts";
+import {
+  type AttemptRow,
+  attemptById,
+  liveAttemptOf,
+  liveAttempts,
+  setHolder,
+  specOf,
+} from "../../tasks/attempt-row.ts";
 import { endAttempt } from "../../tasks/reports.ts";
 import { taskByNo } from "../../tasks/row.ts";
-import { stopInto } from "../../tasks/steering.ts";
+import { hold, stopInto, stopOrderOf } from "../../tasks/steering.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
 import { appendTranscript } from "../../tasks/transcript.ts";
 import type { Gateway } from "../gateway.ts";
@@ -86,6 +93,16 @@ export class Leases {
     });
   }
 
+  /** To be called as a node is unpaired. Its runners can report nothing more, but may work on until their leases end. */
+  strand(tx: Tx, node: string): void {
+    for (const attempt of liveAttempts(tx).filter(({ place }) => place === node)) {
+      const { leaseMs = 0, name } = specOf(attemptById(tx, attempt.id)).place ?? {};
+      const detail = `Node ${name} was unpaired. This attempt is given up once it must have stopped there, within ${formatDuration(leaseMs + STOPPING_MS)}.`;
+      if (attempt.role === "work") hold(this.tasks, tx, taskByNo(tx, attempt.task), { reason: "backoff", detail });
+      tx.afterCommit(() => this.stopIfUnheld(attempt.id).catch(() => {}));
+    }
+  }
+
   /** To be called as an attempt ends. */
   close(tx: Tx, { id }: AttemptRow, outcome: Outcome): void {
     const afterlife = AFTERLIFE_MS[outcome.kind === "failed" && outcome.reason === "lost" ? "lost" : "ended"];
@@ -140,16 +157,20 @@ export class Leases {
     endAttempt(this.tasks, tx, id, { kind: "failed", reason: "lost", detail });
   }
 
-  /** An order to stop must not wait for a runner that may never come. */
+  /** An order to stop must not wait for a runner that may never come, nor a cancellation for one on an unpaired node. */
   private async stopIfUnheld(id: string): Promise<void> {
     const { ledger, activity } = this.tasks;
     const unheld = (): AttemptRow | undefined => {
       const attempt = attemptById(ledger, id);
-      return attempt.holder === null && attempt.ended_at === null ? attempt : undefined;
+      const isStranded = attempt.place !== NOMAD && !ledger.get("SELECT 1 FROM nodes WHERE id = ?", attempt.place);
+      return (attempt.holder === null || isStranded) && attempt.ended_at === null ? attempt : undefined;
     };
+    // Any other order would let its task start elsewhere while the lease still runs.
+    const mayEnd = (attempt?: AttemptRow): boolean =>
+      !!attempt?.stop && (attempt.holder === null || stopOrderOf(attempt)?.status === "cancelled");
     for (let attempt = unheld(); attempt; attempt = unheld()) {
-      if (attempt.stop === null) await activity.next(attempt.task, this.signal);
-      else await ledger.write((tx) => unheld() && endAttempt(this.tasks, tx, id, { kind: "stopped" }));
+      if (!mayEnd(attempt)) await activity.next(attempt.task, this.signal);
+      else await ledger.write((tx) => mayEnd(unheld()) && endAttempt(this.tasks, tx, id, { kind: "stopped" }));
     }
   }
 }

@@ -4,6 +4,7 @@ import type { Handlers } from "../../../ground/ledger/subject.ts";
 import type { Caller } from "../../../ground/protocol/caller.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { PairedNode } from "../../../ground/protocol/methods/nodes.ts";
+import type { Leases } from "../away/leases.ts";
 import type { Pairing } from "../pairings.ts";
 import { addToken, type TokenRow, tokenById } from "../tokens.ts";
 import { invoke } from "./invoke.ts";
@@ -11,7 +12,7 @@ import type { Line } from "./line.ts";
 import { type Nodes, storeHello } from "./nodes.ts";
 import { passOnPress } from "./presses.ts";
 
-export function nodeHandlers(nodes: Nodes): Handlers {
+export function nodeHandlers(nodes: Nodes, leases: Leases): Handlers {
   const { gateway, tasks } = nodes;
   const requireGateway = (): void => void gateway.require("node control");
   const idOf = (caller: Caller): string => tokenById(tasks.ledger, caller.token)?.name ?? "";
@@ -43,10 +44,14 @@ export function nodeHandlers(nodes: Nodes): Handlers {
     return nodes.find(id);
   };
 
-  const approveMore = (tx: Tx, code: string): PairedNode => {
+  const offeringMore = (code: string): PairedNode => {
     const node = nodes.all().find(({ id, name, unapproved }) => [id, name].includes(code) && unapproved.length > 0);
     if (!node) throw noSuchCode(code);
-    tx.run("UPDATE nodes SET approved = hello -> 'commands' WHERE id = ?", node.id);
+    return node;
+  };
+
+  const approveMore = (tx: Tx, node: PairedNode): PairedNode => {
+    tx.run("UPDATE nodes SET approved = hello -> 'commands', declined = '[]' WHERE id = ?", node.id);
     tx.afterCommit(tasks.dispatchSoon);
     return nodes.find(node.id);
   };
@@ -73,10 +78,15 @@ export function nodeHandlers(nodes: Nodes): Handlers {
       },
     },
     "node.approve": {
-      write(tx, { code, name }, caller) {
+      write(tx, { code, name, commands }, caller) {
         requireGateway();
         const pairing = pairingOf(code);
-        const node = pairing ? pair(tx, pairing, name) : approveMore(tx, code);
+        const asked = pairing?.hello.commands ?? offeringMore(code).unapproved;
+        const unseen = asked.filter((command) => commands && !commands.includes(command));
+        if (unseen.length > 0) {
+          throw new ColibriError("CONFLICT", `It now also asks for ${unseen.join(", ")}. Look at its request again.`);
+        }
+        const node = pairing ? pair(tx, pairing, name) : approveMore(tx, offeringMore(code));
         tx.emit("node.changed", {
           id: node.id,
           name: node.name,
@@ -87,11 +97,16 @@ export function nodeHandlers(nodes: Nodes): Handlers {
       },
     },
     "node.reject": {
-      read({ code }) {
+      write(tx, { code }, caller) {
         requireGateway();
         const pairing = pairingOf(code);
-        if (!pairing) throw noSuchCode(code);
-        pairing.answer(new ColibriError("FORBIDDEN", "The operator rejected the pairing."));
+        if (pairing) {
+          tx.afterCommit(() => pairing.answer(new ColibriError("FORBIDDEN", "The operator rejected the pairing.")));
+        } else {
+          const { id, name, unapproved } = offeringMore(code);
+          tx.run("UPDATE nodes SET declined = ? WHERE id = ?", JSON.stringify(unapproved), id);
+          tx.emit("node.changed", { id, name, change: "declined", by: caller.name });
+        }
         return {};
       },
     },
@@ -102,6 +117,7 @@ export function nodeHandlers(nodes: Nodes): Handlers {
         for (const token of tx.all<TokenRow>("SELECT * FROM tokens WHERE kind = 'node' AND name = ?", id)) {
           gateway.access.revoke(tx, token.id);
         }
+        leases.strand(tx, id);
         tx.emit("node.changed", { id, name, change: "revoked", by: caller.name });
         return {};
       },

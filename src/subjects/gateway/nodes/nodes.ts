@@ -18,6 +18,7 @@ interface NodeRow {
   name: string;
   hello: string;
   approved: string;
+  declined: string;
   paired_at: number;
 }
 
@@ -53,6 +54,7 @@ export class Nodes {
           address: this.lines.get(id)?.caller.address,
           commands: hello.commands.filter((command) => approved.includes(command)),
           unapproved: hello.commands.filter((command) => !approved.includes(command)),
+          declined: JSON.parse(row.declined),
         };
       })
       .sort((a, b) => Number(b.connected) - Number(a.connected));
@@ -80,16 +82,17 @@ export class Nodes {
   pending(): PairingRequest[] {
     const strangers = [...this.gateway.pairings.waiting.values()].map(({ code, address, hello }) => {
       const { name, platform, commands } = hello;
-      return { code, name, platform, address, commands };
+      return { code, name, platform, address, commands, paired: false };
     });
     const grown = this.all()
-      .filter(({ unapproved }) => unapproved.length > 0)
+      .filter(({ unapproved, declined }) => unapproved.some((command) => !declined.includes(command)))
       .map(({ id, name, platform, address, unapproved }) => ({
         code: id,
         name,
         platform,
         address,
         commands: unapproved,
+        paired: true,
       }));
     return [...strangers, ...grown];
   }

@@ -1,6 +1,7 @@
 import { constants, existsSync, realpathSync } from "node:fs";
 import { access } from "node:fs/promises";
 import { isAbsolute, join, relative } from "node:path";
+import { expandHome } from "../../../ground/config/paths.ts";
 import { repoConfig } from "../../../ground/config/repo-config.ts";
 import { isWithin } from "../../../ground/host/files.ts";
 import { askGit, git, tryGit } from "../../../ground/host/git.ts";
@@ -45,7 +46,7 @@ interface Layout {
 
 async function layoutOf(ground: Ground, repo: string): Promise<Layout> {
   const { repos } = ground.config.current;
-  const path = (Object.hasOwn(repos, repo) && repos[repo]?.path) || repo;
+  const path = (Object.hasOwn(repos, repo) && repos[repo]?.path) || expandHome(repo);
   if (!isAbsolute(path)) {
     const known = Object.keys(repos).join(", ") || "none";
     throw refuse(`${repo} is neither an absolute path nor a name under [repos] in the config, which has: ${known}.`);

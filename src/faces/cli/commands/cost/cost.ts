@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { formatTime } from "../../../../ground/config/time.ts";
 import { clipEnd } from "../../../../ground/protocol/clip.ts";
 import type { Figures } from "../../../../ground/protocol/methods/cost.ts";
 import type { Params, Result } from "../../../../ground/protocol/methods.ts";
@@ -47,8 +48,9 @@ function footnotes({ total, more }: Report): string[] {
 }
 
 function render(report: Report): string {
-  const { by, from, rows, total } = report;
-  if (rows.length === 0) return `No model has been called since ${from}.`;
+  const { by, from, to, moments, rows, total } = report;
+  const period = moments ? `since ${formatTime(moments.since)}` : from === to ? `on ${to}` : `from ${from} to ${to}`;
+  if (rows.length === 0) return `No model has been called ${period}.`;
   // With no money to compare, the chart shows tokens.
   const sizeOf = (figures: Figures): number => (total.costUsd ? (figures.costUsd ?? 0) : totalOf(figures));
   const largest = Math.max(...rows.map(sizeOf));
@@ -58,7 +60,7 @@ function render(report: Report): string {
     cyan(bar(sizeOf(row) / largest || 0)),
   ]);
   const header = [by.toUpperCase(), "COST", "CALLS", "INPUT", "OUTPUT", "CACHED", ""];
-  const sum = [`Since ${from}`, ...cellsOf(total), ""].map(bold);
+  const sum = [`All ${period}`, ...cellsOf(total), ""].map(bold);
   return [table(header, [...lines, sum]), ...footnotes(report).map(dim)].join("\n");
 }
 
@@ -73,9 +75,19 @@ export function cost(command: Command): void {
       new Option("--by <what>", "what each row is").choices(["day", "task", "agent", "model", "repo"]).default("day"),
     )
     .option("--days <count>", "how far back to go; today counts as one (default: 30)", integer)
+    .option("--to <date>", "the last of those days, such as 2027-01-31 (default: today)")
+    .addOption(
+      new Option("--since <time>", 'in place of days: up to 48 hours, from 8h ago or "yesterday 18:00"').conflicts([
+        "days",
+        "to",
+      ]),
+    )
     .option("--limit <count>", "the most rows, costliest first (default: 50, or 10000 with --csv)", integer)
     .option("--csv", "print comma-separated values")
-    .addHelpText("after", examples("cost", "cost --by task --days 1", "cost --by model --csv > cost.csv"))
+    .addHelpText(
+      "after",
+      examples("cost", 'cost --by task --since "yesterday 18:00"', "cost --by model --csv > cost.csv"),
+    )
     .action(async ({ csv, ...params }: Params<"cost.report"> & { csv?: boolean }) => {
       const report = await call(command, "cost.report", { limit: csv ? 10_000 : undefined, ...params });
       if (!csv) return show(command, report, render);

@@ -44,7 +44,11 @@ export function web(command: Command): void {
         dim(`It signs in one browser, within ${formatDuration(expiresAt - Date.now())}.`),
         ...(listening
           ? []
-          : [dim('The gateway now listens until the daemon stops. To keep it: gateway.mode = "local"')]),
+          : [
+              dim(
+                'The gateway now listens until the daemon stops, and again while a browser is signed in. To keep it: gateway.mode = "local"',
+              ),
+            ]),
       ];
       show(command, { url, expiresAt }, () => lines.join("\n"));
     });

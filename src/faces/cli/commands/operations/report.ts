@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { localTimezone } from "../../../../ground/config/time.ts";
 import type { Report, ReportItem } from "../../../../ground/protocol/methods/operations.ts";
 import { plain, plainLines } from "../../../../ground/protocol/plain-text.ts";
@@ -41,14 +41,23 @@ function forTerminal(report: Report): string {
   ].join("\n\n");
 }
 
+interface Options {
+  since?: string;
+  clear?: boolean;
+  markdown?: boolean;
+  limit?: number;
+}
+
 export function report(command: Command): void {
   command
-    .option("--since <time>", 'such as 8h, "yesterday 18:00" or friday (default: 24h)')
+    .option("--since <time>", 'such as 8h, "yesterday 18:00" or friday (default: since it was last cleared)')
+    .addOption(new Option("--clear", "start the next report where this one ends").conflicts("since"))
     .option("--markdown", "print Markdown")
     .option("--limit <count>", "the most tasks of each status (default: 200)", integer)
-    .addHelpText("after", examples("report", 'report --since "yesterday 18:00" --markdown'))
-    .action(async ({ since, markdown, limit }: { since?: string; markdown?: boolean; limit?: number }) => {
+    .addHelpText("after", examples("report", "report --clear", 'report --since "yesterday 18:00" --markdown'))
+    .action(async ({ since, clear, markdown, limit }: Options) => {
       const result = await call(command, "report.get", { since, limit, timezone: localTimezone() });
       show(command, result, markdown ? reportMarkdown : forTerminal);
+      if (clear) await call(command, "report.clear", { until: result.until });
     });
 }

@@ -1,14 +1,15 @@
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { matcherFor } from "../../../../ground/protocol/matching.ts";
 import type { Approval } from "../../../../ground/protocol/methods/gate.ts";
 import type { Pane } from "../../../../ground/protocol/pane.ts";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
 import { formatCost } from "../../../../ground/protocol/wording.ts";
-import { approvalActions, paneActions } from "../../../dashboard/actions.ts";
+import { approvalActions, dismissAll, paneActions } from "../../../dashboard/actions.ts";
 import { paneActivity, paneState, workSummary } from "../../../dashboard/wording.ts";
 import { Buttons } from "../acting.tsx";
+import { useParam } from "../address.ts";
 import { useOverview } from "../hooks.ts";
-import { Badge, Distance, Empty, Page, Pending, Search, Section, taskHref } from "../parts.tsx";
+import { Badge, Distance, Empty, Page, Pending, Search, Section, Text, taskHref } from "../parts.tsx";
 
 const GROUPS = ["Needs you", "At work", "Resting", "Ended"] as const;
 
@@ -26,7 +27,11 @@ function PaneRow({ pane, approval }: { pane: Pane; approval?: Approval }) {
           <div class="row-title">
             <a href={taskHref(pane.id)}>{plain(pane.title)}</a> <Badge {...paneState(pane)} />
           </div>
-          <p class="activity">{plain(paneActivity(pane, approval) ?? "")}</p>
+          {pane.reason === "question" ? (
+            <Text text={pane.detail ?? ""} />
+          ) : (
+            <p class="activity">{plain(paneActivity(pane, approval) ?? "")}</p>
+          )}
         </div>
         {pane.needsAttention && (
           <Buttons actions={approval ? approvalActions(approval).slice(0, 2) : paneActions(pane)} />
@@ -44,7 +49,7 @@ function PaneRow({ pane, approval }: { pane: Pane; approval?: Approval }) {
 
 export function AgentsView() {
   const { status, panes, approvals = [] } = useOverview();
-  const [search, setSearch] = useState("");
+  const [search, setSearch] = useParam("q");
   const matches = matcherFor(search);
   const found = panes?.filter(({ id, title, agent, tool }) => !search || matches([id, title, agent, tool].join(" ")));
   const groups = Map.groupBy(found ?? [], groupOf);
@@ -53,7 +58,12 @@ export function AgentsView() {
     <Page
       title="Agents"
       about={status && workSummary(status)}
-      tools={<Search label="Search agents" search={setSearch} />}
+      tools={
+        <>
+          <Search label="Search agents" text={search} search={setSearch} />
+          <Buttons actions={dismissAll(found)} />
+        </>
+      }
     >
       {!found && <Pending />}
       {GROUPS.filter((name) => groups.has(name)).map((name) => (

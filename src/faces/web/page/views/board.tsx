@@ -1,17 +1,19 @@
-import { useState } from "preact/hooks";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
 import type { Task } from "../../../../ground/protocol/task.ts";
 import { formatCost } from "../../../../ground/protocol/wording.ts";
 import { type BoardColumn, boardOf } from "../../../dashboard/board.ts";
-import { tasksQuery } from "../../../dashboard/queries.ts";
+import { lastRepoQuery, tasksQuery } from "../../../dashboard/queries.ts";
+import { planAction } from "../../../dashboard/submitting.ts";
 import { taskStanding, taskState } from "../../../dashboard/wording.ts";
+import { Buttons } from "../acting.tsx";
+import { useParam } from "../address.ts";
 import { useFeed, useOverview } from "../hooks.ts";
 import { Badge, Choice, Distance, Empty, Page, Pending, Search, Section, taskHref } from "../parts.tsx";
 import { Graph } from "./graph.tsx";
 
-const LAYOUTS: [boolean, string][] = [
-  [false, "Board"],
-  [true, "Dependencies"],
+const LAYOUTS: [string, string][] = [
+  ["board", "Board"],
+  ["graph", "Dependencies"],
 ];
 
 function Card({ task }: { task: Task }) {
@@ -34,13 +36,22 @@ function Card({ task }: { task: Task }) {
 
 function Board({ tasks, whole }: { tasks: Task[]; whole: boolean }) {
   const counts = useOverview().status?.tasks;
-  const totals: Partial<Record<BoardColumn, number>> = counts
-    ? { Running: counts.claimed + counts.started, Waiting: counts.waiting, Queued: counts.queued }
-    : {};
+  /** Work that is done and waits for a decision is all there, however old. The rest may be cut short. */
+  const totalOf = (lane: BoardColumn, cards: Task[]): number | undefined => {
+    const done = cards.filter(({ status }) => status === "done").length;
+    const totals = counts && {
+      Running: counts.claimed + counts.started,
+      Waiting: counts.waiting + done,
+      Queued: counts.queued,
+      "Ready to land": done,
+      Finished: undefined,
+    };
+    return totals?.[lane];
+  };
   return (
     <div class="board">
       {boardOf(tasks).map(([lane, cards]) => (
-        <Section key={lane} title={lane} count={whole ? cards.length : totals[lane]}>
+        <Section key={lane} title={lane} count={whole ? cards.length : totalOf(lane, cards)}>
           {cards.map((task) => (
             <Card key={task.id} task={task} />
           ))}
@@ -51,14 +62,15 @@ function Board({ tasks, whole }: { tasks: Task[]; whole: boolean }) {
 }
 
 export function BoardView() {
-  const [search, setSearch] = useState("");
-  const [pages, setPages] = useState(1);
-  const [graph, setGraph] = useState(false);
-  const { value, problem } = useFeed(tasksQuery(search, pages));
+  const [search, setSearch] = useParam("q");
+  const [pages, setPages] = useParam("pages", "1");
+  const [layout, setLayout] = useParam("view", "board");
+  const { value, problem } = useFeed(tasksQuery(search, Number(pages) || 1));
   const tools = (
     <>
-      <Search label="Search tasks" search={setSearch} />
-      <Choice label="Layout" options={LAYOUTS} value={graph} choose={setGraph} />
+      <Search label="Search tasks" text={search} search={setSearch} />
+      <Choice label="Layout" options={LAYOUTS} value={layout} choose={setLayout} />
+      <Buttons actions={[planAction(useFeed(lastRepoQuery).value)]} />
     </>
   );
   return (
@@ -69,17 +81,15 @@ export function BoardView() {
         search ? (
           <Empty title="Nothing matches">The search covers every task's id, title and description.</Empty>
         ) : (
-          <Empty title="No tasks yet" command="colibri intake-task --file plan.yaml">
-            Add one with New task, or a whole night's plan from a shell:
-          </Empty>
+          <Empty title="No tasks yet">Add one with New task, or a whole night's list with New plan.</Empty>
         )
-      ) : graph ? (
+      ) : layout === "graph" ? (
         <Graph tasks={value.tasks} />
       ) : (
         <Board tasks={value.tasks} whole={!!search || !value.more} />
       )}
       {value?.more && (
-        <button type="button" class="more" onClick={() => setPages(pages + 1)}>
+        <button type="button" class="more" onClick={() => setPages(String(Number(pages) + 1))}>
           Show more
         </button>
       )}

@@ -46,8 +46,8 @@ function optionsFor(element: HTMLElement): uPlot.Options {
   };
 }
 
-/** Dollars by day, as bars. */
-export function Chart({ days, costs }: { days: number[]; costs: number[] }) {
+/** Dollars by day, as bars. A click on one picks its day. */
+export function Chart({ days, costs, pick }: { days: number[]; costs: number[]; pick(day: number): void }) {
   const holder = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>(undefined);
   useLayoutEffect(() => {
@@ -57,6 +57,7 @@ export function Chart({ days, costs }: { days: number[]; costs: number[] }) {
     const scheme = matchMedia("(prefers-color-scheme: dark)");
     resizing.observe(element);
     scheme.onchange = () => chart.redraw();
+    chart.over.onclick = ({ offsetX }) => pick(Math.round(chart.posToVal(offsetX, "x")));
     plot.current = chart;
     return () => {
       scheme.onchange = null;

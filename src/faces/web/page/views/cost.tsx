@@ -1,14 +1,25 @@
-import { useState } from "preact/hooks";
-import type { Result } from "../../../../ground/protocol/methods.ts";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
 import { formatTokens, totalOf } from "../../../../ground/protocol/tokens.ts";
-import { formatCost } from "../../../../ground/protocol/wording.ts";
-import { costQuery } from "../../../dashboard/queries.ts";
+import { formatCost, isoDay } from "../../../../ground/protocol/wording.ts";
+import { raiseCap } from "../../../dashboard/budgets.ts";
+import {
+  type CostReport,
+  costQuery,
+  isDate,
+  PERIODS,
+  periodWording,
+  SCORE_COLUMNS,
+  scoreboardQuery,
+} from "../../../dashboard/spending.ts";
+import { Buttons } from "../acting.tsx";
+import { useParam } from "../address.ts";
 import { useFeed, useOverview } from "../hooks.ts";
 import { Bar, Budget, Choice, Empty, Figures, Notice, Page, Pending, Section, taskHref } from "../parts.tsx";
 import { Chart, dayNumber } from "./chart.tsx";
 
-const PERIODS = [7, 30, 90].map((days): [number, string] => [days, `${days} days`]);
+const DAY_MS = 86_400_000;
+const FIRST_SHOWN = 8;
+const MORE_SHOWN = 50;
 const BREAKDOWNS = [
   ["task", "Costliest tasks"],
   ["agent", "By agent"],
@@ -16,8 +27,9 @@ const BREAKDOWNS = [
   ["repo", "By repository"],
 ] as const;
 
-function Breakdown({ by, title, days }: { by: (typeof BREAKDOWNS)[number][0]; title: string; days: number }) {
-  const rows = useFeed(costQuery({ by, days, limit: 8 })).value?.rows ?? [];
+function Breakdown({ by, title, period }: { by: CostReport["by"]; title: string; period: string }) {
+  const [limit, setLimit] = useParam(`${by}s`, String(FIRST_SHOWN));
+  const { rows = [], more } = useFeed(costQuery(period, by, Number(limit) || FIRST_SHOWN)).value ?? {};
   const most = Math.max(...rows.map(({ costUsd }) => costUsd ?? 0)) || 1;
   if (rows.length === 0) return null;
   return (
@@ -25,22 +37,73 @@ function Breakdown({ by, title, days }: { by: (typeof BREAKDOWNS)[number][0]; ti
       <div class="card budgets">
         {rows.map(({ name, title, costUsd }) => (
           <div key={name} class="budget">
-            {title ? <a href={taskHref(name)}>{plain(title)}</a> : <span>{plain(name)}</span>}
+            {title ? <a href={taskHref(name)}>{plain(title)}</a> : <span>{plain(name || "None")}</span>}
             <span>{formatCost(costUsd)}</span>
             <Bar share={(costUsd ?? 0) / most} />
           </div>
         ))}
+        {more && (
+          <button type="button" class="link" onClick={() => setLimit(String(rows.length + MORE_SHOWN))}>
+            Show more than these {rows.length}
+          </button>
+        )}
       </div>
     </Section>
   );
 }
 
-function Spending({ report: { from, to, rows, total } }: { report: Result<"cost.report"> }) {
+function Scores() {
+  const { value, problem } = useFeed(scoreboardQuery);
+  if (problem) return <Pending problem={problem} />;
+  if (!value?.agents.length) return null;
+  const inOneRepo = new Set(value.rows.map(({ repo }) => repo)).size === 1;
+  return (
+    <Section title="Scoreboard">
+      <p class="meta">
+        What became of all the tasks that each agent has worked on. “Per landed” includes what it spent on work that did
+        not land.
+      </p>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
+      <div class="card scores" tabIndex={0}>
+        <table>
+          <thead>
+            <tr>
+              <th>Agent</th>
+              <th>Repository</th>
+              {SCORE_COLUMNS.map(([title]) => (
+                <th key={title}>{title}</th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {[...(inOneRepo ? [] : value.agents), ...value.rows].map((score) => (
+              <tr key={`${score.agent} ${score.repo}`}>
+                <th scope="row">{plain(score.agent)}</th>
+                <td title={score.repo}>{plain(score.repo?.split("/").at(-1) ?? "All")}</td>
+                {SCORE_COLUMNS.map(([title, cell]) => (
+                  <td key={title}>{cell(score)}</td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+    </Section>
+  );
+}
+
+function Spending({
+  report: { from, to, moments, rows, total },
+  pick,
+}: {
+  report: CostReport;
+  pick(date: string): void;
+}) {
   const costs = new Map(rows.map(({ name, costUsd }) => [dayNumber(name), costUsd ?? 0]));
   const days = Array.from({ length: dayNumber(to) - dayNumber(from) + 1 }, (_, index) => dayNumber(from) + index);
   if (total.calls === 0) {
     return (
-      <Empty title="No model was called in these days">Each call is booked here as it ends, for every agent.</Empty>
+      <Empty title="No model was called in this time">Each call is booked here as it ends, for every agent.</Empty>
     );
   }
   return (
@@ -64,40 +127,55 @@ function Spending({ report: { from, to, rows, total } }: { report: Result<"cost.
           tone="quiet"
         />
       )}
-      <Section title="By day">
-        <div class="card chart">
-          <Chart days={days} costs={days.map((day) => costs.get(day) ?? 0)} />
-        </div>
-      </Section>
+      {!moments && from !== to && (
+        <Section title="By day">
+          <div class="card chart">
+            <Chart
+              days={days}
+              costs={days.map((day) => costs.get(day) ?? 0)}
+              pick={(day) => pick(isoDay(day * DAY_MS))}
+            />
+          </div>
+        </Section>
+      )}
     </>
   );
 }
 
 export function CostView() {
-  const [days, setDays] = useState(30);
-  const { value: report, problem } = useFeed(costQuery({ by: "day", days }));
+  const [period, setPeriod] = useParam("period", "30");
+  const { value: report, problem } = useFeed(costQuery(period, "day"));
   const budgets = useOverview().status?.budgets ?? [];
+  const tools = (
+    <>
+      <Choice label="Period" options={PERIODS} value={period} choose={setPeriod} />
+      <input
+        type="date"
+        aria-label="Day"
+        value={isDate(period) ? period : ""}
+        onChange={({ currentTarget: { value } }) => value && setPeriod(value)}
+      />
+    </>
+  );
   return (
-    <Page
-      title="Cost"
-      about="From the usage that providers report"
-      tools={<Choice label="Period" options={PERIODS} value={days} choose={setDays} />}
-    >
-      {report ? <Spending report={report} /> : <Pending problem={problem} />}
+    <Page title="Cost" about={report ? periodWording(report) : "\u00a0"} tools={tools}>
+      {report && !problem ? <Spending report={report} pick={setPeriod} /> : <Pending problem={problem} />}
       <div class="columns">
         {budgets.length > 0 && (
           <Section title="Budgets">
             <div class="card budgets">
               {budgets.map((budget) => (
-                <Budget key={budget.name + budget.unit} budget={budget} />
+                <div key={budget.id} class="raisable">
+                  <Budget budget={budget} />
+                  <Buttons actions={[raiseCap(budget)]} />
+                </div>
               ))}
             </div>
           </Section>
         )}
-        {BREAKDOWNS.map(([by, title]) => (
-          <Breakdown key={by} by={by} title={title} days={days} />
-        ))}
+        {!problem && BREAKDOWNS.map(([by, title]) => <Breakdown key={by} by={by} title={title} period={period} />)}
       </div>
+      <Scores />
     </Page>
   );
 }

@@ -20,7 +20,7 @@ export function TaskView({ id, part }: { id: string; part?: string }) {
   const shown = part ?? firstPart.current;
   const asked = approvals.filter(({ taskId }) => taskId === task.id);
   const state = taskState(task);
-  const standing = task.landing?.detail ?? task.detail;
+  const standing = task.landing?.detail ?? task.detail ?? (task.cause && task.notReady?.detail);
   const pane = panes?.find((one) => one.id === task.id);
   const about = (
     <>
@@ -47,7 +47,7 @@ export function TaskView({ id, part }: { id: string; part?: string }) {
         <aside aria-label="Details">
           <dl class="facts">
             {taskFacts(task).map(({ label, text, tone, opens }) => (
-              <Fragment key={opens ?? label}>
+              <Fragment key={`${label} ${opens}`}>
                 <dt>{label}</dt>
                 <dd class={tone}>{opens ? <a href={taskHref(opens)}>{plain(text)}</a> : plain(text)}</dd>
               </Fragment>

@@ -2,7 +2,7 @@ import { useMemo } from "preact/hooks";
 import type { TranscriptEntry, TranscriptEvent } from "../../../../ground/protocol/attempt-event.ts";
 import { exactLines, plain, plainLines } from "../../../../ground/protocol/plain-text.ts";
 import { counted } from "../../../../ground/protocol/wording.ts";
-import { ENTRIES_KEPT, remarkOn, Transcript, verdictWording } from "../../../dashboard/transcript.ts";
+import { ENTRIES_KEPT, remarkOn, ruleBehind, Transcript, verdictWording } from "../../../dashboard/transcript.ts";
 import { useSource } from "../hooks.ts";
 import { Badge, Empty, Pending, Scroller, Text } from "../parts.tsx";
 
@@ -43,8 +43,14 @@ function Call({ events }: { events: TranscriptEvent[] }) {
       {verdicts.some(({ decision }) => decision !== "allow") &&
         verdicts.map(({ decision, rule, reason }) => (
           <p key={decision + rule} class="verdict">
-            <span class={verdictWording(decision).tone}>{verdictWording(decision).text}</span> by{" "}
-            <code>{plain(rule)}</code>: {plain(reason)}
+            <span class={verdictWording(decision).tone}>{verdictWording(decision).text}</span>
+            {ruleBehind(rule) && (
+              <>
+                {" "}
+                by <code>{plain(rule)}</code>
+              </>
+            )}
+            : {plain(reason)}
           </p>
         ))}
       {end && <Output text={end.output} failed={end.failed} />}
