@@ -65,8 +65,8 @@ test("the operator reads and answers an agent, and nothing is typed into a shell
   for (const method of ["pane.read", "pane.send"])
     expect((await refusalOf(writer.call(method, { id }))).code).toBe("FORBIDDEN");
 
-  // The agent leaves, and no event says so.
-  agent.agent = undefined;
+  // The agent leaves, and herdr has yet to notice.
+  agent.hasLeft = true;
   for (const other of [id, `herdr:${shell.pane_id}`]) {
     expect((await refusalOf(colibri.call("pane.send", { id: other, text: "hello" }))).code).toBe("NOT_FOUND");
   }

@@ -15,6 +15,7 @@ const PARAMS = {
   "workspace.create": z.object({ label: z.string().optional() }),
   "layout.apply": z.object({ root: z.object({ type: z.literal("pane"), command: z.array(z.string()) }) }),
   "pane.get": OfPane,
+  "pane.process_info": OfPane,
   "pane.read": OfPane.extend({ source: z.enum(["visible", "recent", "recent_unwrapped", "detection"]) }),
   "pane.send_input": OfPane.extend({ text: z.string().optional(), keys: z.array(z.string()).optional() }),
   "pane.report_agent": OfPane.extend({
@@ -33,7 +34,8 @@ const PARAMS = {
 };
 
 /**
- * A stand-in for herdr 0.8.2, with its habits: one request a connection, an empty id for a bad request, a subscription
+ * A stand-in for where herdr cannot be installed, and for a herdr that hangs. It has 0.8.2's
+ * habits: one request a connection, an empty id for a bad request, a subscription
  * that ends at any further byte or a half-close, replayed and rationed events with no order, no status subscription for
  * all panes, and stale reports that succeed and do nothing. It really runs the commands of a layout.
  */
@@ -157,6 +159,10 @@ export class StandIn {
       }
       case "pane.get":
         return { type: "pane_info", pane: shown(pane) };
+      case "pane.process_info": {
+        const foreground = pane.agent && !pane.hasLeft ? { pid: 2, name: pane.agent } : { pid: 1, name: "bash" };
+        return { type: "pane_process_info", process_info: { shell_pid: 1, foreground_processes: [foreground] } };
+      }
       case "pane.read":
         return {
           type: "pane_read",

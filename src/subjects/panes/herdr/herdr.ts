@@ -7,7 +7,7 @@ import { Follower } from "./following.ts";
 import { Guests } from "./guests.ts";
 import { locateHerdr } from "./location.ts";
 import { Mirrors } from "./mirrors.ts";
-import { ask, HerdrPane, isHerdrError } from "./wire.ts";
+import { ask, HerdrPane, isAtPrompt, isHerdrError } from "./wire.ts";
 
 const Screen = z.object({ read: z.object({ text: z.string() }) });
 const NOTHING = { panes: [], agents: [] };
@@ -93,7 +93,8 @@ export class Herdr {
       const known = this.guests.find(id)?.source;
       const now =
         known && (await ask(path, "pane.get", { pane_id: known.pane_id }, z.object({ pane: HerdrPane }))).pane;
-      if (!now || now.agent !== known.agent || now.terminal_id !== known.terminal_id) {
+      const isSame = now && now.agent === known.agent && now.terminal_id === known.terminal_id;
+      if (!isSame || (await isAtPrompt(path, now.pane_id))) {
         throw new ColibriError("NOT_FOUND", `No agent runs in ${id}. For those that do: colibri snapshot`);
       }
       return job(path, now.pane_id);

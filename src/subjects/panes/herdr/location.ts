@@ -1,6 +1,6 @@
 import { existsSync, watch } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, parse, relative, resolve, sep } from "node:path";
 
 const configDirectory = (): string => join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "herdr");
 
@@ -17,8 +17,8 @@ export function locateHerdr(configured?: string): string {
  */
 export function herdrPaths(configured?: string): string[] {
   const around = (socket: string): string[] => {
-    const directory = dirname(socket);
-    return basename(directory).includes("herdr") ? [directory] : [socket, join(directory, "herdr-client.sock")];
+    const { dir: directory, name } = parse(socket);
+    return basename(directory).includes("herdr") ? [directory] : [socket, join(directory, `${name}-client.sock`)];
   };
   return [...new Set([configDirectory(), ...around(locateHerdr()), ...around(locateHerdr(configured))])];
 }

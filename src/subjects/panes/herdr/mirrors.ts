@@ -6,7 +6,7 @@ import type { Pane } from "../../../ground/protocol/pane.ts";
 import { plain } from "../../../ground/protocol/plain-text.ts";
 import { taskWithId } from "../../tasks/row.ts";
 import { openPanes, paneOfTask, paneView } from "../lifecycle.ts";
-import { ask, isHerdrError, readSnapshot, type Snapshot } from "./wire.ts";
+import { ask, isAtPrompt, isHerdrError, readSnapshot, type Snapshot } from "./wire.ts";
 
 /** The agent that Colibri reports in its own panes, which is also how it knows them again after a restart. */
 export const OWN_AGENT = "colibri";
@@ -64,7 +64,7 @@ export class Mirrors {
       // One that herdr refuses is not asked for again and again.
       for (const { id } of due) this.offered.add(id);
       const workspace = due.length > 0 ? await this.workspaceIn(snapshot) : "";
-      for (const pane of due) await this.openTab(workspace, pane);
+      for (const pane of due) await this.openTab(workspace, pane, snapshot);
       for (const id of this.shown.keys()) {
         const task = taskWithId(ledger, id);
         const row = task && paneOfTask(ledger, task.no);
@@ -78,7 +78,7 @@ export class Mirrors {
     return this.inTurn(async () => {
       const snapshot = await readSnapshot(this.path);
       this.recognise(snapshot);
-      return this.shown.get(pane.id)?.paneId ?? this.openTab(await this.workspaceIn(snapshot), pane);
+      return this.shown.get(pane.id)?.paneId ?? this.openTab(await this.workspaceIn(snapshot), pane, snapshot);
     });
   }
 
@@ -110,11 +110,24 @@ export class Mirrors {
     return (workspaces.find(({ label }) => label === WORKSPACE) ?? (await create())).workspace_id;
   }
 
+  /** A herdr that restarts brings a task's tab back as a shell. That is used again, unless someone is working in it. */
+  private async leftBehind(workspace: string, label: string, { tabs, panes }: Snapshot): Promise<string | undefined> {
+    const tab = tabs.find((one) => one.label === label && one.workspace_id === workspace);
+    const [only, ...others] = panes.filter(({ tab_id }) => tab_id === tab?.tab_id);
+    return only && others.length === 0 && (await isAtPrompt(this.path, only.pane_id)) ? only.tab_id : undefined;
+  }
+
   /** A layout takes an argv, so no text of the task's ever passes through a shell. */
-  private async openTab(workspace_id: string, pane: Pane): Promise<string> {
+  private async openTab(workspace_id: string, pane: Pane, snapshot: Snapshot): Promise<string> {
     const command = [SELF, "logs", pane.id, "--follow", "--last", "200", "--socket", this.ground.paths.socket];
     const tab_label = clipEnd(`${pane.id} ${plain(pane.title)}`, LABEL_LENGTH);
-    const params = { workspace_id, tab_label, focus: false, root: { type: "pane", command } };
+    const tab_id = await this.leftBehind(workspace_id, tab_label, snapshot);
+    const params = {
+      ...(tab_id ? { tab_id } : { workspace_id }),
+      tab_label,
+      focus: false,
+      root: { type: "pane", command },
+    };
     const paneId = (await ask(this.path, "layout.apply", params, NewTab)).layout.focused_pane_id;
     this.offered.add(pane.id);
     this.shown.set(pane.id, { paneId });

@@ -94,7 +94,7 @@ export type HerdrPane = z.infer<typeof HerdrPane>;
 
 const Snapshot = z.object({
   workspaces: z.array(z.object({ workspace_id: z.string(), label: Words })),
-  tabs: z.array(z.object({ tab_id: z.string(), label: Words })),
+  tabs: z.array(z.object({ tab_id: z.string(), workspace_id: z.string(), label: Words })),
   panes: z.array(HerdrPane),
   agents: z.array(z.object({ pane_id: z.string(), name: Words })),
 });
@@ -102,4 +102,20 @@ export type Snapshot = z.infer<typeof Snapshot>;
 
 export async function readSnapshot(path: string): Promise<Snapshot> {
   return (await ask(path, "session.snapshot", {}, z.object({ snapshot: Snapshot }))).snapshot;
+}
+
+const SHELL = /^-?((ba|da|z|fi|m?k|t?c|elvi|xon|pw)?sh|nu)$/;
+
+const Processes = z.object({
+  process_info: z.object({
+    shell_pid: z.number().nullish(),
+    foreground_processes: z.array(z.object({ pid: z.number(), name: z.string() })).default([]),
+  }),
+});
+
+/** Whether a pane's shell is all that runs in it, as of now. herdr goes on naming an agent for a while after it has left. */
+export async function isAtPrompt(path: string, pane_id: string): Promise<boolean> {
+  const { process_info } = await ask(path, "pane.process_info", { pane_id }, Processes);
+  const [only, ...others] = process_info.foreground_processes;
+  return others.length === 0 && only !== undefined && only.pid === process_info.shell_pid && SHELL.test(only.name);
 }

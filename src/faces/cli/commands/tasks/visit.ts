@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import type { Client } from "../../../../ground/client/client.ts";
 import { ColibriError } from "../../../../ground/protocol/errors.ts";
 import type { TerminalInput, VisitSpec } from "../../../../ground/protocol/methods/visits.ts";
 import type { Result } from "../../../../ground/protocol/methods.ts";
@@ -11,6 +12,17 @@ import { taskLine } from "./render.ts";
 /** Undoes what a full-screen program leaves on if it is cut off: its screen, hidden cursor, mouse and paste modes. */
 const RESET = "\x1b[?1049l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?1006l\x1b[?2004l\x1b[<u\x1b[0m";
 
+/**
+ * herdr cannot see an agent that runs in a sandbox, and takes HERDR_AGENT on any process of the pane's job for a hint. It
+ * then follows the agent's state from the screen. `cat` ends when its input closes, even if this process is killed.
+ */
+async function showToHerdr(client: Client, agent: string | undefined): Promise<Disposable> {
+  const { agents } = await client.call("status");
+  const HERDR_AGENT = agents.find(({ name }) => name === agent)?.harness;
+  const hint = Bun.spawn(["/bin/cat"], { env: { HERDR_AGENT }, stdio: ["pipe", "ignore", "ignore"] });
+  return { [Symbol.dispose]: () => hint.kill() };
+}
+
 async function visit(command: Command, id: string, open: VisitSpec["open"]): Promise<void> {
   const { stdin, stdout } = process;
   if (!stdin.isTTY || !stdout.isTTY)
@@ -20,6 +32,7 @@ async function visit(command: Command, id: string, open: VisitSpec["open"]): Pro
   const { task: before } = await client.call("task.get", { id });
   const leave = open === "shell" ? "Leave with: exit" : "Leave as you would leave the agent's program.";
   print(dim(`Opening task ${before.id}${isFinished(before.status) ? "" : ", which waits meanwhile"}. ${leave}`));
+  using _hint = open === "agent" && process.env.HERDR_ENV ? await showToHerdr(client, before.agent) : undefined;
   await client.call("visit.open", { id, open, term: process.env.TERM || "xterm", ...size() });
   await client.subscribe({ events: ["approval.opened"] }, ({ event, payload }) => {
     if (event !== "approval.opened" || payload?.approval.taskId !== before.id) return;
