@@ -17,6 +17,8 @@ const Work = Intake.pick({
   capabilities: true,
   priority: true,
   agent: true,
+  candidates: true,
+  bestOf: true,
   base: true,
 }).extend({
   repo: Intake.shape.repo.describe("An absolute path or a configured name; by default the editor's checkout"),
@@ -24,10 +26,12 @@ const Work = Intake.pick({
 const Placement = NewTask.pick({ key: true, dependsOn: true }).extend({ context: EditorContext.optional() });
 
 /** The built-in test agent takes shell commands for its prompt, so only an agent from the config may be named. */
-async function requireConfigured(daemon: Calls, agent: string | undefined): Promise<void> {
-  if (agent === undefined) return;
+async function requireConfigured(daemon: Calls, task: Pick<Intake, "agent" | "candidates">): Promise<void> {
+  const named = [task.agent ?? [], task.candidates ?? []].flat();
+  if (named.length === 0) return;
   const names = (await daemon.call("status")).agents.map(({ name }) => name);
-  if (names.includes(agent)) return;
+  const agent = named.find((name) => !names.includes(name));
+  if (agent === undefined) return;
   throw new ColibriError("NOT_FOUND", `${agent} is not a configured agent. They are: ${names.join(", ") || "none"}.`);
 }
 
@@ -47,7 +51,7 @@ const WRITE_TOOLS: Record<string, BridgeTool> = {
       input: Work.extend(Placement.shape),
       output,
       async params({ context, ...task }, _guards, daemon) {
-        await requireConfigured(daemon, task.agent);
+        await requireConfigured(daemon, task);
         const checkout = await checkoutOf(context);
         return { ...task, repo: task.repo ?? checkout, description: withContext(task.description, context, checkout) };
       },
@@ -68,7 +72,7 @@ const WRITE_TOOLS: Record<string, BridgeTool> = {
         .pick({ name: true, cron: true, every: true, at: true, timezone: true, missed: true, overlap: true })
         .extend({ task: Work }),
       async params({ task, ...when }, _guards, daemon) {
-        await requireConfigured(daemon, task.agent);
+        await requireConfigured(daemon, task);
         return { ...when, task: { ...task, repo: task.repo ?? (await checkoutOf(undefined)) } };
       },
     },

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Crossing } from "./candidates.ts";
 import { LineMarks } from "./evidence.ts";
 import { Instant } from "./fields.ts";
 import { REASONS } from "./reasons.ts";
@@ -48,6 +49,7 @@ export const AttemptEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("idle") }),
   Usage.extend({ type: z.literal("usage") }),
   Check.extend({ type: z.literal("checked"), grade: Grade.optional() }),
+  z.object({ type: z.literal("compared"), crossing: Crossing }),
   z.object({ type: z.literal("marked"), marks: LineMarks }),
   z.object({
     type: z.literal("ended"),

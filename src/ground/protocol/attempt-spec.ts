@@ -1,4 +1,5 @@
 import type { AgentSpec } from "./agent-spec.ts";
+import type { Entrant } from "./candidates.ts";
 import type { GateSpec } from "./methods/gate.ts";
 import type { VisitSpec } from "./methods/visits.ts";
 import type { Checkpoint, LeastGrade } from "./revision.ts";
@@ -57,8 +58,11 @@ export interface AttemptSpec {
   place?: RemotePlace;
 }
 
-/** A revision's own check, that of several on top of their target, or the search for lines that no test would miss. */
-export type CheckPurpose = "revision" | "staging" | "landing" | "marks";
+/**
+ * A revision's own check, that of several on top of their target, the search for lines that no test would miss, or the
+ * runs of candidates' tests on each other.
+ */
+export type CheckPurpose = "revision" | "staging" | "landing" | "marks" | "candidates";
 
 export interface CheckSpec {
   command: string;
@@ -70,6 +74,8 @@ export interface CheckSpec {
   markingMs: number;
   /** Failures that need not be repeated, since they have been on a commit that holds this one. */
   suspects?: string[];
+  /** The candidates to compare, and their task in words. */
+  contest?: { entrants: Entrant[]; asked: string };
 }
 
 export interface ReviewSpec extends Pick<CheckSpec, "timeoutMs" | "tests" | "markingMs"> {
@@ -106,6 +112,10 @@ export interface RepoSpec {
   target?: string;
   /** The package of a monorepo that the agent or command starts in. */
   directory?: string;
+  /** It is a candidate's, so its sandboxes may read nothing of the mirror that its own commits do not reach. */
+  apart?: boolean;
+  /** Further commits that a check reads. */
+  others?: string[];
   /** Tests that have been seen to fail and then pass. */
   flaky?: string[];
   author: { name: string; email: string };
@@ -146,7 +156,9 @@ export interface Limits {
 export const hasOwnFiles = ({ check, repo, review }: AttemptSpec): boolean => Boolean(review ?? (check && repo));
 
 /** The commits that a workspace may need. */
-export function commitsOf({ base, from, head, checkpoint }: RepoSpec): string[] {
+export function commitsOf({ base, from, head, checkpoint, others = [] }: RepoSpec): string[] {
   const { head: own, index, branches = {}, stashes = [] } = checkpoint ?? {};
-  return [base, from, head, own, index, ...Object.values(branches), ...stashes].flatMap((commit) => commit ?? []);
+  return [base, from, head, own, index, ...Object.values(branches), ...stashes, ...others].flatMap(
+    (commit) => commit ?? [],
+  );
 }

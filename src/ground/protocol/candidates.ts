@@ -14,12 +14,25 @@ export const CrossRun = z.object({
     .enum(["passes", "fails", "does_not_apply"])
     .describe("Tests do not apply if they cannot be built or run without their author's own code"),
   failed: z.array(z.string()).describe("The first 50 tests that fail"),
+  sharedBy: z.array(z.string()).optional().describe("Other candidates that pass a test which this one fails"),
   privateNames: z
     .array(z.string())
     .optional()
     .describe("Names and messages that only the author's code has. Tests that use them were left out"),
 });
 export type CrossRun = z.infer<typeof CrossRun>;
+
+/** What running the candidates' tests on each other showed. `codeLines` is by candidate. */
+export const Crossing = z.object({ runs: z.array(CrossRun), codeLines: z.record(z.string(), z.int()) });
+export type Crossing = z.infer<typeof Crossing>;
+
+/** A candidate's revision, as it is compared. */
+export interface Entrant {
+  id: string;
+  base: string;
+  head: string;
+  altered: boolean;
+}
 
 export const Choice = z.object({
   candidate: z.string(),

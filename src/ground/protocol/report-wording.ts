@@ -1,4 +1,5 @@
 import { formatTime } from "../config/time.ts";
+import { choiceLine } from "./candidate-wording.ts";
 import { clipEnd } from "./clip.ts";
 import { evidenceLine } from "./evidence-wording.ts";
 import type { Report, ReportItem } from "./methods/operations.ts";
@@ -96,6 +97,7 @@ export function itemNotes({ task, check, landing, wishes = [] }: ReportItem): st
     !(namesFailures && task.reason === "verify_failed") && task.detail,
     task.status === "done" && !landing?.detail && task.notReady?.reason !== "altered" && whyNotReady(task),
     isFinished(task.status) && evidenceLine(task.revision),
+    choiceLine(task),
     summaryOf(task),
     ...wishes.map(wishLine),
     !namesFailures && check?.output,

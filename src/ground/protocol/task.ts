@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Choice } from "./candidates.ts";
+import { BestOf, CandidateNames, Choice } from "./candidates.ts";
 import { Evidence, LineMarks } from "./evidence.ts";
 import { filledText, Instant, Name, TaskId, text } from "./fields.ts";
 import { REASONS } from "./reasons.ts";
@@ -125,6 +125,8 @@ export type NewTask = z.infer<typeof NewTask>;
 
 export const Intake = NewTask.extend({
   agent: Name.optional(),
+  candidates: CandidateNames.optional().describe("Agents that each try it alone. It is done once the best is chosen"),
+  bestOf: BestOf.optional().describe("How many tries to choose among. 1 overrules a repository's candidates"),
   repo: filledText(4096).optional().describe("An absolute path, or the name of a configured repository"),
   base: Name.optional().describe("The revision to start from; HEAD by default"),
   target: Name.optional().describe(

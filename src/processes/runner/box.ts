@@ -16,6 +16,7 @@ import type { Places, Sandbox } from "./sandboxes/sandbox.ts";
 import { isAwkward, ShortPaths } from "./sandboxes/short-paths.ts";
 import { recordGroup } from "./strays.ts";
 import { findToolchains } from "./toolchains.ts";
+import { objectsOf } from "./workspace/lending.ts";
 
 /** The folder of `control` that agents may read. */
 export const PROJECT = "project";
@@ -91,7 +92,8 @@ export class Box {
     const { spec, task, directory } = attempt;
     const { control, sockets, scratch, temp } = directory;
     for (const path of [control, sockets, scratch, temp]) mkdirSync(path, { recursive: true });
-    const objects = spec.repo && join(spec.repo.mirror, "objects");
+    const objects = spec.repo && objectsOf(attempt, spec.repo);
+    if (objects && spec.repo?.apart) mkdirSync(objects, { recursive: true });
     const toolchains = findToolchains(process.env.PATH ?? "", spec.hidden);
     this.attempt = attempt;
     this.sandbox = sandbox;

@@ -6,6 +6,7 @@ import type { BudgetStanding, CostMode } from "../../ground/protocol/methods/cos
 import { toNanos, toUsd } from "../../ground/protocol/money.ts";
 import { formatTokens, totalOf } from "../../ground/protocol/tokens.ts";
 import { formatCost } from "../../ground/protocol/wording.ts";
+import { isCandidate } from "../tasks/candidates.ts";
 import { findTask, requestOf, type TaskRow } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
 import { updateRequest } from "../tasks/updates.ts";
@@ -134,6 +135,10 @@ export function setTaskBudget(tx: Tx, task: TaskRow, set: { usd?: number; tokens
 }
 
 export function taskCaps(cost: Cost, id: string): Cap[] {
+  const task = findTask(cost.tasks.ledger, id);
+  const { budgetUsd, budgetTokens } = requestOf(task);
+  // Candidates spend from their task's budget, which a default of their own would undercut.
+  if (isCandidate(task) && budgetUsd === undefined && budgetTokens === undefined) return [];
   const outline: Outline = {
     span: "task",
     name: `budget of task ${id}`,
@@ -141,7 +146,7 @@ export function taskCaps(cost: Cost, id: string): Cap[] {
     period: ALL_TIME,
     fix: (unit) => `To raise it: colibri set-budget ${id} --${unit} AMOUNT`,
   };
-  return capsOf(outline, chosenLimits(cost, findTask(cost.tasks.ledger, id)), DEFAULT_TASK[cost.budgetMode]);
+  return capsOf(outline, chosenLimits(cost, task), DEFAULT_TASK[cost.budgetMode]);
 }
 
 /** Every daily and monthly cap. */

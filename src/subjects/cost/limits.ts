@@ -3,6 +3,7 @@ import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { BudgetStanding } from "../../ground/protocol/methods/cost.ts";
 import { toNanos, toUsd } from "../../ground/protocol/money.ts";
 import { capableAgents } from "../dispatch/routing.ts";
+import { candidatesOf, isUndecided } from "../tasks/candidates.ts";
 import { agentOf, laneOf, nextLane, type TaskRow } from "../tasks/row.ts";
 import { bookedAgainst, type Cap, capsOn, formatAmount, raiseCap, sharedCaps, taskCaps } from "./caps.ts";
 import type { Cost } from "./cost.ts";
@@ -23,6 +24,8 @@ export function standingOf(cost: Cost, cap: Cap): BudgetStanding {
 /** The spent caps that leave a task no call, its own first. Of the agents that could take it, the least held counts. */
 export function capsHolding(cost: Cost, task: TaskRow): Cap[] {
   const { ledger } = cost.tasks;
+  const held = isUndecided(task) && candidatesOf(ledger, task).find(({ reason }) => reason === "budget");
+  if (held) return capsHolding(cost, held);
   const lane = nextLane(laneOf(task));
   if (lane.by !== "agent") return [];
   const current = agentOf(task);

@@ -3,6 +3,7 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Pause } from "../../ground/protocol/methods/tasks.ts";
 import type { TaskStatus } from "../../ground/protocol/task.ts";
 import { liveAttempts } from "../tasks/attempt-row.ts";
+import { isApart } from "../tasks/candidates.ts";
 import { isErrand } from "../tasks/errands.ts";
 import type { Lane } from "../tasks/row.ts";
 import { laneOf, type TaskRow, taskByNo, workOf } from "../tasks/row.ts";
@@ -80,5 +81,5 @@ export function holdIfPaused(reader: Reader, lane: Lane): Why | undefined {
 export function watchFailures(tasks: Tasks, tx: Tx, task: TaskRow, previous: TaskStatus | undefined): void {
   if (previous === task.status || (task.status !== "done" && task.status !== "failed")) return;
   const { repo } = laneOf(task);
-  if (repo !== undefined && !isErrand(task)) countFailure(tasks, tx, task, repo);
+  if (repo !== undefined && !isErrand(task) && !isApart(task)) countFailure(tasks, tx, task, repo);
 }

@@ -3,9 +3,11 @@ import { repoConfig } from "../../ground/config/repo-config.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { AttemptSpec, RepoSpec } from "../../ground/protocol/attempt-spec.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
+import { isApart } from "../tasks/candidates.ts";
 import { laneOf, promptOf, requestOf, rootOf, type TaskRow, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { leastGradeOf, verifyOf } from "../tasks/view.ts";
+import { contestFor } from "../work/candidates/comparing.ts";
 import type { CheckRow } from "../work/checks/queue.ts";
 import { flakyTests } from "../work/evidence/flaky.ts";
 import { markingMsOf } from "../work/evidence/marks.ts";
@@ -60,6 +62,8 @@ export function checkSpec(tasks: Tasks, tx: Tx, task: TaskRow, check: CheckRow):
   const suspects = JSON.parse(check.suspects ?? "[]");
   const deadline = timeoutMs ?? tasks.config.current.timeout;
   const { tests = [] } = repoConfig(tasks.config.current, laneOf(task).repo) ?? {};
+  const contest = purpose === "candidates" ? contestFor(tx, task) : undefined;
+  const others = contest?.entrants.flatMap((entrant) => [entrant.base, entrant.head]);
   const commits = root && base && head && { base: root, from: base, head, checkpoint: undefined };
   return {
     ...spec,
@@ -68,8 +72,8 @@ export function checkSpec(tasks: Tasks, tx: Tx, task: TaskRow, check: CheckRow):
     longLived: false,
     conversation: undefined,
     agent: { name: agent.name, harness: "command" },
-    repo: repo && { ...repo, ...commits, directory: undefined },
-    check: { command, purpose, timeoutMs: deadline, tests, markingMs: markingMsOf(tasks, task), suspects },
+    repo: repo && { ...repo, ...commits, ...(others && { others, apart: false }), directory: undefined },
+    check: { command, purpose, timeoutMs: deadline, tests, markingMs: markingMsOf(tasks, task), suspects, contest },
     timeoutMs: repo ? undefined : deadline,
   };
 }
@@ -118,6 +122,7 @@ function describeRepo(tasks: Tasks, tx: Tx, task: TaskRow, source: string): Repo
     branch: branchOf(task),
     target,
     directory,
+    apart: isApart(task) || undefined,
     flaky: flakyTests(tx, source),
     author,
     setup: repo?.setup

@@ -1,16 +1,19 @@
 import { requireAgent } from "../../ground/config/agent-named.ts";
+import { repoConfig } from "../../ground/config/repo-config.ts";
 import type { Caller } from "../../ground/protocol/caller.ts";
 import { requireScope } from "../../ground/protocol/caller.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Intake } from "../../ground/protocol/task.ts";
+import { isErrand } from "../tasks/errands.ts";
 import type { Draft } from "../tasks/submit.ts";
 import { taskWithKey } from "../tasks/submit.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { pinBase } from "../work/mirror/pin.ts";
+import { triesAt } from "./candidates.ts";
 
 export function requireScopeFor(intake: Partial<Intake>, caller: Caller): void {
   // The built-in test agent runs its prompt as shell steps.
-  if (intake.command || intake.verify || intake.agent === "test" || intake.reviewer === "test")
+  if (intake.command || intake.verify || [intake.agent, intake.reviewer, ...(intake.candidates ?? [])].includes("test"))
     requireScope(caller, "admin", "Naming a command, a check or the test agent");
   if (intake.require === "passes") requireScope(caller, "admin", "Asking for less than a repository may require");
   // A task's own budget replaces the default one, so naming it can raise a cap.
@@ -19,7 +22,8 @@ export function requireScopeFor(intake: Partial<Intake>, caller: Caller): void {
 
 /** Checks an intake and pins its base. */
 export async function intakeDraft(tasks: Tasks, intake: Intake, pin = pinBase): Promise<Draft> {
-  const { title, description, key, priority, dependsOn, capabilities = [], agent, repo, base, ...request } = intake;
+  const { title, description, key, priority, dependsOn, capabilities = [], agent, repo, base, ...rest } = intake;
+  const { candidates = [], bestOf: _, ...request } = rest;
   const draft: Draft = {
     title,
     description,
@@ -32,16 +36,22 @@ export async function intakeDraft(tasks: Tasks, intake: Intake, pin = pinBase): 
   };
   if (taskWithKey(tasks.ledger, key)) return draft;
   const config = tasks.config.current;
-  for (const name of [agent, request.reviewer]) if (name !== undefined) requireAgent(config, name);
+  for (const name of [agent, request.reviewer, ...candidates]) if (name !== undefined) requireAgent(config, name);
   if (repo === undefined) {
-    const [needy] = (["base", "target", "fromStaging", "require", "reviewer"] as const).filter(
-      (name) => intake[name] !== undefined,
+    const [needy] = (["base", "target", "fromStaging", "require", "reviewer", "candidates", "bestOf"] as const).filter(
+      (name) => intake[name] !== undefined && intake[name] !== 1,
     );
     if (needy) throw new ColibriError("INVALID_PARAMS", `${needy}: needs a repo.`);
     return draft;
   }
   const pinned = await pin(tasks, repo, base, request.target);
+  const tries = triesAt(
+    intake,
+    isErrand({ key: key ?? null }) ? undefined : repoConfig(config, pinned.path, pinned.directory ?? ""),
+  );
+  for (const name of tries) if (name !== null) requireAgent(config, name);
   draft.lane.repo = pinned.path;
+  if (tries.length === 1) draft.lane.agent = tries[0] ?? undefined;
   return {
     ...draft,
     request: {
@@ -50,6 +60,7 @@ export async function intakeDraft(tasks: Tasks, intake: Intake, pin = pinBase): 
       target: pinned.target,
       directory: pinned.directory,
       author: pinned.author,
+      candidates: tries.length > 1 ? tries : undefined,
     },
     warnings: pinned.warnings,
   };

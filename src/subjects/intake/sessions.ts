@@ -23,7 +23,7 @@ export async function sessionDraft(tasks: Tasks, params: ParsedParams<"agent.spa
   const [fault] =
     own && provider ? agentFaults({ ...config, agents: { ...config.agents, [agent]: { ...own, provider } } }) : [];
   if (fault) throw new ColibriError("INVALID_PARAMS", `provider: ${fault.message}.`);
-  const draft = await intakeDraft(tasks, { agent, title, description: prompt, repo, budgetUsd });
+  const draft = await intakeDraft(tasks, { agent, title, description: prompt, repo, budgetUsd, bestOf: 1 });
   // Its fallbacks may start in its place.
   const candidates = new Set([agent]);
   for (const name of candidates) {

@@ -4,6 +4,7 @@ import type { Ground } from "../../ground/ledger/subject.ts";
 import type { Caller } from "../../ground/protocol/caller.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import { liveAttemptOf } from "../tasks/attempt-row.ts";
+import { isApart } from "../tasks/candidates.ts";
 import { laneOf, type TaskRow, taskByNo } from "../tasks/row.ts";
 import { RECORDS, type RecordRow } from "./rows.ts";
 
@@ -22,9 +23,13 @@ export interface Actor {
 
 export const isAgent = (author: string): boolean => author.startsWith(AGENT);
 
+export const ownScopeOf = (candidate: string): string => `candidate:${candidate}`;
+
 /** The scopes of a task's agent, the one where its notes belong first. */
 export function scopesOf(task: TaskRow, agent: string): [string, ...string[]] {
   const { repo } = laneOf(task);
+  // What a candidate notes is its own until it is chosen.
+  if (isApart(task)) return [ownScopeOf(task.id), REPO + repo, AGENT + agent, GLOBAL];
   return repo === undefined ? [AGENT + agent, GLOBAL] : [REPO + repo, AGENT + agent, GLOBAL];
 }
 

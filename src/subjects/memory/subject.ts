@@ -5,6 +5,7 @@ import type { Cost } from "../cost/cost.ts";
 import type { Lifecycle, Reacting } from "../tasks/lifecycle.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { type Actor, actorOf, findRecord } from "./access.ts";
+import { shareNotes } from "./chosen-notes.ts";
 import { forget, scrub } from "./forget.ts";
 import { improve } from "./improve.ts";
 import { createMemory } from "./memory.ts";
@@ -33,6 +34,7 @@ export function memorySubject(tasks: Tasks, cost: Cost): Reacting<"launching" | 
   const changed: Lifecycle["changed"] = (tx, task, previous) => {
     const ended = task.status !== previous && (task.status === "done" || task.status === "failed");
     if (ended && task.kind !== "board") recordTask(memory, tasks, tx, task);
+    if (ended) shareNotes(memory, tx, task);
   };
 
   const status = (): MemoryStatus => ({

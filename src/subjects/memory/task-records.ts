@@ -4,6 +4,7 @@ import type { Fact } from "../../ground/protocol/methods/memory.ts";
 import { plainLines } from "../../ground/protocol/plain-text.ts";
 import type { Task } from "../../ground/protocol/task.ts";
 import { formatStatus } from "../../ground/protocol/wording.ts";
+import { isApart } from "../tasks/candidates.ts";
 import { isErrand } from "../tasks/errands.ts";
 import { laneOf, type TaskRow, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
@@ -58,7 +59,7 @@ function describe(memory: Memory, tx: Tx, row: TaskRow, task: Task): { text: str
 /** Leaves a short record of a task that has ended, in place of the one from before a retry. */
 export function recordTask(memory: Memory, tasks: Tasks, tx: Tx, row: TaskRow): void {
   const { by, repo } = laneOf(row);
-  if (!memory.config.current.memory.record_tasks || row.agent === null || isErrand(row)) return;
+  if (!memory.config.current.memory.record_tasks || row.agent === null || isErrand(row) || isApart(row)) return;
   if (by === "command" && repo === undefined) return;
   const earlier = tx.all<RecordRow>(
     "SELECT * FROM memories WHERE task = ? AND author = ? AND superseded_by IS NULL",

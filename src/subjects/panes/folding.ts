@@ -5,6 +5,7 @@ import { clipEnd } from "../../ground/protocol/clip.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import type { TaskStatus } from "../../ground/protocol/task.ts";
 import type { AttemptRow } from "../tasks/attempt-row.ts";
+import { candidatesOf, hasCandidates, isApart } from "../tasks/candidates.ts";
 import { isErrand } from "../tasks/errands.ts";
 import { type TaskRow, workOf } from "../tasks/row.ts";
 import { type PaneRow, paneOfTask, paneView } from "./lifecycle.ts";
@@ -51,10 +52,25 @@ export function openPane(tx: Tx, task: TaskRow, spec: AttemptSpec): void {
   );
 }
 
-const isOpenFailure = (task: TaskRow): boolean => task.status === "failed" && !workOf(task).rejected && !isErrand(task);
+const isOpenFailure = (task: TaskRow): boolean =>
+  task.status === "failed" && !workOf(task).rejected && !isErrand(task) && !isApart(task);
+
+/** No agent has run for a task that ends with its candidates, yet it is that task's end which the operator must see. */
+function inheritPane(tx: Tx, task: TaskRow): void {
+  const chosen = workOf(task).choice?.candidate;
+  for (const { no } of candidatesOf(tx, task).filter(({ id }) => (chosen ?? id) === id)) {
+    tx.run(
+      `INSERT OR IGNORE INTO panes (task, harness, tools, last_message, started_at, last_event_at)
+       SELECT ?, harness, tools, last_message, started_at, last_event_at FROM panes WHERE task = ?`,
+      task.no,
+      no,
+    );
+  }
+}
 
 export function followTask(tx: Tx, task: TaskRow, previous: TaskStatus | undefined): void {
-  if (task.attempts === 0) return;
+  if (isFinished(task.status) && hasCandidates(task)) inheritPane(tx, task);
+  else if (task.attempts === 0 && !hasCandidates(task)) return;
   if (previous === task.status) {
     // A failure may have been rejected, or that may have been undone.
     if (task.status === "failed") {

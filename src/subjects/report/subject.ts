@@ -1,3 +1,4 @@
+import { checkTimezone, parseTime } from "../../ground/config/time.ts";
 import { readMark, setMark } from "../../ground/ledger/marks.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Subject } from "../../ground/ledger/subject.ts";
@@ -5,7 +6,9 @@ import type { Report } from "../../ground/protocol/methods/operations.ts";
 import type { Cost } from "../cost/cost.ts";
 import { endedBetween } from "../tasks/queries.ts";
 import { listedViewOf } from "../tasks/view.ts";
+import { resolveCheckout } from "../work/mirror/pin.ts";
 import { buildReport, DEFAULT_LIMIT, openWork } from "./report.ts";
+import { buildScoreboard } from "./scoreboard.ts";
 
 export function reportSubject(cost: Cost, undelivered: (reader: Reader) => Report["undelivered"]): Subject {
   const { tasks } = cost;
@@ -26,6 +29,15 @@ export function reportSubject(cost: Cost, undelivered: (reader: Reader) => Repor
           await tasks.lifecycle.catchUp(openWork(ledger, limit));
           const rows = openWork(ledger, limit + 1);
           return { tasks: rows.slice(0, limit).map((row) => listedViewOf(tasks, row)), more: rows.length > limit };
+        },
+      },
+      "scoreboard.get": {
+        async read({ repo, since = 0, timezone }) {
+          const clock = { now: tasks.clock.now(), timezone: checkTimezone(timezone), direction: "past" } as const;
+          return buildScoreboard(ledger, {
+            repo: repo && (await resolveCheckout(tasks, repo)),
+            since: typeof since === "number" ? since : parseTime(since, clock),
+          });
         },
       },
       "report.get": {

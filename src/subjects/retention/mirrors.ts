@@ -2,10 +2,10 @@ import { join } from "node:path";
 import { diskUse } from "../../ground/host/disk-use.ts";
 import { entriesOf } from "../../ground/host/entries.ts";
 import { askGit, git, tryGit } from "../../ground/host/git.ts";
+import { withSubmodules } from "../../ground/host/submodules.ts";
 import type { Ground } from "../../ground/ledger/subject.ts";
 import type { Cleared } from "../../ground/protocol/methods/operations.ts";
 import { DURABLE, isJustPinned, mirrorOf, withMirror } from "../work/mirror/mirror.ts";
-import { withSubmodules } from "../work/mirror/submodules.ts";
 import { type Needs, needsByRepo } from "./needs.ts";
 
 const REPACK = [...DURABLE, "repack", "-d", "-n", "--quiet", "--no-write-bitmap-index"];

@@ -3,10 +3,10 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import type { TaskStatus } from "../../ground/protocol/task.ts";
 
 /** Keeps the number of tasks in each status stored, so that nothing has to count them. */
-export const recount: Gatherer<{ from?: TaskStatus; to: TaskStatus }> = (tx, moves) => {
+export const recount: Gatherer<{ from?: TaskStatus; to?: TaskStatus }> = (tx, moves) => {
   const gains = new Map<TaskStatus, number>();
   for (const { from, to } of moves) {
-    gains.set(to, (gains.get(to) ?? 0) + 1);
+    if (to) gains.set(to, (gains.get(to) ?? 0) + 1);
     if (from) gains.set(from, (gains.get(from) ?? 0) - 1);
   }
   for (const [status, gain] of gains) tx.run("UPDATE task_counts SET count = count + ? WHERE status = ?", gain, status);

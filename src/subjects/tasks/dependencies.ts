@@ -3,6 +3,7 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import type { TaskStatus } from "../../ground/protocol/task.ts";
+import { isApart } from "./candidates.ts";
 import { move, requeue } from "./move.ts";
 import { findTask, type TaskRow } from "./row.ts";
 import type { Why } from "./states.ts";
@@ -13,6 +14,8 @@ const MOST_NAMED = 5;
 export function addDependencies(tx: Tx, task: TaskRow, ids: string[]): void {
   for (const id of ids) {
     const needed = findTask(tx, id);
+    if (isApart(needed))
+      throw new ColibriError("CONFLICT", `${needed.id} is part of a try at another task. Depend on that task itself.`);
     if (isWaitedForBy(tx, task, needed)) {
       const cycle = needed.no === task.no ? "itself" : `${needed.id}, which depends on it`;
       throw new ColibriError("CONFLICT", `Task ${task.id} cannot depend on ${cycle}: that would be a cycle.`);
@@ -40,7 +43,8 @@ export function dependenciesOf(reader: Reader, task: TaskRow): TaskRow[] {
 }
 
 export function depend(tasks: Tasks, tx: Tx, task: TaskRow, ids: string[]): void {
-  if (task.attempts > 0 || (task.status !== "queued" && task.status !== "waiting")) {
+  const hasBegun = task.attempts > 0 || task.reason === "candidates" || isApart(task);
+  if (hasBegun || (task.status !== "queued" && task.status !== "waiting")) {
     throw new ColibriError("CONFLICT", `Task ${task.id} has been started, so its dependencies are fixed.`);
   }
   addDependencies(tx, task, ids);

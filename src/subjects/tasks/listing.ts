@@ -1,5 +1,6 @@
 import { matcherFor } from "../../ground/protocol/matching.ts";
 import type { ParsedParams, Result } from "../../ground/protocol/methods.ts";
+import { NOT_APART } from "./candidates.ts";
 import { type TaskRow, taskByNo } from "./row.ts";
 import type { Tasks } from "./tasks.ts";
 import { listedViewOf } from "./view.ts";
@@ -26,7 +27,7 @@ export function listTasks(
   const { status, limit = DEFAULT_LIMIT } = params;
   const read = (): TaskRow[] =>
     tasks.ledger.all(
-      `SELECT * FROM tasks WHERE no < $before ${status ? "AND status = $status" : ""} ORDER BY no DESC LIMIT $limit`,
+      `SELECT * FROM tasks WHERE no < $before AND ${NOT_APART} ${status ? "AND status = $status" : ""} ORDER BY no DESC LIMIT $limit`,
       { before: cursorOf(params.cursor), status, limit: limit + 1 },
     );
   const rows = read();
@@ -41,7 +42,7 @@ export async function searchTasks(tasks: Tasks, params: ParsedParams<"task.searc
   for (let before = cursorOf(params.cursor); ; await new Promise(setImmediate)) {
     const rows = tasks.ledger.all<{ no: number; text: string }>(
       `SELECT no, id || ' ' || title || coalesce(' ' || text, '') AS text FROM tasks LEFT JOIN task_descriptions ON task = no
-       WHERE no < $before ${status ? "AND status = $status" : ""} ORDER BY no DESC LIMIT ${SEARCH_STRIDE}`,
+       WHERE no < $before AND ${NOT_APART} ${status ? "AND status = $status" : ""} ORDER BY no DESC LIMIT ${SEARCH_STRIDE}`,
       { before, status },
     );
     for (const { no, text } of rows) {

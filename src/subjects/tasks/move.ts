@@ -1,6 +1,8 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
+import { isFinished } from "../../ground/protocol/statuses.ts";
 import type { Task, TaskStatus } from "../../ground/protocol/task.ts";
+import { isApart } from "./candidates.ts";
 import { recount } from "./counts.ts";
 import type { TaskRow } from "./row.ts";
 import { mayMove, type State } from "./states.ts";
@@ -78,7 +80,10 @@ function assign(task: TaskRow, state: State, now: number): void {
 
 /** Publishes a change to a task. `previous` is its status before, and undefined when it is new. */
 export function announce(tasks: Tasks, tx: Tx, task: TaskRow, previous: TaskStatus | undefined): Task {
-  if (previous !== task.status) tx.gather(recount, { from: previous, to: task.status });
+  // Candidates count only while they take a slot or a place in line. After that there is just their task.
+  const counted = (status?: TaskStatus): TaskStatus | undefined =>
+    status && isFinished(status) && isApart(task) ? undefined : status;
+  if (previous !== task.status) tx.gather(recount, { from: counted(previous), to: counted(task.status) });
   const view = viewOf(tasks, task);
   tx.emit("task.changed", { task: view });
   tx.afterCommit(() => tasks.activity.notify(task.no));

@@ -1,5 +1,6 @@
 import type { Reader } from "../../ground/ledger/sql.ts";
 import type { TaskStatus } from "../../ground/protocol/task.ts";
+import { NOT_APART } from "./candidates.ts";
 import type { TaskRow } from "./row.ts";
 
 const PAGE = 1000;
@@ -15,7 +16,7 @@ export function endedBetween(
   return reader.all(
     `SELECT * FROM tasks INDEXED BY tasks_finished
      WHERE (status = 'done' OR status = 'failed' OR status = 'cancelled')
-       AND status = ? AND updated_at >= ? AND updated_at < ? ORDER BY updated_at DESC LIMIT ?`,
+       AND status = ? AND updated_at >= ? AND updated_at < ? AND ${NOT_APART} ORDER BY updated_at DESC LIMIT ?`,
     status,
     from,
     before,
@@ -37,7 +38,9 @@ export function waitingByReason(reader: Reader, limit: number): TaskRow[][] {
     );
     if (!next) return groups;
     after = next.reason;
-    groups.push(reader.all(`SELECT * ${waiting} AND reason = ? ORDER BY no DESC LIMIT ?`, after, limit));
+    groups.push(
+      reader.all(`SELECT * ${waiting} AND reason = ? AND ${NOT_APART} ORDER BY no DESC LIMIT ?`, after, limit),
+    );
   }
 }
 

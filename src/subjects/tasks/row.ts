@@ -1,4 +1,5 @@
 import type { Reader } from "../../ground/ledger/sql.ts";
+import type { Choice, Crossing, Entrant } from "../../ground/protocol/candidates.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Opening } from "../../ground/protocol/methods/gate.ts";
 import type { Reason } from "../../ground/protocol/reasons.ts";
@@ -65,6 +66,10 @@ export interface TaskRequest {
   budgetTokens?: number;
   require?: LeastGrade;
   reviewer?: string;
+  /** The agent of each of its candidates, or null where routing picks it. */
+  candidates?: (string | null)[];
+  /** It is a candidate for its parent, or a subtask of one. */
+  apart?: "candidate" | "subtask";
   maxAttempts?: number;
   timeoutSeconds?: number;
   provider?: string;
@@ -87,6 +92,8 @@ export interface HandIn extends Closing {
   by: Revision["by"];
   /** What the repository's commit hooks have against it. */
   complaint?: string;
+  /** The revision of a candidate that it is a copy of. */
+  adopts?: number;
 }
 
 /** A review that has yet to end. */
@@ -140,6 +147,9 @@ export interface Work {
   /** How often a reviewer has sent it back to this author since the operator last did. */
   objections?: number;
   escalations?: Escalation[];
+  /** The candidates whose tests were last to be run on each other, and what came of that. */
+  comparison?: { entrants: Entrant[]; crossing?: Crossing; problem?: string };
+  choice?: Choice;
   /** The number of the last subtask whose result the agent has been given. */
   collected?: number;
   changes?: Changes;

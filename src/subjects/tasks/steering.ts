@@ -4,6 +4,7 @@ import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Reason } from "../../ground/protocol/reasons.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import { type AttemptRow, attemptById, isBeingVisited } from "./attempt-row.ts";
+import { candidatesToSteer, refuseIfChosen } from "./candidates.ts";
 import { leaveReply } from "./messages.ts";
 import { move, requeue } from "./move.ts";
 import { findTask, isBeingReviewed, laneOf, type TaskRow, taskByNo } from "./row.ts";
@@ -97,13 +98,18 @@ function reopen(tasks: Tasks, tx: Tx, task: TaskRow): void {
   requeue(tasks, tx, task);
 }
 
+const isAtRest = ({ status, live_attempt }: TaskRow): boolean =>
+  live_attempt === null && (status === "failed" || status === "cancelled" || status === "waiting");
+
 export function retry(tasks: Tasks, tx: Tx, task: TaskRow): void {
-  const atRest = task.status === "failed" || task.status === "cancelled" || task.status === "waiting";
-  if (!atRest || task.live_attempt !== null) {
+  refuseIfChosen(tx, task, "retry");
+  const candidates = candidatesToSteer(tx, task).filter(isAtRest);
+  if (!isAtRest(task) || (task.reason === "candidates" && candidates.length === 0)) {
     const hint = task.status === "done" ? ` To ask for changes: colibri reply ${task.id} TEXT` : "";
     throw new ColibriError("CONFLICT", `Task ${task.id} is ${task.status}, and there is nothing to retry.${hint}`);
   }
   reopen(tasks, tx, task);
+  for (const candidate of candidates) reopen(tasks, tx, candidate);
 }
 
 /** Whether an agent that ends its turn now is waiting for something, and so has not finished. */
@@ -122,11 +128,13 @@ export function ask(tasks: Tasks, tx: Tx, task: TaskRow, question: string): void
 
 export function reply(tasks: Tasks, tx: Tx, task: TaskRow, text: string): void {
   if (laneOf(task).by !== "agent") throw new ColibriError("CONFLICT", `Task ${task.id} has no agent to reply to.`);
+  refuseIfChosen(tx, task, "reply");
   if (!tasks.lifecycle.replied(tx, task, text)) deliverReply(tasks, tx, task, text);
 }
 
 /** Gives text to a task's agent, and sets the task going again if it had finished or was waiting for an answer. */
 export function deliverReply(tasks: Tasks, tx: Tx, task: TaskRow, text: string): void {
+  const candidates = candidatesToSteer(tx, task);
   leaveReply(tasks, tx, task, text);
   if (isFinished(task.status)) {
     reopen(tasks, tx, task);
@@ -139,4 +147,5 @@ export function deliverReply(tasks: Tasks, tx: Tx, task: TaskRow, text: string):
   } else {
     for (const reason of ANSWERED_BY_REPLY) resume(tasks, tx, task, reason);
   }
+  for (const candidate of candidates) deliverReply(tasks, tx, candidate, text);
 }

@@ -10,7 +10,7 @@ import { listTasks, searchTasks } from "./listing.ts";
 import { prepareReport } from "./reports.ts";
 import { findTask, type TaskRow, taskByNo } from "./row.ts";
 import { ask, isWaiting } from "./steering.ts";
-import { childrenOf, collectAll, createSubtask } from "./subtasks.ts";
+import { collectAll, createSubtask, subtasksOf } from "./subtasks.ts";
 import type { Tasks } from "./tasks.ts";
 import { viewOf } from "./view.ts";
 import { readLog, waitForOrders, waitForTask } from "./watching.ts";
@@ -66,7 +66,7 @@ export function taskSubject(tasks: Tasks): Reacting<"changed"> {
       "subtask.create": { write: (tx, params, caller) => ({ task: createSubtask(tasks, tx, params, caller) }) },
       "subtask.list": {
         read: (_params, caller) => ({
-          tasks: childrenOf(ledger, taskOfCaller(ledger, caller)).map((child) => viewOf(tasks, child)),
+          tasks: subtasksOf(ledger, taskOfCaller(ledger, caller)).map((child) => viewOf(tasks, child)),
         }),
       },
       "operator.ask": {

@@ -2,6 +2,7 @@ import { randomId } from "../../ground/host/ids.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import type { NewTask, Task, TaskKind } from "../../ground/protocol/task.ts";
+import { isCandidate } from "./candidates.ts";
 import { addDependencies } from "./dependencies.ts";
 import { announce, readyState } from "./move.ts";
 import { encodeLane, ID_LENGTH, type Lane, type TaskRequest, type TaskRow } from "./row.ts";
@@ -31,7 +32,8 @@ export function submit(tasks: Tasks, tx: Tx, draft: Draft): { task: Task; warnin
   const task = insert(tx, draft);
   if (draft.description) tx.run("INSERT INTO task_descriptions (task, text) VALUES (?, ?)", task.no, draft.description);
   if (draft.dependsOn) addDependencies(tx, task, draft.dependsOn);
-  if (draft.kind !== "board") tasks.lifecycle.submitted(tx, task);
+  // A candidate has the words of its task, which were screened.
+  if (draft.kind !== "board" && !isCandidate(task)) tasks.lifecycle.submitted(tx, task);
   const state = readyState(tasks, tx, task);
   if (state.status === "waiting") {
     Object.assign(task, state);

@@ -7,6 +7,7 @@ import { isFinished } from "../../ground/protocol/statuses.ts";
 import type { Task } from "../../ground/protocol/task.ts";
 import { closingOf, formatStatus } from "../../ground/protocol/wording.ts";
 import { taskOfAuthor } from "./attempt-row.ts";
+import { isApart, isCandidate } from "./candidates.ts";
 import { leaveMessage } from "./messages.ts";
 import { requeue } from "./move.ts";
 import { findTask, laneOf, requestOf, rootOf, type TaskRow, workOf } from "./row.ts";
@@ -23,18 +24,22 @@ export function childrenOf(reader: Reader, task: TaskRow): TaskRow[] {
   return reader.all("SELECT * FROM tasks WHERE parent = ? ORDER BY no", task.id);
 }
 
+/** Its children apart from its candidates. */
+export const subtasksOf = (reader: Reader, task: TaskRow): TaskRow[] =>
+  childrenOf(reader, task).filter((child) => !isCandidate(child));
+
 /** The subtasks whose results the task has not been given yet. */
 export function uncollected(reader: Reader, task: TaskRow): TaskRow[] {
   const { collected = 0 } = workOf(task);
-  return childrenOf(reader, task).filter(({ no }) => no > collected);
+  return subtasksOf(reader, task).filter(({ no }) => no > collected);
 }
 
 function checkCaps(tasks: Tasks, tx: Tx, parent: TaskRow): void {
   const { subtask_depth, subtasks } = tasks.config.current.limits;
   let root = parent;
   let depth = 1;
-  for (; root.parent !== null; depth++) root = findTask(tx, root.parent);
-  const size = (task: TaskRow): number => childrenOf(tx, task).reduce((sum, child) => sum + 1 + size(child), 0);
+  for (; root.parent !== null && !isCandidate(root); depth++) root = findTask(tx, root.parent);
+  const size = (task: TaskRow): number => subtasksOf(tx, task).reduce((sum, child) => sum + 1 + size(child), 0);
   const cap =
     depth > subtask_depth
       ? `${subtask_depth} levels of subtasks`
@@ -53,7 +58,8 @@ export function createSubtask(tasks: Tasks, tx: Tx, params: ParsedParams<"subtas
   if (!childrenOf(tx, parent).some((child) => child.key === key)) checkCaps(tasks, tx, parent);
   const { author, target, directory } = requestOf(parent);
   const lane = { by, repo, ...(params.capabilities ? { capabilities: params.capabilities } : { agent, capabilities }) };
-  const request = { base: rootOf(parent) || undefined, target, directory, author, budgetUsd };
+  const apart = isApart(parent) ? ("subtask" as const) : undefined;
+  const request = { base: rootOf(parent) || undefined, target, directory, author, budgetUsd, apart };
   return submit(tasks, tx, {
     kind: "run",
     title,

@@ -5,6 +5,7 @@ import { toUsd } from "../../ground/protocol/money.ts";
 import type { LeastGrade } from "../../ground/protocol/revision.ts";
 import type { Related, Task, TaskDetail } from "../../ground/protocol/task.ts";
 import { attemptsOf } from "./attempt-row.ts";
+import { candidatesOf } from "./candidates.ts";
 import { descriptionOf, type Lane, laneOf, requestOf, type TaskRow, type Work, workOf } from "./row.ts";
 import type { Tasks } from "./tasks.ts";
 
@@ -83,7 +84,8 @@ export function detailOf(tasks: Tasks, task: TaskRow): TaskDetail {
   const directory = taskDirectory(paths.state, task.id);
   const related = (column: "id" | "parent", id: string): Related[] =>
     ledger.all(`SELECT id, title, status FROM tasks WHERE ${column} = ? ORDER BY no`, id);
-  const subtasks = related("parent", task.id);
+  const candidates = candidatesOf(ledger, task).map(({ id }) => id);
+  const subtasks = related("parent", task.id).filter(({ id }) => !candidates.includes(id));
   return {
     dependsOn: [],
     partOf: task.parent === null ? undefined : related("id", task.parent)[0],

@@ -13,6 +13,8 @@ import { onTask } from "../tasks/subject.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { detailOf } from "../tasks/view.ts";
 import { findCurrent } from "../tasks/watching.ts";
+import { describeCandidates } from "./candidates/describing.ts";
+import { candidateSubject } from "./candidates/subject.ts";
 import { dropCheck, followCheck } from "./checks/ending.ts";
 import { unfinishedChecks } from "./checks/queue.ts";
 import { reconsiderMarks } from "./evidence/marks.ts";
@@ -74,6 +76,7 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
   );
   const staging = stagingSubject(shop);
   const landing = landingSubject(shop);
+  const candidates = candidateSubject(shop);
   const forges = forgeSubject(shop, draftOf);
 
   const followReviewers = (): void => ledger.writeLater("follow the reviewers", (tx) => followConfig(tasks, tx));
@@ -104,11 +107,13 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
       landing.start?.();
       staging.start?.();
       forges.start?.();
+      candidates.start?.();
     },
     stop() {
       stopping.abort();
       staging.stop?.();
       forges.stop?.();
+      candidates.stop?.();
     },
 
     blocks: whyNotStartable,
@@ -123,7 +128,7 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
     },
     saved: (attempt, bundle, checkpoint) => takeInWork(shop, attempt, bundle, checkpoint),
     catchUp: (rows) => catchUp(shop, rows),
-    describe: (task, depth) => describeWork(tasks, task, depth),
+    describe: (task, depth) => Object.assign(describeWork(tasks, task, depth), describeCandidates(tasks, task)),
     reopening: reopenWork,
     reviewed: (tx, task, attempt, ended) => afterReview(tasks, tx, task, attempt, ended),
     callOffReview: (tx, task) => callOffReview(tasks, tx, task),
@@ -138,6 +143,7 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
       if (repo !== undefined && (task.status === "done" || previous === "done")) {
         for (const unwanted of reconsiderMarks(tasks, tx, task)) dropCheck(shop, tx, unwanted);
       }
+      if (repo !== undefined) candidates.changed(tx, task, previous);
       const { handIn, incoming } = workOf(task);
       const isOwed = task.reason === "merging" || handIn || incoming?.length || (task.status === "done" && repo);
       if (isOwed && task.live_attempt === null) tx.afterCommit(() => shop.tendSoon(task.no));
@@ -153,6 +159,7 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
       ...landing.handlers,
       ...staging.handlers,
       ...forges.handlers,
+      ...candidates.handlers,
       "task.get": {
         async read({ id }) {
           const { no } = await sealIfAtRest(shop, await findCurrent(tasks, id));

@@ -1,9 +1,11 @@
 import { isAbsolute, normalize } from "node:path";
 import { z } from "zod";
+import { BestOf, CandidateNames } from "../../protocol/candidates.ts";
 import { LeastGrade } from "../../protocol/revision.ts";
 import { Duration, Environment, HostPath, VariableName } from "../values.ts";
 import { Forge } from "./forge.ts";
 
+export const CANDIDATE_WAIT_MS = 30 * 60_000;
 export const MARKING_MS = 10 * 60_000;
 export const REVIEW_ROUNDS = 3;
 
@@ -65,6 +67,11 @@ export const Repo = z.strictObject({
     .max(10)
     .default(REVIEW_ROUNDS)
     .describe("How often one author's work is reviewed. An objection in the last round is not sent back to it"),
+  candidates: CandidateNames.optional().describe("Agents that each try a task that names none. The best is chosen"),
+  best_of: BestOf.optional().describe("How many tries at each task to choose among"),
+  candidate_wait: Duration.prefault(`${CANDIDATE_WAIT_MS / 60_000}m`).describe(
+    "How long work that is fit to land waits for candidates that are stuck, as on a question",
+  ),
   instructions: z.string().optional().describe("Standing instructions for every agent that works in it"),
   trust: z
     .array(z.string())

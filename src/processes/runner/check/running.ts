@@ -2,6 +2,7 @@ import type { CheckSpec } from "../../../ground/protocol/attempt-spec.ts";
 import { type Attempt, failure } from "../attempt.ts";
 import type { Box } from "../box.ts";
 import { runLogged, shell } from "../commands.ts";
+import { crossCandidates } from "../evidence/candidates/crossing.ts";
 import { evidenceOf, type Graded, gradeRevision } from "../evidence/grading.ts";
 import { markLines } from "../evidence/marking.ts";
 import { settle } from "../evidence/repeats.ts";
@@ -29,8 +30,10 @@ export async function runCheck(attempt: Attempt, box: Box, check: CheckSpec): Pr
     command,
     timeoutMs,
     yielding,
-    logged: yielding ? undefined : question.head,
+    logged: yielding || check.contest ? undefined : question.head,
   });
+  if (check.contest)
+    return attempt.emit({ type: "compared", crossing: await crossCandidates(lab, { ...question, ...check.contest }) });
   if (purpose === "marks")
     return attempt.emit({ type: "marked", marks: await markLines(lab, question, check.markingMs) });
 

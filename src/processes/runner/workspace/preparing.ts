@@ -8,6 +8,7 @@ import type { Box, Site } from "../box.ts";
 import { hasLostLayer } from "../sandboxes/overlay.ts";
 import { checkOutAt, clearSite, cloneOf, committedAt } from "./clone.ts";
 import { placeCopies, takeCopies } from "./copies.ts";
+import { lend } from "./lending.ts";
 import { operate } from "./operate.ts";
 import { runSetup, setupState } from "./setup.ts";
 import { isWorthSharing, layOver, warmFor } from "./warm.ts";
@@ -35,6 +36,7 @@ export async function prepareWorkspace(attempt: Attempt, box: Box): Promise<stri
   const { spec, task, signal } = attempt;
   const { repo } = spec;
   if (existsSync(task.ready) && hasLostLayer(task.root)) await setAside(attempt);
+  await lend(attempt);
   if (!repo || isCurrent(attempt)) return undefined;
   const { head = repo.base, checkpoint } = repo;
   try {
@@ -59,6 +61,7 @@ export async function prepareSite(attempt: Attempt, box: Box, site: Site, commit
   const { repo } = attempt.spec;
   if (!repo) return [];
   const { setup, base } = repo;
+  await lend(attempt, commit);
   const warm = await warmFor(attempt, box, repo);
   clearSite(box, site);
   const shared = warm && isWorthSharing(warm) && layOver(box, site, warm);

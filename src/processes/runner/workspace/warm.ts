@@ -71,7 +71,8 @@ export async function warmFor(attempt: Attempt, box: Box, repo: RepoSpec): Promi
   const inputs = [
     repo.setup && [setupState(tree, repo.setup), repo.setup, attempt.spec.env, box.env.PATH],
     digestOfCopies(attempt),
-    isLarge && [Math.floor(Date.now() / WEEK_MS), checkoutSettings(repo)],
+    // A candidate cannot read the objects of a checkout that was made at another commit.
+    isLarge && [Math.floor(Date.now() / WEEK_MS), checkoutSettings(repo), ...(repo.apart ? [repo.base] : [])],
   ];
   const root = join(
     attempt.task.warm,

@@ -6,6 +6,7 @@ import { syncPath } from "../../../ground/host/files.ts";
 import { git } from "../../../ground/host/git.ts";
 import { givenIn, givenTips } from "../../../ground/host/given.ts";
 import { unseal } from "../../../ground/host/sealing.ts";
+import { withSubmodules } from "../../../ground/host/submodules.ts";
 import { MAX_TAR_BYTES, packTar, packTaskFiles } from "../../../ground/host/tar.ts";
 import { attemptDirectory, taskDirectory } from "../../../ground/host/task-directory.ts";
 import { Turns } from "../../../ground/host/turns.ts";
@@ -17,7 +18,6 @@ import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { Result } from "../../../ground/protocol/methods.ts";
 import { formatSize } from "../../../ground/protocol/wording.ts";
 import { liveAttemptOf, specOf } from "../../tasks/attempt-row.ts";
-import { withSubmodules } from "../../work/mirror/submodules.ts";
 
 const GZIP_FIRST_BYTE = 0x1f;
 

@@ -4,6 +4,7 @@ import type { AttemptRow } from "../../tasks/attempt-row.ts";
 import { laneOf, taskByNo } from "../../tasks/row.ts";
 import type { Why } from "../../tasks/states.ts";
 import { stopAttempt } from "../../tasks/steering.ts";
+import { recordComparison } from "../candidates/comparing.ts";
 import { rememberFlaky } from "../evidence/flaky.ts";
 import { recordMarks } from "../evidence/marks.ts";
 import { takeVerdict } from "../revisions/verdicts.ts";
@@ -28,12 +29,17 @@ export function dropCheck(shop: Workshop, tx: Tx, row: CheckRow): void {
 
 /** Takes in what a check's runner reports. One that was cut short has changed nothing, so it is simply run again. */
 export function followCheck(shop: Workshop, tx: Tx, attempt: AttemptRow, event: AttemptEvent): void {
-  if (event.type !== "checked" && event.type !== "marked" && event.type !== "ended") return;
+  const { type } = event;
+  if (type !== "checked" && type !== "marked" && type !== "compared" && type !== "ended") return;
   const row = unfinishedChecks(tx, { no: attempt.task }).find((one) => one.attempt === attempt.id);
   if (!row) return;
   if (event.type === "marked") {
     recordMarks(tx, row, event.marks);
     end(shop, tx, row);
+    return;
+  }
+  if (event.type === "compared") {
+    recordComparison(shop.tasks, tx, end(shop, tx, row), { crossing: event.crossing });
     return;
   }
   if (event.type === "checked") {
@@ -51,5 +57,6 @@ export function followCheck(shop: Workshop, tx: Tx, attempt: AttemptRow, event: 
   }
   const ended = end(shop, tx, row, row.result === null ? failure : undefined);
   if (ended.purpose === "marks") recordMarks(tx, ended, undefined);
+  if (ended.purpose === "candidates") recordComparison(shop.tasks, tx, ended, { problem: failure?.detail ?? "" });
   if (ended.purpose === "revision") takeVerdict(shop, tx, ended);
 }

@@ -12,7 +12,7 @@ import { checkByNo, checkKey, checksWithKey, problemOf, queueCheck, resultOf, up
 export interface Trial {
   task: TaskRow;
   command: string;
-  purpose: Exclude<CheckPurpose, "revision" | "marks">;
+  purpose: Exclude<CheckPurpose, "revision" | "marks" | "candidates">;
   /** The user's own commit, the one to check on top of it, and that one's tree. */
   root: string;
   head: string;

@@ -1,6 +1,7 @@
 import type { Tx } from "../../../ground/ledger/ledger.ts";
 import type { Reader } from "../../../ground/ledger/sql.ts";
 import { isFinished } from "../../../ground/protocol/statuses.ts";
+import { isCandidate, isUndecided } from "../../tasks/candidates.ts";
 import { allDependantsOf, dependenciesOf } from "../../tasks/dependencies.ts";
 import { move, readyState } from "../../tasks/move.ts";
 import type { Include, Incoming, TaskRow } from "../../tasks/row.ts";
@@ -47,6 +48,8 @@ export function isSubtaskOf(reader: Reader, revision: RevisionRow, task: TaskRow
 
 /** Whether a task's work starts from something other than it should. */
 export function isStale(reader: Reader, task: TaskRow): boolean {
+  // Candidates are compared on the base that they began on. The one that is chosen is then carried over.
+  if (isCandidate(task)) return false;
   const { includes = [], onto } = workOf(task);
   const numbers = (list: Include[]): string =>
     list
@@ -99,7 +102,8 @@ export function whyNotStartable(reader: Reader, task: TaskRow): Why | undefined 
   const { incoming, unsaved, after } = workOf(task);
   if (laneOf(task).repo === undefined || unsaved) return undefined;
   const wantsStaging = requestOf(task).fromStaging && after === undefined;
-  return incoming?.length || wantsStaging || owesCarrying(reader, task) ? MERGING : undefined;
+  if (incoming?.length || wantsStaging || owesCarrying(reader, task)) return MERGING;
+  return isUndecided(task) ? { reason: "candidates", detail: "Waits for its candidates." } : undefined;
 }
 
 /** Lets all that builds on a task know that its work, or what was decided about that, has changed. */

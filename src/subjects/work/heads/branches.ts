@@ -1,6 +1,7 @@
 import { askGit, git } from "../../../ground/host/git.ts";
 import type { Reader } from "../../../ground/ledger/sql.ts";
 import { isFinished } from "../../../ground/protocol/statuses.ts";
+import { isApart } from "../../tasks/candidates.ts";
 import { move } from "../../tasks/move.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import { baseOf, rootOf, workOf } from "../../tasks/row.ts";
@@ -105,6 +106,8 @@ export async function publishBranch(shop: Workshop, site: TaskInHand): Promise<v
   const { task, source, mirror } = site;
   const { head, branch, tips = {}, incoming, rejected } = workOf(task);
   const waitsForUser = incoming?.some((one) => "byOperator" in one);
+  // A candidate's work reaches the checkout only by being chosen.
+  if (isApart(task)) return;
   if (head === undefined || waitsForUser || rejected?.deleted || (branch && tips[branch]?.at === head)) return;
   await withMirror(mirror, () => handOver(mirror, source, head, rootOf(task)));
   for (let count = 1; ; count++) {

@@ -32,7 +32,7 @@ import { change, handInAgain, moveHead, note, Overtaken, siteOf } from "./site.t
 const turns = new Turns();
 
 /** Runs `action` on the task as it stands, and again whenever the task changes under it. */
-function inTurn(shop: Workshop, no: number, action: (site: TaskInHand) => Promise<void>): Promise<void> {
+export function inTurn(shop: Workshop, no: number, action: (site: TaskInHand) => Promise<void>): Promise<void> {
   const tryOnce = (): Promise<void> =>
     action(siteOf(shop, no)).catch((error: unknown) =>
       error instanceof Overtaken ? tryOnce() : Promise.reject(error),

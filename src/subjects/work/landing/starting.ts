@@ -31,9 +31,10 @@ export function queueLandings(shop: Workshop, tx: Tx, choices: Pick<Choice, "rev
   });
 }
 
-/** For a repository that lands proven work by itself. One whose landing was refused is left to the operator. */
+/** For a repository that lands proven work by itself. A refused landing or a disputed choice is left to the operator. */
 export function landProven(shop: Workshop, tx: Tx, staged: RevisionRow[], target: string): void {
-  const isProven = (revision: RevisionRow): boolean => revision.grade === "proven" && !lastLanding(tx, revision);
+  const isProven = (revision: RevisionRow): boolean =>
+    revision.grade === "proven" && !lastLanding(tx, revision) && !workOf(taskByNo(tx, revision.task)).choice?.disputed;
   const proven = staged.filter((revision) => withIncluded(tx, [revision], target).every(isProven));
   queueLandings(
     shop,

@@ -1,15 +1,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { askGit, git } from "../../../ground/host/git.ts";
 import { shellWord } from "../../../ground/host/shell-quoting.ts";
+import { submodulesOf } from "../../../ground/host/submodules.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
-import { type Gitlink, gitlinksIn } from "../../../ground/protocol/gitlinks.ts";
 import { hasCommit, pinCommit } from "./mirror.ts";
-
-async function submodulesOf(mirror: string, commit: string): Promise<Gitlink[]> {
-  if ((await askGit(mirror, ["cat-file", "-e", `${commit}:.gitmodules`])) === undefined) return [];
-  return gitlinksIn(await git(mirror, ["ls-tree", "-r", "-d", "-z", commit]));
-}
 
 /**
  * Copies the submodules of a pinned commit, at any depth, from the user's checkout into the same mirror. No address in
@@ -33,17 +27,6 @@ export async function pinSubmodules(mirror: string, checkout: string, pinned: st
     empty.push(...(await pinSubmodules(mirror, source, commit)).map((inner) => join(path, inner)));
   }
   return empty;
-}
-
-/** These commits, and those of their submodules, as far as the mirror has them. */
-export async function withSubmodules(mirror: string, commits: Iterable<string>): Promise<string[]> {
-  const all = new Set(commits);
-  for (const outer of all) {
-    for (const { commit } of await submodulesOf(mirror, outer)) {
-      if (!all.has(commit) && (await hasCommit(mirror, commit))) all.add(commit);
-    }
-  }
-  return [...all];
 }
 
 export async function movesSubmodules(mirror: string, from: string, to: string): Promise<boolean> {

@@ -11,6 +11,7 @@ import type { Tx } from "../../../ground/ledger/ledger.ts";
 import type { Reader } from "../../../ground/ledger/sql.ts";
 import type { Review } from "../../../ground/protocol/review.ts";
 import { liveRoleOf } from "../../tasks/attempt-row.ts";
+import { isCandidate } from "../../tasks/candidates.ts";
 import { isErrand } from "../../tasks/errands.ts";
 import { laneOf, type Reviewing, requestOf, type TaskRow, workOf } from "../../tasks/row.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
@@ -33,7 +34,7 @@ const sectionOf = ({ config }: Tasks, task: TaskRow): ReturnType<typeof repoConf
 
 /** A subtask's work is reviewed as part of its parent's. */
 export function reviewerOf(tasks: Tasks, task: TaskRow): string | undefined {
-  const isOwn = task.parent === null && !isErrand(task);
+  const isOwn = (task.parent === null || isCandidate(task)) && !isErrand(task);
   return requestOf(task).reviewer ?? (isOwn ? sectionOf(tasks, task)?.reviewer : undefined);
 }
 

@@ -2,6 +2,7 @@ import type { Tx } from "../../../ground/ledger/ledger.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { ParsedParams } from "../../../ground/protocol/methods.ts";
 import { isFinished } from "../../../ground/protocol/statuses.ts";
+import { isCandidate, isUndecided, refuseIfChosen } from "../../tasks/candidates.ts";
 import { dropMessages } from "../../tasks/messages.ts";
 import { announce, move } from "../../tasks/move.ts";
 import type { TaskRow } from "../../tasks/row.ts";
@@ -83,6 +84,7 @@ function liftRejection(tx: Tx, task: TaskRow, revision: RevisionRow | undefined)
 /** Turns a task's work down, or takes that back. Saying either twice is the same as once. */
 export function reject(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision): void {
   const revision = revisionToDecide(tx, task, decision);
+  refuseIfChosen(tx, task, "reject");
   const { undo = false, reason, deleted } = decision;
   if (undo === (workOf(task).rejected === undefined)) return;
   if (undo) {
@@ -100,6 +102,8 @@ export function reject(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision
 export function accept(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision): void {
   const revision = revisionToDecide(tx, task, decision);
   const refuse = (why: string): ColibriError => new ColibriError("CONFLICT", `Task ${task.id} ${why}`);
+  if (isCandidate(task)) throw refuse(`is a candidate. To take its work: colibri choose ${task.parent} ${task.id}`);
+  if (isUndecided(task)) throw refuse(`has no chosen candidate. See: colibri compare ${task.id}`);
   const cutsReviewShort = lacksOnlyReview(tx, task) && !decision.undo;
   if (!isFinished(task.status) && !cutsReviewShort)
     throw refuse(`is ${task.status}. Wait for it, or first: colibri cancel ${task.id}`);

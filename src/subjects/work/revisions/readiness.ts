@@ -3,6 +3,7 @@ import { isAcceptable } from "../../../ground/protocol/obstacles.ts";
 import type { NotReady, NotReadyReason } from "../../../ground/protocol/revision.ts";
 import { isFinished } from "../../../ground/protocol/statuses.ts";
 import { isBeingVisited } from "../../tasks/attempt-row.ts";
+import { candidateAround } from "../../tasks/candidates.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import { isBeingChecked, laneOf, taskByNo, workOf } from "../../tasks/row.ts";
 import { openPullOf } from "../forges/row.ts";
@@ -51,7 +52,10 @@ function* ownObstacles(reader: Reader, task: TaskRow, revision: RevisionRow | un
     yield problem ? because("pull_stuck", `${problem} ${where}`) : because("proposed", where);
   }
   if (isBeingLanded(reader, revision)) yield because("landing", "It is being landed.");
-  if (task.parent !== null) yield because("subtask", `It lands as part of task ${task.parent}.`);
+  const contest = candidateAround(reader, task)?.parent;
+  if (contest)
+    yield because("candidate", `It is a try at task ${contest}, and only that lands. See: colibri compare ${contest}`);
+  else if (task.parent !== null) yield because("subtask", `It lands as part of task ${task.parent}.`);
 
   const accepted = revision.accepted_at !== null;
   const { outcome } = closingIn(revision);

@@ -4,10 +4,12 @@ import type { Reader } from "../../../ground/ledger/sql.ts";
 import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import { CHECKPOINT_TRAILER } from "../../../ground/protocol/attempt-spec.ts";
 import type { Closing } from "../../../ground/protocol/revision.ts";
+import { isCandidate } from "../../tasks/candidates.ts";
 import type { HandIn, TaskRow } from "../../tasks/row.ts";
 import { baseOf, laneOf, requestOf, workOf } from "../../tasks/row.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
 import { updateWork } from "../../tasks/updates.ts";
+import { inheritVerdict } from "../candidates/inheriting.ts";
 import { filterBreaches } from "../filters/cleaning.ts";
 import type { TaskInHand } from "../heads/site.ts";
 import { change } from "../heads/site.ts";
@@ -41,7 +43,7 @@ const earlierMessage = (previous: RevisionRow | undefined): string | undefined =
 export function hooksFor({ config }: Tasks, reader: Reader, task: TaskRow): RepoSpec["hooks"] {
   const { commit_hooks = true, history = "squash" } = repoConfig(config.current, laneOf(task).repo) ?? {};
   // A subtask's work goes through them as part of its parent's.
-  if (!commit_hooks || task.parent !== null) return undefined;
+  if (!commit_hooks || (task.parent !== null && !isCandidate(task))) return undefined;
   return { message: earlierMessage(newestRevision(reader, task.no)), everyCommit: history !== "squash" };
 }
 
@@ -96,7 +98,7 @@ export async function recordRevision(shop: Workshop, site: TaskInHand, handIn: H
     messageFor(site, handIn, previous, own),
     treeOf(mirror, head),
   ]);
-  const { by, complaint, ...said } = handIn;
+  const { by, complaint, adopts, ...said } = handIn;
   const gaveUp = !said.stated && changes.files === 0 && said.summary.includes("?");
   const closing: Closing = {
     ...said,
@@ -127,6 +129,7 @@ export async function recordRevision(shop: Workshop, site: TaskInHand, handIn: H
       changes: workOf(task).head ? changes : undefined,
     });
     tx.emit("revision.created", { taskId: task.id, revision: revisionView(revision) });
+    if (adopts !== undefined && inheritVerdict(shop, tx, current, revision, adopts)) return;
     judge(shop, tx, current, revision, { markers, tree, complaint });
   });
 }

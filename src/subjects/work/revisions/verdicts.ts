@@ -59,7 +59,7 @@ export function feedbackOn(check: Check, leftOut: string[] = []): string {
 }
 
 /** Ends the wait for a verdict. A message that came meanwhile is owed another attempt, whatever the verdict. */
-function conclude({ tasks }: Workshop, tx: Tx, task: TaskRow, state: State): void {
+export function conclude({ tasks }: Workshop, tx: Tx, task: TaskRow, state: State): void {
   if (isOwedAttempt(tx, task)) requeue(tasks, tx, task);
   else move(tasks, tx, task, state);
 }

@@ -1,4 +1,5 @@
 import { backoffMs } from "../../../ground/host/backoff.ts";
+import { isApart } from "../../tasks/candidates.ts";
 import type { Reacting } from "../../tasks/lifecycle.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import { baseOf, laneOf, taskByNo } from "../../tasks/row.ts";
@@ -93,6 +94,8 @@ export function overlapSubject(tasks: Tasks): Reacting<"reported"> {
         editors.delete(attempt.id);
       }
       if (type !== "tool_end" || attempt.role !== "work") return;
+      // Candidates are meant to edit the same lines, and all but one are thrown away.
+      if (!editors.has(attempt.id) && isApart(taskByNo(tx, attempt.task))) return;
       const editor = editors.getOrInsertComputed(attempt.id, () => ({
         task: taskByNo(tx, attempt.task),
         lines: new Map(),

@@ -12,6 +12,8 @@ export const taskCommands: CommandGroup = {
     reply: ["Message a task's agent, answer it, or ask for changes", async () => (await import("./reply.ts")).reply],
     accept: ["Let work land that is not ready by itself", async () => (await import("./decide.ts")).accept],
     reject: ["Turn a task's work down; this can be undone", async () => (await import("./decide.ts")).reject],
+    compare: ["Compare a task's candidates", async () => (await import("./compare.ts")).compare],
+    choose: ["Take one candidate's work for a task", async () => (await import("./compare.ts")).choose],
     shell: ["Open a shell in a task's sandbox", async () => (await import("./visit.ts")).shell],
     attach: [
       "Take over a task's conversation in its agent's own interface",

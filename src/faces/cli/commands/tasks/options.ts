@@ -18,6 +18,8 @@ export interface TaskOptions {
 export interface IntakeOptions
   extends TaskOptions,
     Pick<Intake, "agent" | "repo" | "base" | "target" | "fromStaging" | "verify" | "require" | "maxAttempts"> {
+  candidates?: string[];
+  bestOf?: number;
   budget?: number;
   budgetTokens?: number;
   timeout?: number;
@@ -52,6 +54,10 @@ export function withIntakeOptions(command: Command): Command {
     .option("--verify <shell>", "a check that must exit 0; a failure goes back to the agent")
     .option("--require <grade>", "proven sends work that only passes back for a test")
     .option("--agent <name>", "use this agent, in place of routing by capability")
+    .option("--candidates <agents>", "agents that each try it, as in a,b,c; the best is chosen", (names) =>
+      names.split(",").map((name) => name.trim()),
+    )
+    .option("--best-of <count>", "how many tries to choose among", integer)
     .option("--budget <usd>", "the most that it may cost", dollars)
     .option("--budget-tokens <count>", "the most tokens that it may use", integer)
     .option("--max-attempts <count>", "how often it is tried", integer)
@@ -77,6 +83,8 @@ export function settingsOf(options: IntakeOptions): Omit<Intake, "title"> {
   const settings = { capabilities: capability, priority, agent, repo, base, verify, maxAttempts, budgetTokens };
   return {
     ...settings,
+    candidates: options.candidates,
+    bestOf: options.bestOf,
     require: options.require,
     target: options.target,
     fromStaging: options.fromStaging,

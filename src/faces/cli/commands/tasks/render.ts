@@ -63,6 +63,7 @@ function revisionLine({
 /** What came of a task. */
 export function outcomeFields(task: Task): Field[] {
   return [
+    ["Choice", plain(task.choice?.why ?? "")],
     ["Summary", plainLines(summaryOf(task) ?? "")],
     ["Evidence", isFinished(task.status) && plain(evidenceLine(task.revision) ?? "")],
     ["Standing", plainLines(readiness(task) ?? "")],
@@ -107,6 +108,11 @@ export function taskDetail(task: TaskDetail): string {
     ["Needs", plain(task.capabilities.join(", "))],
     ["Priority", task.priority !== 0 && String(task.priority)],
     ["Parent", task.parent],
+    ["A try at", task.candidateOf],
+    [
+      "Candidates",
+      task.candidates?.map(({ id, agent = "any agent", status }) => `${id} (${plain(agent)}, ${status})`).join(", "),
+    ],
     ["Depends on", task.dependsOn.map(({ id, status }) => `${id} (${status})`).join(", ")],
     ["Repository", task.repo && `${plain(task.repo)} at ${task.base?.slice(0, 8)}`],
     ["Target", task.target && plain(task.target)],

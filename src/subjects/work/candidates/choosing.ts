@@ -1,0 +1,80 @@
+// The operator's own choice.
+import type { Reader } from "../../../ground/ledger/sql.ts";
+import { ColibriError } from "../../../ground/protocol/errors.ts";
+import { isFinished } from "../../../ground/protocol/statuses.ts";
+import { candidatesOf, isCandidate } from "../../tasks/candidates.ts";
+import { findTask, laneOf, type TaskRow, workOf } from "../../tasks/row.ts";
+import { Overtaken, type TaskInHand } from "../heads/site.ts";
+import { isBeingLanded } from "../landing/row.ts";
+import { hasCommit } from "../mirror/mirror.ts";
+import { newestRevision, type RevisionRow, revisionsOf } from "../revisions/row.ts";
+import type { Workshop } from "../workshop.ts";
+import { adopt } from "./adopting.ts";
+import { nameOf } from "./explaining.ts";
+
+/** The task that an id means, where a candidate's own id stands for its task. */
+export function contestOf(reader: Reader, id: string): TaskRow {
+  const named = findTask(reader, id);
+  return isCandidate(named) ? findTask(reader, named.parent ?? "") : named;
+}
+
+function candidateNamed(reader: Reader, task: TaskRow, name: string): TaskRow {
+  const candidates = candidatesOf(reader, task);
+  if (candidates.length === 0) throw new ColibriError("CONFLICT", `Task ${task.id} has no candidates to choose from.`);
+  const agentsOf = (one: TaskRow): unknown[] => [one.agent, laneOf(one).agent, workOf(one).escalations?.[0]?.from];
+  const byAgent = candidates.filter((one) => agentsOf(one).includes(name));
+  const found = byAgent.length > 0 ? byAgent : candidates.filter(({ id }) => id.startsWith(name.trim().toLowerCase()));
+  const [candidate, other] = found;
+  if (other) throw new ColibriError("AMBIGUOUS_ID", `${name} fits ${found.map(nameOf).join(" and ")}. Give one's id.`);
+  if (candidate) return candidate;
+  throw new ColibriError(
+    "NOT_FOUND",
+    `Task ${task.id} has no candidate ${name}. It has ${candidates.map(nameOf).join(", ")}.`,
+  );
+}
+
+/** The revision that choosing a candidate would take. It throws if that cannot be done now. */
+function revisionToChoose(reader: Reader, task: TaskRow, name: string): RevisionRow {
+  const refuse = (why: string): ColibriError => new ColibriError("CONFLICT", why);
+  const candidate = candidateNamed(reader, task, name);
+  const { status, id } = candidate;
+  if (!isFinished(task.status) && task.reason !== "candidates")
+    throw refuse(`Task ${task.id} is ${task.status}. Wait for it, or first: colibri cancel ${task.id}`);
+  if (workOf(task).unsaved)
+    throw refuse(`Task ${task.id} has work that could not be saved. See: colibri show ${task.id}`);
+  for (const own of revisionsOf(reader, task.no)) {
+    if (own.state === "landed") throw refuse(`Task ${task.id} has landed, so its choice stands.`);
+    if (own.state === "proposed") throw refuse(`Task ${task.id} is in a pull request. Close that first.`);
+    if (isBeingLanded(reader, own)) throw refuse(`Task ${task.id} is being landed. First: colibri cancel ${task.id}`);
+  }
+  if (!isFinished(status)) throw refuse(`Candidate ${id} is ${status}, and has not finished.`);
+  const revision = newestRevision(reader, candidate.no);
+  if (!revision) throw refuse(`Candidate ${id} has handed nothing in. To have it go on: colibri retry ${id}`);
+  return revision;
+}
+
+export async function choose(shop: Workshop, site: TaskInHand, name: string): Promise<void> {
+  const { ledger } = shop.tasks;
+  const { task } = site;
+  const revision = revisionToChoose(ledger, task, name);
+  const candidate = candidateNamed(ledger, task, name);
+  const { choice: before, rejected } = workOf(task);
+  // Choosing the same again must not undo what the task has done since.
+  if (before?.candidate === candidate.id && !rejected) return;
+  if (!(await hasCommit(site.mirror, revision.head)))
+    throw new ColibriError(
+      "NOT_FOUND",
+      `The work of candidate ${candidate.id} is no longer kept (retention.mirror_age).`,
+    );
+  const replaced = before && before.candidate !== candidate.id && nameOf(findTask(ledger, before.candidate));
+  const why = `The operator chose ${nameOf(candidate)}${replaced ? `, in place of ${replaced}` : ""}.`;
+  await adopt(
+    shop,
+    site,
+    revision,
+    { candidate: candidate.id, by: "operator", decidedBy: "operator", why },
+    (tx, now) => {
+      if (revisionToChoose(tx, now, name).no !== revision.no) throw new Overtaken();
+    },
+  );
+}

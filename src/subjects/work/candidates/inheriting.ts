@@ -1,0 +1,24 @@
+import type { Tx } from "../../../ground/ledger/ledger.ts";
+import { move } from "../../tasks/move.ts";
+import { type TaskRow, taskByNo } from "../../tasks/row.ts";
+import { updateWork } from "../../tasks/updates.ts";
+import { checkOn, type RevisionRow, revisionByNo, updateRevision } from "../revisions/row.ts";
+import { conclude } from "../revisions/verdicts.ts";
+import type { Workshop } from "../workshop.ts";
+
+/**
+ * Gives a task's new revision the verdict that it had as a candidate's, so that nothing is checked or reviewed twice.
+ * Says whether it could: work that was carried over on its way has yet to be judged.
+ */
+export function inheritVerdict(shop: Workshop, tx: Tx, task: TaskRow, revision: RevisionRow, from: number): boolean {
+  const original = revisionByNo(tx, from);
+  if (original.base !== revision.base || original.head !== revision.head) return false;
+  const { checked, grade, requires, review } = original;
+  const { status, reason, detail } = taskByNo(tx, original.task);
+  updateRevision(tx, revision.no, { checked, grade, requires, review });
+  updateWork(tx, task, { check: checkOn(original) });
+  if (status === "failed" && reason) move(shop.tasks, tx, task, { status, reason, detail: detail ?? "" });
+  else if (grade === null) return false;
+  else conclude(shop, tx, task, { status: "done" });
+  return true;
+}
