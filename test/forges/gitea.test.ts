@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { commit, git } from "../support/repo.ts";
 import { filesOn } from "../work/morning.ts";
 import { startGitea } from "./gitea.ts";
@@ -97,4 +98,21 @@ test("unpushed commits that are merged into a task's branch by hand stay private
   await propose(task);
   expect(changed(task)).toEqual(["a.txt", "b.txt"]);
   expect(git(clone(), "log", "--remotes", "--patch")).not.toMatch(/private|Not for others/);
+});
+
+test("a revision that was cancelled before the merge and is accepted after it is counted from the merge", async () => {
+  const { project, done, propose, pullOf, refreshUntil, colibri } = await setUp(await gitea.project());
+  const task = await done(["write: a.txt a", "write: extra.txt x"], {
+    verify: `! test -e b.txt || { ${WAIT_FOR_RELEASE}; }`,
+  });
+  const number = await propose(task);
+  await colibri.cli("reply", task.id, "run: rm extra.txt\nwrite: b.txt b");
+  await colibri.reaches(task, { revision: { number: 2 } });
+  await colibri.cli("cancel", task.id);
+  await project.merge(number);
+  await refreshUntil(async () => !(await pullOf(task)));
+  // The command would wait for the next revision's check, which is held here.
+  await colibri.call("task.accept", { id: task.id });
+  await colibri.reaches(task, { revision: { number: 3 } });
+  expect((await colibri.task(task.id)).changes.paths).toEqual(["b.txt", "extra.txt"]);
 });
