@@ -107,7 +107,7 @@ test("titles, transcripts and diffs stay text, under a policy that forbids marku
     expect(await page.locator("main img, main b").count()).toBe(0);
     expect(await page.locator("main").textContent()).not.toContain("\u202e");
   }
-  expect(await page.locator(".file summary code").allTextContents()).toEqual(["<b>.html", "cr.txt"]);
+  expect(await page.locator(".file h3 code").allTextContents()).toEqual(["<b>.html", "cr.txt"]);
   await shows(page.locator(".insert"), String.raw`a\rdiff --git a/x b/x`);
   expect(page.faults).toEqual([]);
   const markup = page.evaluate(() => document.body.insertAdjacentHTML("beforeend", "<i>"));

@@ -5,6 +5,7 @@ import type { Dashboard } from "./dashboard.ts";
 import type { DeskNotes } from "./desk-notes.ts";
 import { type DeskEntry, groupOf, inserted, type Outcome, undecidedIn } from "./desk-queue.ts";
 import { Feed, type Query } from "./feed.ts";
+import { Feeds } from "./feeds.ts";
 import { type OpenTask, reportQuery, taskQuery } from "./queries.ts";
 
 const MOST_LISTED = 1000;
@@ -23,11 +24,11 @@ export interface Decided {
 
 /**
  * One sitting at the review desk: the queue, the task in hand, and what has been decided. A face draws it, and offers
- * `deskActions`. An entry keeps its place for the whole sitting, so nothing moves under the reader.
+ * `deskActions`. An entry keeps its place once it is decided, so nothing moves under the reader.
  */
 export class Desk {
   readonly notes: DeskNotes;
-  entries: DeskEntry[] = [];
+  entries: DeskEntry[];
   /** The task in hand. There is none before the queue has been read, and once it is cleared. */
   id?: string;
   /** That task as it is on the screen, once it has been read. Every action is bound to this. */
@@ -35,7 +36,7 @@ export class Desk {
   /** A revision that has come since. It replaces the one on the screen only on `showNewer`. */
   newer?: number;
   /** Oldest first. */
-  readonly decided: Decided[] = [];
+  readonly decided: Decided[];
   /** It settles once the daemon has answered every decision so far. */
   underWay: Promise<void> = Promise.resolve();
   private shownAt = 0;
@@ -44,13 +45,15 @@ export class Desk {
   private settling?: ReturnType<typeof setTimeout>;
   /** By task, from which count of answers on a report knows of what was done to it here. */
   private readonly knownFrom = new Map<string, number>();
-  private readonly details = new Map<string, Feed<OpenTask>>();
+  private readonly details: Feeds<OpenTask>;
   private readonly queue: Feed<Reading>;
-  private readonly dashboard: Dashboard;
   private readonly changed: () => void;
 
-  constructor(dashboard: Dashboard, notes: DeskNotes, changed: () => void) {
-    this.dashboard = dashboard;
+  /** It carries on the sitting of an `earlier` desk that has been stopped. */
+  constructor(dashboard: Dashboard, notes: DeskNotes, changed: () => void, earlier?: Desk) {
+    this.entries = earlier?.entries ?? [];
+    this.decided = earlier?.decided ?? [];
+    this.details = new Feeds(dashboard, () => this.show());
     this.notes = notes;
     this.changed = changed;
     const { key, read, touchedBy, restMs } = reportQuery({ limit: MOST_LISTED });
@@ -67,7 +70,7 @@ export class Desk {
 
   /** Why the queue or the task in hand could not be read. */
   get problem(): string | undefined {
-    return this.queue.problem ?? this.details.get(this.id ?? "")?.problem;
+    return this.queue.problem ?? this.feedOf(this.id)?.problem;
   }
 
   get entry(): DeskEntry | undefined {
@@ -79,9 +82,9 @@ export class Desk {
     return this.entries.filter(({ outcome }) => !outcome);
   }
 
-  /** The task that a decision would move on to, once it has been read. A face may get its diff ready. */
-  get upcoming(): OpenTask | undefined {
-    return this.details.get(this.nextOpen() ?? "")?.value;
+  /** The tasks that one key leads to, as far as they have been read. A face may get their diffs ready. */
+  get nearby(): OpenTask[] {
+    return this.nearbyIds().flatMap((id) => this.feedOf(id)?.value ?? []);
   }
 
   /** Whether the task has been on the screen long enough for a key to be meant for it, and not for the one before. */
@@ -137,7 +140,8 @@ export class Desk {
 
   stop(): void {
     clearTimeout(this.settling);
-    for (const feed of [this.queue, ...this.details.values()]) feed.stop();
+    this.queue.stop();
+    this.details.stop();
   }
 
   private entryOf(id: string | undefined): DeskEntry | undefined {
@@ -159,40 +163,43 @@ export class Desk {
   private mergeQueue(): void {
     const reading = this.queue.value;
     if (reading && reading !== this.merged) {
+      const isStart = !this.merged || this.entries.length === 0;
       this.merged = reading;
-      const wasEmpty = this.entries.length === 0;
       const undecided = new Map(undecidedIn(reading.report).map((task) => [task.id, task]));
-      this.entries = this.entries.map((entry) => {
-        const task = undecided.get(entry.task.id);
-        undecided.delete(entry.task.id);
-        if (reading.answered < (this.knownFrom.get(entry.task.id) ?? 0)) return entry;
-        return task ? { task, group: entry.group } : { ...entry, outcome: entry.outcome ?? "elsewhere" };
+      this.entries = this.entries.flatMap((entry): DeskEntry[] => {
+        const { id } = entry.task;
+        const task = undecided.get(id);
+        const isOutdated = reading.answered < (this.knownFrom.get(id) ?? 0);
+        // One that was dealt with, and has come back as something else, joins that group.
+        if (task && entry.outcome && !isOutdated && groupOf(task) !== entry.group) return [];
+        undecided.delete(id);
+        if (isOutdated) return [entry];
+        return [task ? { task, group: entry.group } : { ...entry, outcome: entry.outcome ?? "elsewhere" }];
       });
       for (const task of undecided.values()) this.entries = inserted(this.entries, { task, group: groupOf(task) });
-      if (wasEmpty && this.id === undefined) this.go(this.open[0]?.task.id);
+      if (isStart && this.id === undefined) this.go(this.open[0]?.task.id);
       this.follow();
     }
     this.changed();
   }
 
-  /** Keeps the task in hand current, and those that one key leads to. */
-  private follow(): void {
+  private nearbyIds(): string[] {
     const here = this.entries.findIndex(({ task }) => task.id === this.id);
     const beside = [this.entries[here + 1], this.entries[here - 1]].map((entry) => entry?.task.id);
-    const wanted = [this.id, this.nextOpen(), ...beside].filter((id) => id !== undefined);
-    for (const [id, feed] of this.details) {
-      if (wanted.includes(id)) continue;
-      feed.stop();
-      this.details.delete(id);
-    }
-    for (const id of wanted) {
-      if (!this.details.has(id)) this.details.set(id, new Feed(this.dashboard, taskQuery(id), () => this.show()));
-    }
+    return [this.nextOpen(), ...beside].filter((id) => id !== undefined);
+  }
+
+  private feedOf(id: string | undefined): Feed<OpenTask> | undefined {
+    return id === undefined ? undefined : this.details.of(taskQuery(id));
+  }
+
+  private follow(): void {
+    this.details.keep([this.id ?? [], this.nearbyIds()].flat().map((id) => taskQuery(id)));
   }
 
   private show(): void {
     const { shown } = this;
-    const task = this.details.get(this.id ?? "")?.value;
+    const task = this.feedOf(this.id)?.value;
     // A prefix of an id stands for the task.
     if (task && task.id !== this.id) {
       this.go(task.id);

@@ -4,6 +4,8 @@ import "./styles/shell.css";
 import "./styles/parts.css";
 import "./styles/views.css";
 import "./styles/task.css";
+import "./styles/diff.css";
+import "./styles/desk.css";
 import { render } from "preact";
 import { messageOf } from "../../../ground/protocol/errors.ts";
 import { Dashboard } from "../../dashboard/dashboard.ts";

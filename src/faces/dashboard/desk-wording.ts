@@ -1,0 +1,36 @@
+import type { Review } from "../../ground/protocol/review.ts";
+import type { Grade } from "../../ground/protocol/revision.ts";
+import type { Task } from "../../ground/protocol/task.ts";
+import { formatChanges, formatCost } from "../../ground/protocol/wording.ts";
+import type { Outcome } from "./desk-queue.ts";
+import type { Phrase, Tone } from "./wording.ts";
+
+const GRADE_TONES: Record<Grade, Tone> = { proven: "good", passes: "busy", altered: "warning", unchecked: "warning" };
+
+export const REVIEW_VERDICTS: Record<Review["verdict"], Phrase> = {
+  pending: { text: "under review", tone: "busy" },
+  approved: { text: "approves", tone: "good" },
+  objected: { text: "objects", tone: "bad" },
+  none: { text: "no verdict", tone: "warning" },
+};
+
+export function gradeOf({ revision, reason }: Task): Phrase | undefined {
+  if (revision?.grade) return { text: revision.grade, tone: GRADE_TONES[revision.grade] };
+  return reason === "verify_failed" ? { text: "check failed", tone: "bad" } : undefined;
+}
+
+export const OUTCOMES: Record<Outcome, Phrase> = {
+  accepted: { text: "accepted", tone: "good" },
+  rejected: { text: "rejected", tone: "bad" },
+  "sent back": { text: "sent back", tone: "busy" },
+  answered: { text: "answered", tone: "busy" },
+  elsewhere: { text: "handled elsewhere", tone: "quiet" },
+};
+
+export const repoName = (repo: string): string => repo.slice(repo.lastIndexOf("/") + 1);
+
+export function factsOf({ repo, target, agent, revision, changes, costUsd }: Task): string {
+  const where = repo && repoName(repo) + (target ? ` → ${target}` : "");
+  const facts = [where, agent, revision && `revision ${revision.number}`, changes?.files && formatChanges(changes)];
+  return [...facts, formatCost(costUsd)].filter(Boolean).join(" · ");
+}

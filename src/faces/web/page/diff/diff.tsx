@@ -1,0 +1,152 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Compared } from "../../../../ground/protocol/methods/reading.ts";
+import type { Result } from "../../../../ground/protocol/methods.ts";
+import type { Finding } from "../../../../ground/protocol/review.ts";
+import { counted } from "../../../../ground/protocol/wording.ts";
+import { Reader, type ReadFile } from "../../../dashboard/diff/reader.ts";
+import { useSession, useShortcuts } from "../hooks.ts";
+import { Choice, Notice } from "../parts.tsx";
+import { FileCard } from "./file.tsx";
+import { FileList } from "./file-list.tsx";
+import { diffKeys } from "./keys.ts";
+import { DraftCard } from "./remarks.tsx";
+import { isNarrow, notes, useNotes, usePreference, useWatch } from "./watching.ts";
+
+/** About two screens of rows are drawn at once. The others follow as they come near. */
+const EAGER_ROWS = 60;
+/** A diff of up to this many changed lines is put on the page whole, a moment after it has opened. */
+const WHOLE = { lines: 1000, afterMs: 700 };
+/** On a phone, the files of a diff with more changed lines than this start folded. */
+const MOST_OPEN_ON_A_PHONE = 300;
+const ROOM_FOR_LIST_PX = 1500;
+
+const NO_FINDINGS: Finding[] = [];
+
+const lengthOf = ({ files }: Result<"task.files">): number =>
+  files.reduce((sum, { insertions, deletions, folded }) => sum + (folded ? 0 : insertions + deletions), 0);
+
+/** The reader of one diff, which follows each newer answer. It has no files until there is one. */
+export function useReader(
+  id: string,
+  compared: Compared,
+  answer: Result<"task.files"> | undefined,
+  { commentable = false, findings = NO_FINDINGS }: { commentable?: boolean; findings?: Finding[] } = {},
+): Reader {
+  const { dashboard } = useSession();
+  const { revision, since } = compared;
+  const reader = useMemo(() => new Reader(dashboard, notes, id, { revision, since }), [dashboard, id, revision, since]);
+  useMemo(() => {
+    reader.findings = findings;
+    reader.commentable = commentable && !answer?.live;
+    if (answer) reader.take(answer, !isNarrow() || lengthOf(answer) <= MOST_OPEN_ON_A_PHONE);
+  }, [reader, answer, commentable, JSON.stringify(findings)]);
+  return reader;
+}
+
+/** The files' cards. Each draws itself again when it changes, so nothing else that happens on the page costs them anything. */
+export function Files({ reader, files, split }: { reader: Reader; files: ReadFile[]; split: boolean }) {
+  const [whole, setWhole] = useState(false);
+  const lines = files.reduce((sum, { file }) => sum + (file.folded ? 0 : file.insertions + file.deletions), 0);
+  useEffect(() => {
+    const timer = setTimeout(() => setWhole(lines <= WHOLE.lines), WHOLE.afterMs);
+    return () => clearTimeout(timer);
+  }, [lines]);
+  return useMemo(() => {
+    let eager = EAGER_ROWS;
+    const cards = files.map((file) => {
+      const card = <FileCard key={file.key} {...{ reader, file, split, whole, eager }} />;
+      if (eager > 0) eager -= 3 + (file.open ? file.rows.length : 0);
+      return card;
+    });
+    return <div class="files">{cards}</div>;
+  }, [reader, files, split, whole]);
+}
+
+/** Comments on files that this diff does not have. */
+function Strays({ reader }: { reader: Reader }) {
+  const drafts = useNotes().drafts(reader.id);
+  const strays = drafts.filter(({ path }) => !reader.files.some(({ file }) => file.path === path));
+  return strays.map((draft) => <DraftCard key={draft.key} reader={reader} draft={draft} />);
+}
+
+/** Tells the style sheet how much the page's banners cover, so that what sticks to the top goes beneath them. */
+export function useBannerHeight(): void {
+  useLayoutEffect(() => {
+    const sizes = new ResizeObserver(([entry]) =>
+      document.documentElement.style.setProperty("--banners", `${entry?.contentRect.height ?? 0}px`),
+    );
+    for (const banners of document.getElementsByClassName("banners")) sizes.observe(banners);
+    return () => sizes.disconnect();
+  }, []);
+}
+
+/** A diff with its list of files, its tools and its keys. `tools` go in its bar. */
+export function DiffView({
+  reader,
+  truncated,
+  tools,
+}: {
+  reader: Reader;
+  truncated: boolean;
+  tools?: ComponentChildren;
+}) {
+  useWatch(reader);
+  const [prefersSplit, setSplit] = usePreference("split", false);
+  const [listed, setListed] = usePreference("files", innerWidth >= ROOM_FOR_LIST_PX);
+  const [filter, setFilter] = useState("");
+  const all = reader.files;
+  const wanted = listed ? filter.trim().toLowerCase() : "";
+  const files = useMemo(() => all.filter(({ file }) => file.path.toLowerCase().includes(wanted)), [all, wanted]);
+  const keys = diffKeys(reader, files);
+  const searching = useRef(false);
+  const root = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    if (searching.current) root.current?.querySelector("input")?.focus();
+    searching.current = false;
+  });
+  const search = (): void => {
+    searching.current = true;
+    setListed(true);
+  };
+  useShortcuts({ ...keys, s: () => setSplit(!prefersSplit), f: () => (listed ? setListed(false) : search()) });
+
+  const marks = all.reduce((sum, file) => sum + file.marks.length, 0);
+  const viewed = all.filter((file) => reader.isViewed(file)).length;
+  return (
+    <section class="diff" aria-label="Changes" ref={root}>
+      <h2 class="unseen">Changes</h2>
+      <div class="diff-bar">
+        <button type="button" aria-expanded={listed} onClick={() => setListed(!listed)}>
+          {counted(all.length, "file")}
+        </button>
+        <span class="meta">{viewed} viewed</span>
+        {marks > 0 && (
+          <button type="button" class="to-eyes" aria-keyshortcuts="e" onClick={() => keys.e?.()}>
+            {counted(marks, "place")} for your eyes
+          </button>
+        )}
+        <span class="diff-tools">
+          {tools}
+          {!isNarrow() && (
+            <Choice
+              label="Layout"
+              options={[
+                [false, "Inline"],
+                [true, "Side by side"],
+              ]}
+              value={prefersSplit}
+              choose={setSplit}
+            />
+          )}
+        </span>
+      </div>
+      {truncated && <Notice text="Not every file is listed. Use git on the task's branch." />}
+      <Strays reader={reader} />
+      <div class="diff-body">
+        {listed && <FileList {...{ reader, files, filter, setFilter }} />}
+        <Files reader={reader} files={files} split={prefersSplit && !isNarrow()} />
+      </div>
+    </section>
+  );
+}

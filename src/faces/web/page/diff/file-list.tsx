@@ -1,0 +1,54 @@
+import { Fragment } from "preact";
+import { plain } from "../../../../ground/protocol/plain-text.ts";
+import type { Reader, ReadFile } from "../../../dashboard/diff/reader.ts";
+import { Sizes } from "./file.tsx";
+import { cards } from "./keys.ts";
+
+const folderOf = ({ file: { path } }: ReadFile): string => path.slice(0, path.lastIndexOf("/") + 1);
+
+interface Props {
+  reader: Reader;
+  files: ReadFile[];
+  filter: string;
+  setFilter(text: string): void;
+}
+
+export function FileList({ reader, files, filter, setFilter }: Props) {
+  const go = (file: ReadFile): void => {
+    void reader.setOpen(file, true);
+    reader.point({ file }, "start");
+    // The keys that scroll are then the page's, and not this list's.
+    cards.get(file)?.focus({ preventScroll: true });
+  };
+  return (
+    <nav class="file-list" aria-label="Changed files">
+      <input
+        type="search"
+        aria-label="Filter files"
+        placeholder="Filter files"
+        value={filter}
+        onInput={(event) => setFilter(event.currentTarget.value)}
+        onKeyDown={({ key }) => key === "Enter" && files[0] && go(files[0])}
+      />
+      <div>
+        {[...Map.groupBy(files, folderOf)].map(([folder, within]) => (
+          <Fragment key={folder}>
+            <p>{plain(folder || "/")}</p>
+            {within.map((one) => (
+              <button
+                key={one.file.path}
+                type="button"
+                class={reader.isViewed(one) ? "is-viewed" : one.marks.length > 0 ? "has-marks" : undefined}
+                aria-current={reader.cursor?.file === one}
+                onClick={() => go(one)}
+              >
+                <span>{plain(one.file.path.slice(folder.length))}</span>
+                <Sizes file={one.file} />
+              </button>
+            ))}
+          </Fragment>
+        ))}
+      </div>
+    </nav>
+  );
+}

@@ -1,0 +1,61 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import type { Result } from "../../../../ground/protocol/methods.ts";
+import type { Task } from "../../../../ground/protocol/task.ts";
+import type { Reader } from "../../../dashboard/diff/reader.ts";
+import { comparedIn, filesQuery } from "../../../dashboard/diff-query.ts";
+import type { Query } from "../../../dashboard/feed.ts";
+import { Feeds } from "../../../dashboard/feeds.ts";
+import { NO_DIFF } from "../../../dashboard/wording.ts";
+import { useSession, useShortcuts, useSource } from "../hooks.ts";
+import { Choice, Empty, Pending } from "../parts.tsx";
+import { DiffView, useBannerHeight, useReader } from "./diff.tsx";
+import { notes } from "./watching.ts";
+
+export type FileFeeds = Feeds<Result<"task.files">>;
+
+export const useFileFeeds = (): FileFeeds => useSource((dashboard, changed) => new Feeds(dashboard, changed));
+
+const queriesFor = (task?: Task, onlyNew?: boolean): Query<Result<"task.files">>[] =>
+  task?.repo === undefined ? [] : [filesQuery(task, comparedIn(notes, task, onlyNew))];
+
+/** A task's diff, and its reader. `feeds` also get the diffs of the tasks in `soon` ready. */
+export function useTaskDiff(
+  task: Task,
+  feeds: FileFeeds,
+  soon: Task[] = [],
+): { reader: Reader; view: ComponentChildren } {
+  const { scopes } = useSession();
+  const [onlyNew, setOnlyNew] = useState<boolean>();
+  const { last, ...compared } = comparedIn(notes, task, onlyNew);
+  const own = queriesFor(task, onlyNew);
+  feeds.keep([...own, ...soon.flatMap((other) => queriesFor(other))]);
+  const { value, problem } = (own[0] && feeds.of(own[0])) ?? {};
+  const reader = useReader(task.id, compared, value, {
+    commentable: task.agent !== undefined && scopes.includes("write"),
+    findings: compared.revision === undefined ? undefined : task.revision?.review?.findings,
+  });
+  const isPart = compared.since !== undefined;
+  useBannerHeight();
+  useShortcuts({ i: last === undefined ? undefined : () => setOnlyNew(!isPart) });
+
+  const options: [boolean, string][] = [
+    [true, `Since revision ${last}`],
+    [false, "Whole change"],
+  ];
+  const tools = last !== undefined && (
+    <Choice label="Changes shown" options={options} value={isPart} choose={setOnlyNew} />
+  );
+  if (!value) return { reader, view: <Pending problem={problem} /> };
+  if (value.files.length === 0 && !isPart) {
+    const why = compared.revision === undefined ? NO_DIFF : "It changed no file.";
+    return { reader, view: <Empty title="No changes to show">{why}</Empty> };
+  }
+  const view = (
+    <>
+      <DiffView key={compared.since} reader={reader} truncated={value.truncated} tools={tools} />
+      {value.files.length === 0 && <Empty title={`Nothing has changed since revision ${last}`} />}
+    </>
+  );
+  return { reader, view };
+}
