@@ -1,4 +1,4 @@
-// Time from key to paint, and CPU at rest, of both dashboards with 200 live agents and 100,000 stored tasks.
+// Time from key to paint, CPU at rest, and time to notice a daemon that hangs, of both dashboards with 200 live agents and 100,000 stored tasks.
 // Usage: scripts/bun bench/dashboards.ts   (needs Linux and chromium)
 import { readFileSync } from "node:fs";
 import { openWeb } from "../test/dashboards/browser.ts";
@@ -91,11 +91,11 @@ await bench(async () => {
 
   const page = await openWeb(colibri);
   const switchTo = (key: string, selector: string) => async (): Promise<number> => {
-    await page.evaluate(pressInPage, ["6", ".empty"]);
+    await page.evaluate(pressInPage, ["8", ".empty"]);
     return page.evaluate(pressInPage, [key, selector]);
   };
-  await sample("Web: to the board", 20, switchTo("3", ".task"));
-  await sample(`Web: to the list of ${AGENTS} agents`, 20, switchTo("2", ".pane"));
+  await sample("Web: to the board", 20, switchTo("5", ".task"));
+  await sample(`Web: to the list of ${AGENTS} agents`, 20, switchTo("4", ".pane"));
 
   const devtools = await page.context().browser().newBrowserCDPSession();
   const cpuMs = async (): Promise<Record<string, number>> => ({
@@ -111,4 +111,13 @@ await bench(async () => {
   for (const [name, ms] of Object.entries(await cpuMs())) {
     report(`${name}: CPU at rest`, ((ms - (before[name] ?? 0)) / QUIET_MS) * 100, "% of a core");
   }
+
+  colibri.daemon.kill("SIGSTOP");
+  onCleanup(() => colibri.daemon.kill("SIGCONT"));
+  const [inTerminal, inPage] = await Promise.all([
+    tui.press("", "Reconnecting"),
+    timed(() => page.getByText("Reconnecting").waitFor()),
+  ]);
+  report("Terminal: notice that the daemon hangs", inTerminal, "ms");
+  report("Web: notice that the daemon hangs", inPage, "ms");
 });

@@ -64,23 +64,20 @@ test("the costliest tasks of any period are those that adding up every call give
     made.push({ day: dayOf(clock.now()), title: `T${seed % 12}`, count });
     clock.sleep(2 * HOUR);
   }
-  const compare = async () => {
-    for (const to of new Set(made.map(({ day }) => day))) {
-      for (const days of [1, 2, 4]) {
-        const { from, rows } = await call("cost.report", { by: "task", to, days, limit: 2 });
-        const within = Map.groupBy(
-          made.filter(({ day }) => day >= from && day <= to),
-          ({ title }) => title,
-        );
-        const sums = [...within].map(([title, calls]) => [
-          title,
-          calls.reduce((sum, { count }) => sum + 1000 * count, 0),
-        ]);
-        expect(rows.map(({ title, output }) => [title, output])).toEqual(sums.sort((a, b) => b[1] - a[1]).slice(0, 2));
-      }
+  for (const to of [undefined, ...new Set(made.map(({ day }) => day))]) {
+    for (const days of [1, 2, 4]) {
+      const { from, rows } = await call("cost.report", { by: "task", to, days, limit: 2 });
+      const within = Map.groupBy(
+        made.filter(({ day }) => day >= from && day <= (to ?? day)),
+        ({ title }) => title,
+      );
+      const sums = [...within].map(([title, calls]) => [
+        title,
+        calls.reduce((sum, { count }) => sum + 1000 * count, 0),
+      ]);
+      expect(rows.map(({ title, output }) => [title, output])).toEqual(sums.sort((a, b) => b[1] - a[1]).slice(0, 2));
     }
-  };
-  await compare();
+  }
 
   const directory = join(ROOT, "src/ground/ledger/migrations");
   const migration = readFileSync(

@@ -5,6 +5,8 @@ import { Dashboard } from "../../src/faces/dashboard/dashboard.ts";
 import { Feed } from "../../src/faces/dashboard/feed.ts";
 import { callParts } from "../../src/faces/dashboard/held-call.ts";
 import { costQuery } from "../../src/faces/dashboard/spending.ts";
+import { move } from "../../src/subjects/tasks/move.ts";
+import { retry } from "../../src/subjects/tasks/steering.ts";
 import { openBooks } from "../cost/books.ts";
 import { daemonAt } from "../schedules/timed-daemon.ts";
 import { onCleanup } from "../support/scratch.ts";
@@ -32,6 +34,16 @@ test("a failure asks for attention and stays in the report until it is handled, 
   await dismiss(early[0]);
   expect(await failed()).toEqual(["Two", "Three"]);
   expect(summary()).toBe("2 need attention: 2 failures");
+});
+
+test("a task that fails before any attempt asks for attention too, until it is retried", async () => {
+  const { start, subjects, ledger, cost } = openBooks("");
+  const task = await start({ capabilities: ["nobody has this"] });
+  const panes = () => subjects.panes.handlers.snapshot.read().panes;
+  await ledger.write((tx) => move(cost.tasks, tx, task.row(), { status: "failed", reason: "blocked", detail: "No" }));
+  expect(panes()).toMatchObject([{ id: task.id, state: "error", needsAttention: true }]);
+  await ledger.write((tx) => retry(cost.tasks, tx, task.row()));
+  expect(panes()).toEqual([]);
 });
 
 test("figures are read again at midnight, which sends no event", async () => {

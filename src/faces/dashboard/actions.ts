@@ -4,7 +4,7 @@ import type { Params } from "../../ground/protocol/methods.ts";
 import { awaitsOperator, isAcceptable } from "../../ground/protocol/obstacles.ts";
 import type { Pane } from "../../ground/protocol/pane.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
-import type { Task } from "../../ground/protocol/task.ts";
+import type { Related, Task } from "../../ground/protocol/task.ts";
 import { counted } from "../../ground/protocol/wording.ts";
 import type { Action, Offered } from "./action.ts";
 import { raiseBudget } from "./budgets.ts";
@@ -154,10 +154,20 @@ function unblock(target: Task | Pane): Offered[] {
     : [retry(target)];
 }
 
+/** Retrying a task drops the dependencies that were rejected, and that cannot be undone. */
+const dropRejected = (task: Task, rejected: Related): Action => ({
+  ...retry(task, "Go on without it"),
+  form: {
+    title: `Go on: ${task.title}`,
+    verb: "Go on",
+    note: `It will no longer depend on ${named(rejected)}, or any other rejected work.`,
+  },
+});
+
 /** The same for a task, of which more is known: it may be held in line, or wait for another that has ended badly. */
 function freeing(task: Task): Offered[] {
   const broken = brokenDependency(task);
-  if (broken) return [retry(broken, "Retry dependency")];
+  if (broken) return [broken.rejected ? dropRejected(task, broken) : retry(broken, "Retry dependency")];
   if (task.reason === "paused" || task.reason === "hours") return [resumeFor(task)];
   return task.status === "waiting" || task.reason === "budget" ? unblock(task) : [];
 }

@@ -78,12 +78,17 @@ export const schedulesQuery: Query<Schedule[]> = {
 
 /** The daemon names dependencies by id, and people know them by title. */
 export function withTitles<Shown extends Task>(task: Shown): Shown {
-  const unmet = task.dependsOn?.filter(({ status }) => status !== "done") ?? [];
-  if (task.reason !== "dependency" || unmet.length === 0) return task;
+  if (task.reason !== "dependency") return task;
+  const { dependsOn = [], detail = "" } = task;
   const broken = brokenDependency(task);
+  if (broken) {
+    const fate = broken.rejected ? "was rejected" : broken.status === "failed" ? "failed" : "was cancelled";
+    return { ...task, detail: `It depends on ${named(broken)}, which ${fate}.` };
+  }
+  const unmet = dependsOn.filter(({ status }) => status !== "done");
   const names = `${unmet.slice(0, MOST_NAMED).map(named).join(", ")}${unmet.length > MOST_NAMED ? " and more" : ""}`;
-  const fate = broken?.status === "failed" ? "failed" : "was cancelled";
-  return { ...task, detail: broken ? `It depends on ${named(broken)}, which ${fate}.` : `Waits for ${names}.` };
+  const titled = dependsOn.reduce((text, one) => text.replace(one.id, () => `${named(one)} (${one.id})`), detail);
+  return { ...task, detail: unmet.length > 0 ? `Waits for ${names}.` : titled };
 }
 
 export interface TaskPage {

@@ -1,7 +1,6 @@
 import { formatTime } from "../../ground/config/time.ts";
-import type { Score, Scoreboard } from "../../ground/protocol/methods/candidates.ts";
+import type { Scoreboard } from "../../ground/protocol/methods/candidates.ts";
 import type { Params, Result } from "../../ground/protocol/methods.ts";
-import { formatCost } from "../../ground/protocol/wording.ts";
 import type { Query } from "./feed.ts";
 import { anyOf, FIGURES_REST_MS } from "./queries.ts";
 
@@ -47,14 +46,3 @@ export const scoreboardQuery: Query<Scoreboard> = {
   touchedBy: anyOf("task.changed", "landing.changed"),
   restMs: 5 * FIGURES_REST_MS,
 };
-
-export const SCORE_COLUMNS: [title: string, cell: (score: Score) => string][] = [
-  ["Tasks", ({ tasks }) => String(tasks)],
-  ["Landed", ({ landed }) => String(landed)],
-  ["Rejected", ({ rejected }) => String(rejected)],
-  ["Escalated", ({ escalated }) => String(escalated)],
-  ["Not chosen", ({ notChosen }) => String(notChosen)],
-  ["Dropped", ({ dropped }) => String(dropped)],
-  ["Open", ({ open }) => String(open)],
-  ["Per landed", ({ costPerLandedUsd: usd }) => (usd === undefined ? "–" : formatCost(usd))],
-];

@@ -83,8 +83,10 @@ export function taskState(task: Task): Phrase {
 export const named = ({ title }: Pick<Task, "title">): string => `“${title}”`;
 
 /** The dependency that a task waits for in vain. */
-export const brokenDependency = ({ reason, dependsOn }: Task): Related | undefined =>
-  reason === "dependency" ? dependsOn?.find(({ status }) => status === "failed" || status === "cancelled") : undefined;
+export function brokenDependency({ reason, dependsOn = [] }: Task): Related | undefined {
+  if (reason !== "dependency") return undefined;
+  return dependsOn.find(({ status, rejected }) => rejected || status === "failed" || status === "cancelled");
+}
 
 /** What keeps a task from starting, unless that is only its turn or its screening. */
 export function obstacleTo({ status, reason, detail }: Task): string | undefined {
@@ -136,9 +138,9 @@ function relatedFacts({ partOf, subtasks = [], dependsOn, cause }: OpenTask): Ta
     "Held by": cause ? [cause] : [],
   };
   return Object.entries(lists).flatMap(([label, tasks]) =>
-    tasks.map(({ id, title, status }, index) => ({
+    tasks.map(({ id, title, status, rejected }, index) => ({
       label: index === 0 ? label : "",
-      text: `${title} (${status})`,
+      text: `${title} (${rejected ? "rejected" : status})`,
       opens: id,
     })),
   );

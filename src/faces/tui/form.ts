@@ -10,7 +10,7 @@ import { Pager } from "./pager.ts";
 import type { Hint, Screen, Shell } from "./screen.ts";
 import { wrap, wrapExactly, wrapPhrase } from "./text.ts";
 
-const LABEL_WIDTH = 12;
+const LEAST_LABEL_WIDTH = 12;
 const LIST_THEME = { selectedPrefix: String, selectedText: String, description: dim, scrollInfo: dim, noMatch: dim };
 
 function controlFor(tui: TUI, { long, initial = "", hint, choices }: Field): Input | Editor {
@@ -26,12 +26,15 @@ function controlFor(tui: TUI, { long, initial = "", hint, choices }: Field): Inp
   return input;
 }
 
+const textOf = (control: Input | Editor): string =>
+  control instanceof Editor ? control.getExpandedText() : control.getValue();
+
 /** Asks what an action needs, and runs it. What was typed stays if it fails, and comes back if it is left. */
 export class Form implements Screen {
   private readonly shell: Shell;
   private readonly action: Action;
   private readonly done: (outcome: Phrase) => void;
-  private readonly controls: { field: Field; control: Input | Editor }[];
+  private readonly controls: { field: Field; control: Input | Editor; first: string }[];
   private readonly pager = new Pager();
   private readonly preambles = new Map<number, string[]>();
   private readonly left = new AbortController();
@@ -45,19 +48,23 @@ export class Form implements Screen {
     this.shell = shell;
     this.action = action;
     this.done = done;
-    this.controls = fieldsOf(action).map((field) => ({ field, control: controlFor(tui, field) }));
+    this.controls = fieldsOf(action).map((field) => {
+      const control = controlFor(tui, field);
+      return { field, control, first: textOf(control) };
+    });
   }
 
   render(width: number, height: number): string[] {
     const room = width - 2;
+    const labelWidth = Math.max(LEAST_LABEL_WIDTH, ...this.controls.map(({ field }) => field.label.length + 1));
     const fields = this.controls.flatMap(({ field, control }, index) => {
       control.focused = index === this.focus;
       const label = (control.focused ? bold : dim)(
-        `${control.focused ? "›" : " "} ${field.label}`.padEnd(LABEL_WIDTH + 2),
+        `${control.focused ? "›" : " "} ${field.label}`.padEnd(labelWidth + 2),
       );
-      const lines = control.render(Math.max(room - LABEL_WIDTH - 2, 4));
+      const lines = control.render(Math.max(room - labelWidth - 2, 4));
       const labelled = field.long ? 1 : 0;
-      return lines.map((line, row) => (row === labelled ? label : " ".repeat(LABEL_WIDTH + 2)) + line);
+      return lines.map((line, row) => (row === labelled ? label : " ".repeat(labelWidth + 2)) + line);
     });
     const problem = this.problem === undefined ? [] : wrap(this.problem, room).map(red);
     const preamble = this.preambles.getOrInsertComputed(room, () => this.preamble(room));
@@ -134,9 +141,13 @@ export class Form implements Screen {
   }
 
   private typed(): Answers {
-    const textOf = (control: Input | Editor): string =>
-      control instanceof Editor ? control.getExpandedText() : control.getValue();
-    return Object.fromEntries(this.controls.map(({ field, control }) => [field.name, textOf(control)]));
+    // A control changes tabs and control characters, so a field that was left alone gives what it was given.
+    return Object.fromEntries(
+      this.controls.map(({ field, control, first }) => [
+        field.name,
+        textOf(control) === first ? field.initial : textOf(control),
+      ]),
+    );
   }
 
   private leave(): void {

@@ -11,6 +11,7 @@ g G|to the start or the end
 enter|open
 tab|transcript, diff, details
 ← →|along a diff; cost period
+o|open the task that it waits for
 esc|back
 
 Finding

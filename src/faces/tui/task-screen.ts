@@ -2,13 +2,14 @@ import type { TranscriptEntry } from "../../ground/protocol/attempt-event.ts";
 import type { Approval } from "../../ground/protocol/methods/gate.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
 import { plain, plainLines } from "../../ground/protocol/plain-text.ts";
+import type { Related } from "../../ground/protocol/task.ts";
 import { bold, dim, yellow } from "../cli/output.ts";
 import type { Offered } from "../dashboard/action.ts";
 import { approvalActions, taskActions } from "../dashboard/actions.ts";
 import { Feed } from "../dashboard/feed.ts";
 import { diffQuery, type OpenTask, taskQuery } from "../dashboard/queries.ts";
 import { ENTRIES_KEPT, Transcript } from "../dashboard/transcript.ts";
-import { DIFF_CUT, NO_DIFF, taskFacts, taskStanding, taskState } from "../dashboard/wording.ts";
+import { brokenDependency, DIFF_CUT, NO_DIFF, taskFacts, taskStanding, taskState } from "../dashboard/wording.ts";
 import { Pager } from "./pager.ts";
 import { diffColour } from "./patch.ts";
 import type { Hint, Screen, Shell } from "./screen.ts";
@@ -70,12 +71,20 @@ export class TaskScreen implements Screen {
         );
     } else if (key === "left" || key === "right") {
       this.sideways = Math.max(0, this.sideways + (key === "left" ? -SIDEWAYS_STEP : SIDEWAYS_STEP));
+    } else if (key === "o" && this.related) {
+      this.shell.open(this.related.id);
     } else return this.pagers[this.part].press(key);
     return true;
   }
 
   hints(actions: Hint[]): Hint[] {
-    return [["tab", (PARTS[PARTS.indexOf(this.part) + 1] ?? PARTS[0]).toLowerCase()], ...actions, ["esc", "back"]];
+    const open: Hint[] = this.related ? [["o", `open ${this.related.relation}`]] : [];
+    return [
+      ["tab", (PARTS[PARTS.indexOf(this.part) + 1] ?? PARTS[0]).toLowerCase()],
+      ...actions,
+      ...open,
+      ["esc", "back"],
+    ];
   }
 
   actions(): Offered[] {
@@ -89,6 +98,21 @@ export class TaskScreen implements Screen {
 
   stop(): void {
     for (const source of [this.task, this.transcript, this.diff]) source?.stop();
+  }
+
+  /** The other task that matters most to this one. */
+  private get related(): { id: string; relation: string } | undefined {
+    const task = this.task.value;
+    if (!task) return undefined;
+    const { cause, dependsOn, partOf, subtasks = [] } = task;
+    const unfinished = (tasks: Related[]): Related | undefined => tasks.find(({ status }) => status !== "done");
+    const [relation, other] =
+      Object.entries({
+        dependency: brokenDependency(task) ?? cause ?? unfinished(dependsOn),
+        subtask: unfinished(subtasks),
+        parent: partOf,
+      }).find(([, one]) => one) ?? [];
+    return relation && other ? { id: other.id, relation } : undefined;
   }
 
   private approval(): Approval | undefined {

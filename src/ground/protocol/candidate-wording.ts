@@ -1,5 +1,5 @@
 import type { CrossRun } from "./candidates.ts";
-import { WHOLE_CHECK } from "./evidence.ts";
+import { WHOLE_CHECK } from "./evidence-wording.ts";
 import type { Task } from "./task.ts";
 import { counted } from "./wording.ts";
 

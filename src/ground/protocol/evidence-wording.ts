@@ -4,6 +4,9 @@ import type { Alteration, CheckChange, Evidence, LineCount, Mark, Tests } from "
 import type { Revision } from "./revision.ts";
 import { counted } from "./wording.ts";
 
+/** Stands in a list of tests for a failure that names none. */
+export const WHOLE_CHECK = "the check as a whole";
+
 const NAMES_IN_A_LINE = 2;
 const PARTS_OF_A_NAME = 2;
 const NAME_LENGTH = 100;

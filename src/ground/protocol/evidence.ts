@@ -75,9 +75,6 @@ export const LineMarks = LineCount.extend({
 });
 export type LineMarks = z.infer<typeof LineMarks>;
 
-/** Stands in a list of tests for a failure that names none. */
-export const WHOLE_CHECK = "the check as a whole";
-
 const NAMES_IN_BRIEF = 3;
 
 /** The evidence with only the first few names of each list, and no patches. */

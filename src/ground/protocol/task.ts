@@ -31,7 +31,7 @@ export const Changes = z.object({
 });
 export type Changes = z.infer<typeof Changes>;
 
-const Related = z.object({ id: z.string(), title: z.string(), status: TaskStatus });
+const Related = z.object({ id: z.string(), title: z.string(), status: TaskStatus, rejected: z.boolean().optional() });
 export type Related = z.infer<typeof Related>;
 
 const Dependencies = z.array(Related);

@@ -11,7 +11,6 @@ import type { CallRow } from "./calls.ts";
 import { dayOf } from "./days.ts";
 import type { Payer } from "./payer.ts";
 import {
-  type Account,
   ALL_TIME,
   accountsOf,
   type Period,
@@ -52,17 +51,16 @@ function figuresOf(spend: Spend): Figures {
 const costliestFirst = (a: Row, b: Row): number => b.nanos - a.nanos || b.output - a.output;
 
 /**
- * What a task spent in a period is at most what it has spent in all. So this walks down each day's list of whole costs,
+ * For a period that ends today. What a task spent in it is at most what it has spent in all. So this walks down each day's list of whole costs,
  * and stops where those fall below the last of the best, however many tasks there are.
  */
 function costliestTasks(reader: Reader, [from, to]: Period, limit: number): Row[] {
-  const topOf = (kind: Account["kind"], day: string, above: Row | undefined, skipped: number): Row[] =>
+  const topOf = (day: string, above: Row | undefined, skipped: number): Row[] =>
     reader.all(
-      `SELECT * FROM spend INDEXED BY spend_by_day WHERE kind = ? AND day = ? AND (nanos, output) > (?, ?)
+      `SELECT * FROM spend INDEXED BY spend_by_day WHERE kind = 'task' AND day = ? AND (nanos, output) > (?, ?)
        ORDER BY nanos DESC, output DESC LIMIT ? OFFSET ?`,
-      ...[kind, day, above?.nanos ?? -1, above?.output ?? 0, limit, skipped],
+      ...[day, above?.nanos ?? -1, above?.output ?? 0, limit, skipped],
     );
-  if (from === to) return topOf("task_day", from, undefined, 0);
   const dayAfter = (day: string): string | undefined =>
     reader.get<{ day: string }>(
       "SELECT day FROM spend INDEXED BY spend_by_day WHERE kind = 'task' AND day > ? AND day >= ? ORDER BY day LIMIT 1",
@@ -72,7 +70,7 @@ function costliestTasks(reader: Reader, [from, to]: Period, limit: number): Row[
   let best: Row[] = [];
   for (let day = dayAfter(""); day; day = dayAfter(day)) {
     for (let skipped = 0, full = true; full; skipped += limit) {
-      const page = topOf("task", day, best[limit - 1], skipped);
+      const page = topOf(day, best[limit - 1], skipped);
       const within = page.map(({ name }) => ({ name, ...spentIn(reader, { kind: "task_day", name }, [from, to]) }));
       best = [...best, ...within.filter(({ calls }) => calls > 0)].sort(costliestFirst).slice(0, limit);
       full = page.length === limit;
@@ -93,11 +91,11 @@ function inDays(reader: Reader, now: number, { by, days, to: last, limit }: Aske
       ...[kind, ...period],
     );
   const rows =
-    by === "task"
+    by === "task" && last === undefined
       ? costliestTasks(reader, period, limit + 1)
       : by === "day"
         ? grouped("total", "day")
-        : grouped(by, "name");
+        : grouped(by === "task" ? "task_day" : by, "name");
   return { from, to, rows, total: spentIn(reader, TOTAL, period) };
 }
 

@@ -7,7 +7,7 @@ import type { TaskStatus } from "../../ground/protocol/task.ts";
 import type { AttemptRow } from "../tasks/attempt-row.ts";
 import { candidatesOf, hasCandidates, isApart } from "../tasks/candidates.ts";
 import { isErrand } from "../tasks/errands.ts";
-import { type TaskRow, workOf } from "../tasks/row.ts";
+import { laneOf, type TaskRow, workOf } from "../tasks/row.ts";
 import { type PaneRow, paneOfTask, paneView } from "./lifecycle.ts";
 
 const TOOL_LENGTH = 160;
@@ -68,9 +68,24 @@ function inheritPane(tx: Tx, task: TaskRow): void {
   }
 }
 
+/** A task that fails before any attempt needs the operator too. Gives whether it has a pane, as it does while failed. */
+function followUnstarted(tx: Tx, task: TaskRow, previous: TaskStatus | undefined): boolean {
+  if (task.status === "failed") {
+    tx.run(
+      "INSERT OR IGNORE INTO panes (task, harness, started_at, last_event_at) VALUES (?1, ?2, ?3, ?3)",
+      task.no,
+      laneOf(task).by === "command" ? "command" : "",
+      tx.now,
+    );
+  } else if (previous === "failed" && tx.run("DELETE FROM panes WHERE task = ?", task.no).changes > 0) {
+    tx.emit("pane.removed", { id: task.id });
+  }
+  return task.status === "failed";
+}
+
 export function followTask(tx: Tx, task: TaskRow, previous: TaskStatus | undefined): void {
   if (isFinished(task.status) && hasCandidates(task)) inheritPane(tx, task);
-  else if (task.attempts === 0 && !hasCandidates(task)) return;
+  else if (task.attempts === 0 && !hasCandidates(task) && !followUnstarted(tx, task, previous)) return;
   if (previous === task.status) {
     // A failure may have been rejected, or that may have been undone.
     if (task.status === "failed") {

@@ -15,7 +15,7 @@ import { watchForStalls } from "./stalls.ts";
 
 const CLOSED_SHOWN = 20;
 /** Older ones come into view as these are dealt with. */
-const FAILURES_SHOWN = 500;
+const FAILURES_SHOWN = 200;
 
 const byUrgency = (a: Pane, b: Pane): number =>
   Number(b.needsAttention) - Number(a.needsAttention) || Number(b.live) - Number(a.live) || b.startedAt - a.startedAt;

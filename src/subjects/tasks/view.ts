@@ -1,6 +1,7 @@
 import { inDirectory, repoConfig } from "../../ground/config/repo-config.ts";
 import { isSealed } from "../../ground/host/sealing.ts";
 import { taskDirectory } from "../../ground/host/task-directory.ts";
+import type { Reader } from "../../ground/ledger/sql.ts";
 import { toUsd } from "../../ground/protocol/money.ts";
 import type { LeastGrade } from "../../ground/protocol/revision.ts";
 import type { Related, Task, TaskDetail } from "../../ground/protocol/task.ts";
@@ -67,11 +68,18 @@ export function viewOf(tasks: Tasks, task: TaskRow, depth: "event" | "list" | "d
   return lane.repo === undefined ? view : Object.assign(view, tasks.lifecycle.describe(task, depth));
 }
 
+function relatedIn(reader: Reader, source: string, key: string | number): Related[] {
+  const sql = `SELECT id, title, status, work ->> 'rejected' IS NOT NULL AS rejected FROM ${source}`;
+  return reader
+    .all<Related>(sql, key)
+    .map(({ rejected, ...other }) => (rejected ? { ...other, rejected: true } : other));
+}
+
 /** A task with its ties to others. They cost a look-up each, which events do without. */
 export function listedViewOf(tasks: Tasks, task: TaskRow, depth: "list" | "detail" = "list"): Task {
   const { ledger } = tasks;
-  const needed = "SELECT id, title, status FROM dependencies CROSS JOIN tasks ON no = needs WHERE task = ?";
-  const dependsOn = ledger.all<Related>(needed, task.no);
+  const needed = "dependencies CROSS JOIN tasks ON no = needs WHERE task = ?";
+  const dependsOn = relatedIn(ledger, needed, task.no);
   const view = viewOf(tasks, task, depth);
   if (dependsOn.length > 0) view.dependsOn = dependsOn;
   return view;
@@ -83,7 +91,7 @@ export function detailOf(tasks: Tasks, task: TaskRow): TaskDetail {
   const last = attemptsOf(ledger, task).find(({ role }) => role === "work");
   const directory = taskDirectory(paths.state, task.id);
   const related = (column: "id" | "parent", id: string): Related[] =>
-    ledger.all(`SELECT id, title, status FROM tasks WHERE ${column} = ? ORDER BY no`, id);
+    relatedIn(ledger, `tasks WHERE ${column} = ? ORDER BY no`, id);
   const candidates = candidatesOf(ledger, task).map(({ id }) => id);
   const subtasks = related("parent", task.id).filter(({ id }) => !candidates.includes(id));
   return {

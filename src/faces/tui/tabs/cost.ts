@@ -1,19 +1,13 @@
 import type { Scoreboard } from "../../../ground/protocol/methods/candidates.ts";
 import { plain } from "../../../ground/protocol/plain-text.ts";
+import { SCORE_COLUMNS } from "../../../ground/protocol/score-wording.ts";
 import { formatTokens, totalOf } from "../../../ground/protocol/tokens.ts";
 import { counted, formatCost, isoDay } from "../../../ground/protocol/wording.ts";
 import { bold, dim } from "../../cli/output.ts";
 import type { Offered } from "../../dashboard/action.ts";
 import { raiseCap } from "../../dashboard/budgets.ts";
 import type { Query } from "../../dashboard/feed.ts";
-import {
-  type CostReport,
-  costQuery,
-  PERIODS,
-  periodWording,
-  SCORE_COLUMNS,
-  scoreboardQuery,
-} from "../../dashboard/spending.ts";
+import { type CostReport, costQuery, PERIODS, periodWording, scoreboardQuery } from "../../dashboard/spending.ts";
 import { budgetAmounts, budgetShare, tightestBudget } from "../../dashboard/wording.ts";
 import type { Hint, Shell } from "../screen.ts";
 import { paint, toned } from "../text.ts";
@@ -23,6 +17,8 @@ const BAR_WIDTH = 20;
 const PAGE_ROWS = 200;
 const MOST_ROWS = 10_000;
 const DAY_MS = 86_400_000;
+const NARROW_SCORE_COLUMNS = 4;
+const WIDE = 120;
 const VIEWS = ["task", "agent", "model", "repo", "day", "scoreboard"] as const;
 
 type Value = CostReport | Scoreboard;
@@ -44,7 +40,7 @@ class CostTab implements Tab<Value> {
       const figures = SCORE_COLUMNS.map(([title], index) => ({
         title: title.toUpperCase(),
         right: true,
-        from: index >= 3 && index <= 5 ? 110 : 0,
+        from: index < NARROW_SCORE_COLUMNS ? 0 : WIDE,
       }));
       return [{ title: "AGENT", width: 16 }, ...figures, { title: "REPOSITORY", share: 1 }];
     }

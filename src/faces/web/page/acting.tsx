@@ -168,21 +168,23 @@ export function FormDialog({ action, ended, closed }: FormProps) {
         {fields.map((field) => (
           <Control key={field.name} field={field} />
         ))}
-        <div role="alert">{problem && <Notice text={problem} tone="bad" />}</div>
-        <div class="buttons">
-          <button type="button" onClick={leave}>
-            Cancel
-          </button>
-          <button
-            type="submit"
-            class="primary"
-            autofocus={!!takes}
-            aria-busy={running}
-            data-action={`${identityOf(action)}, confirmed`}
-          >
-            {action.form?.verb ?? action.label}
-          </button>
-        </div>
+        <footer>
+          <div role="alert">{problem && <Notice text={problem} tone="bad" />}</div>
+          <div class="buttons">
+            <button type="button" onClick={leave}>
+              Cancel
+            </button>
+            <button
+              type="submit"
+              class="primary"
+              autofocus={!!takes}
+              aria-busy={running}
+              data-action={`${identityOf(action)}, confirmed`}
+            >
+              {action.form?.verb ?? action.label}
+            </button>
+          </div>
+        </footer>
       </form>
     </dialog>
   );

@@ -12,7 +12,7 @@ export type HerdrStanding = z.infer<typeof HerdrStanding>;
 const HerdrPaneId = Name.describe("As `snapshot` gives it, such as herdr:w1:p2");
 
 export interface PaneEvents {
-  /** An agent in herdr has gone. */
+  /** An agent in herdr has gone, or a task that failed before any attempt has been retried. */
   "pane.removed": { id: string };
   "pane.sent": { id: string; by: string };
 }

@@ -2,7 +2,7 @@
 
 import { clipEnd } from "../../../ground/protocol/clip.ts";
 import type { CheckChange, Evidence } from "../../../ground/protocol/evidence.ts";
-import { WHOLE_CHECK } from "../../../ground/protocol/evidence.ts";
+import { WHOLE_CHECK } from "../../../ground/protocol/evidence-wording.ts";
 import { fatesOf, having, idsOf, listed, MOST_FILES } from "./comparing.ts";
 import { firstDoubt } from "./doubts.ts";
 import { type Question, type SortedChange, sortChanges } from "./files/sorting.ts";

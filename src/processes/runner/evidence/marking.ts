@@ -1,5 +1,5 @@
 import type { LineMarks, Mark } from "../../../ground/protocol/evidence.ts";
-import { WHOLE_CHECK } from "../../../ground/protocol/evidence.ts";
+import { WHOLE_CHECK } from "../../../ground/protocol/evidence-wording.ts";
 import { type Question, sortChanges } from "./files/sorting.ts";
 import { codeHunks, type Hunk, undoing } from "./hunks.ts";
 import { failsToBuild, failuresIn, type Lab, patienceAfter } from "./lab.ts";

@@ -1,4 +1,4 @@
-import { WHOLE_CHECK } from "../../../ground/protocol/evidence.ts";
+import { WHOLE_CHECK } from "../../../ground/protocol/evidence-wording.ts";
 import { failuresIn, type Lab, type Run, type RunOptions } from "./lab.ts";
 
 const MOST_RUNS = 5;

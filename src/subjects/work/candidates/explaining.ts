@@ -1,5 +1,5 @@
 import type { Choice, CrossRun } from "../../../ground/protocol/candidates.ts";
-import { WHOLE_CHECK } from "../../../ground/protocol/evidence.ts";
+import { WHOLE_CHECK } from "../../../ground/protocol/evidence-wording.ts";
 import { counted } from "../../../ground/protocol/wording.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import { laneOf, workOf } from "../../tasks/row.ts";

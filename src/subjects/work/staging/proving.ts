@@ -1,5 +1,5 @@
 import type { Reader } from "../../../ground/ledger/sql.ts";
-import { WHOLE_CHECK } from "../../../ground/protocol/evidence.ts";
+import { WHOLE_CHECK } from "../../../ground/protocol/evidence-wording.ts";
 import type { Check } from "../../../ground/protocol/task.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import { taskByNo } from "../../tasks/row.ts";

@@ -16,6 +16,7 @@ import { call } from "../../connect.ts";
 import { bold, cyan, dim, green, red, show, yellow } from "../../output.ts";
 import { integer } from "../../parsers.ts";
 
+const LONG_MS = 2 * 86_400_000;
 const COLOURS = { needsYou: yellow, ready: green, failed: red, finished: bold, waiting: bold };
 
 function entry(item: ReportItem): string {
@@ -57,7 +58,9 @@ export function report(command: Command): void {
     .addHelpText("after", examples("report", "report --clear", 'report --since "yesterday 18:00" --markdown'))
     .action(async ({ since, clear, markdown, limit }: Options) => {
       const result = await call(command, "report.get", { since, limit, timezone: localTimezone() });
-      show(command, result, markdown ? reportMarkdown : forTerminal);
+      const isLong = !since && !clear && result.until - result.since > LONG_MS;
+      const hint = isLong ? dim("\n\nTo start the next report from here: colibri report --clear") : "";
+      show(command, result, markdown ? reportMarkdown : () => forTerminal(result) + hint);
       if (clear) await call(command, "report.clear", { until: result.until });
     });
 }

@@ -1,4 +1,5 @@
 import { plain } from "../../../../ground/protocol/plain-text.ts";
+import { SCORE_COLUMNS, SCORE_NOTE } from "../../../../ground/protocol/score-wording.ts";
 import { formatTokens, totalOf } from "../../../../ground/protocol/tokens.ts";
 import { formatCost, isoDay } from "../../../../ground/protocol/wording.ts";
 import { raiseCap } from "../../../dashboard/budgets.ts";
@@ -8,7 +9,6 @@ import {
   isDate,
   PERIODS,
   periodWording,
-  SCORE_COLUMNS,
   scoreboardQuery,
 } from "../../../dashboard/spending.ts";
 import { Buttons } from "../acting.tsx";
@@ -59,10 +59,7 @@ function Scores() {
   const inOneRepo = new Set(value.rows.map(({ repo }) => repo)).size === 1;
   return (
     <Section title="Scoreboard">
-      <p class="meta">
-        What became of all the tasks that each agent has worked on. “Per landed” includes what it spent on work that did
-        not land.
-      </p>
+      <p class="meta">All time. {SCORE_NOTE}</p>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <div class="card scores" tabIndex={0}>
         <table>

@@ -1,6 +1,12 @@
 import type { Report, ReportItem } from "../../../../ground/protocol/methods/operations.ts";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
-import { itemNotes, reportGroups, reportTitle, reportWarnings } from "../../../../ground/protocol/report-wording.ts";
+import {
+  itemNotes,
+  reportGroups,
+  reportTitle,
+  reportWarnings,
+  stagingLine,
+} from "../../../../ground/protocol/report-wording.ts";
 import { counted, formatChanges, formatCost } from "../../../../ground/protocol/wording.ts";
 import type { Action } from "../../../dashboard/action.ts";
 import { taskActions } from "../../../dashboard/actions.ts";
@@ -8,12 +14,14 @@ import { reportQuery, withTitles } from "../../../dashboard/queries.ts";
 import { readersZone } from "../../../dashboard/schedules.ts";
 import { taskState } from "../../../dashboard/wording.ts";
 import { Buttons } from "../acting.tsx";
-import { useParam } from "../address.ts";
+import { setParams, useParam } from "../address.ts";
 import { useFeed, useOverview } from "../hooks.ts";
 import { Badge, Choice, Distance, Empty, Figures, Notice, Page, Pending, Section, Text, taskHref } from "../parts.tsx";
 import { ApprovalCards } from "./approvals.tsx";
 
 const FIRST_SHOWN = 8;
+const MOST_LISTED = 5000;
+const STAGING_TONES = { green: "good", checking: "busy", stuck: "warning" } as const;
 const PERIODS: [string, string][] = [
   ["", "Since cleared"],
   ["12h", "12 hours"],
@@ -83,6 +91,7 @@ function Items({ title, items, acts }: { title: string; items: ReportItem[]; act
 
 function Contents({ report }: { report: Report }) {
   const { approvals = [] } = useOverview();
+  const { earlier } = report;
   const asking = new Set(approvals.map(({ taskId }) => taskId));
   const lists = { ...report, needsYou: report.needsYou.filter(({ task }) => !asking.has(task.id)) };
   const sections = reportGroups(lists)
@@ -102,23 +111,44 @@ function Contents({ report }: { report: Report }) {
       />
       {sections.map(({ key, title, items, count }) => (
         <Section key={title} title={title} count={count}>
+          {key !== "finished" && key !== "waiting" && items[0] && (
+            <p class="meta">
+              <a href={`#/review?task=${items[0].task.id}`}>Go through these at the review desk</a>
+            </p>
+          )}
           {key === "needsYou" && <ApprovalCards approvals={approvals} />}
           <Items title={title} items={items} acts={key !== "finished"} />
         </Section>
       ))}
       {sections.length === 0 && (
         <Empty
-          title={report.earlier ? "Nothing in this time" : report.cleared ? "Nothing new" : "Nothing to report yet"}
+          title={earlier ? "Nothing in this time" : report.cleared ? "Nothing new" : "Nothing to report yet"}
           command={'colibri intake-task --repo . --title "Fix the flaky test"'}
         >
           What finishes, fails or needs you shows up here. Queue work with New task, or from a shell:
         </Empty>
       )}
-      {reportWarnings({ ...report, more: false }).map((text) => (
+      {report.staging.map((staging) => (
+        <Notice key={staging.repo + staging.branch} text={stagingLine(staging)} tone={STAGING_TONES[staging.state]} />
+      ))}
+      {reportWarnings({ ...report, staging: [], earlier: undefined, more: false }).map((text) => (
         <Notice key={text} text={text} />
       ))}
+      {earlier && (
+        <div class="notice hold-up warning">
+          <Text text={`From before this time: ${earlier.ready} ready to land, ${earlier.failed} failed.`} />
+          <button type="button" onClick={() => setParams({ since: earlier.since })}>
+            Show them
+          </button>
+        </div>
+      )}
       {report.more && (
-        <Notice text="Only the newest are listed and counted. Search Tasks for the others." tone="quiet" />
+        <div class="notice hold-up quiet">
+          <Text text="Only the newest are listed and counted." />
+          <button type="button" onClick={() => setParams({ limit: String(MOST_LISTED) })}>
+            List up to {MOST_LISTED.toLocaleString("en")} of each
+          </button>
+        </div>
       )}
     </>
   );
@@ -126,7 +156,13 @@ function Contents({ report }: { report: Report }) {
 
 export function ReportView() {
   const [since, setSince] = useParam("since");
-  const { value: report, problem } = useFeed(reportQuery({ since: since || undefined, timezone: readersZone() }));
+  const { value: report, problem } = useFeed(
+    reportQuery({
+      since: since || undefined,
+      limit: Number(useParam("limit")[0]) || undefined,
+      timezone: readersZone(),
+    }),
+  );
   return (
     <Page
       title="Morning report"

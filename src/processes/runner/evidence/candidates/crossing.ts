@@ -1,6 +1,6 @@
 // Runs each candidate's tests on the code of every other.
 import type { Crossing, CrossRun, Entrant } from "../../../../ground/protocol/candidates.ts";
-import { WHOLE_CHECK } from "../../../../ground/protocol/evidence.ts";
+import { WHOLE_CHECK } from "../../../../ground/protocol/evidence-wording.ts";
 import { having, idsOf, listed } from "../comparing.ts";
 import { inlineMixer } from "../files/inline-tests.ts";
 import { manifestMixer } from "../files/manifests.ts";
