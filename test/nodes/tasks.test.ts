@@ -2,8 +2,9 @@ import { expect, test } from "bun:test";
 import { readFileSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { startGateway } from "../gateway/gateway.ts";
+import { PROGRAMS } from "../harnesses/programs.ts";
 import { chatModel, KEY, withAgent } from "../support/chat-model.ts";
-import { ROOT, WAIT_FOR_RELEASE } from "../support/colibri.ts";
+import { WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { commit, git, makeRepo } from "../support/repo.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 import { refusalOf, until } from "../support/until.ts";
@@ -71,14 +72,16 @@ test("with no repository, the workspace itself comes back, without links that le
   expect(statSync(join(workspace, "away"), { throwIfNoEntry: false })).toBeUndefined();
 });
 
-test("pi runs there with the node's key, and resumes its conversation here", async () => {
+const TRAVELLERS = ["pi", "zot"].filter((harness) => PROGRAMS[harness]);
+
+test.each(TRAVELLERS)("%s runs there with the node's key, and resumes its conversation here", async (harness) => {
   const model = chatModel([
     { tool: "bash", input: { command: "echo one > one.txt" } },
     { text: "First done.\nOutcome: finished" },
     { text: "Second done.\nOutcome: finished" },
   ]);
-  const command = [process.execPath, join(ROOT, "node_modules/.bin/pi")];
-  const agent = (placement) => withAgent(model, "pi", { command, rest: `placement = "${placement}"` }).config;
+  const { command } = PROGRAMS[harness];
+  const agent = (placement) => withAgent(model, harness, { command, rest: `placement = "${placement}"` }).config;
   const { gateway } = await startPair(
     { config: agent("node"), env: { LOCAL_KEY: "sk-the-gateways-own" } },
     { env: { LOCAL_KEY: KEY } },
@@ -92,7 +95,7 @@ test("pi runs there with the node's key, and resumes its conversation here", asy
   await gateway.cli("reply", task.id, "And again.");
   await gateway.reaches(task, { status: "done", attempts: 2 });
   expect(model.requests.map(({ authorization }) => authorization.slice(7))).toEqual([KEY, KEY, "sk-the-gateways-own"]);
-  expect(JSON.stringify(model.requests[2].body.messages)).toContain("First done.");
+  expect(JSON.stringify(model.requests[2].body.messages)).toMatch(/echo one.*First done/);
 });
 
 test("the gate holds there as here, and an approved push is made from the gateway", async () => {

@@ -70,6 +70,8 @@ export const chatCompletions: Dialect = {
     if (body.stream) body.stream_options = { ...(body.stream_options as object), include_usage: true };
     const field = !body.max_tokens && takesNewerName(body.model, baseUrl) ? "max_completion_tokens" : "max_tokens";
     const bound = bounded(body.max_tokens ?? body.max_completion_tokens, most);
+    // pi sends this, and Gemini refuses a field that it does not know.
+    if (new URL(baseUrl).hostname.endsWith(".googleapis.com")) delete body.store;
     delete body.service_tier;
     delete body.max_tokens;
     delete body.max_completion_tokens;

@@ -13,8 +13,10 @@ const OUT_OF_CREDIT =
 const ACCOUNT_CLOSED =
   /(organization|account|workspace|project)(_| (is|was|has been) )(disabled|deactivated|suspended|archived)/i;
 const BAD_KEY = /api[ _-]?key|(oauth|bearer|access|invalid|expired) token|authenticat|credential/i;
+/** Google answers a bad key with 400, as if the request were at fault. */
+const BAD_GOOGLE_KEY = /^API key (not valid|not found|expired)/i;
 const NO_SUCH_MODEL =
-  /model_not_found|"model: |(unknown|invalid|not a valid) model|model not (found|exist)|\bmodel\b[^"]{0,80}(does not exist|['`] not found|has been (decommissioned|deprecated|retired)|is not supported when)|(not have|no) access to[^"]{0,20}model/i;
+  /model_not_found|is not found for API version|"model: |(unknown|invalid|not a valid) model|model not (found|exist)|\bmodel\b[^"]{0,80}(does not exist|['`] not found|has been (decommissioned|deprecated|retired)|is not supported when)|(not have|no) access to[^"]{0,20}model/i;
 const NO_SUCH_ROUTE = /^not found\.?$|(invalid|unknown)( request)? (url|path|route|endpoint)/i;
 const OVERLOADED = /overloaded|capacity|high demand|slow_down|insufficient_system_resource/i;
 
@@ -135,7 +137,7 @@ export function faultOf(
   }
   if (NO_SUCH_MODEL.test(text)) return lasting("Check the agent's model.", true);
   if (ACCOUNT_CLOSED.test(text)) return lasting("Look at the account with the provider.");
-  if (status === 401 || (status === 403 && BAD_KEY.test(text))) {
+  if (status === 401 || (status === 403 && BAD_KEY.test(text)) || BAD_GOOGLE_KEY.test(said)) {
     return lasting("Its key was refused: export a good one and restart the daemon.");
   }
   if (status < 400 || status === 405 || (status === 404 && (said === "" || NO_SUCH_ROUTE.test(said)))) {
