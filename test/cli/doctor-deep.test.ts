@@ -1,11 +1,12 @@
 import { expect, test } from "bun:test";
-import { readdirSync, realpathSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { verdictsOn } from "../../src/faces/cli/commands/setup/deep/verdicts.ts";
 import { PROGRAMS } from "../harnesses/programs.ts";
 import { KEY, withAgent } from "../support/chat-model.ts";
-import { Colibri } from "../support/colibri.ts";
+import { COLIBRI, Colibri, processesWith } from "../support/colibri.ts";
 import { scratch } from "../support/scratch.ts";
+import { until } from "../support/until.ts";
 
 const CHECKS = ["task", "file", "port", "gate", "crash", "cancel"];
 const SLOW = 240_000;
@@ -81,6 +82,20 @@ test("a harness that does not start proves nothing, and its report has no secret
   expect(stdout).toMatch(/coder: task +✗ .*Cannot load \[secret] \[secret]/);
   for (const check of CHECKS.slice(1)) expect(stdout).toMatch(new RegExp(`coder: ${check} +✗ Not tried`));
   expect(stdout).toMatch(/config +✓ ~\//);
+});
+
+test("Ctrl-C, even twice, leaves no file and no daemon behind", async () => {
+  const { env } = machine(["pi"]);
+  const doctor = Bun.spawn([COLIBRI, "doctor", "--deep"], { env });
+  const left = () => [env.TMPDIR, env.HOME].flatMap((path) => readdirSync(path)).filter((name) => /colibri/.test(name));
+  const homeOf = (name) => join(env.TMPDIR, name, "home");
+  const home = homeOf(await until(() => left().find((name) => existsSync(join(homeOf(name), "tasks")))));
+  doctor.kill("SIGINT");
+  await Bun.sleep(1);
+  doctor.kill("SIGINT");
+  expect(await doctor.exited).toBe(130);
+  expect(left()).toEqual([]);
+  await until(() => [home, join(home, "colibri.sock")].flatMap(processesWith).length === 0);
 });
 
 test("a machine with no harness does not pass", async () => {

@@ -139,7 +139,7 @@ async function crash(
   const [spool = ""] = spools;
   await daemon.crash(async () => {
     script.released.resolve();
-    await comes(MOMENT_MS, () => readFileSync(spool, "utf8").includes(LAST_WORDS));
+    await comes(MOMENT_MS, () => existsSync(spool) && readFileSync(spool, "utf8").includes(LAST_WORDS));
   });
   const { tasks } = await daemon.client.call("task.list");
   const { intact } = await daemon.client.call("audit.verify");
