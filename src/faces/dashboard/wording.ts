@@ -7,6 +7,7 @@ import type { Status } from "../../ground/protocol/methods/system.ts";
 import type { Pane, PaneState } from "../../ground/protocol/pane.ts";
 import { passesByItself } from "../../ground/protocol/reasons.ts";
 import { summaryOf, whyNotReady } from "../../ground/protocol/report-wording.ts";
+import { escalationLine, reviewLines } from "../../ground/protocol/review-wording.ts";
 import type { Related, Task, TaskDetail, TaskStatus } from "../../ground/protocol/task.ts";
 import { formatTokens } from "../../ground/protocol/tokens.ts";
 import { formatChanges, formatCost, formatStatus, shortfallOf } from "../../ground/protocol/wording.ts";
@@ -164,6 +165,11 @@ export function taskFacts(task: OpenTask): TaskFact[] {
       text: evidenceLine(task.revision) ?? "",
       tone: task.revision?.grade === "altered" ? "warning" : undefined,
     },
+    Review: {
+      text: reviewLines(task.revision?.review).join(" "),
+      tone: task.revision?.review?.verdict === "approved" ? undefined : "warning",
+    },
+    Escalated: task.escalations?.map(escalationLine).join(" "),
     Altered: { text: task.check?.evidence?.checkChanges?.map(checkChangeLine).join("; ") ?? "", tone: "warning" },
     "Needs eyes": task.marks?.marks.slice(0, MOST_MARKS).map(markLine).join("; "),
     Clashed: {

@@ -19,6 +19,7 @@ const Work = Intake.pick({
   agent: true,
   candidates: true,
   bestOf: true,
+  reviewer: true,
   base: true,
 }).extend({
   repo: Intake.shape.repo.describe("An absolute path or a configured name; by default the editor's checkout"),
@@ -26,8 +27,11 @@ const Work = Intake.pick({
 const Placement = NewTask.pick({ key: true, dependsOn: true }).extend({ context: EditorContext.optional() });
 
 /** The built-in test agent takes shell commands for its prompt, so only an agent from the config may be named. */
-async function requireConfigured(daemon: Calls, task: Pick<Intake, "agent" | "candidates">): Promise<void> {
-  const named = [task.agent ?? [], task.candidates ?? []].flat();
+async function requireConfigured(
+  daemon: Calls,
+  task: Pick<Intake, "agent" | "candidates" | "reviewer">,
+): Promise<void> {
+  const named = [task.agent ?? [], task.reviewer ?? [], task.candidates ?? []].flat();
   if (named.length === 0) return;
   const names = (await daemon.call("status")).agents.map(({ name }) => name);
   const agent = named.find((name) => !names.includes(name));
@@ -58,6 +62,17 @@ const WRITE_TOOLS: Record<string, BridgeTool> = {
     },
   ),
   colibri_reply_task: tool({ method: "task.reply", does: "starts" }, { output }),
+  colibri_review_task: tool(
+    { method: "task.review", does: "starts" },
+    {
+      input: paramsOf("task.review").pick({ id: true, reviewer: true }),
+      output,
+      async params(asked, _guards, daemon) {
+        await requireConfigured(daemon, asked);
+        return asked;
+      },
+    },
+  ),
   colibri_reject_task: tool({ method: "task.reject", does: "sets" }, { output }),
   colibri_cancel_task: tool({ method: "task.cancel", does: "sets" }, { output }),
   colibri_set_cost_mode: tool(

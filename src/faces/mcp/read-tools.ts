@@ -32,6 +32,7 @@ export const TaskRow = Task.pick({
   ready: true,
   notReady: true,
   closing: true,
+  escalations: true,
 }).extend({
   revision: Revision.pick({
     number: true,
@@ -40,6 +41,7 @@ export const TaskRow = Task.pick({
     grade: true,
     evidence: true,
     lines: true,
+    review: true,
   }).optional(),
 });
 

@@ -12,6 +12,7 @@ const Defaults = PlannedTask.omit({
   key: true,
   dependsOn: true,
   command: true,
+  files: true,
 });
 type Field = keyof typeof PlannedTask.shape;
 

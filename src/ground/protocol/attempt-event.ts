@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Crossing } from "./candidates.ts";
+import { DraftedPlan } from "./drafted-plan.ts";
 import { LineMarks } from "./evidence.ts";
 import { Instant } from "./fields.ts";
 import { REASONS } from "./reasons.ts";
@@ -59,6 +60,7 @@ export const AttemptEvent = z.discriminatedUnion("type", [
     checkpoint: Checkpoint.optional().describe("The work was saved, and not handed in"),
     closing: Closing.optional(),
     review: Opinion.optional(),
+    plan: DraftedPlan.optional(),
     complaint: z.string().optional().describe("What the repository's commit hooks have against the work"),
     waits: z.boolean().optional().describe("The agent ended its turn to wait for something, and has not finished"),
     unsaved: z.array(z.string()).optional().describe("Files that git leaves out of the work, such as ignored ones"),

@@ -1,5 +1,6 @@
 import type { AgentSpec } from "./agent-spec.ts";
 import type { Entrant } from "./candidates.ts";
+import type { DraftedPlan } from "./drafted-plan.ts";
 import type { GateSpec } from "./methods/gate.ts";
 import type { VisitSpec } from "./methods/visits.ts";
 import type { Checkpoint, LeastGrade } from "./revision.ts";
@@ -42,6 +43,8 @@ export interface AttemptSpec {
   check?: CheckSpec;
   /** Set when its role is to review `repo.head`, in a copy that is thrown away. `prompt` is then the case to judge. */
   review?: ReviewSpec;
+  /** Set when its work is to write a plan. Nothing in its workspace is then saved. */
+  plan?: PlanSpec;
   /** Set when its role is to host a person's terminal. `before` is what the task goes back to, unless it is to go on. */
   visit?: VisitSpec & { before?: Pick<Task, "status" | "reason" | "detail"> };
   gate?: GateSpec;
@@ -82,6 +85,13 @@ export interface ReviewSpec extends Pick<CheckSpec, "timeoutMs" | "tests" | "mar
   /** Names the reviewer's own workspace and home, which last from one attempt at this review to the next. */
   site: string;
   round: number;
+}
+
+export interface PlanSpec {
+  /** The user's own check, as a task would name it. `inherited` means that the config gives it. */
+  check?: { command: string; inherited: boolean };
+  /** The tasks of the plan that it last handed in. */
+  earlier?: DraftedPlan["tasks"];
 }
 
 export interface RemotePlace {

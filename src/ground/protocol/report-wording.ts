@@ -5,6 +5,8 @@ import { evidenceLine } from "./evidence-wording.ts";
 import type { Report, ReportItem } from "./methods/operations.ts";
 import type { Staging } from "./methods/work.ts";
 import { plain } from "./plain-text.ts";
+import { escalationLine, reviewLines } from "./review-wording.ts";
+import type { NotReadyReason } from "./revision.ts";
 import { isFinished } from "./statuses.ts";
 import type { Task } from "./task.ts";
 import { closingOf, counted, formatChanges, formatCost, formatStatus } from "./wording.ts";
@@ -89,15 +91,20 @@ export function summaryOf(task: Task): string | undefined {
 
 export const wishLine = (wish: string): string => `It wished to run: ${clipEnd(wish.replace(/\s*\n\s*/g, " "), 300)}`;
 
+/** The evidence or the review says more of these. */
+const TOLD_IN_FULL: (NotReadyReason | undefined)[] = ["altered", "disputed", "unreviewed"];
+
 export function itemNotes({ task, check, landing, wishes = [] }: ReportItem): string[] {
   // What the evidence says more exactly is left out.
   const namesFailures = check?.evidence?.newlyFail ?? check?.evidence?.inherited;
   if (task.notReady?.reason === "pull_stuck") return [task.notReady.detail];
   return [
     !(namesFailures && task.reason === "verify_failed") && task.detail,
-    task.status === "done" && !landing?.detail && task.notReady?.reason !== "altered" && whyNotReady(task),
+    task.status === "done" && !landing?.detail && !TOLD_IN_FULL.includes(task.notReady?.reason) && whyNotReady(task),
     isFinished(task.status) && evidenceLine(task.revision),
     choiceLine(task),
+    ...(task.escalations ?? []).map(escalationLine),
+    ...reviewLines(task.revision?.review),
     summaryOf(task),
     ...wishes.map(wishLine),
     !namesFailures && check?.output,

@@ -8,6 +8,13 @@ const TEST_RESULTS: Record<FindingTest["result"], string> = {
   not_run: "shows nothing",
 };
 
+export const REVIEW_VERDICTS: Record<Review["verdict"], string> = {
+  pending: "in review",
+  approved: "approved",
+  objected: "objected to",
+  none: "no verdict",
+};
+
 export const ESCALATION_CAUSES: Record<Escalation["cause"], string> = {
   tries: "ran out of tries",
   gave_up: "gave up",

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { BestOf, CandidateNames, Choice } from "./candidates.ts";
+import { DraftedPlan } from "./drafted-plan.ts";
 import { Evidence, LineMarks } from "./evidence.ts";
 import { filledText, Instant, Name, TaskId, text } from "./fields.ts";
 import { REASONS } from "./reasons.ts";
@@ -68,6 +69,7 @@ export const Task = z.object({
   revision: Revision.optional().describe("The newest"),
   closing: Closing.optional().describe("How its agent ended, for a task with no repository and so no revision"),
   escalations: z.array(Escalation).optional().describe("Each time that it passed to another agent, oldest first"),
+  plans: z.boolean().optional().describe("Its agent writes a plan, and changes nothing"),
   ready: z.boolean().optional().describe("With a repository: whether `land --ready` would take it now"),
   notReady: NotReady.optional(),
   landing: z
@@ -95,6 +97,7 @@ export const TaskDetail = Task.extend({
     .array(Revision.extend({ changes: Changes, check: Check.optional() }))
     .optional()
     .describe("Oldest first"),
+  plan: DraftedPlan.optional().describe("The newest plan that its agent wrote"),
   marks: LineMarks.optional().describe("The lines of its newest revision that no test would miss"),
   includes: z
     .array(z.object({ id: z.string(), title: z.string(), revision: z.number(), changes: Changes }))
@@ -133,6 +136,11 @@ export const Intake = NewTask.extend({
     "The branch to land on; by default `base` if that is a branch, else the one checked out",
   ),
   fromStaging: z.boolean().optional().describe("Start on top of all the work that is ready for the target"),
+  files: z
+    .array(filledText(4096))
+    .max(200)
+    .optional()
+    .describe("The paths that it is expected to change. Its agent and its reviewer are told"),
   command: z.array(text(100_000)).min(1).max(1000).optional().describe("Run this argv in place of an agent"),
   verify: filledText(100_000).optional().describe("Shell text that must exit 0 for the task to be done"),
   require: LeastGrade.optional().describe(

@@ -33,7 +33,9 @@ export function formatStatus(task: Task): string {
 function qualifierOf(task: Task): string | undefined {
   if (task.notReady?.reason === "reviewing") return "review";
   if (task.status !== "done") return undefined;
-  return task.notReady?.reason === "rejected" ? "rejected" : (shortfallOf(task) ?? task.result);
+  return task.notReady?.reason === "rejected"
+    ? "rejected"
+    : (shortfallOf(task) ?? (task.plans ? "planned" : task.result));
 }
 
 export const closingOf = (task: Task): Closing | undefined => task.revision ?? task.closing;

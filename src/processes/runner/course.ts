@@ -23,7 +23,7 @@ type Ended = Omit<EventOfType<"ended">, "type">;
 
 const LOST: Outcome = { kind: "failed", reason: "lost", detail: "Its runner was lost before it finished." };
 
-const savesWork = ({ check, review }: AttemptSpec): boolean => !check && !review;
+const savesWork = ({ check, review, plan }: AttemptSpec): boolean => !check && !review && !plan;
 
 function outcomeOf(error: unknown): Outcome {
   return (error instanceof Ending ? error : failure("runner_failed", messageOf(error))).outcome;
@@ -73,6 +73,8 @@ export async function carryOut(attempt: Attempt): Promise<void> {
     serveDiffs(attempt, box).catch(() => {});
     if (spec.visit) {
       await (await import("./visit/hosting.ts")).host(attempt, box, guard, spec.visit);
+    } else if (spec.plan) {
+      Object.assign(ended, await (await import("./planning.ts")).draftPlan(attempt, box, guard, spec.plan));
     } else if (spec.agent.harness === "command") {
       ended.exitCode = await runCommand(attempt, box);
       if (ended.exitCode !== 0) throw failure("exit_code", `The command exited with code ${ended.exitCode}.`);
@@ -82,7 +84,7 @@ export async function carryOut(attempt: Attempt): Promise<void> {
       const ending = await (await import("./last-words.ts")).work(attempt, box, guard, about);
       Object.assign(ended, ending === "waits" ? { waits: true } : { closing: ending });
     }
-    if (!ended.waits) Object.assign(ended, await runCommitHooks(attempt, box, ended.closing));
+    if (!ended.waits && savesWork(spec)) Object.assign(ended, await runCommitHooks(attempt, box, ended.closing));
   });
 
   if (box && savesWork(spec)) await save(attempt, box, ended);

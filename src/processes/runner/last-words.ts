@@ -10,6 +10,13 @@ import type { Delivery } from "./inbox.ts";
 import { aborted } from "./waiting.ts";
 import { findLooseEnds } from "./workspace/saving.ts";
 
+/** Whether an agent that has ended its turn is waiting for something. With the daemon away this waits, as its next call would. */
+export async function endsToWait({ daemon, signal }: Attempt): Promise<boolean> {
+  const answer = await Promise.race([daemon.call("attempt.waits"), aborted(signal)]);
+  signal.throwIfAborted();
+  return answer?.waits ?? false;
+}
+
 /** Follows what an agent says, and sees to it that it ends with a closing statement and no loose ends. */
 export class LastWords implements Assignment<Closing | "waits"> {
   readonly setting: (string | undefined)[];
@@ -51,11 +58,9 @@ export class LastWords implements Assignment<Closing | "waits"> {
   /** It is asked about its statement and its loose ends only once. */
   async question(): Promise<Delivery | undefined> {
     const { attempt, box } = this;
-    const { spec, daemon, signal, inbox } = attempt;
+    const { spec, inbox } = attempt;
     if (spec.longLived) return undefined;
-    // With the daemon away this waits, as the agent's next call would.
-    this.waits = (await Promise.race([daemon.call("attempt.waits"), aborted(signal)]))?.waits ?? false;
-    signal.throwIfAborted();
+    this.waits = await endsToWait(attempt);
     if (this.waits || this.asked || !spec.repo) return inbox.take();
     const text = lastQuestion(this.scripted || this.statement !== undefined, await findLooseEnds(attempt, box));
     const message = inbox.take();

@@ -1,7 +1,9 @@
+import { relative } from "node:path";
 import { agentNamed } from "../../ground/config/agent-named.ts";
-import { repoConfig } from "../../ground/config/repo-config.ts";
+import { inDirectory, repoConfig } from "../../ground/config/repo-config.ts";
+import type { Config } from "../../ground/config/schema.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
-import type { AttemptSpec, RepoSpec } from "../../ground/protocol/attempt-spec.ts";
+import type { AttemptSpec, PlanSpec, RepoSpec } from "../../ground/protocol/attempt-spec.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import { isApart } from "../tasks/candidates.ts";
 import { laneOf, promptOf, requestOf, rootOf, type TaskRow, workOf } from "../tasks/row.ts";
@@ -46,6 +48,7 @@ export function buildSpec(
     repo: source === undefined ? undefined : describeRepo(tasks, tx, task, source),
     verify: verifyOf(tasks, task),
     require: leastGradeOf(tasks, task),
+    plan: request.plans ? describePlan(config, task) : undefined,
     limits: { memory, processes, disk, diskFloor: min_free_disk / 2 },
     timeoutMs: request.timeoutSeconds === undefined ? usualTimeout : request.timeoutSeconds * 1000,
     sandbox: (agent?.sandbox ?? config.sandbox) === "none" ? "none" : scripted ? "preferred" : "required",
@@ -105,6 +108,18 @@ export function reviewSpec(tasks: Tasks, tx: Tx, task: TaskRow, reviewer: string
     },
     timeoutMs: spec.timeoutMs ?? config.timeout,
   };
+}
+
+function describePlan(config: Config, task: TaskRow): PlanSpec {
+  const { verify, directory = "" } = requestOf(task);
+  const earlier = workOf(task).plan?.tasks;
+  if (verify !== undefined) return { check: { command: verify, inherited: false }, earlier };
+  const section = repoConfig(config, laneOf(task).repo, directory);
+  const configured = section && config.repos[section.name]?.verify;
+  if (!configured) return { earlier };
+  // A task's own check starts in its package, and the section may be for a directory above that.
+  const up = relative(`/${directory}`, `/${section.directory}`);
+  return { check: { command: up ? `(${inDirectory(up, configured)})` : configured, inherited: true }, earlier };
 }
 
 function describeRepo(tasks: Tasks, tx: Tx, task: TaskRow, source: string): RepoSpec | undefined {

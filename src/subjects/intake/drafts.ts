@@ -20,13 +20,19 @@ export function requireScopeFor(intake: Partial<Intake>, caller: Caller): void {
   if (intake.budgetUsd || intake.budgetTokens) requireScope(caller, "admin", "Naming a budget");
 }
 
+function withFiles(description: string | undefined, files: string[] = []): string | undefined {
+  if (files.length === 0) return description;
+  const expected = `It is expected to change these files, and others only if it must: ${files.join(", ")}`;
+  return [description?.trimEnd(), expected].filter(Boolean).join("\n\n");
+}
+
 /** Checks an intake and pins its base. */
 export async function intakeDraft(tasks: Tasks, intake: Intake, pin = pinBase): Promise<Draft> {
   const { title, description, key, priority, dependsOn, capabilities = [], agent, repo, base, ...rest } = intake;
-  const { candidates = [], bestOf: _, ...request } = rest;
+  const { candidates = [], bestOf: _, files, ...request } = rest;
   const draft: Draft = {
     title,
-    description,
+    description: withFiles(description, files),
     key,
     priority,
     dependsOn,

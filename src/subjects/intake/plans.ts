@@ -1,6 +1,6 @@
 import type { Change } from "../../ground/ledger/ledger.ts";
+import { inOrder } from "../../ground/plans/order.ts";
 import type { Caller } from "../../ground/protocol/caller.ts";
-import { clipEnd } from "../../ground/protocol/clip.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
 import type { Plan } from "../../ground/protocol/task.ts";
@@ -11,32 +11,6 @@ import { type PinnedBase, pinBase } from "../work/mirror/pin.ts";
 import { intakeDraft, requireScopeFor } from "./drafts.ts";
 
 type Entry = Plan["tasks"][number];
-
-/** Orders a plan so that each task comes after those that it names, and otherwise as written. */
-function inOrder(entries: Entry[]): Entry[] {
-  const named = new Map<string, Entry>();
-  for (const entry of entries) {
-    if (entry.name === undefined) continue;
-    if (named.has(entry.name)) throw new ColibriError("INVALID_PARAMS", `Two tasks are named ${entry.name}.`);
-    named.set(entry.name, entry);
-  }
-  const ordered = new Set<Entry>();
-  const path = new Set<Entry>();
-  const visit = (entry: Entry | undefined): void => {
-    if (!entry || ordered.has(entry)) return;
-    if (path.has(entry)) {
-      const names = [...path, entry].map(({ name }) => name);
-      const cycle = names.slice(names.indexOf(entry.name)).join(" → ");
-      throw new ColibriError("CONFLICT", `The plan has a cycle: ${clipEnd(cycle, 1000)}.`);
-    }
-    path.add(entry);
-    for (const name of entry.dependsOn ?? []) visit(named.get(name));
-    path.delete(entry);
-    ordered.add(entry);
-  };
-  for (const entry of entries) visit(entry);
-  return [...ordered];
-}
 
 /** A name that is not in the plan must be a whole id, since a misspelt name could pass for some task's prefix. */
 function outsideDependency(tasks: Tasks, entry: Entry, name: string): string {

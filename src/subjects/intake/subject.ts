@@ -6,6 +6,7 @@ import { onTask } from "../tasks/subject.ts";
 import { submit } from "../tasks/submit.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { intakeDraft, requireScopeFor } from "./drafts.ts";
+import { planningDraft } from "./planning.ts";
 import { preparePlan } from "./plans.ts";
 import { sessionDraft, stopSession } from "./sessions.ts";
 
@@ -27,6 +28,13 @@ export function intakeSubject(tasks: Tasks, cost: Cost): Subject {
             const result = submitAll(tx);
             return { ...result, warnings: [...result.warnings, ...planWarnings(cost)] };
           };
+        },
+      },
+      "plan.draft": {
+        async prepare(params, caller) {
+          requireScopeFor(params, caller);
+          const draft = await planningDraft(tasks, params);
+          return (tx) => submit(tasks, tx, draft);
         },
       },
       "plan.read": {

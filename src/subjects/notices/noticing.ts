@@ -7,11 +7,13 @@ import type { EventPayloads } from "../../ground/protocol/events.ts";
 import { evidenceLine } from "../../ground/protocol/evidence-wording.ts";
 import type { Notice } from "../../ground/protocol/notice.ts";
 import { plain } from "../../ground/protocol/plain-text.ts";
+import { reviewLines } from "../../ground/protocol/review-wording.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import { closingOf, formatStatus, shortfallOf } from "../../ground/protocol/wording.ts";
 import type { Cost } from "../cost/cost.ts";
 import { openApprovals } from "../gate/approvals.ts";
 import { needsOperator, nextCommand } from "../report/next-command.ts";
+import { isApart } from "../tasks/candidates.ts";
 import { isErrand } from "../tasks/errands.ts";
 import { findTask, workOf } from "../tasks/row.ts";
 
@@ -34,7 +36,12 @@ export function noticeOf(news: News, at: number): Notice {
 function sightTask(cost: Cost, { task }: EventPayloads["task.changed"]): Sighting {
   const { id, status, title } = task;
   const reason = task.reason ?? shortfallOf(task);
-  const detail = [task.detail, ...(isFinished(status) ? [closingOf(task)?.summary, evidenceLine(task.revision)] : [])]
+  const detail = [
+    task.detail,
+    ...(isFinished(status)
+      ? [closingOf(task)?.summary, ...reviewLines(task.revision?.review, 1), evidenceLine(task.revision)]
+      : []),
+  ]
     .filter(Boolean)
     .join(" ");
   const kind =
@@ -48,7 +55,7 @@ function sightTask(cost: Cost, { task }: EventPayloads["task.changed"]): Sightin
     state: kind && `${kind}:${reason ?? ""}`,
     news() {
       const row = findTask(cost.tasks.ledger, id);
-      if (!kind || isErrand(row) || workOf(row).rejected) return undefined;
+      if (!kind || isErrand(row) || isApart(row) || workOf(row).rejected) return undefined;
       const text = `Task ${id} ${formatStatus(task)}: ${clipEnd(title, TEXT_LENGTH / 4)}${detail ? `. ${detail}` : ""}`;
       return { kind, text, taskId: id, reason, next: nextCommand(cost, row, task) };
     },

@@ -45,10 +45,12 @@ function fold(pane: PaneRow, event: AttemptEvent): Partial<PaneRow> {
 export function openPane(tx: Tx, task: TaskRow, spec: AttemptSpec): void {
   tx.run(
     `INSERT INTO panes (task, harness, started_at, last_event_at) VALUES (?1, ?2, ?3, ?3)
-       ON CONFLICT DO UPDATE SET harness = ?2, phase = NULL, idle = 0, stalled = 0, tool = NULL, last_event_at = ?3`,
+       ON CONFLICT DO UPDATE SET harness = iif(?4, harness, ?2), phase = NULL, idle = 0, stalled = 0, tool = NULL, last_event_at = ?3`,
     task.no,
     spec.agent.harness,
     tx.now,
+    // A pane stays its author's while a reviewer is at work.
+    spec.review !== undefined,
   );
 }
 
@@ -109,7 +111,8 @@ export function followTask(tx: Tx, task: TaskRow, previous: TaskStatus | undefin
 export function foldEvent(tx: Tx, attempt: AttemptRow, event: AttemptEvent): void {
   const before = paneOfTask(tx, attempt.task);
   if (!before) return;
-  const pane = { ...before, ...fold(before, event), stalled: 0, last_event_at: tx.now };
+  const isAside = attempt.role === "review" && event.type === "message";
+  const pane = { ...before, ...(!isAside && fold(before, event)), stalled: 0, last_event_at: tx.now };
   tx.run(
     `UPDATE panes SET phase = $phase, idle = $idle, stalled = $stalled, tool = $tool, tools = $tools,
          last_message = $last_message, last_event_at = $last_event_at WHERE task = $no`,

@@ -2,7 +2,7 @@ import { Alarm } from "../../ground/host/clock.ts";
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import { formatDuration } from "../../ground/protocol/wording.ts";
 import type { Lifecycle } from "../tasks/lifecycle.ts";
-import { isBeingChecked } from "../tasks/row.ts";
+import { isBeingChecked, isBeingReviewed } from "../tasks/row.ts";
 import { park } from "../tasks/steering.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { announcePane } from "./folding.ts";
@@ -28,7 +28,12 @@ export function watchForStalls(
         announcePane(tx, pane.no);
       }
       // A quiet command, setup or check is bounded by the deadline, and could not be resumed.
-      if (silence >= limits.silence && pane.live_attempt && pane.phase === "agent" && pane.harness !== "command") {
+      if (
+        silence >= limits.silence &&
+        pane.live_attempt &&
+        pane.phase === "agent" &&
+        (pane.harness !== "command" || isBeingReviewed(pane))
+      ) {
         const detail = `It was silent for ${formatDuration(silence)}. To go on: colibri retry ${pane.id}`;
         park(tasks, tx, pane, { reason: "stalled", detail });
       }

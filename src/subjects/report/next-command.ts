@@ -30,6 +30,7 @@ export function needsOperator({ status, reason }: Task): boolean {
 /** `mend` is the command that asks for the work to be changed. */
 function afterDone(task: Task, mend: string): string | undefined {
   const { id, notReady } = task;
+  if (task.plans && !shortfallOf(task)) return `colibri plan --task ${id}`;
   if (task.ready) return `colibri land ${id}`;
   switch (notReady?.reason ?? shortfallOf(task)) {
     case "rejected":
@@ -50,6 +51,9 @@ function afterDone(task: Task, mend: string): string | undefined {
     case "unproven":
     case "unchecked":
       return `colibri accept ${id}`;
+    case "unreviewed":
+      return `colibri review ${id}`;
+    case "disputed":
     case "altered":
     case "pull_stuck":
       return `colibri show ${id}`;

@@ -11,7 +11,8 @@ import { hasCommit, mirrorOf } from "../work/mirror/mirror.ts";
 export async function whyUnsaved({ ledger, paths }: Ground, task: TaskRow): Promise<string | undefined> {
   const { workspace, ready } = taskDirectory(paths.state, task.id);
   const { repo } = laneOf(task);
-  if (entriesOf(workspace).length === 0) return undefined;
+  // A plan is kept in the ledger.
+  if (entriesOf(workspace).length === 0 || requestOf(task).plans) return undefined;
   if (repo === undefined) return "It has no repository, so these are the only copies of its files.";
   // Nothing works in a workspace before it is ready.
   if (!existsSync(ready)) return undefined;

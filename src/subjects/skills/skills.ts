@@ -2,6 +2,7 @@ import { join, normalize } from "node:path";
 import { repoConfig } from "../../ground/config/repo-config.ts";
 import type { Caller } from "../../ground/protocol/caller.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
+import type { AgentTool } from "../../ground/protocol/methods/skills.ts";
 import type { ParsedParams, Result } from "../../ground/protocol/methods.ts";
 import { liveAttemptOf, taskOfCaller } from "../tasks/attempt-row.ts";
 import { laneOf, requestOf } from "../tasks/row.ts";
@@ -64,7 +65,9 @@ export class Skills {
     const skills = [...new Set([...rank(own, task.title), ...own])].map(({ skill }) => skill);
     const tools = agentTools(this.tasks.config.current, task.agent ?? "", skills, mayReadForge(this.tasks, task));
     const reviews = liveAttemptOf(this.tasks.ledger, caller).role === "review";
-    return { tools: reviews ? tools.filter(({ method }) => FOR_REVIEWERS.has(method)) : tools };
+    const isUseful = ({ method }: AgentTool): boolean =>
+      reviews ? FOR_REVIEWERS.has(method) : !(requestOf(task).plans && method.startsWith("subtask."));
+    return { tools: tools.filter(isUseful) };
   }
 
   /** An agent has its own repository's skills, whichever it asks for. */

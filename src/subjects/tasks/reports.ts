@@ -167,6 +167,7 @@ function apply(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow, event: 
       const failedToSave = outcome.kind === "failed" && outcome.reason === "save_failed";
       const unsaved = failedToSave || (!bundled && outcome.kind !== "done" && workOf(task).unsaved) || undefined;
       updateWork(tx, task, { unsaved, ...(attempt.role === "work" && { exitCode, leftOut: event.unsaved }) });
+      if (event.plan) updateWork(tx, task, { plan: event.plan });
       closeAttempt(tasks, tx, task, attempt, outcome);
       settle(tasks, tx, task, attempt, event);
       break;

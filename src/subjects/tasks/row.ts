@@ -1,5 +1,6 @@
 import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Choice, Crossing, Entrant } from "../../ground/protocol/candidates.ts";
+import type { DraftedPlan } from "../../ground/protocol/drafted-plan.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Opening } from "../../ground/protocol/methods/gate.ts";
 import type { Reason } from "../../ground/protocol/reasons.ts";
@@ -66,6 +67,8 @@ export interface TaskRequest {
   budgetTokens?: number;
   require?: LeastGrade;
   reviewer?: string;
+  /** Its agent writes a plan, and changes nothing. `verify` is then for the tasks of that plan. */
+  plans?: boolean;
   /** The agent of each of its candidates, or null where routing picks it. */
   candidates?: (string | null)[];
   /** It is a candidate for its parent, or a subtask of one. */
@@ -147,6 +150,7 @@ export interface Work {
   /** How often a reviewer has sent it back to this author since the operator last did. */
   objections?: number;
   escalations?: Escalation[];
+  plan?: DraftedPlan;
   /** The candidates whose tests were last to be run on each other, and what came of that. */
   comparison?: { entrants: Entrant[]; crossing?: Crossing; problem?: string };
   choice?: Choice;

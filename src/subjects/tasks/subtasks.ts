@@ -52,6 +52,7 @@ export function createSubtask(tasks: Tasks, tx: Tx, params: ParsedParams<"subtas
   const parent = taskOfAuthor(tx, caller);
   const { by, repo, agent, capabilities } = laneOf(parent);
   if (by !== "agent") throw new ColibriError("FORBIDDEN", "Only an agent can add subtasks.");
+  if (requestOf(parent).plans) throw new ColibriError("FORBIDDEN", "Nothing may run yet. Put the task in your plan.");
   const { title, description, budgetUsd } = params;
   // The same request again, as after a restart of the daemon, gives the same subtask.
   const key = `subtask:${parent.id}:${Bun.SHA256.hash(JSON.stringify(params), "hex")}`;

@@ -23,7 +23,8 @@ export function maxAttemptsOf(tasks: Tasks, task: TaskRow): number {
 }
 
 export function verifyOf(tasks: Tasks, task: TaskRow): string | undefined {
-  const { verify, directory = "" } = requestOf(task);
+  const { verify, directory = "", plans } = requestOf(task);
+  if (plans) return undefined;
   return verify === undefined
     ? repoConfig(tasks.config.current, laneOf(task).repo, directory)?.verify
     : inDirectory(directory, verify);
@@ -105,6 +106,7 @@ export function detailOf(tasks: Tasks, task: TaskRow): TaskDetail {
     directory: requestOf(task).directory,
     verify: verifyOf(tasks, task),
     check: workOf(task).check,
+    plan: workOf(task).plan,
     budgetUsd,
     maxAttempts: maxAttemptsOf(tasks, task),
     workspace: task.live_attempt === null && isSealed(directory) ? directory.workspace : undefined,

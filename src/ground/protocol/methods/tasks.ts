@@ -51,6 +51,16 @@ export const taskMethods = {
       leftOut: z.array(z.string()).describe("What the text holds that is not among the tasks, in sentences"),
     }),
   },
+  "plan.draft": {
+    help: "Have an agent read a repository and divide a goal into tasks. `task.get` then has the `plan`, of which nothing is submitted",
+    scopes: ["write"],
+    params: Intake.pick({ agent: true, budgetUsd: true, budgetTokens: true, timeoutSeconds: true }).extend({
+      goal: filledText(100_000),
+      repo: Intake.shape.repo.unwrap(),
+      verify: Intake.shape.verify.describe("A check that every task must pass, in place of the repository's"),
+    }),
+    result: Submitted,
+  },
   "task.get": { help: "Show one task", scopes: ["read"], params: ById, result: z.object({ task: TaskDetail }) },
   "task.list": {
     help: "List tasks, newest first",

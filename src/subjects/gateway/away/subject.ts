@@ -6,7 +6,7 @@ import { canRunHere } from "../../dispatch/routing.ts";
 import { liveAttempts } from "../../tasks/attempt-row.ts";
 import { isAway } from "../../tasks/away.ts";
 import type { Lifecycle, Reacting } from "../../tasks/lifecycle.ts";
-import { type Lane, laneOf } from "../../tasks/row.ts";
+import { type Lane, laneOf, nextLane } from "../../tasks/row.ts";
 import type { Why } from "../../tasks/states.ts";
 import type { Nodes } from "../nodes/nodes.ts";
 import type { NomadJobs } from "../nomad/jobs.ts";
@@ -31,7 +31,7 @@ export function awaySubject(
     return place && "reason" in place ? place : undefined;
   };
   const launching: Lifecycle["launching"] = (_tx, task, spec) => {
-    const place = placeOf(laneOf(task), spec.agent.name);
+    const place = placeOf(spec.review ? nextLane(laneOf(task)) : laneOf(task), spec.agent.name);
     if (place && "id" in place) spec.place = place;
   };
   const reported: Lifecycle["reported"] = (tx, attempt, event) => {

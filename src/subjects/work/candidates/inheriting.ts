@@ -1,7 +1,8 @@
 import type { Tx } from "../../../ground/ledger/ledger.ts";
-import { move } from "../../tasks/move.ts";
+import { move, requeue } from "../../tasks/move.ts";
 import { type TaskRow, taskByNo } from "../../tasks/row.ts";
 import { updateWork } from "../../tasks/updates.ts";
+import { beginOwedReview } from "../reviews/asking.ts";
 import { checkOn, type RevisionRow, revisionByNo, updateRevision } from "../revisions/row.ts";
 import { conclude } from "../revisions/verdicts.ts";
 import type { Workshop } from "../workshop.ts";
@@ -19,6 +20,9 @@ export function inheritVerdict(shop: Workshop, tx: Tx, task: TaskRow, revision: 
   updateWork(tx, task, { check: checkOn(original) });
   if (status === "failed" && reason) move(shop.tasks, tx, task, { status, reason, detail: detail ?? "" });
   else if (grade === null) return false;
+  // It may have been stopped before its review, or the task may have been given a reviewer since.
+  else if (review === null && beginOwedReview(shop.tasks, tx, task, revisionByNo(tx, revision.no)))
+    requeue(shop.tasks, tx, task);
   else conclude(shop, tx, task, { status: "done" });
   return true;
 }

@@ -64,6 +64,13 @@ function carriedReview(reader: Reader, revision: RevisionRow): Review | undefine
   return undefined;
 }
 
+/** An author that gives up over an objection is not reviewed again, and the operator must still hear both sides. */
+function unmetObjection(reader: Reader, revision: RevisionRow): Review | undefined {
+  const objected = lastObjectedTo(reader, revision);
+  const review = objected && reviewOn(objected);
+  return review && { ...review, answer: closingIn(revision).summary };
+}
+
 /** A review that has not come to anything yet. */
 export function blankReview(tasks: Tasks, tx: Tx, task: TaskRow, revision: RevisionRow, reviewer: string): Review {
   const answered = revision.by === "agent" && lastObjectedTo(tx, revision) !== undefined;
@@ -98,11 +105,12 @@ export function beginReview(
 /** Begins the review of work that would otherwise be done, if it is owed one. Says whether it is. */
 export function beginOwedReview(tasks: Tasks, tx: Tx, task: TaskRow, revision: RevisionRow): boolean {
   if (hasVerdict(reviewOn(revision))) return false;
-  const carried = carriedReview(tx, revision);
-  if (carried) recordReview(tx, revision, carried);
+  if (changesIn(revision).files === 0) return false;
+  const isFinished = closingIn(revision).outcome === "finished";
+  const standing = carriedReview(tx, revision) ?? (isFinished ? undefined : unmetObjection(tx, revision));
+  if (standing) recordReview(tx, revision, standing);
   const reviewer = reviewerOf(tasks, task);
-  const isWorthReading = changesIn(revision).files > 0 && closingIn(revision).outcome === "finished";
-  if (carried || reviewer === undefined || !isWorthReading) return false;
+  if (standing || reviewer === undefined || !isFinished) return false;
   beginReview(tasks, tx, task, revision, reviewer);
   return true;
 }

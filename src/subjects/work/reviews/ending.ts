@@ -31,7 +31,7 @@ const STUCK: Partial<Record<Reason, string>> = {
 
 /** An objection goes back to the author, then to the agent that takes over from it, and then to the operator. */
 function afterObjection(tasks: Tasks, tx: Tx, task: TaskRow, revision: RevisionRow, review: Review): State {
-  if (!isAnswerable(task, revision) || revision.accepted_at !== null) return DONE;
+  if (!isAnswerable(task, revision) || revision.accepted_at !== null || revision.state === "landed") return DONE;
   // The author has answered without changing anything, and the reviewer is not persuaded.
   const isDeadlocked = review.round > 1 && lastObjectedTo(tx, revision)?.head === revision.head;
   if (review.round < review.rounds && !isDeadlocked) {

@@ -14,6 +14,7 @@ export function describeWork(tasks: Tasks, task: TaskRow, depth: "event" | "list
   const revision = task.attempts === 0 ? undefined : newestRevision(ledger, task.no);
   const [notReady] = obstaclesTo(ledger, task, revision);
   const view: Partial<TaskDetail> = { target: requestOf(task).target, ready: notReady === undefined, notReady };
+  view.plans = requestOf(task).plans;
   if (depth !== "event" && (notReady?.reason === "checking" || notReady?.reason === "landing")) {
     const held = whyCheckWaits(tasks, task);
     notReady.heldBy = held?.reason;

@@ -24,7 +24,7 @@ export async function followTask(command: Command, id: string): Promise<void> {
     const outcome = fields([
       ...outcomeFields(task),
       ["Files", !task.repo && task.workspace && plain(task.workspace)],
-      ["Review", task.branch && `colibri diff ${task.id}`],
+      ["Diff", task.branch && `colibri diff ${task.id}`],
       ["Next", next && plain(next)],
     ]);
     return `\n${taskLine(task)}\n${outcome}`;

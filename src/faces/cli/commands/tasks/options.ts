@@ -17,7 +17,10 @@ export interface TaskOptions {
 
 export interface IntakeOptions
   extends TaskOptions,
-    Pick<Intake, "agent" | "repo" | "base" | "target" | "fromStaging" | "verify" | "require" | "maxAttempts"> {
+    Pick<
+      Intake,
+      "agent" | "repo" | "base" | "target" | "fromStaging" | "verify" | "require" | "reviewer" | "maxAttempts"
+    > {
   candidates?: string[];
   bestOf?: number;
   budget?: number;
@@ -53,6 +56,7 @@ export function withIntakeOptions(command: Command): Command {
     .option("--from-staging", "start on top of all the work that is ready for the target")
     .option("--verify <shell>", "a check that must exit 0; a failure goes back to the agent")
     .option("--require <grade>", "proven sends work that only passes back for a test")
+    .option("--reviewer <agent>", "the agent that reviews the work, in place of the repository's")
     .option("--agent <name>", "use this agent, in place of routing by capability")
     .option("--candidates <agents>", "agents that each try it, as in a,b,c; the best is chosen", (names) =>
       names.split(",").map((name) => name.trim()),
@@ -86,6 +90,7 @@ export function settingsOf(options: IntakeOptions): Omit<Intake, "title"> {
     candidates: options.candidates,
     bestOf: options.bestOf,
     require: options.require,
+    reviewer: options.reviewer,
     target: options.target,
     fromStaging: options.fromStaging,
     budgetUsd: budget,

@@ -1,6 +1,14 @@
 import { checkChangeLine, evidenceLine, markLine, testLists } from "../../../../ground/protocol/evidence-wording.ts";
 import { plain, plainLines } from "../../../../ground/protocol/plain-text.ts";
 import { summaryOf, whyNotReady } from "../../../../ground/protocol/report-wording.ts";
+import type { Finding } from "../../../../ground/protocol/review.ts";
+import {
+  escalationLine,
+  findingLine,
+  REVIEW_VERDICTS,
+  reviewLine,
+  testLine,
+} from "../../../../ground/protocol/review-wording.ts";
 import { isFinished } from "../../../../ground/protocol/statuses.ts";
 import type { Task, TaskDetail, TaskStatus } from "../../../../ground/protocol/task.ts";
 import { formatChanges, formatCost, formatDuration, formatStatus } from "../../../../ground/protocol/wording.ts";
@@ -52,12 +60,36 @@ function revisionLine({
   check,
   changes,
   accepted,
+  review,
 }: NonNullable<TaskDetail["revisions"]>[number]): string {
   const maker = { agent: outcome.replace("_", " "), command: "", operator: "your commits", colibri: "carried over" }[
     by
   ];
-  const facts = [maker, formatChanges(changes), check?.exitCode ? "check failed" : grade, accepted && "accepted"];
+  const facts = [
+    maker,
+    formatChanges(changes),
+    check?.exitCode ? "check failed" : grade,
+    review && REVIEW_VERDICTS[review.verdict],
+    accepted && "accepted",
+  ];
   return `${number}: ${facts.filter(Boolean).join(" · ")}`;
+}
+
+/** The newest review with all its findings, and the author's side of any dispute. */
+export function reviewFields({ revision }: Task): Field[] {
+  const review = revision?.review;
+  if (!review) return [];
+  const findingField = (finding: Finding): Field => {
+    const { blocking, test } = finding;
+    const line = plainLines(findingLine(finding));
+    const backing = test ? [plainLines(testLine(test)), dim(plainLines(test.patch?.trimEnd() ?? ""))] : [];
+    return ["", [blocking ? yellow(line) : line, ...backing].join("\n").trimEnd()];
+  };
+  return [
+    ["Review", plainLines(reviewLine(review))],
+    ...review.findings.map(findingField),
+    ["Answer", review.verdict === "objected" && plainLines(review.answer ?? "")],
+  ];
 }
 
 /** What came of a task. */
@@ -66,6 +98,8 @@ export function outcomeFields(task: Task): Field[] {
     ["Choice", plain(task.choice?.why ?? "")],
     ["Summary", plainLines(summaryOf(task) ?? "")],
     ["Evidence", isFinished(task.status) && plain(evidenceLine(task.revision) ?? "")],
+    ...reviewFields(task),
+    ...(task.escalations ?? []).map((one): Field => ["Escalated", plain(`${escalationLine(one)} ${one.detail}`)]),
     ["Standing", plainLines(readiness(task) ?? "")],
     ["Branch", task.branch && plain(task.branch)],
     ["Changes", task.changes && formatChanges(task.changes)],

@@ -17,9 +17,11 @@ export function cancel(command: Command): void {
     .action(async () => {
       const client = await connect(command);
       const ids = await selectTasks(command, client, statuses);
-      for (const { task } of await Promise.all(ids.map((id) => client.call("task.cancel", { id }))))
-        if (task.status === "done") await warn(`The landing of task ${task.id} was called off. The task stays done.`);
+      await Promise.all(ids.map((id) => client.call("task.cancel", { id })));
       const ended = await Promise.all(ids.map((id) => client.call("task.wait", { id })));
+      for (const { task } of ended)
+        if (task.status === "done")
+          await warn(`The landing or review of task ${task.id} was called off. The task stays done.`);
       showTasks(
         command,
         ended.map(({ task }) => task),
