@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { dialSocket } from "../../src/ground/client/bun-socket.ts";
 import { Client } from "../../src/ground/client/client.ts";
@@ -181,7 +181,11 @@ export class Colibri {
     const root = join(this.home, "tasks", task.id);
     const marks = new Bun.Glob("*/tmp/*/blocked");
     const find = () => [...marks.scanSync({ cwd: root, absolute: true })].sort().at(-1);
-    return until(() => Promise.try(find).catch(() => undefined), `task ${task.id} to block`);
+    // With no sandbox, a long path is swapped for a short one.
+    const isShort = (name) => name.startsWith(`colibri-${task.id}.`);
+    const short = (name) => [...new Bun.Glob("t/*/blocked").scanSync({ cwd: join("/tmp", name), absolute: true })];
+    const findAnywhere = () => find() ?? readdirSync("/tmp").filter(isShort).flatMap(short)[0];
+    return until(() => Promise.try(findAnywhere).catch(() => undefined), `task ${task.id} to block`);
   }
 }
 
