@@ -24,7 +24,10 @@ const sources = (count: number): Record<string, string> =>
   Object.fromEntries(
     Array.from({ length: count }, (_, index) => {
       const start = (index * LINES_A_FILE) % (CODE.length - LINES_A_FILE);
-      return [`src/part${Math.floor(index / 20)}/file${index}.ts`, `${CODE.slice(start, start + LINES_A_FILE).join("\n")}\n`];
+      return [
+        `src/part${Math.floor(index / 20)}/file${index}.ts`,
+        `${CODE.slice(start, start + LINES_A_FILE).join("\n")}\n`,
+      ];
     }),
   );
 
@@ -38,7 +41,9 @@ function watchPaint(selector: string): void {
       if (key === "Control") return;
       removeEventListener("keydown", watch, true);
       const look = (): unknown =>
-        document.querySelector(selector) ? setTimeout(() => resolve(performance.now() - timeStamp)) : requestAnimationFrame(look);
+        document.querySelector(selector)
+          ? setTimeout(() => resolve(performance.now() - timeStamp))
+          : requestAnimationFrame(look);
       requestAnimationFrame(look);
     };
     addEventListener("keydown", watch, true);
@@ -52,13 +57,25 @@ function reportSpread(what: string, times: number[]): void {
 }
 
 /** Each kind of task: how many there are, what its agent does, and the keys that clear it. Text in a list is typed. */
-function kindsOfTask(): { count: number; steps(change: string, n: number): string[]; verify?: null; keys: (string | string[])[] }[] {
-  const tested = (change: string, n: number): string[] => [change, `write: test/${n}.sh grep -q Next src/*/file${n * 2}.ts`];
+function kindsOfTask(): {
+  count: number;
+  steps(change: string, n: number): string[];
+  verify?: null;
+  keys: (string | string[])[];
+}[] {
+  const tested = (change: string, n: number): string[] => [
+    change,
+    `write: test/${n}.sh grep -q Next src/*/file${n * 2}.ts`,
+  ];
   const later = ["---", "run: sleep 900"];
   const send = (text: string): (string | string[])[] => ["r", [text], "Control+Enter"];
   return [
     { count: 2, steps: () => [heldWrite().step, "run: sleep 900"], keys: ["y", "Control+Enter"] },
-    { count: 3, steps: () => ['tool: colibri_ask_operator {"question": "Which currency?"}', ...later], keys: send("Euros") },
+    {
+      count: 3,
+      steps: () => [`run: colibri call operator.ask '{"question": "Which currency?"}'`, ...later],
+      keys: send("Euros"),
+    },
     { count: 4, steps: () => ["fail: The build needs libvips 8.16"], keys: ["x"] },
     { count: 4, steps: (change) => [change, "run: rm test/old.sh; echo 'exit 0' > check.sh"], keys: ["x"] },
     { count: 4, steps: (change) => [change], verify: null, keys: ["y"] },
@@ -71,7 +88,9 @@ function kindsOfTask(): { count: number; steps(change: string, n: number): strin
 async function clearMorning(): Promise<void> {
   const check = { "check.sh": "for t in test/*.sh; do sh $t || exit 1; done\n", "test/old.sh": "test -d src\n" };
   const repo = makeRepo({ ...sources(100), ...check });
-  const colibri = await startGateway({ config: `max_running = 16\n[repos.shop]\npath = "${repo}"\nmarking_time = "0s"` });
+  const colibri = await startGateway({
+    config: `max_running = 16\n[repos.shop]\npath = "${repo}"\nmarking_time = "0s"`,
+  });
   const keysFor = new Map<string, (string | string[])[]>();
   for (const { count, steps, verify = "sh check.sh", keys } of kindsOfTask()) {
     for (let made = 0; made < count; made++) {
@@ -131,7 +150,11 @@ async function clearMorning(): Promise<void> {
   const { needsYou, failed, ready } = await colibri.call("report.get");
   reportSpread("Next task, after accepting or rejecting", direct);
   reportSpread("Next task, after a form, with the daemon's answer", afterForm);
-  report("Keys for all tasks", counts.reduce((sum, count) => sum + count), "");
+  report(
+    "Keys for all tasks",
+    counts.reduce((sum, count) => sum + count),
+    "",
+  );
   report("Keys for one task, at most", Math.max(...counts), "");
   report("Tasks landed, with two more keys", Number(git(repo, "rev-list", "--count", "main")) - 1, "");
   report("Tasks left undecided", needsYou.length + failed.length + ready.length, "");

@@ -1,8 +1,11 @@
 // The review desk in a browser, from the night's work to a landing.
+
 import { expect, test } from "bun:test";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { startGateway } from "../gateway/gateway.ts";
+import { agentChosen, contest, HALF, RIGHT } from "../candidates/shop.ts";
+import { freePort, startGateway } from "../gateway/gateway.ts";
+import { AGENTS, inRound, objects } from "../review/scripts.ts";
 import { WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { commit, git, makeRepo } from "../support/repo.ts";
 import { until } from "../support/until.ts";
@@ -179,5 +182,59 @@ test("a landing that is refused or returned says so, and staging shows what went
     "both",
     "README.md\nb.txt",
   ]);
+  expect(page.faults).toEqual([]);
+});
+
+test("a reviewer's findings stand at their lines, even outside the diff, and a question is answered at the desk", async () => {
+  const colibri = await startGateway({ config: AGENTS });
+  const { done, start, prompts } = actionsOn(colibri, makeRepo({ "a.txt": "line\n".repeat(60) }));
+  const findings = [
+    { path: "a.txt", line: 1, text: "This should say two." },
+    { path: "a.txt", line: 40, text: "This is now out of date." },
+  ];
+  const steps = [...inRound(0, objects(...findings)), "run: sed -i 1s/line/one/ a.txt", "---", "say: I disagree"];
+  const disputed = await done(steps, { agent: "author", reviewer: "critic" });
+  const asking = await colibri.reaches(
+    start([`run: colibri call operator.ask '{"question": "Which currency?"}'`, "---", "say: Thanks"]),
+    { reason: "question" },
+  );
+  const page = await openDesk(colibri);
+  await inHand(page, asking);
+  await shows(page.locator(".in-hand > .notice"), "Which currency?");
+  await page.keyboard.press("r");
+  await page.getByLabel("Message").fill("Euros");
+  await page.keyboard.press("Control+Enter");
+
+  await inHand(page, disputed);
+  await until(async () => (await prompts(asking)).at(-1).includes("Euros"));
+  const review = page.getByRole("region", { name: "Review by critic" });
+  await shows(review, "It is wrong.");
+  await shows(page.locator(".insert + .finding"), "This should say two.");
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await button(review, "a.txt:40").click();
+  await shows(page.locator(".chosen + .finding"), "This is now out of date.");
+  expect(await page.locator(".chosen button").getAttribute("aria-label")).toBe("Comment on line 40");
+  await page.keyboard.press("y");
+  await colibri.reaches(disputed, { ready: true });
+  expect(page.faults).toEqual([]);
+});
+
+test("candidates stand side by side with each other's tests, and another can be chosen", async () => {
+  const { colibri, submit } = await contest({ top: `[gateway]\nport = ${freePort()}` });
+  const task = await colibri.finished(submit({ a: HALF, b: RIGHT }));
+  const page = await openDesk(colibri);
+  await inHand(page, task);
+  await page.keyboard.press("V");
+  const [half, right] = ["a", "b"].map((name) => page.getByRole("region", { name: `Candidate ${name}` }));
+  await shows(half, /Fails the tests of b: .*low/);
+  await shows(half.locator(".insert"), "Math.min(n, 10)");
+  await shows(right.locator(".insert"), "Math.max(0");
+  const [one, other] = await Promise.all([right.boundingBox(), half.boundingBox()]);
+  expect([one.y === other.y, one.x < other.x]).toEqual([true, true]);
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await button(half, "Choose").click();
+  await button(page.getByRole("dialog"), "Choose").press("Enter");
+  await shows(half, "chosen");
+  expect(agentChosen(await colibri.task(task.id))).toBe("a");
   expect(page.faults).toEqual([]);
 });

@@ -108,7 +108,7 @@ test("a diff hides nothing: endings, blanks, unseen characters, images, binaries
 
 test("a long diff draws only what is near, every line can be reached, and on a phone it starts folded", async () => {
   const colibri = await startGateway();
-  const task = await colibri.shell("for n in $(seq 10 59); do seq 200 | sed s/^/file$n-/ > $n.txt; done", {
+  const task = await colibri.shell("for n in $(seq 10 99); do seq 100 | sed s/^/file$n-/ > $n.txt; done", {
     repo: makeRepo(),
   });
   const page = await openDesk(colibri, {}, task);
@@ -121,14 +121,14 @@ test("a long diff draws only what is near, every line can be reached, and on a p
   await page.keyboard.press("[");
   await until(() => isInWindow(page.locator(".chosen", { hasText: /file39-1$/ })));
   await page.keyboard.press("End");
-  await until(() => isInWindow(page.locator(".line", { hasText: /file59-200$/ })));
-  await until(async () => (await page.locator(".line").count()) < 400);
+  await until(() => isInWindow(page.locator(".line", { hasText: /file99-100$/ })));
+  await until(async () => (await page.locator(".line").count()) < 500);
 
   const phone = await openDesk(colibri, PHONE, task);
-  await button(phone, "59.txt").waitFor();
+  await button(phone, "12.txt").waitFor();
   expect([await phone.locator(".line").count(), await overflowOf(phone)]).toEqual([0, 0]);
-  await button(phone, "59.txt").click();
-  await shows(phone, "file59-1");
+  await button(phone, "12.txt").click();
+  await shows(phone, "file12-1");
   expect([...page.faults, ...phone.faults]).toEqual([]);
 });
 

@@ -63,6 +63,14 @@ function retry(target: Pick<Task, "id" | "title">, label = "Retry"): Action {
   };
 }
 
+function reviewAgain(task: Task): Action[] {
+  const { id, notReady } = task;
+  if (notReady?.reason !== "unreviewed") return [];
+  const run: Action["run"] = async (daemon) =>
+    goingOn((await daemon.call("task.review", { id })).task, `Sent ${named(task)} to its reviewer again.`);
+  return [{ key: "t", label: "Review again", on: id, run }];
+}
+
 function decisions(task: Task): Action[] {
   const { id, title, revision, notReady, status } = task;
   const seen = { id, revision: revision?.number };
@@ -178,7 +186,8 @@ const canBeLanded = ({ ready, notReady, changes }: Task): boolean =>
 export function taskActions(task: Task, pane?: Pane): Offered[] {
   const { status, agent, detail } = task;
   const replies = agent === undefined ? [] : [reply(task, status === "done" ? "Ask for changes" : "Reply", detail)];
-  if (status === "done") return [...(canBeLanded(task) ? [landAction(task)] : []), ...replies, ...decisions(task)];
+  if (status === "done")
+    return [...(canBeLanded(task) ? [landAction(task)] : []), ...reviewAgain(task), ...replies, ...decisions(task)];
   if (isFinished(status)) return [retry(task), ...replies, ...decisions(task), ...dismissal(pane)];
   return [...freeing(task), ...replies, stop(task)];
 }

@@ -1,8 +1,11 @@
+import { clipEnd } from "../../ground/protocol/clip.ts";
 import type { Comparison } from "../../ground/protocol/methods/candidates.ts";
 import type { Task } from "../../ground/protocol/task.ts";
 import type { Action } from "./action.ts";
 import type { Query } from "./feed.ts";
 import type { Phrase } from "./wording.ts";
+
+const LONGEST_NAMES = 200;
 
 export const comparisonQuery = (id: string): Query<Comparison> => ({
   key: `comparison ${id}`,
@@ -23,7 +26,8 @@ export function resultsOf(comparison: Comparison, { id }: Task): Phrase[] {
   return runs.map(({ testsOf, result, failed }): Phrase => {
     const tests = `the tests of ${nameOf(comparison, testsOf)}`;
     if (result === "passes") return { text: `Passes ${tests}.`, tone: "good" };
-    if (result === "fails") return { text: `Fails ${tests}${failed[0] ? `: ${failed.join(", ")}` : ""}.`, tone: "bad" };
+    if (result === "fails")
+      return { text: `Fails ${tests}: ${clipEnd(failed.join(", "), LONGEST_NAMES)}.`, tone: "bad" };
     return { text: `It cannot be run against ${tests}.`, tone: "quiet" };
   });
 }

@@ -11,11 +11,11 @@ import { approvalActions, taskActions } from "./actions.ts";
 import type { Decided, Desk } from "./desk.ts";
 import type { DeskNotes } from "./desk-notes.ts";
 import type { Outcome } from "./desk-queue.ts";
+import { goingOn, named, type Phrase } from "./wording.ts";
 
 /** The keys of `taskActions` for which the desk has its own, or no use. */
 const REPLACED = ["y", "X", "x", "r", "u", "l", "s"];
 
-const named = ({ title }: Task): string => `“${title}”`;
 const asSeen = ({ id, revision }: Task): { id: string; revision?: number } => ({ id, revision: revision?.number });
 
 function canAccept({ status, revision, ready, notReady }: Task): boolean {
@@ -54,7 +54,8 @@ function accept(desk: Desk, task: Task): Action {
     form: unsent > 0 ? { title: `Accept: ${task.title}`, note } : undefined,
     async run(daemon) {
       const now = await decide(desk, { task, outcome: "accepted" }, () => daemon.call("task.accept", asSeen(task)));
-      return `Accepted ${named(task)}.${now.notReady ? ` It is not ready yet. ${now.notReady.detail}` : ""}`;
+      const text = `Accepted ${named(task)}.`;
+      return now.notReady ? { text: `${text} It is not ready yet. ${now.notReady.detail}`, tone: "warning" } : text;
     },
   };
 }
@@ -82,11 +83,14 @@ function rejections(desk: Desk, task: Task): Action[] {
 export function replyActions(notes: DeskNotes, task: Task): Action[] {
   const drafts = notes.drafts(task.id);
   const label = isFinished(task.status) ? "Send back" : "Reply";
-  const run = async (daemon: Calls, { text }: { text?: string }): Promise<string> => {
+  const run = async (daemon: Calls, { text }: { text?: string }): Promise<Phrase> => {
     const comments = drafts.map(({ key: _, ...comment }) => comment);
-    await daemon.call("task.reply", { ...asSeen(task), status: task.status, text, comments });
+    const sent = await daemon.call("task.reply", { ...asSeen(task), status: task.status, text, comments });
     notes.sent(task.id, drafts, task.revision?.number);
-    return `Sent ${drafts.length > 0 ? counted(drafts.length, "comment") : "your message"} to ${named(task)}.`;
+    return goingOn(
+      sent.task,
+      `Sent ${drafts.length > 0 ? counted(drafts.length, "comment") : "your message"} to ${named(task)}.`,
+    );
   };
   const form = {
     title: `${label}: ${task.title}`,
@@ -107,8 +111,7 @@ function movingOn(desk: Desk, { id }: Task, outcome: Outcome): (action: Offered)
     ...action,
     async run(daemon, answers) {
       const told = await action.run(daemon, answers);
-      // An action that has not cleared the way says so with its tone, and the task then stays in hand.
-      return typeof told === "string" || told.tone === "good" ? desk.record(id, outcome, async () => told) : told;
+      return desk.record(id, outcome, async () => told);
     },
   });
   return (action) =>

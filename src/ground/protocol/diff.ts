@@ -18,10 +18,14 @@ export const PLAIN_DIFF = ["-c", "core.quotePath=false", "diff", "--no-ext-diff"
 
 const PREFIXES = ["--src-prefix=a/", "--dst-prefix=b/"];
 
+const BY_FILE = [...PLAIN_DIFF, "--find-renames", "--raw", "--no-abbrev", "-z"];
+
 /** Lists each file with its modes and objects, and then each with its counts. */
-export const FILE_LISTING = [...PLAIN_DIFF, "--find-renames", "--raw", "--numstat", "--no-abbrev", "-z"];
+export const FILE_LISTING = [...BY_FILE, "--numstat"];
+/** The same list, and then each file's patch. */
+export const FILE_PATCHES = [...BY_FILE, "--patch", "--unified=3", "--submodule=short", ...PREFIXES];
 
 export function diffArguments({ stat, byFile }: Pick<DiffQuestion, "stat" | "byFile">): string[] {
-  if (byFile) return [...FILE_LISTING, "--patch", "--unified=3", "--submodule=short", ...PREFIXES];
+  if (byFile) return [...FILE_PATCHES, "--numstat"];
   return [...PLAIN_DIFF, "--find-renames", ...(stat ? ["--stat=100"] : ["--binary", ...PREFIXES])];
 }

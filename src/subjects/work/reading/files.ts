@@ -1,7 +1,7 @@
 import { git, tryGit } from "../../../ground/host/git.ts";
 import type { Ground } from "../../../ground/ledger/subject.ts";
 import { generatedAmong, LOCKFILE, looksGenerated } from "../../../ground/project/generated.ts";
-import { diffArguments, FILE_LISTING } from "../../../ground/protocol/diff.ts";
+import { FILE_LISTING, FILE_PATCHES } from "../../../ground/protocol/diff.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { ChangedFile, Side } from "../../../ground/protocol/methods/reading.ts";
 import type { ParsedParams, Result } from "../../../ground/protocol/methods.ts";
@@ -52,10 +52,10 @@ async function weigh(mirror: string, files: ChangedFile[]): Promise<void> {
 
 /** Gives these files their patches, as far as they fit in one answer. */
 async function addPatches({ mirror, from, to }: Span, files: ChangedFile[], pathspecs: string[]): Promise<void> {
-  const args = [...diffArguments({ byFile: true }), from, to, "--", ...pathspecs];
+  const args = [...FILE_PATCHES, from, to, "--", ...pathspecs];
   const { diff, truncated } = await boundedDiff(mirror, args);
   const patches = new Map(readListing(diff, truncated).map((file) => [keyOf(file), file.patch]));
-  for (const file of files) file.patch = patches.get(keyOf(file));
+  for (const file of files) if (!file.binary) file.patch = patches.get(keyOf(file));
 }
 
 export function fileAt(files: ChangedFile[], task: TaskRow, path: string): ChangedFile {

@@ -15,7 +15,7 @@ function hunksIn(section = ""): string {
 }
 
 /**
- * Reads what git printed for `FILE_LISTING`, with or without patches. Names come from the listing, where they are not
+ * Reads what git printed for `FILE_LISTING` or `FILE_PATCHES`. Names come from the listing, where they are not
  * quoted. If the output was cut, the files from there on have no patch.
  */
 export function readListing(output: string, truncated: boolean): ChangedFile[] {

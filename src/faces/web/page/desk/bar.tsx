@@ -28,7 +28,7 @@ const KEYS: Record<string, [keys: string, does: string][]> = {
     ["f q", "List of files, queue"],
     ["s", "Side by side"],
     ["i", "Only what is new since you last saw it"],
-    ["T C", "Transcript, candidates"],
+    ["T V", "Transcript, candidates"],
   ],
 };
 

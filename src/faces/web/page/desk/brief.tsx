@@ -4,6 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { checkChangeLine, evidenceLine, testLists } from "../../../../ground/protocol/evidence-wording.ts";
 import { plain, plainLines } from "../../../../ground/protocol/plain-text.ts";
+import { escalationLine } from "../../../../ground/protocol/review-wording.ts";
 import type { Check, TaskDetail } from "../../../../ground/protocol/task.ts";
 import { closingOf } from "../../../../ground/protocol/wording.ts";
 import { gradeOf, REVIEW_VERDICTS } from "../../../dashboard/desk-wording.ts";
@@ -68,7 +69,7 @@ function CheckDetails({ check: { command, exitCode, output, evidence } }: { chec
 
 /** `show` goes to a finding's place in the diff. */
 export function Brief({ task, show }: { task: TaskDetail; show(place: Place): void }) {
-  const { description, command, revision, check, changes } = task;
+  const { description, command, revision, check, changes, choice, candidates = [], escalations = [] } = task;
   const closing = closingOf(task);
   const review = revision?.review;
   const evidence = evidenceLine(revision);
@@ -96,6 +97,14 @@ export function Brief({ task, show }: { task: TaskDetail; show(place: Place): vo
           ) : (
             !task.verify && <Text text="It has no check, so nothing was run." />
           )}
+        </Part>
+      )}
+      {(choice ?? escalations[0]) && (
+        <Part
+          title={choice ? `Best of ${candidates.length}` : "Escalated"}
+          badge={choice?.disputed ? { text: "disputed", tone: "warning" } : undefined}
+        >
+          <Text text={[choice?.why ?? [], escalations.map(escalationLine)].flat().join("\n")} />
         </Part>
       )}
       {review && (

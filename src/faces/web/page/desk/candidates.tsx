@@ -7,7 +7,8 @@ import { gradeOf } from "../../../dashboard/desk-wording.ts";
 import { filesQuery, revisionShown } from "../../../dashboard/diff-query.ts";
 import { taskState } from "../../../dashboard/wording.ts";
 import { Buttons } from "../acting.tsx";
-import { Files, useReader } from "../diff/diff.tsx";
+import { useBannerHeight, useReader } from "../diff/diff.tsx";
+import { Files } from "../diff/files.tsx";
 import { useFeed } from "../hooks.ts";
 import { Badge, Pending, Text, taskHref } from "../parts.tsx";
 
@@ -48,14 +49,15 @@ function Column({ comparison, candidate }: { comparison: Comparison; candidate: 
   );
 }
 
-/** Each try at a task in a column of its own, the best first. */
-export function Candidates({ id }: { id: string }) {
+/** Each try at a task in a column of its own, the best first. `explained` says why one was chosen. */
+export function Candidates({ id, explained }: { id: string; explained?: boolean }) {
+  useBannerHeight();
   const { value: comparison, problem } = useFeed(comparisonQuery(id));
   if (!comparison) return <Pending problem={problem} />;
   const { choice, candidates } = comparison;
   return (
     <>
-      {choice && <Text text={choice.why} tone={choice.disputed ? "warning" : "quiet"} />}
+      {explained && choice && <Text text={choice.why} tone={choice.disputed ? "warning" : "quiet"} />}
       <div class="candidates">
         {candidates.map((candidate) => (
           <Column key={candidate.id} comparison={comparison} candidate={candidate} />

@@ -28,7 +28,7 @@ export function InHand({ desk, task, feeds }: { desk: Desk; task: OpenTask; feed
   const [part, setPart] = useState<Part>(changes?.files ? "Changes" : "Transcript");
   const toggle = (other: Part) => (): void =>
     setPart((part !== other && parts.includes(other) ? other : parts[0]) ?? part);
-  useShortcuts({ T: toggle("Transcript"), C: toggle("Candidates"), ".": () => desk.showNewer() });
+  useShortcuts({ T: toggle("Transcript"), V: toggle("Candidates"), ".": () => desk.showNewer() });
   const heading = useRef<HTMLHeadingElement>(null);
   useLayoutEffect(() => {
     scrollTo(0, 0);
@@ -67,6 +67,11 @@ export function InHand({ desk, task, feeds }: { desk: Desk; task: OpenTask; feed
         </div>
       ) : (
         why && <Notice text={why} tone={state.tone === "bad" ? "bad" : outcome ? "quiet" : "warning"} />
+      )}
+      {task.cause && (
+        <p class="meta">
+          Because of <a href={`#/review?task=${task.cause.id}`}>{plain(task.cause.title)}</a>
+        </p>
       )}
       <Brief task={task} show={show} />
       {parts.length > 1 && (

@@ -1,22 +1,18 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Compared } from "../../../../ground/protocol/methods/reading.ts";
 import type { Result } from "../../../../ground/protocol/methods.ts";
 import type { Finding } from "../../../../ground/protocol/review.ts";
 import { counted } from "../../../../ground/protocol/wording.ts";
-import { Reader, type ReadFile } from "../../../dashboard/diff/reader.ts";
+import { Reader } from "../../../dashboard/diff/reader.ts";
 import { useSession, useShortcuts } from "../hooks.ts";
 import { Choice, Notice } from "../parts.tsx";
-import { FileCard } from "./file.tsx";
 import { FileList } from "./file-list.tsx";
+import { Files } from "./files.tsx";
 import { diffKeys } from "./keys.ts";
 import { DraftCard } from "./remarks.tsx";
 import { isNarrow, notes, useNotes, usePreference, useWatch } from "./watching.ts";
 
-/** About two screens of rows are drawn at once. The others follow as they come near. */
-const EAGER_ROWS = 60;
-/** A diff of up to this many changed lines is put on the page whole, a moment after it has opened. */
-const WHOLE = { lines: 1000, afterMs: 700 };
 /** On a phone, the files of a diff with more changed lines than this start folded. */
 const MOST_OPEN_ON_A_PHONE = 300;
 const ROOM_FOR_LIST_PX = 1500;
@@ -42,25 +38,6 @@ export function useReader(
     if (answer) reader.take(answer, !isNarrow() || lengthOf(answer) <= MOST_OPEN_ON_A_PHONE);
   }, [reader, answer, commentable, JSON.stringify(findings)]);
   return reader;
-}
-
-/** The files' cards. Each draws itself again when it changes, so nothing else that happens on the page costs them anything. */
-export function Files({ reader, files, split }: { reader: Reader; files: ReadFile[]; split: boolean }) {
-  const [whole, setWhole] = useState(false);
-  const lines = files.reduce((sum, { file }) => sum + (file.folded ? 0 : file.insertions + file.deletions), 0);
-  useEffect(() => {
-    const timer = setTimeout(() => setWhole(lines <= WHOLE.lines), WHOLE.afterMs);
-    return () => clearTimeout(timer);
-  }, [lines]);
-  return useMemo(() => {
-    let eager = EAGER_ROWS;
-    const cards = files.map((file) => {
-      const card = <FileCard key={file.key} {...{ reader, file, split, whole, eager }} />;
-      if (eager > 0) eager -= 3 + (file.open ? file.rows.length : 0);
-      return card;
-    });
-    return <div class="files">{cards}</div>;
-  }, [reader, files, split, whole]);
 }
 
 /** Comments on files that this diff does not have. */

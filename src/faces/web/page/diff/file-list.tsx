@@ -1,8 +1,8 @@
-import { Fragment } from "preact";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
 import type { Reader, ReadFile } from "../../../dashboard/diff/reader.ts";
 import { Sizes } from "./file.tsx";
-import { cards } from "./keys.ts";
+
+const ENTRY_PX = 26;
 
 const folderOf = ({ file: { path } }: ReadFile): string => path.slice(0, path.lastIndexOf("/") + 1);
 
@@ -17,8 +17,6 @@ export function FileList({ reader, files, filter, setFilter }: Props) {
   const go = (file: ReadFile): void => {
     void reader.setOpen(file, true);
     reader.point({ file }, "start");
-    // The keys that scroll are then the page's, and not this list's.
-    cards.get(file)?.focus({ preventScroll: true });
   };
   return (
     <nav class="file-list" aria-label="Changed files">
@@ -32,7 +30,7 @@ export function FileList({ reader, files, filter, setFilter }: Props) {
       />
       <div>
         {[...Map.groupBy(files, folderOf)].map(([folder, within]) => (
-          <Fragment key={folder}>
+          <div key={folder} style={{ containIntrinsicHeight: `auto ${(within.length + 1) * ENTRY_PX}px` }}>
             <p>{plain(folder || "/")}</p>
             {within.map((one) => (
               <button
@@ -46,7 +44,7 @@ export function FileList({ reader, files, filter, setFilter }: Props) {
                 <Sizes file={one.file} />
               </button>
             ))}
-          </Fragment>
+          </div>
         ))}
       </div>
     </nav>

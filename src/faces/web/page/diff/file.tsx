@@ -59,7 +59,11 @@ export function FileCard(props: Props) {
     const block = reader.seeking;
     if (!isChosen || cursor.line || !block) return;
     reader.seeking = undefined;
-    queueMicrotask(() => cards.get(file)?.scrollIntoView({ block }));
+    queueMicrotask(() => {
+      cards.get(file)?.scrollIntoView({ block });
+      // The keys that scroll are then the page's, and not those of the list of files.
+      if (block === "start") cards.get(file)?.focus({ preventScroll: true });
+    });
   });
   /** Folding a file from its header, stuck to the top of the window, must not leave the reader far beyond it. */
   const stayHere = (): void => reader.point({ file }, "nearest");

@@ -1,5 +1,5 @@
 import { type ComponentChildren, Fragment } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { VERDICTS } from "../../../../ground/protocol/evidence-wording.ts";
 import type { Side } from "../../../../ground/protocol/methods/reading.ts";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
@@ -8,12 +8,13 @@ import { markedIn } from "../../../dashboard/diff/moving.ts";
 import { usualEndingOf } from "../../../dashboard/diff/pieces.ts";
 import { isAt, type Reader, type ReadFile } from "../../../dashboard/diff/reader.ts";
 import { type DiffLine, type Gap, markOn, sideBySide } from "../../../dashboard/diff-lines.ts";
+import { Chunk } from "./chunk.tsx";
 import { Code } from "./code.tsx";
 
 /** Rows are put on the page and taken off it this many at a time. */
 const CHUNK_ROWS = 40;
 /** The height of a line that does not wrap, as the style sheet sets it. */
-const ROW_PX = 20;
+export const ROW_PX = 20;
 const REVEALED_LINES = 20;
 
 const CLASSES = { same: "", added: "insert", removed: "delete" };
@@ -21,41 +22,6 @@ const SIGNS = { same: " ", added: "+", removed: "−" };
 
 /** A gap, a line, or the two lines that stand side by side. */
 type Row = Gap | (DiffLine | undefined)[];
-
-const watchers = new WeakMap<Element, (near: boolean, height: number) => void>();
-const nearness = new IntersectionObserver(
-  (entries) => {
-    for (const entry of entries) watchers.get(entry.target)?.(entry.isIntersecting, entry.boundingClientRect.height);
-  },
-  { rootMargin: "900px 0px" },
-);
-
-interface ChunkProps {
-  rows: number;
-  startsNear: boolean;
-  /** It stays on the page however far off it is. */
-  kept: boolean;
-  draw(near: boolean): ComponentChildren;
-}
-
-/** Rows that are far from the window are only an empty box of their height. */
-function Chunk({ rows, startsNear, kept, draw }: ChunkProps) {
-  const box = useRef<HTMLDivElement>(null);
-  const [{ near, height }, setState] = useState({ near: startsNear, height: 0 });
-  useLayoutEffect(() => {
-    const element = box.current;
-    if (!element) return undefined;
-    watchers.set(element, (near, height) => setState((was) => (was.near === near ? was : { near, height })));
-    nearness.observe(element);
-    return () => nearness.unobserve(element);
-  }, []);
-  const isDrawn = near || kept;
-  return (
-    <div ref={box} style={{ height: isDrawn ? "" : `${height || rows * ROW_PX}px` }}>
-      {isDrawn && draw(near)}
-    </div>
-  );
-}
 
 function GapRow({ reader, file, gap }: { reader: Reader; file: ReadFile; gap: Gap }) {
   const { first, last, heading } = gap;
@@ -173,7 +139,7 @@ export function Lines({ reader, file, remarks, split, whole, eager }: LinesProps
       {chunks.map((rows, index) => (
         <Chunk
           key={`${split} ${index}`}
-          rows={rows.length}
+          guess={rows.length * ROW_PX}
           startsNear={index * CHUNK_ROWS < eager}
           kept={whole || (hasBusyRows && rows.some(isBusy))}
           draw={(near) => rows.map((row) => draw(row, near))}

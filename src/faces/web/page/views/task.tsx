@@ -5,6 +5,7 @@ import { taskActions } from "../../../dashboard/actions.ts";
 import { taskQuery } from "../../../dashboard/queries.ts";
 import { taskFacts, taskState } from "../../../dashboard/wording.ts";
 import { Buttons } from "../acting.tsx";
+import { Candidates } from "../desk/candidates.tsx";
 import { useFeed, useOverview } from "../hooks.ts";
 import { Badge, Distance, Notice, Page, Pending, Text, taskHref } from "../parts.tsx";
 import { ApprovalCards } from "./approvals.tsx";
@@ -41,8 +42,15 @@ export function TaskView({ id, part }: { id: string; part?: string }) {
           <nav class="tabs" aria-label="Parts of the task">
             {tab("transcript", "Transcript")}
             {task.repo && tab("diff", task.changes?.files ? `Diff (${task.changes.files})` : "Diff")}
+            {task.candidates && tab("candidates", `Candidates (${task.candidates.length})`)}
           </nav>
-          {shown === "diff" ? <Diff id={task.id} /> : <TranscriptView id={task.id} />}
+          {shown === "diff" ? (
+            <Diff id={task.id} />
+          ) : shown === "candidates" ? (
+            <Candidates id={task.id} explained />
+          ) : (
+            <TranscriptView id={task.id} />
+          )}
         </div>
         <aside aria-label="Details">
           <dl class="facts">
