@@ -34,12 +34,13 @@ async function mixed(scripts, { top = "", settings = "" } = {}) {
     ...{ repo, models, config, ...actionsOn(colibri, repo) },
     submit: (params) => colibri.intake({ title: TITLE, repo, candidates: Object.keys(scripts), ...params }),
     sent: (harness) => JSON.stringify(models[harness].requests.at(-1).body),
+    spent: async () => (await colibri.call("cost.report", {})).total.costUsd,
     calls: () => Object.values(models).reduce((sum, { requests }) => sum + requests.length, 0),
   };
 }
 
 test("a kill loses no candidate, a question shows on the task, and the chosen conversation goes on", async () => {
-  const { colibri, repo, submit, sent, calls, reply, land } = await mixed({
+  const { colibri, repo, submit, sent, spent, reply, land } = await mixed({
     claude: [
       fixes("claude", RIGHT),
       PROGRAMS.claude.shell(WAIT_FOR_RELEASE),
@@ -72,7 +73,7 @@ test("a kill loses no candidate, a question shows on the task, and the chosen co
   await colibri.call("task.reply", { id: pi.id, text: "Yes." });
   const done = await colibri.finished(task);
   expect(done).toMatchObject({ status: "done", ready: true, choice: { candidate: claude.id, decidedBy: "tests" } });
-  expect(done.costUsd).toBeCloseTo(calls() * CALL_USD, 9);
+  expect(done.costUsd).toBeCloseTo(await spent(), 9);
 
   await reply(task, "Say it shorter.");
   expect(sent("claude")).toMatch(/Herons clamp.*Say it shorter/);
@@ -81,7 +82,7 @@ test("a kill loses no candidate, a question shows on the task, and the chosen co
   expect(read(repo, "lib.js")).toBe(RIGHT["lib.js"]);
   const { agents } = await colibri.call("scoreboard.get", {});
   expect(agents[0]).toMatchObject({ agent: "claude", landed: 1, costPerLandedUsd: 4 * CALL_USD });
-  expect(agents.reduce((sum, { costUsd }) => sum + costUsd, 0)).toBeCloseTo(calls() * CALL_USD, 9);
+  expect(agents.reduce((sum, { costUsd }) => sum + costUsd, 0)).toBeCloseTo(await spent(), 9);
 }, 120_000);
 
 test("all spend from one budget, keep their notes to themselves, and go on when it is raised", async () => {

@@ -21,6 +21,7 @@ const METHODS: Record<string, object> = {
   "cost.report by task for a night": { by: "task", since: "15h" },
   "task.open": {},
   "report.clear": { until: 0 },
+  "scoreboard.get": {},
   "policy.get": {},
   "gate.replay": {},
   "decision.list": {},
@@ -54,7 +55,14 @@ const METHODS: Record<string, object> = {
 const COMMANDS = [
   ...["--help", "status", "snapshot", "report", "metrics", "inventory", "doctor", "gc --dry-run", "call status"],
   "pulls",
-  ...["list-tasks", "list-tasks --status failed", "list-tasks --search invoice", "cost", "cost --by task"],
+  ...[
+    "list-tasks",
+    "list-tasks --status failed",
+    "list-tasks --search invoice",
+    "cost",
+    "cost --by task",
+    "scoreboard",
+  ],
   ...["approvals", "grants list", "decisions", "gate policy", "gate replay", "gate check ls"],
   ...["schedule list", "schedule show nightly", "schedule preview @daily", "memory list", "memory recall invoice"],
   ...["skills list", "skills search stuck", "skills show colibri-stuck-task", "external-mcp list"],

@@ -13,6 +13,17 @@ export const finished = ({ colibri }: Scene) =>
 export const taskCases: Record<string, Case> = {
   "a whole task": (on) => on.time("A task, from intake to a checked branch", () => finished(on)),
 
+  async "a task with candidates"(on) {
+    const params = { agent: "coder", repo: "shop", bestOf: 2 };
+    const { id, candidates } = await on.colibri.finished(
+      on.colibri.script([`write: ${crypto.randomUUID()} x`], params),
+    );
+    await on.call("task.compare", { id });
+    await on.cli("compare", id);
+    await on.call("task.choose", { id, candidate: candidates[1].id });
+    await on.cli("choose", id, candidates[0].id);
+  },
+
   async "a changed file"(on) {
     const { id, changes } = await finished(on);
     await on.call("task.file", { id, path: changes.paths[0], side: "new" });

@@ -16,7 +16,7 @@ export function triesAt(intake: Intake, repo: Pick<Repo, "candidates" | "best_of
     throw refusal(
       `The best of ${bestOf} cannot be had from ${candidates.length} candidates. Leave one of the two out.`,
     );
-  if (command) return [agent ?? null];
+  if (command || (bestOf === 1 && !candidates)) return [agent ?? null];
   const names = candidates ?? (agent === undefined ? repo?.candidates : undefined) ?? [agent ?? null];
   const count = bestOf ?? (candidates ? undefined : repo?.best_of) ?? names.length;
   return Array.from({ length: count }, (_, at) => names[at % names.length] ?? null);

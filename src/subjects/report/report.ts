@@ -41,7 +41,7 @@ function itemOf(cost: Cost, row: TaskRow): ReportItem {
   const { check } = workOf(row);
   const revision = task.status === "done" && task.revision ? newestRevision(ledger, row.no) : undefined;
   const landing = revision && lastLanding(ledger, revision);
-  const wishes = wishesOf(ledger, task.id);
+  const wishes = [task.choice?.candidate ?? [], task.id].flat().flatMap((id) => wishesOf(ledger, id));
   return {
     task,
     check: check && { ...check, output: check.exitCode === 0 ? "" : lastLines(check.output) },

@@ -1,7 +1,9 @@
 // A candidate is a task of its own, beneath the task that it is a try at. That task runs nothing until one is chosen.
+
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
+import { passesByItself } from "../../ground/protocol/reasons.ts";
 import { findTask, requestOf, type TaskRow, workOf } from "./row.ts";
 
 export const isCandidate = (task: TaskRow): boolean => task.parent !== null && requestOf(task).apart === "candidate";
@@ -29,12 +31,19 @@ export function candidateAround(reader: Reader, task: TaskRow): TaskRow | undefi
   return isCandidate(task) ? task : candidateAround(reader, findTask(reader, task.parent ?? ""));
 }
 
-/** Those that a reply to the task, or a retry of it, is for. One that the operator has stopped by itself is not. */
+/** The subtasks of a candidate, at any depth, that wait for the operator. */
+function parkedBeneath(reader: Reader, { id }: TaskRow): TaskRow[] {
+  return reader
+    .all<TaskRow>("SELECT * FROM tasks WHERE parent = ? AND status = 'waiting'", id)
+    .flatMap((child) => (passesByItself(child.reason) ? parkedBeneath(reader, child) : child));
+}
+
+/** Those that a reply to the task, or a retry of it, is for. A candidate that the operator has stopped by itself is not. */
 export function candidatesToSteer(reader: Reader, task: TaskRow): TaskRow[] {
   if (!isUndecided(task)) return [];
-  return candidatesOf(reader, task).filter(
-    (one) => !workOf(one).rejected && (one.status !== "cancelled" || task.status === "cancelled"),
-  );
+  return candidatesOf(reader, task)
+    .filter((one) => !workOf(one).rejected && (one.status !== "cancelled" || task.status === "cancelled"))
+    .flatMap((one) => [one, ...parkedBeneath(reader, one)]);
 }
 
 /** Once chosen, a candidate's work goes on in its task, and whatever was done to the candidate would be lost on that. */

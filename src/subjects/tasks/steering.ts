@@ -103,7 +103,7 @@ const isAtRest = ({ status, live_attempt }: TaskRow): boolean =>
 
 export function retry(tasks: Tasks, tx: Tx, task: TaskRow): void {
   refuseIfChosen(tx, task, "retry");
-  const candidates = candidatesToSteer(tx, task).filter(isAtRest);
+  const candidates = candidatesToSteer(tx, task).filter((one) => isAtRest(one) && one.reason !== "subtasks");
   if (!isAtRest(task) || (task.reason === "candidates" && candidates.length === 0)) {
     const hint = task.status === "done" ? ` To ask for changes: colibri reply ${task.id} TEXT` : "";
     throw new ColibriError("CONFLICT", `Task ${task.id} is ${task.status}, and there is nothing to retry.${hint}`);

@@ -107,6 +107,8 @@ export class Thread {
       description,
       repo,
       agent,
+      // The panel is a conversation with one agent.
+      bestOf: 1,
     });
     this.follower = new Follower(panel, task.id);
     await panel.show({ sessionUpdate: "session_info_update", title });

@@ -1,5 +1,4 @@
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync } from "node:fs";
 import { removeTree } from "../../../ground/host/files.ts";
 import { Committed } from "../../../ground/project/committed.ts";
 import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
@@ -7,13 +6,13 @@ import type { Attempt } from "../attempt.ts";
 import type { Box, Site } from "../box.ts";
 import type { Beneath } from "../inside/checkout.ts";
 import type { Clone } from "../inside/repository.ts";
+import { shallowOf } from "./lending.ts";
 import { operate } from "./operate.ts";
 
 export function cloneOf(repo: RepoSpec, box: Box, start = repo.head ?? repo.base): Clone {
-  const shallow = join(repo.mirror, "shallow");
   return {
     objects: box.places.objects ?? "",
-    shallow: existsSync(shallow) ? readFileSync(shallow, "utf8") : "",
+    shallow: shallowOf(repo),
     branch: repo.branch,
     start,
     target: repo.target === undefined ? undefined : { name: repo.target, commit: repo.base },

@@ -1,6 +1,15 @@
 // A workspace can read every object that it borrows, and the mirror has the work of all tasks. So a candidate borrows
 // from a store of its own, which is lent only what its own commits reach.
-import { constants, copyFileSync, existsSync, linkSync, mkdirSync, utimesSync } from "node:fs";
+import {
+  constants,
+  copyFileSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  utimesSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { entriesOf } from "../../../ground/host/entries.ts";
 import { removeTree, writeDurably } from "../../../ground/host/files.ts";
@@ -10,6 +19,16 @@ import { waitForLock } from "../../../ground/host/lock.ts";
 import { withSubmodules } from "../../../ground/host/submodules.ts";
 import { commitsOf, type RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import type { Attempt } from "../attempt.ts";
+
+const WEEK_MS = 7 * 86_400_000;
+
+/** What tasks share of a repository is made anew each week, since each has its own copy of what has changed since. */
+export const thisWeek = (): number => Math.floor(Date.now() / WEEK_MS);
+
+export function shallowOf({ mirror }: RepoSpec): string {
+  const file = join(mirror, "shallow");
+  return existsSync(file) ? readFileSync(file, "utf8") : "";
+}
 
 /** The objects that an attempt's sandboxes can read. */
 export const objectsOf = ({ task }: Attempt, repo: RepoSpec): string =>
@@ -27,29 +46,44 @@ async function pack(mirror: string, directory: string, revisions: string[]): Pro
 function share(from: string, to: string): void {
   if (!existsSync(from)) return;
   mkdirSync(dirname(to), { recursive: true });
-  removeTree(to);
+  const partial = join(dirname(to), ".partial");
+  removeTree(partial);
   try {
-    linkSync(from, to);
+    linkSync(from, partial);
   } catch {
-    copyFileSync(from, to, constants.COPYFILE_FICLONE);
+    copyFileSync(from, partial, constants.COPYFILE_FICLONE);
   }
+  renameSync(partial, to);
+  // Renaming one link to a file over another leaves both.
+  removeTree(partial);
 }
 
-/** The user's own history is packed once for all candidates that start there. Retention trims it as it does warm copies. */
-async function lendHistory(attempt: Attempt, repo: RepoSpec, tips: string[]): Promise<void> {
-  const key = Bun.SHA256.hash(tips.join(), "hex").slice(0, 16);
-  const root = join(attempt.task.warm, basename(repo.mirror), `history-${key}`);
+/**
+ * Lends the user's own history, and gives the tips that it reaches from. It is packed once a week for all candidates,
+ * and what has been committed since goes with each one's own work. Retention trims it as it does warm copies.
+ */
+async function lendHistory(attempt: Attempt, repo: RepoSpec): Promise<string[]> {
+  const { mirror, base } = repo;
+  // A shallow mirror may be deepened, and its tips then reach more.
+  const key = Bun.SHA256.hash(`${thisWeek()} ${shallowOf(repo)}`, "hex").slice(0, 16);
+  const root = join(attempt.task.warm, basename(mirror), `history-${key}`);
   const [packs, ready] = [join(root, "pack"), join(root, "ready")];
   mkdirSync(root, { recursive: true });
   const lock = await waitForLock(join(root, "lock"), attempt.signal);
   try {
     if (!existsSync(ready)) {
+      const tips = [...(await withSubmodules(mirror, [base])), ...givenTips(mirror)];
       removeTree(packs);
-      await pack(repo.mirror, packs, tips);
-      writeDurably(ready, "");
+      await pack(mirror, packs, tips);
+      writeDurably(ready, tips.join("\n"));
     }
     utimesSync(ready, new Date(), new Date());
-    for (const name of entriesOf(packs)) share(join(packs, name), join(objectsOf(attempt, repo), "pack", name));
+    for (const name of entriesOf(packs)) {
+      const lent = join(objectsOf(attempt, repo), "pack", name);
+      if (!existsSync(lent)) share(join(packs, name), lent);
+    }
+    const found = await git(mirror, ["cat-file", "--batch-check"], { stdin: readFileSync(ready) });
+    return found.match(/^\w+(?= (commit|tag) )/gm) ?? [];
   } finally {
     lock.release();
   }
@@ -80,9 +114,8 @@ export async function lend(attempt: Attempt, commit?: string): Promise<void> {
   const { repo } = attempt.spec;
   if (!repo?.apart) return;
   const store = objectsOf(attempt, repo);
-  const history = [...(await withSubmodules(repo.mirror, [repo.base])), ...givenTips(repo.mirror)];
   const own = await withSubmodules(repo.mirror, [...commitsOf(repo), ...(commit ? [commit] : [])]);
-  await lendHistory(attempt, repo, history);
-  await pack(repo.mirror, join(store, "pack"), [...own, ...history.map((tip) => `^${tip}`)]);
+  const lent = (await lendHistory(attempt, repo)).map((tip) => `^${tip}`);
+  await pack(repo.mirror, join(store, "pack"), [...own, ...givenTips(repo.mirror), ...lent]);
   await lendSurroundings(repo.mirror, store, own);
 }

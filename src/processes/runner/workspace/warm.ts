@@ -12,6 +12,7 @@ import type { Attempt } from "../attempt.ts";
 import type { Box, Site } from "../box.ts";
 import { checkOutAt, clearSite, cloneOf, committedAt } from "./clone.ts";
 import { digestOfCopies, placeCopies } from "./copies.ts";
+import { thisWeek } from "./lending.ts";
 import { operate } from "./operate.ts";
 import { runSetup, setupState } from "./setup.ts";
 
@@ -20,8 +21,6 @@ const SPENT_CACHES = [".npm/_cacache", ".npm/_logs", ".cache/pip", ".cache/yarn"
 /** Less than these is as quick to copy or check out as to share, and leaves a directory that a person can read whole. */
 const FEWEST_SHARED_BYTES = 8 * 1024 * 1024;
 const FEWEST_SHARED_FILES = 2000;
-/** A shared checkout is made anew each week, since every task has its own copy of what has changed since. */
-const WEEK_MS = 7 * 86_400_000;
 
 /** The result of setup on the base, which tasks share or copy. No agent ever sees it, and it never changes. */
 export interface Warm extends Site {
@@ -72,7 +71,7 @@ export async function warmFor(attempt: Attempt, box: Box, repo: RepoSpec): Promi
     repo.setup && [setupState(tree, repo.setup), repo.setup, attempt.spec.env, box.env.PATH],
     digestOfCopies(attempt),
     // A candidate cannot read the objects of a checkout that was made at another commit.
-    isLarge && [Math.floor(Date.now() / WEEK_MS), checkoutSettings(repo), ...(repo.apart ? [repo.base] : [])],
+    isLarge && [thisWeek(), checkoutSettings(repo), ...(repo.apart ? [repo.base] : [])],
   ];
   const root = join(
     attempt.task.warm,

@@ -1,7 +1,10 @@
 // The chosen candidate's work becomes a revision of its task, which from then on is a task like any other.
+
 import { existsSync, mkdirSync, renameSync } from "node:fs";
+import { join } from "node:path";
 import { removeTree } from "../../../ground/host/files.ts";
 import { run } from "../../../ground/host/run.ts";
+import { carriedParts } from "../../../ground/host/tar.ts";
 import { taskDirectory } from "../../../ground/host/task-directory.ts";
 import type { Tx } from "../../../ground/ledger/ledger.ts";
 import type { Choice } from "../../../ground/protocol/candidates.ts";
@@ -28,18 +31,21 @@ async function copyConversation(shop: Workshop, site: TaskInHand, candidate: Tas
   const [from, to] = [taskDirectory(paths.state, candidate.id), taskDirectory(paths.state, site.task.id)];
   const last = attemptsOf(ledger, candidate).find(({ role }) => role === "work");
   if (candidate.conversation === null || last?.confinement !== "bubblewrap" || !existsSync(from.home)) return false;
-  const copy = `${to.home}.new`;
-  mkdirSync(to.root, { recursive: true, mode: 0o700 });
-  removeTree(copy);
-  const copied = (await run(["cp", "-a", from.home, copy])).exitCode === 0;
-  if (copied) {
+  const staging = join(to.root, "incoming");
+  const parts = carriedParts(true);
+  removeTree(staging);
+  mkdirSync(staging, { recursive: true, mode: 0o700 });
+  try {
+    const present = parts.filter((part) => existsSync(from[part]));
+    if ((await run(["cp", "-a", ...present.map((part) => from[part]), staging])).exitCode !== 0) return false;
     await change(shop, site, forgetConversation);
     if (taskByNo(ledger, site.task.no).live_attempt !== null) throw new Overtaken();
-    for (const path of [to.home, to.counts]) removeTree(path);
-    renameSync(copy, to.home);
+    for (const path of [...parts.map((part) => to[part]), to.counts]) removeTree(path);
+    for (const part of present) renameSync(join(staging, part), to[part]);
+    return true;
+  } finally {
+    removeTree(staging);
   }
-  removeTree(copy);
-  return copied;
 }
 
 /** Hands a candidate's revision in for its task. `confirm` throws if the choice no longer stands. */

@@ -60,7 +60,8 @@ export async function choose(shop: Workshop, site: TaskInHand, name: string): Pr
   const candidate = candidateNamed(ledger, task, name);
   const { choice: before, rejected } = workOf(task);
   // Choosing the same again must not undo what the task has done since.
-  if (before?.candidate === candidate.id && !rejected) return;
+  const isNew = revision.no > (newestRevision(ledger, task.no)?.no ?? 0);
+  if (before?.candidate === candidate.id && !rejected && !isNew) return;
   if (!(await hasCommit(site.mirror, revision.head)))
     throw new ColibriError(
       "NOT_FOUND",

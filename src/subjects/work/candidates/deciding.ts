@@ -1,14 +1,17 @@
 // Takes a task that waits for its candidates as far as it can go: start them, wait, compare, and choose or give up.
+
 import { repoConfig } from "../../../ground/config/repo-config.ts";
 import { CANDIDATE_WAIT_MS } from "../../../ground/config/sections/repos.ts";
 import type { Tx } from "../../../ground/ledger/ledger.ts";
 import type { Choice, Entrant } from "../../../ground/protocol/candidates.ts";
 import { isFinished } from "../../../ground/protocol/statuses.ts";
+import type { Check } from "../../../ground/protocol/task.ts";
 import { candidatesOf } from "../../tasks/candidates.ts";
 import { announce, move } from "../../tasks/move.ts";
 import { laneOf, type TaskRow, workOf } from "../../tasks/row.ts";
 import type { State } from "../../tasks/states.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
+import { updateWork } from "../../tasks/updates.ts";
 import { dropCheck } from "../checks/ending.ts";
 import { change, Overtaken, type TaskInHand } from "../heads/site.ts";
 import type { RevisionRow } from "../revisions/row.ts";
@@ -26,7 +29,7 @@ const LOOK_AGAIN_MS = 60_000;
 type Step =
   | { to: "start" }
   | { to: "wait"; until?: number }
-  | { to: "end"; state: State }
+  | { to: "end"; state: State; check?: Check }
   | { to: "compare"; entrants: Entrant[] }
   | { to: "choose"; choice: Choice; revision: RevisionRow };
 
@@ -45,12 +48,12 @@ function waitFor(tasks: Tasks, task: TaskRow, unfinished: TaskRow[], finishers: 
 }
 
 /** A task with no finisher fails as the candidate that came furthest did. */
-function endOf(task: TaskRow, candidates: TaskRow[]): State {
+function endOf(task: TaskRow, candidates: TaskRow[]): Step {
   const failed = candidates.filter((one) => one.status === "failed" && !workOf(one).rejected);
   const furthest = failed.find(({ reason }) => reason === "verify_failed") ?? failed[0];
-  if (!furthest?.reason) return { status: "cancelled" };
+  if (!furthest?.reason) return { to: "end", state: { status: "cancelled" } };
   const detail = `No candidate passed: ${candidates.map(fateOf).join(", ")}. Of ${nameOf(furthest)}: ${furthest.detail} See: colibri compare ${task.id}`;
-  return { status: "failed", reason: furthest.reason, detail };
+  return { to: "end", state: { status: "failed", reason: furthest.reason, detail }, check: workOf(furthest).check };
 }
 
 function nextStep(tasks: Tasks, task: TaskRow): Step {
@@ -61,7 +64,7 @@ function nextStep(tasks: Tasks, task: TaskRow): Step {
   const unfinished = candidates.filter(({ status }) => !isFinished(status));
   const waiting = waitFor(tasks, task, unfinished, finishers);
   if (waiting) return waiting;
-  if (finishers.length === 0) return { to: "end", state: endOf(task, candidates) };
+  if (finishers.length === 0) return endOf(task, candidates);
 
   const entrants = entrantsAmong(finishers);
   const { comparison } = workOf(task);
@@ -88,6 +91,7 @@ export async function decide(shop: Workshop, site: TaskInHand): Promise<number |
   }
   await change(shop, site, (tx, task) => {
     confirm(tx, task);
+    updateWork(tx, task, { check: step.to === "end" ? step.check : undefined });
     if (step.to === "end") return void move(tasks, tx, task, step.state);
     if (step.to === "start") return startCandidates(tasks, tx, task);
     for (const check of comparingChecks(tx, task)) dropCheck(shop, tx, check);

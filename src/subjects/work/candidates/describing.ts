@@ -17,8 +17,9 @@ function whyWaiting(tasks: Tasks, task: TaskRow, candidates: TaskRow[]): Why {
   if (comparingChecks(ledger, task).length > 0)
     return { reason: "candidates", detail: "Its candidates' tests are being run on each other." };
   for (const candidate of candidates) {
-    const { reason, detail } = familyOf(ledger, candidate).find(waitsForOperator) ?? {};
-    if (reason) return { reason, detail: `Candidate ${nameOf(candidate)}: ${detail}` };
+    const { id, reason, detail } = familyOf(ledger, candidate).find(waitsForOperator) ?? {};
+    const part = id === candidate.id ? "" : `, in its subtask ${id}`;
+    if (reason) return { reason, detail: `Candidate ${nameOf(candidate)}${part}: ${detail}` };
   }
   const unfinished = candidates.filter(({ status }) => !isFinished(status));
   const stuck = unfinished.find((one) => stallsOf(tasks, one));

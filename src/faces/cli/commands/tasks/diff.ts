@@ -22,10 +22,16 @@ export function diff(command: Command): void {
       const raw = !onTerminal && !wantsJson(command);
       const result = await call(command, "task.diff", { id, ...options, raw });
       if (wantsJson(command)) return printJson(result);
-      if (result.diff === "")
+      if (result.diff === "" && options.since) return warn(`Nothing has changed since revision ${options.since}.`);
+      if (result.diff === "") {
+        const { task } = await call(command, "task.get", { id });
+        const isUndecided = task.candidates && !task.choice;
         return warn(
-          options.since ? `Nothing has changed since revision ${options.since}.` : "The task has changed nothing.",
+          isUndecided
+            ? `No candidate has been chosen. See: colibri compare ${task.id}`
+            : "The task has changed nothing.",
         );
+      }
       if (raw) await writeOrLeave(Buffer.from(result.diff, "latin1"));
       else print(markedPatch(plainLines(result.diff.replace(/\n$/, "")), options.stat ? [] : result.marks?.marks));
       // Where the patch itself cannot carry the marks, they are listed beside it.
