@@ -30,7 +30,7 @@ test("submit, watch, approve and land, all from the keyboard", async () => {
   expect(written()).toBe("approved\n");
 
   tui.press("Tab");
-  await tui.shows("+Grüße");
+  await tui.shows("1 + Grüße");
   tui.press("l");
   await tui.shows(/Onto main in .* It\s+has\s+no\s+check/s);
   tui.press("Enter");

@@ -17,6 +17,8 @@ export const dim = styled(2);
 export const red = styled(31);
 export const green = styled(32);
 export const yellow = styled(33);
+export const blue = styled(34);
+export const magenta = styled(35);
 export const cyan = styled(36);
 
 export function wantsJson(command: Command): boolean {

@@ -1,7 +1,8 @@
 import type { Review } from "../../ground/protocol/review.ts";
 import type { Grade } from "../../ground/protocol/revision.ts";
 import type { Task } from "../../ground/protocol/task.ts";
-import { formatChanges, formatCost } from "../../ground/protocol/wording.ts";
+import { counted, formatChanges, formatCost } from "../../ground/protocol/wording.ts";
+import type { Desk } from "./desk.ts";
 import type { Outcome } from "./desk-queue.ts";
 import type { Phrase, Tone } from "./wording.ts";
 
@@ -33,4 +34,16 @@ export function factsOf({ repo, target, agent, revision, changes, costUsd }: Tas
   const where = repo && repoName(repo) + (target ? ` → ${target}` : "");
   const facts = [where, agent, revision && `revision ${revision.number}`, changes?.files && formatChanges(changes)];
   return [...facts, formatCost(costUsd)].filter(Boolean).join(" · ");
+}
+
+/** What the desk says while no task is in hand. */
+export function sittingSummary({ entries, open, report }: Desk): { title: string; about: string } {
+  const outcomes = entries.flatMap(({ outcome }) => (outcome ? OUTCOMES[outcome].text : []));
+  const done = [...Map.groupBy(outcomes, String)].map(([text, { length }]) => `${length} ${text}`);
+  const running = report?.running ? [`${report.running} still running`] : [];
+  const cleared = entries.length > 0 ? "All clear" : "Nothing to review";
+  return {
+    title: open.length > 0 ? `${counted(open.length, "task")} to review` : cleared,
+    about: [...done, ...running].join(" · ") || "Work that finishes, fails or needs you shows up here.",
+  };
 }

@@ -3,7 +3,7 @@ import type { Approval } from "../../ground/protocol/methods/gate.ts";
 import type { Report } from "../../ground/protocol/methods/operations.ts";
 import type { Schedule } from "../../ground/protocol/methods/schedules.ts";
 import type { Status } from "../../ground/protocol/methods/system.ts";
-import type { Params, Result } from "../../ground/protocol/methods.ts";
+import type { Params } from "../../ground/protocol/methods.ts";
 import type { Pane } from "../../ground/protocol/pane.ts";
 import { TASK_STATUSES } from "../../ground/protocol/statuses.ts";
 import type { Related, Task, TaskDetail } from "../../ground/protocol/task.ts";
@@ -17,8 +17,6 @@ const PAGE_TASKS = 50;
 const MOST_TASKS = 1000;
 /** How many of a task's dependencies are named in a sentence. */
 const MOST_NAMED = 20;
-/** A command may change files for a long time and send no event. */
-const LIVE_DIFF_MS = 3000;
 
 /** These change why queued tasks wait, with no event for each of them. */
 const HOLDS: EventName[] = ["dispatch.paused", "dispatch.resumed", "budget.raised", "alert", "node.changed"];
@@ -157,16 +155,6 @@ export function taskQuery(prefix: string): Query<OpenTask> {
         HOLDS.includes(name) || concernsPane(id, event) || [id, ...related].some((one) => concernsTask(one, event))
       );
     },
-  };
-}
-
-/** `isLive` says whether the task is running. */
-export function diffQuery(id: string, isLive: () => boolean = () => false): Query<Result<"task.diff">> {
-  return {
-    key: `diff ${id}`,
-    read: (daemon) => daemon.call("task.diff", { id }),
-    touchedBy: (event) => concernsTask(id, event) || concernsPane(id, event),
-    pollMs: () => (isLive() ? LIVE_DIFF_MS : undefined),
   };
 }
 

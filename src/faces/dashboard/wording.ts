@@ -114,7 +114,7 @@ export function taskStanding(task: Task): string | undefined {
   );
 }
 
-export const DIFF_CUT = "This is only the start of the patch. Use git on the task's branch.";
+export const DIFF_CUT = "Not all of its files are listed. Use git on the task's branch.";
 export const NO_DIFF = "No changes are saved yet. An agent's work is saved each time that it stops.";
 
 function checkOutcome({ check, verify }: TaskDetail): Phrase {

@@ -1,14 +1,18 @@
 import { type Component, decodePrintableKey, parseKey, type TUI } from "@earendil-works/pi-tui";
+import { resolvePaths } from "../../ground/config/paths.ts";
 import { HERDR_PREFIX } from "../../ground/protocol/herdr.ts";
 import { formatDuration } from "../../ground/protocol/wording.ts";
 import { bold, dim } from "../cli/output.ts";
 import { loaded, type Offered, type Outcome, perform } from "../dashboard/action.ts";
 import { attentionOf, nextAfter } from "../dashboard/attention.ts";
 import type { Dashboard } from "../dashboard/dashboard.ts";
+import { DeskNotes } from "../dashboard/desk-notes.ts";
 import { Feed } from "../dashboard/feed.ts";
 import { approvalsQuery, lastRepoQuery, panesQuery, statusQuery } from "../dashboard/queries.ts";
 import { agentNames, planAction, submitAction } from "../dashboard/submitting.ts";
 import { type Phrase, untilNextTick } from "../dashboard/wording.ts";
+import { notesFile } from "./desk/notes-file.ts";
+import { DeskScreen } from "./desk/screen.ts";
 import { Form } from "./form.ts";
 import { headerLines } from "./header.ts";
 import { helpScreen } from "./help.ts";
@@ -26,16 +30,24 @@ import { tasksTab } from "./tabs/tasks.ts";
 import { TaskScreen } from "./task-screen.ts";
 import { fill, fit, spread, wrapPhrase } from "./text.ts";
 
-const TABS: Tab[] = [agentsTab, tasksTab, approvalsTab, schedulesTab, nodesTab, costTab];
+const REVIEW = { name: "Review" };
+const TABS: (Tab | typeof REVIEW)[] = [agentsTab, tasksTab, approvalsTab, schedulesTab, nodesTab, costTab, REVIEW];
 const MESSAGE_LINES = 3;
+
+/** As tmux and the Linux console send them, which the library does not know. */
+const VT_KEYS: Record<string, string> = { "\x1b[1~": "home", "\x1b[4~": "end" };
 
 /** A character as itself, and any other key by name. Pasted text has no name, so it never acts as commands. */
 const keyOf = (data: string): string =>
-  data.length === 1 && data > " " && data <= "~" ? data : ((decodePrintableKey(data)?.trim() || parseKey(data)) ?? "");
+  data.length === 1 && data > " " && data <= "~"
+    ? data
+    : ((decodePrintableKey(data)?.trim() || parseKey(data)) ?? VT_KEYS[data] ?? "");
 
 interface AppOptions {
   /** The checkout that the dashboard was started in, which a new task is offered. */
   repo?: string;
+  /** Open on the review desk. */
+  review?: boolean;
   quit(): void;
 }
 
@@ -70,16 +82,24 @@ export class App implements Component {
       status: new Feed(dashboard, statusQuery, redraw),
       panes: new Feed(dashboard, panesQuery, redraw),
       approvals: new Feed(dashboard, approvalsQuery, redraw),
+      notes: new DeskNotes(notesFile(resolvePaths().state, (text) => this.shell.say({ text, tone: "bad" }))),
       distance: (at) => {
         this.tickIn = Math.min(this.tickIn, untilNextTick(at, this.now));
         return formatDuration(Math.abs(this.now - at));
       },
       open: (id) =>
         this.opened.push(id.startsWith(HERDR_PREFIX) ? herdrScreen(this.shell, id) : new TaskScreen(this.shell, id)),
+      push: (screen) => this.opened.push(screen),
       back: () => this.opened.pop()?.stop?.(),
     };
     this.lastRepo = new Feed(dashboard, lastRepoQuery, () => {});
     this.listing = new Listing(this.shell, agentsTab);
+    if (options.review) this.show(REVIEW);
+  }
+
+  /** The review desk lies over the list that was open before it. */
+  private get tab(): (typeof TABS)[number] {
+    return this.opened[0] instanceof DeskScreen ? REVIEW : this.listing.tab;
   }
 
   private get screen(): Screen {
@@ -89,7 +109,7 @@ export class App implements Component {
   render(width: number): string[] {
     this.now = Date.now();
     this.tickIn = Infinity;
-    const header = headerLines(this.shell, TABS, this.listing.tab, width);
+    const header = headerLines(this.shell, TABS, this.tab, width);
     const said = this.message ? wrapPhrase(this.message, width - 2).slice(0, MESSAGE_LINES) : [];
     const height = this.tui.terminal.rows - header.length - said.length - 1;
     const body = fill(this.screen.render(width, height), height);
@@ -116,7 +136,7 @@ export class App implements Component {
     const action = [...answers, ...(this.screen.actions?.() ?? [])].find((one) => one.key === key);
     if (!action) this.offer.steered();
     const step = { tab: 1, "shift+tab": -1 }[key];
-    const tab = step ? TABS.at((TABS.indexOf(this.listing.tab) + step) % TABS.length) : TABS[Number(key) - 1];
+    const tab = step ? TABS.at((TABS.indexOf(this.tab) + step) % TABS.length) : TABS[Number(key) - 1];
     const agents = agentNames(this.shell.status.value);
     if (action && this.screen === this.listing && this.offer.isTooSoon(action, Date.now())) {
       this.message = { text: "The list moved just then, so that key did nothing. Press it again.", tone: "warning" };
@@ -125,14 +145,15 @@ export class App implements Component {
     else if (key === "n" || key === "N") this.jump(key === "n" ? 1 : -1);
     else if (key === "c") this.begin(submitAction(agents, this.options.repo ?? this.lastRepo.value));
     else if (key === "C") this.begin(planAction(this.options.repo ?? this.lastRepo.value));
-    else if (key === "?") this.opened.push(helpScreen());
-    else if (key === "q" && this.opened.length === 0) this.options.quit();
+    else if (key === "?") this.opened.push(helpScreen(this.screen.help));
+    else if (key === "q" && (this.screen === this.listing || this.screen instanceof DeskScreen)) this.options.quit();
     else if (key === "q" || key === "escape") this.shell.back();
   }
 
-  private show(tab: Tab): void {
+  private show(tab: (typeof TABS)[number]): void {
     while (this.opened.length > 0) this.shell.back();
-    if (tab === this.listing.tab) return;
+    if (!("columns" in tab)) this.opened.push(new DeskScreen(this.shell));
+    if (!("columns" in tab) || tab === this.listing.tab) return;
     this.listing.stop();
     this.listing = new Listing(this.shell, tab);
   }

@@ -19,13 +19,18 @@ function bar({ dashboard, status, panes, approvals }: Shell, width: number): str
   return spread(` ${bold("Colibri")}  ${workSummary(status.value)}`, `  ${paint(spend)} `, width);
 }
 
-export function headerLines(shell: Shell, tabs: Tab[], current: Tab, width: number): string[] {
+export function headerLines(
+  shell: Shell,
+  tabs: Pick<Tab, "name">[],
+  current: Pick<Tab, "name">,
+  width: number,
+): string[] {
   const open = shell.approvals.value?.length;
   const names = tabs.map((tab, index) => {
     const name = `${index + 1} ${tab.name}${tab.name === "Approvals" && open ? ` (${open})` : ""}`;
     return tab === current ? bold(`[${name}]`) : dim(` ${name} `);
   });
-  const all = names.join(" ");
+  const all = names.join("");
   const held = current.name === "Agents" ? [] : looseHoldUps(shell.status.value).slice(0, 2);
   return [
     bar(shell, width),

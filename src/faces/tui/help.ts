@@ -7,10 +7,10 @@ const MOVING = `Moving
 ↑ ↓ j k|select or scroll
 pgup pgdn|by a page
 g G|to the start or the end
-1-6, tab|another list
+1-7, tab|another list, or the review desk
 enter|open
 tab|transcript, diff, details
-← →|along a diff; cost period
+← →|another period of cost
 o|open the task that it waits for
 esc|back
 
@@ -43,9 +43,9 @@ function linesOf(text: string, keyWidth: number): string[] {
   });
 }
 
-export function helpScreen(): Screen {
+export function helpScreen([moving, acting]: [string, string] = [MOVING, ACTING]): Screen {
   const pager = new Pager();
-  const [left, right] = [linesOf(MOVING, 11), linesOf(ACTING, 5)];
+  const [left, right] = [linesOf(moving, 11), linesOf(acting, 5)];
   const beside = left.map((line, index) => fit(line, COLUMN_WIDTH) + (right[index] ?? ""));
   return {
     render: (width, height) => pager.view(["", ...(width < 80 ? [...left, "", ...right] : beside)], height),

@@ -34,7 +34,7 @@ export class Pager {
     return this.lastTop - this.top;
   }
 
-  view(lines: string[], height: number): string[] {
+  view<Line>(lines: Line[], height: number): Line[] {
     const following = this.followsEnd && this.below === 0;
     this.height = Math.max(height, 1);
     this.lastTop = Math.max(0, lines.length - this.height);

@@ -3,6 +3,7 @@ import type { Status } from "../../ground/protocol/methods/system.ts";
 import type { Pane } from "../../ground/protocol/pane.ts";
 import type { Offered } from "../dashboard/action.ts";
 import type { Dashboard } from "../dashboard/dashboard.ts";
+import type { DeskNotes } from "../dashboard/desk-notes.ts";
 import type { Feed } from "../dashboard/feed.ts";
 import type { Phrase } from "../dashboard/wording.ts";
 
@@ -16,6 +17,8 @@ export interface Screen {
   /** The keys to show, most useful first. `actions` are those of its own actions. */
   hints(actions: Hint[]): Hint[];
   actions?(): Offered[];
+  /** Its own keys, as the two columns of the help. A line is a heading, or keys and their meaning around a bar. */
+  help?: [string, string];
   stop?(): void;
 }
 
@@ -25,6 +28,7 @@ export interface Shell {
   status: Feed<Status>;
   panes: Feed<Pane[]>;
   approvals: Feed<Approval[]>;
+  notes: DeskNotes;
   redraw(): void;
   /** Shows a message until the next key. */
   say(message: Phrase): void;
@@ -32,6 +36,8 @@ export interface Shell {
   distance(at: number): string;
   /** Shows a task, or an agent in herdr. */
   open(id: string): void;
+  /** Puts a screen on top. */
+  push(screen: Screen): void;
   /** Leaves the screen that is on top. */
   back(): void;
 }

@@ -1,17 +1,18 @@
 import type { TranscriptEntry } from "../../ground/protocol/attempt-event.ts";
 import type { Approval } from "../../ground/protocol/methods/gate.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
-import { plain, plainLines } from "../../ground/protocol/plain-text.ts";
+import { plain } from "../../ground/protocol/plain-text.ts";
 import type { Related } from "../../ground/protocol/task.ts";
 import { bold, dim, yellow } from "../cli/output.ts";
 import type { Offered } from "../dashboard/action.ts";
 import { approvalActions, taskActions } from "../dashboard/actions.ts";
 import { Feed } from "../dashboard/feed.ts";
-import { diffQuery, type OpenTask, taskQuery } from "../dashboard/queries.ts";
+import { Feeds } from "../dashboard/feeds.ts";
+import { type OpenTask, taskQuery } from "../dashboard/queries.ts";
 import { ENTRIES_KEPT, Transcript } from "../dashboard/transcript.ts";
-import { brokenDependency, DIFF_CUT, NO_DIFF, taskFacts, taskStanding, taskState } from "../dashboard/wording.ts";
+import { brokenDependency, taskFacts, taskStanding, taskState } from "../dashboard/wording.ts";
+import { DiffPage } from "./desk/page.ts";
 import { Pager } from "./pager.ts";
-import { diffColour } from "./patch.ts";
 import type { Hint, Screen, Shell } from "./screen.ts";
 import { aboutApproval } from "./tabs/approvals.ts";
 import { inverse, paint, rule, spread, wrap, wrapPhrase } from "./text.ts";
@@ -19,7 +20,6 @@ import { entryLines } from "./transcript.ts";
 
 const PARTS = ["Transcript", "Diff", "Details"] as const;
 const STANDING_LINES = 3;
-const SIDEWAYS_STEP = 20;
 
 /** One task: its live transcript, its diff and its details. */
 export class TaskScreen implements Screen {
@@ -27,18 +27,19 @@ export class TaskScreen implements Screen {
   private readonly id: string;
   private readonly task: Feed<OpenTask>;
   private readonly transcript: Transcript;
-  private diff?: Feed<Result<"task.diff">>;
+  private readonly files: Feeds<Result<"task.files">>;
+  private readonly diff: DiffPage;
   private part: (typeof PARTS)[number] = "Transcript";
-  private readonly pagers = { Transcript: new Pager(true), Diff: new Pager(), Details: new Pager() };
-  private sideways = 0;
+  private readonly pagers = { Transcript: new Pager(true), Details: new Pager() };
   private wrapped = { width: 0, lines: new WeakMap<TranscriptEntry, string[]>() };
-  private readonly patchLines = new WeakMap<Result<"task.diff">, string[]>();
 
   constructor(shell: Shell, id: string) {
     this.shell = shell;
     this.id = id;
     this.task = new Feed(shell.dashboard, taskQuery(id), shell.redraw);
     this.transcript = new Transcript(shell.dashboard, id, shell.redraw);
+    this.files = new Feeds(shell.dashboard, shell.redraw);
+    this.diff = new DiffPage(shell, this.files);
   }
 
   render(width: number, height: number): string[] {
@@ -55,7 +56,7 @@ export class TaskScreen implements Screen {
     ].map((line) => ` ${line}`);
     const body = this.body(task, width - 2, height - head.length - 1);
     const parts = PARTS.map((part) => (part === this.part ? inverse(`[${part}]`) : dim(` ${part} `))).join("");
-    const { below } = this.pagers[this.part];
+    const { below } = this.part === "Diff" ? this.diff.viewport : this.pagers[this.part];
     const divider = spread(rule(1) + parts + rule(width), below ? dim(` ${below} more ↓ `) : "", width);
     return [...head, divider.replace("…", "─"), ...body.map((line) => ` ${line}`)];
   }
@@ -63,17 +64,9 @@ export class TaskScreen implements Screen {
   press(key: string): boolean {
     if (key === "tab" || key === "shift+tab") {
       this.part = PARTS.at((PARTS.indexOf(this.part) + (key === "tab" ? 1 : -1)) % PARTS.length) ?? this.part;
-      if (this.part === "Diff")
-        this.diff ??= new Feed(
-          this.shell.dashboard,
-          diffQuery(this.id, () => this.task.value?.status === "started"),
-          this.shell.redraw,
-        );
-    } else if (key === "left" || key === "right") {
-      this.sideways = Math.max(0, this.sideways + (key === "left" ? -SIDEWAYS_STEP : SIDEWAYS_STEP));
     } else if (key === "o" && this.related) {
       this.shell.open(this.related.id);
-    } else return this.pagers[this.part].press(key);
+    } else return (this.part === "Diff" ? this.diff : this.pagers[this.part]).press(key);
     return true;
   }
 
@@ -97,7 +90,7 @@ export class TaskScreen implements Screen {
   }
 
   stop(): void {
-    for (const source of [this.task, this.transcript, this.diff]) source?.stop();
+    for (const source of [this.task, this.transcript, this.files]) source.stop();
   }
 
   /** The other task that matters most to this one. */
@@ -120,32 +113,21 @@ export class TaskScreen implements Screen {
   }
 
   private body(task: OpenTask, width: number, height: number): string[] {
+    if (this.part === "Diff") {
+      this.diff.update(task, {
+        width: width - 1,
+        above: task.repo ? [] : [dim("It has no repository, and so no diff.")],
+      });
+      return this.diff.viewport.view(height);
+    }
     const pager = this.pagers[this.part];
     if (this.part === "Transcript") return pager.view(this.transcriptLines(width), height);
-    if (this.part === "Details") {
-      const facts = taskFacts(task).flatMap(({ label, ...phrase }) =>
-        wrapPhrase(phrase, width - 12).map((line, index) => dim((index ? "" : label).padEnd(12)) + line),
-      );
-      const standing = wrap(taskStanding(task) ?? "", width);
-      return pager.view(
-        [
-          ...(standing.length > STANDING_LINES ? [...standing, ""] : []),
-          ...facts,
-          "",
-          ...wrap(task.description, width),
-        ],
-        height,
-      );
-    }
-    const patch = this.diff?.value;
-    if (!patch?.diff) return wrap(this.diff?.problem ?? (patch ? NO_DIFF : "Loading…"), width).map(dim);
-    const lines = this.patchLines.getOrInsertComputed(patch, ({ diff }) => diff.replace(/\r?\n$/, "").split(/\r?\n/));
-    const warning = patch.truncated ? [yellow(DIFF_CUT)] : [];
-    const shown = pager.view(lines, height - warning.length).map((line) => {
-      const safe = plainLines(line.slice(0, 4 * (this.sideways + width))).replaceAll("\t", "    ");
-      return diffColour(line)(Bun.sliceAnsi(safe, this.sideways));
-    });
-    return [...warning, ...shown];
+    const facts = taskFacts(task).flatMap(({ label, ...phrase }) =>
+      wrapPhrase(phrase, width - 12).map((line, index) => dim((index ? "" : label).padEnd(12)) + line),
+    );
+    const standing = wrap(taskStanding(task) ?? "", width);
+    const whole = standing.length > STANDING_LINES ? [...standing, ""] : [];
+    return pager.view([...whole, ...facts, "", ...wrap(task.description, width)], height);
   }
 
   private transcriptLines(width: number): string[] {

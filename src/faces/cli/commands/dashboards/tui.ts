@@ -9,8 +9,12 @@ import { onTerminal, printJson, wantsJson } from "../../output.ts";
 
 export function tui(command: Command): void {
   command
-    .addHelpText("after", `\nPress ? for its keys. With --json it prints one snapshot.\n${examples("tui")}`)
-    .action(async () => {
+    .option("--review", "open on the review desk")
+    .addHelpText(
+      "after",
+      `\nPress ? for its keys. With --json it prints one snapshot.\n${examples("tui", "tui --review")}`,
+    )
+    .action(async ({ review }: { review?: boolean }) => {
       const client = await connect(command);
       if (wantsJson(command)) return printJson(await client.call("snapshot"));
       if (!onTerminal || !isatty(0) || process.env.TERM === "dumb") {
@@ -19,6 +23,6 @@ export function tui(command: Command): void {
       const first = [client];
       const dashboard = new Dashboard(async () => first.pop() ?? connect(command));
       const repo = gatewayOption(command) ? undefined : await askGit(".", ["rev-parse", "--show-toplevel"]);
-      await (await import("../../../tui/main.ts")).runTui(dashboard, repo);
+      await (await import("../../../tui/main.ts")).runTui(dashboard, { repo, review });
     });
 }

@@ -1,7 +1,6 @@
 import { useLayoutEffect, useState } from "preact/hooks";
-import { counted } from "../../../../ground/protocol/wording.ts";
 import { Desk } from "../../../dashboard/desk.ts";
-import { OUTCOMES } from "../../../dashboard/desk-wording.ts";
+import { sittingSummary } from "../../../dashboard/desk-wording.ts";
 import { setParams, useParam } from "../address.ts";
 import { DeskBar } from "../desk/bar.tsx";
 import { InHand } from "../desk/in-hand.tsx";
@@ -31,26 +30,10 @@ function useDesk(): Desk {
 }
 
 function Cleared({ desk }: { desk: Desk }) {
-  const { entries, open, report } = desk;
-  const outcomes = Map.groupBy(
-    entries.flatMap(({ outcome }) => (outcome ? OUTCOMES[outcome].text : [])),
-    (text) => text,
-  );
-  const done = [...outcomes].map(([text, { length }]) => `${length} ${text}`);
-  const running = report?.running ? [`${report.running} still running`] : [];
-  const title =
-    open.length > 0
-      ? `${counted(open.length, "task")} to review`
-      : entries.length > 0
-        ? "All clear"
-        : "Nothing to review";
   useLayoutEffect(() => scrollTo(0, 0), []);
   return (
     <div class="in-hand">
-      <Page
-        title={title}
-        about={[...done, ...running].join(" · ") || "Work that finishes, fails or needs you shows up here."}
-      >
+      <Page {...sittingSummary(desk)}>
         <Targets />
       </Page>
     </div>
