@@ -132,8 +132,8 @@ test("candidates stand side by side, and another can be chosen", async () => {
   const { colibri, submit } = await contest();
   const task = await colibri.finished(submit({ a: HALF, b: RIGHT }));
   const desk = await openDesk(colibri, { width: 160 });
-  await desk.shows("C compares them");
-  desk.press("C");
+  await desk.shows("V compares them");
+  desk.press("V");
   await desk.shows(
     /\[b\] proven {2}chosen +│ {2}a {2}proven[\s\S]*Fails the tests of b[\s\S]*top = 10.*│.*Math.min\(n, 10\)/,
   );

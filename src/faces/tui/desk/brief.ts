@@ -49,7 +49,7 @@ export function briefLines(task: OpenTask, approval: Approval | undefined, width
         )
       : [],
     Escalated: said(...escalations.map((one) => ({ text: escalationLine(one) }))),
-    Chosen: said(choice && { text: `${choice.why} (C compares them)`, tone: choice.disputed ? "warning" : undefined }),
+    Chosen: said(choice && { text: `${choice.why} (V compares them)`, tone: choice.disputed ? "warning" : undefined }),
   };
   return Object.entries(parts).flatMap(([label, lines]) =>
     lines.map((line, index) => dim(plain(index ? "" : label).padEnd(LABEL_WIDTH)) + line),

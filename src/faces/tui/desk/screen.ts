@@ -33,7 +33,7 @@ s|side by side
 i|only what is new to you
 m|the whole of long texts
 f Q|list of files, of tasks
-T C S|transcript, candidates, staging
+T V S|transcript, candidates, staging
 esc, q|back, quit`,
   `Deciding
 y|accept, or approve
@@ -97,7 +97,7 @@ export class DeskScreen implements Screen {
     else if (key === "S") shell.push(new StagingScreen(shell, this.land));
     else if (key === "Q") shell.push(this.queuePicker());
     else if (key === "T" && shown) shell.open(shown.id);
-    else if (key === "C" && shown?.candidates) shell.push(new CandidatesScreen(shell, shown.id));
+    else if (key === "V" && shown?.candidates) shell.push(new CandidatesScreen(shell, shown.id));
     else return (shown ? this.inHand(shown).press(key) : this.staging?.press(key)) ?? false;
     return true;
   }
