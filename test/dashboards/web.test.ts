@@ -7,7 +7,7 @@ import { COLIBRI, Colibri, startColibri, WAIT_FOR_RELEASE } from "../support/col
 import { git, makeRepo } from "../support/repo.ts";
 import { onCleanup, scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
-import { newPage, openWeb, PHONE } from "./browser.ts";
+import { accessibilityFaults, newPage, openWeb, PHONE } from "./browser.ts";
 import { busyNight, HOSTILE, heldWrite } from "./night.ts";
 import { openTui } from "./terminal.ts";
 
@@ -75,10 +75,12 @@ test("every view of a busy night fits a phone, in the dark", async () => {
     await visit(page, name);
     await shows(page.getByRole("main"), text);
     expect([name, await overflow()]).toEqual([name, 0]);
+    expect(await accessibilityFaults(page)).toEqual([]);
   }
   await button(page, "Dependencies").click();
   await shows(page.locator(".graph"), "Write the release notes");
   expect([await page.locator(".graph a").count(), await page.locator(".graph path").count()]).toEqual([6, 5]);
+  expect(await accessibilityFaults(page)).toEqual([]);
   await page.locator(".graph a", { hasText: "Write the release notes" }).click();
   await shows(page, /Waits for “Add typo tolerance to search”/);
   await page.getByRole("link", { name: "Document the refund API (done)" }).click();

@@ -23,7 +23,7 @@ function ApprovalCard({ approval, place, title }: { approval: Approval; place: n
   return (
     <article class="card approval">
       <header>
-        <h3>{title ?? (taskId ? <a href={taskHref(taskId)}>{asker}</a> : asker)}</h3>
+        <h2>{title ?? (taskId ? <a href={taskHref(taskId)}>{asker}</a> : asker)}</h2>
         <p class="meta">
           Asked <Distance at={openedAt} /> ago · expires in <Distance at={expiresAt} />
         </p>

@@ -18,7 +18,7 @@ function NodeCard({ node }: { node: PairedNode }) {
     <article class="card node">
       <header>
         <div class="row-title">
-          <h3>{plain(name)}</h3> <Badge {...nodeState(node)} />
+          <h2>{plain(name)}</h2> <Badge {...nodeState(node)} />
         </div>
         <Buttons actions={nodeActions(node)} />
       </header>
