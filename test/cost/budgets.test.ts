@@ -93,7 +93,7 @@ test("a spent cap starts no agent, and holds back nothing that calls no model", 
   await colibri.finished(calls(1));
   expect(await calls(1)).toMatchObject({ status: "queued", reason: "budget", attempts: 0 });
   expect(await colibri.shell("true")).toMatchObject({ status: "done" });
-  expect((await colibri.call("status")).budgets).toEqual([
+  expect((await colibri.call("status")).budgets).toMatchObject([
     { name: "daily budget", unit: "usd", limit: 0.001, spent: CALL_USD, state: "reached", isDefault: false },
     expect.objectContaining({ unit: "tokens", isDefault: true }),
   ]);

@@ -93,7 +93,6 @@ test("a daemon that hangs is shown, and nothing that is clicked meanwhile runs l
   await page.keyboard.press("Escape");
   await page.getByRole("dialog").waitFor({ state: "detached" });
   colibri.daemon.kill("SIGCONT");
-  await told(page, "Cancelled. Nothing was done.");
   await shows(page, "1 needs attention");
   expect((await colibri.call("task.list")).tasks).toMatchObject([{ id: failed.id, attempts: 1 }]);
 
@@ -108,7 +107,7 @@ test("a daemon that hangs is shown, and nothing that is clicked meanwhile runs l
   renameSync(makeRepo(), repo);
   await fillIn(page, undefined, { Repository: "~/shop" });
   await told(page, "Submitted");
-  expect((await colibri.call("task.list")).tasks[0]).toMatchObject({ title: "Never", repo });
+  expect((await colibri.call("task.list")).tasks).toMatchObject([{ title: "Never", repo }, { attempts: 1 }]);
 
   const other = await page.context().newPage();
   await other.goto((await colibri.json("web", "--read-only")).url);

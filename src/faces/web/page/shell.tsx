@@ -16,8 +16,13 @@ import { HerdrView } from "./views/herdr.tsx";
 import { TaskView } from "./views/task.tsx";
 
 function Menu({ path, counts }: { path: string; counts: Record<string, number | undefined> }) {
+  const menu = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    const current = menu.current?.querySelector<HTMLElement>("[aria-current]");
+    if (current) menu.current?.scrollTo({ left: current.offsetLeft - (innerWidth - current.offsetWidth) / 2 });
+  }, [path]);
   return (
-    <nav aria-label="Pages">
+    <nav ref={menu} aria-label="Pages">
       {PAGES.map((page) => (
         <a key={page.path} href={`#/${page.path}`} aria-current={page.path === path ? "page" : undefined}>
           <svg viewBox="0 0 24 24" aria-hidden="true">
