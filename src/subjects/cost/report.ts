@@ -63,12 +63,11 @@ function costliestTasks(reader: Reader, [from, to]: Period, limit: number): Row[
     );
   const dayAfter = (day: string): string | undefined =>
     reader.get<{ day: string }>(
-      "SELECT day FROM spend INDEXED BY spend_by_day WHERE kind = 'task' AND day > ? AND day >= ? ORDER BY day LIMIT 1",
+      "SELECT day FROM spend INDEXED BY spend_by_day WHERE kind = 'task' AND day > ? ORDER BY day LIMIT 1",
       day,
-      from,
     )?.day;
   let best: Row[] = [];
-  for (let day = dayAfter(""); day; day = dayAfter(day)) {
+  for (let day: string | undefined = from; day; day = dayAfter(day)) {
     for (let skipped = 0, full = true; full; skipped += limit) {
       const page = topOf(day, best[limit - 1], skipped);
       const within = page.map(({ name }) => ({ name, ...spentIn(reader, { kind: "task_day", name }, [from, to]) }));
