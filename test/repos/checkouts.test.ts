@@ -141,6 +141,14 @@ test("a package of a monorepo is set up, worked on and checked in its own direct
   expect((await colibri.shell("touch top", { repo })).result).toBe("unchecked");
 });
 
+test("an agent in a package is not told that a sound check fails already", async () => {
+  const repo = makeRepo({ "web/name": "web" });
+  const colibri = await startColibri({ config: `[repos.web]\npath = "${repo}/web"\nverify = "grep web name"` });
+  const task = await colibri.finished(colibri.script(["write: new x"], { repo: "web" }));
+  expect(task.result).toBe("checked");
+  expect((await colibri.events(task.id)).find(({ type }) => type === "prompt").text).not.toContain("fails already");
+});
+
 test("what is sure to fail is refused at intake, with the remedy", async () => {
   const colibri = await startColibri();
   const refusalOf = (repo) => colibri.intake({ repo, command: ["true"] }).catch(({ message }) => message);

@@ -12,6 +12,7 @@ test("approved work is ready, and nothing that its reviewer did stays", async ()
   const note = { path: "./a.txt", line: 1, endLine: 9, text: "A bit short." };
   const task = await done([
     "write: a.txt one",
+    "say: I wrote it.",
     ...inRound(0, "run: cat a.txt; echo spoilt > a.txt; touch litter.txt", approves(note)),
   ]);
   expect(task).toMatchObject({ ready: true, attempts: 1, agent: "test" });
@@ -20,6 +21,13 @@ test("approved work is ready, and nothing that its reviewer did stays", async ()
   expect(await colibri.output(task.id)).toContain("one\n");
   expect(read(task.workspace, "a.txt")).toBe("one\n");
   await until(() => !readdirSync(join(colibri.home, "tasks", task.id)).some((name) => name.startsWith("review")));
+  const { lastMessage } = (await colibri.call("session.get", { id: task.id })).session;
+  expect(lastMessage).toBe("I wrote it.");
+  const remembered = await until(async () => {
+    const { stdout } = await colibri.cli("memory", "recall", "a.txt", "--json", { cwd: repo });
+    return stdout.includes("Its agent said") && stdout;
+  });
+  expect(remembered).toContain("Its agent said: I wrote it.");
   await land("--ready");
   expect(filesOn(repo)).toEqual(["README.md", "a.txt"]);
   expect(read(repo, "a.txt")).toBe("one\n");
@@ -101,15 +109,16 @@ test("Colibri runs the tests that back findings, and takes nothing else of the r
     "AGENTS.md": "Never use eval.\n",
     "test/sum.test.js": "require('node:test')('loads', () => require('../sum.js'));\n",
   };
-  const { done } = await reviewed({ files, settings: "review_rounds = 1" });
+  const { done } = await reviewed({ files });
   const testOf = (name, call, sum) =>
     `write: test/${name}.test.js require('node:test')('${name}', () => require('assert').equal(require('../sum.js').sum(${call}), ${sum}));`;
   const backed = (test) => ({ path: "sum.js", line: 1, text: "Wrong.", test });
   const task = await done(
     [
       "write: sum.js exports.sum = (a, b) => Math.abs(a + b);",
+      ...inRound(2, objects(backed("test/negative.test.js"))),
       ...inRound(
-        0,
+        1,
         testOf("negative", "-1, -2", -3),
         testOf("positive", "1, 2", 3),
         "write: test/broken.test.js this is no program",
@@ -121,11 +130,13 @@ test("Colibri runs the tests that back findings, and takes nothing else of the r
     ],
     { verify: "node --test" },
   );
-  const tests = task.revision.review.findings.map(({ test }) => test);
+  const tests = task.revisions[0].review.findings.map(({ test }) => test);
   expect(tests.map(({ result }) => result)).toEqual(["fails", "passes", "not_run", "not_run", "not_run"]);
   expect(tests[0].detail).toContain("negative");
   expect(tests[0].patch).toMatch(/^--- \/dev\/null\n\+\+\+ b\/test\/negative.test.js\n@@.*\n\+require/);
   expect(tests[3].detail).toContain("is not a test");
+  // The next round has the test without writing it again.
+  expect(task.revision.review).toMatchObject({ round: 2, findings: [{ test: tests[0] }] });
 });
 
 test("a command's work is reviewed too, and an objection to it goes straight to the operator", async () => {

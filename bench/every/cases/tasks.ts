@@ -24,6 +24,25 @@ export const taskCases: Record<string, Case> = {
     await on.cli("choose", id, candidates[0].id);
   },
 
+  async "a review"(on) {
+    const steps = [`write: ${crypto.randomUUID()} x`, 'review: say: {"verdict": "approve"}'];
+    const { id } = await on.colibri.finished(on.colibri.script(steps, { agent: "coder", repo: "shop" }));
+    await on.call("task.review", { id, reviewer: "coder" });
+    await on.colibri.finished({ id });
+    await on.tool("review_task", { id });
+    await on.colibri.finished({ id });
+    await on.cli("review --no-wait", id);
+    await on.colibri.finished({ id });
+  },
+
+  async "a plan"(on) {
+    const tasks = [{ name: "one", title: "One", description: "One", verify: "true", files: ["one"] }];
+    const goal = `Count\nwrite: colibri-plan.yaml ${JSON.stringify({ tasks })}`;
+    const { task } = await on.call("plan.draft", { goal, agent: "coder", repo: "shop" });
+    await on.colibri.finished(task);
+    await on.cli("plan -o - --task", task.id);
+  },
+
   async "a changed file"(on) {
     const { id, changes } = await finished(on);
     await on.call("task.file", { id, path: changes.paths[0], side: "new" });

@@ -85,6 +85,8 @@ export interface ReviewSpec extends Pick<CheckSpec, "timeoutMs" | "tests" | "mar
   /** Names the reviewer's own workspace and home, which last from one attempt at this review to the next. */
   site: string;
   round: number;
+  /** The failing tests of the last objection, as patches, so that it need not write them again. */
+  earlierTests: string[];
 }
 
 export interface PlanSpec {

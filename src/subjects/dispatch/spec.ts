@@ -15,7 +15,7 @@ import { flakyTests } from "../work/evidence/flaky.ts";
 import { markingMsOf } from "../work/evidence/marks.ts";
 import { branchOf } from "../work/heads/branches.ts";
 import { mirrorOf } from "../work/mirror/mirror.ts";
-import { caseFor } from "../work/reviews/telling.ts";
+import { caseFor, earlierTestsOf } from "../work/reviews/telling.ts";
 import { checkOn, newestRevision, reviewOn } from "../work/revisions/row.ts";
 import { describeAgent } from "./agent-spec.ts";
 
@@ -101,6 +101,7 @@ export function reviewSpec(tasks: Tasks, tx: Tx, task: TaskRow, reviewer: string
     verify: checkOn(revision)?.command,
     review: {
       site,
+      earlierTests: earlierTestsOf(tx, revision),
       round: reviewOn(revision)?.round ?? 1,
       timeoutMs: timeoutSeconds === undefined ? config.timeout : timeoutSeconds * 1000,
       tests: repoConfig(config, laneOf(task).repo)?.tests ?? [],

@@ -9,7 +9,7 @@ const TITLE_LENGTH = 80;
 /** Planning is a task like any other, with a budget and a transcript. It hands in a plan in place of a change. */
 export async function planningDraft(tasks: Tasks, { goal, ...settings }: ParsedParams<"plan.draft">): Promise<Draft> {
   const description = goal.trim();
-  const gist = clipEnd(description.replace(/\s+/g, " "), TITLE_LENGTH);
+  const gist = clipEnd(description.split(/[\r\n]/, 1)[0] ?? "", TITLE_LENGTH);
   const draft = await intakeDraft(tasks, {
     ...settings,
     // Plans have no tests by which a repository's candidates could be compared.

@@ -27,7 +27,7 @@ function describe(memory: Memory, tx: Tx, row: TaskRow, task: Task): { text: str
   const short = (text: string, clip = clipEnd): string =>
     clip(plainLines(withoutSecrets(memory, Bun.stripANSI(text.toWellFormed()))).trim(), LONGEST_PART);
   const events = readTranscript(tx, row.no, startOfLast(tx, row.no, LAST_ENTRIES)).entries.map(({ event }) => event);
-  const said = events.findLast((event) => event.type === "message")?.text;
+  const said = events.flatMap((event) => (event.type === "message" && !event.reviewer ? event.text : [])).at(-1);
   const { check } = workOf(row);
   const failed = [...events.filter((event) => event.type === "checked"), check].findLast((run) => run?.exitCode);
   const complaint = failed?.output.trim() ? `: ${short(failed.output, clipStart)}` : ".";

@@ -6,7 +6,7 @@ import { isFinished } from "../../ground/protocol/statuses.ts";
 import { type AttemptRow, attemptById, isBeingVisited } from "./attempt-row.ts";
 import { candidatesToSteer, refuseIfChosen } from "./candidates.ts";
 import { leaveReply } from "./messages.ts";
-import { move, requeue } from "./move.ts";
+import { announce, move, readyState, requeue } from "./move.ts";
 import { findTask, isBeingReviewed, laneOf, type TaskRow, taskByNo } from "./row.ts";
 import type { State, Why } from "./states.ts";
 import { childrenOf, uncollected } from "./subtasks.ts";
@@ -37,8 +37,13 @@ export function stopInto(tasks: Tasks, tx: Tx, task: TaskRow, state: State): voi
 
 /** Stops any agent that runs for a task, and has it routed anew, as after a change of its lane. */
 export function backInLine(tasks: Tasks, tx: Tx, task: TaskRow): void {
-  if (task.live_attempt === null) requeue(tasks, tx, task);
-  else if (!isBeingVisited(tx, task)) stopInto(tasks, tx, task, { status: "queued" });
+  if (task.live_attempt !== null) {
+    if (!isBeingVisited(tx, task)) stopInto(tasks, tx, task, { status: "queued" });
+    return;
+  }
+  const state = readyState(tasks, tx, task);
+  if (state.status === "queued" && task.status === "queued") announce(tasks, tx, task, task.status);
+  else move(tasks, tx, task, state);
 }
 
 /** Tells an attempt's runner to stop. A check has no state to take its task to: it is queued again if still wanted. */

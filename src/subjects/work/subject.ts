@@ -80,6 +80,8 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
   const forges = forgeSubject(shop, draftOf);
 
   const followReviewers = (): void => ledger.writeLater("follow the reviewers", (tx) => followConfig(tasks, tx));
+  // This is before dispatch hears of the change, so that it starts no reviewer that has just been removed.
+  tasks.config.onChange(followReviewers);
 
   /** Applies a verb to a task once the user's changes to its branch have been taken in. */
   const onCurrent = <Params extends { id: string }>(
@@ -103,7 +105,6 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
         }
       });
       followReviewers();
-      tasks.config.onChange(followReviewers);
       landing.start?.();
       staging.start?.();
       forges.start?.();

@@ -1,4 +1,5 @@
 import { messageOf } from "../../../ground/protocol/errors.ts";
+import { applyPatches } from "./apply-patches.ts";
 import { checkOut, restore } from "./checkout.ts";
 import { commitHooks } from "./commit-hooks.ts";
 import { diff } from "./diff.ts";
@@ -23,6 +24,7 @@ export const operations = {
   commitHooks,
   readReports,
   readFile,
+  applyPatches,
 };
 
 /** `colibri workspace-git OPERATION JSON` prints the operation's result as JSON. */

@@ -27,7 +27,10 @@ export async function runBackingTest(lab: Lab, question: Question, path: string,
   if (change.alters !== "test" || !change.withOldCode) return notRun("What the reviewer changed there is not a test.");
 
   const hunks = decoded(await trees.patch(change.before?.text, change.withOldCode.text, 3));
-  const patch = clipEnd(`--- ${change.before ? `a/${path}` : "/dev/null"}\n+++ b/${path}\n${hunks}`, PATCH_LENGTH);
+  const patch = clipEnd(
+    `--- ${change.before ? `a/${path}` : "/dev/null"}\n+++ b/${path}\n${hunks.replace(/\n$/, "")}\n`,
+    PATCH_LENGTH,
+  );
   const before = await settle(lab, head);
   const commit = await trees.compose(head, new Map([[path, change.withOldCode]]));
   const run = await settle(lab, commit, { timeoutMs: patienceAfter(before) });

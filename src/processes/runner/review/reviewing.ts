@@ -10,7 +10,8 @@ import { markLines } from "../evidence/marking.ts";
 import type { Guard } from "../gate/guard.ts";
 import { committedAt } from "../workspace/clone.ts";
 import { readLeftFile } from "../workspace/left-file.ts";
-import { prepareWorkspace } from "../workspace/preparing.ts";
+import { operate } from "../workspace/operate.ts";
+import { isCurrent, prepareWorkspace } from "../workspace/preparing.ts";
 import { runBackingTest } from "./backing.ts";
 import { aboutChange, aboutMarks, aboutRules, ROLE, whatToDo } from "./briefing.ts";
 import { opinionOf } from "./findings.ts";
@@ -53,11 +54,13 @@ export async function review(
   box: Box,
   guard: Guard,
   repo: RepoSpec,
-  { round, tests, timeoutMs, markingMs }: ReviewSpec,
+  { round, earlierTests, tests, timeoutMs, markingMs }: ReviewSpec,
 ): Promise<Opinion | undefined> {
   const { agent, prompt, verify: command } = attempt.spec;
   attempt.emit({ type: "note", text: `Review by ${agent.name}, round ${round}.` });
+  const isNew = !isCurrent(attempt);
   await prepareWorkspace(attempt, box);
+  if (isNew && earlierTests.length > 0) await operate(box, "applyPatches", { patches: earlierTests });
   const question = { base: repo.from ?? repo.base, head: repo.head ?? repo.base, command: command ?? "", tests };
   const lab = command === undefined ? undefined : openLab(attempt, box, repo, { command, timeoutMs });
 

@@ -50,6 +50,12 @@ function aboutEvidence(revision: RevisionRow): string {
   ]);
 }
 
+export function earlierTestsOf(reader: Reader, revision: RevisionRow): string[] {
+  const objected = lastObjectedTo(reader, revision);
+  const { findings = [] } = (objected && reviewOn(objected)) ?? {};
+  return [...new Set(findings.flatMap(({ test }) => (test?.result === "fails" && test.patch) || []))];
+}
+
 /** All that the ledger has to tell a reviewer. Its runner adds the change and the project's rules, from the mirror. */
 export function caseFor(reader: Reader, task: TaskRow, revision: RevisionRow): string {
   const replies = deliveredReplies(reader, task);
@@ -65,6 +71,8 @@ export function caseFor(reader: Reader, task: TaskRow, revision: RevisionRow): s
     revision.by === "operator" && "The last commits are the operator's own.",
     summary && `The author ${reviewOn(revision)?.answer === undefined ? "says" : "answers"}:\n\n${indented(summary)}`,
     earlier && "Object again only to what is still wrong. Drop what has been fixed, or has been answered well.",
+    earlierTestsOf(reader, revision).length > 0 &&
+      "Its failing tests have been put in your workspace, wherever they still fit. Name one again if it still fails.",
     aboutEvidence(revision),
   ]);
 }

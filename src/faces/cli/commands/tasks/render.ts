@@ -75,6 +75,9 @@ function revisionLine({
   return `${number}: ${facts.filter(Boolean).join(" · ")}`;
 }
 
+const answerIn = ({ revision }: Pick<Task, "revision">): string | undefined =>
+  revision?.review?.verdict === "objected" ? revision.review.answer : undefined;
+
 /** The newest review with all its findings, and the author's side of any dispute. */
 export function reviewFields({ revision }: Task): Field[] {
   const review = revision?.review;
@@ -88,7 +91,7 @@ export function reviewFields({ revision }: Task): Field[] {
   return [
     ["Review", plainLines(reviewLine(review))],
     ...review.findings.map(findingField),
-    ["Answer", review.verdict === "objected" && plainLines(review.answer ?? "")],
+    ["Answer", plainLines(answerIn({ revision }) ?? "")],
   ];
 }
 
@@ -96,7 +99,8 @@ export function reviewFields({ revision }: Task): Field[] {
 export function outcomeFields(task: Task): Field[] {
   return [
     ["Choice", plain(task.choice?.why ?? "")],
-    ["Summary", plainLines(summaryOf(task) ?? "")],
+    // In a dispute the summary comes after the review, as its answer.
+    ["Summary", !answerIn(task) && plainLines(summaryOf(task) ?? "")],
     ["Evidence", isFinished(task.status) && plain(evidenceLine(task.revision) ?? "")],
     ...reviewFields(task),
     ...(task.escalations ?? []).map((one): Field => ["Escalated", plain(`${escalationLine(one)} ${one.detail}`)]),
