@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { GROUPS } from "../../src/faces/cli/groups.ts";
 import { Config } from "../../src/ground/config/schema.ts";
+import { REASONS } from "../../src/ground/protocol/reasons.ts";
 import { ROOT } from "../support/colibri.ts";
 
 const PAGES = ["README.md", "CONTRIBUTING.md", ...new Bun.Glob("docs/*.md").scanSync(ROOT)];
@@ -14,6 +15,24 @@ test("every link leads to a file, and the README lists every page", () => {
   const links = found(/\]\((?!https?:|#)([^)#]+)/g);
   expect(links.filter(({ page, text }) => !existsSync(join(ROOT, dirname(page), text)))).toEqual([]);
   expect(PAGES.filter((page) => page.startsWith("docs/") && !read("README.md").includes(`(${page})`))).toEqual([]);
+});
+
+test("every link to a section leads to a heading", () => {
+  const slug = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-");
+  const isBroken = ({ page, text }) => {
+    const [file, section] = text.split("#");
+    const headings = read(file ? join(dirname(page), file) : page).matchAll(/^#+ (.+)/gm);
+    return !headings.some(([, heading]) => slug(heading) === section);
+  };
+  expect(found(/\]\((?!https?:)([^)#]*#[^)]+)/g).filter(isBroken)).toEqual([]);
+});
+
+test("the page on tasks has every reason that a task can show", () => {
+  expect(REASONS.filter((reason) => !read("docs/tasks.md").includes(`\`${reason}\``))).toEqual([]);
 });
 
 test("every command that the docs name exists", () => {
