@@ -68,6 +68,14 @@ test.each(STORES)(
   },
 );
 
+test("records that share a word by chance do not bury the one that is meant", async () => {
+  const { remember, recall, call } = memoryOf((await withEmbeddings()).colibri);
+  await remember("The dog barks");
+  await Promise.all(Array.from({ length: 30 }, (_, count) => remember(`Static noise ${count}`)));
+  await call("settle");
+  expect((await recall("puppy noise")).slice(0, 3)).toContain("The dog barks");
+});
+
 test("a record that is too long for the model is cut until it fits, and its batch is not", async () => {
   const taken = [];
   const server = standIn(({ body: { input } }) => {

@@ -45,6 +45,14 @@ export function recordsRanked(
 const raised = (ranked: Ranked[], worth: (place: number) => number): Ranked[] =>
   ranked.map((one) => ({ ...one, score: one.score + worth(one.place) })).sort((a, b) => b.score - a.score);
 
+/** The best text match scores high however little it matches, so words shared by chance could bury a paraphrase. */
+function withinFirstThree(ranked: Ranked[], wanted: number | undefined): Ranked[] {
+  const behind = ranked.slice(3).find(({ place }) => place === wanted);
+  const [, , third] = ranked;
+  if (!behind || !third) return ranked;
+  return raised(ranked, (place) => (place === wanted ? third.score - behind.score + 0.001 : 0));
+}
+
 /** Ranks by text, and adds what the configured models say. One that fails or is slow is left out, with a warning. */
 async function search(
   memory: Memory,
@@ -67,9 +75,10 @@ async function search(
     stores.map((store) => ask("A semantic search", (text, signal) => store.search(text, scopes, LEADS, signal))),
   );
   const meanings = leads.flatMap((some) => (some ? meaningOf(ledger, some, scopes) : []));
-  const also = meanings.flatMap(({ places }) => places.slice(0, limit + BY_MEANING));
+  const also = meanings.flatMap(({ places, closest }) => places.slice(0, limit + BY_MEANING).concat(closest ?? []));
   let ranked = await memory.text.search(query, scopes, limit, also);
   for (const { worth } of meanings) ranked = raised(ranked, (place) => worth(place) / meanings.length);
+  for (const { closest } of meanings) ranked = withinFirstThree(ranked, closest);
 
   const rerank = memory.reranker();
   const best = rerank ? recordsRanked(ledger, ranked, scopes, RERANKED).slice(0, RERANKED) : [];

@@ -18,6 +18,8 @@ export function standardised(scores: number[]): number[] {
 export interface Meaning {
   /** The places of its leads, best first. */
   places: number[];
+  /** The place of the lead that is closest by itself. */
+  closest?: number;
   /** What it adds to the text score of the record at any place. */
   worth(place: number): number;
 }
@@ -47,5 +49,7 @@ export function meaningOf(ledger: Reader, leads: Lead[], scopes: string[] | unde
     WEIGHTS.twoBefore * lent(place - 2) +
     WEIGHTS.after * lent(place + 1) +
     WEIGHTS.inThread * (ofThreads.get(threadOf(place)) ?? least);
-  return { places: [...closeness.keys()].sort((a, b) => worth(b) - worth(a)), worth };
+  const bestBy = (score: (place: number) => number): number[] =>
+    [...closeness.keys()].sort((a, b) => score(b) - score(a));
+  return { places: bestBy(worth), closest: bestBy(own)[0], worth };
 }

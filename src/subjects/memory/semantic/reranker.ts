@@ -8,7 +8,7 @@ import { standardised } from "./meaning.ts";
 import { shortening } from "./shortening.ts";
 
 /** How many of the best records the model reads. */
-export const RERANKED = 40;
+export const RERANKED = 20;
 /** What one standard deviation of its scores adds to a record's. */
 const WEIGHT = 1;
 /** In characters, for the query and for each record. */
