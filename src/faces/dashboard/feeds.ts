@@ -19,9 +19,14 @@ export class Feeds<Value> {
       feed.stop();
       this.feeds.delete(key);
     }
-    for (const query of queries) {
-      if (!this.feeds.has(query.key)) this.feeds.set(query.key, new Feed(this.dashboard, query, this.changed));
-    }
+    for (const query of queries) this.add(query);
+  }
+
+  /** Follows this query too. */
+  add(query: Query<Value>): Feed<Value> {
+    const feed = this.feeds.get(query.key) ?? new Feed(this.dashboard, query, this.changed);
+    this.feeds.set(query.key, feed);
+    return feed;
   }
 
   of({ key }: Query<Value>): Feed<Value> | undefined {

@@ -34,10 +34,11 @@ function highlight(language: string, texts: string[]): Token[][] {
   return lines;
 }
 
+const tokens = new WeakMap<DiffLine, Token[] | undefined>();
+
 /** The syntax colours of one file's lines. Each side is read by itself, as the program that it is. */
 export class Colours {
   private readonly language?: string;
-  private readonly tokens = new WeakMap<DiffLine, Token[] | undefined>();
 
   constructor(path: string) {
     const ending = path.toLowerCase().split(/[./]/).at(-1) ?? "";
@@ -46,8 +47,8 @@ export class Colours {
 
   of(line: DiffLine, rows: DiffRow[]): Token[] | undefined {
     if (!this.language || line.text.length > LONGEST_STUDIED) return undefined;
-    if (!this.tokens.has(line)) this.colourAround(this.language, rows.indexOf(line), rows);
-    return this.tokens.get(line);
+    if (!tokens.has(line)) this.colourAround(this.language, rows.indexOf(line), rows);
+    return tokens.get(line);
   }
 
   private colourAround(language: string, index: number, rows: DiffRow[]): void {
@@ -61,7 +62,7 @@ export class Colours {
       const side = block.filter(({ kind, text }) => kind !== without && text.length <= LONGEST_STUDIED);
       const texts = side.map(({ text }) => text);
       const coloured = highlight(language, texts);
-      for (const [place, line] of side.entries()) this.tokens.set(line, coloured[place]);
+      for (const [place, line] of side.entries()) tokens.set(line, coloured[place]);
     }
   }
 }

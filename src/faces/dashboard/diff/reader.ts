@@ -20,6 +20,9 @@ export class Watched {
 
 const keyOf = ({ path, old, new: now }: ChangedFile): string => `${path}\0${old?.blob} ${now?.blob} ${now?.mode}`;
 
+/** Two readers of one answer have the same lines, and so share what has been worked out about them. */
+const patches = new WeakMap<ChangedFile, DiffRow[]>();
+
 /** One file of a diff, as far as it has been opened. */
 export class ReadFile extends Watched {
   file: ChangedFile;
@@ -40,7 +43,10 @@ export class ReadFile extends Watched {
   }
 
   get rows(): DiffRow[] {
-    if (!this.parsed && this.file.patch !== undefined) this.parsed = rowsOf(this.file);
+    if (!this.parsed && this.file.patch !== undefined) {
+      this.parsed = patches.get(this.file) ?? rowsOf(this.file);
+      patches.set(this.file, this.parsed);
+    }
     return this.parsed ?? [];
   }
 

@@ -1,19 +1,32 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { Reader, ReadFile } from "../../../dashboard/diff/reader.ts";
+import type { ChangedFile } from "../../../../ground/protocol/methods/reading.ts";
+import { piecesOf } from "../../../dashboard/diff/pieces.ts";
+import { type Reader, ReadFile } from "../../../dashboard/diff/reader.ts";
 import { Chunk } from "./chunk.tsx";
 import { FileCard } from "./file.tsx";
 import { ROW_PX } from "./lines.tsx";
 import { useWatch } from "./watching.ts";
 
-/** About two screens of rows are drawn at once. The others follow as they come near. */
-const EAGER_ROWS = 60;
+/** About a screen of rows are drawn at once. The others follow as they come near. */
+const EAGER_ROWS = 30;
 /** A diff of up to this many changed lines is put on the page whole, a moment after it has opened. */
 const WHOLE = { lines: 1000, afterMs: 700 };
 /** With more files than `above`, their cards too come and go, `size` at a time. */
 const BATCHES = { above: 60, size: 4 };
 /** A card with nothing but its header, as the style sheet sets it. */
 const CARD_PX = 54;
+
+/** Works out the colours and changed words of a diff's first screen before it is opened. */
+export function studyTop(files: ChangedFile[]): void {
+  let left = EAGER_ROWS;
+  for (const file of files.slice(0, EAGER_ROWS)) {
+    if (left <= 0) return;
+    const { rows, colours } = new ReadFile(file, true);
+    for (const row of rows.slice(0, EAGER_ROWS)) if (row.kind !== "gap") piecesOf(row, colours.of(row, rows), 0);
+    left -= rows.length;
+  }
+}
 
 function heightOf({ open, file: { patch = "" } }: ReadFile): number {
   let rows = 0;

@@ -12,7 +12,7 @@ import { Chunk } from "./chunk.tsx";
 import { Code } from "./code.tsx";
 
 /** Rows are put on the page and taken off it this many at a time. */
-const CHUNK_ROWS = 40;
+const CHUNK_ROWS = 30;
 /** The height of a line that does not wrap, as the style sheet sets it. */
 export const ROW_PX = 20;
 const REVEALED_LINES = 20;

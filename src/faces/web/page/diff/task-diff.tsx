@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { Result } from "../../../../ground/protocol/methods.ts";
 import type { Task } from "../../../../ground/protocol/task.ts";
 import type { Reader } from "../../../dashboard/diff/reader.ts";
@@ -10,7 +10,11 @@ import { NO_DIFF } from "../../../dashboard/wording.ts";
 import { useSession, useShortcuts, useSource } from "../hooks.ts";
 import { Choice, Empty, Pending } from "../parts.tsx";
 import { DiffView, useBannerHeight, useReader } from "./diff.tsx";
+import { studyTop } from "./files.tsx";
 import { notes } from "./watching.ts";
+
+/** Getting the next diffs ready waits until this one has been painted. */
+const AHEAD_AFTER_MS = 100;
 
 export type FileFeeds = Feeds<Result<"task.files">>;
 
@@ -29,8 +33,16 @@ export function useTaskDiff(
   const [onlyNew, setOnlyNew] = useState<boolean>();
   const { last, ...compared } = comparedIn(notes, task, onlyNew);
   const own = queriesFor(task, onlyNew);
-  feeds.keep([...own, ...soon.flatMap((other) => queriesFor(other))]);
-  const { value, problem } = (own[0] && feeds.of(own[0])) ?? {};
+  const { value, problem } = (own[0] && feeds.add(own[0])) ?? {};
+  const ahead = soon.flatMap((other) => queriesFor(other));
+  const answers = ahead.map((query) => feeds.of(query)?.value);
+  useEffect(() => {
+    const timer = setTimeout(() => {
+      feeds.keep([...own, ...ahead]);
+      for (const answer of answers) studyTop(answer?.files ?? []);
+    }, AHEAD_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, [[...own, ...ahead].map(({ key }) => key).join(), answers.filter(Boolean).length]);
   const reader = useReader(task.id, compared, value, {
     commentable: task.agent !== undefined && scopes.includes("write"),
     findings: compared.revision === undefined ? undefined : task.revision?.review?.findings,
