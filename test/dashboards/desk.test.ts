@@ -33,7 +33,7 @@ test.each(["chromium", "firefox"])(
     await shows(phone.locator(".call"), "test.skip(");
     await button(phone, "Reject").click();
     await inHand(phone, claude);
-    await button(phone, "Undo rejection").click();
+    await button(phone, "Undo last rejection").click();
     await inHand(phone, codex);
     await colibri.reaches(codex, { notReady: { reason: "altered" } });
     await button(phone, "Reject").click();

@@ -108,9 +108,14 @@ test("a diff hides nothing: endings, blanks, unseen characters, images, binaries
 
 test("a long diff draws only what is near, every line can be reached, and on a phone it starts folded", async () => {
   const colibri = await startGateway();
-  const task = await colibri.shell("for n in $(seq 10 99); do seq 100 | sed s/^/file$n-/ > $n.txt; done", {
-    repo: makeRepo(),
-  });
+  const task = await colibri.shell(
+    "for n in $(seq 10 99); do seq 100 | sed s/^/$(printf %0150d 0)file$n-/ > $n.txt; done",
+    {
+      repo: makeRepo(),
+    },
+  );
+  const { files } = await colibri.call("task.files", { id: task.id });
+  expect([files[0].patch.length > 0, files.at(-1).patch]).toEqual([true, undefined]);
   const page = await openDesk(colibri, {}, task);
   await shows(page, "file10-1");
   await page.keyboard.press("f");
@@ -120,8 +125,12 @@ test("a long diff draws only what is near, every line can be reached, and on a p
   await until(() => isInWindow(page.locator(".line", { hasText: /file41-1$/ })));
   await page.keyboard.press("[");
   await until(() => isInWindow(page.locator(".chosen", { hasText: /file39-1$/ })));
-  await page.keyboard.press("End");
-  await until(() => isInWindow(page.locator(".line", { hasText: /file99-100$/ })));
+  // The page grows as its last patches come and their lines wrap.
+  const last = page.locator(".line", { hasText: /file99-100$/ });
+  await until(async () => {
+    await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
+    return (await last.count()) > 0 && isInWindow(last);
+  });
   await until(async () => (await page.locator(".line").count()) < 500);
 
   const phone = await openDesk(colibri, PHONE, task);

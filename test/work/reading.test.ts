@@ -39,7 +39,7 @@ test("a change is given file by file, and neither a binary nor a lockfile crowds
     ["long.csv", "large", undefined],
     ["package-lock.json", "lockfile", undefined],
   ]);
-  const asked = await colibri.call("task.files", { id, path: "package-lock.json" });
+  const asked = await colibri.call("task.files", { id, paths: ["package-lock.json"] });
   expect(asked.files.map(({ patch }) => patch)).toEqual(["@@ -0,0 +1,3 @@\n+1\n+2\n+3\n"]);
 
   const stat = git(repo, "diff", "--shortstat", "main", branch).match(/\d+/g).map(Number);

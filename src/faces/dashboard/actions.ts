@@ -183,9 +183,13 @@ function freeing(task: Task): Offered[] {
 const canBeLanded = ({ ready, notReady, changes }: Task): boolean =>
   !!changes?.files && (ready === true || (notReady !== undefined && isAcceptable(notReady.reason)));
 
+/** A plain command has nobody to reply to. Lists show it with the agent `command`. */
+export const hasAgent = ({ agent, command }: Task & { command?: string[] }): boolean =>
+  agent !== undefined && agent !== "command" && !command;
+
 export function taskActions(task: Task, pane?: Pane): Offered[] {
-  const { status, agent, detail } = task;
-  const replies = agent === undefined ? [] : [reply(task, status === "done" ? "Ask for changes" : "Reply", detail)];
+  const { status, detail } = task;
+  const replies = !hasAgent(task) ? [] : [reply(task, status === "done" ? "Ask for changes" : "Reply", detail)];
   if (status === "done")
     return [...(canBeLanded(task) ? [landAction(task)] : []), ...reviewAgain(task), ...replies, ...decisions(task)];
   if (isFinished(status)) return [retry(task), ...replies, ...decisions(task), ...dismissal(pane)];

@@ -7,7 +7,7 @@ import { isFinished } from "../../ground/protocol/statuses.ts";
 import type { Task } from "../../ground/protocol/task.ts";
 import { counted } from "../../ground/protocol/wording.ts";
 import type { Action, Offered } from "./action.ts";
-import { approvalActions, taskActions } from "./actions.ts";
+import { approvalActions, hasAgent, taskActions } from "./actions.ts";
 import type { Decided, Desk } from "./desk.ts";
 import type { DeskNotes } from "./desk-notes.ts";
 import type { Outcome } from "./desk-queue.ts";
@@ -21,7 +21,7 @@ const asSeen = ({ id, revision }: Task): { id: string; revision?: number } => ({
 function canAccept({ status, revision, ready, notReady }: Task): boolean {
   if (!revision || !isFinished(status) || (revision.accepted && status === "done")) return false;
   const reason = notReady?.reason;
-  return ready === true || (!!reason && (isAcceptable(reason) || reason === "check_failed" || reason === "held_back"));
+  return ready === true || (!!reason && (isAcceptable(reason) || reason === "check_failed"));
 }
 
 const canReject = ({ notReady }: Task): boolean => notReady?.reason !== "rejected" && notReady?.reason !== "landed";
@@ -129,11 +129,12 @@ export function undoAction(desk: Desk): Action | undefined {
   const decided: Decided | undefined = own ?? (isDecided ? { task: shown, outcome: stored } : desk.decided.at(-1));
   if (!decided) return undefined;
   const { task, outcome } = decided;
+  const which = task.id === desk.id ? "" : "last ";
   const method = outcome === "accepted" ? "task.accept" : "task.reject";
   return {
     key: "u",
     on: task.id,
-    label: outcome === "accepted" ? "Undo acceptance" : "Undo rejection",
+    label: `Undo ${which}${outcome === "accepted" ? "acceptance" : "rejection"}`,
     scope: outcome === "accepted" ? "approve" : "write",
     async run(daemon) {
       forget(desk, decided);
@@ -158,7 +159,7 @@ export function deskActions(desk: Desk, approvals: Approval[] = []): Offered[] {
   return [
     ...(canAccept(task) ? [accept(desk, task)] : []),
     ...others.map(answered),
-    ...(task.agent === undefined || approval ? [] : replyActions(desk.notes, task).map(replied)),
+    ...(!hasAgent(task) || approval ? [] : replyActions(desk.notes, task).map(replied)),
     ...(canReject(task) ? rejections(desk, task) : []),
   ];
 }

@@ -22,6 +22,8 @@ export interface Decided {
   outcome: "accepted" | "rejected";
 }
 
+const standingOf = ({ status, reason, notReady }: Task): string => `${status} ${reason} ${notReady?.reason}`;
+
 /**
  * One sitting at the review desk: the queue, the task in hand, and what has been decided. A face draws it, and offers
  * `deskActions`. An entry keeps its place once it is decided, so nothing moves under the reader.
@@ -36,7 +38,7 @@ export class Desk {
   /** A revision that has come since. It replaces the one on the screen only on `showNewer`. */
   newer?: number;
   /** Oldest first. */
-  readonly decided: Decided[];
+  decided: Decided[];
   /** It settles once the daemon has answered every decision so far. */
   underWay: Promise<void> = Promise.resolve();
   private shownAt = 0;
@@ -177,6 +179,8 @@ export class Desk {
         return [task ? { task, group: entry.group } : { ...entry, outcome: entry.outcome ?? "elsewhere" }];
       });
       for (const task of undecided.values()) this.entries = inserted(this.entries, { task, group: groupOf(task) });
+      const landed = reading.report.finished.filter(({ task }) => task.notReady?.reason === "landed");
+      this.decided = this.decided.filter(({ task }) => !landed.some((item) => item.task.id === task.id));
       if (isStart && this.id === undefined) this.go(this.open[0]?.task.id);
       this.follow();
     }
@@ -208,7 +212,7 @@ export class Desk {
     const number = task?.revision?.number;
     this.newer = shown?.revision && shown.revision.number !== number ? number : undefined;
     if (task && this.newer === undefined) {
-      if (shown?.status !== task.status || shown.reason !== task.reason) this.startSettling();
+      if (!shown || standingOf(shown) !== standingOf(task)) this.startSettling();
       this.shown = task;
       if (number !== undefined) this.notes.saw(task.id, number);
     }

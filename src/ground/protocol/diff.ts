@@ -1,3 +1,5 @@
+import type { ChangedFile } from "./methods/reading.ts";
+
 export interface DiffQuestion {
   base: string;
   /** Only list the files. */
@@ -29,3 +31,7 @@ export function diffArguments({ stat, byFile }: Pick<DiffQuestion, "stat" | "byF
   if (byFile) return [...FILE_PATCHES, "--numstat"];
   return [...PLAIN_DIFF, "--find-renames", ...(stat ? ["--stat=100"] : ["--binary", ...PREFIXES])];
 }
+
+export const namesOf = ({ path, oldPath }: ChangedFile): string[] => (oldPath === undefined ? [path] : [oldPath, path]);
+
+export const lacksPatch = ({ binary, patch }: ChangedFile): boolean => !binary && patch === undefined;

@@ -1,4 +1,5 @@
 import type { Calls } from "../../../ground/client/client.ts";
+import { lacksPatch, namesOf } from "../../../ground/protocol/diff.ts";
 import { ColibriError, messageOf } from "../../../ground/protocol/errors.ts";
 import type { Mark } from "../../../ground/protocol/evidence.ts";
 import type { ChangedFile, Compared, LineComment, Side } from "../../../ground/protocol/methods/reading.ts";
@@ -67,6 +68,9 @@ export type Seeking = "start" | "center" | "nearest";
 
 export type Place = Omit<LineComment, "text">;
 
+/** How much of a long diff is fetched unasked. */
+const REST = { pages: 20, files: 150 };
+
 /** One diff that is being read. A change to a file draws only that file again. */
 export class Reader extends Watched {
   readonly id: string;
@@ -83,6 +87,7 @@ export class Reader extends Watched {
   /** The comment that is being written. It has a key once it has text. */
   writing?: { file: ReadFile; place: Place; key?: string };
   private readonly dashboard: Dashboard;
+  private asking: Promise<unknown> = Promise.resolve();
   private readonly contents = new Map<string, Promise<string>>();
 
   constructor(dashboard: Dashboard, notes: DeskNotes, id: string, compared: Compared) {
@@ -104,6 +109,7 @@ export class Reader extends Watched {
       one.marks = marked.get(file.path) ?? [];
       return one;
     });
+    void this.fetchRest();
   }
 
   isViewed({ file }: ReadFile): boolean {
@@ -120,11 +126,10 @@ export class Reader extends Watched {
   async setOpen(one: ReadFile, open: boolean): Promise<void> {
     one.open = open;
     one.changed();
-    if (!open || one.file.binary || one.file.patch !== undefined) return;
+    if (!open || !lacksPatch(one.file)) return;
     await this.attempt(one, async () => {
-      const { files } = await this.daemon.call("task.files", { id: this.id, ...this.compared, path: one.file.path });
-      if (files[0]?.patch === undefined) throw new Error("It is too large to show. Use git on the task's branch.");
-      one.file = files[0];
+      await this.fetch([one]);
+      if (lacksPatch(one.file)) throw new Error("It is too large to show. Use git on the task's branch.");
     });
   }
 
@@ -149,7 +154,7 @@ export class Reader extends Watched {
       if (blob !== wanted) throw new ColibriError("CONFLICT", "The file has changed since this diff was read.");
       return base64;
     };
-    const content = this.contents.get(wanted) ?? read();
+    const content = this.contents.get(wanted) ?? this.inTurn(read);
     this.contents.set(wanted, content);
     content.catch(() => this.contents.delete(wanted));
     return content;
@@ -199,6 +204,42 @@ export class Reader extends Watched {
     const { client } = this.dashboard;
     if (!client) throw new ColibriError("DISCONNECTED", "The daemon is not connected.");
     return client;
+  }
+
+  /** Large answers are asked for one at a time, since a connection with too much waiting is closed. */
+  private inTurn<Value>(ask: () => Promise<Value>): Promise<Value> {
+    const answer = this.asking.then(ask);
+    this.asking = answer.catch(() => {});
+    return answer;
+  }
+
+  /** Gives as many of these files their patches as one answer holds. */
+  private async fetch(wanted: ReadFile[]): Promise<void> {
+    const paths = wanted.flatMap(({ file }) => namesOf(file));
+    const { files } = await this.inTurn(() => this.daemon.call("task.files", { id: this.id, ...this.compared, paths }));
+    const answered = new Map(files.map((file) => [keyOf(file), file.patch]));
+    for (const one of wanted.filter(({ file }) => lacksPatch(file))) {
+      one.file = { ...one.file, patch: answered.get(one.key) };
+      one.changed();
+    }
+  }
+
+  /** Fetches what the first answer had no room for. What does not come is folded, and fetched when it is opened. */
+  private async fetchRest(): Promise<void> {
+    const { files } = this;
+    const missing = (): ReadFile[] => files.filter(({ file }) => !file.folded && lacksPatch(file));
+    for (let page = 0, left = missing(); page < REST.pages && left.length > 0; page++) {
+      await this.fetch(left.slice(0, REST.files)).catch(() => {});
+      // A newer answer fetches its own rest.
+      if (files !== this.files) return;
+      const before = left.length;
+      left = missing();
+      if (left.length === before) break;
+    }
+    for (const one of missing()) {
+      one.open = false;
+      one.changed();
+    }
   }
 
   private async attempt(one: ReadFile, work: () => Promise<void>): Promise<void> {

@@ -5,6 +5,7 @@ import { plain } from "../../../ground/protocol/plain-text.ts";
 import { counted } from "../../../ground/protocol/wording.ts";
 import { dim, yellow } from "../../cli/output.ts";
 import type { Action } from "../../dashboard/action.ts";
+import { hasAgent } from "../../dashboard/actions.ts";
 import { toChange, toggleViewed, toMark } from "../../dashboard/diff/moving.ts";
 import { type Cursor, Reader } from "../../dashboard/diff/reader.ts";
 import { spanOfLines } from "../../dashboard/diff-lines.ts";
@@ -149,7 +150,7 @@ export class DiffPage {
       );
     const said = (text: string | false, colour = dim): Row[] => textRows(text ? wrap(text, width).map(colour) : []);
     if (!value) return said(problem ?? "Loading…");
-    this.diff.reader.commentable = task.agent !== undefined && !value.live;
+    this.diff.reader.commentable = hasAgent(task) && !value.live;
     const findings = (revision !== undefined && task.revision?.review?.findings) || [];
     const none = since ? "Nothing has changed." : revision === undefined ? NO_DIFF : "It changed no file.";
     return [

@@ -41,7 +41,7 @@ export const ChangedFile = z.object({
   deletions: z.int(),
   binary: z.boolean(),
   folded: z.enum(["lockfile", "generated", "large"]).optional().describe("Why its patch is given only when asked for"),
-  patch: z.string().optional().describe("Its hunks, without a file header"),
+  patch: z.string().optional().describe("Its hunks, without a file header. Absent once an answer has 1 MB of them"),
 });
 export type ChangedFile = z.infer<typeof ChangedFile>;
 
@@ -70,7 +70,12 @@ export const readingMethods = {
     scopes: ["read"],
     params: Compared.extend({
       id: TaskId,
-      path: Path.optional().describe("Only this file, with its patch even if it is folded"),
+      paths: z
+        .array(Path)
+        .min(1)
+        .max(400)
+        .optional()
+        .describe("Only these files, folded or not. Give both names of one that was moved"),
     }),
     result: z.object({
       files: z.array(ChangedFile),

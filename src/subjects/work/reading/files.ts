@@ -1,7 +1,7 @@
 import { git, tryGit } from "../../../ground/host/git.ts";
 import type { Ground } from "../../../ground/ledger/subject.ts";
 import { generatedAmong, LOCKFILE, looksGenerated } from "../../../ground/project/generated.ts";
-import { FILE_LISTING, FILE_PATCHES } from "../../../ground/protocol/diff.ts";
+import { FILE_LISTING, FILE_PATCHES, lacksPatch, namesOf } from "../../../ground/protocol/diff.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { ChangedFile, Side } from "../../../ground/protocol/methods/reading.ts";
 import type { ParsedParams, Result } from "../../../ground/protocol/methods.ts";
@@ -16,11 +16,12 @@ const MOST_FILES = 10_000;
 const MOST_FILE_BYTES = 8 * 1024 * 1024;
 /** A file with this many changed lines is folded, and so is one with a patch of this size. */
 const LARGE = { lines: 20_000, bytes: 1024 * 1024 };
+/** The patches of one answer. A connection carries nothing else meanwhile, and must not seem dead on a slow network. */
+const PAGE_BYTES = 1024 * 1024;
 /** How many folded files git is told to pass over. That keeps its arguments short. */
 const MOST_EXCLUDED = 500;
 const SUBMODULE = "160000";
 
-const namesOf = ({ path, oldPath }: ChangedFile): string[] => (oldPath === undefined ? [path] : [oldPath, path]);
 const keyOf = (file: ChangedFile): string => namesOf(file).join("\0");
 
 /** A program's source may be named `file-lock.ts`, so only the endings of data count. */
@@ -37,8 +38,10 @@ function foldOf(file: ChangedFile, generated?: Set<string>): ChangedFile["folded
   return insertions + deletions > LARGE.lines || growth > LARGE.bytes ? "large" : undefined;
 }
 
-export async function listFiles({ mirror, from, to }: Span): Promise<ChangedFile[]> {
-  return readListing(await git(mirror, [...FILE_LISTING, from, to]), false);
+const literally = (name: string): string => `:(literal)${name}`;
+
+export async function listFiles({ mirror, from, to }: Span, paths: string[] = []): Promise<ChangedFile[]> {
+  return readListing(await git(mirror, [...FILE_LISTING, from, to, "--", ...paths.map(literally)]), false);
 }
 
 async function weigh(mirror: string, files: ChangedFile[]): Promise<void> {
@@ -50,10 +53,15 @@ async function weigh(mirror: string, files: ChangedFile[]): Promise<void> {
   for (const [index, version] of blobs.entries()) version.bytes = Number(sizes[index]);
 }
 
-/** Gives these files their patches, as far as they fit in one answer. */
-async function addPatches({ mirror, from, to }: Span, files: ChangedFile[], pathspecs: string[]): Promise<void> {
+/** Gives these files their patches, as far as they fit. */
+async function addPatches(
+  { mirror, from, to }: Span,
+  files: ChangedFile[],
+  pathspecs: string[],
+  maxBytes?: number,
+): Promise<void> {
   const args = [...FILE_PATCHES, from, to, "--", ...pathspecs];
-  const { diff, truncated } = await boundedDiff(mirror, args);
+  const { diff, truncated } = await boundedDiff(mirror, args, { maxBytes });
   const patches = new Map(readListing(diff, truncated).map((file) => [keyOf(file), file.patch]));
   for (const file of files) if (!file.binary) file.patch = patches.get(keyOf(file));
 }
@@ -70,43 +78,41 @@ export async function filesOf(
   task: TaskRow,
   params: ParsedParams<"task.files">,
 ): Promise<Result<"task.files">> {
+  const { paths: named } = params;
   const running = await runningDiff(ground, task, params, { byFile: true });
   if (running) {
     const all = readListing(running.diff, running.truncated);
-    for (const file of all)
-      file.folded = foldOf(file) ?? (file.binary || file.patch !== undefined ? undefined : "large");
-    const files = params.path === undefined ? all : [fileAt(all, task, params.path)];
+    for (const file of all) file.folded = foldOf(file) ?? (lacksPatch(file) ? "large" : undefined);
+    const files = all.filter(({ path }) => named?.includes(path) ?? true);
     return { files, live: true, truncated: running.truncated && all.every(({ patch }) => patch === undefined) };
   }
 
   const span = await spanOf(ground, task, params);
   const { mirror, base, revision } = span;
-  const all = await listFiles(span);
-  const files = params.path === undefined ? all.slice(0, MOST_FILES) : [fileAt(all, task, params.path)];
+  const all = await listFiles(span, named);
+  const files = all.slice(0, MOST_FILES);
   const paths = files.map(({ path }) => path);
   // The base says what is generated, or a change could fold its own lines away.
   const [generated] = await Promise.all([generatedAmong(mirror, base, paths), weigh(mirror, files)]);
   const declared = new Set(generated);
   for (const file of files) file.folded = foldOf(file, declared);
 
-  if (params.path === undefined) {
+  if (named) {
+    await addPatches(span, files, named.map(literally), PAGE_BYTES);
+    // Asking again must get somewhere, so the first file may be larger than a page.
+    const first = files.find(({ binary }) => !binary);
+    if (first && lacksPatch(first)) await addPatches(span, [first], namesOf(first).map(literally));
+  } else {
     const [folded, open] = [files.filter((file) => file.folded), files.filter((file) => !file.folded)];
     const excluded = folded.slice(0, MOST_EXCLUDED).flatMap(namesOf);
     await addPatches(
       span,
       open,
       excluded.map((name) => `:(exclude,literal)${name}`),
-    );
-    for (const file of open) if (!file.binary && file.patch === undefined) file.folded = "large";
-  } else {
-    await addPatches(
-      span,
-      files,
-      files.flatMap(namesOf).map((name) => `:(literal)${name}`),
+      PAGE_BYTES,
     );
   }
-  const truncated = params.path === undefined && all.length > MOST_FILES;
-  return { files, live: false, truncated, marks: revision && marksOn(revision) };
+  return { files, live: false, truncated: all.length > MOST_FILES, marks: revision && marksOn(revision) };
 }
 
 /** One side of a changed file, one character a byte. */

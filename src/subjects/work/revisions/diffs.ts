@@ -78,10 +78,17 @@ export async function runningDiff(
   return liveDiff(task.live_attempt, { ...form, base: earlier?.head ?? base });
 }
 
-export async function boundedDiff(mirror: string, args: string[], raw?: boolean): Promise<Diff> {
-  const { exitCode, stdout, stderr } = await tryGit(mirror, args, { maxBytes: MAX_DIFF_BYTES, raw });
+export async function boundedDiff(
+  mirror: string,
+  args: string[],
+  { raw = false, maxBytes = MAX_DIFF_BYTES } = {},
+): Promise<Diff> {
+  const { exitCode, stdout, stderr } = await tryGit(mirror, args, { maxBytes, raw });
   if (exitCode !== 0 && stderr !== "") throw new ColibriError("INVALID_REPO", `git diff failed: ${stderr.trim()}`);
-  return { diff: stdout.slice(0, MAX_DIFF_BYTES), truncated: exitCode !== 0 || stdout.length > MAX_DIFF_BYTES };
+  return {
+    diff: stdout.slice(0, maxBytes),
+    truncated: exitCode !== 0 || Buffer.byteLength(stdout, raw ? "latin1" : "utf8") > maxBytes,
+  };
 }
 
 /** What a running task has changed so far, or else its saved work. */
@@ -94,6 +101,6 @@ export async function diffOf(
   const live = await runningDiff(ground, task, params, { stat, raw });
   if (live) return live;
   const { mirror, from, to, revision } = await spanOf(ground, task, params);
-  const diff = await boundedDiff(mirror, [...diffArguments({ stat }), from, to], raw);
+  const diff = await boundedDiff(mirror, [...diffArguments({ stat }), from, to], { raw });
   return { ...diff, marks: revision && since === undefined ? marksOn(revision) : undefined };
 }

@@ -61,9 +61,11 @@ function Help() {
               ))}
             </div>
           ))}
-          <div class="buttons">
-            <button type="submit">Close</button>
-          </div>
+          <footer>
+            <div class="buttons">
+              <button type="submit">Close</button>
+            </div>
+          </footer>
         </form>
       </dialog>
     </>

@@ -26,7 +26,10 @@ export function FileList({ reader, files, filter, setFilter }: Props) {
         placeholder="Filter files"
         value={filter}
         onInput={(event) => setFilter(event.currentTarget.value)}
-        onKeyDown={({ key }) => key === "Enter" && files[0] && go(files[0])}
+        onKeyDown={({ key, currentTarget }) => {
+          if (key === "Enter" && files[0]) go(files[0]);
+          if (key === "Escape") currentTarget.blur();
+        }}
       />
       <div>
         {[...Map.groupBy(files, folderOf)].map(([folder, within]) => (

@@ -9,6 +9,7 @@ import { Images, imageType } from "./images.tsx";
 import { cards } from "./keys.ts";
 import { type Drawing, Lines } from "./lines.tsx";
 import { Composer, DraftCard, FindingCard } from "./remarks.tsx";
+import { seek } from "./seeking.ts";
 import { useWatch } from "./watching.ts";
 
 export function Sizes({ file }: { file: ChangedFile }) {
@@ -56,14 +57,7 @@ export function FileCard(props: Props) {
   const viewed = reader.isViewed(file);
   const isChosen = cursor?.file === file;
   useLayoutEffect(() => {
-    const block = reader.seeking;
-    if (!isChosen || cursor.line || !block) return;
-    reader.seeking = undefined;
-    queueMicrotask(() => {
-      cards.get(file)?.scrollIntoView({ block });
-      // The keys that scroll are then the page's, and not those of the list of files.
-      if (block === "start") cards.get(file)?.focus({ preventScroll: true });
-    });
+    if (isChosen && !cursor.line) seek(reader, cards.get(file));
   });
   /** Folding a file from its header, stuck to the top of the window, must not leave the reader far beyond it. */
   const stayHere = (): void => reader.point({ file }, "nearest");

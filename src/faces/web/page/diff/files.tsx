@@ -28,10 +28,10 @@ export function studyTop(files: ChangedFile[]): void {
   }
 }
 
-function heightOf({ open, file: { patch = "" } }: ReadFile): number {
-  let rows = 0;
-  for (let at = 0; open && at < patch.length; at = patch.indexOf("\n", at) + 1) rows++;
-  return CARD_PX + rows * ROW_PX;
+function heightOf({ open, file: { patch, insertions, deletions } }: ReadFile): number {
+  let rows = patch === undefined ? insertions + deletions : 0;
+  for (let at = 0; patch && at < patch.length; at = patch.indexOf("\n", at) + 1) rows++;
+  return CARD_PX + (open ? rows * ROW_PX : 0);
 }
 
 function Batch({

@@ -10,6 +10,7 @@ import { isAt, type Reader, type ReadFile } from "../../../dashboard/diff/reader
 import { type DiffLine, type Gap, markOn, sideBySide } from "../../../dashboard/diff-lines.ts";
 import { Chunk } from "./chunk.tsx";
 import { Code } from "./code.tsx";
+import { seek } from "./seeking.ts";
 
 /** Rows are put on the page and taken off it this many at a time. */
 const CHUNK_ROWS = 30;
@@ -79,13 +80,6 @@ export function Lines({ reader, file, remarks, split, whole, eager }: LinesProps
     reader.point({ file, line, anchor });
     if (reader.cursor) reader.comment(reader.cursor);
   };
-  const seek = (element: HTMLElement | null): void => {
-    const block = reader.seeking;
-    if (!element || !block) return;
-    reader.seeking = undefined;
-    // The rest of the page is drawn first.
-    queueMicrotask(() => element.scrollIntoView({ block }));
-  };
   const cell = (line: DiffLine | undefined, sides: Side[], coloured: boolean) => {
     if (!line) return <div class="line absent" />;
     const { kind } = line;
@@ -93,7 +87,10 @@ export function Lines({ reader, file, remarks, split, whole, eager }: LinesProps
     const numbers = sides.map((side) => <span data-number={isAt(line, side, line[side]) ? line[side] : ""} />);
     const label = `Comment on ${kind === "removed" ? `removed line ${line.old}` : `line ${line.new}`}`;
     return (
-      <div class={classes.filter(Boolean).join(" ")} ref={line === cursor?.line ? seek : undefined}>
+      <div
+        class={classes.filter(Boolean).join(" ")}
+        ref={line === cursor?.line ? (element) => seek(reader, element) : undefined}
+      >
         {reader.commentable ? (
           <button
             type="button"

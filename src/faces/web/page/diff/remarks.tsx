@@ -58,7 +58,9 @@ export function DraftCard({ reader, file, draft }: { reader: Reader; file?: Read
       <div class="note-head">
         <Badge text="Not sent yet" tone="warning" />
         <PlaceLink place={place} />
-        {draft.revision !== reader.compared.revision && <span class="meta">in revision {draft.revision}</span>}
+        {draft.revision && draft.revision !== reader.compared.revision && (
+          <span class="meta">in revision {draft.revision}</span>
+        )}
         <span class="note-tools">
           {file && (
             <button type="button" class="link" onClick={() => reader.write({ file, place, key })}>

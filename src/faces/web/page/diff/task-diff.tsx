@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Result } from "../../../../ground/protocol/methods.ts";
 import type { Task } from "../../../../ground/protocol/task.ts";
+import { hasAgent } from "../../../dashboard/actions.ts";
 import type { Reader } from "../../../dashboard/diff/reader.ts";
 import { comparedIn, filesQuery } from "../../../dashboard/diff-query.ts";
 import type { Query } from "../../../dashboard/feed.ts";
@@ -44,7 +45,7 @@ export function useTaskDiff(
     return () => clearTimeout(timer);
   }, [[...own, ...ahead].map(({ key }) => key).join(), answers.filter(Boolean).length]);
   const reader = useReader(task.id, compared, value, {
-    commentable: task.agent !== undefined && scopes.includes("write"),
+    commentable: hasAgent(task) && scopes.includes("write"),
     findings: compared.revision === undefined ? undefined : task.revision?.review?.findings,
   });
   const isPart = compared.since !== undefined;

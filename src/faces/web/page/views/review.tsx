@@ -24,7 +24,7 @@ function useDesk(): Desk {
   const [desk] = useState(() => new Desk(dashboard, notes, repaint, sitting));
   sitting = desk;
   useLayoutEffect(() => () => desk.stop(), [desk]);
-  useLayoutEffect(() => void (asked && desk.go(asked)), [desk, asked]);
+  useLayoutEffect(() => desk.go(asked || undefined), [desk, asked]);
   useLayoutEffect(() => setParams({ task: desk.id }), [desk.id]);
   return desk;
 }
