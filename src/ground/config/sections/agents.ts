@@ -50,7 +50,12 @@ export const Agent = z.strictObject({
   max_output_tokens: z.int().min(2048).optional().describe("The most output of one model call; 32000 by default"),
   fallback: z.string().optional().describe("The agent that takes its tasks while its provider is paused"),
   escalate: z.string().optional().describe("The agent that takes a task over when this one's work does not pass"),
-  capabilities: z.array(z.string()).default([]).describe("It gets only tasks whose capabilities are all among these"),
+  capabilities: z
+    .array(z.string())
+    .default([])
+    .describe(
+      "Labels for routing. The agent takes a task only if it, or its machine, has every label that the task asks for",
+    ),
   placement: z
     .enum(["auto", "local", "node", "nomad"])
     .default("auto")

@@ -33,7 +33,7 @@ const Budget = z.strictObject({
   ...PeriodCaps.shape,
   daily_usd: liftable(Usd).describe('The most that may be spent in a day; 20 by default, and "none" lifts it'),
   daily_tokens: liftable(Count).describe(
-    'The most tokens in a day, cached ones included; by default 50M of those that no price covers, and "none" lifts it',
+    'The most tokens in a day, cached ones included; by default 50M of unpriced or subscription use, and "none" lifts it',
   ),
   ...TaskCaps.shape,
   warn_at: z.number().positive().max(1).default(0.8).describe("The share of a cap at which an alert is sent"),

@@ -8,7 +8,7 @@ export const PLACEHOLDER = /\{\{(\w+)\}\}/g;
 const Approvals = z.strictObject({
   answer_wait: Duration.prefault("30s").describe("How long a call waits for you, before its agent is told to carry on"),
   park_after: Duration.prefault("5m").describe(
-    "How long an agent that can do no more without an answer is kept running",
+    "How long an agent that cannot go on without your answer stays up, before its task is saved and stopped",
   ),
   expire_after: Duration.prefault("7d").describe("How long an approval stays open, and how long it then stays usable"),
   grant_for: Duration.prefault("24h").describe("How long a grant to a repository lasts, unless you say otherwise"),
@@ -21,7 +21,11 @@ const Probability = z.number().gt(0).max(1);
 
 const Jev = z.strictObject({
   base_url: z.url({ protocol: /^https?$/ }).describe("The server that has /v1/systemone"),
-  model: z.string().min(1).default("jev-1.14.0").describe("Pin a version, since thresholds suit one model"),
+  model: z
+    .string()
+    .min(1)
+    .default("jev-1.14.0")
+    .describe("The model. Name an exact version, since thresholds that suit one may not suit another"),
   api_key_env: VariableName.optional().describe("The variable in the daemon's environment that holds the key"),
   mode: z.enum(["enforce", "shadow"]).default("enforce").describe("`shadow` only records what it would have done"),
   timeout: Duration.prefault("5s").describe("How long one request may take"),

@@ -27,7 +27,10 @@ export type GatewayConfig = z.output<typeof Gateway>;
 
 const OwnNode = z.strictObject({
   name: z.string().min(1).optional().describe("What it asks to be called; the host name by default"),
-  capabilities: z.array(z.string()).default([]).describe("What it offers tasks, beyond what is found on it"),
+  capabilities: z
+    .array(z.string())
+    .default([])
+    .describe("Labels that tasks may ask for, besides the node's system and the tools on its PATH"),
   tasks: z.boolean().default(false).describe("Take tasks. The gateway can then run anything here, as this user"),
   run: z.boolean().default(false).describe("Offer `system.run`, which runs programs as this user with no sandbox"),
   run_env: z.array(VariableName).default([]).describe("Further variables that a caller of `system.run` may set"),

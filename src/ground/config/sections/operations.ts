@@ -23,12 +23,12 @@ export const operationSections = {
   retention: z
     .strictObject({
       workspace_age: Duration.prefault("7d").describe("How long a finished task's workspace is kept"),
-      workspace_size: Size.prefault("20GB").describe("What finished tasks' workspaces may take together"),
+      workspace_size: Size.prefault("20GB").describe("Disk space for the workspaces of all finished tasks"),
       mirror_age: Duration.prefault("30d").describe(
         "How long a finished task's work is kept once its branch and workspace are gone",
       ),
       log_age: Duration.prefault("30d").describe("How long transcripts, event payloads and runner logs are kept"),
-      log_size: Size.prefault("1GB").describe("What transcripts may take together, and event payloads again"),
+      log_size: Size.prefault("1GB").describe("Disk space for all transcripts. Event payloads may take as much again"),
     })
     .prefault({}),
   metrics: z

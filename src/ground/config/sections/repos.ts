@@ -66,7 +66,7 @@ export const Repo = z.strictObject({
     .min(1)
     .max(10)
     .default(REVIEW_ROUNDS)
-    .describe("How often one author's work is reviewed. An objection in the last round is not sent back to it"),
+    .describe("The most reviews of one agent's work on a task. After the last, an objection escalates or comes to you"),
   candidates: CandidateNames.optional().describe("Agents that each try a task that names none. The best is chosen"),
   best_of: BestOf.optional().describe("How many tries at each task to choose among"),
   candidate_wait: Duration.prefault(`${CANDIDATE_WAIT_MS / 60_000}m`).describe(

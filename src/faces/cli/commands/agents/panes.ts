@@ -51,7 +51,7 @@ export function snapshot(command: Command): void {
 
 export function session(command: Command): void {
   command
-    .argument("<pane>", "its id, which is its task's")
+    .argument("<pane>", "the id of the agent's task")
     .addHelpText("after", examples("session k3f9"))
     .action(async (id: string) =>
       show(command, await call(command, "session.get", { id }), (result) => summary(result.session)),

@@ -34,7 +34,7 @@ export function runRoutine(command: Command): void {
     .argument("[name]", "the routine; without one, they are listed")
     .argument("[params...]", "its parameters, each as NAME=VALUE")
     .option("--repo <path>", "the checkout or configured repository to run it in", repository)
-    .option("--key <text>", "running it with the same key again gives the first task")
+    .option("--key <text>", "avoid duplicates: if a task has this key, return that task")
     .option("-f, --follow", "show its progress until it has finished")
     .addHelpText("after", examples("run-routine", "run-routine test suite=unit --follow"))
     .action(

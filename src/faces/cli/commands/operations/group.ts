@@ -4,7 +4,7 @@ export const operationCommands: CommandGroup = {
   title: "Operations",
   commands: {
     report: ["Show what finished, failed or waits for you", async () => (await import("./report.ts")).report],
-    land: ["Merge tasks' work, check it again, and move the branch", async () => (await import("./land.ts")).land],
+    land: ["Put finished tasks' work on your branch", async () => (await import("./land.ts")).land],
     pulls: ["List the pull requests that Colibri follows", async () => (await import("./pulls.ts")).pulls],
     notify: ["Try the places that notices go to", async () => (await import("./notify.ts")).notify],
     gc: ["Remove old workspaces and logs", async () => (await import("./gc.ts")).gc],

@@ -20,7 +20,7 @@ function policy(command: Command): void {
 }
 
 export function gate(command: Command): void {
-  check(command.command("check").description("Explain what policy makes of a call. Nothing is run"));
+  check(command.command("check").description("Show how policy would judge a call, without running it"));
   replay(command.command("replay").description("Show what another policy would have done to recorded calls"));
   policy(command.command("policy").description("Print the policy in force"));
   command.addHelpText("after", examples("gate check 'rm -rf ~/build'", "gate replay draft.cedar", "gate policy"));

@@ -32,14 +32,18 @@ export function withTaskOptions(command: Command): Command {
   return command
     .option("-t, --title <text>", "what is to be done, in a line")
     .option("-d, --description <text>", "the details, or - to read them from standard input")
-    .option("--capability <name>", "something that whoever takes it must have (repeatable)", repeated)
+    .option(
+      "--capability <name>",
+      "a label, such as freebsd, that its agent or worker must have (repeatable)",
+      repeated,
+    )
     .option("--priority <number>", "higher goes first", priority);
 }
 
 /** The options that tie one task to others, and so make no sense for one that recurs. */
 export function withPlacementOptions(command: Command): Command {
   return command
-    .option("--key <text>", "submitting the same key again gives the first task")
+    .option("--key <text>", "avoid duplicates: if a task has this key, return that task")
     .option("--depends-on <id>", "wait until this task is done (repeatable)", repeated);
 }
 
@@ -55,7 +59,7 @@ export function withIntakeOptions(command: Command): Command {
     .option("--target <branch>", "the branch to land on, in place of the one that is checked out")
     .option("--from-staging", "start on top of all the work that is ready for the target")
     .option("--verify <shell>", "a check that must exit 0; a failure goes back to the agent")
-    .option("--require <grade>", "proven sends work that only passes back for a test")
+    .option("--require <grade>", "with proven, the work must include a test that fails without it")
     .option("--reviewer <agent>", "the agent that reviews the work, in place of the repository's")
     .option("--agent <name>", "use this agent, in place of routing by capability")
     .option("--candidates <agents>", "agents that each try it, as in a,b,c; the best is chosen", (names) =>
