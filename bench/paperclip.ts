@@ -3,22 +3,11 @@ import { join } from "node:path";
 import { familyOf, listProcesses } from "../src/ground/host/processes.ts";
 import { chatModel, withAgent } from "../test/support/chat-model.ts";
 import { COLIBRI, Colibri } from "../test/support/colibri.ts";
-import { makeRepo } from "../test/support/repo.ts";
 import { scratch } from "../test/support/scratch.ts";
 import { until } from "../test/support/until.ts";
-import { bench, inFlight, inTurns, pssOf, report, timed, wholeProcess } from "./support/measure.ts";
+import { IDLE_MS, use } from "./support/idle.ts";
+import { bench, inTurns, pssOf, report, timed, wholeProcess } from "./support/measure.ts";
 import { freePort, installPeer, peerNode, QUIET, startPostgres, startServer } from "./support/peers.ts";
-
-/** Bun's collector takes most of a minute to come to rest. */
-const IDLE_MS = 60_000;
-
-/** Real use: agents with model calls, gate verdicts, checks and branches, and then the morning's commands. */
-async function use(colibri: Colibri): Promise<void> {
-  const repo = makeRepo();
-  const job = { agent: "coder", repo, verify: "test -e a" };
-  await inFlight(8, 100, (n) => colibri.finished(colibri.script(["model: hi", `run: echo ${n} > a`], job)));
-  for (const command of ["report", "cost", "snapshot", "list-tasks"]) await colibri.cli(command);
-}
 
 const wakeUps = async (pid: number): Promise<number> =>
   Number(/^voluntary_ctxt_switches:\s*(\d+)/m.exec(await Bun.file(`/proc/${pid}/status`).text())?.[1]);

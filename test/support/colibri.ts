@@ -25,7 +25,8 @@ export function processesWith(word) {
 
 /** The built program with a scratch state directory and home, and an otherwise empty environment. */
 export class Colibri {
-  constructor({ config = "", env = {}, files = {}, wrapper = [] } = {}) {
+  constructor({ config = "", env = {}, files = {}, wrapper = [], program = COLIBRI } = {}) {
+    this.program = program;
     this.wrapper = wrapper;
     this.home = scratch({ "config.toml": config, ...files });
     this.socket = join(this.home, "colibri.sock");
@@ -45,7 +46,7 @@ export class Colibri {
   }
 
   async start() {
-    this.daemon = Bun.spawn([...this.wrapper, COLIBRI, "daemon"], {
+    this.daemon = Bun.spawn([...this.wrapper, this.program, "daemon"], {
       env: this.env,
       stderr: Bun.file(join(this.home, "stderr")),
     });
@@ -96,7 +97,7 @@ export class Colibri {
   /** Runs the CLI. A last argument that is an object holds `cwd`, `env` and `stdin`. */
   async cli(...args) {
     const { cwd, env, stdin } = typeof args.at(-1) === "object" ? args.pop() : {};
-    const child = Bun.spawn([COLIBRI, ...args], {
+    const child = Bun.spawn([this.program, ...args], {
       cwd,
       env: { ...this.env, ...env },
       stdin: stdin === undefined ? "ignore" : Buffer.from(stdin),
