@@ -76,6 +76,20 @@ test("an action reaches only what was on the screen, and says what really came o
   await fillIn(page);
   await shows(page.getByRole("dialog"), "is cancelled now, so nothing was sent");
   expect(await colibri.task(running.id)).toMatchObject({ status: "cancelled", attempts: 1 });
+  await page.keyboard.press("Escape");
+
+  expect((await colibri.finished(inRepo)).status).toBe("done");
+  await fails(colibri, "Four");
+  await go(page, "");
+  await row(page, "Running").waitFor();
+  await fillIn(page, button(page, "Clear"));
+  await row(page, "Running").waitFor({ state: "detached" });
+  expect(await page.locator("main .row-title a").allTextContents()).toEqual(["Two", "Four"]);
+  await go(page, "agents");
+  await fillIn(page, button(page, "Dismiss all"));
+  await page.locator(".banner").waitFor({ state: "detached" });
+  await go(page, "");
+  await shows(page, "Nothing new");
   expect(page.faults).toEqual([]);
 });
 
