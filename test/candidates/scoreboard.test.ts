@@ -60,8 +60,10 @@ test("each agent is charged its own part of what landed and of what did not", as
     },
   ]);
   expect(agents.at(-1)).toMatchObject({ agent: "free", open: 1, openCostUsd: null });
-  expect((await colibri.call("scoreboard.get", { since: Date.now() })).rows).toEqual([]);
   const { stdout } = await colibri.cli("scoreboard", "--repo", shop, "--since", "1d");
   expect(stdout).toMatch(/^coder +\$0.0135 +\$0.0135 +1 +1 +1 +0 +0 +1 +4 +5$/m);
   expect(stdout).not.toContain("free");
+  const later = await run("g", { agent: "strong" });
+  const recent = await colibri.call("scoreboard.get", { since: later.createdAt });
+  expect(recent.rows).toMatchObject([{ agent: "strong", tasks: 1, open: 1 }]);
 });

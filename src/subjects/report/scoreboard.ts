@@ -7,7 +7,7 @@ import { type Paid, paidByAttempt } from "../cost/paid.ts";
 import { type AttemptSummary, summariseAttempts } from "../tasks/attempt-summaries.ts";
 import { candidatesOf, hasCandidates } from "../tasks/candidates.ts";
 import { isErrand } from "../tasks/errands.ts";
-import { tasksWithRepos } from "../tasks/queries.ts";
+import { lastBefore, tasksWithRepos } from "../tasks/queries.ts";
 import { laneOf, type TaskRow, workOf } from "../tasks/row.ts";
 import { subtasksOf } from "../tasks/subtasks.ts";
 import { revisionsOf } from "../work/revisions/row.ts";
@@ -100,11 +100,11 @@ function scoresByAgent(turns: Turn[], repo?: string): Score[] {
 export async function buildScoreboard(reader: Reader, only: { repo?: string; since?: number }): Promise<Scoreboard> {
   const counts = (task: TaskRow): boolean => {
     const { by, repo } = laneOf(task);
-    const isWanted = (only.repo ?? repo) === repo && task.created_at >= (only.since ?? 0);
+    const isWanted = (only.repo ?? repo) === repo;
     return isWanted && by === "agent" && task.parent === null && !isErrand(task);
   };
   const turns: Turn[] = [];
-  for await (const page of tasksWithRepos(reader))
+  for await (const page of tasksWithRepos(reader, lastBefore(reader, only.since ?? 0)))
     turns.push(...page.filter(counts).flatMap((task) => turnsOf(reader, task)));
   const paid = await paidByAttempt(reader, new Set(turns.flatMap(({ attempts = [] }) => attempts)));
   for (const turn of turns) {

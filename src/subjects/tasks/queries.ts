@@ -44,11 +44,23 @@ export function waitingByReason(reader: Reader, limit: number): TaskRow[][] {
   }
 }
 
+/** The number of the last task before those submitted since a time, which are the newest. It is found by halving. */
+export function lastBefore(reader: Reader, at: number): number {
+  let [low, high] = [0, reader.get<{ no: number | null }>("SELECT max(no) AS no FROM tasks")?.no ?? 0];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    const task = reader.get<TaskRow>("SELECT created_at FROM tasks WHERE no >= ? ORDER BY no LIMIT 1", middle);
+    if (task && task.created_at < at) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
 /** Every task that has a repository, a page at a time, with a turn for other work between pages. */
-export async function* tasksWithRepos(reader: Reader): AsyncGenerator<TaskRow[]> {
+export async function* tasksWithRepos(reader: Reader, start = 0): AsyncGenerator<TaskRow[]> {
   const last = reader.get<{ no: number | null }>("SELECT max(no) AS no FROM tasks")?.no ?? 0;
   const page = `SELECT * FROM tasks WHERE no > ?1 AND no <= ?1 + ${PAGE} AND lane ->> 'repo' IS NOT NULL`;
-  for (let after = 0; after < last; after += PAGE) {
+  for (let after = start; after < last; after += PAGE) {
     yield reader.all(page, after);
     await new Promise(setImmediate);
   }
