@@ -34,8 +34,9 @@ test.each(["chromium", "firefox"])(
     await button(phone, "Reject").click();
     await inHand(phone, claude);
     await button(phone, "Undo last rejection").click();
+    await shows(phone.locator(".toast"), "is no longer rejected");
+    await shows(phone.locator(".in-hand > .notice"), "It changed what its check asks.");
     await inHand(phone, codex);
-    await colibri.reaches(codex, { notReady: { reason: "altered" } });
     await button(phone, "Reject").click();
     await inHand(phone, claude);
     await button(phone, "Transcript").click();
@@ -46,6 +47,7 @@ test.each(["chromium", "firefox"])(
     expect(phone.faults).toEqual([]);
     await phone.context().browser().close();
 
+    await until(async () => (await colibri.task(pi.id)).marks);
     const page = await openDesk(colibri, { browser });
     await inHand(page, pi);
     await shows(page.getByRole("region", { name: "Asked" }), JOBS.pi.description);
@@ -121,11 +123,14 @@ test("a key acts on the task and the revision on the screen, and on nothing that
   await shows(page, "Nothing was done: this task had only just come up.");
   await colibri.reaches(first, { revision: { accepted: true } });
 
+  await inHand(page, second);
   await reply(second, "Again");
   await shows(page, "Revision 2 has come since you opened this one.");
   await page.keyboard.press("y");
   await page.keyboard.press(".");
   await shows(page.locator(".insert"), "two");
+  await shows(page.locator(".in-hand header"), "ready");
+  await inHand(page, second);
   expect((await colibri.task(second.id)).revisions.map(({ accepted }) => accepted)).toEqual([undefined, undefined]);
 
   await page.keyboard.press("r");

@@ -69,6 +69,7 @@ test("a diff hides nothing: endings, blanks, unseen characters, images, binaries
     echo '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><script>top.document.title = 1</script></svg>' > z.svg`;
   const task = await colibri.shell(script, { repo });
   const page = await openDesk(colibri, { viewport: { width: 1600, height: 2400 } });
+  await shows(fileOn(page, "z.svg"), "<script>");
   await shows(fileOn(page, "a.bin"), "6.7 MB");
   expect(await linesOf(fileOn(page, "ends.txt"))).toEqual(["oneLF", "two", "oneCRLF", "twono newline at the end"]);
   const roles = fileOn(page, "roles.py");
