@@ -135,7 +135,7 @@ export interface OpenTask extends TaskDetail {
 /** `prefix` may be the start of an id, as in an address that was typed. Events carry the whole. */
 export function taskQuery(prefix: string): Query<OpenTask> {
   let id = prefix;
-  let related: string[] = [];
+  let related: string[] | undefined;
   return {
     key: `task ${prefix}`,
     async read(daemon) {
@@ -149,10 +149,12 @@ export function taskQuery(prefix: string): Query<OpenTask> {
     },
     touchedBy: (event) => {
       const { event: name, payload } = event;
-      // The whole id is not known before the first answer, and an event may overtake that.
-      if (name === "task.changed" && (payload?.task.id.startsWith(id) || payload?.task.parent === id)) return true;
+      // Neither the whole id nor the related tasks are known before the first answer, and an event may overtake that.
+      if (name === "task.changed" && (!related || payload?.task.parent === id)) return true;
       return (
-        HOLDS.includes(name) || concernsPane(id, event) || [id, ...related].some((one) => concernsTask(one, event))
+        HOLDS.includes(name) ||
+        concernsPane(id, event) ||
+        [id, ...(related ?? [])].some((one) => concernsTask(one, event))
       );
     },
   };
