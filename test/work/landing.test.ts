@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { dateBeforeBoot } from "../recovery/power-cut.ts";
 import { processesWith, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { commit, git, makeRepo } from "../support/repo.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
@@ -164,13 +165,14 @@ async function landHalfway() {
   );
   const landing = land(task.id);
   await until(() => existsSync(join(gate, "reached")));
+  const open = () => writeFileSync(join(gate, "open"), "");
   const finish = async () => {
-    writeFileSync(join(gate, "open"), "");
+    open();
     expect(await landing).toMatchObject([{ state: "landed" }]);
     expect(["a", "added", "m", "z"].map((name) => read(repo, name))).toEqual(Array(4).fill("new\n"));
     expect(git(repo, "status", "--porcelain")).toBe(" M mine");
   };
-  return { ...scene, task, finish };
+  return { ...scene, task, open, finish };
 }
 
 test.each(["SIGTERM", "SIGKILL"])(
@@ -192,6 +194,22 @@ test("a landing completes though git dies with the daemon, as in a power cut", a
   writeFiles(repo, { added: "ne" });
   await colibri.start();
   await finish();
+});
+
+test("files that a power cut emptied after the branch had moved are written again", async () => {
+  const { colibri, repo, finish, open } = await landHalfway();
+  const start = main(repo);
+  await colibri.kill();
+  open();
+  await until(
+    () => main(repo) !== start && !processesWith(repo).some((pid) => processesWith("--ff-only").includes(pid)),
+  );
+  writeFiles(repo, { a: "", added: "", ".git/HEAD.lock": "" });
+  rmSync(join(repo, "z"));
+  dateBeforeBoot(join(colibri.home, "mirrors"));
+  await colibri.start();
+  await finish();
+  expect(existsSync(join(repo, ".git/HEAD.lock"))).toBe(false);
 });
 
 test("a task lands on its own target, and only its own change lands on another", async () => {

@@ -1,4 +1,8 @@
+import { realpathSync, rmSync } from "node:fs";
+import { resolve } from "node:path";
 import { ColibriError } from "../protocol/errors.ts";
+import { isWithin } from "./files.ts";
+import { predatesBoot } from "./power-cuts.ts";
 import { type RunOptions, type RunResult, run } from "./run.ts";
 
 /** Nothing that a repository configures may run, and nothing is tidied behind its owner's back. */
@@ -17,10 +21,22 @@ export function gitCommand(directory: string, args: string[]): { argv: string[];
   return { argv: ["git", "-C", directory, ...INERT, ...args], env: gitEnv() };
 }
 
+/** A remote can put any words into git's messages. */
+async function isInGitDirectory(path: string, repository: string): Promise<boolean> {
+  const common = await askGit(repository, ["rev-parse", "--path-format=absolute", "--git-common-dir"]);
+  return common !== undefined && isWithin(realpathSync(path), realpathSync(common));
+}
+
 /** Runs git on the host, in the user's repository or Colibri's mirror. Never in a workspace: its agent controls that. */
-export function tryGit(directory: string, args: string[], options: RunOptions = {}): Promise<RunResult> {
+export async function tryGit(directory: string, args: string[], options: RunOptions = {}): Promise<RunResult> {
   const { argv, env } = gitCommand(directory, args);
-  return run(argv, { ...options, env: { ...env, ...options.env } });
+  const result = await run(argv, { ...options, env: { ...env, ...options.env } });
+  // A power cut leaves git's locks behind, and only its message says which one is in the way.
+  const named = result.exitCode !== 0 && /Unable to create '(.*\.lock)': File exists/.exec(result.stderr)?.[1];
+  const lock = named && resolve(directory, named);
+  if (!lock || !predatesBoot(lock) || !(await isInGitDirectory(lock, directory))) return result;
+  rmSync(lock, { force: true });
+  return tryGit(directory, args, options);
 }
 
 /** Gives what git printed, without its last newline, and throws when it fails. */

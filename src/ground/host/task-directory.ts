@@ -10,6 +10,8 @@ export interface TaskDirectory {
   home: string;
   /** Exists once the workspace has been checked out and set up, and holds the generation that it is at. */
   ready: string;
+  /** Written as each attempt begins, so its time tells whether the machine has restarted since. */
+  used: string;
   /** Exists while the workspace has branches or stashes that the work which was handed in lacks. */
   aside: string;
   /** What the provider has counted of the task's conversations, for the meter. */
@@ -59,6 +61,7 @@ function directoryAt(state: string, root: string): TaskDirectory {
     workspace: at("workspace"),
     home: at("home"),
     ready: at("ready"),
+    used: at("used"),
     aside: at("aside"),
     counts: at("counts.json"),
     conversation: at("conversation"),

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { removeTree, writeDurably } from "../../ground/host/files.ts";
+import { syncTree } from "../../ground/host/power-cuts.ts";
 import { unseal } from "../../ground/host/sealing.ts";
 import type { EventOfType, Outcome } from "../../ground/protocol/attempt-event.ts";
 import type { AttemptSpec } from "../../ground/protocol/attempt-spec.ts";
@@ -131,6 +132,10 @@ async function save(attempt: Attempt, box: Box, ended: Ended): Promise<void> {
 
 async function finish(attempt: Attempt, box: Box | undefined, ended: Ended): Promise<void> {
   await box?.close();
+  // Work that no mirror has is in these files alone.
+  const isUnsaved = ended.outcome.kind === "failed" && ended.outcome.reason === "save_failed";
+  if (isUnsaved || (!attempt.spec.repo && savesWork(attempt.spec)))
+    await syncTree(attempt.task.workspace).catch(() => {});
   attempt.emit({ type: "ended", ...ended });
   clearSandboxFiles(attempt);
   if (attempt.spec.check && attempt.spec.repo) removeTree(attempt.task.root);

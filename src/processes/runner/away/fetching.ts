@@ -14,6 +14,7 @@ import { entriesOf } from "../../../ground/host/entries.ts";
 import { removeTree } from "../../../ground/host/files.ts";
 import { git } from "../../../ground/host/git.ts";
 import { givenIn } from "../../../ground/host/given.ts";
+import { syncTree } from "../../../ground/host/power-cuts.ts";
 import { unpackTar } from "../../../ground/host/tar.ts";
 import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import type { OUTBOUND } from "../../../ground/protocol/away.ts";
@@ -44,13 +45,14 @@ async function addToMirror(repo: RepoSpec, pack: string, { commits, shallow }: R
     if (!existsSync(mirror)) {
       const format = base.length === 40 ? "sha1" : "sha256";
       await git(staging, ["init", "--quiet", "--bare", "--template=", `--object-format=${format}`, "new"]);
+      await syncTree(staging);
       await Promise.try(renameSync, join(staging, "new"), mirror).catch(
         (error) => existsSync(mirror) || Promise.reject(error),
       );
     }
     await git(mirror, ["index-pack", "--stdin"], { stdin: Bun.file(pack) });
     if (shallow !== "") {
-      writeFileSync(join(staging, "shallow"), shallow);
+      writeFileSync(join(staging, "shallow"), shallow, { flush: true });
       renameSync(join(staging, "shallow"), join(mirror, "shallow"));
     }
   } finally {
@@ -64,6 +66,7 @@ async function addToMirror(repo: RepoSpec, pack: string, { commits, shallow }: R
 async function replaceGiven({ mirror }: RepoSpec, archive: string): Promise<void> {
   const staging = mkdtempSync(`${mirror}.`);
   await unpackTar(archive, staging);
+  await syncTree(staging);
   for (const path of new Bun.Glob("**").scanSync(staging)) {
     const place = join(givenIn(join(mirror, "objects")), path);
     mkdirSync(dirname(place), { recursive: true });

@@ -7,7 +7,7 @@ import { spawnGit } from "./git.ts";
 import type { Clone } from "./repository.ts";
 
 /** The refs that the workspace was given, as they were then. */
-const GIVEN_REFS = ".git/info/given-refs";
+export const GIVEN_REFS = ".git/info/given-refs";
 
 const textOf = (path: string): string => (existsSync(path) ? readFileSync(path, "utf8") : "");
 

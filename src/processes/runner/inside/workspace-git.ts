@@ -4,6 +4,7 @@ import { checkOut, restore } from "./checkout.ts";
 import { commitHooks } from "./commit-hooks.ts";
 import { diff } from "./diff.ts";
 import { looseEnds } from "./loose-ends.ts";
+import { mend } from "./mend.ts";
 import { copyIn, excludeUntracked, removeFromHome, removeHoldersOf, settle } from "./provisions.ts";
 import { readFile } from "./read-file.ts";
 import { readReports } from "./reports.ts";
@@ -19,6 +20,7 @@ export const operations = {
   removeHoldersOf,
   excludeUntracked,
   diff,
+  mend,
   save,
   looseEnds,
   commitHooks,

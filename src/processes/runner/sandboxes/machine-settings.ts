@@ -48,13 +48,15 @@ const holdsNoCredential = (bytes: Buffer): boolean => !CREDENTIAL.test(String(by
 
 /**
  * The directory that a sandbox sees as `/etc`: a copy of the settings of the machine's packages, with only the files
- * that anyone may read and that hold no credential, plus `own`. It is made once a day, and when `source` changes.
+ * that anyone may read and that hold no credential, plus `own`. It is made once a day, when `source` changes, and
+ * after each boot, since a power cut may have emptied its files.
  */
 export function machineSettings(cache: string, own: Record<string, string>, source = "/etc"): string {
   // Files such as `resolv.conf` change all day, and are not copied.
   const names = readdirSync(source).filter((name) => COMMON.test(name) || !/\.conf$|^(mtab|adjtime)$|^\./.test(name));
   const changed = names.map((name) => lstatSync(join(source, name), { throwIfNoEntry: false })?.ctimeMs);
-  const root = join(cache, Bun.hash(JSON.stringify([names, changed, own, new Date().toDateString()])).toString(36));
+  const period = [new Date().toDateString(), readFileSync("/proc/sys/kernel/random/boot_id", "utf8")];
+  const root = join(cache, Bun.hash(JSON.stringify([names, changed, own, period])).toString(36));
   if (existsSync(root)) return join(root, "etc");
 
   mkdirSync(cache, { recursive: true });

@@ -19,6 +19,9 @@ export function cloneOf(repo: RepoSpec, box: Box, start = repo.head ?? repo.base
   };
 }
 
+/** The commit that the agent's own HEAD was at when this attempt began. */
+export const firstHeadOf = (repo: RepoSpec): string => repo.checkpoint?.head ?? repo.head ?? repo.base;
+
 const trees = new Map<string, Promise<Committed>>();
 
 export const committedAt = ({ mirror }: RepoSpec, commit: string): Promise<Committed> =>

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { writeDurably } from "../../../ground/host/files.ts";
+import { syncTree } from "../../../ground/host/power-cuts.ts";
 import { seal, unseal } from "../../../ground/host/sealing.ts";
 import type { RepoSpec, SetupSpec } from "../../../ground/protocol/attempt-spec.ts";
 import { messageOf } from "../../../ground/protocol/errors.ts";
@@ -9,6 +10,7 @@ import { hasLostLayer } from "../sandboxes/overlay.ts";
 import { checkOutAt, clearSite, cloneOf, committedAt } from "./clone.ts";
 import { placeCopies, takeCopies } from "./copies.ts";
 import { lend } from "./lending.ts";
+import { dropTornConversation, hasRestarted, markUsed, mendWorkspace, RESTARTED } from "./mending.ts";
 import { operate } from "./operate.ts";
 import { runSetup, setupState } from "./setup.ts";
 import { isWorthSharing, layOver, warmFor } from "./warm.ts";
@@ -33,10 +35,23 @@ async function setAside(attempt: Attempt): Promise<void> {
 
 /** Makes the task's private clone, or brings it up to date. Gives what the agent should be told about it. */
 export async function prepareWorkspace(attempt: Attempt, box: Box): Promise<string | undefined> {
-  const { spec, task, signal } = attempt;
-  const { repo } = spec;
+  const { spec, task } = attempt;
   if (existsSync(task.ready) && hasLostLayer(task.root)) await setAside(attempt);
   await lend(attempt);
+  const restarted = hasRestarted(attempt);
+  if (restarted) {
+    dropTornConversation(attempt);
+    await mendWorkspace(attempt, box);
+  }
+  markUsed(attempt);
+  const about = [await bringUpToDate(attempt, box), restarted && RESTARTED];
+  // A long-lived agent that is told anything calls its model, unasked.
+  return spec.longLived ? undefined : about.filter(Boolean).join("\n\n");
+}
+
+async function bringUpToDate(attempt: Attempt, box: Box): Promise<string | undefined> {
+  const { spec, task, signal } = attempt;
+  const { repo } = spec;
   if (!repo || isCurrent(attempt)) return undefined;
   const { head = repo.base, checkpoint } = repo;
   try {
@@ -45,9 +60,10 @@ export async function prepareWorkspace(attempt: Attempt, box: Box): Promise<stri
     if (fresh) takeCopies(attempt, repo);
     const submodules = fresh ? await prepareSite(attempt, box, task, head) : [];
     if (checkpoint || !fresh) await operate(box, "restore", { ...cloneOf(repo, box), checkpoint, fresh }, { signal });
+    // After a power cut, mending gives back only the tracked files of a fresh checkout.
+    if (!fresh || repo.setup || repo.copy.length > 0 || submodules.length > 0) await syncTree(task.root);
     writeDurably(task.ready, String(repo.generation ?? 0));
-    // A long-lived agent that is told anything calls its model, unasked.
-    const named = spec.longLived ? "" : submodules.join(", ");
+    const named = submodules.join(", ");
     return (
       named && `Changes inside these cannot be saved, since they are submodules: ${named}. If one must change, say so.`
     );

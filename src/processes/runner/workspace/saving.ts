@@ -2,19 +2,16 @@ import { existsSync, lstatSync, mkdtempSync, renameSync, rmSync } from "node:fs"
 import { join } from "node:path";
 import { syncPath, writeDurably } from "../../../ground/host/files.ts";
 import { unseal } from "../../../ground/host/sealing.ts";
-import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import { CHECKPOINT_TRAILER } from "../../../ground/protocol/attempt-spec.ts";
 import type { Attempt } from "../attempt.ts";
 import type { Box } from "../box.ts";
 import type { LooseEnds } from "../inside/loose-ends.ts";
 import type { Saved } from "../inside/save.ts";
-import { cloneOf } from "./clone.ts";
+import { cloneOf, firstHeadOf } from "./clone.ts";
 import { copiesOf } from "./copies.ts";
+import { hasRestarted, mendWorkspace } from "./mending.ts";
 import { operate } from "./operate.ts";
 import { isCurrent } from "./preparing.ts";
-
-/** The commit that the agent's own HEAD was at when this attempt began. */
-const firstHeadOf = (repo: RepoSpec): string => repo.checkpoint?.head ?? repo.head ?? repo.base;
 
 /**
  * Leaves a bundle of the work in the attempt's directory, if there is any that is new. With a `message` the work is
@@ -26,6 +23,7 @@ export async function saveWork(attempt: Attempt, box: Box, message?: string): Pr
   if (!repo || !isCurrent(attempt)) return { bundled: false, leftIn: [] };
   await box.close();
   unseal(task);
+  if (hasRestarted(attempt)) await mendWorkspace(attempt, box);
   attempt.emit({ type: "phase", phase: "saving" });
   const outbox = mkdtempSync(join(directory.temp, "out-"));
   const bundle = join(outbox, "work.bundle");

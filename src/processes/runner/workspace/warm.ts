@@ -5,7 +5,7 @@ import { entriesOf } from "../../../ground/host/entries.ts";
 import { removeTree, writeDurably } from "../../../ground/host/files.ts";
 import { givenIn } from "../../../ground/host/given.ts";
 import { waitForLock } from "../../../ground/host/lock.ts";
-import { run } from "../../../ground/host/run.ts";
+import { syncTree } from "../../../ground/host/power-cuts.ts";
 import { LAYER } from "../../../ground/host/task-directory.ts";
 import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import type { Attempt } from "../attempt.ts";
@@ -124,6 +124,6 @@ async function makeWarm(
   symlinkSync(".", join(root, edition));
   const made = { paths, edition, bytes: await diskUse(root), commit: withCheckout ? repo.base : undefined };
   // Workspaces will depend on these files after a power cut too.
-  if (isWorthSharing({ ...made, ...site })) await run(["sync", "-f", root]);
+  await syncTree(root);
   return made;
 }

@@ -76,7 +76,7 @@ export async function showCommit(filters: Filters, commit: string): Promise<void
   if (wanted.length === 0) return removeTree(shownIn(mirror));
   mkdirSync(shownIn(mirror), { recursive: true });
   // Workspaces may be reading it.
-  writeFileSync(shownIn(mirror, ".new"), wanted.map(workspaceConfig).join(""));
+  writeFileSync(shownIn(mirror, ".new"), wanted.map(workspaceConfig).join(""), { flush: true });
   renameSync(shownIn(mirror, ".new"), shownIn(mirror, ".config"));
   // What a filter showed goes once it is locked, and comes back after an unlock or a restore.
   for (const name of entriesOf(shownIn(mirror))) {

@@ -9,18 +9,20 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Paths } from "../../../ground/config/paths.ts";
 import { writeDurably } from "../../../ground/host/files.ts";
 import { askGit, git, gitCommand, tryGit } from "../../../ground/host/git.ts";
+import { predatesBoot, syncAll } from "../../../ground/host/power-cuts.ts";
 import { processInfo } from "../../../ground/host/processes.ts";
 import { PLAIN_DIFF } from "../../../ground/protocol/diff.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import { changedPaths } from "../mirror/changes.ts";
-import { DURABLE, fetchCommit, mirrorOf } from "../mirror/mirror.ts";
+import { fetchCommit, mirrorOf } from "../mirror/mirror.ts";
 import { standingOf } from "../mirror/tips.ts";
 
 const LOOK_AGAIN_MS = 50;
+const DURABLE_WITH_INDEX = ["-c", "core.fsync=added,reference"];
 const CAREFUL = ["--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash", "--no-verify-signatures"];
 
 /** One move of a branch of the user's. */
@@ -35,6 +37,21 @@ export interface Move {
 function filesOf(paths: Paths, { source }: Move): { log: string; writer: string } {
   const mirror = mirrorOf(paths, source);
   return { log: join(mirror, "landing.log"), writer: join(mirror, "landing.pid") };
+}
+
+const gitPaths = async (checkout: string, names: string[]): Promise<string[]> =>
+  (
+    await git(checkout, ["rev-parse", "--path-format=absolute", ...names.flatMap((name) => ["--git-path", name])])
+  ).split("\n");
+
+/** Git syncs no file of a checkout, and no directory. The landing is recorded only once they are on the disk. */
+async function syncMove(checkout: string, { source, branch, onto, commit }: Move): Promise<void> {
+  const [changed, own] = await Promise.all([
+    changedPaths(source, { from: onto, to: commit }),
+    gitPaths(checkout, ["index", `refs/heads/${branch}`]),
+  ]);
+  const files = changed.map(({ path }) => join(checkout, path));
+  await Promise.all([syncAll(checkout, new Set([...files, ...files.map(dirname)])), syncAll(source, own.map(dirname))]);
 }
 
 /**
@@ -60,7 +77,7 @@ export async function advanceBranch(paths: Paths, move: Move): Promise<boolean> 
   const { log, writer } = filesOf(paths, move);
   writeDurably(writer, "");
   const output = openSync(log, "w");
-  const { argv, env } = gitCommand(checkedOutIn, [...DURABLE, "merge", "--quiet", ...CAREFUL, commit]);
+  const { argv, env } = gitCommand(checkedOutIn, [...DURABLE_WITH_INDEX, "merge", "--quiet", ...CAREFUL, commit]);
   const child = Bun.spawn(argv, {
     env: { ...env, GIT_REFLOG_ACTION: "colibri land" },
     stdio: ["ignore", output, output],
@@ -70,6 +87,7 @@ export async function advanceBranch(paths: Paths, move: Move): Promise<boolean> 
   writeFileSync(writer, `${child.pid} ${processInfo(child.pid)?.startedAt}`);
   const exitCode = await child.exited;
   if (child.signalCode) throw new Error(`git was ended by ${child.signalCode} while it wrote ${checkedOutIn}.`);
+  if (exitCode === 0) await syncMove(checkedOutIn, move);
   rmSync(writer);
   if (exitCode === 0) return true;
   throw refusal(readFileSync(log, "utf8").trim());
@@ -103,37 +121,44 @@ async function isPartlyWritten(checkout: string, commit: string, path: string): 
   return exitCode === 0 && stdout.startsWith(found);
 }
 
+/** Takes away the files that git had begun, or that a power cut emptied. Those that the index has are written again. */
+async function mendFiles(checkout: string, { source, onto, commit }: Move, moved: boolean): Promise<void> {
+  const indexed = moved || (await askGit(checkout, ["diff-index", "--cached", "--quiet", commit])) !== undefined;
+  const listing = async (where: string, args: string[]): Promise<string[]> => (await git(where, args)).split("\0");
+  const suspects = new Set([
+    ...(await listing(checkout, ["ls-files", "-z", "--modified", "--others", "--exclude-standard"])),
+    ...(indexed
+      ? []
+      : await listing(source, [...PLAIN_DIFF, "--name-only", "--no-renames", "--diff-filter=A", "-z", onto, commit])),
+  ]);
+  const changed = (await changedPaths(source, { from: onto, to: commit })).filter(({ path }) => suspects.has(path));
+  for (const { path } of changed) if (await isPartlyWritten(checkout, commit, path)) rmSync(join(checkout, path));
+  if (!indexed) return;
+  const wanted = new Set(changed.map(({ path }) => path));
+  const missing = (await listing(checkout, ["ls-files", "-z", "--deleted"])).filter((path) => wanted.has(path));
+  const stdin = Buffer.from(missing.join("\0"));
+  await git(checkout, [...DURABLE_WITH_INDEX, "checkout-index", "--index", "-z", "--stdin"], { stdin });
+}
+
 /**
  * After a restart: waits for a git that is still writing the checkout. If it died too, as in a power cut, this takes
- * away its locks and the files that it had written, so that the move can be made again. Nothing of the user's is touched.
+ * away its locks and mends its files, so that the move is whole or can be made again. Nothing of the user's is touched.
  */
 export async function recoverCheckout(paths: Paths, move: Move): Promise<void> {
   const { source, branch, onto, commit } = move;
   const { writer } = filesOf(paths, move);
   if (!existsSync(writer)) return;
   const [, pid, startedAt] = /^(\d+) (.*)$/.exec(readFileSync(writer, "utf8")) ?? [];
-  while (pid && processInfo(Number(pid))?.startedAt === startedAt) await Bun.sleep(LOOK_AGAIN_MS);
+  const wasCut = predatesBoot(writer);
+  while (pid && !wasCut && processInfo(Number(pid))?.startedAt === startedAt) await Bun.sleep(LOOK_AGAIN_MS);
   const { tip, checkedOutIn } = await standingOf(source, branch);
-  if (tip === onto && checkedOutIn) {
-    const locks = ["index.lock", "HEAD.lock", "ORIG_HEAD.lock", `refs/heads/${branch}.lock`].flatMap((name) => [
-      "--git-path",
-      name,
-    ]);
-    for (const lock of (await git(checkedOutIn, ["rev-parse", "--path-format=absolute", ...locks])).split("\n"))
-      rmSync(lock, { force: true });
-    // Once the index is written, so are all the files.
-    const indexed = (await askGit(checkedOutIn, ["diff-index", "--cached", "--quiet", commit])) !== undefined;
-    const altered = await git(checkedOutIn, ["ls-files", "-z", "--modified", "--others", "--exclude-standard"]);
-    const suspects = new Set(indexed ? [] : altered.split("\0"));
-    const added = new Set(
-      (await git(source, [...PLAIN_DIFF, "--name-only", "--no-renames", "--diff-filter=A", "-z", onto, commit])).split(
-        "\0",
-      ),
-    );
-    for (const { path } of indexed ? [] : await changedPaths(source, { from: onto, to: commit })) {
-      if ((suspects.has(path) || added.has(path)) && (await isPartlyWritten(checkedOutIn, commit, path)))
-        rmSync(join(checkedOutIn, path));
+  if (checkedOutIn && (tip === onto || tip === commit)) {
+    if (tip === onto || wasCut) {
+      const locks = ["index", "HEAD", "ORIG_HEAD", `refs/heads/${branch}`].map((name) => `${name}.lock`);
+      for (const lock of await gitPaths(checkedOutIn, locks)) rmSync(lock, { force: true });
+      await mendFiles(checkedOutIn, move, tip === commit);
     }
+    await syncMove(checkedOutIn, move);
   }
   rmSync(writer);
 }

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Paths } from "../../../ground/config/paths.ts";
 import { askGit, git } from "../../../ground/host/git.ts";
+import { isEmptyFile, syncAll } from "../../../ground/host/power-cuts.ts";
 import { Turns } from "../../../ground/host/turns.ts";
 import { completeCommit, copyPartial, promisorOf } from "./partial.ts";
 
@@ -54,10 +55,14 @@ export function pinCommit(mirror: string, source: string, commit: string): Promi
   const ref = `refs/bases/${commit}`;
   notePin(commit);
   return withMirror(mirror, async () => {
-    if (!existsSync(join(mirror, "objects"))) {
+    // Git does not sync these, and takes a directory where they are empty for no repository.
+    const vital = ["config", "HEAD"].map((name) => join(mirror, name));
+    if (!existsSync(join(mirror, "objects")) || vital.some(isEmptyFile)) {
       mkdirSync(mirror, { recursive: true });
+      for (const file of vital) rmSync(file, { force: true });
       const format = commit.length === 40 ? "sha1" : "sha256";
       await git(mirror, ["init", "--quiet", "--bare", "--template=", `--object-format=${format}`]);
+      await syncAll(mirror, [...vital, mirror]);
     } else if (await askGit(mirror, ["rev-parse", "--quiet", "--verify", ref])) {
       return;
     }
@@ -69,9 +74,10 @@ export function pinCommit(mirror: string, source: string, commit: string): Promi
 /** Copies commits or tags with their history. Of a partial clone, only `whole` is sure to come with its files. */
 export async function copyObjects(mirror: string, source: string, wanted: string[], whole?: string): Promise<void> {
   const remote = await promisorOf(source);
-  if (!remote) return fetchCommit(mirror, source, wanted.join("\n"), ["--update-shallow"]);
-  if (whole) await completeCommit(source, remote, whole);
-  await copyPartial(mirror, source, wanted, DURABLE);
+  if (remote && whole) await completeCommit(source, remote, whole);
+  if (remote) await copyPartial(mirror, source, wanted, DURABLE);
+  else await fetchCommit(mirror, source, wanted.join("\n"), ["--update-shallow"]);
+  await syncAll(mirror, [join(mirror, "shallow")].filter(existsSync));
 }
 
 /** Brings over a commit's objects, or those of several on a line each, and changes no ref. */

@@ -37,7 +37,7 @@ async function refsOf(source: string, remote: string, target?: string): Promise<
 /** Workspaces may be reading the file. */
 function replace(path: string, text: string): void {
   if (existsSync(path) && readFileSync(path, "utf8") === text) return;
-  writeFileSync(`${path}.new`, text);
+  writeFileSync(`${path}.new`, text, { flush: text !== "" });
   renameSync(`${path}.new`, path);
 }
 

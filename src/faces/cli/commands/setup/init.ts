@@ -70,7 +70,7 @@ export function init(command: Command): void {
       const written = !dryRun && toml !== "";
       if (written && fresh) {
         mkdirSync(configDirectory, { recursive: true, mode: 0o700 });
-        writeFileSync(config, toml, { mode: 0o600, flag: "wx" });
+        writeFileSync(config, toml, { mode: 0o600, flag: "wx", flush: true });
       } else if (written) {
         // Checked first, so that a config which cannot take these sections is not broken by them.
         const joined = Config.safeParse(Bun.TOML.parse(`${text}\n${toml}`));

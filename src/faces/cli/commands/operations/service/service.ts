@@ -69,7 +69,7 @@ async function install(options: Options): Promise<string> {
   needingAccess(NEEDS_ROOT, () => {
     mkdirSync(dirname(file), { recursive: true });
     rmSync(file, { force: true });
-    writeFileSync(file, manager.text(options), { mode: manager.mode });
+    writeFileSync(file, manager.text(options), { mode: manager.mode, flush: true });
   });
   try {
     if (live) await carryOut(manager.activate(file));

@@ -1,0 +1,18 @@
+// What bench/machine.ts finds on the disk after a real power cut, made by hand.
+import { chmodSync, statSync, truncateSync, utimesSync } from "node:fs";
+import { uptime } from "node:os";
+import { treeAt } from "../../src/ground/host/power-cuts.ts";
+
+export function dateBeforeBoot(root) {
+  const then = Date.now() / 1000 - uptime() - 60;
+  for (const path of treeAt(root)) utimesSync(path, then, then);
+}
+
+export function emptyFilesIn(root, except = /^$/) {
+  for (const path of treeAt(root)) {
+    if (statSync(path).isFile() && !except.test(path)) {
+      chmodSync(path, 0o644);
+      truncateSync(path);
+    }
+  }
+}
