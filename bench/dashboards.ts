@@ -3,17 +3,16 @@
 import { readFileSync } from "node:fs";
 import { openWeb } from "../test/dashboards/browser.ts";
 import { startGateway } from "../test/gateway/gateway.ts";
-import { COLIBRI } from "../test/support/colibri.ts";
 import { onCleanup } from "../test/support/scratch.ts";
 import { until } from "../test/support/until.ts";
 import { bench, inFlight, median, percentile, report, timed } from "./support/measure.ts";
+import { startTui } from "./support/tui.ts";
 
 const AGENTS = 200;
 const STORED = 100_000;
 /** Ages are shown to the second at first, and tick every 30 seconds from here on. */
 const SETTLING_MS = 95_000;
 const QUIET_MS = 30_000;
-const END_OF_FRAME = "\x1b[?2026l";
 
 /** User and system time in ticks of 10 ms, with that of threads which have ended. */
 function cpuMsOf(pid: number): number {
@@ -29,25 +28,6 @@ async function sample(what: string, rounds: number, measure: (round: number) => 
   }
   report(`${what}, median`, median(times), "ms");
   report(`${what}, 95th percentile`, percentile(times, 0.95), "ms");
-}
-
-function startTui(env: Record<string, string>): { pid: number; press(keys: string, shown: string): Promise<number> } {
-  let heard = (_text: string): void => {};
-  const child = Bun.spawn([COLIBRI, "tui"], {
-    env: { ...env, TERM: "xterm-256color" },
-    terminal: { cols: 120, rows: 40, data: (_terminal, bytes) => heard(Buffer.from(bytes).toString()) },
-  });
-  onCleanup(() => child.kill());
-  const painted = (keys: string, shown: string): Promise<void> =>
-    new Promise((resolve) => {
-      let output = "";
-      heard = (text) => {
-        output += text;
-        if (output.includes(shown) && output.includes(END_OF_FRAME, output.indexOf(shown))) resolve();
-      };
-      child.terminal?.write(keys);
-    });
-  return { pid: child.pid, press: (keys, shown) => timed(() => painted(keys, shown)) };
 }
 
 /** Runs in the page: the time from a key until the frame after the one in which `selector` matches. */

@@ -1,7 +1,9 @@
 // Clears a morning of 50 mixed tasks at the browser's review desk, and opens and scrolls a diff of 50,000 lines.
+// The terminal's desk is timed on the same work.
 // Usage: scripts/bun bench/desk.ts [chromium|firefox] [morning|diff]
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { SETTLING_MS } from "../src/faces/dashboard/action.ts";
 import { inHand, openDesk } from "../test/dashboards/desk.ts";
 import { heldWrite } from "../test/dashboards/night.ts";
 import { startGateway } from "../test/gateway/gateway.ts";
@@ -9,6 +11,7 @@ import { ROOT } from "../test/support/colibri.ts";
 import { git, makeRepo } from "../test/support/repo.ts";
 import { until } from "../test/support/until.ts";
 import { bench, median, percentile, report, timed } from "./support/measure.ts";
+import { startTui } from "./support/tui.ts";
 
 const [browser = "chromium", only] = process.argv.slice(2);
 const FILES = 500;
@@ -112,6 +115,17 @@ async function clearMorning(): Promise<void> {
   await colibri.call("staging.list", { wait: true });
   for (const [name, { length }] of Object.entries(night)) report(`Tasks: ${name}`, length, "");
 
+  const tui = startTui(colibri.env);
+  await tui.press("", "Review");
+  await tui.press("7", `1 of ${keysFor.size}`);
+  const inTerminal: number[] = [];
+  for (let place = 2; place <= keysFor.size; place++) {
+    await Bun.sleep(SETTLING_MS);
+    inTerminal.push(await tui.press("j", `${place} of ${keysFor.size}`));
+  }
+  reportSpread("Terminal: next task, by j", inTerminal);
+  await tui.press("1", "Agents]");
+
   const page = await openDesk(colibri, { browser });
   await page.locator("[data-task]").waitFor();
   const order = await page.locator(".queue a").evaluateAll((links) => links.map(({ href }) => href.split("=")[1]));
@@ -183,6 +197,14 @@ async function readLargeDiff(): Promise<void> {
   const task = await colibri.shell(rewrite("src/*/*.ts"), { repo: makeRepo(sources(FILES)) });
   report("Large diff: files", task.changes.files, "");
   report("Large diff: added and removed lines", task.changes.insertions + task.changes.deletions, "");
+  const tui = startTui(colibri.env);
+  await tui.press("", "Review");
+  report("Terminal: from the key to the large diff's lines", await tui.press("7", "Next"), "ms");
+  const paging: number[] = [];
+  for (let round = 0; round < 100; round++) paging.push(await tui.press(" ", "more ↓"));
+  reportSpread("Terminal: a page down", paging);
+  await tui.press("1", "Agents]");
+
   const page = await openDesk(colibri, { browser, viewport: { width: 1680, height: 1000 } });
   const opening: number[] = [];
   for (let round = 0; round < 7; round++) {
