@@ -43,6 +43,8 @@ test.each([
   ["Here:\n```yaml\n- title: One\n- title: a: b\n```", "line 4: put text that has a colon in quotes"],
   ["```\n- title: One\n```\n```\n- title: Two\n```", "more than one fenced block"],
   ['title,Budget (USD)\nOne,1\nTwo,"1,000"', 'row 3: Budget (USD): expected a number, such as 3.5, not "1,000"'],
+  ["Headline,Type\nOne,Task\nTwo,Bug", "expected a list of tasks"],
+  ["title,priority\nOne,soon", 'priority: expected high, medium, low or a whole number, not "soon"'],
   ["title,verfy\nOne,make", 'the column "verfy" is unknown. Did you mean verify?'],
   ["title,description\nOne,red, green", "row 2: it has more cells than the header"],
   ['title,description\nOne,"red\nTwo,green', "row 2: a quote is out of place"],
@@ -150,6 +152,21 @@ test.each([
   ["- [ ] One\n\n# Later\n\n    - [ ] Two", "plan"],
   ["\x1b[32m- [ ] One\x1b[0m\n- [ ] Two", "plan"],
   ["tasks:\u00a0\n- title:\u00a0One\n- Two", "plan"],
+  ["Issue Type,Issue key,Summary,Labels\nBug,AB-1,One,\nTask,AB-2,Two,agent", "Jira.csv"],
+  ["Summary,Status,Priority,Status Category\nOne,New,Major,To Do\nOld,Live,Blocker,Done\nTwo,New,Minor,", "Jira.csv"],
+  ["Card ID,Card Name,Labels,Archived\n1,One,Bug,false\n2,Two,Task,false\n3,Old,,true", "Trello.csv"],
+  ["Task name,Status,Summary\nOne,Not started,Words\nOld,Archived,\nTwo,,\n,Not started,", "Notion.csv"],
+  ["Name,Summary,Status,Done\nOne,Words,Doing,No\nOld,,Doing,Yes\nOlder,,✅ Done,\nTwo,,Not done,", "Notion.csv"],
+  ["Task ID,Completed At,Name\n1,,One\n2,2027-01-02,Old\n3,,Two", "Asana.csv"],
+  ["Title,Status,Priority\nOne,Todo,No priority\nOld,Duplicate,High\nTwo,Todo,🏔 High", "Linear.csv"],
+  ["To do,,1/3 completed\n,,\n✓,Date,Task\nTRUE,7/9,Old\nFALSE,,One\nFALSE,,Two\nFALSE,,", "Sheets.csv"],
+  ["Exported,today\ntitle,notes\nOne,\nTwo,", "Excel.csv"],
+  ["> [!todo] Later\n> - [ ] One\n\n%%\n- [ ] Never\n%%\n- [ ] Two", "Obsidian.md"],
+  ["- [ ]  One\n\n<aside>\n💡\n- [ ]  Two\n</aside>", "Notion.md"],
+  ["- [ ] One\n<details><summary>More</summary>\n- [ ] Two\n</details>\n\n<!--\n- [ ] Never\n-->", "GitHub.md"],
+  ["1. [ ] One\n\nAnd then:\n2. [ ] Two", "plan"],
+  ["- [ ] One\n- [ ] Two\n\n```yaml\n- name: build\n```", "plan"],
+  ["Task\n\n- [ ] One\n- [x] Old\n- [ ] Two", "plan"],
 ])("%j in %s is two tasks", async (text, name) => {
   expect(await titles(text, name)).toEqual(["One", "Two"]);
 });
@@ -159,6 +176,25 @@ test("a table's finished rows and foreign columns are named and left out", async
     tasks: [{ title: "Two", command: ["sh", "-c", "make all"] }],
     leftOut: ['Left out, as done: "One".', 'Left out, as columns that Colibri does not use: "Assignee".'],
   });
+});
+
+test("a Markdown table's cell keeps an escaped bar", async () => {
+  expect(await titles("| Title |\n|---|\n| Allow a \\| b |")).toEqual(["Allow a | b"]);
+});
+
+test("a GitHub project's own columns are no settings, and nothing waits for a finished row", async () => {
+  const project = "Title\tURL\tReviewers\tRepository\tPriority\nOne\thttps://example.com/o/r/issues/1\ta\to/r\tP1";
+  expect((await read(project)).tasks).toEqual([{ title: "One", priority: 1 }]);
+  const { tasks } = await read('id,title,status,needs\na,Old,Done,\nb,One,,a\nc,Two,,"a, b"');
+  expect(tasks.map(({ dependsOn }) => dependsOn)).toEqual([undefined, ["b"]]);
+});
+
+test.each([
+  ["- One\n```yaml\n- title: Two\n```", 'Left out, as outside the fence: "One".'],
+  ["- [ ] Two\n\n| Title |\n|---|\n| One |", 'Left out, as without a box: "One".'],
+  ["title,owner\nTwo,\n,me", 'Left out, as without a title: "row 3".'],
+])("what may be a task in %j is not dropped without a word", async (text, sentence) => {
+  expect((await read(text)).leftOut).toContain(sentence);
 });
 
 test("a file is read as a spreadsheet's Unicode text, and refused where its letters would be lost", async () => {

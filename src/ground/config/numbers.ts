@@ -1,5 +1,12 @@
+/** From 2 down to -2, as trackers name them. */
 const PRIORITIES = new Map(
-  Object.entries({ highest: 2, urgent: 2, high: 1, medium: 0, normal: 0, low: -1, lowest: -2 }),
+  [
+    "highest urgent blocker p0",
+    "high critical p1",
+    "medium normal major none nopriority p2",
+    "low minor p3",
+    "lowest trivial p4",
+  ].flatMap((names, rank) => names.split(" ").map((name) => [name, 2 - rank] as const)),
 );
 
 const digitsOf = (text: string): string =>
@@ -27,4 +34,4 @@ export function parseCount(text: string): number | undefined {
 }
 
 export const parsePriority = (text: string): number | undefined =>
-  PRIORITIES.get(text.trim().toLowerCase()) ?? parseCount(text);
+  PRIORITIES.get(text.toLowerCase().replace(/[^\p{L}\d]/gu, "")) ?? parseCount(text);

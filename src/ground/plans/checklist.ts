@@ -4,9 +4,11 @@ import { fieldNamed } from "./fields.ts";
 import { type Entry, passedOver, quoted, type WrittenPlan } from "./written.ts";
 
 /** A box at the start of a line, also as people mistype it or a word processor rewrites it: `-[] Add`, `• [X] Add`, `☐ Add`. */
-export const BOX = /^([ \t]*)(?:([-*+•–]|\d+[.)])[ \t]*)?(?:\[([ xX]?)\](?![(:[])|(☐)|[☑☒])[ \t]*(?=\S)/gm;
+export const BOX = /^([ \t>]*)(?:([-*+•–]|\d+[.)])[ \t]*)?(?:\[([ xX]?)\](?![(:[])|(☐)|[☑☒])[ \t]*(?=\S)/gm;
 /** Obsidian and others mark an item that was dropped, put off or begun with a sign of their own. */
 const OTHER_MARK = /^\[[^\w\s]\] /;
+const HTML_COMMENT = /<!--[\s\S]*?(?:-->|$)/g;
+const OBSIDIAN_COMMENT = /^%%$[\s\S]*?^%%$/gm;
 const DEEPEST_INDENT = 200;
 
 function withStandardBoxes(text: string): string {
@@ -18,11 +20,19 @@ function withStandardBoxes(text: string): string {
 
 const blocksOf = (markdown: string): Token[] => new Lexer({ gfm: true }).blockTokens(markdown);
 
-/** Markdown takes a list that is indented too far for code, which its author did not mean. */
+/**
+ * The items of every list, also in a quote or a callout. Markdown takes a list for code if it is indented too far, and
+ * for part of the text or HTML that it follows too closely, which its author did not mean.
+ */
 function itemsIn(tokens: Token[]): Tokens.ListItem[] {
   return (tokens as MarkedToken[]).flatMap((token) => {
     if (token.type === "list") return token.items;
-    return token.type === "code" && token.codeBlockStyle === "indented" ? itemsIn(blocksOf(token.text)) : [];
+    if (token.type === "blockquote") return itemsIn(token.tokens);
+    if (token.type === "code") return token.codeBlockStyle === "indented" ? itemsIn(blocksOf(token.text)) : [];
+    if (token.type !== "html" && token.type !== "paragraph" && token.type !== "text") return [];
+    const text = token.raw.replace(HTML_COMMENT, "");
+    const start = text.search(BOX);
+    return start > 0 ? itemsIn(blocksOf(text.slice(start).replace(/^[ \t]*<.*/gm, ""))) : [];
   });
 }
 
@@ -43,7 +53,7 @@ export function readChecklist(text: string): WrittenPlan {
   const { fields = {}, body = text } = readFrontMatter(text) ?? {};
   if (new RegExp(`^[-*+>\\d.) \t]{${DEEPEST_INDENT}}`, "m").test(body))
     throw new Error(`a list may be indented by at most ${DEEPEST_INDENT} columns`);
-  const blocks = blocksOf(withStandardBoxes(body));
+  const blocks = blocksOf(withStandardBoxes(body.replace(OBSIDIAN_COMMENT, "")));
   const open: Tokens.ListItem[] = [];
   const closed: string[] = [];
   const boxless: string[] = [];
@@ -61,12 +71,15 @@ export function readChecklist(text: string): WrittenPlan {
   else if (items.length > 0 && blocks.every(({ type }) => /^(list|heading|space|hr)$/.test(type))) open.push(...items);
   else throw new Error("it has no checklist. Start each task's line with - [ ]");
 
+  const tabled = (blocks as MarkedToken[]).flatMap((block) =>
+    block.type === "table" ? block.rows.map(([first]) => first?.text ?? "") : [],
+  );
   const settings = Object.entries(fields).filter(
     ([key]) => !/^(title|description|name|key|undefined)$/.test(String(fieldNamed(key))),
   );
   return {
     defaults: { place: "the front matter", fields: Object.fromEntries(settings) },
     tasks: open.map(taskOf),
-    leftOut: [...passedOver(closed, "ticked or struck out"), ...passedOver(boxless, "without a box")],
+    leftOut: [...passedOver(closed, "ticked or struck out"), ...passedOver([...boxless, ...tabled], "without a box")],
   };
 }

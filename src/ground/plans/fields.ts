@@ -18,8 +18,8 @@ type Field = keyof typeof PlannedTask.shape;
 
 /** What the command line, trackers and spreadsheets call the same things. */
 const OTHER_NAMES: Partial<Record<Field, string>> = {
-  title: "task summary tasktitle taskname",
-  description: "body details notes prompt",
+  title: "task summary tasktitle taskname cardname",
+  description: "body details notes prompt carddescription",
   name: "id",
   dependsOn: "depends dependencies needs after",
   capabilities: "capability",
@@ -60,7 +60,8 @@ const EXPECTED: Record<string, string> = {
 function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code !== "invalid_type") return undefined;
   const given = typeof issue.input === "string" ? `, not ${quoted(issue.input)}` : "";
-  return issue.input === undefined ? "is missing" : `expected ${EXPECTED[issue.expected] ?? issue.expected}${given}`;
+  const expected = issue.path?.[0] === "priority" ? "high, medium, low or a whole number" : EXPECTED[issue.expected];
+  return issue.input === undefined ? "is missing" : `expected ${expected ?? issue.expected}${given}`;
 }
 
 /** An empty value counts as absent. A refusal names the place, and the key as the user spelled it. */

@@ -3,9 +3,10 @@ import { ColibriError, messageOf } from "../protocol/errors.ts";
 import type { Intake, Plan } from "../protocol/task.ts";
 import { BOX, readChecklist } from "./checklist.ts";
 import { parseDefaults, parseTask, type Settings } from "./fields.ts";
+import { findHeader } from "./header.ts";
 import { readJsonLines } from "./json-lines.ts";
-import { findHeader, readTable } from "./table.ts";
-import type { WrittenPlan } from "./written.ts";
+import { readTable } from "./table.ts";
+import { passedOver, type WrittenPlan } from "./written.ts";
 import { readYaml } from "./yaml.ts";
 
 type Reader = (text: string) => WrittenPlan;
@@ -14,17 +15,19 @@ const MOST_LINES = 100_000;
 
 const PLAN_KEY = /^ {0,3}(tasks|defaults)[ \t]*:[ \t]*([#[{&].*)?$|^ {0,3}-[ \t]+(title|name)[ \t]*:/m;
 const SLASH_COMMENT = /^[ \t]*\/\/.*/gm;
+const ITEM = /^[ \t]*(?:[-*+]|\d+[.)])\s(.*)/gm;
 const FENCED = /^(`{3,}|~{3,})[ \t]*\w*[ \t]*\n([\s\S]*?)^\1/m;
 
 /** A plan that was pasted from a chat comes in a fence, with words around it. Its lines keep their numbers. */
-function unfenced(text: string): string {
+function unfenced(text: string): { body: string; listedAround?: string[] } {
   const fence = FENCED.exec(text);
-  if (!fence) return text;
+  if (!fence) return { body: text };
   const before = text.slice(0, fence.index);
   const after = text.slice(fence.index + fence[0].length);
-  if (`${before}${after}`.search(BOX) >= 0 || /^("|.*,")/m.test(before)) return text;
+  if (`${before}${after}`.search(BOX) >= 0 || /^("|.*,")/m.test(before)) return { body: text };
   if (FENCED.test(after)) throw new Error("it has more than one fenced block, so keep only the plan");
-  return `${before.replace(/[^\n]/g, "")}\n${fence[2]}`;
+  const listedAround = [...`${before}${after}`.matchAll(ITEM)].map(([, item = ""]) => item);
+  return { body: `${before.replace(/[^\n]/g, "")}\n${fence[2]}`, listedAround };
 }
 
 /** Goes by the text where the name does not settle it, since a pasted or piped list has no name. */
@@ -34,13 +37,16 @@ function readerOf(text: string, extension: string): Reader {
   if (/^\{.*\},?[ \t]*\n\s*\{/.test(code)) return readJsonLines;
   if (/^(\{|\[(?![ xX]?\][ \t]*\S))/.test(code)) return (json) => readYaml(json.replace(SLASH_COMMENT, ""));
   if (/^\.(jsonl|ndjson)$/.test(extension)) return readJsonLines;
-  if (PLAN_KEY.test(text)) return readYaml;
-  const isTable = findHeader(text.trimStart().split("\n", 1)[0] ?? "") !== undefined;
-  if (isTable && !text.trimStart().startsWith("#")) return readTable;
-  if (text.search(BOX) >= 0) return readChecklist;
+  // A checklist may quote YAML, and a plan's description may hold a checklist, so the one that comes first counts.
+  const box = text.search(BOX);
+  if (PLAN_KEY.test(box < 0 ? text : text.slice(0, box))) return readYaml;
+  const header = findHeader(text.trimStart().split("\n", 1)[0] ?? "");
+  const isHeading = text.trimStart().startsWith("#") || (box >= 0 && header?.columns.length === 1);
+  if (header && !isHeading) return readTable;
+  if (box >= 0) return readChecklist;
   if (/^[ \t]*-\s/m.test(text) && !/^\.(md|markdown|txt)$/.test(extension)) return readYaml;
   if (findHeader(text)) return readTable;
-  return /^[ \t]*([-*+]|\d+[.)])\s/m.test(text) ? readChecklist : readYaml;
+  return text.search(ITEM) >= 0 ? readChecklist : readYaml;
 }
 
 export interface PlanSource {
@@ -69,12 +75,15 @@ export function readPlan({ text, name, settings = {}, locate }: PlanSource): Pla
       .replaceAll("\u00a0", " ");
     if (lines.split("\n", MOST_LINES + 1).length > MOST_LINES)
       throw new Error(`a plan may have at most ${MOST_LINES} lines`);
-    const body = unfenced(lines);
+    const { body, listedAround = [] } = unfenced(lines);
     const { defaults, tasks, leftOut } = readerOf(body, extension)(body);
     if (tasks.length === 0 && leftOut.length === 0) throw new Error("it holds no task");
     const given = Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
     const shared = { ...(defaults && resolved(parseDefaults(defaults))), ...given };
-    return { tasks: tasks.map((task) => ({ ...shared, ...resolved(parseTask(task)) })), leftOut };
+    return {
+      tasks: tasks.map((task) => ({ ...shared, ...resolved(parseTask(task)) })),
+      leftOut: [...leftOut, ...passedOver(listedAround, "outside the fence")],
+    };
   } catch (error) {
     throw new ColibriError("INVALID_PARAMS", `${name}: ${messageOf(error)}`);
   }

@@ -4,8 +4,7 @@ import { parseAmount, parseCount, parsePriority } from "../config/numbers.ts";
 const YES = /^(true|yes|y|on|x|1)$/i;
 const NO = /^(false|no|n|off|0)$/i;
 
-function listOf(field: string, text: string): string[] {
-  if (field === "command") return ["sh", "-c", text];
+export function splitList(text: string): string[] {
   return text
     .split(/[,;\n]/)
     .map((word) => word.trim())
@@ -19,7 +18,7 @@ export function typed(field: string, schema: z.core.$ZodType, value: unknown): u
     return value.map((item) => typed(field, schema.element, item));
   if (typeof value !== "string" && typeof value !== "number") return value;
   const text = String(value);
-  if (schema instanceof z.ZodArray) return listOf(field, text);
+  if (schema instanceof z.ZodArray) return field === "command" ? ["sh", "-c", text] : splitList(text);
   if (schema instanceof z.ZodEnum) return text.toLowerCase();
   if (schema instanceof z.ZodBoolean) return YES.test(text) || (NO.test(text) ? false : text);
   if (!(schema instanceof z.ZodNumber)) return field === "title" ? text.trim() : text;
