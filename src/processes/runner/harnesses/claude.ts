@@ -66,6 +66,8 @@ function environmentFor({ attempt, meter }: HarnessContext): Record<string, stri
     ...(agent.maxOutputTokens && { CLAUDE_CODE_MAX_OUTPUT_TOKENS: String(agent.maxOutputTokens) }),
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
     CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
+    // A reviewer's workspace holds its author's files, which must not instruct it.
+    ...(attempt.spec.review && { CLAUDE_CODE_DISABLE_CLAUDE_MDS: "1" }),
     CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: "1",
   };
 }

@@ -83,6 +83,8 @@ function flagsFor(context: HarnessContext, { project, hooks, servers }: Equipmen
   const all = [...theirs, ...mcpServers.map(({ name, url }) => [name, { url }] as const)];
   const settings = {
     ...own,
+    // A reviewer's workspace holds its author's files, which must not instruct it.
+    ...(attempt.spec.review && { project_doc_max_bytes: 0, skills: { include_instructions: false } }),
     model_reasoning_effort: effort ?? own.model_reasoning_effort,
     model_context_window: contextWindow,
     developer_instructions: [own.developer_instructions, instructions].filter(Boolean).join("\n\n") || undefined,

@@ -46,9 +46,11 @@ function onOwnBun({ box }: HarnessContext, { argv, readOnly }: AgentCommand): Ag
 
 /** The paths at which pi would find something in a project that it trusted. All of it is text for the model. */
 async function textFlags({ attempt, box }: HarnessContext, { project, skills }: Equipment): Promise<string[]> {
-  const { instructions } = attempt.spec.agent;
-  const flags: string[] = [];
-  for (const [name, flag] of PROJECT_TEXT) {
+  const { agent, review } = attempt.spec;
+  const { instructions } = agent;
+  // A reviewer's workspace holds its author's files, which must not instruct it.
+  const flags = review ? ["--no-context-files"] : [];
+  for (const [name, flag] of review ? [] : PROJECT_TEXT) {
     const path = await project?.find(name);
     if (path) flags.push(flag, join(box.places.workspace, path));
   }

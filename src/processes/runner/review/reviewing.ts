@@ -15,15 +15,21 @@ import { isCurrent, prepareWorkspace } from "../workspace/preparing.ts";
 import { runBackingTest } from "./backing.ts";
 import { aboutChange, aboutMarks, aboutRules, ROLE, whatToDo } from "./briefing.ts";
 import { opinionOf } from "./findings.ts";
-import { FORM, type Statement, statementIn } from "./statement.ts";
+import { formFor, type Statement, statementIn } from "./statement.ts";
 
 const MOST_REMINDERS = 2;
 const MOST_TESTS = 5;
 /** The runs are kept, so the search that follows in an idle slot goes on from where this one stops. */
 const MOST_MARKING_MS = 2 * 60_000;
 
-/** Only the reviewer's last message can hold its verdict. */
-function verdictAssignment(setting: (string | undefined)[], logged: string): Assignment<Statement | undefined> {
+/** Only the reviewer's last message can hold its verdict, and only if it did nothing after that. */
+function verdictAssignment(
+  setting: (string | undefined)[],
+  logged: string,
+  { id, isScripted }: { id: string; isScripted: boolean },
+): Assignment<Statement | undefined> {
+  // A script is written before its review has an id.
+  const lastStatement = (): ReturnType<typeof statementIn> => statementIn(last, isScripted ? undefined : id);
   let last = "";
   let reminders = 0;
   return {
@@ -32,17 +38,21 @@ function verdictAssignment(setting: (string | undefined)[], logged: string): Ass
     isFinished: true,
     hear(event) {
       if (event.type === "message" && event.text.trim() !== "") last = event.text;
+      else if (event.type === "tool_start") last = "";
     },
     forget() {
       last = "";
     },
     async question() {
-      const said = statementIn(last);
+      const said = lastStatement();
       if (!("problem" in said) || reminders++ >= MOST_REMINDERS) return undefined;
-      return { text: `Colibri could not read your verdict. ${said.problem}\n\nGive it now, as:\n\n${FORM}`, upTo: 0 };
+      return {
+        text: `Colibri could not read your verdict. ${said.problem}\n\nGive it now, as:\n\n${formFor(id)}`,
+        upTo: 0,
+      };
     },
     ending() {
-      const said = statementIn(last);
+      const said = lastStatement();
       return "problem" in said ? undefined : said;
     },
   };
@@ -54,7 +64,7 @@ export async function review(
   box: Box,
   guard: Guard,
   repo: RepoSpec,
-  { round, earlierTests, tests, timeoutMs, markingMs }: ReviewSpec,
+  { site: id, round, earlierTests, tests, timeoutMs, markingMs }: ReviewSpec,
 ): Promise<Opinion | undefined> {
   const { agent, prompt, verify: command } = attempt.spec;
   attempt.emit({ type: "note", text: `Review by ${agent.name}, round ${round}.` });
@@ -68,9 +78,11 @@ export async function review(
   const marks = lab && markingMs > 0 && (await waitFor(markLines(lab, question, Math.min(markingMs, MOST_MARKING_MS))));
   const setting = [
     ...[ROLE, prompt, await aboutRules(repo), await aboutChange(repo)],
-    ...[marks ? aboutMarks(marks) : undefined, whatToDo(lab !== undefined)],
+    ...[marks ? aboutMarks(marks) : undefined, whatToDo(id, lab !== undefined)],
   ];
-  const statement = await converse(attempt, box, guard, () => verdictAssignment(setting, prompt));
+  const statement = await converse(attempt, box, guard, (isScripted) =>
+    verdictAssignment(setting, prompt, { id, isScripted }),
+  );
   if (!statement) return undefined;
 
   attempt.emit({ type: "phase", phase: "verify" });

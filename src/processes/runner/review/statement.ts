@@ -10,6 +10,7 @@ const Line = z.int().nullish();
 const Words = z.string().nullish();
 
 const Statement = z.object({
+  review: z.unknown().optional(),
   verdict: z.preprocess((word) => String(word).toLowerCase(), z.enum(["approve", "object"])),
   summary: Words,
   findings: z
@@ -29,8 +30,9 @@ const Statement = z.object({
 /** What a reviewer ends with, as it gave it. */
 export type Statement = z.infer<typeof Statement>;
 
-export const FORM = `\`\`\`json
+export const formFor = (id: string): string => `\`\`\`json
 {
+  "review": "${id}",
   "verdict": "approve" or "object",
   "summary": "A sentence or two for the operator",
   "findings": [
@@ -48,9 +50,10 @@ export const FORM = `\`\`\`json
 
 /**
  * Reads the verdict that a message ends with, or says why there is none. An object further up, or one inside a line or
- * a quotation, does not count, since it may come from the work.
+ * a quotation, does not count, since it may come from the work. A quotation may end the message too, so the verdict
+ * must name the review's `id`, which was drawn after the work was handed in.
  */
-export function statementIn(message: string): Statement | { problem: string } {
+export function statementIn(message: string, id: string | undefined): Statement | { problem: string } {
   const text = message.trimEnd().replace(/`{3}$/, "").trimEnd();
   const starts = text.endsWith("}") ? [...text.matchAll(/^(?:`{3}\w* ?)?\{/gm)].slice(-MOST_STARTS) : [];
   let problem: string | undefined;
@@ -63,7 +66,8 @@ export function statementIn(message: string): Statement | { problem: string } {
       continue;
     }
     const parsed = Statement.safeParse(value);
-    return parsed.success ? parsed.data : { problem: describeIssues(parsed.error) };
+    if (!parsed.success) return { problem: describeIssues(parsed.error) };
+    return id === undefined || parsed.data.review === id ? parsed.data : { problem: `"review" must be "${id}".` };
   }
   return { problem: problem ?? "Your last message must end with the JSON object, which must start a line." };
 }
