@@ -8,7 +8,7 @@ import { type AttemptSummary, summariseAttempts } from "../tasks/attempt-summari
 import { candidatesOf, hasCandidates } from "../tasks/candidates.ts";
 import { isErrand } from "../tasks/errands.ts";
 import { lastBefore, tasksWithRepos } from "../tasks/queries.ts";
-import { laneOf, type TaskRow, workOf } from "../tasks/row.ts";
+import { laneOf, requestOf, type TaskRow, workOf } from "../tasks/row.ts";
 import { subtasksOf } from "../tasks/subtasks.ts";
 import { revisionsOf } from "../work/revisions/row.ts";
 
@@ -39,8 +39,11 @@ const withSubtasks = (reader: Reader, task: TaskRow): TaskRow[] => [
   ...subtasksOf(reader, task).flatMap((child) => withSubtasks(reader, child)),
 ];
 
-/** The turns in some tasks that are one line of work. A review or a subtask is paid for by whoever was then at work. */
-function turnsIn(reader: Reader, line: TaskRow[], fate: Fate): Turn[] {
+/**
+ * The turns in some tasks that are one line of work. A review or a subtask is paid for by whoever was then at work.
+ * `isInLine` picks the line's attempts, where another line has the others.
+ */
+function turnsIn(reader: Reader, line: TaskRow[], fate: Fate, isInLine?: (attempt: AttemptSummary) => boolean): Turn[] {
   const parts = line.flatMap((task) => withSubtasks(reader, task));
   const isOwn = ({ task, role }: AttemptSummary): boolean => role === "work" && line.some(({ no }) => no === task);
   const escalated = line.flatMap((task) => workOf(task).escalations ?? []).map(({ from }) => from);
@@ -48,6 +51,7 @@ function turnsIn(reader: Reader, line: TaskRow[], fate: Fate): Turn[] {
   const turns = new Map<string, Required<Turn>>();
   let turn: Required<Turn> | undefined;
   for (const attempt of summariseAttempts(reader, parts)) {
+    if (isInLine && !isInLine(attempt)) continue;
     const { agent } = attempt;
     if (isOwn(attempt)) {
       const ended = escalated.includes(agent) ? "escalated" : "dropped";
@@ -58,7 +62,7 @@ function turnsIn(reader: Reader, line: TaskRow[], fate: Fate): Turn[] {
   }
   if (!turn) return [];
   if (line.at(-1)?.agent === turn.agent || turn.fate !== "escalated") turn.fate = fate;
-  if (turns.size > 1) return [...turns.values()];
+  if (turns.size > 1 || isInLine) return [...turns.values()];
   const nanos = parts.reduce((sum, { cost_nanos }) => sum + cost_nanos, 0);
   return [{ ...turn, nanos, unpriced: parts.some(({ unpriced }) => unpriced), attempts: undefined }];
 }
@@ -66,9 +70,16 @@ function turnsIn(reader: Reader, line: TaskRow[], fate: Fate): Turn[] {
 function turnsOf(reader: Reader, task: TaskRow): Turn[] {
   const fate = fateOf(reader, task);
   if (!hasCandidates(task)) return turnsIn(reader, [task], fate);
-  const chosen = workOf(task).choice?.candidate;
+  const { choice, adoptions = [] } = workOf(task);
+  const chosen = choice?.candidate;
+  const shared = new Set(withSubtasks(reader, task).map(({ no }) => no));
   return candidatesOf(reader, task).flatMap((candidate) => {
-    if (candidate.id === chosen) return turnsIn(reader, [candidate, task], fate);
+    // What the task itself did belongs to the candidate that was the chosen one at the time.
+    const isInLine = ({ task: no, started_at }: AttemptSummary): boolean =>
+      !shared.has(no) || adoptions.findLast(({ at }) => at <= started_at)?.candidate === candidate.id;
+    const line = [candidate, task];
+    if (candidate.id === chosen) return turnsIn(reader, line, fate, adoptions.length > 1 ? isInLine : undefined);
+    if (adoptions.some((one) => one.candidate === candidate.id)) return turnsIn(reader, line, "notChosen", isInLine);
     const own = fateOf(reader, candidate);
     const isOut = own === "rejected" || candidate.status === "failed";
     return turnsIn(reader, [candidate], isOut ? own : chosen === undefined ? fate : "notChosen");
@@ -101,7 +112,7 @@ export async function buildScoreboard(reader: Reader, only: { repo?: string; sin
   const counts = (task: TaskRow): boolean => {
     const { by, repo } = laneOf(task);
     const isWanted = (only.repo ?? repo) === repo;
-    return isWanted && by === "agent" && task.parent === null && !isErrand(task);
+    return isWanted && by === "agent" && task.parent === null && !isErrand(task) && !requestOf(task).plans;
   };
   const turns: Turn[] = [];
   for await (const page of tasksWithRepos(reader, lastBefore(reader, only.since ?? 0)))

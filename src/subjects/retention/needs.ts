@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { entriesOf } from "../../ground/host/entries.ts";
 import type { Ground } from "../../ground/ledger/subject.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
+import { candidatesOf } from "../tasks/candidates.ts";
 import { dependenciesOf } from "../tasks/dependencies.ts";
 import { tasksWithRepos } from "../tasks/queries.ts";
 import { laneOf, requestOf, type TaskRow, taskByNo, workOf } from "../tasks/row.ts";
@@ -30,7 +31,12 @@ export async function needsByRepo({ clock, config, ledger, paths }: Ground): Pro
     const held = (workOf(task).includes ?? []).map(({ revision }) =>
       taskByNo(ledger, revisionByNo(ledger, revision).task),
     );
-    for (const needed of [task, ...held, ...(finished ? [] : dependenciesOf(ledger, task))]) {
+    for (const needed of [
+      task,
+      ...held,
+      ...candidatesOf(ledger, task),
+      ...(finished ? [] : dependenciesOf(ledger, task)),
+    ]) {
       const landed = newestRevision(ledger, needed.no)?.landed_as;
       if (landed) needs.commits.add(landed);
       needs.tasks.add(needed.id);

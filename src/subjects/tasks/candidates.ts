@@ -65,6 +65,12 @@ export function takeOverFrom(tx: Tx, task: TaskRow, candidate: TaskRow, conversa
   );
   // The candidates were given these.
   tx.run("DELETE FROM messages WHERE task = ?", task.no);
+  // What the operator told this candidate alone is part of the task now, and what it told another is not.
+  tx.run("DELETE FROM replies WHERE task = ?", task.no);
+  tx.run(
+    "INSERT INTO replies (task, message, text) SELECT ?, message, text FROM replies WHERE task = ? ORDER BY no",
+    ...[task.no, candidate.no],
+  );
 }
 
 export const awaitingCandidates = (reader: Reader): TaskRow[] =>

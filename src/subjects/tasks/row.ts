@@ -109,6 +109,13 @@ export interface Reviewing {
   before?: { review?: Review; reviewer?: string };
 }
 
+/** From this time on a task went on with a candidate's work, which became its revision of this number. */
+export interface Adoption {
+  candidate: string;
+  at: number;
+  revision: number;
+}
+
 /** What the task has come to so far. */
 export interface Work {
   /** The newest saved commit: that of a revision, or a checkpoint. */
@@ -154,6 +161,8 @@ export interface Work {
   /** The candidates whose tests were last to be run on each other, and what came of that. */
   comparison?: { entrants: Entrant[]; crossing?: Crossing; problem?: string };
   choice?: Choice;
+  /** Each choice so far, oldest first. */
+  adoptions?: Adoption[];
   /** The number of the last subtask whose result the agent has been given. */
   collected?: number;
   changes?: Changes;

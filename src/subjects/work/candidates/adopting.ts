@@ -19,7 +19,7 @@ import { forgetConversation } from "../../tasks/updates.ts";
 import { branchOf } from "../heads/branches.ts";
 import { change, moveHead, Overtaken, type TaskInHand } from "../heads/site.ts";
 import { keepFor, withMirror } from "../mirror/mirror.ts";
-import { changesIn, closingIn, includedIn, type RevisionRow } from "../revisions/row.ts";
+import { changesIn, closingIn, includedIn, newestRevision, type RevisionRow } from "../revisions/row.ts";
 import type { Workshop } from "../workshop.ts";
 
 /**
@@ -63,11 +63,14 @@ export async function adopt(
   await change(shop, site, (tx, task) => {
     confirm(tx, task);
     const candidate = taskByNo(tx, revision.task);
-    const { rejected, branch, tips } = workOf(task);
+    const { rejected, branch, tips, adoptions = [] } = workOf(task);
+    const number = (newestRevision(tx, task.no)?.number ?? 0) + 1;
     takeOverFrom(tx, task, candidate, resumes ? candidate.conversation : null);
     moveHead(tx, task, {
       ...{ root, base, head, choice, changes: changesIn(revision) },
       ...{ checkpoint: undefined, onto: undefined, rejected: undefined, rounds: undefined, byHand: undefined },
+      adoptions: [...adoptions, { candidate: candidate.id, at: tx.now, revision: number }],
+      objections: undefined,
       includes: includedIn(tx, revision).map(({ no, within }) => ({ revision: no, within: within === 1 || undefined })),
       // A branch that was deleted comes back.
       tips: rejected?.deleted && branch ? { ...tips, [branch]: { at: "" } } : tips,

@@ -1,9 +1,9 @@
 import type { Tx } from "../../../ground/ledger/ledger.ts";
 import { move, requeue } from "../../tasks/move.ts";
-import { type TaskRow, taskByNo } from "../../tasks/row.ts";
+import { requestOf, type TaskRow, taskByNo } from "../../tasks/row.ts";
 import { updateWork } from "../../tasks/updates.ts";
 import { beginOwedReview } from "../reviews/asking.ts";
-import { checkOn, type RevisionRow, revisionByNo, updateRevision } from "../revisions/row.ts";
+import { checkOn, closingIn, type RevisionRow, reviewOn, revisionByNo, updateRevision } from "../revisions/row.ts";
 import { conclude } from "../revisions/verdicts.ts";
 import type { Workshop } from "../workshop.ts";
 
@@ -14,7 +14,11 @@ import type { Workshop } from "../workshop.ts";
 export function inheritVerdict(shop: Workshop, tx: Tx, task: TaskRow, revision: RevisionRow, from: number): boolean {
   const original = revisionByNo(tx, from);
   if (original.base !== revision.base || original.head !== revision.head) return false;
-  const { checked, grade, requires, review } = original;
+  const { checked, grade, requires } = original;
+  // The operator may have named another reviewer since.
+  const { reviewer } = requestOf(task);
+  const isOthers = reviewer !== undefined && reviewOn(original)?.reviewer !== reviewer;
+  const review = isOthers && closingIn(original).outcome === "finished" ? null : original.review;
   const { status, reason, detail } = taskByNo(tx, original.task);
   updateRevision(tx, revision.no, { checked, grade, requires, review });
   updateWork(tx, task, { check: checkOn(original) });

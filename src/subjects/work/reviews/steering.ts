@@ -5,6 +5,7 @@ import type { Tx } from "../../../ground/ledger/ledger.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import { isFinished } from "../../../ground/protocol/statuses.ts";
 import { isBeingVisited } from "../../tasks/attempt-row.ts";
+import { candidatesOf, isUndecided } from "../../tasks/candidates.ts";
 import { move } from "../../tasks/move.ts";
 import { isBeingReviewed, laneOf, requestOf, type TaskRow, taskByNo, workOf } from "../../tasks/row.ts";
 import { backInLine, stopInto } from "../../tasks/steering.ts";
@@ -37,8 +38,11 @@ export function askForReview(tasks: Tasks, tx: Tx, task: TaskRow, named: string 
   const revision = newestRevision(tx, task.no);
   const earlier = requestOf(task).reviewer;
   // Whoever objects also reads the answer.
-  if (named !== undefined) updateRequest(tx, task, { reviewer });
-  if (revision && isBeingReviewed(task)) changeReviewer(tasks, tx, task, revision, reviewer);
+  for (const one of [task, ...candidatesOf(tx, task)]) {
+    if (named !== undefined && (one === task || isUndecided(task))) updateRequest(tx, one, { reviewer });
+    const newest = isBeingReviewed(one) && newestRevision(tx, one.no);
+    if (newest) followReviewer(tasks, tx, one, newest);
+  }
   if (!isFinished(task.status)) return;
   if (task.status !== "done")
     throw refuse(`${task.status === "failed" ? "failed" : "was cancelled"}. First retry it, reply to it or accept it.`);

@@ -5,14 +5,14 @@ import { deliveredReplies } from "../../tasks/messages.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import { workOf } from "../../tasks/row.ts";
 import { lastWords } from "../../tasks/transcript.ts";
-import { checkOn, closingIn, reviewOn, revisionsOf } from "./row.ts";
+import { checkOn, closingIn, reviewOn, revisionsSinceChoice } from "./row.ts";
 import { someOf } from "./verdicts.ts";
 
 /** What an agent that takes a task over must know, beyond the task itself. Its files are in the workspace. */
 export function recapOf(reader: Reader, task: TaskRow): string | undefined {
   if (task.attempts === 0) return undefined;
   const { changes, checkpoint, escalations = [] } = workOf(task);
-  const revisions = revisionsOf(reader, task.no).filter((revision) => revision.by !== "colibri");
+  const revisions = revisionsSinceChoice(reader, task).filter((revision) => revision.by !== "colibri");
   const failed = revisions.map(checkOn).at(-1);
   const said = lastWords(reader, task.id);
   const replies = deliveredReplies(reader, task);

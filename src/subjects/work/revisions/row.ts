@@ -5,7 +5,7 @@ import { inBrief, type LineMarks } from "../../../ground/protocol/evidence.ts";
 import { briefReview, type Review } from "../../../ground/protocol/review.ts";
 import type { Closing, Grade, LeastGrade, Revision } from "../../../ground/protocol/revision.ts";
 import type { Changes, Check } from "../../../ground/protocol/task.ts";
-import { type Include, laneOf, type TaskRow } from "../../tasks/row.ts";
+import { type Include, laneOf, type TaskRow, taskByNo, workOf } from "../../tasks/row.ts";
 import type { Delta } from "../mirror/applying.ts";
 import type { Breach } from "../workshop.ts";
 
@@ -69,9 +69,15 @@ export const newestRevision = (reader: Reader, task: number): RevisionRow | unde
 export const revisionsOf = (reader: Reader, task: number): RevisionRow[] =>
   reader.all("SELECT * FROM revisions WHERE task = ? ORDER BY number", task);
 
+/** A task's revisions, without those that choosing another candidate has set aside. */
+export function revisionsSinceChoice(reader: Reader, task: TaskRow): RevisionRow[] {
+  const first = workOf(task).adoptions?.at(-1)?.revision ?? 0;
+  return revisionsOf(reader, task.no).filter(({ number }) => number >= first);
+}
+
 /** The revisions of the same change that came before one. */
 export function forerunners(reader: Reader, revision: RevisionRow): RevisionRow[] {
-  const earlier = revisionsOf(reader, revision.task).filter(({ no }) => no < revision.no);
+  const earlier = revisionsSinceChoice(reader, taskByNo(reader, revision.task)).filter(({ no }) => no < revision.no);
   return earlier.slice(earlier.findLastIndex(({ state }) => state === "landed") + 1);
 }
 

@@ -1,8 +1,9 @@
 import type { Tx } from "../../../ground/ledger/ledger.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
+import { candidateAround } from "../../tasks/candidates.ts";
 import { dependenciesOf, dropDependency } from "../../tasks/dependencies.ts";
 import type { TaskRow } from "../../tasks/row.ts";
-import { taskByNo, workOf } from "../../tasks/row.ts";
+import { findTask, taskByNo, workOf } from "../../tasks/row.ts";
 import { cancel, retry } from "../../tasks/steering.ts";
 import { updateWork } from "../../tasks/updates.ts";
 import { isStale } from "../heads/basis.ts";
@@ -11,10 +12,21 @@ import { isBeingLanded, isBeingWritten, openLandingsOf, updateLanding } from "..
 import { finishUnreviewed, lacksOnlyReview } from "../reviews/steering.ts";
 import type { Workshop } from "../workshop.ts";
 import { obstaclesTo } from "./readiness.ts";
-import { includedIn, newestRevision, revisionByNo } from "./row.ts";
+import { includedIn, newestRevision, revisionByNo, revisionsOf } from "./row.ts";
+
+/** A candidate of a task that has landed can never be chosen, so more work on it would be money wasted. */
+function refuseIfPastChoosing(tx: Tx, task: TaskRow): void {
+  const contest = candidateAround(tx, task)?.parent;
+  if (!contest || !revisionsOf(tx, findTask(tx, contest).no).some(({ state }) => state === "landed")) return;
+  throw new ColibriError(
+    "CONFLICT",
+    `Task ${task.id} is a try at task ${contest}, which has landed. To ask for more: colibri reply ${contest} TEXT`,
+  );
+}
 
 /** When the operator sets a task going again, it is no longer rejected, and goes on without any work that is. */
 export function reopenWork(tx: Tx, task: TaskRow): void {
+  refuseIfPastChoosing(tx, task);
   const { rejected, rounds, objections } = workOf(task);
   if (rejected || rounds || objections)
     updateWork(tx, task, { rejected: undefined, rounds: undefined, objections: undefined });
