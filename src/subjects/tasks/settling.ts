@@ -4,7 +4,7 @@ import type { EventOfType, Outcome } from "../../ground/protocol/attempt-event.t
 import type { Role } from "../../ground/protocol/attempt-spec.ts";
 import type { Reason } from "../../ground/protocol/reasons.ts";
 import type { Closing } from "../../ground/protocol/revision.ts";
-import type { AttemptRow } from "./attempt-row.ts";
+import { type AttemptRow, specOf } from "./attempt-row.ts";
 import { escalate, givingUp } from "./escalation.ts";
 import { pendingMessages } from "./messages.ts";
 import { move, requeue } from "./move.ts";
@@ -101,6 +101,8 @@ function nextState(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow, end
     case "stopped":
       return afterFailure(tasks, tx, task, { kind: "failed", reason: "lost", detail: "Its runner was told to stop." });
     case "failed":
+      // Only format 10 has `merge`. Its runner cannot finish a workspace once the program is replaced, and nothing has run.
+      if (outcome.reason === "workspace_failed" && "merge" in (specOf(attempt).repo ?? {})) return { status: "queued" };
       return afterFailure(tasks, tx, task, outcome);
   }
 }

@@ -7,6 +7,7 @@ import { looseEnds } from "./loose-ends.ts";
 import { mend } from "./mend.ts";
 import { copyIn, excludeUntracked, removeFromHome, removeHoldersOf, settle } from "./provisions.ts";
 import { readFile } from "./read-file.ts";
+import { saveForRelease, tidy } from "./released.ts";
 import { readReports } from "./reports.ts";
 import { save } from "./save.ts";
 
@@ -27,12 +28,16 @@ export const operations = {
   readReports,
   readFile,
   applyPatches,
+  tidy,
 };
 
 /** `colibri workspace-git OPERATION JSON` prints the operation's result as JSON. */
 export async function main([name = "", argument = "{}"]: string[]): Promise<number> {
   try {
-    console.log(JSON.stringify(operations[name as keyof typeof operations](JSON.parse(argument)) ?? {}));
+    const request = JSON.parse(argument);
+    const isReleased = name === "save" && !("handIn" in request);
+    const operation = isReleased ? saveForRelease : operations[name as keyof typeof operations];
+    console.log(JSON.stringify(operation(request) ?? {}));
     return 0;
   } catch (error) {
     console.error(messageOf(error));
