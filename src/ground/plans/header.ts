@@ -42,5 +42,5 @@ function headersUnder(delimiter: string, text: string): Header[] {
 /** Of the rows that name a title column, under any delimiter, the one that names the most settings. */
 export function findHeader(text: string): Header | undefined {
   const headers = DELIMITERS.flatMap((delimiter) => headersUnder(delimiter, text));
-  return headers.toSorted((a, b) => known(b) - known(a) || a.row - b.row)[0];
+  return headers.toSorted((a, b) => known(b) - known(a) || a.row - b.row || b.columns.length - a.columns.length)[0];
 }
