@@ -47,6 +47,18 @@ test("accepting or rejecting during a review ends it, and taking that back does 
   }
 });
 
+test.each([
+  ["objects", objects(WRONG), "Its reviewer objects to it."],
+  ["fails", "fail: Out of memory", "Its reviewer gave no verdict."],
+])("a landing that waits for a reviewer that %s accepts nothing unseen", async (_, step, why) => {
+  const { colibri, repo, done, land } = await reviewed({ settings: "review_rounds = 1" });
+  const task = await done(["write: a.txt one", ...inRound(0, step)]);
+  commitOn(repo, task.branch, { "a.txt": "by hand\n" });
+  const refused = await colibri.cli("land", task.id);
+  expect(refused.stderr).toContain(`Nothing was landed. Task ${task.id} has just been reviewed. ${why}`);
+  expect(await land(task.id)).toMatchObject([{ state: "landed" }]);
+});
+
 test("a reply or a cancellation during a review stops the reviewer", async () => {
   const scene = await reviewed();
   const { colibri, reply } = scene;

@@ -63,6 +63,8 @@ async function launchZot(context: HarnessContext): Promise<Launch> {
     ...(instructions ? ["--append-system-prompt", instructions] : []),
     // Discovery would start a repository's own extensions.
     ...["--no-ext", "--ext", extension, ...noServers],
+    // A reviewer's workspace holds its author's files, which must not instruct it.
+    ...(context.attempt.spec.review ? ["--no-skill"] : []),
   ];
   return { argv: [...command.argv, ...flags], env: { ZOT_HOME: dirname(models) }, readOnly: command.readOnly };
 }

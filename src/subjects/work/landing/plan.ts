@@ -119,6 +119,17 @@ export function planView({ choices, leftOut }: Selection): LandingPlan {
   };
 }
 
+/** Naming a task accepts what its operator could know of, and so not the outcome of a review that was still to end. */
+function refuseUnseenVerdict(reader: Reader, task: TaskRow): void {
+  const why = ownObstaclesTo(reader, task).find(({ reason }) => reason === "disputed" || reason === "unreviewed");
+  if (!why) return;
+  const next = `See: colibri show ${task.id}. To land it all the same, ask again.`;
+  throw new ColibriError(
+    "CONFLICT",
+    `Nothing was landed. Task ${task.id} has just been reviewed. ${why.detail} ${next}`,
+  );
+}
+
 /** These tasks as they stand once the user's commits are taken in, checked and reviewed. `patient` waits for an agent's too. */
 export async function settledTasks(
   shop: Workshop,
@@ -139,10 +150,15 @@ export async function settledTasks(
   const isOwed = (task: TaskRow): boolean =>
     (isBeingChecked(task) || isReviewNear(task)) &&
     (patient || (workOf(task).handIn ?? newestRevision(ledger, task.no))?.by !== laneOf(task).by);
+  const awaited = new Set(concerned.filter((no) => isOwed(read(no))));
   for (const no of concerned) {
     // One that builds on what has just been checked is about to be carried over.
     if (read(no).status === "done" && workOf(read(no)).includes?.length) await tend(shop, no);
-    while (isOwed(read(no))) await activity.next(no, signal);
+    while (isOwed(read(no))) {
+      awaited.add(no);
+      await activity.next(no, signal);
+    }
   }
+  for (const { no } of rows) if (patient && awaited.has(no)) refuseUnseenVerdict(ledger, read(no));
   return rows.map(({ no }) => read(no));
 }
