@@ -1,12 +1,11 @@
 import { Database } from "bun:sqlite";
-import { join } from "node:path";
 import { inFlight } from "../../support/measure.ts";
 import { playNode, untimedCall } from "../played-node.ts";
 import { type Copy, DAY_MS, planCopies, renaming } from "./copies.ts";
 import { copyFiles } from "./files.ts";
 import { type Installation, install } from "./installation.ts";
 import { copyRows, idsIn } from "./rows.ts";
-import { outsideWrite, playSample } from "./sample.ts";
+import { isSettled, ledgerOf, outsideWrite, playSample } from "./sample.ts";
 
 const BATCH = 1000;
 /** How many tasks agents finish in a year. */
@@ -76,7 +75,8 @@ export async function filledLedger(count: number): Promise<Filled> {
   const sampled = (await colibri.call("task.list")).tasks.length;
   await colibri.kill("SIGTERM");
 
-  const database = new Database(join(colibri.home, "ledger/colibri.sqlite"));
+  const database = new Database(ledgerOf(colibri));
+  if (!isSettled(database)) throw new Error("The sample still has work under way, and must not be copied.");
   const ids = idsIn(database);
   const copies = planCopies(ids, Math.ceil(byAgents / sampled), (365 * DAY_MS * sampled) / A_YEAR);
   copyRows(database, ids, copies);

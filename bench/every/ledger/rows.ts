@@ -120,7 +120,6 @@ export function copyRows(database: Database, ids: string[], copies: Copy[]): voi
   database.run("UPDATE revisions SET state = 'landed', landed_as = head WHERE state = 'open' AND created_at < ?", [
     sampledAt,
   ]);
-  database.run("DELETE FROM checks WHERE state != 'ended'");
   copyRunningTotals(database, copies);
   copyEvents(database, ids, copies);
   database.run("UPDATE task_counts SET count = count * ?", [copies.length]);

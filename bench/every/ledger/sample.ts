@@ -1,4 +1,7 @@
+import { Database } from "bun:sqlite";
+import { join } from "node:path";
 import { answerNext } from "../../../test/gate/support.ts";
+import { until } from "../../../test/support/until.ts";
 import { inFlight } from "../../support/measure.ts";
 import type { Installation } from "./installation.ts";
 
@@ -21,6 +24,21 @@ function job(n: number, ...more: string[]): object {
   return { title: `Fix the ${topic} total in module${n}`, description: steps.join("\n"), agent: "coder", repo: "shop" };
 }
 
+export const ledgerOf = ({ home }: Installation["colibri"]): string => join(home, "ledger/colibri.sqlite");
+
+/** The daemon gives each attempt that has not ended a runner, so copies of one would start thousands. */
+export const isSettled = (database: Database): boolean =>
+  !database
+    .query("SELECT 1 FROM attempts WHERE ended_at IS NULL UNION ALL SELECT 1 FROM checks WHERE state != 'ended'")
+    .get();
+
+/** Staging and the marking of lines go on after a task is done. No method tells when the marking has ended. */
+async function settle(colibri: Installation["colibri"]): Promise<void> {
+  await colibri.call("staging.list", { wait: true });
+  using database = new Database(ledgerOf(colibri), { readonly: true });
+  await until(() => isSettled(database));
+}
+
 /** Has the daemon do some of everything, and gives the id of a task that left a checked branch. */
 export async function playSample({ colibri }: Installation): Promise<string> {
   const done: string[] = [];
@@ -41,5 +59,6 @@ export async function playSample({ colibri }: Installation): Promise<string> {
   const { task } = await colibri.call("task.create", { title: "Rotate the staging keys" });
   const { lease } = await colibri.call("task.claim", { worker: "ops" });
   await colibri.call("task.transition", { id: task.id, lease: lease.token, status: "done" });
+  await settle(colibri);
   return done.at(-1) ?? "";
 }
