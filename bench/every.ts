@@ -47,21 +47,29 @@ async function repeat(scenes: Scene[], play: Case): Promise<void> {
   }
 }
 
+function rowsOf(small: Scene, large: Scene): { name: string; before: number; after: number }[] {
+  return [...large.times].map(([name, times]) => ({
+    name,
+    before: median(small.times.get(name) ?? []),
+    after: median(times),
+  }));
+}
+
 await bench(async () => {
   const small = await Scene.open(await filledLedger(SMALL));
   const large = await Scene.open(await filledLedger(LARGE));
   const faults: string[] = [];
   for (const [name, play] of Object.entries(CASES)) {
     if (ONLY && !new RegExp(ONLY).test(name)) continue;
+    const known = large.times.size;
     await repeat([small, large], play).catch((error) => faults.push(`The case "${name}" failed: ${error.message}`));
+    // A whole run is long, so each timing is also told as it comes.
+    for (const row of rowsOf(small, large).slice(known))
+      console.error(`${row.name}: ${row.before.toFixed(2)} ms, and ${row.after.toFixed(2)} ms`);
   }
 
   console.log(`With ${SMALL.toLocaleString("en")} finished tasks, and with ${LARGE.toLocaleString("en")}:`);
-  const rows = [...large.times].map(([name, times]) => ({
-    name,
-    before: median(small.times.get(name) ?? []),
-    after: median(times),
-  }));
+  const rows = rowsOf(small, large);
   for (const { name, before, after } of rows.sort((a, b) => b.after / b.before - a.after / a.before)) {
     report(name, before, `ms, and ${Number(after.toPrecision(3))} ms (× ${(after / before).toFixed(1)})`);
   }

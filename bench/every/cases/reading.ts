@@ -22,6 +22,7 @@ const METHODS: Record<string, object> = {
   "task.open": {},
   "report.clear": { until: 0 },
   "scoreboard.get": {},
+  "scoreboard.get for 30 days": { since: "30d" },
   "policy.get": {},
   "gate.replay": {},
   "decision.list": {},

@@ -40,9 +40,13 @@ export const costQuery = (period: string, by: CostReport["by"], limit?: number):
   restMs: FIGURES_REST_MS,
 });
 
+/** The scoreboard reads each task of its period, and a dashboard asks again whenever one changes. */
+const SCORE_DAYS = 30;
+export const SCORE_PERIOD = `Tasks of the last ${SCORE_DAYS} days`;
+
 export const scoreboardQuery: Query<Scoreboard> = {
   key: "scoreboard",
-  read: (daemon) => daemon.call("scoreboard.get"),
+  read: (daemon) => daemon.call("scoreboard.get", { since: `${SCORE_DAYS}d` }),
   touchedBy: anyOf("task.changed", "landing.changed"),
   restMs: 5 * FIGURES_REST_MS,
 };

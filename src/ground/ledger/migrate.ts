@@ -17,6 +17,7 @@ import evidence from "./migrations/013-evidence.sql" with { type: "text" };
 import pulls from "./migrations/014-pulls.sql" with { type: "text" };
 import reviews from "./migrations/015-reviews.sql" with { type: "text" };
 import attention from "./migrations/016-attention.sql" with { type: "text" };
+import indexes from "./migrations/017-indexes.sql" with { type: "text" };
 import { Statements } from "./sql.ts";
 
 /** Forward only. A released migration never changes; `user_version` counts those applied. */
@@ -37,6 +38,7 @@ const MIGRATIONS = [
   pulls,
   reviews,
   attention,
+  indexes,
 ];
 
 export function migrate(database: Database): void {

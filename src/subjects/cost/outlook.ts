@@ -16,6 +16,7 @@ import type { Spend } from "./totals.ts";
 /** These keep `status` quick however long the history and the queue are. */
 const MOST_PAST_TASKS = 200;
 const MOST_IN_LANE = 500;
+const NEEDED = ["id", "kind", "lane", "cost_nanos", "live_attempt"] satisfies (keyof TaskRow)[];
 
 /** What each of the latest tasks that were done has cost, by repository. */
 function pastSpend(reader: Reader): Map<string | undefined, Spend[]> {
@@ -30,10 +31,10 @@ function pastSpend(reader: Reader): Map<string | undefined, Spend[]> {
 }
 
 /** Agents' tasks that are yet to finish, by lane. */
-function workAhead(reader: Reader): TaskRow[][] {
+function workAhead(reader: Reader): Pick<TaskRow, (typeof NEEDED)[number]>[][] {
   const rows = [
-    ...laneHeads(reader, "agent").flatMap(({ lane }) => firstInLane(reader, lane, MOST_IN_LANE)),
-    ...waitingByReason(reader, MOST_IN_LANE)
+    ...laneHeads(reader, "agent").flatMap(({ lane }) => firstInLane(reader, lane, MOST_IN_LANE, NEEDED)),
+    ...waitingByReason(reader, MOST_IN_LANE, NEEDED)
       .flat()
       .filter(({ live_attempt }) => live_attempt === null),
     ...liveAttempts(reader).map(({ task }) => taskByNo(reader, task)),

@@ -18,9 +18,16 @@ export function laneHeads(reader: Reader, by: Lane["by"]): TaskRow[] {
   }
 }
 
-export function firstInLane(reader: Reader, lane: string, count: number): TaskRow[] {
+/** With `columns`, it reads only those. */
+export function firstInLane<Column extends keyof TaskRow = keyof TaskRow>(
+  reader: Reader,
+  lane: string,
+  count: number,
+  columns?: Column[],
+): Pick<TaskRow, Column>[] {
   return reader.all(
-    "SELECT * FROM tasks INDEXED BY tasks_queued WHERE status = 'queued' AND lane = ? ORDER BY priority DESC, no LIMIT ?",
+    `SELECT ${columns ?? "*"} FROM tasks INDEXED BY tasks_queued
+     WHERE status = 'queued' AND lane = ? ORDER BY priority DESC, no LIMIT ?`,
     lane,
     count,
   );

@@ -28,9 +28,13 @@ export const firstSubmission = (reader: Reader): number | undefined =>
   reader.get<Pick<TaskRow, "created_at">>("SELECT created_at FROM tasks ORDER BY no LIMIT 1")?.created_at;
 
 /** Waiting tasks for each reason apart, so that a crowd which waits for one thing hides no other. */
-export function waitingByReason(reader: Reader, limit: number): TaskRow[][] {
+export function waitingByReason<Column extends keyof TaskRow = keyof TaskRow>(
+  reader: Reader,
+  limit: number,
+  columns?: Column[],
+): Pick<TaskRow, Column>[][] {
   const waiting = "FROM tasks INDEXED BY tasks_waiting_by_reason WHERE status = 'waiting'";
-  const groups: TaskRow[][] = [];
+  const groups: Pick<TaskRow, Column>[][] = [];
   for (let after = ""; ; ) {
     const next = reader.get<{ reason: string }>(
       `SELECT reason ${waiting} AND reason > ? ORDER BY reason LIMIT 1`,
@@ -39,7 +43,11 @@ export function waitingByReason(reader: Reader, limit: number): TaskRow[][] {
     if (!next) return groups;
     after = next.reason;
     groups.push(
-      reader.all(`SELECT * ${waiting} AND reason = ? AND ${NOT_APART} ORDER BY no DESC LIMIT ?`, after, limit),
+      reader.all(
+        `SELECT ${columns ?? "*"} ${waiting} AND reason = ? AND ${NOT_APART} ORDER BY no DESC LIMIT ?`,
+        after,
+        limit,
+      ),
     );
   }
 }
@@ -57,12 +65,13 @@ export function lastBefore(reader: Reader, at: number): number {
 }
 
 /** Every task that has a repository, a page at a time, with a turn for other work between pages. */
-export async function* tasksWithRepos(reader: Reader, start = 0): AsyncGenerator<TaskRow[]> {
-  const last = reader.get<{ no: number | null }>("SELECT max(no) AS no FROM tasks")?.no ?? 0;
-  const page = `SELECT * FROM tasks WHERE no > ?1 AND no <= ?1 + ${PAGE} AND lane ->> 'repo' IS NOT NULL`;
-  for (let after = start; after < last; after += PAGE) {
-    yield reader.all(page, after);
-    await new Promise(setImmediate);
+export async function* tasksWithRepos(reader: Reader): AsyncGenerator<TaskRow[]> {
+  const next = `SELECT * FROM tasks INDEXED BY tasks_off_board
+    WHERE kind != 'board' AND no > ? AND lane ->> 'repo' IS NOT NULL ORDER BY no LIMIT ${PAGE}`;
+  for (let after: number | undefined = 0; after !== undefined; await new Promise(setImmediate)) {
+    const page: TaskRow[] = reader.all(next, after);
+    yield page;
+    after = page[PAGE - 1]?.no;
   }
 }
 
@@ -82,5 +91,10 @@ export function tasksInHand(reader: Reader): TaskRow[] {
   );
 }
 
-export const queuedWithRepos = (reader: Reader): TaskRow[] =>
-  reader.all("SELECT * FROM tasks WHERE status = 'queued' AND kind != 'board' AND lane ->> 'repo' IS NOT NULL");
+/** The queued tasks in a repository that do not start afresh: they have dependencies, or work of their own. */
+export function queuedOnEarlierWork(reader: Reader): TaskRow[] {
+  return reader.all(
+    `SELECT * FROM tasks WHERE status = 'queued' AND kind != 'board'
+       AND (work IS NOT NULL OR EXISTS (SELECT 1 FROM dependencies WHERE task = no)) AND lane ->> 'repo' IS NOT NULL`,
+  );
+}

@@ -6,7 +6,7 @@ import { isFinished } from "../../ground/protocol/statuses.ts";
 import type { Task } from "../../ground/protocol/task.ts";
 import type { Reacting } from "../tasks/lifecycle.ts";
 import { move } from "../tasks/move.ts";
-import { queuedWithRepos, tasksInHand } from "../tasks/queries.ts";
+import { queuedOnEarlierWork, tasksInHand } from "../tasks/queries.ts";
 import type { TaskRow } from "../tasks/row.ts";
 import { findTask, isBeingChecked, laneOf, taskByNo, workOf } from "../tasks/row.ts";
 import { onTask } from "../tasks/subject.ts";
@@ -99,7 +99,7 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
       for (const { no } of tasksInHand(ledger)) shop.tendSoon(no);
       // Format 10 merged dependencies in the workspace, so a task that it queued has not been given its base.
       ledger.writeLater("look at the queue", (tx) => {
-        for (const task of queuedWithRepos(tx)) {
+        for (const task of queuedOnEarlierWork(tx)) {
           const why = whyNotStartable(tx, task);
           if (why) move(tasks, tx, task, { status: "waiting", ...why });
         }

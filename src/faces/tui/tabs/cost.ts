@@ -7,7 +7,14 @@ import { bold, dim } from "../../cli/output.ts";
 import type { Offered } from "../../dashboard/action.ts";
 import { raiseCap } from "../../dashboard/budgets.ts";
 import type { Query } from "../../dashboard/feed.ts";
-import { type CostReport, costQuery, PERIODS, periodWording, scoreboardQuery } from "../../dashboard/spending.ts";
+import {
+  type CostReport,
+  costQuery,
+  PERIODS,
+  periodWording,
+  SCORE_PERIOD,
+  scoreboardQuery,
+} from "../../dashboard/spending.ts";
 import { budgetAmounts, budgetShare, tightestBudget } from "../../dashboard/wording.ts";
 import type { Hint, Shell } from "../screen.ts";
 import { paint, toned } from "../text.ts";
@@ -50,7 +57,7 @@ class CostTab implements Tab<Value> {
 
   get empty(): string {
     return this.view === "scoreboard"
-      ? "No agent has worked in a repository yet."
+      ? "No agent has worked in a repository in this time."
       : "No model was called in this time.";
   }
 
@@ -88,7 +95,8 @@ class CostTab implements Tab<Value> {
       value &&
       "total" in value &&
       `${formatCost(value.total.costUsd)} in ${counted(value.total.calls, "call")}, ${periodWording(value)}`;
-    const title = this.view === "scoreboard" ? bold("Scoreboard") : `${bold(this.period[1])}  ${sum || ""}`;
+    const title =
+      this.view === "scoreboard" ? `${bold("Scoreboard")}  ${SCORE_PERIOD}` : `${bold(this.period[1])}  ${sum || ""}`;
     return ["", ...bars, "", `   ${title}`];
   }
 

@@ -75,6 +75,13 @@ export function revisionsSinceChoice(reader: Reader, task: TaskRow): RevisionRow
   return revisionsOf(reader, task.no).filter(({ number }) => number >= first);
 }
 
+/** Of all revisions of some tasks, each task's oldest first. */
+export const statesOfRevisions = (reader: Reader, tasks: number[]): Pick<RevisionRow, "task" | "state">[] =>
+  reader.all(
+    "SELECT task, state FROM revisions WHERE task IN (SELECT value FROM json_each(?)) ORDER BY task, number",
+    JSON.stringify(tasks),
+  );
+
 /** The revisions of the same change that came before one. */
 export function forerunners(reader: Reader, revision: RevisionRow): RevisionRow[] {
   const earlier = revisionsSinceChoice(reader, taskByNo(reader, revision.task)).filter(({ no }) => no < revision.no);

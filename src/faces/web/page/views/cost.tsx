@@ -9,6 +9,7 @@ import {
   isDate,
   PERIODS,
   periodWording,
+  SCORE_PERIOD,
   scoreboardQuery,
 } from "../../../dashboard/spending.ts";
 import { Buttons } from "../acting.tsx";
@@ -59,7 +60,9 @@ function Scores() {
   const inOneRepo = new Set(value.rows.map(({ repo }) => repo)).size === 1;
   return (
     <Section title="Scoreboard">
-      <p class="meta">All time. {SCORE_NOTE}</p>
+      <p class="meta">
+        {SCORE_PERIOD}. {SCORE_NOTE}
+      </p>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <div class="card scores" tabIndex={0}>
         <table>
