@@ -20,6 +20,7 @@ const METHODS: Record<string, object> = {
   "cost.report by model for a year": { by: "model", days: 365 },
   "cost.report by task for a night": { by: "task", since: "15h" },
   "task.open": {},
+  "plan.read": { text: "- [ ] Fix the total\n- [ ] Add the tax", settings: { repo: "shop" } },
   "report.clear": { until: 0 },
   "scoreboard.get": {},
   "scoreboard.get for 30 days": { since: "30d" },
