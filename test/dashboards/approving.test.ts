@@ -68,3 +68,15 @@ test("a key that runs at once does nothing just after its row has given way to a
   offer.drawn([retry("chosen")], 2000);
   expect(offer.isTooSoon(retry("chosen"), 2001)).toBe(false);
 });
+
+test("a key counts as held from its first repeat, until there is a pause or another key", () => {
+  const offer = new Offer();
+  const keys = [
+    ["u", 1000],
+    ["u", 1660],
+    ["u", 1700],
+    ["u", 2400],
+    ["y", 2401],
+  ];
+  expect(keys.map(([key, at]) => offer.isHeld(key, at))).toEqual([false, true, true, false, false]);
+});

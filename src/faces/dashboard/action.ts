@@ -56,6 +56,9 @@ export interface Outcome extends Phrase {
   next?: Action;
 }
 
+/** Whether its key or button carries it out, with no form in between. */
+export const runsAtOnce = (action: Offered): boolean => !("load" in action) && !action.form;
+
 /** Tells actions apart, by what they do and to what. */
 export const identityOf = ({ on = "", label }: Offered): string => `${on} ${label}`;
 

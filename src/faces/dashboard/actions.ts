@@ -7,32 +7,13 @@ import { isFinished } from "../../ground/protocol/statuses.ts";
 import type { Related, Task } from "../../ground/protocol/task.ts";
 import { counted } from "../../ground/protocol/wording.ts";
 import type { Action, Offered } from "./action.ts";
+import { asSeen, whileAsSeen } from "./as-seen.ts";
 import { raiseBudget } from "./budgets.ts";
+import type { DeskNotes } from "./desk-notes.ts";
 import { resumeFor } from "./hold-ups.ts";
 import { landAction } from "./landing.ts";
-import { brokenDependency, goingOn, named } from "./wording.ts";
-
-/** A task as it is on the screen, or its pane. */
-type Target = Pick<Task, "id" | "title" | "revision"> & Partial<Pick<Task, "status">>;
-
-function reply(target: Target, label: string, note?: string): Action {
-  const { id, title, status, revision } = target;
-  return {
-    key: "r",
-    label,
-    on: id,
-    form: {
-      title: `${label}: ${title}`,
-      verb: "Send",
-      note,
-      fields: [{ name: "text", label: "Message", required: true, long: true }],
-    },
-    async run(daemon, { text }) {
-      const { task } = await daemon.call("task.reply", { id, text, status, revision: revision?.number });
-      return goingOn(task, `Sent to ${named(target)}.`);
-    },
-  };
-}
+import { replyAction, type Target, unsentOn } from "./replying.ts";
+import { brokenDependency, goingOn, named, type Phrase } from "./wording.ts";
 
 function stop(target: Target): Action {
   const { id, title } = target;
@@ -71,9 +52,17 @@ function reviewAgain(task: Task): Action[] {
   return [{ key: "t", label: "Review again", on: id, run }];
 }
 
-function decisions(task: Task): Action[] {
+/** What to say of a task that has just been accepted. */
+export function accepted(task: Task): Phrase {
+  const text = `Accepted ${named(task)}.`;
+  return task.notReady
+    ? { text: `${text} It is not ready yet. ${task.notReady.detail}`, tone: "warning" }
+    : { text, tone: "good" };
+}
+
+function decisions(task: Task, notes: DeskNotes): Action[] {
   const { id, title, revision, notReady, status } = task;
-  const seen = { id, revision: revision?.number };
+  const seen = asSeen(task);
   const reason = notReady?.reason;
   if (reason === "rejected") {
     return [
@@ -91,12 +80,8 @@ function decisions(task: Task): Action[] {
     label: "Accept",
     on: id,
     scope: "approve",
-    form: { title: `Accept: ${title}`, note: notReady?.detail },
-    async run(daemon) {
-      const obstacle = (await daemon.call("task.accept", seen)).task.notReady?.detail;
-      const text = `Accepted ${named(task)}.`;
-      return obstacle ? { text: `${text} It is not ready yet. ${obstacle}`, tone: "warning" } : text;
-    },
+    form: { title: `Accept: ${title}`, note: [notReady?.detail, unsentOn(notes, id)].filter(Boolean).join("\n") },
+    run: async (daemon) => accepted((await daemon.call("task.accept", seen)).task),
   };
   const reject: Action = {
     key: "X",
@@ -187,12 +172,16 @@ const canBeLanded = ({ ready, notReady, changes }: Task): boolean =>
 export const hasAgent = ({ agent, command }: Task & { command?: string[] }): boolean =>
   agent !== undefined && agent !== "command" && !command;
 
-export function taskActions(task: Task, pane?: Pane): Offered[] {
-  const { status, detail } = task;
-  const replies = !hasAgent(task) ? [] : [reply(task, status === "done" ? "Ask for changes" : "Reply", detail)];
+export function taskActions(task: Task, notes: DeskNotes, pane?: Pane): Offered[] {
+  const { status } = task;
+  const bound = (actions: Action[]): Action[] => actions.map((action) => whileAsSeen(task, action));
+  const replies = bound(
+    hasAgent(task) ? [replyAction(task, status === "done" ? "Ask for changes" : "Reply", notes)] : [],
+  );
+  const decided = bound(decisions(task, notes));
   if (status === "done")
-    return [...(canBeLanded(task) ? [landAction(task)] : []), ...reviewAgain(task), ...replies, ...decisions(task)];
-  if (isFinished(status)) return [retry(task), ...replies, ...decisions(task), ...dismissal(pane)];
+    return [...(canBeLanded(task) ? [landAction(task)] : []), ...reviewAgain(task), ...replies, ...decided];
+  if (isFinished(status)) return [retry(task), ...replies, ...decided, ...dismissal(pane)];
   return [...freeing(task), ...replies, stop(task)];
 }
 
@@ -210,9 +199,9 @@ function typeInto({ id, title }: Pane): Action {
 
 export function paneActions(pane: Pane): Offered[] {
   if (pane.terminal) return [typeInto(pane)];
-  const { state, harness, reason, detail } = pane;
+  const { state, harness, reason } = pane;
   const done = state === "done" && reason !== "cancelled";
-  const replies = harness === "command" ? [] : [reply(pane, done ? "Ask for changes" : "Reply", detail)];
+  const replies = harness === "command" ? [] : [replyAction(pane, done ? "Ask for changes" : "Reply")];
   if (done) return replies;
   if (state === "done" || state === "error") return [retry(pane), ...replies, ...dismissal(pane)];
   return [...(state === "blocked" ? unblock(pane) : []), ...replies, stop(pane)];

@@ -1,5 +1,3 @@
-import type { Calls } from "../../ground/client/client.ts";
-import { placeOf } from "../../ground/protocol/comment-wording.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Approval } from "../../ground/protocol/methods/gate.ts";
 import { isAcceptable } from "../../ground/protocol/obstacles.ts";
@@ -7,16 +5,16 @@ import { isFinished } from "../../ground/protocol/statuses.ts";
 import type { Task } from "../../ground/protocol/task.ts";
 import { counted } from "../../ground/protocol/wording.ts";
 import type { Action, Offered } from "./action.ts";
-import { approvalActions, hasAgent, taskActions } from "./actions.ts";
+import { accepted, approvalActions, hasAgent, taskActions } from "./actions.ts";
+import { asSeen, whileAsSeen } from "./as-seen.ts";
 import type { Decided, Desk } from "./desk.ts";
 import type { DeskNotes } from "./desk-notes.ts";
 import type { Outcome } from "./desk-queue.ts";
-import { goingOn, named, type Phrase } from "./wording.ts";
+import { replyAction, unsentOn } from "./replying.ts";
+import { named } from "./wording.ts";
 
 /** The keys of `taskActions` for which the desk has its own, or no use. */
 const REPLACED = ["y", "X", "x", "r", "u", "l", "s"];
-
-const asSeen = ({ id, revision }: Task): { id: string; revision?: number } => ({ id, revision: revision?.number });
 
 function canAccept({ status, revision, ready, notReady }: Task): boolean {
   if (!revision || !isFinished(status) || (revision.accepted && status === "done")) return false;
@@ -29,9 +27,10 @@ const canReject = ({ notReady }: Task): boolean => notReady?.reason !== "rejecte
 /** Moves on without waiting for the daemon, whose refusal must then say which task it is about. */
 async function decide(desk: Desk, decided: Decided, call: () => Promise<{ task: Task }>): Promise<Task> {
   const { task, outcome } = decided;
-  desk.decided.push(decided);
   try {
-    return (await desk.record(task.id, outcome, call)).task;
+    const answer = desk.record(task.id, outcome, call);
+    desk.decided.push(decided);
+    return (await answer).task;
   } catch (error) {
     forget(desk, decided);
     if (!(error instanceof ColibriError) || error.code === "DISCONNECTED") throw error;
@@ -44,19 +43,15 @@ function forget(desk: Desk, decided: Decided): void {
 }
 
 function accept(desk: Desk, task: Task): Action {
-  const unsent = desk.notes.drafts(task.id).length;
-  const note = `You have ${counted(unsent, "comment")} on it that its agent has not been sent.`;
+  const note = unsentOn(desk.notes, task.id);
   return {
     key: "y",
     label: "Accept",
     on: task.id,
     scope: "approve",
-    form: unsent > 0 ? { title: `Accept: ${task.title}`, note } : undefined,
-    async run(daemon) {
-      const now = await decide(desk, { task, outcome: "accepted" }, () => daemon.call("task.accept", asSeen(task)));
-      const text = `Accepted ${named(task)}.`;
-      return now.notReady ? { text: `${text} It is not ready yet. ${now.notReady.detail}`, tone: "warning" } : text;
-    },
+    form: note === undefined ? undefined : { title: `Accept: ${task.title}`, note },
+    run: async (daemon) =>
+      accepted(await decide(desk, { task, outcome: "accepted" }, () => daemon.call("task.accept", asSeen(task)))),
   };
 }
 
@@ -81,27 +76,12 @@ function rejections(desk: Desk, task: Task): Action[] {
 
 /** Sends a task's gathered comments as one reply. With none, it asks for a message. */
 export function replyActions(notes: DeskNotes, task: Task): Action[] {
-  const drafts = notes.drafts(task.id);
-  const label = isFinished(task.status) ? "Send back" : "Reply";
-  const run = async (daemon: Calls, { text }: { text?: string }): Promise<Phrase> => {
-    const comments = drafts.map(({ key: _, ...comment }) => comment);
-    const sent = await daemon.call("task.reply", { ...asSeen(task), status: task.status, text, comments });
-    notes.sent(task.id, drafts, task.revision?.number);
-    return goingOn(
-      sent.task,
-      `Sent ${drafts.length > 0 ? counted(drafts.length, "comment") : "your message"} to ${named(task)}.`,
-    );
-  };
-  const form = {
-    title: `${label}: ${task.title}`,
-    verb: "Send",
-    note: drafts.length > 0 ? `It goes with your comments on ${drafts.map(placeOf).join(", ")}.` : task.detail,
-    fields: [{ name: "text", label: "Message", long: true, required: drafts.length === 0 }],
-  };
-  if (drafts.length === 0) return [{ key: "r", label, on: task.id, form, run }];
+  const { length } = notes.drafts(task.id);
+  const reply = replyAction(task, isFinished(task.status) ? "Send back" : "Reply", notes);
+  if (length === 0) return [whileAsSeen(task, reply)];
   return [
-    { key: "r", label: `Send ${counted(drafts.length, "comment")}`, on: task.id, run },
-    { key: "R", label: "Send with a message", on: task.id, form, run },
+    { ...reply, label: `Send ${counted(length, "comment")}`, form: undefined },
+    { ...whileAsSeen(task, reply), key: "R", label: "Send with a message" },
   ];
 }
 
@@ -137,7 +117,6 @@ export function undoAction(desk: Desk): Action | undefined {
     label: `Undo ${which}${outcome === "accepted" ? "acceptance" : "rejection"}`,
     scope: outcome === "accepted" ? "approve" : "write",
     async run(daemon) {
-      forget(desk, decided);
       const undone = await desk.record(task.id, undefined, () => daemon.call(method, { ...asSeen(task), undo: true }));
       const stays = undone.task.status === "cancelled" ? " It stays cancelled until you retry it." : "";
       return `${named(task)} is no longer ${outcome}.${stays}`;
@@ -155,11 +134,13 @@ export function deskActions(desk: Desk, approvals: Approval[] = []): Offered[] {
   const approval = approvals.find(({ taskId }) => taskId === task.id);
   const answered = movingOn(desk, task, "answered");
   const replied = isFinished(task.status) ? movingOn(desk, task, "sent back") : answered;
-  const others = approval ? approvalActions(approval) : taskActions(task).filter(({ key }) => !REPLACED.includes(key));
+  const others = approval
+    ? approvalActions(approval)
+    : taskActions(task, desk.notes).filter(({ key }) => !REPLACED.includes(key));
   return [
-    ...(canAccept(task) ? [accept(desk, task)] : []),
+    ...(canAccept(task) ? [whileAsSeen(task, accept(desk, task))] : []),
     ...others.map(answered),
     ...(!hasAgent(task) || approval ? [] : replyActions(desk.notes, task).map(replied)),
-    ...(canReject(task) ? rejections(desk, task) : []),
+    ...(canReject(task) ? rejections(desk, task).map((action) => whileAsSeen(task, action)) : []),
   ];
 }

@@ -65,11 +65,10 @@ export class DeskNotes {
     this.update(id, { drafts: this.drafts(id).filter(({ key }) => !keys.includes(key)) });
   }
 
-  /** Comments that were written while these were on their way stay. */
+  /** Comments that were written or rewritten while these were on their way stay. */
   sent(id: string, drafts: Draft[], revision?: number): void {
-    const keys = drafts.map(({ key }) => key);
-    this.drop(id, keys);
-    this.update(id, { sentBack: revision });
+    const isSent = ({ key, text }: Draft): boolean => drafts.some((draft) => draft.key === key && draft.text === text);
+    this.update(id, { drafts: this.drafts(id).filter((draft) => !isSent(draft)), sentBack: revision });
   }
 
   /** A mark holds until the file changes again. */

@@ -1,10 +1,11 @@
+import { whyNotReady } from "../../ground/protocol/report-wording.ts";
 import type { Review } from "../../ground/protocol/review.ts";
 import type { Grade } from "../../ground/protocol/revision.ts";
-import type { Task } from "../../ground/protocol/task.ts";
+import type { Task, TaskDetail } from "../../ground/protocol/task.ts";
 import { counted, formatChanges, formatCost } from "../../ground/protocol/wording.ts";
 import type { Desk } from "./desk.ts";
 import type { Outcome } from "./desk-queue.ts";
-import type { Phrase, Tone } from "./wording.ts";
+import { type Phrase, type Tone, taskState } from "./wording.ts";
 
 const GRADE_TONES: Record<Grade, Tone> = { proven: "good", passes: "busy", altered: "warning", unchecked: "warning" };
 
@@ -27,6 +28,20 @@ export const OUTCOMES: Record<Outcome, Phrase> = {
   answered: { text: "answered", tone: "busy" },
   elsewhere: { text: "handled elsewhere", tone: "quiet" },
 };
+
+export const TOO_SOON = "Nothing was done: this task had only just come up.";
+
+/** What was done to the task in this sitting, or else how it stands. */
+export function badgeOf(task: Task, outcome?: Outcome): Phrase {
+  if (outcome && outcome !== "elsewhere" && task.notReady?.reason !== "landed") return OUTCOMES[outcome];
+  return task.ready ? { text: "ready", tone: "good" } : taskState(task);
+}
+
+export const whyHere = (task: Task): string | undefined =>
+  task.landing?.detail ?? (task.status === "done" ? whyNotReady(task) : task.detail);
+
+export const askedOf = ({ description, command, title }: TaskDetail): string =>
+  description || command?.join(" ") || title;
 
 export const repoName = (repo: string): string => repo.slice(repo.lastIndexOf("/") + 1);
 

@@ -123,6 +123,8 @@ export class Desk {
   async record<Value>(id: string, outcome: Outcome | undefined, call: () => Promise<Value>): Promise<Value> {
     const before = this.entryOf(id)?.outcome;
     this.knownFrom.set(id, Infinity);
+    // Whatever was decided about it before is overtaken, and no longer there to undo.
+    this.decided = this.decided.filter(({ task }) => task.id !== id);
     this.setOutcome(id, outcome);
     if (!outcome) this.go(id);
     else if (id === this.id) this.go(this.nextOpen());
@@ -180,7 +182,10 @@ export class Desk {
       });
       for (const task of undecided.values()) this.entries = inserted(this.entries, { task, group: groupOf(task) });
       const landed = reading.report.finished.filter(({ task }) => task.notReady?.reason === "landed");
-      this.decided = this.decided.filter(({ task }) => !landed.some((item) => item.task.id === task.id));
+      const isOver = ({ task: { id, revision } }: Decided): boolean =>
+        landed.some((item) => item.task.id === id) ||
+        this.open.some(({ task }) => task.id === id && task.revision?.number !== revision?.number);
+      this.decided = this.decided.filter((one) => !isOver(one));
       if (isStart && this.id === undefined) this.go(this.open[0]?.task.id);
       this.follow();
     }

@@ -6,7 +6,9 @@ import type { Landing, LandingPlan, Taken } from "../../ground/protocol/methods/
 import type { Task } from "../../ground/protocol/task.ts";
 import { counted, formatChanges } from "../../ground/protocol/wording.ts";
 import type { LateAction, Outcome } from "./action.ts";
+import type { DeskNotes } from "./desk-notes.ts";
 import type { Query } from "./feed.ts";
+import { unsentOn } from "./replying.ts";
 import type { Phrase } from "./wording.ts";
 
 /** Most landings need no check, and end within this. The form does not wait for a longer one. */
@@ -25,10 +27,11 @@ export const byDestination = (takes: Taken[]): [where: string, takes: Taken[]][]
   ...Map.groupBy(takes, ({ repo, target }) => `${target} in ${repo}`),
 ];
 
-/** Which revision of a task lands, and what landing it overrules. */
-export function takenFacts({ revision, changes, includedBy, accepts }: Taken): { size: string; cautions: string[] } {
+/** Which revision of a task lands, and what landing it overrules or leaves behind. */
+export function takenFacts(taken: Taken, notes: DeskNotes): { size: string; cautions: string[] } {
+  const { id, revision, changes, includedBy, accepts } = taken;
   const comesAlong = includedBy ? ["It comes along, since a task that you chose builds on it."] : [];
-  const cautions = [...comesAlong, ...accepts.map(({ detail }) => detail)];
+  const cautions = [...comesAlong, ...accepts.map(({ detail }) => detail)].concat(unsentOn(notes, id) ?? []);
   return { size: `revision ${revision} · ${formatChanges(changes)}`, cautions };
 }
 

@@ -3,7 +3,7 @@ import { resolvePaths } from "../../ground/config/paths.ts";
 import { HERDR_PREFIX } from "../../ground/protocol/herdr.ts";
 import { formatDuration } from "../../ground/protocol/wording.ts";
 import { bold, dim } from "../cli/output.ts";
-import { loaded, type Offered, type Outcome, perform } from "../dashboard/action.ts";
+import { loaded, type Offered, type Outcome, perform, runsAtOnce } from "../dashboard/action.ts";
 import { attentionOf, nextAfter } from "../dashboard/attention.ts";
 import type { Dashboard } from "../dashboard/dashboard.ts";
 import { DeskNotes } from "../dashboard/desk-notes.ts";
@@ -125,14 +125,15 @@ export class App implements Component {
   handleInput(data: string): void {
     const key = keyOf(data);
     const answers = this.offer.pressed(Date.now());
+    const isHeld = this.offer.isHeld(key, Date.now());
     this.message = undefined;
     if (key === "ctrl+c") this.options.quit();
     else if (key === "ctrl+z") this.suspend();
     else if (this.screen.press(key, data)) this.offer.steered();
-    else this.command(key, answers);
+    else this.command(key, answers, isHeld);
   }
 
-  private command(key: string, answers: Offered[]): void {
+  private command(key: string, answers: Offered[], isHeld: boolean): void {
     const action = [...answers, ...(this.screen.actions?.() ?? [])].find((one) => one.key === key);
     if (!action) this.offer.steered();
     const step = { tab: 1, "shift+tab": -1 }[key];
@@ -140,6 +141,8 @@ export class App implements Component {
     const agents = agentNames(this.shell.status.value);
     if (action && this.screen === this.listing && this.offer.isTooSoon(action, Date.now())) {
       this.message = { text: "The list moved just then, so that key did nothing. Press it again.", tone: "warning" };
+    } else if (action && isHeld && runsAtOnce(action)) {
+      this.message = { text: "Nothing was done: that key was held down, or came twice.", tone: "warning" };
     } else if (action) this.begin(action);
     else if (tab) this.show(tab);
     else if (key === "n" || key === "N") this.jump(key === "n" ? 1 : -1);
@@ -198,7 +201,6 @@ export class App implements Component {
         this.shell.back();
         if (outcome.next) this.begin(outcome.next);
         else say(outcome);
-        void outcome.later?.then(say);
       };
       this.opened.push(new Form(this.shell, this.tui, action, done));
     } else {

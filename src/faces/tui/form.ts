@@ -82,7 +82,7 @@ export class Form implements Screen {
     else if (this.running) return true;
     else if (control instanceof Editor && (data === "\n" || /^(ctrl\+j|(shift|alt)\+enter)$/.test(key))) {
       control.insertTextAtCursor("\n");
-    } else if (key === "enter" || (!control && key === "y")) void this.submit();
+    } else if (key === "enter") void this.submit();
     else if (!control || key === "pageUp" || key === "pageDown") this.pager.press(key);
     else if (key === "tab" || key === "shift+tab") this.focus = (this.focus + (key === "tab" ? 1 : count - 1)) % count;
     else control.handleInput(data);
@@ -111,7 +111,7 @@ export class Form implements Screen {
       "",
       ...wrap(`Onto ${plain(where)}`, width).map(bold),
       ...tasks.flatMap((one) => {
-        const { size, cautions } = takenFacts(one);
+        const { size, cautions } = takenFacts(one, this.shell.notes);
         const warnings = cautions.flatMap((text) => wrap(text, width, "    ").map(yellow));
         return [...wrap(`${plain(one.title)} · ${size}`, width, "  "), ...warnings];
       }),
@@ -163,6 +163,7 @@ export class Form implements Screen {
     if (this.left.signal.aborted) this.shell.say(outcome);
     else if (outcome.failed) this.problem = outcome.text;
     else this.done(outcome);
+    void outcome.later?.then(this.shell.say);
     this.running = false;
     this.shell.redraw();
   }

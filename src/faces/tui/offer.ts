@@ -1,4 +1,7 @@
-import { identityOf, type Offered, SETTLING_MS } from "../dashboard/action.ts";
+import { identityOf, type Offered, runsAtOnce, SETTLING_MS } from "../dashboard/action.ts";
+
+/** Longer than the wait before a held key first repeats, which under X11 is 660 ms. */
+const HELD_WITHIN_MS = 700;
 
 const approvalOf = ({ form }: Offered): string | undefined => form?.approval?.id;
 
@@ -7,6 +10,7 @@ export class Offer {
   private shown: Offered[] = [];
   private displaced?: { answers: Offered[]; until: number };
   private answered?: string;
+  private lastKey = { key: "", at: 0 };
   /** What each key stood for when it was last drawn, and until when it must not be taken for anything else. */
   private readonly meanings = new Map<string, { identity: string; until: number }>();
 
@@ -33,6 +37,13 @@ export class Offer {
     return answers;
   }
 
+  /** Call it for every key. A terminal does not say that one is held down, so one that follows itself closely counts as that. */
+  isHeld(key: string, now: number): boolean {
+    const { lastKey } = this;
+    this.lastKey = { key, at: now };
+    return key === lastKey.key && now - lastKey.at < HELD_WITHIN_MS;
+  }
+
   /** Call it for a key that is no action's. Whatever it brings under the selection, the operator chose. */
   steered(): void {
     this.meanings.clear();
@@ -41,7 +52,7 @@ export class Offer {
   /** Whether an action that runs with no form has only just come under its key, in place of another. */
   isTooSoon(action: Offered, now: number): boolean {
     const meant = this.meanings.get(action.key);
-    if (action.form || "load" in action || !meant) return false;
+    if (!runsAtOnce(action) || !meant) return false;
     return meant.identity !== identityOf(action) || now < meant.until;
   }
 

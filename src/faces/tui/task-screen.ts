@@ -85,7 +85,7 @@ export class TaskScreen implements Screen {
     const pane = this.shell.panes.value?.find(({ id }) => id === this.id);
     return [
       ...(approval ? approvalActions(approval) : []),
-      ...(this.task.value ? taskActions(this.task.value, pane) : []),
+      ...(this.task.value ? taskActions(this.task.value, this.shell.notes, pane) : []),
     ];
   }
 

@@ -192,7 +192,13 @@ export class Reader extends Watched {
     const before = this.writing;
     this.writing = this.commentable ? writing : undefined;
     before?.file.changed();
+    this.changed();
     if (this.writing) void this.setOpen(this.writing.file, true);
+  }
+
+  /** The comments on files that this diff does not have. They are sent with the rest, so a face must show them. */
+  get strays(): Draft[] {
+    return this.notes.drafts(this.id).filter(({ path }) => !this.files.some(({ file }) => file.path === path));
   }
 
   /** Whether a comment's line numbers are those of this diff. */

@@ -2,11 +2,10 @@
 import { checkChangeLine, evidenceLine } from "../../../ground/protocol/evidence-wording.ts";
 import type { Approval } from "../../../ground/protocol/methods/gate.ts";
 import { plain } from "../../../ground/protocol/plain-text.ts";
-import { whyNotReady } from "../../../ground/protocol/report-wording.ts";
 import { escalationLine, findingLines, reviewLine } from "../../../ground/protocol/review-wording.ts";
 import { closingOf } from "../../../ground/protocol/wording.ts";
 import { dim } from "../../cli/output.ts";
-import { gradeOf, REVIEW_VERDICTS } from "../../dashboard/desk-wording.ts";
+import { askedOf, gradeOf, REVIEW_VERDICTS, whyHere } from "../../dashboard/desk-wording.ts";
 import type { OpenTask } from "../../dashboard/queries.ts";
 import type { Phrase } from "../../dashboard/wording.ts";
 import { diffColour } from "../patch.ts";
@@ -19,7 +18,7 @@ const EXCERPT_LINES = 4;
 /** With `whole` unset, a long text shows only its start. */
 export function briefLines(task: OpenTask, approval: Approval | undefined, width: number, whole: boolean): string[] {
   const room = width - LABEL_WIDTH;
-  const { status, detail, description, command, revision, check, landing, choice, escalations = [] } = task;
+  const { revision, check, choice, escalations = [] } = task;
   const said = (...phrases: (Phrase | undefined)[]): string[] =>
     phrases.flatMap((phrase) => (phrase?.text ? wrapPhrase(phrase, room) : []));
   const excerpt = (lines: string[]): string[] =>
@@ -28,7 +27,6 @@ export function briefLines(task: OpenTask, approval: Approval | undefined, width
       : [...lines.slice(0, EXCERPT_LINES), dim(`… ${lines.length - EXCERPT_LINES} more lines (m)`)];
   const closing = closingOf(task);
   const review = revision?.review;
-  const why = landing?.detail ?? (status === "done" ? whyNotReady(task) : detail);
   const changes = (check?.evidence?.checkChanges ?? []).flatMap((change) => [
     ...said({ text: checkChangeLine(change), tone: "warning" }),
     ...excerpt(wrap(change.patch.trimEnd(), room).map((line) => diffColour(line)(line))),
@@ -36,8 +34,8 @@ export function briefLines(task: OpenTask, approval: Approval | undefined, width
   const unchecked = revision && !task.verify ? "It has no check, so nothing was run." : "";
 
   const parts: Record<string, string[]> = {
-    Why: said(...(approval ? aboutApproval(approval) : [{ text: why ?? "", tone: "warning" as const }])),
-    Asked: excerpt(said({ text: (description || command?.join(" ") || task.title).trimEnd() })),
+    Why: said(...(approval ? aboutApproval(approval) : [{ text: whyHere(task) ?? "", tone: "warning" as const }])),
+    Asked: excerpt(said({ text: askedOf(task).trimEnd() })),
     [closing?.stated ? "It says" : "Last said"]: excerpt(said({ text: closing?.summary.trimEnd() ?? "" })),
     Evidence: [...said({ text: evidenceLine(revision) ?? unchecked, tone: gradeOf(task)?.tone }), ...changes],
     Output: check?.exitCode ? excerpt(said({ text: check.output.trimEnd(), tone: "quiet" })) : [],

@@ -47,7 +47,7 @@ export function fileLine(reader: Reader, one: ReadFile, width: number): string {
   );
 }
 
-function remarkRows(remark: Remark, about: Omit<Row, "draw">, width: number): Row[] {
+export function remarkRows(remark: Remark, about: Omit<Row, "draw">, width: number): Row[] {
   if ("draft" in remark) {
     const { draft } = remark;
     const lines = wrap(`Not sent yet, on ${placeOf(draft)}: ${draft.text}`, width, REMARK_MARGIN);

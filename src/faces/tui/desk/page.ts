@@ -17,7 +17,7 @@ import { DIFF_CUT, NO_DIFF } from "../../dashboard/wording.ts";
 import type { Shell } from "../screen.ts";
 import { wrap } from "../text.ts";
 import { DiffRows } from "./diff.ts";
-import { fileLine, type Row, textRows } from "./file-rows.ts";
+import { fileLine, type Row, remarkRows, textRows } from "./file-rows.ts";
 import { Picker } from "./picker.ts";
 import { Viewport } from "./viewport.ts";
 
@@ -77,14 +77,13 @@ export class DiffPage {
   /** Writes a comment on the lines under the cursor, or rewrites the one that is there. */
   commentAction(): Action | undefined {
     const reader = this.diff?.reader;
-    const { file, line, draft } = this.viewport.row ?? {};
-    if (!reader?.commentable || !file) return undefined;
-    const lines = line && spanOfLines(file.rows, line, this.viewport.anchor);
-    const {
-      key,
-      text: initial,
-      ...place
-    } = draft ?? { ...reader.compared, path: file.file.path, ...lines, key: undefined, text: "" };
+    const { draft } = this.viewport.row ?? {};
+    const { file, line } = this.cursor ?? {};
+    const lines = file && line && spanOfLines(file.rows, line, this.viewport.anchor);
+    const fresh = reader?.commentable && file && { ...reader.compared, path: file.file.path, ...lines };
+    const comment = draft ?? (fresh && { ...fresh, key: undefined, text: "" });
+    if (!reader || !comment) return undefined;
+    const { key, text: initial, ...place } = comment;
     const advice = draft ? "Leave it empty to delete it." : "It goes to the agent when you send the task back.";
     const note = line ? `> ${clipEnd(line.text.trim(), 200)}\n${advice}` : advice;
     const fields = [{ name: "text", label: "Comment", long: true, initial, required: !draft }];
@@ -152,12 +151,14 @@ export class DiffPage {
     if (!value) return said(problem ?? "Loading…");
     this.diff.reader.commentable = hasAgent(task) && !value.live;
     const findings = (revision !== undefined && task.revision?.review?.findings) || [];
+    const rows = this.diff.of(value, findings, width, split);
     const none = since ? "Nothing has changed." : revision === undefined ? NO_DIFF : "It changed no file.";
     return [
       ...said(since !== undefined && `Only what has changed since revision ${since}. For the whole change: i`, yellow),
       ...said(since === undefined && last !== undefined && `For only what has changed since revision ${last}: i`),
       ...said(value.files.length === 0 && none),
       ...said(value.truncated && DIFF_CUT, yellow),
-    ].concat(this.diff.of(value, findings, width, split));
+      ...this.diff.reader.strays.flatMap((draft) => remarkRows({ draft }, {}, width)),
+    ].concat(rows);
   }
 }

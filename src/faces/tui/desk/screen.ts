@@ -1,11 +1,11 @@
 import type { Result } from "../../../ground/protocol/methods.ts";
 import { plain } from "../../../ground/protocol/plain-text.ts";
 import { bold, dim, yellow } from "../../cli/output.ts";
-import { type Offered, SETTLING_MS } from "../../dashboard/action.ts";
+import { type Offered, runsAtOnce } from "../../dashboard/action.ts";
 import { Desk } from "../../dashboard/desk.ts";
 import { deskActions, undoAction } from "../../dashboard/desk-actions.ts";
 import type { DeskEntry } from "../../dashboard/desk-queue.ts";
-import { factsOf, gradeOf, OUTCOMES, sittingSummary } from "../../dashboard/desk-wording.ts";
+import { badgeOf, factsOf, gradeOf, OUTCOMES, sittingSummary, TOO_SOON } from "../../dashboard/desk-wording.ts";
 import { Feeds } from "../../dashboard/feeds.ts";
 import { landAllAction } from "../../dashboard/landing.ts";
 import type { OpenTask } from "../../dashboard/queries.ts";
@@ -66,7 +66,6 @@ export class DeskScreen implements Screen {
   private split = false;
   private wholeTexts = false;
   private width = 80;
-  private lastKey = { key: "", at: 0 };
 
   constructor(shell: Shell) {
     this.shell = shell;
@@ -89,7 +88,7 @@ export class DeskScreen implements Screen {
   press(key: string): boolean {
     const { desk, shell } = this;
     const { shown } = desk;
-    if (this.isHasty(key)) shell.say({ text: "Nothing was done: this task had only just come up.", tone: "warning" });
+    if (this.isHasty(key)) shell.say({ text: TOO_SOON, tone: "warning" });
     else if (key === "j" || key === "k") desk.step(key === "j" ? 1 : -1);
     else if (key === "s") this.split = !this.split;
     else if (key === "m") this.wholeTexts = !this.wholeTexts;
@@ -126,13 +125,8 @@ export class DeskScreen implements Screen {
     return deskActions(this.desk, this.shell.approvals.value);
   }
 
-  /** A terminal does not say that a key is being held down, so one that follows itself too closely counts as that. */
   private isHasty(key: string): boolean {
-    const now = performance.now();
-    const isRepeat = key === this.lastKey.key && now - this.lastKey.at < SETTLING_MS;
-    this.lastKey = { key, at: now };
-    const decidesAtOnce = this.decisions().some((action) => action.key === key && !("load" in action) && !action.form);
-    return decidesAtOnce && (isRepeat || !this.desk.settled);
+    return !this.desk.settled && this.decisions().some((action) => action.key === key && runsAtOnce(action));
   }
 
   private queueLines(width: number): string[] {
@@ -163,10 +157,8 @@ export class DeskScreen implements Screen {
     this.staging?.stop();
     this.staging = undefined;
     if (!task) return wrap(desk.problem ?? "Loading…", width, " ").map(dim);
-    const outcome = desk.entry?.outcome;
-    const standing = task.ready ? { text: "ready", tone: "good" as const } : taskState(task);
-    const state = outcome && outcome !== "elsewhere" ? OUTCOMES[outcome] : standing;
-    const position = `${this.place + 1} of ${entries.length}, ${open.length} open`;
+    const state = badgeOf(task, desk.entry?.outcome);
+    const position = `${this.place < 0 ? "" : `${this.place + 1} of ${entries.length}, `}${open.length} open`;
     const head = [
       spread(bold(plain(task.title)), `  ${paint(state)}`, width - 2),
       spread(dim(plain(factsOf(task))), `  ${dim(position)}`, width - 2),

@@ -18,7 +18,7 @@ export const tasksTab: Tab<TaskPage> = {
   empty: "No tasks yet. Press c to submit one.",
   query: tasksQuery,
   searches: true,
-  rows({ panes, approvals, distance }, { tasks }) {
+  rows({ panes, approvals, distance, notes }, { tasks }) {
     const paneOf = new Map(panes.value?.map((pane) => [pane.id, pane]));
     const asked = Map.groupBy(approvals.value ?? [], ({ taskId }) => taskId);
     return boardOf(tasks)
@@ -41,7 +41,7 @@ export const tasksTab: Tab<TaskPage> = {
             { text: formatCost(task.costUsd) },
           ],
           about: () => [{ text: [task.title, task.agent ?? task.worker, task.id].filter(Boolean).join(" · ") }, why],
-          actions: () => [...(approval ? approvalActions(approval) : []), ...taskActions(task, pane)],
+          actions: () => [...(approval ? approvalActions(approval) : []), ...taskActions(task, notes, pane)],
         };
       });
   },

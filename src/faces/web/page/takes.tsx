@@ -1,10 +1,11 @@
 import type { Taken } from "../../../ground/protocol/methods/work.ts";
 import { plain } from "../../../ground/protocol/plain-text.ts";
 import { byDestination, takenFacts } from "../../dashboard/landing.ts";
+import { notes } from "./diff/watching.ts";
 import { Text } from "./parts.tsx";
 
 function Row({ taken }: { taken: Taken }) {
-  const { size, cautions } = takenFacts(taken);
+  const { size, cautions } = takenFacts(taken, notes);
   return (
     <li>
       <span>{plain(taken.title)}</span> <span class="meta">{size}</span>

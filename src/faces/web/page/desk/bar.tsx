@@ -1,7 +1,8 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { identityOf, type Offered } from "../../../dashboard/action.ts";
+import { identityOf, type Offered, runsAtOnce } from "../../../dashboard/action.ts";
 import type { Desk } from "../../../dashboard/desk.ts";
 import { deskActions, undoAction } from "../../../dashboard/desk-actions.ts";
+import { TOO_SOON } from "../../../dashboard/desk-wording.ts";
 import { landAllAction } from "../../../dashboard/landing.ts";
 import { useNotes } from "../diff/watching.ts";
 import { useOverview, useSession, useShortcuts } from "../hooks.ts";
@@ -85,7 +86,7 @@ export function DeskBar({ desk }: { desk: Desk }) {
 
   // A form says what it is about, and must take the text that follows its key.
   const take = (action: Offered): void => {
-    const isHasty = decisions.includes(action) && !("load" in action) && !action.form && !desk.settled;
+    const isHasty = decisions.includes(action) && runsAtOnce(action) && !desk.settled;
     setTooSoon(isHasty);
     if (!isHasty) void begin(action);
   };
@@ -112,7 +113,7 @@ export function DeskBar({ desk }: { desk: Desk }) {
         {[...decisions.filter(({ key }) => key !== KEY_ONLY), ...(isCleared ? land : []), ...undo].map(button)}
       </div>
       <p class="warning" role="status">
-        {tooSoon && "Nothing was done: this task had only just come up."}
+        {tooSoon && TOO_SOON}
       </p>
       <Help />
     </div>

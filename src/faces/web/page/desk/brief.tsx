@@ -7,7 +7,7 @@ import { plain, plainLines } from "../../../../ground/protocol/plain-text.ts";
 import { escalationLine } from "../../../../ground/protocol/review-wording.ts";
 import type { Check, TaskDetail } from "../../../../ground/protocol/task.ts";
 import { closingOf } from "../../../../ground/protocol/wording.ts";
-import { gradeOf, REVIEW_VERDICTS } from "../../../dashboard/desk-wording.ts";
+import { askedOf, gradeOf, REVIEW_VERDICTS } from "../../../dashboard/desk-wording.ts";
 import type { Place } from "../../../dashboard/diff/reader.ts";
 import type { Phrase } from "../../../dashboard/wording.ts";
 import { FindingCard } from "../diff/remarks.tsx";
@@ -69,15 +69,14 @@ function CheckDetails({ check: { command, exitCode, output, evidence } }: { chec
 
 /** `show` goes to a finding's place in the diff. */
 export function Brief({ task, show }: { task: TaskDetail; show(place: Place): void }) {
-  const { description, command, revision, check, changes, choice, candidates = [], escalations = [] } = task;
+  const { revision, check, changes, choice, candidates = [], escalations = [] } = task;
   const closing = closingOf(task);
   const review = revision?.review;
   const evidence = evidenceLine(revision);
-  const asked = description || command?.join(" ") || task.title;
   return (
     <div class="brief">
       <Part title="Asked">
-        <Excerpt text={asked} />
+        <Excerpt text={askedOf(task)} />
       </Part>
       {closing?.summary && (
         <Part

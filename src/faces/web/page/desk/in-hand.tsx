@@ -1,11 +1,9 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
-import { whyNotReady } from "../../../../ground/protocol/report-wording.ts";
 import type { Desk } from "../../../dashboard/desk.ts";
-import { factsOf, OUTCOMES } from "../../../dashboard/desk-wording.ts";
+import { badgeOf, factsOf, whyHere } from "../../../dashboard/desk-wording.ts";
 import type { Place } from "../../../dashboard/diff/reader.ts";
 import type { OpenTask } from "../../../dashboard/queries.ts";
-import { taskState } from "../../../dashboard/wording.ts";
 import { HeldCall } from "../acting.tsx";
 import { type FileFeeds, useTaskDiff } from "../diff/task-diff.tsx";
 import { useOverview, useShortcuts } from "../hooks.ts";
@@ -18,7 +16,7 @@ type Part = "Changes" | "Transcript" | "Candidates";
 
 /** One revision of the task in hand: why it is here, what is known of it, and its diff. */
 export function InHand({ desk, task, feeds }: { desk: Desk; task: OpenTask; feeds: FileFeeds }) {
-  const { id, title, repo, changes, candidates, status, detail } = task;
+  const { id, title, repo, changes, candidates } = task;
   const { reader, view } = useTaskDiff(task, feeds, desk.nearby);
   const parts: Part[] = [
     ...(repo ? ["Changes" as const] : []),
@@ -37,8 +35,7 @@ export function InHand({ desk, task, feeds }: { desk: Desk; task: OpenTask; feed
 
   const approval = useOverview().approvals?.find(({ taskId }) => taskId === id);
   const outcome = desk.entry?.outcome;
-  const state = task.ready ? { text: "ready", tone: "good" as const } : taskState(task);
-  const why = task.landing?.detail ?? (status === "done" ? whyNotReady(task) : detail);
+  const why = whyHere(task);
   const show = (place: Place): void => {
     setPart("Changes");
     void reader.show(place);
@@ -50,7 +47,7 @@ export function InHand({ desk, task, feeds }: { desk: Desk; task: OpenTask; feed
           <a href={taskHref(id)}>{plain(title)}</a>
         </h1>
         <p class="meta">
-          <Badge {...(outcome && outcome !== "elsewhere" ? OUTCOMES[outcome] : state)} /> {plain(factsOf(task))}
+          <Badge {...badgeOf(task, outcome)} /> {plain(factsOf(task))}
         </p>
       </header>
       {desk.newer !== undefined && (
@@ -66,7 +63,7 @@ export function InHand({ desk, task, feeds }: { desk: Desk; task: OpenTask; feed
           <HeldCall approval={approval} />
         </div>
       ) : (
-        why && <Notice text={why} tone={state.tone === "bad" ? "bad" : outcome ? "quiet" : "warning"} />
+        why && <Notice text={why} tone={badgeOf(task).tone === "bad" ? "bad" : outcome ? "quiet" : "warning"} />
       )}
       {task.cause && (
         <p class="meta">

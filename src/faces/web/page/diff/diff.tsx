@@ -4,6 +4,7 @@ import type { Compared } from "../../../../ground/protocol/methods/reading.ts";
 import type { Result } from "../../../../ground/protocol/methods.ts";
 import type { Finding } from "../../../../ground/protocol/review.ts";
 import { counted } from "../../../../ground/protocol/wording.ts";
+import { DeskNotes, NOTES_KEY } from "../../../dashboard/desk-notes.ts";
 import { Reader } from "../../../dashboard/diff/reader.ts";
 import { useSession, useShortcuts } from "../hooks.ts";
 import { Choice, Notice } from "../parts.tsx";
@@ -40,11 +41,23 @@ export function useReader(
   return reader;
 }
 
-/** Comments on files that this diff does not have. */
-function Strays({ reader }: { reader: Reader }) {
-  const drafts = useNotes().drafts(reader.id);
-  const strays = drafts.filter(({ path }) => !reader.files.some(({ file }) => file.path === path));
-  return strays.map((draft) => <DraftCard key={draft.key} reader={reader} draft={draft} />);
+export function Strays({ reader }: { reader: Reader }) {
+  useNotes();
+  return reader.strays.map((draft) => <DraftCard key={draft.key} reader={reader} draft={draft} />);
+}
+
+/** Draws the files again whose comments another tab has changed, so that this one sends nothing that it does not show. */
+function useOtherTabs(reader: Reader): void {
+  useLayoutEffect(() => {
+    const follow = ({ key, oldValue }: StorageEvent): void => {
+      if (key !== NOTES_KEY) return;
+      const before = new DeskNotes({ getItem: () => oldValue, setItem() {} });
+      const paths = new Set([before, notes].flatMap((one) => one.drafts(reader.id)).map(({ path }) => path));
+      for (const one of reader.files) if (paths.has(one.file.path)) one.changed();
+    };
+    addEventListener("storage", follow);
+    return () => removeEventListener("storage", follow);
+  }, [reader]);
 }
 
 /** Tells the style sheet how much the page's banners cover, so that what sticks to the top goes beneath them. */
@@ -69,6 +82,7 @@ export function DiffView({
   tools?: ComponentChildren;
 }) {
   useWatch(reader);
+  useOtherTabs(reader);
   const [prefersSplit, setSplit] = usePreference("split", false);
   const [listed, setListed] = usePreference("files", innerWidth >= ROOM_FOR_LIST_PX);
   const [filter, setFilter] = useState("");

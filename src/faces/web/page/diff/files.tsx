@@ -47,7 +47,7 @@ function Batch({
 }) {
   useWatch(reader);
   const guess = useMemo(() => files.reduce((sum, file) => sum + heightOf(file), 0), [files]);
-  const kept = files.some((file) => file === reader.cursor?.file);
+  const kept = files.some((file) => file === reader.cursor?.file || file === reader.writing?.file);
   return <Chunk guess={guess} startsNear={first} kept={kept} draw={() => children} />;
 }
 

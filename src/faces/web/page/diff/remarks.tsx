@@ -7,6 +7,7 @@ import type { Draft } from "../../../dashboard/desk-notes.ts";
 import type { Place, Reader, ReadFile } from "../../../dashboard/diff/reader.ts";
 import type { Phrase } from "../../../dashboard/wording.ts";
 import { Badge, Text } from "../parts.tsx";
+import { useNotes } from "./watching.ts";
 
 const LONGEST_COMMENT = 10_000;
 
@@ -90,6 +91,13 @@ export function Composer({ reader, writing }: { reader: Reader; writing: NonNull
     writing.key = notes.write(id, { ...writing.place, text: text.toWellFormed().replaceAll("\0", "") }, writing.key);
   };
   const close = (): void => reader.write(undefined);
+  const isStored = useNotes()
+    .drafts(id)
+    .some(({ key }) => key === writing.key);
+  useLayoutEffect(() => {
+    // It has been sent, or deleted in another tab.
+    if (!isStored && field.current?.value.trim()) close();
+  }, [isStored]);
   return (
     <div class="note composer">
       <label>

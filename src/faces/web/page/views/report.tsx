@@ -15,6 +15,7 @@ import { readersZone } from "../../../dashboard/schedules.ts";
 import { taskState } from "../../../dashboard/wording.ts";
 import { Buttons } from "../acting.tsx";
 import { setParams, useParam } from "../address.ts";
+import { notes } from "../diff/watching.ts";
 import { useFeed, useOverview } from "../hooks.ts";
 import { Badge, Choice, Distance, Empty, Figures, Notice, Page, Pending, Section, Text, taskHref } from "../parts.tsx";
 import { ApprovalCards } from "./approvals.tsx";
@@ -64,7 +65,7 @@ function Item({ item, acts }: { item: ReportItem; acts: boolean }) {
           <Text key={note} text={note} />
         ))}
       </div>
-      {acts && <Buttons actions={taskActions(standing, pane)} />}
+      {acts && <Buttons actions={taskActions(standing, notes, pane)} />}
     </li>
   );
 }

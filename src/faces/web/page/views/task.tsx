@@ -1,20 +1,27 @@
 import { Fragment } from "preact";
 import { useRef } from "preact/hooks";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
+import type { Task } from "../../../../ground/protocol/task.ts";
 import { taskActions } from "../../../dashboard/actions.ts";
 import { taskQuery } from "../../../dashboard/queries.ts";
 import { taskFacts, taskState } from "../../../dashboard/wording.ts";
 import { Buttons } from "../acting.tsx";
 import { Candidates } from "../desk/candidates.tsx";
+import { useNotes } from "../diff/watching.ts";
 import { useFeed, useOverview } from "../hooks.ts";
 import { Badge, Distance, Notice, Page, Pending, Text, taskHref } from "../parts.tsx";
 import { ApprovalCards } from "./approvals.tsx";
 import { Diff } from "./diff.tsx";
 import { TranscriptView } from "./transcript.tsx";
 
+function Tools({ task }: { task: Task }) {
+  const pane = useOverview().panes?.find(({ id }) => id === task.id);
+  return <Buttons actions={taskActions(task, useNotes(), pane)} />;
+}
+
 export function TaskView({ id, part }: { id: string; part?: string }) {
   const { value: task, problem } = useFeed(taskQuery(id));
-  const { approvals = [], panes } = useOverview();
+  const { approvals = [] } = useOverview();
   const firstPart = useRef<string>(undefined);
   if (!task) return <Pending problem={problem} />;
   firstPart.current ??= task.ready ? "diff" : "transcript";
@@ -22,7 +29,6 @@ export function TaskView({ id, part }: { id: string; part?: string }) {
   const asked = approvals.filter(({ taskId }) => taskId === task.id);
   const state = taskState(task);
   const standing = task.landing?.detail ?? task.detail ?? (task.cause && task.notReady?.detail);
-  const pane = panes?.find((one) => one.id === task.id);
   const about = (
     <>
       <Badge {...state} /> Submitted <Distance at={task.createdAt} /> ago
@@ -34,7 +40,7 @@ export function TaskView({ id, part }: { id: string; part?: string }) {
     </a>
   );
   return (
-    <Page title={task.title} about={about} tools={<Buttons actions={taskActions(task, pane)} />}>
+    <Page title={task.title} about={about} tools={<Tools task={task} />}>
       <ApprovalCards approvals={asked} title="It waits for your answer" />
       {standing && asked.length === 0 && <Notice text={standing} tone={state.tone} />}
       <div class="task-page">
