@@ -77,6 +77,30 @@ test("a form does nothing to a task that was rejected, landed or set going while
   expect((await colibri.task(retried.id)).status).toBe("queued");
 });
 
+test("a landing that was refused is told as past, and finished work can go on without what was rejected", async () => {
+  const colibri = await startGateway();
+  const { done } = actionsOn(colibri, makeRepo());
+  const first = await done(["write: a.txt a"], { title: "First" });
+  const second = await done(["write: b.txt b"], { title: "Second", dependsOn: [first.id] });
+  const page = await openDesk(colibri, {}, second);
+  await inHand(page, second);
+  await page.keyboard.press("l");
+  await shows(page.getByRole("dialog"), "Land 2 tasks");
+  await colibri.call("task.reject", { id: first.id });
+  await page.keyboard.press("Enter");
+  await shows(page.locator(".toast .bad"), "did not land");
+  await shows(page.locator(".in-hand header"), "held back");
+  await colibri.call("task.reject", { id: first.id, undo: true });
+  await shows(page.locator(".in-hand > .notice"), /^Its last landing was refused: It builds on/);
+  expect((await colibri.cli("report")).stdout).toContain("Its last landing was refused: It was rejected.");
+
+  await colibri.call("task.reject", { id: first.id });
+  await shows(page.locator(".in-hand > .notice"), /^It builds on “First”, which was rejected.$/);
+  await button(page, "Go on without it").press("Enter");
+  await button(page.getByRole("dialog"), "Go on").press("Enter");
+  await colibri.reaches(second, { ready: true });
+});
+
 test("in a terminal, a held key approves nothing, and a comment on a file that has left the diff is shown and can be deleted", async () => {
   const { colibri, done, reply } = await morning();
   const task = await done(["write: a.txt a", "---", "run: rm a.txt; echo b > b.txt"]);

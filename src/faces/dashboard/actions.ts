@@ -12,6 +12,7 @@ import { raiseBudget } from "./budgets.ts";
 import type { DeskNotes } from "./desk-notes.ts";
 import { resumeFor } from "./hold-ups.ts";
 import { landAction } from "./landing.ts";
+import type { OpenTask } from "./queries.ts";
 import { replyAction, type Target, unsentOn } from "./replying.ts";
 import { brokenDependency, goingOn, named, type Phrase } from "./wording.ts";
 
@@ -172,15 +173,17 @@ const canBeLanded = ({ ready, notReady, changes }: Task): boolean =>
 export const hasAgent = ({ agent, command }: Task & { command?: string[] }): boolean =>
   agent !== undefined && agent !== "command" && !command;
 
-export function taskActions(task: Task, notes: DeskNotes, pane?: Pane): Offered[] {
-  const { status } = task;
+/** `cause` is the task that holds this one back. */
+export function taskActions(task: Task & Pick<OpenTask, "cause">, notes: DeskNotes, pane?: Pane): Offered[] {
+  const { status, cause } = task;
+  const goesOn = cause?.rejected ? [dropRejected(task, cause)] : [];
   const bound = (actions: Action[]): Action[] => actions.map((action) => whileAsSeen(task, action));
   const replies = bound(
     hasAgent(task) ? [replyAction(task, status === "done" ? "Ask for changes" : "Reply", notes)] : [],
   );
   const decided = bound(decisions(task, notes));
   if (status === "done")
-    return [...(canBeLanded(task) ? [landAction(task)] : []), ...reviewAgain(task), ...replies, ...decided];
+    return [...(canBeLanded(task) ? [landAction(task)] : []), ...reviewAgain(task), ...goesOn, ...replies, ...decided];
   if (isFinished(status)) return [retry(task), ...replies, ...decided, ...dismissal(pane)];
   return [...freeing(task), ...replies, stop(task)];
 }

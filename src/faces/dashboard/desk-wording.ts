@@ -1,4 +1,3 @@
-import { whyNotReady } from "../../ground/protocol/report-wording.ts";
 import type { Review } from "../../ground/protocol/review.ts";
 import type { Grade } from "../../ground/protocol/revision.ts";
 import type { Task, TaskDetail } from "../../ground/protocol/task.ts";
@@ -36,9 +35,6 @@ export function badgeOf(task: Task, outcome?: Outcome): Phrase {
   if (outcome && outcome !== "elsewhere" && task.notReady?.reason !== "landed") return OUTCOMES[outcome];
   return task.ready ? { text: "ready", tone: "good" } : taskState(task);
 }
-
-export const whyHere = (task: Task): string | undefined =>
-  task.landing?.detail ?? (task.status === "done" ? whyNotReady(task) : task.detail);
 
 export const askedOf = ({ description, command, title }: TaskDetail): string =>
   description || command?.join(" ") || title;

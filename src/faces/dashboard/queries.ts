@@ -145,7 +145,7 @@ export function taskQuery(prefix: string): Query<OpenTask> {
       const cause = notReady?.cause ? (await daemon.call("task.get", { id: notReady.cause })).task : undefined;
       related = [partOf, cause, ...subtasks, ...dependsOn].flatMap((other) => other?.id ?? []);
       if (notReady && cause) notReady.detail = notReady.detail.replace(`task ${cause.id}`, () => named(cause));
-      return { ...withTitles(task), cause };
+      return { ...withTitles(task), cause: cause && { ...cause, rejected: cause.notReady?.reason === "rejected" } };
     },
     touchedBy: (event) => {
       const { event: name, payload } = event;

@@ -1,7 +1,7 @@
 import type { TargetOverview } from "../../ground/protocol/methods/reading.ts";
 import type { Staging } from "../../ground/protocol/methods/work.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
-import type { Phrase } from "./wording.ts";
+import { type Phrase, whyOf } from "./wording.ts";
 
 export type StagingItem = TargetOverview["tasks"][number];
 
@@ -37,7 +37,7 @@ export function notesOn({ task, clashes }: StagingItem): Phrase[] {
         ? { text: detail, tone: "warning" }
         : { text: `Revision ${number} went back. ${detail}`, tone: "quiet" },
   );
-  if (landing?.state === "refused") return [{ text: landing.detail ?? "", tone: "bad" }, ...history];
+  if (landing?.state === "refused") return [{ text: whyOf(task) ?? "", tone: "bad" }, ...history];
   if (task.ready || history.at(-1)?.tone === "warning") return history;
   if (isFinished(status) || notReady?.reason !== "unfinished")
     return [{ text: task.detail ?? notReady?.detail ?? "" }, ...history];

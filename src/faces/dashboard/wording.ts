@@ -6,7 +6,7 @@ import type { Approval } from "../../ground/protocol/methods/gate.ts";
 import type { Status } from "../../ground/protocol/methods/system.ts";
 import type { Pane, PaneState } from "../../ground/protocol/pane.ts";
 import { passesByItself } from "../../ground/protocol/reasons.ts";
-import { summaryOf, whyNotReady } from "../../ground/protocol/report-wording.ts";
+import { landingLine, summaryOf, whyNotReady } from "../../ground/protocol/report-wording.ts";
 import { escalationLine, reviewLines } from "../../ground/protocol/review-wording.ts";
 import type { Related, Task, TaskDetail, TaskStatus } from "../../ground/protocol/task.ts";
 import { formatTokens } from "../../ground/protocol/tokens.ts";
@@ -78,7 +78,9 @@ function taskTone(task: Task): Tone {
 
 export function taskState(task: Task): Phrase {
   if (task.notReady?.reason === "pull_stuck") return { text: "pull request stuck", tone: "warning" };
-  return LANDINGS[task.landing?.state ?? ""] ?? { text: formatStatus(task).replaceAll("_", " "), tone: taskTone(task) };
+  if (task.notReady?.reason === "held_back") return { text: "held back", tone: "warning" };
+  const landing = task.notReady?.reason === "rejected" ? undefined : task.landing;
+  return LANDINGS[landing?.state ?? ""] ?? { text: formatStatus(task).replaceAll("_", " "), tone: taskTone(task) };
 }
 
 export const named = ({ title }: Pick<Task, "title">): string => `“${title}”`;
@@ -103,16 +105,18 @@ export function goingOn(task: Task, done: string): Phrase {
     : { text: done, tone: "good" };
 }
 
-/** Why a task stands where it does, or what came of it. */
-export function taskStanding(task: Task): string | undefined {
-  const { detail, landing, changes } = task;
-  return (
-    (task.notReady?.reason === "pull_stuck" ? task.notReady.detail : landing?.detail) ??
-    detail ??
-    (task.status === "done" ? whyNotReady(task) : undefined) ??
-    (changes?.files ? formatChanges(changes) : undefined)
-  );
+/** Why a task stands where it does, and how its landing went. */
+export function whyOf(task: Task): string | undefined {
+  const { status, detail, landing, notReady } = task;
+  if (notReady?.reason === "pull_stuck") return notReady.detail;
+  if (landing?.detail && landing.state !== "refused") return landing.detail;
+  const why = detail ?? (status === "done" ? whyNotReady(task) : undefined);
+  return [why, landing?.detail && landingLine(task)].filter(Boolean).join("\n") || undefined;
 }
+
+/** The same, or else what came of it. */
+export const taskStanding = (task: Task): string | undefined =>
+  whyOf(task) ?? (task.changes?.files ? formatChanges(task.changes) : undefined);
 
 export const DIFF_CUT = "Not all of its files are listed. Use git on the task's branch.";
 export const NO_DIFF = "No changes are saved yet. An agent's work is saved each time that it stops.";

@@ -94,13 +94,21 @@ export const wishLine = (wish: string): string => `It wished to run: ${clipEnd(w
 /** The evidence or the review says more of these. */
 const TOLD_IN_FULL: (NotReadyReason | undefined)[] = ["altered", "disputed", "unreviewed"];
 
+/** How a task's last landing stands. A refusal is told as past, since its cause may have gone, and gives way to a rejection. */
+export function landingLine({ landing, notReady }: Pick<Task, "landing" | "notReady">): string | undefined {
+  if (landing?.state !== "refused") return landing && (landing.detail ?? `Being landed on ${landing.target}.`);
+  const isOvertaken = notReady?.reason === "rejected" || notReady?.reason === "held_back";
+  return isOvertaken ? undefined : `Its last landing was refused: ${landing.detail}`;
+}
+
 export function itemNotes({ task, check, landing, wishes = [] }: ReportItem): string[] {
+  const isToldByLanding = landing?.detail && landing.state !== "refused";
   // What the evidence says more exactly is left out.
   const namesFailures = check?.evidence?.newlyFail ?? check?.evidence?.inherited;
   if (task.notReady?.reason === "pull_stuck") return [task.notReady.detail];
   return [
     !(namesFailures && task.reason === "verify_failed") && task.detail,
-    task.status === "done" && !landing?.detail && !TOLD_IN_FULL.includes(task.notReady?.reason) && whyNotReady(task),
+    task.status === "done" && !isToldByLanding && !TOLD_IN_FULL.includes(task.notReady?.reason) && whyNotReady(task),
     isFinished(task.status) && evidenceLine(task.revision),
     choiceLine(task),
     ...(task.escalations ?? []).map(escalationLine),
@@ -108,7 +116,7 @@ export function itemNotes({ task, check, landing, wishes = [] }: ReportItem): st
     summaryOf(task),
     ...wishes.map(wishLine),
     !namesFailures && check?.output,
-    landing && (landing.detail ?? `Being landed on ${landing.target}.`),
+    landingLine({ ...task, landing }),
   ].filter((note): note is string => !!note);
 }
 

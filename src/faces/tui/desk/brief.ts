@@ -5,9 +5,9 @@ import { plain } from "../../../ground/protocol/plain-text.ts";
 import { escalationLine, findingLines, reviewLine } from "../../../ground/protocol/review-wording.ts";
 import { closingOf } from "../../../ground/protocol/wording.ts";
 import { dim } from "../../cli/output.ts";
-import { askedOf, gradeOf, REVIEW_VERDICTS, whyHere } from "../../dashboard/desk-wording.ts";
+import { askedOf, gradeOf, REVIEW_VERDICTS } from "../../dashboard/desk-wording.ts";
 import type { OpenTask } from "../../dashboard/queries.ts";
-import type { Phrase } from "../../dashboard/wording.ts";
+import { type Phrase, whyOf } from "../../dashboard/wording.ts";
 import { diffColour } from "../patch.ts";
 import { aboutApproval } from "../tabs/approvals.ts";
 import { wrap, wrapPhrase } from "../text.ts";
@@ -34,7 +34,7 @@ export function briefLines(task: OpenTask, approval: Approval | undefined, width
   const unchecked = revision && !task.verify ? "It has no check, so nothing was run." : "";
 
   const parts: Record<string, string[]> = {
-    Why: said(...(approval ? aboutApproval(approval) : [{ text: whyHere(task) ?? "", tone: "warning" as const }])),
+    Why: said(...(approval ? aboutApproval(approval) : [{ text: whyOf(task) ?? "", tone: "warning" as const }])),
     Asked: excerpt(said({ text: askedOf(task).trimEnd() })),
     [closing?.stated ? "It says" : "Last said"]: excerpt(said({ text: closing?.summary.trimEnd() ?? "" })),
     Evidence: [...said({ text: evidenceLine(revision) ?? unchecked, tone: gradeOf(task)?.tone }), ...changes],

@@ -1,9 +1,10 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
 import type { Desk } from "../../../dashboard/desk.ts";
-import { badgeOf, factsOf, whyHere } from "../../../dashboard/desk-wording.ts";
+import { badgeOf, factsOf } from "../../../dashboard/desk-wording.ts";
 import type { Place } from "../../../dashboard/diff/reader.ts";
 import type { OpenTask } from "../../../dashboard/queries.ts";
+import { whyOf } from "../../../dashboard/wording.ts";
 import { HeldCall } from "../acting.tsx";
 import { type FileFeeds, useTaskDiff } from "../diff/task-diff.tsx";
 import { useOverview, useShortcuts } from "../hooks.ts";
@@ -35,7 +36,7 @@ export function InHand({ desk, task, feeds }: { desk: Desk; task: OpenTask; feed
 
   const approval = useOverview().approvals?.find(({ taskId }) => taskId === id);
   const outcome = desk.entry?.outcome;
-  const why = whyHere(task);
+  const why = whyOf(task);
   const show = (place: Place): void => {
     setPart("Changes");
     void reader.show(place);

@@ -4,7 +4,7 @@ import { plain } from "../../../../ground/protocol/plain-text.ts";
 import type { Task } from "../../../../ground/protocol/task.ts";
 import { taskActions } from "../../../dashboard/actions.ts";
 import { taskQuery } from "../../../dashboard/queries.ts";
-import { taskFacts, taskState } from "../../../dashboard/wording.ts";
+import { taskFacts, taskState, whyOf } from "../../../dashboard/wording.ts";
 import { Buttons } from "../acting.tsx";
 import { Candidates } from "../desk/candidates.tsx";
 import { useNotes } from "../diff/watching.ts";
@@ -28,7 +28,7 @@ export function TaskView({ id, part }: { id: string; part?: string }) {
   const shown = part ?? firstPart.current;
   const asked = approvals.filter(({ taskId }) => taskId === task.id);
   const state = taskState(task);
-  const standing = task.landing?.detail ?? task.detail ?? (task.cause && task.notReady?.detail);
+  const standing = (task.landing?.detail ?? task.detail ?? task.cause) && whyOf(task);
   const about = (
     <>
       <Badge {...state} /> Submitted <Distance at={task.createdAt} /> ago
