@@ -70,6 +70,22 @@ test("a reviewer that is named while candidates are at work is the one that revi
   expect((await colibri.task(candidate(task, "b").id)).revision.review.reviewer).toBe("b");
 });
 
+test("accepting a task never takes the work of a choice that was replaced", async () => {
+  const { colibri, submit, done, reply } = await contest({ settings: "staging = false" });
+  const beneath = await done(["write: x.txt one"]);
+  const fixes = { a: { "y.txt": "a\n" }, b: { "x.txt": "b\nb\n" } };
+  const task = await colibri.finished(submit(fixes, { dependsOn: [beneath.id], verify: "true" }));
+  expect(task.agent).toBe("a");
+  await reply(beneath, "write: x.txt two");
+  await colibri.reaches(task, { ready: true, revision: { number: 2 } });
+
+  await colibri.call("dispatch.pause", {});
+  await colibri.call("task.choose", { id: task.id, candidate: "b" });
+  await colibri.reaches(task, { status: "queued" });
+  await colibri.call("task.cancel", { id: task.id });
+  expect((await colibri.cli("accept", task.id)).stderr).toContain("nothing in since its candidate was chosen");
+});
+
 test("a candidate's work is kept for as long as its task is", async () => {
   const { colibri, submit } = await contest({
     top: '[retention]\nworkspace_age = "0s"\nmirror_age = "0s"',
@@ -78,6 +94,8 @@ test("a candidate's work is kept for as long as its task is", async () => {
   const task = await colibri.reaches(submit({ a: RIGHT, b: HALF }, { after: [only("b", WAIT_FOR_RELEASE)] }), {
     detail: "1 of its 2 candidates have finished.",
   });
+  // A daemon keeps whatever it has itself just taken in.
+  await colibri.restart();
   const { removed } = await colibri.call("retention.sweep", {});
   expect(removed).toMatchObject([{ taskId: candidate(task, "a").id }]);
   await colibri.release(candidate(task, "b"));

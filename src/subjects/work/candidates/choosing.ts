@@ -47,7 +47,8 @@ function revisionToChoose(reader: Reader, task: TaskRow, name: string): Revision
     if (own.state === "proposed") throw refuse(`Task ${task.id} is in a pull request. Close that first.`);
     if (isBeingLanded(reader, own)) throw refuse(`Task ${task.id} is being landed. First: colibri cancel ${task.id}`);
   }
-  if (!isFinished(status)) throw refuse(`Candidate ${id} is ${status}, and has not finished.`);
+  if (!isFinished(status))
+    throw refuse(`Candidate ${id} is ${status}, and has not finished. Wait for it, or first: colibri cancel ${id}`);
   const revision = newestRevision(reader, candidate.no);
   if (!revision) throw refuse(`Candidate ${id} has handed nothing in. To have it go on: colibri retry ${id}`);
   return revision;

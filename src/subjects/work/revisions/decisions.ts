@@ -24,6 +24,7 @@ import {
   includedIn,
   newestRevision,
   revisionsOf,
+  revisionsSinceChoice,
   undecidedState,
   updateRevision,
 } from "./row.ts";
@@ -111,6 +112,9 @@ export function accept(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision
   if (!revision || revision.state === "landed") {
     throw refuse(`has handed nothing in. Retry it, or finish the work by committing on its branch.`);
   }
+  // A new choice that conflicts with its base goes to its agent first, and the newest revision is still the old choice's.
+  if (revisionsSinceChoice(tx, task).length === 0)
+    throw refuse("has handed nothing in since its candidate was chosen. Retry it, or choose another.");
   if (decision.undo) {
     if (revision.accepted_at === null) return;
     updateRevision(tx, revision.no, { accepted_at: null });
