@@ -2,9 +2,11 @@ import { expect, test } from "bun:test";
 import { existsSync, readdirSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { tryGit } from "../../src/ground/host/git.ts";
-import { startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
+import { tryLock } from "../../src/ground/host/lock.ts";
+import { syncTree } from "../../src/ground/host/power-cuts.ts";
+import { ROOT, startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { git, makeRepo } from "../support/repo.ts";
-import { writeFiles } from "../support/scratch.ts";
+import { scratch, writeFiles } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
 import { dateBeforeBoot, emptyFilesIn } from "./power-cut.ts";
 
@@ -67,4 +69,14 @@ test("a lock of git's is cleared only if it is from before the machine started",
   dateBeforeBoot(join(repo, lock));
   expect((await move()).exitCode).toBe(0);
   expect(git(repo, "rev-parse", "next")).toBe(git(repo, "rev-parse", "main"));
+});
+
+test("syncing a directory keeps this process's lock in it", async () => {
+  const directory = scratch();
+  const file = join(directory, "lock");
+  const lock = tryLock(file);
+  await syncTree(directory);
+  const ask = `console.log((await import("${ROOT}/src/ground/host/lock.ts")).isLocked("${file}"))`;
+  expect(await Bun.$`${process.execPath} -e ${ask}`.text()).toBe("true\n");
+  lock.release();
 });

@@ -1,4 +1,6 @@
 import { Database, SQLiteError } from "bun:sqlite";
+import { statSync } from "node:fs";
+import { basename } from "node:path";
 import { backoffMs } from "./backoff.ts";
 
 const FIRST_RETRY_MS = 50;
@@ -33,6 +35,17 @@ export function tryLock(file: string, waitMs = 0): Lock | undefined {
       database.close();
     },
   };
+}
+
+/** Such a file must not be opened: the kernel drops a process's lock when it closes any descriptor of that file. */
+export function isLockedHere(file: string): boolean {
+  const identityOf = (path: string): string | undefined => {
+    const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+    return stats && `${stats.dev} ${stats.ino}`;
+  };
+  return [...held].some(
+    ({ filename }) => basename(filename) === basename(file) && identityOf(filename) === identityOf(file),
+  );
 }
 
 export async function waitForLock(file: string, signal: AbortSignal): Promise<Lock> {

@@ -2,6 +2,7 @@
 import { constants, lstatSync, promises, readdirSync } from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
+import { isLockedHere } from "./lock.ts";
 import { run } from "./run.ts";
 
 /** Each sync may wait for the disk, so for more files it is quicker to flush their whole file system. */
@@ -36,6 +37,7 @@ export function* treeAt(directory: string): Generator<string> {
 
 async function syncOne(path: string): Promise<void> {
   try {
+    if (isLockedHere(path)) return;
     await using file = await promises.open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     await file.sync();
   } catch (error) {
