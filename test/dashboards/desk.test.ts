@@ -243,3 +243,14 @@ test("candidates stand side by side with each other's tests, and another can be 
   expect(agentChosen(await colibri.task(task.id))).toBe("a");
   expect(page.faults).toEqual([]);
 });
+
+test("a comment that has no place to go does not act as keys", async () => {
+  const colibri = await startGateway();
+  const task = await colibri.shell("echo one > a.txt", { repo: makeRepo() });
+  const page = await openDesk(colibri);
+  await inHand(page, task);
+  await page.keyboard.press("a");
+  await shows(page.getByRole("dialog"), "nothing to comment on");
+  await page.keyboard.type("fix my");
+  expect((await colibri.task(task.id)).notReady.reason).toBe("unchecked");
+});

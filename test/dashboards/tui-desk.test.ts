@@ -141,3 +141,15 @@ test("candidates stand side by side, and another can be chosen", async () => {
   await desk.shows("Chose a.");
   expect(agentChosen(await colibri.task(task.id))).toBe("a");
 });
+
+test("a comment that has no place to go does not act as keys", async () => {
+  const { colibri, repo } = await morning();
+  const { id } = await colibri.shell("echo one > a.txt", { repo });
+  const desk = await openDesk(colibri);
+  await desk.shows("1 + one");
+  desk.press("a", ..."fix", "y");
+  await desk.shows("nothing to comment on");
+  desk.press("Enter");
+  await desk.shows("No comment was kept.");
+  expect((await colibri.task(id)).notReady.reason).toBe("unchecked");
+});

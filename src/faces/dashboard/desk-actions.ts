@@ -144,3 +144,17 @@ export function deskActions(desk: Desk, approvals: Approval[] = []): Offered[] {
     ...(canReject(task) ? rejections(desk, task).map((action) => whileAsSeen(task, action)) : []),
   ];
 }
+
+/** Stands under the comment key where there is nothing to comment on. Its field keeps the words that follow from acting as keys. */
+export const NO_COMMENT: Action = {
+  key: "a",
+  label: "Comment",
+  scope: "read",
+  form: {
+    title: "There is nothing to comment on here",
+    note: "A comment goes on the diff of an agent's saved work, and needs the right to reply.",
+    verb: "Close",
+    fields: [{ name: "text", label: "Not kept" }],
+  },
+  run: async () => ({ text: "No comment was kept.", tone: "quiet" }),
+};

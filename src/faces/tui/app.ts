@@ -89,6 +89,7 @@ export class App implements Component {
       },
       open: (id) =>
         this.opened.push(id.startsWith(HERDR_PREFIX) ? herdrScreen(this.shell, id) : new TaskScreen(this.shell, id)),
+      begin: (action) => this.begin(action),
       push: (screen) => this.opened.push(screen),
       back: () => this.opened.pop()?.stop?.(),
     };

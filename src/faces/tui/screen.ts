@@ -36,6 +36,8 @@ export interface Shell {
   distance(at: number): string;
   /** Shows a task, or an agent in herdr. */
   open(id: string): void;
+  /** Asks what an action needs, and runs it. */
+  begin(action: Offered): void;
   /** Puts a screen on top. */
   push(screen: Screen): void;
   /** Leaves the screen that is on top. */

@@ -3,7 +3,7 @@ import { plain } from "../../../ground/protocol/plain-text.ts";
 import { bold, dim, yellow } from "../../cli/output.ts";
 import { type Offered, runsAtOnce } from "../../dashboard/action.ts";
 import { Desk } from "../../dashboard/desk.ts";
-import { deskActions, undoAction } from "../../dashboard/desk-actions.ts";
+import { deskActions, NO_COMMENT, undoAction } from "../../dashboard/desk-actions.ts";
 import type { DeskEntry } from "../../dashboard/desk-queue.ts";
 import { badgeOf, factsOf, gradeOf, OUTCOMES, sittingSummary, TOO_SOON } from "../../dashboard/desk-wording.ts";
 import { Feeds } from "../../dashboard/feeds.ts";
@@ -90,6 +90,7 @@ export class DeskScreen implements Screen {
     const { shown } = desk;
     if (this.isHasty(key)) shell.say({ text: TOO_SOON, tone: "warning" });
     else if (key === "j" || key === "k") desk.step(key === "j" ? 1 : -1);
+    else if (key === "a" && !(shown && this.inHand(shown).commentAction())) shell.begin(NO_COMMENT);
     else if (key === "s") this.split = !this.split;
     else if (key === "m") this.wholeTexts = !this.wholeTexts;
     else if (key === ".") desk.showNewer();

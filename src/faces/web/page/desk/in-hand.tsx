@@ -1,13 +1,14 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
 import type { Desk } from "../../../dashboard/desk.ts";
+import { NO_COMMENT } from "../../../dashboard/desk-actions.ts";
 import { badgeOf, factsOf } from "../../../dashboard/desk-wording.ts";
 import type { Place } from "../../../dashboard/diff/reader.ts";
 import type { OpenTask } from "../../../dashboard/queries.ts";
 import { whyOf } from "../../../dashboard/wording.ts";
 import { HeldCall } from "../acting.tsx";
 import { type FileFeeds, useTaskDiff } from "../diff/task-diff.tsx";
-import { useOverview, useShortcuts } from "../hooks.ts";
+import { useOverview, useSession, useShortcuts } from "../hooks.ts";
 import { Badge, Choice, Notice, taskHref } from "../parts.tsx";
 import { TranscriptView } from "../views/transcript.tsx";
 import { Brief } from "./brief.tsx";
@@ -27,7 +28,14 @@ export function InHand({ desk, task, feeds }: { desk: Desk; task: OpenTask; feed
   const [part, setPart] = useState<Part>(changes?.files ? "Changes" : "Transcript");
   const toggle = (other: Part) => (): void =>
     setPart((part !== other && parts.includes(other) ? other : parts[0]) ?? part);
-  useShortcuts({ T: toggle("Transcript"), V: toggle("Candidates"), ".": () => desk.showNewer() });
+  const { begin } = useSession();
+  const takesComments = part === "Changes" && reader.commentable && reader.files.length > 0;
+  useShortcuts({
+    T: toggle("Transcript"),
+    V: toggle("Candidates"),
+    ".": () => desk.showNewer(),
+    a: takesComments ? undefined : () => void begin(NO_COMMENT),
+  });
   const heading = useRef<HTMLHeadingElement>(null);
   useLayoutEffect(() => {
     scrollTo(0, 0);

@@ -53,7 +53,7 @@ export function diffKeys(
     ArrowDown: arrow(1),
     ArrowUp: arrow(-1),
     Escape: reader.cursor && (() => reader.point(undefined)),
-    a: atCursor((cursor) => reader.comment(cursor)),
+    a: reader.commentable && files.length > 0 ? atCursor((cursor) => reader.comment(cursor)) : undefined,
     o: atCursor(({ file }) => {
       void reader.setOpen(file, !file.open);
       reader.point({ file }, "nearest");
