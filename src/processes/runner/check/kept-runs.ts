@@ -31,7 +31,8 @@ export async function keptOr(
     const kept = keptRun(file, options);
     if (kept) return kept;
     const run = await make();
-    writeFileSync(`${file}.new`, JSON.stringify(run));
+    // Unless it is synced, a power cut can leave it full of zeros.
+    writeFileSync(`${file}.new`, JSON.stringify(run), { flush: true });
     renameSync(`${file}.new`, file);
     return run;
   } finally {
