@@ -24,7 +24,10 @@ export class Scene {
   private readonly fixtures = new Map<unknown, unknown>();
 
   static async open(filled: Filled): Promise<Scene> {
-    return Object.assign(new Scene(), filled, { bridge: await openBridge(filled.colibri, OPEN_GUARDS) });
+    const bridge = await openBridge(filled.colibri, OPEN_GUARDS);
+    // The first call is slow, whichever tool it is for.
+    await bridge.use("colibri_status");
+    return Object.assign(new Scene(), filled, { bridge });
   }
 
   /** Makes something on first use, and gives the same from then on. */

@@ -1,5 +1,7 @@
 import type { Database } from "bun:sqlite";
 import { digestOf, GENESIS, headAfter } from "../../../src/ground/ledger/chain.ts";
+import { recordErasure } from "../../../src/ground/ledger/erasure.ts";
+import { Statements } from "../../../src/ground/ledger/sql.ts";
 import { dayOf } from "../../../src/subjects/cost/days.ts";
 import { type Copy, DAY_MS, renaming } from "./copies.ts";
 
@@ -107,6 +109,10 @@ function copyEvents(database: Database, ids: string[], copies: Copy[]): void {
     }
   }
   database.run("REPLACE INTO marks (name, value) VALUES ('cleared', ?), ('noticed', ?)", [cleared, head.seq]);
+  if (cleared === 0) return;
+  const sql = new Statements(database);
+  recordErasure(sql, cleared);
+  sql.finalize();
 }
 
 export function copyRows(database: Database, ids: string[], copies: Copy[]): void {
