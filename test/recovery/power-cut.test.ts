@@ -15,6 +15,7 @@ const changesOf = (repo, { id }) => git(repo, "diff", "--name-only", "main", `co
 
 test.each([
   ["every file but the agent's", (root) => emptyFilesIn(join(root, "workspace"), /\/(one|reached)$/)],
+  ["the same, and kept their lengths", (root) => emptyFilesIn(join(root, "workspace"), /\/(one|reached)$/, true)],
   ["the objects of its commit", (root) => emptyFilesIn(join(root, "workspace/.git/objects"), /alternates$/)],
   ["its conversation", (root) => emptyFilesIn(join(root, "home"))],
 ])("an attempt goes on after a power cut that emptied %s", async (_, damage) => {

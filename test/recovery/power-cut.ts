@@ -8,11 +8,14 @@ export function dateBeforeBoot(root) {
   for (const path of treeAt(root)) utimesSync(path, then, then);
 }
 
-export function emptyFilesIn(root, except = /^$/) {
+/** With `keepLength`, a file is left as long as it was, and full of NULs. */
+export function emptyFilesIn(root, except = /^$/, keepLength = false) {
   for (const path of treeAt(root)) {
     if (statSync(path).isFile() && !except.test(path)) {
       chmodSync(path, 0o644);
+      const { size } = statSync(path);
       truncateSync(path);
+      if (keepLength) truncateSync(path, size);
     }
   }
 }

@@ -1,5 +1,5 @@
 // After a power cut, a file that was written in the last half minute and not synced is commonly there, and empty.
-import { constants, lstatSync, promises, readdirSync } from "node:fs";
+import { closeSync, constants, lstatSync, openSync, promises, readdirSync, readSync } from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
 import { isLockedHere } from "./lock.ts";
@@ -7,16 +7,28 @@ import { run } from "./run.ts";
 
 /** Each sync may wait for the disk, so for more files it is quicker to flush their whole file system. */
 const MOST_SYNCED_SINGLY = 64;
+const BLOCK_BYTES = 4096;
+/** An agent may have put a link or a pipe in a file's place. */
+const PLAIN_READING = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
 /** Whether a file was last written before the machine started, and so by no process that is still alive. */
 export function predatesBoot(path: string): boolean {
   return (lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) < Date.now() - uptime() * 1000;
 }
 
+/** Whether a regular file has no bytes, or only NULs: its length may have reached the disk ahead of its content. */
 export function isEmptyFile(path: string): boolean {
   try {
-    const stats = lstatSync(path);
-    return stats.isFile() && stats.size === 0;
+    if (!lstatSync(path).isFile()) return false;
+    const file = openSync(path, PLAIN_READING);
+    try {
+      const block = Buffer.alloc(BLOCK_BYTES);
+      for (let length = readSync(file, block); length > 0; length = readSync(file, block))
+        if (block.subarray(0, length).some(Boolean)) return false;
+      return true;
+    } finally {
+      closeSync(file);
+    }
   } catch {
     return false;
   }
@@ -38,7 +50,7 @@ export function* treeAt(directory: string): Generator<string> {
 async function syncOne(path: string): Promise<void> {
   try {
     if (isLockedHere(path)) return;
-    await using file = await promises.open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    await using file = await promises.open(path, PLAIN_READING);
     await file.sync();
   } catch (error) {
     // Links, files that have gone and the directories of some file systems cannot be synced.
