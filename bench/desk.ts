@@ -199,7 +199,7 @@ async function readLargeDiff(): Promise<void> {
   report("Large diff: added and removed lines", task.changes.insertions + task.changes.deletions, "");
   const tui = startTui(colibri.env);
   await tui.press("", "Review");
-  report("Terminal: from the key to the large diff's lines", await tui.press("7", "Next"), "ms");
+  report("Terminal: from the key to the large diff's lines", await tui.press("7", "▾"), "ms");
   const paging: number[] = [];
   for (let round = 0; round < 100; round++) paging.push(await tui.press(" ", "more ↓"));
   reportSpread("Terminal: a page down", paging);
