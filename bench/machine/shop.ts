@@ -10,7 +10,8 @@ export const CALLS = "/var/log/model-calls";
 export const MEMORY_MB = 700;
 const PORT = 8080;
 /** The model's five tokens in and one out, at the config's prices. */
-const CALL_USD = (5 * 3 + 15) / 1e6;
+const OUTPUT_USD = 15 / 1e6;
+const CALL_USD = (5 * 3) / 1e6 + OUTPUT_USD;
 const CONFIG = withAgent({ url: `http://127.0.0.1:${PORT}/v1` }, "test", {
   top: `max_running = 4\nlimits.memory = "${MEMORY_MB}MB"\nlimits.min_free_memory = "100MB"`,
 }).config;
@@ -79,10 +80,11 @@ export async function expectWork(
   );
 }
 
-/** Checks the books against the provider's. A call that was cut short is booked at an estimate, which may only be higher. */
+/** Checks the books against the provider's. One call may have been cut short before its output, and is booked at an estimate. */
 export async function expectSpend({ user }: Guest, task: Task, exactCalls?: number): Promise<void> {
   const calls = Number(await user.run(`grep -c '^${task.title} ' ${CALLS} || true`));
-  assert.ok(task.costUsd >= calls * CALL_USD - 1e-9, `$${task.costUsd} is booked for ${calls} calls.`);
+  const least = calls * CALL_USD - (exactCalls === undefined ? OUTPUT_USD : 0);
+  assert.ok(task.costUsd >= least - 1e-9, `$${task.costUsd} is booked for ${calls} calls.`);
   if (exactCalls === undefined) return;
   assert.equal(calls, exactCalls);
   assert.ok(task.costUsd <= calls * CALL_USD + 1e-9, `$${task.costUsd} is booked for ${calls} calls.`);
