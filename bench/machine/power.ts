@@ -121,7 +121,7 @@ export const POWER_CUTS: Record<string, (guest: Guest) => Promise<void>> = {
   "cut-command": afterCommand,
   "cut-land-check": duringLanding(
     "checking",
-    `until [ -e ${STATE}/tasks/$id/*/site/workspace/mine ]; do sleep 0.1; done`,
+    `until compgen -G "${STATE}/tasks/$id/*/tmp/*/workspace/mine"; do sleep 0.05; done`,
   ),
   "cut-land-files": duringLanding(
     "writing",
