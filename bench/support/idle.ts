@@ -9,8 +9,8 @@ export const IDLE_MS = 60_000;
 /** Real use: agents with model calls, gate verdicts, checks and branches, and then the morning's commands. */
 export async function use(colibri: Colibri): Promise<void> {
   const repo = makeRepo();
-  const job = { agent: "coder", repo, verify: "test -e a" };
-  await inFlight(8, 100, (n) => colibri.finished(colibri.script(["model: hi", `run: echo ${n} > a`], job)));
+  const job = { agent: "coder", repo, verify: "ls made-*" };
+  await inFlight(8, 100, (n) => colibri.finished(colibri.script(["model: hi", `run: echo ${n} > made-${n}`], job)));
   for (const command of ["report", "cost", "snapshot", "list-tasks"]) await colibri.cli(command);
 }
 
