@@ -13,6 +13,7 @@ export const STAGING_STATES: Record<Staging["state"], Phrase> = {
 
 const STAGING_GROUPS = {
   back: "Sent back",
+  queued: "Clashes, and goes back in its turn",
   clashing: "Clashes, and waits for you",
   landing: "Landing",
   staged: "Staged, in the order in which they land",
@@ -24,6 +25,7 @@ function groupOf({ task }: StagingItem, staging?: Staging): keyof typeof STAGING
   const reason = task.notReady?.reason;
   if (task.ready) return staging?.tasks.includes(task.id) ? "staged" : "ready";
   if (reason === "landing") return "landing";
+  if (reason === "clash_queued") return "queued";
   if (reason === "clash") return "clashing";
   return !isFinished(task.status) && reason === "unfinished" ? "back" : "other";
 }

@@ -44,7 +44,7 @@ const NotReadyReason = z.enum([
   // It has been dealt with, or there is nothing to deal with.
   ...(["rejected", "landed", "landing", "proposed", "subtask", "candidate", "no_changes"] as const),
   // It is still on its way.
-  ...(["unfinished", "checking", "reviewing", "out_of_date"] as const),
+  ...(["unfinished", "checking", "reviewing", "out_of_date", "clash_queued"] as const),
   // Something must change first.
   ...(["check_failed", "forbidden", "held_back", "clash", "pull_stuck"] as const),
   // It is ready once the operator accepts it.

@@ -48,7 +48,9 @@ export function unpause(tasks: Tasks, tx: Tx, repo: string | undefined): void {
 
 /** What a failure has in common with others of the same cause, or undefined when it is the task's own. */
 function signatureOf(task: TaskRow): string | undefined {
-  const { check } = workOf(task);
+  const { check, rounds } = workOf(task);
+  // A clash lies between two changes, and says nothing of the tasks that have yet to run.
+  if (task.reason === "merge_conflict" || (task.reason === "verify_failed" && rounds)) return undefined;
   if (task.reason === "exit_code" || (task.reason === "verify_failed" && !check?.failsOnBase)) return undefined;
   // Times, pids and temporary names differ from run to run.
   return `${task.reason} ${check?.command ?? ""} ${task.detail?.replace(/[\w.-]*\d[\w.-]*/g, "0")}`;

@@ -38,6 +38,7 @@ function afterDone(task: Task, mend: string): string | undefined {
     case "landing":
     case "proposed":
     case "out_of_date":
+    case "clash_queued":
       return undefined;
     case "partial":
     case "blocked":

@@ -59,7 +59,7 @@ const merged = (...lists: TaskRow[][]): TaskRow[] =>
 function sectionOf({ task }: ReportItem): "ready" | "needsYou" | "waiting" | "finished" {
   const reason = task.notReady?.reason;
   if (task.ready) return "ready";
-  if (reason === "out_of_date" || reason === "landing") return "waiting";
+  if (reason === "out_of_date" || reason === "clash_queued" || reason === "landing") return "waiting";
   return (reason ? awaitsOperator(reason) : shortfallOf(task)) ? "needsYou" : "finished";
 }
 

@@ -153,6 +153,8 @@ export interface Work {
   overruled?: { reason: Reason; detail: string };
   /** How often staging has sent it back since the operator last did. */
   rounds?: number;
+  /** What it last went back over: the files in conflict, or the check that failed. */
+  contested?: string[];
   reviewing?: Reviewing;
   /** How often a reviewer has sent it back to this author since the operator last did. */
   objections?: number;

@@ -35,6 +35,7 @@ import { diffOf } from "./revisions/diffs.ts";
 import { recapOf } from "./revisions/recap.ts";
 import { hooksFor } from "./revisions/recording.ts";
 import { cancelTask, reopenWork, retryTask } from "./revisions/steering.ts";
+import { isUnderWay } from "./staging/repairs.ts";
 import { stagingSubject } from "./staging/subject.ts";
 import type { JudgePaths, Workshop } from "./workshop.ts";
 
@@ -145,10 +146,11 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
         for (const unwanted of reconsiderMarks(tasks, tx, task)) dropCheck(shop, tx, unwanted);
       }
       if (repo !== undefined) candidates.changed(tx, task, previous);
-      const { handIn, incoming } = workOf(task);
+      const { handIn, incoming, rounds } = workOf(task);
       const isOwed = task.reason === "merging" || handIn || incoming?.length || (task.status === "done" && repo);
       if (isOwed && task.live_attempt === null) tx.afterCommit(() => shop.tendSoon(task.no));
-      if (repo !== undefined && (task.status === "done" || previous === "done"))
+      // Other tasks may be waiting for the end of its repair.
+      if (repo !== undefined && (task.status === "done" || previous === "done" || (rounds && !isUnderWay(task))))
         tx.afterCommit(() => shop.reconsider(repo));
       if (repo === undefined || previous === task.status || !isFinished(task.status)) return;
       tx.afterCommit(() =>

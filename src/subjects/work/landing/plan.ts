@@ -30,9 +30,9 @@ export interface Selection {
 }
 
 /** Naming a task overrules these too: a clash is tried afresh, and work may go to a second branch. */
-const OVERRULED: NotReadyReason[] = ["clash", "landed", "landing", "proposed", "pull_stuck", "subtask"];
+const OVERRULED: NotReadyReason[] = ["clash", "clash_queued", "landed", "landing", "proposed", "pull_stuck", "subtask"];
 /** Work that was not named comes along with a task that was, if no more than this stands against it. */
-const COMES_ALONG: NotReadyReason[] = ["clash", "landed", "landing", "no_changes", "unchecked"];
+const COMES_ALONG: NotReadyReason[] = ["clash", "clash_queued", "landed", "landing", "no_changes", "unchecked"];
 
 /** The task's own target, or for one that has none the branch that is checked out. */
 async function targetOf(task: TaskRow, into: string | undefined): Promise<string> {

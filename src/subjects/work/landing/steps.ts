@@ -13,7 +13,7 @@ import { markLanded } from "../revisions/decisions.ts";
 import type { RevisionRow } from "../revisions/row.ts";
 import { includedIn, ownChangeOf, revisionByNo } from "../revisions/row.ts";
 import { someOf } from "../revisions/verdicts.ts";
-import { quarrelOf, settleQuarrel } from "../staging/clashes.ts";
+import { quarrelsIn, settleQuarrel } from "../staging/clashes.ts";
 import { isExcused, prove } from "../staging/proving.ts";
 import { withIncluded } from "../staging/stack.ts";
 import { lastStack } from "../staging/staging.ts";
@@ -137,9 +137,7 @@ async function prepare(shop: Workshop, batch: LandingRow[], since: number, signa
   };
   const request = { repo, onto, revisions, earlier: lastStack(repo, target), checking, since };
   const { entries, misfits, checked } = await prove(shop, { ...request, purpose: "landing" }, signal);
-  const quarrels = await Promise.all(
-    misfits.map((misfit) => (misfit.conflicts ?? misfit.check) && quarrelOf(shop, target, misfit)),
-  );
+  const quarrels = await quarrelsIn(shop, target, { entries, misfits });
   const added = entries.filter(({ present }) => !present);
   // The target must never name a submodule's commit which the checkout cannot get.
   await pinSubmodules(mirrorOf(paths, repo), repo, added.at(-1)?.commit ?? onto);
@@ -166,8 +164,8 @@ async function prepare(shop: Workshop, batch: LandingRow[], since: number, signa
       const detail = present ? `Its work is on ${target}.` : `Landed on ${target} as ${top.slice(0, 8)}. ${proof}`;
       updateLanding(tx, landingOf(revision).no, { onto, merged: top, detail, place });
     }
-    for (const [index, { revision }] of misfits.entries()) {
-      const quarrel = quarrels[index];
+    for (const { revision } of misfits) {
+      const quarrel = quarrels.find(({ misfit }) => misfit.revision === revision);
       const landing = landingOf(revision);
       if (!quarrel) refuse(tx, landing, "It builds on work that did not land.");
       else if (!settleQuarrel(shop, tx, quarrel, { name: target, tip: onto }, "landing"))

@@ -1,5 +1,5 @@
 import type { Reader } from "../../../ground/ledger/sql.ts";
-import { isAcceptable } from "../../../ground/protocol/obstacles.ts";
+import { isAcceptable, isClash } from "../../../ground/protocol/obstacles.ts";
 import type { NotReady, NotReadyReason } from "../../../ground/protocol/revision.ts";
 import { isFinished } from "../../../ground/protocol/statuses.ts";
 import { isBeingVisited } from "../../tasks/attempt-row.ts";
@@ -65,7 +65,8 @@ function* ownObstacles(reader: Reader, task: TaskRow, revision: RevisionRow | un
   const forbidden = breaches.find(({ decision }) => decision === "block");
   if (forbidden) yield because("forbidden", forbidden.reason);
   const clash = clashOf(revision);
-  if (clash) yield because("clash", clash.detail);
+  if (clash?.queued) yield because("clash_queued", `${clash.detail} Other work that clashes there is mended first.`);
+  else if (clash) yield because("clash", clash.detail);
   if (accepted) return;
   if (breaches[0] && !forbidden) yield because("needs_grant", breaches[0].reason);
   const review = reviewOn(revision);
@@ -86,7 +87,7 @@ function* heldBy(reader: Reader, revision: RevisionRow): Generator<NotReady> {
     const counts = ({ reason }: NotReady): boolean =>
       task.parent !== null
         ? WITHDRAWN.includes(reason)
-        : !HARMLESS.includes(reason) && !(included.within && reason === "clash");
+        : !HARMLESS.includes(reason) && !(included.within && isClash(reason));
     const obstacles = [...ownObstacles(reader, task, newest).filter(counts)];
     const [first] = obstacles;
     const name = `It builds on task ${task.id}`;
@@ -96,7 +97,7 @@ function* heldBy(reader: Reader, revision: RevisionRow): Generator<NotReady> {
         `${name}, which ${first?.reason === "rejected" ? "was rejected" : fateOf(task)}.`,
         task.id,
       );
-    } else if (task.status !== "done") {
+    } else if (task.status !== "done" || first?.reason === "clash_queued") {
       yield because("out_of_date", `${name}, which is being changed. It will then be carried over.`, task.id);
     } else if (newest?.no !== included.no) {
       yield because("out_of_date", `${name}, which has a newer revision.`, task.id);

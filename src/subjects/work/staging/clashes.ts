@@ -8,45 +8,56 @@ import type { Trial } from "../checks/running.ts";
 import { changedPaths } from "../mirror/changes.ts";
 import { mirrorOf } from "../mirror/mirror.ts";
 import type { Clash, RevisionRow } from "../revisions/row.ts";
-import { updateRevision } from "../revisions/row.ts";
+import { includedIn, updateRevision } from "../revisions/row.ts";
 import { feedbackOn, someOf } from "../revisions/verdicts.ts";
 import type { Workshop } from "../workshop.ts";
-import type { Misfit, StackEntry } from "./stack.ts";
+import { contestedBy, mustWait } from "./repairs.ts";
+import type { Misfit, Stack, StackEntry } from "./stack.ts";
 
 /** How often a task is sent back for a clash before the operator is asked. */
 const MOST_ROUNDS = 3;
 
-/** The entries that a misfit must be put after: those that touch the files in conflict, or all when it fails a check. */
-async function rivalsOf(mirror: string, { beneath, conflicts }: Misfit): Promise<StackEntry[]> {
-  if (!conflicts) return beneath;
-  const rivals: StackEntry[] = [];
-  for (const entry of beneath) {
-    const changed = await changedPaths(mirror, { from: entry.onto, to: entry.commit });
-    if (changed.some(({ path }) => conflicts.includes(path))) rivals.push(entry);
-  }
-  return rivals;
-}
-
 export interface Quarrel {
   misfit: Misfit;
+  /** What it must be put after: the work that touches the files in conflict, or all when it fails a check. */
   rivals: RevisionRow[];
   /** For the operator. */
   detail: string;
 }
 
-export async function quarrelOf({ tasks }: Workshop, target: string, misfit: Misfit): Promise<Quarrel> {
-  const rivals = (await rivalsOf(mirrorOf(tasks.paths, misfit.revision.repo), misfit)).map(({ revision }) => revision);
-  const ids = someOf(rivals.map(({ task }) => taskByNo(tasks.ledger, task).id));
-  const { conflicts, check } = misfit;
-  const detail = conflicts
-    ? `It conflicts with ${ids ? `task ${ids}` : target} in: ${someOf(conflicts)}.`
-    : `On top of ${target}${ids && ` and task ${ids}`}, \`${clipEnd(check?.command ?? "", 200)}\` fails with exit code ${check?.exitCode}.`;
-  return { misfit, rivals, detail };
+/** Of a stack's misfits, those that clash themselves. */
+export async function quarrelsIn({ tasks }: Workshop, target: string, { entries, misfits }: Stack): Promise<Quarrel[]> {
+  const { ledger, paths } = tasks;
+  const added = entries.filter(({ present }) => !present);
+  const touched = new Map<StackEntry, Set<string>>();
+  for (const entry of misfits.some(({ conflicts }) => conflicts) ? added : []) {
+    const changed = await changedPaths(mirrorOf(paths, entry.revision.repo), { from: entry.onto, to: entry.commit });
+    touched.set(entry, new Set(changed.map(({ path }) => path)));
+  }
+  const quarrelOf = (misfit: Misfit): Quarrel => {
+    const { beneath, conflicts, check } = misfit;
+    const among = (some: StackEntry[]): RevisionRow[] =>
+      some
+        .filter((entry) => conflicts?.some((path) => touched.get(entry)?.has(path)) ?? true)
+        .map(({ revision }) => revision);
+    const ids = someOf(among(beneath).map(({ task }) => taskByNo(ledger, task).id));
+    const detail = conflicts
+      ? `It conflicts with ${ids ? `task ${ids}` : target} in: ${someOf(conflicts)}.`
+      : `On top of ${target}${ids && ` and task ${ids}`}, \`${clipEnd(check?.command ?? "", 200)}\` fails with exit code ${check?.exitCode}.`;
+    // Of what lies above it, only repairs are likely to be in its way again.
+    const above = added.slice(beneath.length).filter(({ revision }) => repaired.has(revision.no));
+    return { misfit, rivals: among([...beneath, ...above]), detail };
+  };
+  const repaired = new Set(
+    added.flatMap(({ revision }) => (workOf(taskByNo(ledger, revision.task)).rounds ? revision.no : [])),
+  );
+  return misfits.filter(({ conflicts, check }) => conflicts ?? check).map(quarrelOf);
 }
 
 /**
  * Records a clash, and sends the task back to its agent with the target and its rivals beneath its work. Gives whether
- * it went back. The operator is waiting for a landing, so that is no round of staging's.
+ * it went back. The operator is waiting for a landing, so that is no round of staging's. `taken` is what is being
+ * mended, which a task waits for, and adds to when it goes back.
  */
 export function settleQuarrel(
   shop: Workshop,
@@ -54,23 +65,36 @@ export function settleQuarrel(
   quarrel: Quarrel,
   target: { name: string; tip: string },
   purpose: Trial["purpose"],
+  taken = new Set<string>(),
 ): boolean {
   const { tasks } = shop;
-  const { misfit, rivals, detail } = quarrel;
-  const { revision, onto, check } = misfit;
+  const { misfit, detail } = quarrel;
+  const { revision, onto, conflicts, check } = misfit;
   const task = taskByNo(tx, revision.task);
   const { rounds = 0, after = [] } = workOf(task);
-  const goesBack =
+  const mayGoBack =
     laneOf(task).by === "agent" && task.kind === "run" && (purpose === "landing" || rounds < MOST_ROUNDS);
-  const clash: Clash = { onto, detail };
+  const waits = mayGoBack && purpose === "staging" && mustWait(task, misfit, taken);
+  const goesBack = mayGoBack && !waits;
+  const clash: Clash = { onto, detail, queued: waits ? { conflicts, check } : undefined };
   if (!goesBack && revision.clash === JSON.stringify(clash)) return false;
   updateRevision(tx, revision.no, { clash: JSON.stringify(clash) });
   if (!goesBack) {
     announce(tasks, tx, task, task.status);
     return false;
   }
-  const rivalTasks = rivals.map((rival) => rival.task).filter((no) => no !== task.no);
-  updateWork(tx, task, { onto: target.tip, after: [...new Set([...after, ...rivalTasks])], rounds: rounds + 1 });
+  // It cannot go on top of work that holds its own.
+  const rivals = quarrel.rivals.filter(
+    (rival) => rival.task !== task.no && !includedIn(tx, rival).some(({ no }) => no === revision.no),
+  );
+  const contested = contestedBy(misfit);
+  for (const place of contested) taken.add(place);
+  updateWork(tx, task, {
+    onto: target.tip,
+    after: [...new Set([...after, ...rivals.map((rival) => rival.task)])],
+    rounds: rounds + 1,
+    contested,
+  });
   const titles = someOf(rivals.map((rival) => JSON.stringify(taskByNo(tx, rival.task).title)));
   const cause = `Your work clashes with ${target.name} as it is now${titles && `, together with other work that lands before yours: ${titles}`}.`;
   leaveMessage(

@@ -3,6 +3,7 @@ import { git } from "../../../ground/host/git.ts";
 import type { Tx } from "../../../ground/ledger/ledger.ts";
 import type { Reader } from "../../../ground/ledger/sql.ts";
 import { ColibriError, hasCode } from "../../../ground/protocol/errors.ts";
+import { isClash } from "../../../ground/protocol/obstacles.ts";
 import type { NotReady } from "../../../ground/protocol/revision.ts";
 import { announce } from "../../tasks/move.ts";
 import { findTask, requestOf, taskByNo } from "../../tasks/row.ts";
@@ -21,9 +22,10 @@ import { obstaclesTo } from "../revisions/readiness.ts";
 import type { RevisionRow } from "../revisions/row.ts";
 import { clashOf, openRevisions, updateRevision } from "../revisions/row.ts";
 import type { Workshop } from "../workshop.ts";
-import { quarrelOf, settleQuarrel } from "./clashes.ts";
+import { quarrelsIn, settleQuarrel } from "./clashes.ts";
 import type { Proof } from "./proving.ts";
 import { BrokenTarget, prove } from "./proving.ts";
+import { underRepair } from "./repairs.ts";
 import type { StagingRow } from "./row.ts";
 import { stagingBranch, stagingOf, stagingView, updateStaging } from "./row.ts";
 import type { StackEntry } from "./stack.ts";
@@ -44,7 +46,7 @@ function candidatesFor(reader: Reader, repo: string, target: string): RevisionRo
   return openRevisions(reader, MOST_STAGED, repo).filter((revision) => {
     const task = taskByNo(reader, revision.task);
     const passes = ({ reason, cause = "" }: NotReady): boolean =>
-      reason === "clash" || reason === "landing" || (reason === "held_back" && fit.has(cause));
+      isClash(reason) || reason === "landing" || (reason === "held_back" && fit.has(cause));
     if (revision.target !== target || !obstaclesTo(reader, task, revision).every(passes)) return false;
     return fit.add(task.id);
   });
@@ -81,9 +83,7 @@ async function publish(
 async function conclude(shop: Workshop, repo: string, target: string, onto: string, proof: Proof): Promise<void> {
   const { tasks } = shop;
   const { entries, misfits } = proof;
-  const quarrels = await Promise.all(
-    misfits.filter(({ conflicts, check }) => conflicts ?? check).map((misfit) => quarrelOf(shop, target, misfit)),
-  );
+  const quarrels = await quarrelsIn(shop, target, proof);
   const staged = entries.filter(({ present }) => !present);
   const head = staged.at(-1)?.commit ?? onto;
   const detail = (await publish(shop, repo, target, head, onto)) ?? null;
@@ -98,10 +98,17 @@ async function conclude(shop: Workshop, repo: string, target: string, onto: stri
       const task = taskByNo(tx, revision.task);
       announce(tasks, tx, task, task.status);
     }
+    const unseen = wanted.difference(new Set([...entries, ...misfits].map(({ revision }) => revision.no)));
+    const open = quarrels.length > 0 ? openRevisions(tx, MOST_STAGED, repo) : [];
+    const taken = underRepair(
+      tx,
+      open.filter((revision) => revision.target === target),
+      unseen,
+    );
     for (const quarrel of quarrels) {
       const holds =
         isFree(quarrel.misfit.revision) && quarrel.misfit.beneath.every(({ revision }) => wanted.has(revision.no));
-      if (holds) settleQuarrel(shop, tx, quarrel, { name: target, tip: onto }, "staging");
+      if (holds) settleQuarrel(shop, tx, quarrel, { name: target, tip: onto }, "staging", taken);
     }
     const ids = staged.map(({ revision }) => taskByNo(tx, revision.task).id);
     updateStaging(tx, repo, target, { state: "green", head, tasks: JSON.stringify(ids), detail });
@@ -126,8 +133,10 @@ export async function restage(shop: Workshop, repo: string, target: string, sinc
     await pinSubmodules(mirror, repo, onto);
     await pinFiltered(mirror, repo, onto);
     // A clash that was found on this very commit need not be found again.
-    const known = (revision: RevisionRow, top: string): object | undefined =>
-      clashOf(revision)?.onto === top ? {} : undefined;
+    const known = (revision: RevisionRow, top: string): object | undefined => {
+      const clash = clashOf(revision);
+      return clash?.onto === top ? (clash.queued ?? {}) : undefined;
+    };
     const checking = (tx: Tx): void => updateStaging(tx, repo, target, { state: "checking" });
     const request = { repo, onto, revisions, earlier: lastStack(repo, target), known, checking, since };
     const proof = await prove(shop, { ...request, purpose: "staging" }, shop.stopped);
