@@ -92,15 +92,27 @@ test("a system with no overlays gets copies", async () => {
   expect(existsSync(join(colibri.workspaceOf(task), "shop/deps/big"))).toBe(true);
 });
 
+const FILL_CACHE = `mkdir app/deps/cache && touch app/deps/cache/CACHEDIR.TAG && head -c ${40 * MEGABYTE} /dev/zero > app/deps/cache/built`;
+
+test.each(["notes.local", "app/deps/lib/file"])(
+  "a large workspace stays when its agent wrote the ignored %s",
+  async (path) => {
+    const repo = makeRepo({ ...FILES, ".gitignore": "*.local\n" });
+    const colibri = await startColibri({ config: configFor(repo) });
+    const steps = [`run: ${FILL_CACHE}`, `write: ${path} mine`, "write: b.txt b", "---", `run: cat ${path}`];
+    const task = await colibri.finished(colibri.script(steps, { repo }));
+    // A sweep takes its turn after slimming.
+    await colibri.call("retention.sweep", { dryRun: true });
+    await colibri.call("task.reply", { id: task.id, text: "Go on" });
+    await colibri.reaches(task, { status: "done", attempts: 2 });
+    expect(await colibri.output(task.id)).toEndWith("mine\n");
+  },
+);
+
 test("a large workspace goes once its work is safe, and its conversation carries on in a new one", async () => {
   const repo = makeRepo(FILES);
   const colibri = await startColibri({ config: configFor(repo) });
-  const steps = [
-    `run: head -c ${40 * MEGABYTE} /dev/zero > app/deps/built`,
-    "write: b.txt b",
-    "---",
-    "run: cat b.txt app/deps/lib/file",
-  ];
+  const steps = [`run: ${FILL_CACHE}`, "write: b.txt b", "---", "run: cat b.txt app/deps/lib/file"];
   const task = await colibri.finished(colibri.script(steps, { repo }));
   await until(() => !existsSync(colibri.workspaceOf(task)));
   await colibri.call("task.reply", { id: task.id, text: "Go on" });
@@ -112,7 +124,7 @@ test("a large workspace stays while it has a branch or a stash that was not hand
   const repo = makeRepo(FILES);
   const colibri = await startColibri({ config: configFor(repo) });
   const steps = [
-    `run: head -c ${40 * MEGABYTE} /dev/zero > app/deps/built`,
+    `run: ${FILL_CACHE}`,
     "run: git switch -qc side && git commit -qm Side --allow-empty && git switch -q - && echo s > app/main.txt && git stash -q",
     "write: b.txt b",
   ];
@@ -132,7 +144,7 @@ test("slimming keeps a conversation that is under ~/.local, and follows no link 
   const colibri = await startColibri({ config: configFor(repo) });
   const elsewhere = makeRepo({ "Caches/planted": "" });
   const steps = [
-    `head -c ${40 * MEGABYTE} /dev/zero > app/deps/built`,
+    FILL_CACHE,
     "mkdir -p ~/.local/share/pnpm ~/.local/share/opencode && touch ~/.local/share/opencode/opencode.db",
     `ln -s ${elsewhere} ~/Library`,
   ];

@@ -10,6 +10,8 @@ export interface TaskDirectory {
   home: string;
   /** Exists once the workspace has been checked out and set up, and holds the generation that it is at. */
   ready: string;
+  /** Written when the workspace is first ready, so that whatever changed after it is the task's own doing. */
+  made: string;
   /** Written as each attempt begins, so its time tells whether the machine has restarted since. */
   used: string;
   /** Exists while the workspace has branches or stashes that the work which was handed in lacks. */
@@ -61,6 +63,7 @@ function directoryAt(state: string, root: string): TaskDirectory {
     workspace: at("workspace"),
     home: at("home"),
     ready: at("ready"),
+    made: at("made"),
     used: at("used"),
     aside: at("aside"),
     counts: at("counts.json"),

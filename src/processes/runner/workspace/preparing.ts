@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { writeDurably } from "../../../ground/host/files.ts";
 import { syncTree } from "../../../ground/host/power-cuts.ts";
 import { seal, unseal } from "../../../ground/host/sealing.ts";
@@ -62,6 +62,7 @@ async function bringUpToDate(attempt: Attempt, box: Box): Promise<string | undef
     if (checkpoint || !fresh) await operate(box, "restore", { ...cloneOf(repo, box), checkpoint, fresh }, { signal });
     // After a power cut, mending gives back only the tracked files of a fresh checkout.
     if (!fresh || repo.setup || repo.copy.length > 0 || submodules.length > 0) await syncTree(task.root);
+    if (fresh) writeFileSync(task.made, "");
     writeDurably(task.ready, String(repo.generation ?? 0));
     const named = submodules.join(", ");
     return (
