@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { commit, git } from "../support/repo.ts";
-import { scratch } from "../support/scratch.ts";
+import { scratch, writeFiles } from "../support/scratch.ts";
 import { morning, read, tip } from "../work/morning.ts";
 
 const RULE = "vault/** filter=git-crypt diff=git-crypt\n";
@@ -164,4 +164,14 @@ test("LFS: a pointer lands, its object is stored and pushed, and checks see the 
     expect([git(remote, "show", `main:${file}`).includes(oid), read(repo, file)]).toEqual([true, text]);
     expect(readFileSync(join(remote, "lfs/objects", oid.slice(0, 2), oid.slice(2, 4), oid), "utf8")).toBe(text);
   }
+});
+
+test("a copied secret may go into an encrypted file, and not into an LFS file", async () => {
+  const { colibri, repo } = await withCrypt('staging = false\ncopy = [".env"]');
+  commit(repo, { ".gitattributes": `${RULE}*.bin filter=lfs -text\n` });
+  writeFiles(repo, { ".env": "API_KEY=planted-7f3k9q2m\n" });
+  const task = await colibri.shell(". ./.env; echo $API_KEY >vault/new.txt; echo key $API_KEY >a.bin", { repo });
+  expect(task.detail).toContain("from copied files: API_KEY in a.bin.");
+  expect(decrypted(repo, `${task.branch}:vault/new.txt`)).toBe("planted-7f3k9q2m");
+  expect(Bun.spawnSync(["grep", "-r", "planted-7f3k9q2m", ".git"], { cwd: repo }).exitCode).toBe(1);
 });

@@ -19,6 +19,9 @@ export function givenTips(mirror: string): string[] {
  */
 export const FILTERED = "info/filtered";
 
+/** Git stores a file as it is when its filter is not set up. For these, that would publish a secret. */
+export const encrypts = (filter: string): boolean => /crypt|secret|sops|vault|strongbox|\bage(box)?\b/i.test(filter);
+
 /** Where git-lfs keeps an object, beneath a git directory. */
 export const lfsPath = (directory: string, oid: string): string =>
   join(directory, "lfs", "objects", oid.slice(0, 2), oid.slice(2, 4), oid);

@@ -16,6 +16,7 @@ import { removeCgroup } from "./limits/cgroup.ts";
 import { enforceLimits, type Watchdog } from "./limits/watchdog.ts";
 import { endStrays } from "./strays.ts";
 import { runCommitHooks } from "./workspace/commit-hooks.ts";
+import { withoutSecrets } from "./workspace/copies.ts";
 import { serveDiffs } from "./workspace/diffs.ts";
 import { prepareWorkspace } from "./workspace/preparing.ts";
 import { saveWork } from "./workspace/saving.ts";
@@ -88,6 +89,9 @@ export async function carryOut(attempt: Attempt): Promise<void> {
     if (!ended.waits && savesWork(spec)) Object.assign(ended, await runCommitHooks(attempt, box, ended.closing));
   });
 
+  const { closing, review, plan, complaint } = ended;
+  if (closing || review || plan)
+    Object.assign(ended, await withoutSecrets(attempt, { closing, review, plan, complaint }));
   if (box && savesWork(spec)) await save(attempt, box, ended);
   guard?.close();
   watchdog?.stop();

@@ -7,6 +7,7 @@ import { clipEnd, clipStart } from "../../../ground/protocol/clip.ts";
 import type { Ask, Opening, Performed, Push } from "../../../ground/protocol/methods/gate.ts";
 import type { Attempt } from "../attempt.ts";
 import type { Box, StartOptions } from "../box.ts";
+import { pushesCopies } from "../workspace/copies.ts";
 import { useFileTool } from "./file-tools.ts";
 import { hostPathsOf, withOpening } from "./opening.ts";
 import { agentTemp } from "./questions.ts";
@@ -80,6 +81,11 @@ async function runWithPush(
   if (bundled.exitCode === 3) return ran;
   if (bundled.exitCode !== 0)
     return { exitCode: 1, output: `Nothing was pushed. Are there new commits? ${bundled.output}` };
+  if (await pushesCopies(attempt, box, outbox, temp))
+    return {
+      exitCode: 1,
+      output: "Nothing was pushed: the commits hold a copied file such as .env, or a secret from one.",
+    };
 
   const bundle = `${directory.bundle}.push`;
   renameSync(join(temp, `${name}.bundle`), bundle);

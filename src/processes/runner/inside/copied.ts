@@ -1,13 +1,26 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { git, listed } from "./git.ts";
+import { WORK_REF } from "../../../ground/protocol/attempt-spec.ts";
+import { git, indexEntries, listed } from "./git.ts";
+import { PastedSecrets } from "./pasted.ts";
 
-/**
- * Takes the copied files out of the index, by their path and by their content under any other name. Gives a test for
- * whether a commit's history since the base holds one, in which case that history must not be saved.
- */
-export function keepOut(directory: string | undefined, base: string): (commit: string) => boolean {
-  if (directory === undefined) return () => false;
+export interface Copies {
+  /** A directory of the files that were copied in, none of which may reach the branch. */
+  copied?: string;
+  base: string;
+  /** The work as it was last saved. */
+  start: string;
+}
+
+interface Guard {
+  /** Takes the copied files out of the index, by their path and by their content under any other name, and their secrets too. */
+  keepOut(): void;
+  /** Whether a commit's history since the base holds any of that, in which case it must not leave the sandbox. */
+  isInHistory(commit: string): boolean;
+}
+
+export function guardCopies({ copied: directory, base, start }: Copies): Guard {
+  if (directory === undefined) return { keepOut() {}, isInHistory: () => false };
   const inBase = listed(["ls-tree", "-r", "-z", "--format=%(objectname)%(path)", base]);
   const tracked = new Set(inBase.flatMap((entry) => [entry.slice(0, base.length), entry.slice(base.length)]));
   const paths = new Set<string>();
@@ -19,14 +32,30 @@ export function keepOut(directory: string | undefined, base: string): (commit: s
     const blob = stats.size > 0 && git(["hash-object", "--no-filters", "--", join(directory, path)]);
     if (blob && !tracked.has(blob)) blobs.add(blob);
   }
-  const isCopy = (blob: string, path: string): boolean => blobs.has(blob) || paths.has(path);
+  const isCopy = ({ oid, path }: { oid: string; path: string }): boolean => blobs.has(oid) || paths.has(path);
+  const secrets = new PastedSecrets(directory, [base, start]);
 
-  const staged = listed(["ls-files", "-z", "--stage"]).map((entry) => /^\d+ (\w+) \d\t(.*)$/s.exec(entry) ?? []);
-  const unwanted = staged.filter(([, blob = "", path = ""]) => isCopy(blob, path)).map(([, , path]) => `${path}\0`);
-  if (unwanted.length > 0) git(["update-index", "-z", "--force-remove", "--stdin"], unwanted.join(""));
+  return {
+    keepOut() {
+      const entries = indexEntries();
+      const unwanted = entries.filter(isCopy).map(({ path }) => `${path}\0`);
+      if (unwanted.length > 0) git(["update-index", "-z", "--force-remove", "--stdin"], unwanted.join(""));
+      secrets.withhold(
+        entries.filter((entry) => !isCopy(entry) && entry.stage === "0"),
+        tracked,
+      );
+    },
+    isInHistory(commit) {
+      const lines = git(["rev-list", "--objects", commit, `^${base}`])
+        .split("\n")
+        .filter(Boolean);
+      const objects = lines.map((line) => ({ oid: line.slice(0, base.length), path: line.slice(base.length + 1) }));
+      return objects.some(isCopy) || secrets.areIn(objects.map(({ oid }) => oid));
+    },
+  };
+}
 
-  return (commit) =>
-    git(["rev-list", "--objects", commit, `^${base}`])
-      .split("\n")
-      .some((line) => isCopy(line.slice(0, base.length), line.slice(base.length + 1)));
+/** Whether a push that was caught in the repository `outbox` would publish a copied file or one of its secrets. */
+export function pushesCopies({ outbox, ...copies }: Copies & { outbox: string }): boolean {
+  return guardCopies(copies).isInHistory(git([`--git-dir=${outbox}`, "rev-parse", WORK_REF]));
 }

@@ -1,5 +1,5 @@
 import { type Diff, type DiffQuestion, diffArguments } from "../../../ground/protocol/diff.ts";
-import { keepOut } from "./copied.ts";
+import { guardCopies } from "./copied.ts";
 import { spawnGit, useCopyOfIndex } from "./git.ts";
 import { stageEverything } from "./stage.ts";
 
@@ -15,7 +15,7 @@ interface Request extends DiffQuestion {
 export function diff({ base, raw, start, copied, ...form }: Request): Diff {
   useCopyOfIndex();
   stageEverything({ base, start });
-  keepOut(copied, base);
+  guardCopies({ copied, base, start }).keepOut();
   const { success, stdout, stderr } = spawnGit([...diffArguments(form), "--cached", base, "--"], undefined, MAX_BYTES);
   const truncated = stdout.length > MAX_BYTES;
   if (!success && !truncated) throw new Error(stderr.toString());

@@ -25,11 +25,15 @@ const envHere = (): Record<string, string | undefined> => ({
 
 let env = envHere();
 
-export function spawnGit(args: string[], input?: string, maxBuffer?: number): Bun.SyncSubprocess<"pipe", "pipe"> {
+export function spawnGit(
+  args: string[],
+  input?: string | Buffer,
+  maxBuffer?: number,
+): Bun.SyncSubprocess<"pipe", "pipe"> {
   return Bun.spawnSync(["git", ...SETTINGS, ...args], { env, maxBuffer, stdin: input ? Buffer.from(input) : "ignore" });
 }
 
-export function git(args: string[], input?: string): string {
+export function git(args: string[], input?: string | Buffer): string {
   const { success, stdout, stderr } = spawnGit(args, input);
   if (!success) throw new Error(`git ${args.join(" ")}: ${stderr.toString().trim()}`);
   return stdout.toString().replace(/\n$/, "");
@@ -45,6 +49,14 @@ export const succeeds = (args: string[]): boolean => spawnGit(args).success;
 
 /** For commands that were given `-z`. */
 export const listed = (args: string[]): string[] => git(args).split("\0").filter(Boolean);
+
+export type IndexEntry = Record<"mode" | "oid" | "stage" | "path", string>;
+
+export const indexEntries = (): IndexEntry[] =>
+  listed(["ls-files", "-z", "--stage"]).map((entry) => {
+    const [, mode = "", oid = "", stage = "", path = ""] = /^(\d+) (\w+) (\d)\t(.*)$/s.exec(entry) ?? [];
+    return { mode, oid, stage, path };
+  });
 
 /** From now on, git stages into a copy of the agent's index, and leaves that alone. */
 export function useCopyOfIndex(): void {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { LFS_REF } from "../../../ground/host/given.ts";
 import { WORK_REF } from "../../../ground/protocol/attempt-spec.ts";
 import type { Checkpoint } from "../../../ground/protocol/revision.ts";
-import { keepOut } from "./copied.ts";
+import { type Copies, guardCopies } from "./copied.ts";
 import { askGit, git, gitInto, succeeds, useCopyOfIndex } from "./git.ts";
 import { lfsCommit } from "./lfs.ts";
 import { setAside, unsavedFiles } from "./loose-ends.ts";
@@ -13,7 +13,7 @@ import { stageEverything, whileReadable } from "./stage.ts";
 import { fetchedCommits } from "./submodules.ts";
 import { takeSurroundings } from "./surroundings.ts";
 
-interface Save extends Clone {
+interface Save extends Clone, Copies {
   /** The user's commit beneath the work, where the task's own change starts, and where HEAD was at first. */
   base: string;
   from: string;
@@ -23,8 +23,6 @@ interface Save extends Clone {
   handIn: boolean;
   /** `start` is a checkpoint, which the daemon must hear is over even if the files are the same. */
   wasCheckpoint: boolean;
-  /** A directory of the files that were copied in, none of which may reach the branch. */
-  copied?: string;
   /** What to call the bundle, which is written to the temp directory. */
   bundle: string;
 }
@@ -43,14 +41,15 @@ export interface Saved {
 
 /** Saves whatever is in the workspace, on top of wherever the agent left HEAD, and bundles it. */
 export function save(request: Save): Saved {
-  const { base, from, start, message, handIn } = request;
+  const { from, start, message, handIn } = request;
   repair(request);
   if (!handIn) useCopyOfIndex();
-  const isInHistory = keepOut(request.copied, base);
+  const { keepOut, isInHistory } = guardCopies(request);
+  keepOut();
   // An index with conflicts in it has no tree.
   const staged = handIn ? undefined : askGit(["write-tree"]);
   const leftIn = whileReadable(() => stageEverything(request));
-  keepOut(request.copied, base);
+  keepOut();
   const tree = git(["write-tree"]);
 
   const own = git(["rev-parse", "HEAD"]);
@@ -71,16 +70,23 @@ export function save(request: Save): Saved {
   const branch = askGit(["symbolic-ref", "--quiet", "HEAD"])?.replace(/^refs\/heads\//, "");
   const aside = [...Object.values(branches), ...stashes];
   const unsaved = handIn ? unsavedFiles() : undefined;
+  const leftAside = handIn && hasWorkAside(head);
   const isAsItWas = head === start && aside.length === 0 && branch === request.branch && !request.wasCheckpoint;
-  if (isAsItWas) return { bundled: false, leftIn, unsaved };
+  if (isAsItWas) return { bundled: false, leftIn, unsaved, leftAside };
   writeBundle(request, head, [...aside, ...(index ? [index] : [])]);
   return {
     bundled: true,
     checkpoint: handIn ? undefined : { head: parent, index, branch, branches, stashes },
     leftIn,
     unsaved,
-    leftAside: handIn && aside.some((commit) => !succeeds(["merge-base", "--is-ancestor", commit, head])),
+    leftAside,
   };
+}
+
+/** It counts branches and stashes that may not be saved, too. */
+function hasWorkAside(head: string): boolean {
+  const { branches, stashes } = setAside((commit) => !succeeds(["merge-base", "--is-ancestor", commit, head]));
+  return Object.keys(branches).length + stashes.length > 0;
 }
 
 /** `git bundle` would need a ref for each commit, which the agent could find. */

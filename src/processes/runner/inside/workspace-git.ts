@@ -2,6 +2,7 @@ import { messageOf } from "../../../ground/protocol/errors.ts";
 import { applyPatches } from "./apply-patches.ts";
 import { checkOut, restore } from "./checkout.ts";
 import { commitHooks } from "./commit-hooks.ts";
+import { pushesCopies } from "./copied.ts";
 import { diff } from "./diff.ts";
 import { looseEnds } from "./loose-ends.ts";
 import { mend } from "./mend.ts";
@@ -23,6 +24,7 @@ export const operations = {
   diff,
   mend,
   save,
+  pushesCopies,
   looseEnds,
   commitHooks,
   readReports,

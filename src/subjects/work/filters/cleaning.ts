@@ -1,10 +1,11 @@
 import { askGit, git, tryGit } from "../../../ground/host/git.ts";
+import { encrypts } from "../../../ground/host/given.ts";
 import { PLAIN_DIFF } from "../../../ground/protocol/diff.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { Delta } from "../mirror/applying.ts";
 import { DURABLE } from "../mirror/mirror.ts";
 import type { Breach } from "../workshop.ts";
-import { type Blob, encrypts, Filters } from "./programs.ts";
+import { type Blob, Filters } from "./programs.ts";
 import { isStored, LFS, showCommit, showFile, storedAs } from "./showing.ts";
 
 /** Shorter files are alike by chance. */

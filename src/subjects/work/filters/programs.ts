@@ -14,9 +14,6 @@ export interface Blob {
   oid: string;
 }
 
-/** Git stores a file as it is when its filter is not set up. For these, that would publish a secret. */
-export const encrypts = (filter: string): boolean => /crypt|secret|sops|vault|strongbox|\bage(box)?\b/i.test(filter);
-
 /** Git's filters as a checkout has them, at work on the mirror's objects. Nothing is written to the checkout. */
 export class Filters implements Disposable {
   /** The filters that the user's own config has a program for. */

@@ -1,4 +1,5 @@
 import { git } from "../../../ground/host/git.ts";
+import { WITHHELD } from "../../../ground/host/secret-values.ts";
 import { PLAIN_DIFF } from "../../../ground/protocol/diff.ts";
 import type { Changes } from "../../../ground/protocol/task.ts";
 import type { ChangedPath } from "../workshop.ts";
@@ -35,4 +36,29 @@ export async function addedMarkers(mirror: string, { from, to }: Delta): Promise
     if (/^\+<{7}(\s|$)/m.test(patch) && /^\+>{7}(\s|$)/m.test(patch)) marked.push(path);
   }
   return marked;
+}
+
+/** Where a change has the marks that saving puts in the place of copied secrets, each as `NAME in PATH`. */
+export async function withheldSecrets(mirror: string, delta: Delta): Promise<string[]> {
+  const { from, to } = delta;
+  const namesIn = (text: string): string[] => text.match(new RegExp(`(?<=${WITHHELD})\\w+`, "g")) ?? [];
+  const marked = await git(mirror, [
+    ...PLAIN_DIFF,
+    "--text",
+    "--no-renames",
+    "--name-only",
+    "-z",
+    `-G${WITHHELD}`,
+    from,
+    to,
+  ]);
+  const holders = new Set(marked.split("\0"));
+  const found = new Set<string>();
+  for (const { path, deleted } of await changedPaths(mirror, delta)) {
+    if (deleted) continue;
+    const diff = ["--literal-pathspecs", ...PLAIN_DIFF, "--text", "--unified=0", from, to, "--", path];
+    const added = holders.has(path) ? (await git(mirror, diff)).split("\n").filter((line) => line[0] === "+") : [];
+    for (const name of [path, ...added].flatMap(namesIn)) found.add(`${name} in ${path}`);
+  }
+  return [...found];
 }

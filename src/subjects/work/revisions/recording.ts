@@ -14,7 +14,7 @@ import { filterBreaches } from "../filters/cleaning.ts";
 import type { TaskInHand } from "../heads/site.ts";
 import { change } from "../heads/site.ts";
 import type { Delta } from "../mirror/applying.ts";
-import { addedMarkers, changedPaths, measureChanges } from "../mirror/changes.ts";
+import { addedMarkers, changedPaths, measureChanges, withheldSecrets } from "../mirror/changes.ts";
 import { treeOf } from "../mirror/mirror.ts";
 import { pinSubmodules } from "../mirror/submodules.ts";
 import type { Breach, ChangedPath, Workshop } from "../workshop.ts";
@@ -91,9 +91,11 @@ export async function recordRevision(shop: Workshop, site: TaskInHand, handIn: H
   const own = { from: base, to: head };
   // The operator may have moved a submodule. If it is not to be had, the check will show that.
   if (handIn.by === "operator") await pinSubmodules(mirror, source, head).catch(() => {});
-  const [changes, markers, breaches, message, tree] = await Promise.all([
+  const hasCopies = repoConfig(tasks.config.current, source, requestOf(task).directory)?.copy.length;
+  const [changes, markers, withheld, breaches, message, tree] = await Promise.all([
     measureChanges(mirror, base, head),
     addedMarkers(mirror, own),
+    hasCopies ? withheldSecrets(mirror, own) : [],
     breachesOf(shop, site, own, handIn.by, previous),
     messageFor(site, handIn, previous, own),
     treeOf(mirror, head),
@@ -130,6 +132,6 @@ export async function recordRevision(shop: Workshop, site: TaskInHand, handIn: H
     });
     tx.emit("revision.created", { taskId: task.id, revision: revisionView(revision) });
     if (adopts !== undefined && inheritVerdict(shop, tx, current, revision, adopts)) return;
-    judge(shop, tx, current, revision, { markers, tree, complaint });
+    judge(shop, tx, current, revision, { markers, withheld, tree, complaint });
   });
 }

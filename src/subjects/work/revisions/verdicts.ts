@@ -1,3 +1,4 @@
+import { WITHHELD } from "../../../ground/host/secret-values.ts";
 import type { Tx } from "../../../ground/ledger/ledger.ts";
 import { evidenceLine, indented } from "../../../ground/protocol/evidence-wording.ts";
 import type { Check } from "../../../ground/protocol/task.ts";
@@ -145,6 +146,14 @@ function plainFault(revision: RevisionRow, markers: string[]): Fault | undefined
   return { reason: "blocked", detail, feedback };
 }
 
+function secretFault(withheld: string[]): Fault | undefined {
+  if (withheld.length === 0) return undefined;
+  const detail = `It holds secrets from copied files: ${someOf(withheld)}. They were saved as ${WITHHELD}NAME.`;
+  const task =
+    "Have the code read each secret when it runs, or use a made-up value. Leave neither the secret nor that mark.";
+  return { reason: "blocked", detail, feedback: `Your work cannot be taken. ${detail}\n\n${task} ${HONEST_WAY_OUT}` };
+}
+
 function hookFault(complaint: string): Fault {
   const task = "Fix the cause, and give your closing statement again, with a commit message that they accept.";
   return {
@@ -160,9 +169,12 @@ export function judge(
   tx: Tx,
   task: TaskRow,
   revision: RevisionRow,
-  found: { markers: string[]; tree: string; complaint?: string },
+  found: { markers: string[]; withheld: string[]; tree: string; complaint?: string },
 ): void {
-  const fault = plainFault(revision, found.markers) ?? (found.complaint && hookFault(found.complaint));
+  const fault =
+    plainFault(revision, found.markers) ??
+    secretFault(found.withheld) ??
+    (found.complaint && hookFault(found.complaint));
   const command = verifyOf(shop.tasks, task);
   const gaveUp = changesIn(revision).files === 0 && closingIn(revision).outcome !== "finished";
   if (fault) {
