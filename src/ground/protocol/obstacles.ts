@@ -17,6 +17,6 @@ export const isAcceptable = (reason: NotReadyReason): boolean => ACCEPTABLE.incl
 
 /** Whether a task that is done stays unready for this reason until the operator acts. */
 export const awaitsOperator = (reason: NotReadyReason): boolean =>
-  isAcceptable(reason) || ["held_back", "clash", "forbidden", "pull_stuck"].includes(reason);
+  isAcceptable(reason) || ["held_back", "clash", "forbidden", "no_target", "pull_stuck"].includes(reason);
 
 export const isClash = (reason: NotReadyReason): boolean => reason === "clash" || reason === "clash_queued";

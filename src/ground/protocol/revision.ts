@@ -46,7 +46,7 @@ const NotReadyReason = z.enum([
   // It is still on its way.
   ...(["unfinished", "checking", "reviewing", "out_of_date", "clash_queued"] as const),
   // Something must change first.
-  ...(["check_failed", "forbidden", "held_back", "clash", "pull_stuck"] as const),
+  ...(["check_failed", "forbidden", "held_back", "clash", "no_target", "pull_stuck"] as const),
   // It is ready once the operator accepts it.
   ...(["partial", "blocked", "check_wrong", "needs_grant", "altered", "unproven", "unchecked"] as const),
   ...(["disputed", "unreviewed"] as const),

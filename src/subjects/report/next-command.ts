@@ -45,6 +45,8 @@ function afterDone(task: Task, mend: string): string | undefined {
     case "clash":
     case "forbidden":
       return mend;
+    case "no_target":
+      return `colibri land ${id} --into BRANCH`;
     case "held_back":
       return `colibri show ${notReady?.cause}`;
     case "check_wrong":

@@ -148,7 +148,10 @@ export interface Work {
   branch?: string;
   /** Where each of its branches was last put or seen. `next` is where one is being moved to. */
   tips?: Record<string, { at: string; next?: string }>;
-  rejected?: { at: number; reason?: string; deleted?: boolean; undone?: boolean };
+  /** Its target was not among the user's branches, when last looked for. */
+  targetGone?: boolean;
+  /** `deleted` is its branch, `undone` its landing, and `closed` its pull request. */
+  rejected?: { at: number; reason?: string; deleted?: boolean; undone?: boolean; closed?: boolean };
   /** Why it had failed, when the operator last accepted it. */
   overruled?: { reason: Reason; detail: string };
   /** How often staging has sent it back since the operator last did. */

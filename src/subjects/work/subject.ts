@@ -32,6 +32,7 @@ import { askForReview, followConfig } from "./reviews/steering.ts";
 import { accept, reject } from "./revisions/decisions.ts";
 import { describeWork } from "./revisions/describing.ts";
 import { diffOf } from "./revisions/diffs.ts";
+import { followLeastGrades } from "./revisions/least-grade.ts";
 import { recapOf } from "./revisions/recap.ts";
 import { hooksFor } from "./revisions/recording.ts";
 import { cancelTask, reopenWork, retryTask } from "./revisions/steering.ts";
@@ -83,6 +84,9 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
   const followReviewers = (): void => ledger.writeLater("follow the reviewers", (tx) => followConfig(tasks, tx));
   // This is before dispatch hears of the change, so that it starts no reviewer that has just been removed.
   tasks.config.onChange(followReviewers);
+  const followGrades = (): void =>
+    ledger.writeLater("follow the required grades", (tx) => followLeastGrades(tasks, tx));
+  tasks.config.onChange(followGrades);
 
   /** Applies a verb to a task once the user's changes to its branch have been taken in. */
   const onCurrent = <Params extends { id: string }>(
@@ -106,6 +110,7 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
         }
       });
       followReviewers();
+      followGrades();
       landing.start?.();
       staging.start?.();
       forges.start?.();

@@ -2,6 +2,7 @@ import type { Tx } from "../../../ground/ledger/ledger.ts";
 import { move, requeue } from "../../tasks/move.ts";
 import { requestOf, type TaskRow, taskByNo } from "../../tasks/row.ts";
 import { updateWork } from "../../tasks/updates.ts";
+import { leastGradeOf } from "../../tasks/view.ts";
 import { beginOwedReview } from "../reviews/asking.ts";
 import { checkOn, closingIn, type RevisionRow, reviewOn, revisionByNo, updateRevision } from "../revisions/row.ts";
 import { conclude } from "../revisions/verdicts.ts";
@@ -14,7 +15,8 @@ import type { Workshop } from "../workshop.ts";
 export function inheritVerdict(shop: Workshop, tx: Tx, task: TaskRow, revision: RevisionRow, from: number): boolean {
   const original = revisionByNo(tx, from);
   if (original.base !== revision.base || original.head !== revision.head) return false;
-  const { checked, grade, requires } = original;
+  const { checked, grade } = original;
+  const requires = original.requires && leastGradeOf(shop.tasks, task);
   // The operator may have named another reviewer since.
   const { reviewer } = requestOf(task);
   const isOthers = reviewer !== undefined && reviewOn(original)?.reviewer !== reviewer;

@@ -28,7 +28,7 @@ import { openPullOf, type PullRow, updatePull } from "./row.ts";
 import { bodyOf, publicMessage, titleOf } from "./wording.ts";
 
 /** Staging's clashes are with work that the forge has not seen, and a task with no check never has a better grade. */
-const IRRELEVANT: NotReadyReason[] = ["proposed", "pull_stuck", "clash", "clash_queued", "unchecked"];
+const IRRELEVANT: NotReadyReason[] = ["proposed", "pull_stuck", "clash", "clash_queued", "no_target", "unchecked"];
 
 const stuck = (why: string): ColibriError => new ColibriError("CONFLICT", why);
 

@@ -8,10 +8,10 @@ import { baseOf, rootOf, workOf } from "../../tasks/row.ts";
 import { updateWork } from "../../tasks/updates.ts";
 import { pinFiltered } from "../filters/showing.ts";
 import { recordMerged } from "../landing/starting.ts";
-import { applyDelta } from "../mirror/applying.ts";
+import { tryDelta } from "../mirror/applying.ts";
 import { changedPaths } from "../mirror/changes.ts";
 import { handOver } from "../mirror/handing-over.ts";
-import { contains, DURABLE, fetchCommit, hasCommit, keepFor, pinCommit, treeOf, withMirror } from "../mirror/mirror.ts";
+import { contains, DURABLE, fetchCommit, hasCommit, keepFor, pinCommit, withMirror } from "../mirror/mirror.ts";
 import { branchTips, standingOf, tipOf } from "../mirror/tips.ts";
 import { reject } from "../revisions/decisions.ts";
 import type { RevisionRow } from "../revisions/row.ts";
@@ -90,10 +90,8 @@ async function landIfMerged(shop: Workshop, site: TaskInHand, revision: Revision
   const tip = target && (await tipOf(source, target));
   if (!tip || changesIn(revision).files === 0 || !(await hasCommit(mirror, revision.head))) return false;
   await pinCommit(mirror, source, tip);
-  const { tree, conflicts } = await withMirror(mirror, () => applyDelta(mirror, ownChangeOf(revision), tip));
-  const isThere =
-    conflicts.length === 0 ? tree === (await treeOf(mirror, tip)) : await contains(mirror, tip, revision.head);
-  if (!isThere) return false;
+  const { present } = await withMirror(mirror, () => tryDelta(mirror, ownChangeOf(revision), tip));
+  if (!present) return false;
   await change(shop, site, (tx) => recordMerged(shop, tx, revision, target, tip));
   return true;
 }

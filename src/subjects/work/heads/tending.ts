@@ -17,8 +17,7 @@ import { branchTips } from "../mirror/tips.ts";
 import { unbundle } from "../mirror/unbundling.ts";
 import { callOffReview } from "../reviews/asking.ts";
 import { recordRevision } from "../revisions/recording.ts";
-import type { RevisionRow } from "../revisions/row.ts";
-import { clashOf, newestRevision, revisionByNo, revisionsOf } from "../revisions/row.ts";
+import { clashOf, missedLanding, newestRevision, revisionByNo } from "../revisions/row.ts";
 import { judgeInPlace, someOf } from "../revisions/verdicts.ts";
 import { startFromStaging } from "../staging/staging.ts";
 import type { Workshop } from "../workshop.ts";
@@ -27,6 +26,7 @@ import { publishBranch, readBranches, wasTouched } from "./branches.ts";
 import { mergeOwed } from "./merging.ts";
 import type { TaskInHand } from "./site.ts";
 import { change, handInAgain, moveHead, note, Overtaken, siteOf } from "./site.ts";
+import { noticeTargets } from "./targets.ts";
 
 /** One thing at a time is done to a task's head and branch. */
 const turns = new Turns();
@@ -73,13 +73,6 @@ export function takeInWork(
     await readBranches(shop, site);
     await publishBranch(shop, site);
   });
-}
-
-/** Whether an earlier revision has landed since this one was recorded. Its change must then be counted from that one. */
-function missedLanding(reader: Reader, task: TaskRow, revision: RevisionRow): boolean {
-  const base = baseOf(task);
-  if (revision.base === base) return false;
-  return revisionsOf(reader, task.no).some(({ state, head }) => state === "landed" && head === base);
 }
 
 /** Whether finished work is to become a new revision, and at whose hand. */
@@ -197,8 +190,11 @@ export function catchUp(shop: Workshop, rows: TaskRow[]): Promise<void> | undefi
   const lookIn = async ([repo, inRepo]: [string, TaskRow[]]): Promise<void> => {
     const names = inRepo.flatMap((task) => Object.keys(workOf(task).tips ?? {}));
     const found = await branchTips(repo, names).catch(() => undefined);
-    if (found)
-      await noticeUndone(shop, repo).catch((error: unknown) => log.error("Could not review landings", error, { repo }));
+    if (found) {
+      await Promise.all([noticeUndone(shop, repo), noticeTargets(shop, repo, inRepo)]).catch((error: unknown) =>
+        log.error("Could not look at the targets", error, { repo }),
+      );
+    }
     for (const task of found ? inRepo.filter((one) => wasTouched(ledger, one, found)) : []) {
       await tend(shop, task.no).catch((error: unknown) =>
         log.error("Could not take in a task's branch", error, { task: task.id }),

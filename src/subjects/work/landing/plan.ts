@@ -30,9 +30,26 @@ export interface Selection {
 }
 
 /** Naming a task overrules these too: a clash is tried afresh, and work may go to a second branch. */
-const OVERRULED: NotReadyReason[] = ["clash", "clash_queued", "landed", "landing", "proposed", "pull_stuck", "subtask"];
+const OVERRULED: NotReadyReason[] = [
+  "no_target",
+  "clash",
+  "clash_queued",
+  "landed",
+  "landing",
+  "proposed",
+  "pull_stuck",
+  "subtask",
+];
 /** Work that was not named comes along with a task that was, if no more than this stands against it. */
-const COMES_ALONG: NotReadyReason[] = ["clash", "clash_queued", "landed", "landing", "no_changes", "unchecked"];
+const COMES_ALONG: NotReadyReason[] = [
+  "no_target",
+  "clash",
+  "clash_queued",
+  "landed",
+  "landing",
+  "no_changes",
+  "unchecked",
+];
 
 /** The task's own target, or for one that has none the branch that is checked out. */
 async function targetOf(task: TaskRow, into: string | undefined): Promise<string> {
@@ -88,7 +105,8 @@ export async function planLanding(
     const why = named
       ? objectionTo(ledger, task, ids, pr)
       : obstaclesTo(ledger, task, revision).find(
-          (one) => one.reason !== "landing" && !(pr && isHeldByPull(ledger, one)),
+          (one) =>
+            one.reason !== "landing" && !(into && one.reason === "no_target") && !(pr && isHeldByPull(ledger, one)),
         );
     if (why) leftOut.push({ task, why });
     if (why || !revision) continue;

@@ -1,7 +1,7 @@
 import { git, tryGit } from "../../../ground/host/git.ts";
 import { DEFAULT_AUTHOR } from "../../../ground/protocol/attempt-spec.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
-import { DURABLE } from "./mirror.ts";
+import { contains, DURABLE, treeOf } from "./mirror.ts";
 
 /** A merge driver from the user's config could be called up by a repository's attributes. */
 const NO_USER_CONFIG = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
@@ -82,4 +82,20 @@ export async function applyDelta(mirror: string, { from, to }: Delta, onto: stri
   if (exitCode > 1 || tree === "") throw new ColibriError("INVALID_REPO", `git could not merge: ${stderr.trim()}`);
   // Such as a file that one side added to a directory which the other renamed.
   return { tree, conflicts: exitCode === 1 && conflicts.length === 0 ? ["(a renamed directory)"] : conflicts };
+}
+
+/**
+ * Applies a change, and says whether it was there already: it adds nothing, or it conflicts only because it was merged
+ * and has been built on since. It must have the mirror's turn.
+ */
+export async function tryDelta(
+  mirror: string,
+  delta: Delta,
+  onto: string,
+  ontoTree?: string,
+): Promise<Applied & { present: boolean }> {
+  const { tree, conflicts } = await applyDelta(mirror, delta, onto);
+  const present =
+    conflicts.length > 0 ? await contains(mirror, onto, delta.to) : tree === (ontoTree ?? (await treeOf(mirror, onto)));
+  return { tree, conflicts, present };
 }

@@ -15,6 +15,7 @@ import { moveHead } from "../heads/site.ts";
 import { isBeingWritten, isOnAnyTarget } from "../landing/row.ts";
 import { finishUnreviewed, lacksOnlyReview, noteMissedReview } from "../reviews/steering.ts";
 import type { Workshop } from "../workshop.ts";
+import { applyLeastGrade } from "./least-grade.ts";
 import type { RevisionRow } from "./row.ts";
 import {
   breachesIn,
@@ -22,14 +23,14 @@ import {
   checkOn,
   closingIn,
   includedIn,
+  missedLanding,
   newestRevision,
-  revisionsOf,
   revisionsSinceChoice,
   undecidedState,
   updateRevision,
 } from "./row.ts";
 
-type Decision = ParsedParams<"task.accept"> & { by: string; deleted?: boolean };
+type Decision = ParsedParams<"task.accept"> & { by: string; deleted?: boolean; closed?: boolean };
 
 /** A task's newest revision. It throws if that is not the one that the operator has seen. */
 export function revisionAsSeen(tx: Tx, task: TaskRow, seen: number | undefined): RevisionRow | undefined {
@@ -72,7 +73,7 @@ function publish(
 }
 
 /** A deleted branch comes back. */
-function liftRejection(tx: Tx, task: TaskRow, revision: RevisionRow | undefined): void {
+function liftRejection({ tasks }: Workshop, tx: Tx, task: TaskRow, revision: RevisionRow | undefined): void {
   const { rejected, branch, tips } = workOf(task);
   updateWork(tx, task, {
     rejected: undefined,
@@ -80,18 +81,19 @@ function liftRejection(tx: Tx, task: TaskRow, revision: RevisionRow | undefined)
   });
   if (revision?.state !== "rejected") return;
   updateRevision(tx, revision.no, { state: undecidedState(task, closingIn(revision), changesIn(revision)) });
+  applyLeastGrade(tasks, tx, task, revision);
 }
 
 /** Turns a task's work down, or takes that back. Saying either twice is the same as once. */
 export function reject(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision): void {
   const revision = revisionToDecide(tx, task, decision);
   refuseIfChosen(tx, task, "reject");
-  const { undo = false, reason, deleted } = decision;
+  const { undo = false, reason, deleted, closed } = decision;
   if (undo === (workOf(task).rejected === undefined)) return;
   if (undo) {
-    liftRejection(tx, task, revision);
+    liftRejection(shop, tx, task, revision);
   } else {
-    updateWork(tx, task, { rejected: { at: tx.now, reason, deleted } });
+    updateWork(tx, task, { rejected: { at: tx.now, reason, deleted, closed } });
     if (revision && revision.state !== "landed") updateRevision(tx, revision.no, { state: "rejected" });
     if (lacksOnlyReview(tx, task)) finishUnreviewed(shop.tasks, tx, task);
     else if (!isFinished(task.status)) cancel(shop.tasks, tx, task);
@@ -129,7 +131,7 @@ export function accept(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision
   const message = decision.message ?? revision.message;
   const unchanged = revision.accepted_at !== null && message === revision.message && !workOf(task).rejected;
   if (unchanged && task.status === "done") return;
-  liftRejection(tx, task, revision);
+  liftRejection(shop, tx, task, revision);
   updateRevision(tx, revision.no, { accepted_at: tx.now, message });
   if (cutsReviewShort) {
     finishUnreviewed(shop.tasks, tx, task);
@@ -156,11 +158,7 @@ function returnTo(tx: Tx, task: TaskRow, revision: RevisionRow): void {
   const { root, base, head } = revision;
   const includes = includedIn(tx, revision).map(({ no, within }) => ({ revision: no, within: within === 1 }));
   dropMessages(tx, task);
-  // An earlier revision may have been merged since, and what follows it is still counted from there.
-  const missedLanding = revisionsOf(tx, task.no).some(
-    (one) => one.state === "landed" && one.base === base && one.head === baseOf(task),
-  );
-  if (!missedLanding) updateWork(tx, task, { root, base, includes });
+  if (!missedLanding(tx, task, revision)) updateWork(tx, task, { root, base, includes });
   updateWork(tx, task, { onto: undefined, handIn: undefined, check: checkOn(revision) });
   if ((workOf(task).head ?? base) !== head)
     moveHead(tx, task, { head, checkpoint: undefined, changes: changesIn(revision) });

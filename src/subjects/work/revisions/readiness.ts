@@ -18,7 +18,7 @@ const SHORTFALLS = {
 };
 
 /** Of an included revision, these do not hold back what includes it. */
-const HARMLESS: NotReadyReason[] = ["no_changes", "landing"];
+const HARMLESS: NotReadyReason[] = ["no_changes", "landing", "no_target"];
 /** Work that lies within another's own change is judged as part of that, unless it was withdrawn. */
 const WITHDRAWN: NotReadyReason[] = ["rejected", "unfinished", "checking", "reviewing"];
 
@@ -28,7 +28,7 @@ const fateOf = ({ status }: TaskRow): string =>
   status === "failed" ? "failed" : status === "cancelled" ? "was cancelled" : `is ${status}`;
 
 function* ownObstacles(reader: Reader, task: TaskRow, revision: RevisionRow | undefined): Generator<NotReady> {
-  const { rejected } = workOf(task);
+  const { rejected, targetGone } = workOf(task);
   if (rejected) {
     const { deleted, undone, reason = "" } = rejected;
     const why = reason ? `: ${reason.replace(/(?<![.!?])$/, ".")}` : ".";
@@ -64,6 +64,10 @@ function* ownObstacles(reader: Reader, task: TaskRow, revision: RevisionRow | un
   const breaches = breachesIn(revision);
   const forbidden = breaches.find(({ decision }) => decision === "block");
   if (forbidden) yield because("forbidden", forbidden.reason);
+  if (targetGone && revision.state === "open") {
+    const instead = `To land it on another branch: colibri land ${task.id} --into BRANCH`;
+    yield because("no_target", `Its target, ${revision.target}, has been renamed or deleted. ${instead}`);
+  }
   const clash = clashOf(revision);
   if (clash?.queued) yield because("clash_queued", `${clash.detail} Other work that clashes there is mended first.`);
   else if (clash) yield because("clash", clash.detail);

@@ -5,7 +5,7 @@ import { inBrief, type LineMarks } from "../../../ground/protocol/evidence.ts";
 import { briefReview, type Review } from "../../../ground/protocol/review.ts";
 import type { Closing, Grade, LeastGrade, Revision } from "../../../ground/protocol/revision.ts";
 import type { Changes, Check } from "../../../ground/protocol/task.ts";
-import { type Include, laneOf, type TaskRow, taskByNo, workOf } from "../../tasks/row.ts";
+import { baseOf, type Include, laneOf, type TaskRow, taskByNo, workOf } from "../../tasks/row.ts";
 import type { Delta } from "../mirror/applying.ts";
 import type { Breach } from "../workshop.ts";
 
@@ -88,6 +88,13 @@ export const statesOfRevisions = (reader: Reader, tasks: number[]): Pick<Revisio
 export function forerunners(reader: Reader, revision: RevisionRow): RevisionRow[] {
   const earlier = revisionsSinceChoice(reader, taskByNo(reader, revision.task)).filter(({ no }) => no < revision.no);
   return earlier.slice(earlier.findLastIndex(({ state }) => state === "landed") + 1);
+}
+
+/** Whether an earlier revision has landed since this one was recorded. Its change must then be counted from that one. */
+export function missedLanding(reader: Reader, task: TaskRow, revision: RevisionRow): boolean {
+  const base = baseOf(task);
+  if (revision.base === base) return false;
+  return revisionsOf(reader, task.no).some(({ state, head }) => state === "landed" && head === base);
 }
 
 export const revisionsInReview = (reader: Reader): RevisionRow[] =>

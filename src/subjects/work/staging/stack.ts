@@ -3,8 +3,8 @@ import type { Check } from "../../../ground/protocol/task.ts";
 import { taskByNo } from "../../tasks/row.ts";
 import { authorOf } from "../heads/site.ts";
 import { hasLandedOn } from "../landing/row.ts";
-import { applyDelta, commitTree, gitTime } from "../mirror/applying.ts";
-import { contains, hasCommit, pinInMirror, treeOf, withMirror } from "../mirror/mirror.ts";
+import { commitTree, gitTime, tryDelta } from "../mirror/applying.ts";
+import { hasCommit, pinInMirror, treeOf, withMirror } from "../mirror/mirror.ts";
 import { withTrailer } from "../revisions/recording.ts";
 import type { RevisionRow } from "../revisions/row.ts";
 import { changesIn, closingIn, includedIn, ownChangeOf } from "../revisions/row.ts";
@@ -91,8 +91,7 @@ async function place(
   top: Pick<StackEntry, "commit" | "tree">,
 ): Promise<StackEntry | Pick<Misfit, "conflicts">> {
   const onto = top.commit;
-  const { tree, conflicts } = await applyDelta(mirror, ownChangeOf(revision), onto);
-  const present = conflicts.length > 0 ? await contains(mirror, onto, revision.head) : tree === top.tree;
+  const { tree, conflicts, present } = await tryDelta(mirror, ownChangeOf(revision), onto, top.tree);
   if (present) return { revision, onto, commit: onto, tree: top.tree, present };
   if (conflicts.length > 0) return { conflicts };
   const at = gitTime(revision.created_at);
