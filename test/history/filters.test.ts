@@ -171,7 +171,7 @@ test("a copied secret may go into an encrypted file, and not into an LFS file", 
   commit(repo, { ".gitattributes": `${RULE}*.bin filter=lfs -text\n` });
   writeFiles(repo, { ".env": "API_KEY=planted-7f3k9q2m\n" });
   const task = await colibri.shell(". ./.env; echo $API_KEY >vault/new.txt; echo key $API_KEY >a.bin", { repo });
-  expect(task.detail).toContain("from copied files: API_KEY in a.bin.");
+  expect(task.detail).toContain("from copied files: API_KEY in a.bin.COLIBRI_WITHHELD_API_KEY. They");
   expect(decrypted(repo, `${task.branch}:vault/new.txt`)).toBe("planted-7f3k9q2m");
   expect(Bun.spawnSync(["grep", "-r", "planted-7f3k9q2m", ".git"], { cwd: repo }).exitCode).toBe(1);
 });

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import { encrypts } from "../../../ground/host/given.ts";
+import { encrypts, lfsOidIn, POINTER_BYTES } from "../../../ground/host/given.ts";
 import { secretsInFiles, WITHHELD } from "../../../ground/host/secret-values.ts";
 import { git, type IndexEntry, spawnGit } from "./git.ts";
 
@@ -56,9 +56,11 @@ export class PastedSecrets {
           ),
         ).length === 0;
       for (const { mode, oid, path } of some) {
-        const name = this.marked(Buffer.from(path))?.toString();
-        const content =
-          isClean || isEncrypted(path) ? undefined : this.marked(spawnGit(["cat-file", "blob", oid]).stdout);
+        const staged = isClean || isEncrypted(path) ? undefined : spawnGit(["cat-file", "blob", oid]).stdout;
+        const content = staged && this.marked(staged);
+        // The daemon would store a marked pointer as another LFS file, where the mark would not show.
+        const pointed = staged && staged.length < POINTER_BYTES && lfsOidIn(String(staged));
+        const name = this.marked(Buffer.from(content && pointed ? `${path}.${pointed}` : path))?.toString();
         if (name) updates.push(`0 ${oid}\t${path}\0`);
         const blob = content && git(["hash-object", "-w", "--no-filters", "--stdin"], content);
         if (name || blob) updates.push(`${mode} ${blob ?? oid}\t${name ?? path}\0`);
