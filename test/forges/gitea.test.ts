@@ -13,7 +13,7 @@ beforeAll(async () => {
 });
 afterAll(() => gitea.stop());
 
-testTheLoop(() => gitea.project());
+testTheLoop(() => gitea.project(), ["arrived"]);
 
 test("the content of an LFS file is pushed with its pull request", async () => {
   const { repo, done, propose, shown, clone } = await setUp(await gitea.project());

@@ -8,7 +8,7 @@ import { described } from "./description.ts";
 import { githubProject } from "./github.ts";
 import { setUp, testTheLoop } from "./loop.ts";
 
-testTheLoop(githubProject);
+testTheLoop(githubProject, ["lost", "late"]);
 
 test("the stand-in is held to GitHub's description", () => {
   const [path, none] = ["/repos/{owner}/{repo}/pulls", new URLSearchParams()];

@@ -6,6 +6,7 @@ import { commit, git, makeRepo } from "../support/repo.ts";
 import { scratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
 import { actionsOn, filesOn, tip } from "../work/morning.ts";
+import { crashingGit } from "./crashing-git.ts";
 
 /** A look at the forge takes processor time from the work that is waited for. */
 const PAUSE_MS = 300;
@@ -59,7 +60,8 @@ export async function setUp(project, { files, forge = "", top = "", env } = {}) 
 
 const SAYS = "end: finished Adds a.\\nCommit message: feat: add a";
 
-export function testTheLoop(newProject) {
+/** `crashedPushes` are the fates of `crashingGit` to try. */
+export function testTheLoop(newProject, crashedPushes) {
   // A test that times out takes the forge with it.
   setDefaultTimeout(180_000);
   const start = async (options) => setUp(await newProject(), options);
@@ -233,6 +235,47 @@ export function testTheLoop(newProject) {
     await reply(task, "write: c.txt c");
     await propose(task);
     expect(changed((await colibri.call("pull.list")).pulls[0])).toEqual(["c.txt"]);
+  });
+
+  test("reopening takes back the rejection that closing caused, and a merge counts whoever rejected it", async () => {
+    const { colibri, project, done, propose, whyNot } = await start();
+    const task = await done(["write: a.txt a"]);
+    const number = await propose(task);
+    const after = async (state) => {
+      await project.edit(number, { state });
+      await colibri.call("pull.refresh");
+      return whyNot(task);
+    };
+    expect([await after("closed"), await after("open")]).toEqual(["rejected", "proposed"]);
+    await colibri.cli("reject", task.id);
+    await colibri.call("pull.refresh");
+    expect([await after("open"), (await project.pull(number)).state]).toEqual(["rejected", "open"]);
+    await project.merge(number);
+    await colibri.restart();
+    await colibri.reaches(task, { notReady: { reason: "landed" } });
+  });
+
+  test("a crash in the middle of a push is made up for, when opening and when updating", async () => {
+    const project = await newProject();
+    const { PATH, crash } = crashingGit(project.env.PATH);
+    const { colibri, repo, clone, done, pullOf, shown } = await setUp(project, { env: { PATH } });
+    const count = (task) => git(clone(), "rev-list", "--count", `origin/main..origin/${task.branch}`);
+    for (const [index, push] of crashedPushes.entries()) {
+      const task = await done([`write: ${push} 1`]);
+      crash(colibri.daemon, push);
+      expect((await colibri.cli("land", task.id, "--draft", { cwd: repo })).code).not.toBe(0);
+      await colibri.restart();
+      await until(() => pullOf(task));
+      expect([await project.pull(index + 1), count(task)]).toMatchObject([{ state: "open", draft: true }, "1"]);
+
+      crash(colibri.daemon, push);
+      await colibri.call("task.reply", { id: task.id, text: `write: ${push} 2` });
+      await colibri.daemon.exited;
+      await colibri.restart();
+      await until(async () => (await pullOf(task)).revision > 1);
+      expect([shown(task, push), count(task)]).toEqual(["2", "2"]);
+      expect(await colibri.task(task.id)).toMatchObject({ revision: { number: 2 }, notReady: { reason: "proposed" } });
+    }
   });
 
   test("an issue that a writer has labelled becomes a task once, on a schedule, and its pull request closes it", async () => {

@@ -4,6 +4,8 @@ CREATE TABLE pulls (
   task INTEGER NOT NULL UNIQUE REFERENCES tasks,
   repo TEXT NOT NULL,
   state TEXT NOT NULL CHECK (state IN ('opening', 'open', 'merged', 'closed')),
+  -- Set while `land --pr` is opening it, so that this goes on after a crash.
+  asked TEXT CHECK (asked IN ('ready', 'draft')),
   -- The remote that has the target, and the one that has the branch, which may be a fork.
   remote TEXT NOT NULL,
   fork TEXT NOT NULL,
@@ -26,3 +28,4 @@ CREATE TABLE pulls (
 ) STRICT;
 
 CREATE INDEX pulls_open ON pulls (repo) WHERE state = 'open';
+CREATE INDEX pulls_watched ON pulls (repo) WHERE state = 'closed' OR asked IS NOT NULL;

@@ -1,5 +1,6 @@
 import type { Tx } from "../../../ground/ledger/ledger.ts";
-import { ColibriError } from "../../../ground/protocol/errors.ts";
+import type { Reader } from "../../../ground/ledger/sql.ts";
+import { ColibriError, hasCode } from "../../../ground/protocol/errors.ts";
 import { announce } from "../../tasks/move.ts";
 import { taskByNo, workOf } from "../../tasks/row.ts";
 import { tellDependants } from "../heads/basis.ts";
@@ -14,6 +15,9 @@ import { publish } from "./publishing.ts";
 import { fetchFrom, remoteTip } from "./remotes.ts";
 import { type Proposal, returnFeedback } from "./rounds.ts";
 import { openPulls, type PullRow, updatePull } from "./row.ts";
+
+const hasLanded = (reader: Reader, { task, revision }: PullRow): boolean =>
+  revisionByNo(reader, revision ?? 0).state === "landed" || newestRevision(reader, task)?.state === "landed";
 
 /** Work that the pull request never held is an ordinary revision again. */
 function end(shop: Workshop, tx: Tx, pull: PullRow, state: "merged" | "closed"): void {
@@ -68,14 +72,17 @@ export async function follow(shop: Workshop, pull: PullRow, draft?: boolean): Pr
   const proposal: Proposal = { ...siteOf(shop, pull.task), pull, forge };
   const { task } = proposal;
   if (remote?.state === "merged") return takeMerge(shop, proposal, remote).then(() => false);
-  const hasLanded = (): boolean =>
-    revisionByNo(ledger, pull.revision ?? 0).state === "landed" || newestRevision(ledger, task.no)?.state === "landed";
-  if (remote && (remote.state === "closed" || workOf(task).rejected || hasLanded())) {
+  if (remote && (remote.state === "closed" || workOf(task).rejected || hasLanded(ledger, pull))) {
     if (remote.state === "open" && !workOf(task).rejected) await requireNothingNew(proposal);
     if (remote.state === "open") await forge.edit(remote.number, { state: "closed" });
     await ledger.write((tx) => {
-      const decision = { id: task.id, by: forge.url, reason: `its pull request was closed: ${remote.url}` };
-      if (remote.state === "closed" && !hasLanded()) reject(shop, tx, taskByNo(tx, task.no), decision);
+      const decision = {
+        id: task.id,
+        by: forge.url,
+        closed: true,
+        reason: `its pull request was closed: ${remote.url}`,
+      };
+      if (remote.state === "closed" && !hasLanded(tx, pull)) reject(shop, tx, taskByNo(tx, task.no), decision);
       end(shop, tx, pull, "closed");
     });
     return false;
@@ -88,6 +95,39 @@ export async function follow(shop: Workshop, pull: PullRow, draft?: boolean): Pr
   if (task.status !== "done" || !(await publish(shop, proposal, remote, draft))) return false;
   if (remote) await returnFeedback(shop, proposal);
   return true;
+}
+
+/** How a pull request that was closed stands now. */
+export async function readClosed({ tasks }: Workshop, pull: PullRow): Promise<RemotePull["state"]> {
+  try {
+    const forge = await forgeOf(tasks, pull.repo, pull.remote);
+    return (await forge.read(pull.number ?? 0)).state;
+  } catch (error) {
+    // It has been deleted, or its remote has.
+    if (hasCode(error, "NOT_FOUND") || hasCode(error, "INVALID_CONFIG")) return "closed";
+    throw error;
+  }
+}
+
+/**
+ * Follows a closed pull request again if it has been reopened. That takes back the rejection which its closing caused,
+ * and no decision of the operator's. A merge holds whatever they decided.
+ */
+export async function followIfReopened(shop: Workshop, pull: PullRow): Promise<void> {
+  const { ledger } = shop.tasks;
+  const state = hasLanded(ledger, pull) ? "closed" : await readClosed(shop, pull);
+  if (state === "closed") return;
+  await ledger.write((tx) => {
+    const task = taskByNo(tx, pull.task);
+    if (state === "open" && !workOf(task).rejected?.closed) return;
+    updatePull(tx, pull, { state: "open" });
+    if (state === "merged") return;
+    reject(shop, tx, task, { id: task.id, by: pull.url ?? "", undo: true });
+    const newest = newestRevision(tx, task.no);
+    if (newest?.state === "open") updateRevision(tx, newest.no, { state: "proposed" });
+    announce(shop.tasks, tx, task, task.status);
+  });
+  if (pull.state === "open") await follow(shop, pull);
 }
 
 /** Records why a pull request waits for the operator, or that it no longer does. They are told once. */

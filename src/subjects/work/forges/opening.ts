@@ -1,6 +1,6 @@
 import { askGit } from "../../../ground/host/git.ts";
 import { remoteOf } from "../../../ground/host/pushing.ts";
-import { ColibriError, hasCode } from "../../../ground/protocol/errors.ts";
+import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { Landing } from "../../../ground/protocol/methods/work.ts";
 import type { ParsedParams } from "../../../ground/protocol/methods.ts";
 import { isBeingChecked, taskByNo } from "../../tasks/row.ts";
@@ -11,25 +11,16 @@ import type { Choice } from "../landing/plan.ts";
 import { insertLanding, landingView, lastLanding } from "../landing/row.ts";
 import { newestRevision, revisionByNo } from "../revisions/row.ts";
 import type { Workshop } from "../workshop.ts";
-import { follow, noteProblem } from "./following.ts";
+import { follow, noteProblem, readClosed } from "./following.ts";
 import { forgeOf } from "./projects.ts";
 import { type PullRow, pullOf, startPull, updatePull } from "./row.ts";
 import { titleOf } from "./wording.ts";
 
 type Options = Pick<ParsedParams<"pull.open">, "into" | "remote" | "draft" | "message">;
 
-/** A closed pull request is not followed, and may since have been reopened and merged. */
-async function wasMergedAfterAll({ tasks }: Workshop, pull: PullRow | undefined): Promise<boolean> {
-  if (pull?.state !== "closed" || pull.number === null) return false;
-  try {
-    const forge = await forgeOf(tasks, pull.repo, pull.remote);
-    return (await forge.read(pull.number)).state === "merged";
-  } catch (error) {
-    // It has been deleted, or its remote has.
-    if (hasCode(error, "NOT_FOUND") || hasCode(error, "INVALID_CONFIG")) return false;
-    throw error;
-  }
-}
+/** A closed pull request is looked at only now and then, and may since have been reopened and merged. */
+const wasMergedAfterAll = async (shop: Workshop, pull: PullRow | undefined): Promise<boolean> =>
+  pull?.state === "closed" && (await readClosed(shop, pull)) === "merged";
 
 /** The task's open pull request, with its rounds allowed anew, or else a new one. */
 async function prepare(shop: Workshop, { task, revision, target }: Choice, options: Options): Promise<PullRow> {
@@ -45,6 +36,8 @@ async function prepare(shop: Workshop, { task, revision, target }: Choice, optio
   return shop.tasks.ledger.write((tx) => {
     const last = pullOf(tx, task.no);
     const cost_before = task.cost_nanos;
+    const asked = options.draft ? "draft" : "ready";
+    if (last?.state === "merged" && last.revision === revision.no && last.target === target) return last;
     if (last && (last.state === "open" || wasMerged)) {
       updatePull(tx, last, { state: "open", rounds: 0, cost_before, target: options.into ?? last.target });
       return last;
@@ -53,7 +46,7 @@ async function prepare(shop: Workshop, { task, revision, target }: Choice, optio
     const branch =
       last?.state === "merged" ? `${branchOf(task)}-r${revision.number}` : (last?.branch ?? branchOf(task));
     const { tip = null, next = null, seen = "[]" } = (last?.branch === branch && last.fork === fork && last) || {};
-    startPull(tx, { task: task.no, repo, remote, fork, branch, target, tip, next, seen, cost_before });
+    startPull(tx, { task: task.no, repo, asked, remote, fork, branch, target, tip, next, seen, cost_before });
     return pullOf(tx, task.no) as PullRow;
   });
 }
@@ -63,12 +56,16 @@ export async function propose(shop: Workshop, choice: Choice, options: Options, 
   const { ledger, activity } = shop.tasks;
   const { task, target } = choice;
   const answer = (state: Landing["state"], detail: string): Promise<Landing> =>
-    ledger.write((tx) => insertLanding(tx, newestRevision(tx, task.no) ?? choice.revision, { target, state, detail }));
+    ledger.write((tx) => {
+      const pull = pullOf(tx, task.no);
+      if (pull?.asked) updatePull(tx, pull, { asked: null });
+      return insertLanding(tx, newestRevision(tx, task.no) ?? choice.revision, { target, state, detail });
+    });
   try {
     const pull = await prepare(shop, choice, options);
     const wasOpen = pull.state === "open";
     const isOver = (): boolean => pull.state === "merged" || pull.state === "closed";
-    let holds = await follow(shop, pull, options.draft);
+    let holds = !isOver() && (await follow(shop, pull, options.draft));
     if (!holds && !isOver()) {
       await tend(shop, task.no);
       while (isBeingChecked(taskByNo(ledger, task.no))) await activity.next(task.no, signal);
@@ -91,4 +88,19 @@ export async function propose(shop: Workshop, choice: Choice, options: Options, 
     if (!(error instanceof ColibriError)) throw error;
     return answer("refused", error.message);
   }
+}
+
+/** Goes on with opening a pull request, after a stop of the daemon cut that short. */
+export async function resumeOpening(shop: Workshop, pull: PullRow): Promise<void> {
+  if (!(await follow(shop, pull, pull.asked === "draft")))
+    throw new ColibriError("CONFLICT", "The task has changed since.");
+}
+
+export function abandonOpening({ tasks }: Workshop, pull: PullRow, problem: string): Promise<void> {
+  return tasks.ledger.write((tx) => {
+    const { id } = taskByNo(tx, pull.task);
+    updatePull(tx, pull, { asked: null });
+    const text = `The pull request of task ${id} was not opened. ${problem} To try again: colibri land ${id} --pr`;
+    tx.emit("alert", { topic: "pull", text });
+  });
 }

@@ -1,3 +1,4 @@
+import { askGit } from "../../../ground/host/git.ts";
 import type { Reader } from "../../../ground/ledger/sql.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import { awaitsOperator, isAcceptable } from "../../../ground/protocol/obstacles.ts";
@@ -122,6 +123,9 @@ async function pushRevision(
     if (!tip && tree === (await treeOf(mirror, onto)))
       throw stuck(`Its change is on ${pull.remote}'s ${base} already.`);
     const draft = { tree, message: withTrailer(message, task), author: authorOf(task) };
+    // A push from before a crash may yet arrive. Another commit in its place would make it pass for someone else's.
+    const pending = pull.next && (await askGit(source, ["log", "--max-count=1", "--format=%T %P%n%B", pull.next]));
+    if (pull.next && pending?.trim() === `${tree} ${parents.join(" ")}\n${draft.message.trim()}`) return pull.next;
     const carrier = await commitTree(mirror, { ...draft, parents: [onto] });
     await requireEncrypted(mirror, source, { from: onto, to: carrier });
     await handOver(mirror, source, carrier, onto);
@@ -162,7 +166,14 @@ async function present(
   if (body !== remote.body || base !== remote.base)
     await forge.edit(remote.number, { body, ...(base !== remote.base && { base }) });
   await shop.tasks.ledger.write((tx) => {
-    updatePull(tx, pull, { state: "open", number: remote.number, url: remote.url, base, revision: revision.no });
+    updatePull(tx, pull, {
+      state: "open",
+      asked: null,
+      number: remote.number,
+      url: remote.url,
+      base,
+      revision: revision.no,
+    });
     const newest = newestRevision(tx, task.no);
     if (newest?.state === "open") updateRevision(tx, newest.no, { state: "proposed", clash: null });
     insertLanding(tx, revisionByNo(tx, revision.no), {

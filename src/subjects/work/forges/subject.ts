@@ -5,19 +5,21 @@ import { Turns } from "../../../ground/host/turns.ts";
 import type { Subject } from "../../../ground/ledger/subject.ts";
 import { hasCode, messageOf } from "../../../ground/protocol/errors.ts";
 import type { Landing } from "../../../ground/protocol/methods/work.ts";
-import { taskByNo } from "../../tasks/row.ts";
+import { taskByNo, workOf } from "../../tasks/row.ts";
 import { Overtaken } from "../heads/site.ts";
 import { chooseLandings } from "../landing/starting.ts";
 import { newestRevision } from "../revisions/row.ts";
 import type { Workshop } from "../workshop.ts";
-import { follow, noteProblem } from "./following.ts";
+import { follow, followIfReopened, noteProblem } from "./following.ts";
 import { type DraftOf, takeIssues } from "./issues.ts";
-import { propose } from "./opening.ts";
+import { abandonOpening, propose, resumeOpening } from "./opening.ts";
 import { forgeConfig } from "./projects.ts";
-import { openPulls, type PullRow, pullView } from "./row.ts";
+import { openPulls, type PullRow, pullView, reposWithWatchedPulls, watchedPulls } from "./row.ts";
 
 /** A forge that cannot be reached is the operator's concern only after this many tries in a row. */
 const PATIENCE = 3;
+/** The wait between looks at a closed pull request, as a share of the time for which its task has been at rest. */
+const CLOSED_SHARE = 0.1;
 
 /** The last look at a pull request, or at a repository's issues. */
 interface Look {
@@ -37,7 +39,11 @@ export function forgeSubject(shop: Workshop, draftOf: DraftOf): Subject & { wake
 
   const repos = (): Set<string> => {
     const labelled = Object.values(config.current.repos).filter(({ forge, path }) => forge?.issues && existsSync(path));
-    return new Set([...openPulls(ledger).map(({ repo }) => repo), ...labelled.map(({ path }) => realpathSync(path))]);
+    return new Set([
+      ...openPulls(ledger).map(({ repo }) => repo),
+      ...reposWithWatchedPulls(ledger),
+      ...labelled.map(({ path }) => realpathSync(path)),
+    ]);
   };
 
   const stampOf = (pull: PullRow, others: PullRow[]): string => {
@@ -87,7 +93,20 @@ export function forgeSubject(shop: Workshop, draftOf: DraftOf): Subject & { wake
       if (shop.stopped.aborted) return;
       const problem = await look(pull.no, stampOf(pull, pulls), poll, now, () => follow(shop, pull));
       if (problem !== undefined) await noteProblem(shop, pull, problem);
-      if (pull.state !== "open") looks.delete(pull.no);
+      // It has just been read, so its next look is not due yet.
+      if (pull.state === "closed") looks.set(pull.no, { at: clock.awake(), stamp: pull.state, failures: 0 });
+      if (pull.state === "merged") looks.delete(pull.no);
+    }
+    for (const pull of watchedPulls(ledger, repo)) {
+      if (shop.stopped.aborted) return;
+      if (pull.asked) {
+        const problem = await look(pull.no, pull.state, poll, now, () => resumeOpening(shop, pull));
+        if (problem) await abandonOpening(shop, pull, problem);
+      } else if (!pulls.some(({ no }) => no === pull.no)) {
+        const task = taskByNo(ledger, pull.task);
+        const every = Math.max(poll, (clock.now() - (workOf(task).rejected?.at ?? task.updated_at)) * CLOSED_SHARE);
+        await look(pull.no, pull.state, every, now, () => followIfReopened(shop, pull));
+      }
     }
     const problem =
       issues && (await look(repo, JSON.stringify(issues), issues.every, now, () => takeIssues(tasks, draftOf, repo)));

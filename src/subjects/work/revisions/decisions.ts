@@ -89,7 +89,10 @@ export function reject(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision
   const revision = revisionToDecide(tx, task, decision);
   refuseIfChosen(tx, task, "reject");
   const { undo = false, reason, deleted, closed } = decision;
-  if (undo === (workOf(task).rejected === undefined)) return;
+  const { rejected } = workOf(task);
+  // The operator has made it their own, so reopening the pull request no longer takes it back.
+  if (rejected?.closed && !undo && !closed) updateWork(tx, task, { rejected: { ...rejected, closed: undefined } });
+  if (undo === (rejected === undefined)) return;
   if (undo) {
     liftRejection(shop, tx, task, revision);
   } else {
