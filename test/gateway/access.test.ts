@@ -242,12 +242,12 @@ describe("access", () => {
     expect(await exchange(colibri.url, [])).toMatchObject({ errors: ["TIMEOUT"] });
   });
 
-  test("ten wrong tokens lock out an address, loopback too", async () => {
+  test("wrong tokens lock out no one who shares their address", async () => {
     const colibri = await startGateway();
-    for (let count = 0; count < 10; count++) {
+    for (let count = 0; count < 15; count++) {
       expect((await refusalOf(colibri.signIn({ token: `wrong-${count}` }))).code).toBe("UNAUTHENTICATED");
     }
-    expect((await refusalOf(colibri.signIn({ token: await colibri.token() }))).code).toBe("LIMIT_EXCEEDED");
+    expect((await colibri.signIn({ token: await colibri.token(["read"]) })).welcome.scopes).toEqual(["read"]);
   });
 
   test("a token cannot outlast the one that made it, at any remove", async () => {

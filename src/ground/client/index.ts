@@ -5,7 +5,7 @@ import { ColibriError } from "../protocol/errors.ts";
 import { LineJoiner, LineSplitter } from "../protocol/lines.ts";
 import { Client } from "./client.ts";
 import { checkSocketPath, locateSocket, unreachable } from "./socket-path.ts";
-import { dialWebSocket, signIn } from "./websocket.ts";
+import { closeWhenSilent, dialWebSocket, signIn } from "./websocket.ts";
 
 export type { TranscriptEntry } from "../protocol/attempt-event.ts";
 export { ColibriError, type ErrorCode } from "../protocol/errors.ts";
@@ -27,7 +27,9 @@ async function connectToGateway({ url, token, tunnel }: GatewayOptions): Promise
   if (typeof WebSocket === "undefined") {
     throw new ColibriError("UNAVAILABLE", "A gateway needs Node 22, Bun, or Node 20 with --experimental-websocket.");
   }
-  return (await signIn(dialWebSocket(address), { token })).client;
+  const { client } = await signIn(dialWebSocket(address), { token });
+  closeWhenSilent(client);
+  return client;
 }
 
 /** Connects to a gateway, or else to the daemon on this machine, looking for its socket where the CLI does. */

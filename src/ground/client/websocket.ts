@@ -5,6 +5,8 @@ import type { Params, Result } from "../protocol/methods.ts";
 import { Client, type Dial } from "./client.ts";
 
 const OPEN_DEADLINE_MS = 10_000;
+const PING_MS = 10_000;
+const MOST_UNANSWERED_PINGS = 3;
 
 function explain(url: string, cause: string | undefined): string {
   const why = cause ? ` (${cause.replace(/^.* failed: /, "")})` : "";
@@ -68,4 +70,17 @@ export async function signIn(
     client.close();
     throw error;
   }
+}
+
+/** A network that fails closes nothing, and a standard WebSocket can send no ping of its own. A refusal is an answer too. */
+export function closeWhenSilent(client: Client): void {
+  let unanswered = 0;
+  const heard = (): void => {
+    unanswered = 0;
+  };
+  const pings = setInterval(
+    () => (unanswered++ < MOST_UNANSWERED_PINGS ? client.call("ping").then(heard, heard) : client.close()),
+    PING_MS,
+  );
+  void client.closed.then(() => clearInterval(pings));
 }

@@ -3,12 +3,13 @@ import type { Tx } from "../../ground/ledger/ledger.ts";
 import type { Ground } from "../../ground/ledger/subject.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Scope } from "../../ground/protocol/scopes.ts";
-import { formatDuration } from "../../ground/protocol/wording.ts";
-import { Throttle } from "./throttle.ts";
 import { addToken, isInForce, type TokenRow, tokenByHash, tokenById, tokenView } from "./tokens.ts";
 
 const CODE_LIFE_MS = 2 * 60_000;
 const BROWSER_LIFE_MS = 12 * 3_600_000;
+/** A stranger must not be able to fill the log. */
+const MOST_LOGGED = 10;
+const LOG_WINDOW_MS = 60_000;
 
 interface Code {
   scopes: Scope[];
@@ -21,19 +22,16 @@ export class Access {
   private readonly codes = new Map<string, Code>();
   /** By token, how to close each of its connections. */
   private readonly holders = new Map<string, Set<() => void>>();
-  private readonly throttle: Throttle;
+  private logged = { since: -Infinity, count: 0 };
   private readonly ground: Ground;
 
   constructor(ground: Ground) {
     this.ground = ground;
-    this.throttle = new Throttle(ground.clock);
   }
 
   /** Gives the record of a token that is in force. */
   check(secret: string, address: string): TokenRow {
     const token = tokenByHash(this.ground.ledger, hashOf(secret));
-    // Someone who guesses from the same address must not be able to cut off running work.
-    if (token?.kind !== "node" && token?.kind !== "attempt") this.requireUnlocked(address);
     if (!token) throw this.wrong(address, "The gateway does not know this token.");
     if (isInForce(token, this.ground.clock.now())) return token;
     throw new ColibriError("UNAUTHENTICATED", `This token ${token.revoked_at ? "was revoked" : "has expired"}.`);
@@ -49,7 +47,6 @@ export class Access {
 
   /** Spends a code, and gives the secret of a new token. */
   exchange(code: string, address: string): Promise<string> {
-    this.requireUnlocked(address);
     const found = this.codes.get(hashOf(code));
     this.codes.delete(hashOf(code));
     if (!found || found.expiresAt <= this.ground.clock.now()) {
@@ -93,15 +90,11 @@ export class Access {
     for (const close of this.holders.get(tokenId) ?? []) close();
   }
 
-  private requireUnlocked(address: string): void {
-    const waitMs = this.throttle.waitMs(address);
-    if (waitMs === 0) return;
-    throw new ColibriError("LIMIT_EXCEEDED", `Too many wrong tokens from ${address}. Wait ${formatDuration(waitMs)}.`);
-  }
-
+  /** It locks no one out: 256 random bits cannot be guessed, and behind a proxy or a tunnel all clients have one address. */
   private wrong(address: string, message: string): ColibriError {
-    this.throttle.fail(address);
-    this.ground.log.info("The gateway refused a wrong credential", { address });
+    const { clock, log } = this.ground;
+    if (clock.awake() - this.logged.since >= LOG_WINDOW_MS) this.logged = { since: clock.awake(), count: 0 };
+    if (this.logged.count++ < MOST_LOGGED) log.info("The gateway refused a wrong credential", { address });
     return new ColibriError("UNAUTHENTICATED", message);
   }
 }

@@ -18,7 +18,6 @@ import { Visitor } from "./visitor.ts";
 
 /** A client that leaves more than this unread is dropped. */
 const MAX_BACKLOG_BYTES = 16 * 1024 * 1024;
-const SILENCE_SECONDS = 30;
 const SERVICE_RESTART = 1012;
 
 /** Serves the method table to a peer. */
@@ -135,7 +134,6 @@ export class Gateway {
         maxPayloadLength: MAX_FRAME_BYTES,
         backpressureLimit: MAX_BACKLOG_BYTES,
         closeOnBackpressureLimit: true,
-        idleTimeout: SILENCE_SECONDS,
         open: (socket) => {
           this.strangers.add(socket.data);
           this.visitors.add(socket.data);
@@ -143,6 +141,7 @@ export class Gateway {
         },
         message: (socket, message) => socket.data.receive(String(message)),
         ping: (socket) => socket.data.pinged(),
+        pong: (socket) => socket.data.heard(),
         drain: (socket) => socket.data.drain(),
         close: (socket) => {
           this.visitors.delete(socket.data);

@@ -10,6 +10,8 @@ import { identityOf } from "./tokens.ts";
 
 const MAX_FIRST_FRAME_BYTES = 64 * 1024;
 const FIRST_FRAME_DEADLINE_MS = 10_000;
+const PING_MS = 10_000;
+const MOST_UNANSWERED_PINGS = 3;
 const NORMAL_CLOSE = 1000;
 const POLICY_VIOLATION = 1008;
 
@@ -23,6 +25,8 @@ export class Visitor implements Peer {
   private waiting: (() => void)[] = [];
   private readonly gone = new AbortController();
   private release = (): void => {};
+  private unanswered = 0;
+  private stopPinging = (): void => {};
   private readonly gateway: Gateway;
 
   constructor(gateway: Gateway, address: string) {
@@ -39,10 +43,16 @@ export class Visitor implements Peer {
     this.release = this.gateway.ground.clock.after(FIRST_FRAME_DEADLINE_MS, () =>
       this.throwOut(new ColibriError("TIMEOUT", "No connect frame came in time.")),
     );
+    this.keepPinging();
+  }
+
+  heard(): void {
+    this.unanswered = 0;
   }
 
   receive(text: string): void {
     if (this.gone.signal.aborted) return;
+    this.heard();
     if (this.handler) {
       this.handler.receive(text);
     } else if (Buffer.byteLength(text) > MAX_FIRST_FRAME_BYTES) {
@@ -69,11 +79,13 @@ export class Visitor implements Peer {
   }
 
   drain(): void {
+    this.heard();
     if (this.gone.signal.aborted || !this.socket?.getBufferedAmount()) for (const go of this.waiting.splice(0)) go();
   }
 
   /** The server answers each ping by itself, and a stranger must not make it hoard those answers. */
   pinged(): void {
+    this.heard();
     if (!this.isAdmitted && this.socket?.getBufferedAmount()) this.drop();
   }
 
@@ -93,8 +105,18 @@ export class Visitor implements Peer {
     this.gone.abort();
     this.gateway.strangers.remove(this);
     this.release();
+    this.stopPinging();
     this.drain();
     this.handler?.closed();
+  }
+
+  /** The server's own idle timeout starts again at each frame that is sent, so it never ends a client that gets events. */
+  private keepPinging(): void {
+    this.stopPinging = this.gateway.ground.clock.after(PING_MS, () => {
+      if (this.unanswered++ >= MOST_UNANSWERED_PINGS) return this.drop();
+      this.socket?.ping();
+      this.keepPinging();
+    });
   }
 
   /** With a token this does not yield, so requests may follow `connect` without waiting for its reply. */
