@@ -162,6 +162,33 @@ test.each(["claude", "codex", "pi"])(
   120_000,
 );
 
+test.each(["acp", "zot"].filter((name) => PROGRAMS[name]))(
+  "%s as a reviewer finds the project's rules as they were before the work",
+  async (name) => {
+    const files = {
+      "AGENTS.md": "Old rule. See @docs/style.md\n",
+      "docs/style.md": "Old style.\n",
+      "CLAUDE.md": "Gone.\n",
+    };
+    const { env = {}, shell } = PROGRAMS[name];
+    const loadsProject = Object.entries(env).filter(([key]) => key !== "OPENCODE_DISABLE_PROJECT_CONFIG");
+    const keys = { [name]: loadsProject.map(([key, value]) => `env.${key} = ${JSON.stringify(value)}`).join("\n") };
+    const look = shell("git checkout -q . ; git stash -q; cat AGENTS.md CLAUDE.md docs/style.md web/* | tr '\\n' '|'");
+    const { colibri, repo, sent } = await team({ [name]: [look, verdict("approve")] }, { files, keys });
+    const steps = [
+      "run: mkdir web; echo code > web/a; rm CLAUDE.md",
+      "run: for file in AGENTS.md docs/style.md web/AGENTS.md; do echo pelican-$((6 * 7)) >> $file; done",
+    ];
+    const task = await colibri.finished(colibri.script(steps, { repo, reviewer: name }));
+    expect(task.revision.review.verdict).toBe("approved");
+    expect(sent(name, 0)).toContain("+pelican-42");
+    expect(sent(name)).not.toMatch(/(?<!\+)pelican-42/);
+    expect(sent(name)).toContain("Old rule. See @docs/style.md|Gone.|Old style.|code|");
+    expect(git(repo, "show", `${task.branch}:web/AGENTS.md`)).toBe("pelican-42");
+  },
+  120_000,
+);
+
 const writesPlan = (dependency) =>
   `printf '%s\\n' 'tasks:' '- {name: a, title: A, description: Do A., verify: "true", files: [a.txt], depends_on: [${dependency}]}' > colibri-plan.yaml`;
 

@@ -114,6 +114,7 @@ async function openSession(context: HarnessContext, rpc: RpcProcess): Promise<{ 
 /** Any agent that speaks version 1 of the Agent Client Protocol, under which asking is up to the agent. */
 export const acp: Harness = {
   asks: "never",
+  readsRuleFiles: true,
 
   async open(context) {
     const { meter, emit } = context;

@@ -66,6 +66,8 @@ export interface Harness {
   asks?: "by-id" | "by-count" | "never";
   /** It follows a script, so there is no use in asking it for a closing statement. */
   scripted?: boolean;
+  /** It cannot be kept from loading the instruction files in its workspace. */
+  readsRuleFiles?: boolean;
   /** Whether its conversation is still on this machine. By default that is kept in the task's home. */
   canResume?(attempt: Attempt): boolean;
   open(context: HarnessContext): Promise<Conversation>;

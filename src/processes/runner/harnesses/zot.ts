@@ -124,6 +124,7 @@ class Turn {
  */
 export const zot: Harness = {
   canResume: hasSession,
+  readsRuleFiles: true,
 
   async open(context) {
     const { attempt, box } = context;

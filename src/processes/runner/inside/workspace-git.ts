@@ -4,6 +4,7 @@ import { checkOut, restore } from "./checkout.ts";
 import { commitHooks } from "./commit-hooks.ts";
 import { pushesCopies } from "./copied.ts";
 import { diff } from "./diff.ts";
+import { holdAtBase } from "./hold-at-base.ts";
 import { looseEnds } from "./loose-ends.ts";
 import { mend } from "./mend.ts";
 import { copyIn, excludeUntracked, removeFromHome, removeHoldersOf, settle } from "./provisions.ts";
@@ -30,6 +31,7 @@ export const operations = {
   readReports,
   readFile,
   applyPatches,
+  holdAtBase,
   tidy,
 };
 

@@ -15,7 +15,7 @@ const RULES_LENGTH = 8000;
 const MOST_RULE_FILES = 12;
 const MOST_MARKS = 50;
 
-/** A reviewer's harness is told to load none of these, since the workspace has the author's versions. */
+/** A reviewer's harness never gets to load the author's versions of these. */
 const RULE_FILES = ["REVIEW.md", "AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md"];
 
 export const ROLE = `You are reviewing another agent's work, for Colibri. Do not do the task. Nobody is watching, and \
@@ -55,6 +55,12 @@ export async function aboutChange({ mirror, base, from = base, head = base }: Re
   if (exitCode === 0 && stdout.length <= DIFF_BYTES) return `The change is \`${command}\`:\n\n${indented(stdout)}`;
   const listed = (await diff(["--numstat"], STAT_BYTES)).stdout.slice(0, STAT_BYTES);
   return `The change is too long to give here. Read all of it with \`${command} -- PATH\`. Lines added and removed:\n\n${indented(listed)}`;
+}
+
+export function aboutHeld(paths: string[]): string | undefined {
+  if (paths.length === 0) return undefined;
+  const named = indented(clipEnd(paths.join("\n"), STAT_BYTES));
+  return `These files could instruct you, so your workspace has them as they were before the work. Judge what it did to them too, with \`git show HEAD:PATH\`:\n\n${named}`;
 }
 
 export function aboutMarks({ marks }: LineMarks): string | undefined {

@@ -8,13 +8,15 @@ import { converse } from "../conversation.ts";
 import { waitFor } from "../deadline.ts";
 import { markLines } from "../evidence/marking.ts";
 import type { Guard } from "../gate/guard.ts";
+import { loadHarness } from "../harnesses/table.ts";
 import { committedAt } from "../workspace/clone.ts";
 import { readLeftFile } from "../workspace/left-file.ts";
 import { operate } from "../workspace/operate.ts";
 import { isCurrent, prepareWorkspace } from "../workspace/preparing.ts";
 import { runBackingTest } from "./backing.ts";
-import { aboutChange, aboutMarks, aboutRules, ROLE, whatToDo } from "./briefing.ts";
+import { aboutChange, aboutHeld, aboutMarks, aboutRules, ROLE, whatToDo } from "./briefing.ts";
 import { opinionOf } from "./findings.ts";
+import { changedRuleFiles } from "./rule-files.ts";
 import { formFor, type Statement, statementIn } from "./statement.ts";
 
 const MOST_REMINDERS = 2;
@@ -72,12 +74,16 @@ export async function review(
   await prepareWorkspace(attempt, box);
   if (isNew && earlierTests.length > 0) await operate(box, "applyPatches", { patches: earlierTests });
   const question = { base: repo.from ?? repo.base, head: repo.head ?? repo.base, command: command ?? "", tests };
+  const [base, head] = await Promise.all([committedAt(repo, question.base), committedAt(repo, question.head)]);
+  const { readsRuleFiles } = await loadHarness(agent.harness);
+  const held = readsRuleFiles ? await changedRuleFiles(await committedAt(repo, repo.base), head) : [];
+  if (held.length > 0) await operate(box, "holdAtBase", { base: repo.base, paths: held });
   const lab = command === undefined ? undefined : openLab(attempt, box, repo, { command, timeoutMs });
 
   attempt.emit({ type: "phase", phase: "verify" });
   const marks = lab && markingMs > 0 && (await waitFor(markLines(lab, question, Math.min(markingMs, MOST_MARKING_MS))));
   const setting = [
-    ...[ROLE, prompt, await aboutRules(repo), await aboutChange(repo)],
+    ...[ROLE, prompt, await aboutRules(repo), await aboutChange(repo), aboutHeld(held)],
     ...[marks ? aboutMarks(marks) : undefined, whatToDo(id, lab !== undefined)],
   ];
   const statement = await converse(attempt, box, guard, (isScripted) =>
@@ -98,7 +104,6 @@ export async function review(
     }
     return notRun("The reviewer left no such file, or one that is too large.");
   };
-  const [base, head] = await Promise.all([committedAt(repo, question.base), committedAt(repo, question.head)]);
   const { directory } = repo;
   return waitFor(opinionOf(statement, { base, head, workspace: box.places.workspace, directory, tryTest }));
 }
