@@ -3,6 +3,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { processesWith, startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { git, makeRepo } from "../support/repo.ts";
+import { scratch, writeFiles } from "../support/scratch.ts";
 import { refusalOf, until } from "../support/until.ts";
 import { crashRepeatedly } from "./crashes.ts";
 import { onSmallDisk } from "./small-disk.ts";
@@ -142,4 +143,24 @@ test("at the free-space floor an agent is parked with its work saved, and resume
   await colibri.reaches(task, { status: "queued", reason: "disk", changes: { files: 1 } });
   free();
   expect(await colibri.finished(task)).toMatchObject({ status: "done", attempts: 2 });
+});
+
+test("a command that meets a full disk goes on by itself if it had not begun, and is never run twice unasked", async () => {
+  const repo = makeRepo();
+  const signs = scratch();
+  const setup = `test -e ${signs}/again || { touch began; sleep 40; }`;
+  const { colibri, seen, fill, free } = await onSmallDisk(
+    `limits.min_free_disk = "24MB"\n[repos.app]\npath = "${repo}"\nsetup = "${setup}"\nmounts = ["${signs}"]`,
+  );
+  const inSetup = () => new Bun.Glob("**/began").scanSync({ cwd: seen, absolute: true }).next().value;
+  const early = await colibri.intake({ repo, command: ["true"] });
+  const late = await colibri.intake({ command: ["sh", "-c", "touch a; sleep 40"] });
+  await until(() => inSetup() && existsSync(join(seen, "tasks", late.id, "workspace/a")));
+  fill(30);
+  await colibri.reaches(early, { status: "queued", reason: "disk" });
+  await colibri.reaches(late, { status: "waiting", reason: "disk" });
+  writeFiles(signs, { again: "" });
+  free();
+  expect(await colibri.finished(early)).toMatchObject({ status: "done", attempts: 2 });
+  expect(await colibri.task(late.id)).toMatchObject({ status: "waiting", attempts: 1 });
 });

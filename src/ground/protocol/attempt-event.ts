@@ -56,6 +56,7 @@ export const AttemptEvent = z.discriminatedUnion("type", [
     type: z.literal("ended"),
     outcome: Outcome,
     exitCode: z.number().optional(),
+    unbegun: z.boolean().optional().describe("It ended before its plain command was started"),
     bundled: z.boolean().describe("The attempt's directory holds a bundle of its work"),
     checkpoint: Checkpoint.optional().describe("The work was saved, and not handed in"),
     closing: Closing.optional(),

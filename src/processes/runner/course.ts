@@ -35,6 +35,7 @@ function outcomeOf(error: unknown): Outcome {
 export async function carryOut(attempt: Attempt): Promise<void> {
   const { spec, task, directory, signal } = attempt;
   const ended: Ended = { outcome: { kind: "done" }, bundled: false };
+  if (spec.agent.harness === "command" && savesWork(spec)) ended.unbegun = true;
   let watchdog: Watchdog | undefined;
   const step = async (action: () => Promise<void>): Promise<void> => {
     try {
@@ -78,6 +79,8 @@ export async function carryOut(attempt: Attempt): Promise<void> {
     } else if (spec.plan) {
       Object.assign(ended, await (await import("./planning.ts")).draftPlan(attempt, box, guard, spec.plan));
     } else if (spec.agent.harness === "command") {
+      signal.throwIfAborted();
+      ended.unbegun = undefined;
       ended.exitCode = await runCommand(attempt, box);
       if (ended.exitCode !== 0) throw failure("exit_code", `The command exited with code ${ended.exitCode}.`);
     } else {

@@ -23,6 +23,8 @@ const MOST_LOST_IN_A_ROW = 10;
 /** Another agent would meet any other failure too. */
 const LIES_WITH_THE_AGENT = new Set<Reason>(["agent_error", "model_error", "timeout", "resource"]);
 
+const CUT_SHORT = "The command was cut short. Free some, and retry it if running it twice is safe.";
+
 type Failure = Extract<Outcome, { kind: "failed" }>;
 
 type Ended = EventOfType<"ended">;
@@ -95,9 +97,10 @@ function nextState(tasks: Tasks, tx: Tx, task: TaskRow, attempt: AttemptRow, end
       if (ended.waits || pendingMessages(tx, task.no).length > 0) return { status: "queued" };
       return handIn(tasks, tx, task, ended.closing, ended.complaint);
     case "parked":
-      // Dispatch itself holds an agent until there is room again. A command cannot be resumed.
-      if (outcome.reason === "disk" && laneOf(task).by === "agent") return { status: "queued" };
-      return { status: "waiting", reason: outcome.reason, detail: outcome.detail };
+      if (outcome.reason !== "disk") return { status: "waiting", reason: outcome.reason, detail: outcome.detail };
+      // Dispatch itself holds a task until there is room again. A command that has begun may have had effects.
+      if (laneOf(task).by === "agent" || ended.unbegun) return { status: "queued" };
+      return { status: "waiting", reason: "disk", detail: `${outcome.detail} ${CUT_SHORT}` };
     case "stopped":
       return afterFailure(tasks, tx, task, { kind: "failed", reason: "lost", detail: "Its runner was told to stop." });
     case "failed":
