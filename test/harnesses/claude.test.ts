@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { KEY } from "../support/chat-model.ts";
+import { responseFor } from "../../src/faces/cli/commands/setup/scripted/wire-formats.ts";
+import { KEY, USAGE } from "../support/chat-model.ts";
 import { WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { git, makeRepo } from "../support/repo.ts";
 import { until } from "../support/until.ts";
@@ -13,6 +14,37 @@ test("Claude Code reads AGENTS.md where there is no CLAUDE.md", async () => {
   const { colibri, lastSent } = await startWith("claude", [DONE]);
   await colibri.finished(colibri.intake({ repo: makeRepo({ "AGENTS.md": "Indent with seven spaces." }) }));
   expect(lastSent()).toContain("seven spaces");
+});
+
+test("a subscription's extra usage is booked as money and held to the cap, until its allowance is back", async () => {
+  const said = (values) => (body) => {
+    const reply = responseFor("/v1/messages")(
+      PROGRAMS.claude.shell(`echo ${replies.length}`),
+      USAGE,
+      `call_${replies.length}`,
+      body,
+    );
+    for (const [name, value] of Object.entries(values)) reply.headers.set(`anthropic-ratelimit-unified-${name}`, value);
+    return reply;
+  };
+  const covered = said({ status: "allowed", "overage-status": "allowed" });
+  const replies = [
+    covered,
+    said({ status: "rejected", "overage-status": "allowed_warning", reset: "99999999999" }),
+    said({ status: "allowed", "overage-in-use": "true" }),
+    covered,
+  ];
+  const { colibri, model } = await startWith("claude", (body) => replies.shift()?.(body) ?? DONE, {
+    provider: "subscription = true",
+  });
+  const task = await colibri.reaches(colibri.intake({ budgetUsd: 0.008 }), { status: "waiting", reason: "budget" });
+  expect(task.costUsd).toBe(0.009);
+  await colibri.restart();
+  expect(await colibri.task(task.id)).toMatchObject({ reason: "budget" });
+  expect(model.requests).toHaveLength(3);
+  await colibri.call("budget.set", { id: task.id, budgetUsd: 1 });
+  expect(await colibri.finished(task)).toMatchObject({ status: "done", costUsd: 0.009 });
+  expect((await colibri.call("cost.report")).total).toMatchObject({ costUsd: 0.009, subscriptionTokens: 3300 });
 });
 
 test("a Claude subscription's token is added by the meter, and its use counts against token budgets only", async () => {

@@ -16,6 +16,7 @@ import { admit, admitSoon, type CallAnswer } from "./admission.ts";
 import { advance, type CallRow, callById, type OpenCall, settle, withdraw } from "./calls.ts";
 import { type Cap, describeCap } from "./caps.ts";
 import type { Cost } from "./cost.ts";
+import { notePlan } from "./extra-usage.ts";
 import {
   covers,
   isBrief,
@@ -38,10 +39,10 @@ const LAST_IN_LINE_MS = 1000;
 const STOPPING: Why = { reason: "stopping", detail: "This attempt is stopping." };
 const STRUCK_OUT: Why = { reason: "model_error", detail: "The provider keeps failing on this task's calls alone." };
 
-function billingOfAttempt(cost: Cost, reader: Reader, attempt: AttemptRow, model?: string): Billed {
+function billingOfAttempt(cost: Cost, reader: Reader, attempt: AttemptRow, model?: string, extra?: boolean): Billed {
   const { agent } = specOf(attempt);
   const origin = originOf(reader, taskByNo(reader, attempt.task));
-  const billed = billingOf(cost, { ...agent, model: model ?? agent.model }, origin);
+  const billed = billingOf(cost, { ...agent, model: model ?? agent.model }, origin, extra);
   if (!billed) throw new ColibriError("FORBIDDEN", "This attempt's agent has no provider.");
   return billed;
 }
@@ -109,11 +110,12 @@ export function admitAttemptCall(
   const attempt = liveAttemptOf(ledger, caller);
   let billed = billingOfAttempt(cost, ledger, attempt, call.model);
   let billedUnder = config.current;
+  const mayChange = specOf(attempt).agent.provider?.subscription;
   return admit(
     cost,
     {
       request(tx) {
-        if (billedUnder !== config.current) billed = billingOfAttempt(cost, tx, attempt, call.model);
+        if (mayChange || billedUnder !== config.current) billed = billingOfAttempt(cost, tx, attempt, call.model);
         billedUnder = config.current;
         return { ...billed, ...call, id: call.callId, attempt: attempt.id };
       },
@@ -152,8 +154,15 @@ export function awaitKey(cost: Cost, tx: Tx, attempt: AttemptRow, outcome: Outco
   park(cost.tasks, tx, taskByNo(tx, attempt.task), { reason, detail, dueAt: tx.now + LONGEST_DELAY_MS });
 }
 
-const billingOfCall = (cost: Cost, reader: Reader, attempt: AttemptRow, call: CallRow): Billed =>
-  billingOfAttempt(cost, reader, attempt, (JSON.parse(call.payer) as Payer).model);
+const wasForMoney = (call: CallRow): boolean => (JSON.parse(call.payer) as Payer).billing !== "subscription";
+
+const billingOfCall = (
+  cost: Cost,
+  reader: Reader,
+  attempt: AttemptRow,
+  call: CallRow,
+  extra = wasForMoney(call),
+): Billed => billingOfAttempt(cost, reader, attempt, (JSON.parse(call.payer) as Payer).model, extra);
 
 /** Serves `meter.progress`. */
 export function recordProgress(cost: Cost, tx: Tx, params: ParsedParams<"meter.progress">, caller: Caller): void {
@@ -172,9 +181,11 @@ export function bookUsage(cost: Cost, tx: Tx, attempt: AttemptRow, usage: Usage)
     if (attempt.ended_at === null) resume(cost.tasks, tx, taskByNo(tx, attempt.task), "room");
   }
   if (call?.attempt !== attempt.id || call.state === "reported") return;
-  const { payer, offer } = billingOfCall(cost, tx, attempt, call);
-  settle(cost, tx, call, usage, offer);
+  const plan = specOf(attempt).agent.provider?.subscription ? usage.plan : undefined;
+  const { payer, offer } = billingOfCall(cost, tx, attempt, call, plan?.extra);
+  settle(cost, tx, call, usage, offer, plan && payer);
   if (call.state !== "reserved") return;
+  if (plan) notePlan(tx, payer, plan, wasForMoney(call));
   if (usage.fault) {
     meetFault(cost, tx, attempt, payer, usage.fault, call);
   } else if (totalOf(usage.tokens) > 0) {

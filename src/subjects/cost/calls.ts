@@ -108,11 +108,21 @@ function alertOnCrossing(cost: Cost, tx: Tx, payer: Payer, spend: Spend): void {
   }
 }
 
-function book(cost: Cost, tx: Tx, call: CallRow, state: CallRow["state"], tokens: Tokens, nanos: number | null): void {
-  const payer: Payer = JSON.parse(call.payer);
+function book(
+  cost: Cost,
+  tx: Tx,
+  call: CallRow,
+  state: CallRow["state"],
+  tokens: Tokens,
+  nanos: number | null,
+  actual?: Payer,
+): void {
+  const expected: Payer = JSON.parse(call.payer);
+  const payer = actual ?? expected;
   const day = call.day ?? dayOf(tx.now);
   tx.run(
-    "UPDATE calls SET state = ?, day = ?, tokens = ?, nanos = ? WHERE id = ?",
+    "UPDATE calls SET payer = ?, state = ?, day = ?, tokens = ?, nanos = ? WHERE id = ?",
+    JSON.stringify(payer),
     state,
     day,
     JSON.stringify(tokens),
@@ -120,18 +130,22 @@ function book(cost: Cost, tx: Tx, call: CallRow, state: CallRow["state"], tokens
     call.id,
   );
   const correcting = call.state === "abandoned";
-  if (correcting) addSpend(tx, payer, day, negated(spendOf(payer, JSON.parse(call.tokens), call.nanos, true)));
+  if (correcting) addSpend(tx, expected, day, negated(spendOf(expected, JSON.parse(call.tokens), call.nanos, true)));
   if (totalOf(tokens) === 0) return;
   const spend = spendOf(payer, tokens, nanos, state !== "reported");
   addSpend(tx, payer, day, spend);
   if (!correcting) alertOnCrossing(cost, tx, payer, spend);
 }
 
-/** Books what a call used, once. If its price has been taken out of the config since, its reservation stands. */
-export function settle(cost: Cost, tx: Tx, call: CallRow, use: Use, offer: Offer | undefined): void {
+/**
+ * Books what a call used, once. If its price has been taken out of the config since, its reservation stands. `actual` is
+ * for a call whose reply said how it is billed.
+ */
+export function settle(cost: Cost, tx: Tx, call: CallRow, use: Use, offer: Offer | undefined, actual?: Payer): void {
   if (call.state !== "reserved" && call.state !== "abandoned") return;
-  const { nanos, estimated } = (offer && billFor(cost, offer, use, call.at)) ?? { ...use, nanos: call.nanos };
-  book(cost, tx, call, estimated ? "estimated" : "reported", use.tokens, nanos);
+  const reserved = offer ? call.nanos : null;
+  const { nanos, estimated } = (offer && billFor(cost, offer, use, call.at)) ?? { ...use, nanos: reserved };
+  book(cost, tx, call, estimated ? "estimated" : "reported", use.tokens, nanos, actual);
 }
 
 /** Books what is known of each call that nobody is left to settle: an attempt's, or with null, the daemon's own. */

@@ -5,6 +5,7 @@ import { describeProvider } from "../dispatch/agent-spec.ts";
 import { laneOf, type TaskRow, taskWithId } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
 import type { Cost } from "./cost.ts";
+import { isOnExtraUsage } from "./extra-usage.ts";
 import type { ProviderRoute } from "./pauses.ts";
 import { type Offer, tariffOf } from "./tariff.ts";
 
@@ -40,12 +41,14 @@ export function originOf(reader: Reader, task: TaskRow): Origin {
 
 type ModelChoice = Pick<AgentSpec, "name" | "model" | "provider">;
 
-/** How an agent's calls are billed, or undefined if it makes none. */
-export function billingOf(cost: Cost, choice: ModelChoice, origin: Origin): Billed | undefined {
+/** How an agent's calls are billed, or undefined if it makes none. `extra` is for a subscription's call whose billing is known. */
+export function billingOf(cost: Cost, choice: ModelChoice, origin: Origin, extra?: boolean): Billed | undefined {
   const { name, provider } = choice;
   const { model } = routeOf(choice);
   if (!provider || !model) return undefined;
-  const offer = provider.subscription ? undefined : { model, baseUrl: provider.baseUrl };
+  const { ledger, clock } = cost.tasks;
+  const isCovered = provider.subscription && !(extra ?? isOnExtraUsage(ledger, routeOf(choice), clock.now()));
+  const offer = isCovered ? undefined : { model, baseUrl: provider.baseUrl };
   const billing = !offer ? "subscription" : tariffOf(cost, offer) ? "priced" : "unpriced";
   return { payer: { agent: name, model, provider: provider.name, billing, ...origin }, offer };
 }

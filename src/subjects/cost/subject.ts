@@ -13,6 +13,7 @@ import { abandon } from "./calls.ts";
 import { bookedAgainst, setTaskBudget, sharedCaps } from "./caps.ts";
 import { type Cost, keepMode } from "./cost.ts";
 import { nextMidnight } from "./days.ts";
+import { allowanceResets } from "./extra-usage.ts";
 import { blockOn, endPause, holdOn, PROBE_PATIENCE_MS, requeuePaused, resumeWithinBudget } from "./holds.ts";
 import { capsHolding, raise, standingOf } from "./limits.ts";
 import { outlookOf } from "./outlook.ts";
@@ -29,7 +30,9 @@ export function costSubject(cost: Cost): Reacting<"holds" | "blocks" | "launchin
 
   const arm = (): void => {
     const now = clock.now();
-    const ends = standingPauses(ledger).flatMap(({ until }) => (until > now ? [until] : []));
+    const ends = [...standingPauses(ledger).map(({ until }) => until), ...allowanceResets(ledger)].filter(
+      (at) => at > now,
+    );
     const awaited = ends.length > 0 || sharedCaps(cost).some((cap) => bookedAgainst(ledger, cap) >= cap.limit);
     alarm.ringBy(Math.min(nextMidnight(now), awaited ? now + LONGEST_WAIT_MS : Infinity, ...ends));
   };

@@ -9,7 +9,7 @@ export const Provider = z.strictObject({
     .boolean()
     .default(false)
     .describe(
-      "The key is a token from `claude setup-token` or a Codex access token, whose use counts against token budgets only",
+      "The key is a token from `claude setup-token` or a Codex access token, whose use counts against token budgets; a Claude plan's extra usage counts as money",
     ),
   hosted_tools: z
     .boolean()

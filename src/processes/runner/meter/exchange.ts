@@ -2,8 +2,9 @@ import type { Dialect } from "../../../ground/protocol/dialects/dialect.ts";
 import { Tally } from "../../../ground/protocol/dialects/tally.ts";
 import { messageOf } from "../../../ground/protocol/errors.ts";
 import { NO_TOKENS } from "../../../ground/protocol/tokens.ts";
-import type { Fault, Tokens, Usage } from "../../../ground/protocol/usage.ts";
+import type { Fault, Plan, Tokens, Usage } from "../../../ground/protocol/usage.ts";
 import { faultOf, type Refused, refusalIn } from "./faults.ts";
+import { planIn } from "./plan.ts";
 import type { Size } from "./sizing.ts";
 
 /** The longest that providers let a call run without sending anything. */
@@ -57,6 +58,7 @@ class Exchange {
     SILENCE_MS,
   );
   private settled?: Promise<void>;
+  private plan?: Plan;
   private reportedOutput = 0;
 
   constructor(call: Call, books: Books) {
@@ -91,6 +93,7 @@ class Exchange {
     }
     const type = upstream.headers.get("content-type") ?? (call.streamed ? "text/event-stream" : "application/json");
     if (upstream.ok && upstream.body && !type.includes("html")) {
+      this.plan = planIn(upstream.headers);
       const passed = [...upstream.headers].filter(([name]) => PASSED_BACK.test(name));
       return this.relay(upstream.body, { ...Object.fromEntries(passed), "content-type": type });
     }
@@ -194,7 +197,7 @@ class Exchange {
     this.call.signal.removeEventListener("abort", this.hangUp);
     const { counted } = this.tally;
     if (counted) this.call.size.remember(counted);
-    this.settled = this.books.settle(booking);
+    this.settled = this.books.settle({ ...booking, ...(this.plan && { plan: this.plan }) });
     return this.settled;
   }
 

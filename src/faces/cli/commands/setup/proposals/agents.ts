@@ -108,7 +108,7 @@ const providerToml = ({ name, api, url, key, subscription }: Known): string => `
 api = "${api}"
 base_url = "${url}"
 api_key_env = "${key}" # read by Colibri; agents never see it
-${subscription ? "subscription = true # counts against token budgets, not money\n" : ""}`;
+${subscription ? "subscription = true # what the plan covers counts in tokens, not money\n" : ""}`;
 
 const agentToml = (
   harness: string,
