@@ -11,6 +11,7 @@ import {
   intake,
   makeRepo,
   once,
+  SLOW_SECONDS,
   STATE,
   submit,
 } from "./shop.ts";
@@ -98,7 +99,7 @@ const duringLanding =
     const id = await submit(guest, name, name, [making]);
     await ended(guest, id);
     await guest.user.run(
-      `colibri pause; cd ~/${name}; echo mine > mine; git add mine; git commit -qm Mine; echo unsaved >> kept-2; sync`,
+      `colibri pause; cd ~/${name}; echo ${name} > mine; git add mine; git commit -qm Mine; echo unsaved >> kept-2; sync`,
     );
     await cutAfter(guest, `cd ~/${name}; id=${id}; colibri land $id >/dev/null 2>&1 & ${moment}`);
     await guest.user.run("colibri resume");
@@ -119,10 +120,7 @@ export const POWER_CUTS: Record<string, (guest: Guest) => Promise<void>> = {
   "cut-working": duringWork("working", once(`grep -q '^working hold' ${CALLS}`)),
   "cut-done": afterWork,
   "cut-command": afterCommand,
-  "cut-land-check": duringLanding(
-    "checking",
-    `until compgen -G "${STATE}/tasks/$id/*/tmp/*/workspace/mine"; do sleep 0.05; done`,
-  ),
+  "cut-land-check": duringLanding("slow", once(`grep -qszx ${SLOW_SECONDS} /proc/*/cmdline`)),
   "cut-land-files": duringLanding(
     "writing",
     `until [ -e new/1 ]; do :; done; kill -STOP $(cut -d' ' -f1 ${STATE}/mirrors/writing-*/landing.pid); [ ! -e new/99 ]`,

@@ -15,6 +15,9 @@ const CALL_USD = (5 * 3) / 1e6 + OUTPUT_USD;
 const CONFIG = withAgent({ url: `http://127.0.0.1:${PORT}/v1` }, "test", {
   top: `max_running = 4\nlimits.memory = "${MEMORY_MB}MB"\nlimits.min_free_memory = "100MB"`,
 }).config;
+/** A repository can make its check slow, and known by this argument among the machine's processes. */
+export const SLOW_SECONDS = "20.5";
+const CHECK = `test -f kept-1 && if grep -qs slow mine; then sleep ${SLOW_SECONDS}; fi`;
 const MODEL_UNIT = `[Service]
 ExecStart=/media/bun /media/model.js ${PORT} ${CALLS}
 [Install]
@@ -50,7 +53,7 @@ export async function makeRepo({ user }: Guest, name: string): Promise<void> {
 }
 
 export const intake = (repo: string, title: string, steps: string[]): string =>
-  `colibri intake-task --json --agent coder --repo ~/${repo} --verify 'test -f kept-1' --title ${title} -d ${singleQuoted(steps.join("\n"))}`;
+  `colibri intake-task --json --agent coder --repo ~/${repo} --verify '${CHECK}' --title ${title} -d ${singleQuoted(steps.join("\n"))}`;
 
 export const idIn = (output: string): string => JSON.parse(output).task.id;
 
