@@ -50,8 +50,15 @@ export async function compile(
   mkdirSync(directory, { recursive: true });
   await Bun.build({
     entrypoints: [join(ROOT, "src/faces/cli/main.ts")],
-    // Agents write to directories that this program starts in, so it must load nothing from them.
-    compile: { ...platform, outfile: fresh, autoloadDotenv: false, autoloadBunfig: false },
+    compile: {
+      ...platform,
+      outfile: fresh,
+      // Agents write to directories that this program starts in, so it must load nothing from them.
+      autoloadDotenv: false,
+      autoloadBunfig: false,
+      // Most runs end before machine code would repay its compiling.
+      jitPolicy: 8,
+    },
     bytecode: true,
     format: "esm",
     splitting: true,

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { dialSocket } from "../../ground/client/bun-socket.ts";
 import { type CallArguments, Client } from "../../ground/client/client.ts";
 import { Link } from "../../ground/client/link.ts";
-import { locateSocket } from "../../ground/client/socket-path.ts";
+import { locateSocket } from "../../ground/client/locating.ts";
 import { usualGateway } from "../../ground/config/remote.ts";
 import type { MethodName, Result } from "../../ground/protocol/methods.ts";
 

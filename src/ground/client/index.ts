@@ -4,7 +4,8 @@ import { encryptedAddress } from "../protocol/addresses.ts";
 import { ColibriError } from "../protocol/errors.ts";
 import { LineJoiner, LineSplitter } from "../protocol/lines.ts";
 import { Client } from "./client.ts";
-import { checkSocketPath, locateSocket, unreachable } from "./socket-path.ts";
+import { locateSocket } from "./locating.ts";
+import { checkSocketPath, unreachable } from "./socket-path.ts";
 import { closeWhenSilent, dialWebSocket, signIn } from "./websocket.ts";
 
 export type { TranscriptEntry } from "../protocol/attempt-event.ts";

@@ -1,18 +1,6 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
-import { resolvePaths } from "../config/paths.ts";
 import { ColibriError } from "../protocol/errors.ts";
 
-const SYSTEM_SOCKET = "/var/run/colibri/colibri.sock";
 const MAX_PATH_BYTES = process.platform === "linux" ? 107 : 103;
-
-/** Where a client looks for the daemon. */
-export function locateSocket(explicit?: string): string {
-  const { COLIBRI_DAEMON_SOCKET, COLIBRI_HOME } = process.env;
-  if (explicit) return resolve(explicit);
-  if (!COLIBRI_DAEMON_SOCKET && !COLIBRI_HOME && existsSync(SYSTEM_SOCKET)) return SYSTEM_SOCKET;
-  return resolvePaths().socket;
-}
 
 /** The kernel would cut a longer path short, and so bind or reach another socket. */
 export function checkSocketPath(path: string): void {

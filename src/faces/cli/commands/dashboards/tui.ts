@@ -20,6 +20,8 @@ export function tui(command: Command): void {
       if (!onTerminal || !isatty(0) || process.env.TERM === "dumb") {
         throw new ColibriError("INVALID_PARAMS", "The dashboard needs a terminal. Use ssh -t, or: colibri snapshot");
       }
+      // As in the daemon, hot code is worth compiling early.
+      Bun.unsafe.setJITPolicy(1);
       const first = [client];
       const dashboard = new Dashboard(async () => first.pop() ?? connect(command));
       const repo = gatewayOption(command) ? undefined : await askGit(".", ["rev-parse", "--show-toplevel"]);

@@ -1,5 +1,5 @@
 import { Argument, type Command } from "commander";
-import { locateSocket } from "../../../../ground/client/socket-path.ts";
+import { locateSocket } from "../../../../ground/client/locating.ts";
 import { SELF } from "../../../../ground/host/self.ts";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
 import { examples } from "../../command.ts";

@@ -1,4 +1,3 @@
-import { readFileSync, writeSync } from "node:fs";
 import { messageOf } from "../../../../ground/protocol/errors.ts";
 import { UNREPORTED } from "../../gate/ask-gate.ts";
 import { askBy } from "./ask.ts";
@@ -44,7 +43,7 @@ export async function main([harness = "", ...rest]: string[]): Promise<number> {
   if (harness === "trusted") return (await import("./trusted.ts")).runTrusted(rest);
   if (harness === "zot") return (await import("./zot-extension.ts")).serveZot(flag);
   try {
-    const input: HookInput = JSON.parse(readFileSync(0, "utf8"));
+    const input: HookInput = await Bun.stdin.json();
     const answer = await (flag === "--advise"
       ? (await import("./advise.ts")).advise(harness, input, socket)
       : askAsAgent(harness, input));
@@ -54,7 +53,7 @@ export async function main([harness = "", ...rest]: string[]): Promise<number> {
     await Bun.write(Bun.stdout, JSON.stringify({ hookSpecificOutput }));
     return 0;
   } catch (error) {
-    writeSync(2, `Colibri's hook could not read the call, so it was not made: ${messageOf(error)}\n`);
+    await Bun.stderr.write(`Colibri's hook could not read the call, so it was not made: ${messageOf(error)}\n`);
     return DENIED;
   }
 }
