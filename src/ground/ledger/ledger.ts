@@ -75,6 +75,8 @@ function open(file: string): Database {
 export class Ledger implements Reader {
   /** The newest event that is durable. */
   head: Head;
+  /** Counts commits, so that a reader can tell whether what it read still holds. */
+  commits = 0;
   /** For maintenance that cannot run inside a transaction, such as a checkpoint or a backup. */
   readonly database: Database;
   private readonly sql: Statements;
@@ -147,6 +149,7 @@ export class Ledger implements Reader {
       tx = new Batch(this.sql, this.head, this.clock.now());
       replies = sharingSavepoints(batch).flatMap((group) => this.apply(tx, group));
       this.head = tx.commit();
+      this.commits++;
     } catch (error) {
       if (this.database.inTransaction) this.sql.run("ROLLBACK");
       for (const { reject } of batch) reject(isStorageFault(error) ? storageFull(error) : error);

@@ -5,7 +5,6 @@ import { clipStart } from "../../ground/protocol/clip.ts";
 import type { Report, ReportItem } from "../../ground/protocol/methods/operations.ts";
 import type { ParsedParams } from "../../ground/protocol/methods.ts";
 import { awaitsOperator } from "../../ground/protocol/obstacles.ts";
-import type { TaskStatus } from "../../ground/protocol/task.ts";
 import { shortfallOf } from "../../ground/protocol/wording.ts";
 import type { Cost } from "../cost/cost.ts";
 import { spendSince } from "../cost/totals.ts";
@@ -83,8 +82,26 @@ export function openWork(reader: Reader, limit: number): TaskRow[] {
   return rows.filter(({ status }) => status === "done").reverse();
 }
 
+type Ending = "done" | "failed" | "cancelled";
+type LatestWork = Record<"open" | Ending, TaskRow[]>;
+
+/** Each list has the newest first, and one more than the limit if there are more. */
+export function latestWork(reader: Reader, limit = DEFAULT_LIMIT): LatestWork {
+  const ended = (status: Ending): TaskRow[] => endedBetween(reader, status, 0, Infinity, limit + 1);
+  return {
+    open: openWork(reader, limit + 1),
+    done: ended("done"),
+    failed: ended("failed"),
+    cancelled: ended("cancelled"),
+  };
+}
+
 /** Every list is read from an index up to its limit, so the number of tasks in the ledger does not matter. */
-export function buildReport(cost: Cost, params: ParsedParams<"report.get">): Omit<Report, "undelivered"> {
+export function buildReport(
+  cost: Cost,
+  params: ParsedParams<"report.get">,
+  latest: LatestWork,
+): Omit<Report, "undelivered"> {
   const { tasks } = cost;
   const { clock, ledger } = tasks;
   const { since: start, limit = DEFAULT_LIMIT } = params;
@@ -105,9 +122,9 @@ export function buildReport(cost: Cost, params: ParsedParams<"report.get">): Omi
       .reverse();
   };
   const itemsOf = (rows: TaskRow[] = []): ReportItem[] => rows.map((row) => itemOf(cost, row));
-  const ended = (status: TaskStatus): TaskRow[] => shown(endedBetween(ledger, status, since, Infinity, limit + 1));
+  const ended = (status: Ending): TaskRow[] => shown(latest[status].filter((row) => row.updated_at >= since));
   // With no period given, open work is listed however old it is, since `land --ready` would take it.
-  const open = openWork(ledger, limit + 1);
+  const { open } = latest;
   const listed = params.since === undefined ? shown(open) : [];
   const done = Object.groupBy(itemsOf(merged(listed, ended("done"))), sectionOf);
   const unhandled = start === undefined ? shown(unhandledPanes(ledger, limit + 1)) : [];

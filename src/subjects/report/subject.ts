@@ -4,10 +4,10 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Subject } from "../../ground/ledger/subject.ts";
 import type { Report } from "../../ground/protocol/methods/operations.ts";
 import type { Cost } from "../cost/cost.ts";
-import { endedBetween } from "../tasks/queries.ts";
+import { withCurrent } from "../tasks/listing.ts";
 import { listedViewOf } from "../tasks/view.ts";
 import { resolveCheckout } from "../work/mirror/pin.ts";
-import { buildReport, DEFAULT_LIMIT, openWork } from "./report.ts";
+import { buildReport, DEFAULT_LIMIT, latestWork, openWork } from "./report.ts";
 import { buildScoreboard } from "./scoreboard.ts";
 
 export function reportSubject(cost: Cost, undelivered: (reader: Reader) => Report["undelivered"]): Subject {
@@ -25,11 +25,15 @@ export function reportSubject(cost: Cost, undelivered: (reader: Reader) => Repor
         },
       },
       "task.open": {
-        async read({ limit = DEFAULT_LIMIT }) {
-          await tasks.lifecycle.catchUp(openWork(ledger, limit));
-          const rows = openWork(ledger, limit + 1);
-          return { tasks: rows.slice(0, limit).map((row) => listedViewOf(tasks, row)), more: rows.length > limit };
-        },
+        read: ({ limit = DEFAULT_LIMIT }) =>
+          withCurrent(
+            tasks,
+            () => ({ rows: openWork(ledger, limit + 1) }),
+            ({ rows }) => ({
+              tasks: rows.slice(0, limit).map((row) => listedViewOf(tasks, row)),
+              more: rows.length > limit,
+            }),
+          ),
       },
       "scoreboard.get": {
         async read({ repo, since = 0, timezone }) {
@@ -41,15 +45,12 @@ export function reportSubject(cost: Cost, undelivered: (reader: Reader) => Repor
         },
       },
       "report.get": {
-        async read(params) {
-          const { limit = DEFAULT_LIMIT } = params;
-          await tasks.lifecycle.catchUp([
-            ...openWork(ledger, limit),
-            ...endedBetween(ledger, "failed", 0, Infinity, limit),
-            ...endedBetween(ledger, "done", 0, Infinity, limit),
-          ]);
-          return { ...buildReport(cost, params), undelivered: undelivered(ledger) };
-        },
+        read: (params) =>
+          withCurrent(
+            tasks,
+            () => latestWork(ledger, params.limit),
+            (latest) => ({ ...buildReport(cost, params, latest), undelivered: undelivered(ledger) }),
+          ),
       },
     },
   };

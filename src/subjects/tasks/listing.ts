@@ -20,6 +20,18 @@ function pageOf(tasks: Tasks, rows: TaskRow[], limit: number): Result<"task.list
   };
 }
 
+/** Answers from lists of tasks as they stand once the user's changes to their branches have been taken in. */
+export function withCurrent<Lists extends Record<string, TaskRow[]>, Answer>(
+  { ledger, lifecycle }: Tasks,
+  read: () => Lists,
+  answer: (lists: Lists) => Answer,
+): Answer | Promise<Answer> {
+  const { commits } = ledger;
+  const lists = read();
+  const catchingUp = lifecycle.catchUp(Object.values(lists).flat());
+  return catchingUp?.then(() => answer(ledger.commits === commits ? lists : read())) ?? answer(lists);
+}
+
 export function listTasks(
   tasks: Tasks,
   params: ParsedParams<"task.list">,
@@ -30,8 +42,11 @@ export function listTasks(
       `SELECT * FROM tasks WHERE no < $before AND ${NOT_APART} ${status ? "AND status = $status" : ""} ORDER BY no DESC LIMIT $limit`,
       { before: cursorOf(params.cursor), status, limit: limit + 1 },
     );
-  const rows = read();
-  return tasks.lifecycle.catchUp(rows)?.then(() => pageOf(tasks, read(), limit)) ?? pageOf(tasks, rows, limit);
+  return withCurrent(
+    tasks,
+    () => ({ rows: read() }),
+    ({ rows }) => pageOf(tasks, rows, limit),
+  );
 }
 
 /** Reads newest first until the page is full. It keeps no index, which would slow every task down to serve a few. */

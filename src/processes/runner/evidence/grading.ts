@@ -122,6 +122,9 @@ export function evidenceOf(run: Settled): Evidence {
 }
 
 export async function gradeRevision(lab: Lab, question: Question): Promise<Graded> {
+  const sorting = sortChanges(lab.trees, question);
+  // It goes on beside the first run, and is not awaited if that fails.
+  sorting.catch(() => {});
   const { head, base, own, inherited, onlyInherited } = await compareWithBase(lab, question.head, question.base);
   if (base) {
     const failures = { newlyFail: listed(own), inherited: listed(inherited), onlyInherited };
@@ -131,8 +134,7 @@ export async function gradeRevision(lab: Lab, question: Question): Promise<Grade
       evidence: { ...evidenceOf(head), ...failures, flaky: listed([...head.flaky, ...base.flaky]) },
     };
   }
-  const sorted = await sortChanges(lab.trees, question);
-  const inquiry = new Inquiry(lab, question, sorted, head, await settle(lab, question.base));
+  const inquiry = new Inquiry(lab, question, await sorting, head, await settle(lab, question.base));
   const { grade, ...found } = await conclude(inquiry);
   const evidence = { ...evidenceOf(head), ...found, flaky: listed(inquiry.flaky), runs: await inquiry.runs() };
   return { run: head, grade, evidence };

@@ -36,6 +36,7 @@ const fields = (output: string): string[] => output.split("\0").filter(Boolean);
 export class Trees {
   readonly mirror: string;
   private readonly keepAs?: string;
+  private readonly known = new Map<string, Promise<string>>();
 
   /** `keepAs` is a ref that holds the newest composed commit, so that pruning the mirror cannot take it meanwhile. */
   constructor(mirror: string, keepAs?: string) {
@@ -44,7 +45,7 @@ export class Trees {
   }
 
   treeOf(commit: string): Promise<string> {
-    return git(this.mirror, ["rev-parse", `${commit}^{tree}`]);
+    return this.known.getOrInsertComputed(commit, () => git(this.mirror, ["rev-parse", `${commit}^{tree}`]));
   }
 
   async files(commit: string): Promise<Map<string, Version>> {
