@@ -99,7 +99,11 @@ test.each([
   [() => Response.json({ data: null }), "has no model yet"],
   [() => new Response("<html>"), "no list of models"],
   [() => new Response("Who?", { status: 401 }), "answered 401"],
-])("--server writes nothing when it cannot tell the model (%#)", async (answer, cause) => {
+  [
+    () => Response.json({ data: [{ id: "a", meta: { n_ctx: 4096 } }] }),
+    "4096 tokens, and an agent needs at least 8192",
+  ],
+])("--server writes nothing when it has no model that will do (%#)", async (answer, cause) => {
   const colibri = new Colibri();
   expect((await colibri.cli("init", "--server", standIn(answer).url, { cwd: scratch() })).stderr).toContain(cause);
   expect(await Bun.file(`${colibri.home}/config.toml`).text()).toBe("");

@@ -7,17 +7,21 @@ import { llamaCpp, ollama, SLOW } from "./servers.ts";
 
 setDefaultTimeout(SLOW);
 
+const WITH_PI = { PATH: `${join(ROOT, "node_modules/.bin")}:${process.env.PATH}` };
+/** This model takes a token for each digit, so it is far more tokens than its length suggests. */
+const TOO_LONG = "1234567890".repeat(900);
+
 /** A daemon that `init` alone has set up for this server. */
 async function initFor({ url }) {
-  const colibri = new Colibri({ env: { PATH: `${join(ROOT, "node_modules/.bin")}:${process.env.PATH}` } });
-  const { toml, notes } = await colibri.json("init", "--server", url, { cwd: scratch() });
+  const colibri = new Colibri({ env: WITH_PI });
+  const { toml } = await colibri.json("init", "--server", url, { cwd: scratch() });
   await colibri.start();
-  const run = async (title) => {
-    const { id } = await colibri.intake({ title });
+  const run = async (title, description) => {
+    const { id } = await colibri.intake({ title, description });
     await colibri.call("task.wait", { id, timeoutMs: SLOW });
     return colibri.task(id);
   };
-  return { toml, notes, run, booked: async () => (await colibri.json("cost")).total };
+  return { toml, run, booked: async () => (await colibri.json("cost")).total };
 }
 
 // Each server is told to stop at a reply's first full stop, since a tiny model can go on for minutes.
@@ -40,8 +44,8 @@ test("llama.cpp's own counters equal what is booked, with its cached tokens apar
 });
 
 test("a task that does not fit llama.cpp's context fails with the server's reason, and costs nothing", async () => {
-  const { run, booked } = await initFor(await llamaCpp("chat", "--ctx-size", "256"));
-  const task = await run("Say hello");
+  const { run, booked } = await initFor(await llamaCpp("chat", "--ctx-size", "8192"));
+  const task = await run("Say hello", TOO_LONG);
   expect(task).toMatchObject({ status: "failed", attempts: 1, detail: expect.stringContaining("context size") });
   expect(await booked()).toMatchObject({ input: 0, output: 0 });
 });
@@ -55,7 +59,7 @@ TEMPLATE """{{ range .Tools }}{{ .Function.Name }} {{ end }}{{ range .Messages }
 """`;
 
 test("what Ollama says that it used is what is booked", async () => {
-  const server = await ollama("chat", WITH_TOOLS);
+  const server = await ollama("chat", WITH_TOOLS, { OLLAMA_CONTEXT_LENGTH: "8192" });
   const replies = [];
   // Ollama keeps no counters, so its replies are read on their way to the meter.
   const tap = standIn(async ({ method, url, body }) => {
@@ -63,11 +67,15 @@ test("what Ollama says that it used is what is booked", async () => {
       method,
       body: method === "POST" ? JSON.stringify(body) : null,
     });
-    replies.push(await response.clone().text());
+    if (url.pathname.startsWith("/v1/")) replies.push(await response.clone().text());
     return response;
   });
-  const { notes, run, booked } = await initFor(tap);
-  expect(notes.join()).toContain("OLLAMA_CONTEXT_LENGTH");
+  const { toml, run, booked } = await initFor(tap);
+  expect(toml).toContain("\ncontext_window = 8192");
+  expect(await run("Say hello", TOO_LONG)).toMatchObject({
+    status: "failed",
+    detail: expect.stringContaining("too long for Ollama's context window of 8192 tokens"),
+  });
   expect(await run("Say hello")).toMatchObject({ status: "done" });
 
   const said = (field) =>
@@ -77,7 +85,13 @@ test("what Ollama says that it used is what is booked", async () => {
     );
   const { input, cacheRead, output, estimatedCalls } = await booked();
   // Ollama ignores max_completion_tokens, so only this name bounds a reply.
-  expect(tap.requests[1].body.max_tokens).toBeGreaterThan(0);
+  expect(tap.requests.find(({ body }) => body.messages).body.max_tokens).toBeGreaterThan(0);
   expect([input + cacheRead, output, estimatedCalls]).toEqual([said("prompt_tokens"), said("completion_tokens"), 0]);
   expect(output).toBeGreaterThan(0);
+});
+
+test.each([{}, { OLLAMA_KEEP_ALIVE: "0" }])("init refuses a small window of Ollama's, with %j", async (env) => {
+  const { url } = await ollama("chat", WITH_TOOLS, { OLLAMA_CONTEXT_LENGTH: "4096", ...env });
+  const { stderr } = await new Colibri({ env: WITH_PI }).cli("init", "--server", url, { cwd: scratch() });
+  expect(stderr).toMatch(/window of 4096 tokens.*OLLAMA_CONTEXT_LENGTH/);
 });

@@ -60,10 +60,10 @@ export const llamaCpp = (kind, ...flags) =>
   }));
 
 /** Ollama with one model, under the name of its kind. */
-export async function ollama(kind, parameters = "") {
+export async function ollama(kind, parameters = "", env = {}) {
   const server = await serve("ollama", "/", (port) => ({
     args: ["serve"],
-    env: { OLLAMA_HOST: `127.0.0.1:${port}`, OLLAMA_NO_CLOUD: "1" },
+    env: { OLLAMA_HOST: `127.0.0.1:${port}`, OLLAMA_NO_CLOUD: "1", ...env },
   }));
   await Bun.write(join(server.home, "Modelfile"), `FROM ${modelFile(kind)}\nPARAMETER num_thread 1\n${parameters}`);
   await Bun.$`${server.program} create ${kind}`.cwd(server.home).env(server.env).quiet();

@@ -16,6 +16,7 @@ export function chatModel(script) {
     port: 0,
     idleTimeout: 0,
     async fetch(request) {
+      if (request.method !== "POST") return new Response(null, { status: 404 });
       const { headers } = request;
       const { pathname } = new URL(request.url);
       const body = await request.json();

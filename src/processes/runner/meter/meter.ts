@@ -13,6 +13,7 @@ import { untilRoom } from "../full-disk.ts";
 import { aborted } from "../waiting.ts";
 import { inWorkspace } from "./chatgpt.ts";
 import { type Booking, type Books, type Call, exchange, refusal, UNUSED } from "./exchange.ts";
+import { mayBeOllama, withinWindow } from "./ollama.ts";
 import { Sizing } from "./sizing.ts";
 
 const MAX_BODY_BYTES = 32 * 1024 * 1024;
@@ -155,7 +156,7 @@ export function startMeter(attempt: Attempt, box: Box): Meter | undefined {
     const streamed = !!body.stream;
     const call = {
       dialect,
-      send,
+      send: mayBeOllama(provider) ? withinWindow(provider, body, size) : send,
       url,
       model: String(body.model),
       headers,
