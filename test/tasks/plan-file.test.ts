@@ -95,7 +95,8 @@ test.each([
     `id\ttask\tbody\tbudget\tneeds\tfromStaging\ttimeout_seconds\tpriority\npage\tAdd the page, at last\t"List them.\nSay ""none""."\t$3.50\n\tLink to it\t\t\tpage\tx\t1800\t1`,
   ],
 ])("%s gives the same tasks", async (_, text) => {
-  expect(await read(text)).toEqual({ tasks: [PAGE, LINK], leftOut: [] });
+  const { once: _once, ...plan } = await read(text);
+  expect(plan).toEqual({ tasks: [PAGE, LINK], leftOut: [] });
 });
 
 test("a checklist's open boxes are its tasks, and it says what it left out", async () => {
@@ -174,6 +175,7 @@ test.each([
 test("a table's finished rows and foreign columns are named and left out", async () => {
   expect(await read("Summary,Assignee,Status,command\nOne,a,Done,\nTwo,b,To do,make all")).toEqual({
     tasks: [{ title: "Two", command: ["sh", "-c", "make all"] }],
+    once: true,
     leftOut: ['Left out, as done: "One".', 'Left out, as columns that Colibri does not use: "Assignee".'],
   });
 });
@@ -202,6 +204,6 @@ test("a file is read as a spreadsheet's Unicode text, and refused where its lett
     "wide.txt": Buffer.from("\ufefftitle\r\nCafé\r\n", "utf16le"),
     "old.csv": Buffer.from("title\r\nCafé\r\n", "latin1"),
   });
-  expect(await readPlanFile(join(folder, "wide.txt"), {})).toEqual({ tasks: [{ title: "Café" }] });
+  expect(await readPlanFile(join(folder, "wide.txt"), {})).toEqual({ tasks: [{ title: "Café" }], once: true });
   await expect(readPlanFile(join(folder, "old.csv"), {})).rejects.toThrow("save it as CSV UTF-8");
 });

@@ -94,6 +94,7 @@ test("the daemon reads a pasted list without submitting it, and the command take
   const colibri = await startColibri();
   const text = "- [x] Old\n- [ ] Add the page\n";
   expect(await colibri.call("plan.read", { text, settings: { priority: 2 } })).toEqual({
+    once: true,
     tasks: [{ title: "Add the page", priority: 2 }],
     leftOut: ['Left out, as ticked or struck out: "Old".'],
   });
@@ -103,4 +104,29 @@ test("the daemon reads a pasted list without submitting it, and the command take
     stdout: expect.stringContaining("Add the page"),
     stderr: expect.stringContaining('"Old"'),
   });
+});
+
+test("a checklist that is submitted again adds only what is new, or came to nothing", async () => {
+  const colibri = await startColibri();
+  await colibri.json("pause");
+  const repo = await makeRepo();
+  const submit = async (titles, ...flags) => {
+    const stdin = titles.map((title) => `- [ ] ${title}\n`).join("");
+    const args = ["--file", "-", "--agent", "test", "--repo", repo, ...flags];
+    const { tasks, warnings } = await colibri.json("intake-task", ...args, { stdin });
+    return { ids: tasks.map(({ id }) => id), warnings };
+  };
+  const [{ ids }, twin] = await Promise.all([submit(["One", "Two", "Two"]), submit(["One", "Two", "Two"])]);
+  expect(twin.ids).toEqual(ids);
+  expect(new Set(ids).size).toBe(3);
+
+  await colibri.call("task.cancel", { id: ids[0] });
+  const later = await submit(["New", "One", "Two", "Two"], "--budget", "2");
+  expect(later.ids.map((id) => ids.indexOf(id))).toEqual([-1, -1, 1, 2]);
+  expect(later.warnings).toContain('Left out, as submitted before: "Two", "Two".');
+  expect((await submit(["One"])).ids).toEqual([later.ids[1]]);
+
+  await submit(["One"], "--again");
+  await submit(["One"], "--repo", await makeRepo());
+  expect((await colibri.call("task.list")).tasks).toHaveLength(7);
 });

@@ -52,7 +52,7 @@ export const submitAction = (agents: string[], repo?: string): Action => ({
   },
 });
 
-function confirmPlan(first: Action, { tasks, leftOut }: Result<"plan.read">): Action {
+function confirmPlan(first: Action, { tasks, once, leftOut }: Result<"plan.read">): Action {
   const lines = tasks.map(({ title, repo, command, verify, dependsOn = [] }, index) => {
     const facts = [
       repo && `in ${repo}`,
@@ -67,9 +67,9 @@ function confirmPlan(first: Action, { tasks, leftOut }: Result<"plan.read">): Ac
     label: `Submit ${counted(tasks.length, "task")}`,
     form: { title: `Submit ${counted(tasks.length, "task")}`, verb: "Submit", note: [...leftOut, ...lines].join("\n") },
     async run(daemon) {
-      const plan = await daemon.call("task.plan", { tasks });
+      const plan = await daemon.call("task.plan", { tasks, once });
       dropDraft(first);
-      const text = [`Submitted ${counted(plan.tasks.length, "task")}.`, ...plan.warnings].join(" ");
+      const text = [`Submitted ${counted(plan.tasks.length - plan.repeats, "task")}.`, ...plan.warnings].join(" ");
       return { text, tone: plan.warnings.length > 0 ? "warning" : "good" };
     },
   };

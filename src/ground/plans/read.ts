@@ -13,6 +13,9 @@ type Reader = (text: string) => WrittenPlan;
 
 const MOST_LINES = 100_000;
 
+/** People keep these, add to them, and submit them again. */
+const KEPT_LISTS: Reader[] = [readChecklist, readTable];
+
 const PLAN_KEY = /^ {0,3}(tasks|defaults)[ \t]*:[ \t]*([#[{&].*)?$|^ {0,3}-[ \t]+(title|name)[ \t]*:/m;
 const SLASH_COMMENT = /^[ \t]*\/\/.*/gm;
 const ITEM = /^[ \t]*(?:[-*+]|\d+[.)])\s(.*)/gm;
@@ -76,12 +79,14 @@ export function readPlan({ text, name, settings = {}, locate }: PlanSource): Pla
     if (lines.split("\n", MOST_LINES + 1).length > MOST_LINES)
       throw new Error(`a plan may have at most ${MOST_LINES} lines`);
     const { body, listedAround = [] } = unfenced(lines);
-    const { defaults, tasks, leftOut } = readerOf(body, extension)(body);
+    const reader = readerOf(body, extension);
+    const { defaults, tasks, leftOut } = reader(body);
     if (tasks.length === 0 && leftOut.length === 0) throw new Error("it holds no task");
     const given = Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
     const shared = { ...(defaults && resolved(parseDefaults(defaults))), ...given };
     return {
       tasks: tasks.map((task) => ({ ...shared, ...resolved(parseTask(task)) })),
+      ...(KEPT_LISTS.includes(reader) && { once: true }),
       leftOut: [...leftOut, ...passedOver(listedAround, "outside the fence")],
     };
   } catch (error) {

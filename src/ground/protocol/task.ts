@@ -159,5 +159,11 @@ export const Plan = z.strictObject({
     .array(Intake.extend({ name: TaskId.optional().describe("What others in the plan call it") }))
     .min(1)
     .max(10_000),
+  once: z
+    .boolean()
+    .optional()
+    .describe(
+      "An entry that was submitted so before returns that task, unless it failed, was cancelled or was rejected",
+    ),
 });
 export type Plan = z.infer<typeof Plan>;

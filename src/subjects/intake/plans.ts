@@ -1,14 +1,16 @@
 import type { Change } from "../../ground/ledger/ledger.ts";
 import { inOrder } from "../../ground/plans/order.ts";
+import { passedOver } from "../../ground/plans/written.ts";
 import type { Caller } from "../../ground/protocol/caller.ts";
 import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Result } from "../../ground/protocol/methods.ts";
 import type { Plan } from "../../ground/protocol/task.ts";
 import { taskWithId } from "../tasks/row.ts";
-import { type Draft, submit } from "../tasks/submit.ts";
+import { type Draft, submit, taskWithKey } from "../tasks/submit.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { type PinnedBase, pinBase } from "../work/mirror/pin.ts";
 import { intakeDraft, requireScopeFor } from "./drafts.ts";
+import { listKeys } from "./repeats.ts";
 
 type Entry = Plan["tasks"][number];
 
@@ -27,13 +29,15 @@ export async function preparePlan(tasks: Tasks, plan: Plan, caller: Caller): Pro
   const pinOnce: typeof pinBase = (ground, repo, revision, target) =>
     pinned.getOrInsertComputed(JSON.stringify([repo, revision, target]), () => pinBase(ground, repo, revision, target));
 
+  const keyOf = plan.once ? listKeys(tasks.ledger) : undefined;
   const drafts = new Map<Entry, Draft>();
   for (const entry of inOrder(plan.tasks)) {
     const { name: _, ...intake } = entry;
     requireScopeFor(intake, caller);
-    drafts.set(entry, await intakeDraft(tasks, intake, pinOnce));
+    drafts.set(entry, await intakeDraft(tasks, { ...intake, key: intake.key ?? keyOf?.(intake) }, pinOnce));
   }
   return (tx) => {
+    const repeats = [...drafts.values()].flatMap(({ key, title }) => (taskWithKey(tx, key) ? [title] : []));
     const ids = new Map<string | undefined, string>();
     const submitted = [...drafts].map(([entry, draft]) => {
       const dependsOn = entry.dependsOn?.map((name) => ids.get(name) ?? outsideDependency(tasks, entry, name));
@@ -42,6 +46,10 @@ export async function preparePlan(tasks: Tasks, plan: Plan, caller: Caller): Pro
       return result;
     });
     const warnings = new Set(submitted.flatMap((result) => result.warnings ?? []));
-    return { tasks: submitted.map(({ task }) => task), warnings: [...warnings] };
+    return {
+      tasks: submitted.map(({ task }) => task),
+      repeats: repeats.length,
+      warnings: [...warnings, ...passedOver(repeats, "submitted before")],
+    };
   };
 }

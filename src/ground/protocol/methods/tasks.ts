@@ -37,7 +37,11 @@ export const taskMethods = {
     help: "Submit a set of tasks, all or none. Their `dependsOn` may name one another",
     scopes: ["write"],
     params: Plan,
-    result: z.object({ tasks: z.array(Task), warnings: z.array(z.string()) }),
+    result: z.object({
+      tasks: z.array(Task),
+      repeats: z.int().describe("How many of them were there already"),
+      warnings: z.array(z.string()),
+    }),
   },
   "plan.read": {
     help: "Read the text of a YAML or JSON plan, a checklist, CSV or JSON lines into the params of `task.plan`. Submits nothing",
@@ -48,6 +52,7 @@ export const taskMethods = {
     }),
     result: z.object({
       tasks: z.array(Plan.shape.tasks.element),
+      once: Plan.shape.once,
       leftOut: z.array(z.string()).describe("What the text holds that is not among the tasks, in sentences"),
     }),
   },

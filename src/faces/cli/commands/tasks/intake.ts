@@ -11,6 +11,7 @@ interface Options extends IntakeOptions {
   follow?: boolean;
   file?: string;
   fromGithub?: string;
+  again?: boolean;
 }
 
 const ONE_TASK_ONLY = ["title", "description", "key", "dependsOn"];
@@ -24,7 +25,8 @@ async function submitOne(command: Command, argv: string[], options: Options): Pr
 }
 
 async function submitMany(command: Command, plan: Plan, follow: boolean | undefined): Promise<void> {
-  const result = plan.tasks.length > 0 ? await call(command, "task.plan", plan) : { tasks: [], warnings: [] };
+  const result =
+    plan.tasks.length > 0 ? await call(command, "task.plan", plan) : { tasks: [], repeats: 0, warnings: [] };
   for (const warning of result.warnings) await warn(warning);
   if (!follow)
     return show(command, result, ({ tasks }) => (tasks.length > 0 ? taskTable(tasks) : "There is nothing to submit."));
@@ -43,6 +45,7 @@ export function intakeTask(command: Command): void {
         "submit the tasks of a YAML or JSON plan, a Markdown checklist, CSV or JSON lines",
       ).conflicts(ONE_TASK_ONLY),
     )
+    .option("--again", "with a checklist or a table, also submit the tasks that were submitted before")
     .addOption(
       new Option("--from-github <label>", "submit each open issue with this label, once").conflicts([
         ...ONE_TASK_ONLY,
@@ -61,13 +64,13 @@ export function intakeTask(command: Command): void {
       ),
     )
     .action(async (argv: string[], options: Options) => {
-      const { file, fromGithub, follow } = options;
+      const { file, fromGithub, follow, again } = options;
       if (file === undefined && fromGithub === undefined) return submitOne(command, argv, options);
       if (argv.length > 0) throw new ColibriError("INVALID_PARAMS", "A command goes with a single task.");
       const plan =
         file === undefined
           ? await (await import("./github.ts")).planFromGitHub(fromGithub ?? "", settingsOf(options))
           : await (await import("./plan-file.ts")).readPlanFile(file, settingsOf(options));
-      await submitMany(command, plan, follow);
+      await submitMany(command, again ? { tasks: plan.tasks } : plan, follow);
     });
 }

@@ -24,7 +24,7 @@ export async function readPlanFile(file: string, settings: Omit<Intake, "title">
     throw new ColibriError("INVALID_PARAMS", `${file}: ${messageOf(error)}`);
   });
   const locate = (repo: string): string => repositoryFrom(dirname(file), expandHome(repo));
-  const { tasks, leftOut } = readPlan({ text, name: file === "-" ? "standard input" : file, settings, locate });
+  const { leftOut, ...plan } = readPlan({ text, name: file === "-" ? "standard input" : file, settings, locate });
   for (const sentence of leftOut) await warn(sentence);
-  return { tasks };
+  return plan;
 }
