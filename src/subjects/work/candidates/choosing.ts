@@ -4,6 +4,7 @@ import { ColibriError } from "../../../ground/protocol/errors.ts";
 import { isFinished } from "../../../ground/protocol/statuses.ts";
 import { candidatesOf, isCandidate } from "../../tasks/candidates.ts";
 import { findTask, laneOf, type TaskRow, workOf } from "../../tasks/row.ts";
+import { pullOf } from "../forges/row.ts";
 import { Overtaken, type TaskInHand } from "../heads/site.ts";
 import { isBeingLanded } from "../landing/row.ts";
 import { hasCommit } from "../mirror/mirror.ts";
@@ -42,9 +43,12 @@ function revisionToChoose(reader: Reader, task: TaskRow, name: string): Revision
     throw refuse(`Task ${task.id} is ${task.status}. Wait for it, or first: colibri cancel ${task.id}`);
   if (workOf(task).unsaved)
     throw refuse(`Task ${task.id} has work that could not be saved. See: colibri show ${task.id}`);
+  const pull = pullOf(reader, task.no);
   for (const own of revisionsOf(reader, task.no)) {
     if (own.state === "landed") throw refuse(`Task ${task.id} has landed, so its choice stands.`);
-    if (own.state === "proposed") throw refuse(`Task ${task.id} is in a pull request. Close that first.`);
+    // The pull request of work that was rejected stays open until the forge has been told.
+    if (own.state === "proposed" || pull?.state === "open" || pull?.asked)
+      throw refuse(`Task ${task.id} is in a pull request. Close that first.`);
     if (isBeingLanded(reader, own)) throw refuse(`Task ${task.id} is being landed. First: colibri cancel ${task.id}`);
   }
   if (!isFinished(status))

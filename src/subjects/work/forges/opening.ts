@@ -1,15 +1,16 @@
 import { askGit } from "../../../ground/host/git.ts";
 import { remoteOf } from "../../../ground/host/pushing.ts";
+import type { Reader } from "../../../ground/ledger/sql.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { Landing } from "../../../ground/protocol/methods/work.ts";
 import type { ParsedParams } from "../../../ground/protocol/methods.ts";
-import { isBeingChecked, taskByNo } from "../../tasks/row.ts";
+import { isBeingChecked, type TaskRow, taskByNo, workOf } from "../../tasks/row.ts";
 import { branchOf } from "../heads/branches.ts";
 import { Overtaken } from "../heads/site.ts";
 import { tend } from "../heads/tending.ts";
 import type { Choice } from "../landing/plan.ts";
 import { insertLanding, landingView, lastLanding } from "../landing/row.ts";
-import { newestRevision, revisionByNo } from "../revisions/row.ts";
+import { newestRevision, type RevisionRow, revisionByNo } from "../revisions/row.ts";
 import type { Workshop } from "../workshop.ts";
 import { follow, noteProblem, readClosed } from "./following.ts";
 import { forgeOf } from "./projects.ts";
@@ -21,6 +22,21 @@ type Options = Pick<ParsedParams<"pull.open">, "into" | "remote" | "draft" | "me
 /** A closed pull request is looked at only now and then, and may since have been reopened and merged. */
 const wasMergedAfterAll = async (shop: Workshop, pull: PullRow | undefined): Promise<boolean> =>
   pull?.state === "closed" && (await readClosed(shop, pull)) === "merged";
+
+/**
+ * The branch of a pull request that was closed is built on, with all that is on it. That of one which was merged is
+ * spent, and so is one that holds the work of a candidate that is no longer the chosen one.
+ */
+function branchAfter(reader: Reader, last: PullRow | undefined, task: TaskRow, revision: RevisionRow): string {
+  const from = (number: number): string => `${branchOf(task)}-r${number}`;
+  if (!last) return branchOf(task);
+  if (last.state === "merged") return from(revision.number);
+  const { adoptions = [], choice } = workOf(task);
+  const replaced = adoptions.findLastIndex(({ candidate }) => candidate !== choice?.candidate);
+  const chosenAt = replaced < 0 ? 0 : (adoptions[replaced + 1]?.revision ?? 0);
+  const published = last.revision === null ? 0 : revisionByNo(reader, last.revision).number;
+  return published < chosenAt ? from(chosenAt) : last.branch;
+}
 
 /** The task's open pull request, with its rounds allowed anew, or else a new one. */
 async function prepare(shop: Workshop, { task, revision, target }: Choice, options: Options): Promise<PullRow> {
@@ -42,9 +58,7 @@ async function prepare(shop: Workshop, { task, revision, target }: Choice, optio
       updatePull(tx, last, { state: "open", rounds: 0, cost_before, target: options.into ?? last.target });
       return last;
     }
-    // The branch of one that was merged is spent. That of one which was closed is built on, with all that is on it.
-    const branch =
-      last?.state === "merged" ? `${branchOf(task)}-r${revision.number}` : (last?.branch ?? branchOf(task));
+    const branch = branchAfter(tx, last, task, revision);
     const { tip = null, next = null, seen = "[]" } = (last?.branch === branch && last.fork === fork && last) || {};
     startPull(tx, { task: task.no, repo, asked, remote, fork, branch, target, tip, next, seen, cost_before });
     return pullOf(tx, task.no) as PullRow;
