@@ -9,7 +9,7 @@ import { candidate, contest, HALF, only, RIGHT, writing } from "./shop.ts";
 
 const CALL_USD = 0.0045;
 
-test("the scoreboard follows a change of choice, counts no plan, and a loser costs nothing after the landing", async () => {
+test("the scoreboard follows a change of choice and counts no plan, the cost is one task's, and a loser adds none after the landing", async () => {
   const repo = makeRepo();
   const rest = `[agents.rival]\nharness = "test"\nprovider = "local"\nmodel = "small"\n[repos.shop]\npath = "${repo}"\nstaging = false`;
   const colibri = await startColibri(withAgent(chatModel([{ text: "Hm." }]), "test", { rest }));
@@ -30,6 +30,11 @@ test("the scoreboard follows a change of choice, counts no plan, and a loser cos
     { agent: "rival", tasks: 1, landed: 1, tries: 1, costUsd: CALL_USD },
     { agent: "coder", tasks: 1, notChosen: 1, tries: 2, costUsd: 0.0135 },
   ]);
+  const today = (await colibri.json("cost")).to;
+  for (const period of [[], ["--to", today], ["--since", "1h"]]) {
+    const { rows } = await colibri.json("cost", "--by", "task", ...period);
+    expect(rows).toMatchObject([{ name: task.id, calls: 4, costUsd: (await colibri.task(task.id)).costUsd }]);
+  }
   expect((await colibri.cli("reply", candidate(task, "coder").id, "Again")).stderr).toContain("which has landed");
 });
 

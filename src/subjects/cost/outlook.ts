@@ -3,6 +3,7 @@ import type { Reader } from "../../ground/ledger/sql.ts";
 import { counted, formatSize } from "../../ground/protocol/wording.ts";
 import { capableAgents } from "../dispatch/routing.ts";
 import { liveAttempts } from "../tasks/attempt-row.ts";
+import { isApart } from "../tasks/candidates.ts";
 import { firstInLane, laneHeads } from "../tasks/line.ts";
 import { waitingByReason } from "../tasks/queries.ts";
 import { laneOf, type TaskRow, taskByNo, taskWithId } from "../tasks/row.ts";
@@ -16,7 +17,7 @@ import type { Spend } from "./totals.ts";
 /** These keep `status` quick however long the history and the queue are. */
 const MOST_PAST_TASKS = 200;
 const MOST_IN_LANE = 500;
-const NEEDED = ["id", "kind", "lane", "cost_nanos", "live_attempt"] satisfies (keyof TaskRow)[];
+const NEEDED = ["id", "kind", "lane", "cost_nanos", "live_attempt", "parent", "request"] satisfies (keyof TaskRow)[];
 
 /** What each of the latest tasks that were done has cost, by repository. */
 function pastSpend(reader: Reader): Map<string | undefined, Spend[]> {
@@ -39,7 +40,8 @@ function workAhead(reader: Reader): Pick<TaskRow, (typeof NEEDED)[number]>[][] {
       .filter(({ live_attempt }) => live_attempt === null),
     ...liveAttempts(reader).map(({ task }) => taskByNo(reader, task)),
   ];
-  const ofAgents = rows.filter((task) => task.kind !== "session" && laneOf(task).by === "agent");
+  // Candidates count in their task, as they do in what tasks have cost.
+  const ofAgents = rows.filter((task) => task.kind !== "session" && laneOf(task).by === "agent" && !isApart(task));
   return [...Map.groupBy(ofAgents, ({ lane }) => lane).values()];
 }
 

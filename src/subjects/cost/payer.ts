@@ -2,6 +2,7 @@ import { agentNamed } from "../../ground/config/agent-named.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
 import { type AgentSpec, withoutWindow } from "../../ground/protocol/agent-spec.ts";
 import { describeProvider } from "../dispatch/agent-spec.ts";
+import { candidateAround } from "../tasks/candidates.ts";
 import { laneOf, type TaskRow, taskWithId } from "../tasks/row.ts";
 import type { Why } from "../tasks/states.ts";
 import type { Cost } from "./cost.ts";
@@ -20,6 +21,8 @@ export interface Payer {
   repo?: string;
   /** The ids of its task and of that task's ancestors, nearest first. */
   family: string[];
+  /** For a candidate or a subtask of one: the task that it is a try at, under which its spend is listed. */
+  tryAt?: string;
 }
 
 export interface Billed {
@@ -28,7 +31,7 @@ export interface Billed {
   offer?: Offer;
 }
 
-type Origin = Pick<Payer, "repo" | "family">;
+type Origin = Pick<Payer, "repo" | "family" | "tryAt">;
 
 export function originOf(reader: Reader, task: TaskRow): Origin {
   const family = [task.id];
@@ -36,7 +39,7 @@ export function originOf(reader: Reader, task: TaskRow): Origin {
     family.push(id);
     id = taskWithId(reader, id)?.parent ?? null;
   }
-  return { repo: laneOf(task).repo, family };
+  return { repo: laneOf(task).repo, family, tryAt: candidateAround(reader, task)?.parent ?? undefined };
 }
 
 type ModelChoice = Pick<AgentSpec, "name" | "model" | "provider">;

@@ -38,13 +38,13 @@ export const SUMS: string = COLUMNS.map((column) => `coalesce(sum(${column}), 0)
 const ADD = `INSERT INTO spend VALUES ($kind, $name, $day, ${COLUMNS.map((column) => `$${column}`)})
   ON CONFLICT DO UPDATE SET ${COLUMNS.map((column) => `${column} = ${column} + excluded.${column}`)}`;
 
-export function accountsOf({ agent, model, repo = "", family }: Payer): Account[] {
+export function accountsOf({ agent, model, repo = "", family, tryAt }: Payer): Account[] {
   return [
     TOTAL,
     { kind: "agent", name: agent },
     { kind: "model", name: model },
     { kind: "repo", name: repo },
-    ...family.slice(0, 1).flatMap((name): Account[] => [
+    ...(tryAt ? [tryAt] : family.slice(0, 1)).flatMap((name): Account[] => [
       { kind: "task", name },
       { kind: "task_day", name },
     ]),

@@ -183,7 +183,7 @@ export function laneOf({ lane: text }: Pick<TaskRow, "lane">): Readonly<Lane> {
   return lastLane.lane;
 }
 
-export const requestOf = (task: TaskRow): TaskRequest => JSON.parse(task.request);
+export const requestOf = (task: Pick<TaskRow, "request">): TaskRequest => JSON.parse(task.request);
 export const workOf = (task: TaskRow): Work => (task.work === null ? {} : JSON.parse(task.work));
 
 /** Where a task's own change starts. It is empty for a task with no repository. */
