@@ -4,7 +4,7 @@ import { startColibri } from "../support/colibri.ts";
 import { makeRepo } from "../support/repo.ts";
 import { onCleanup } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
-import { AGENTS, inRound, objects, WRONG } from "./scripts.ts";
+import { AGENTS, inRound, objects, reviewed, WRONG } from "./scripts.ts";
 
 test("a reviewer can be named in an editor, a plan and a schedule, and a dispute is told once", async () => {
   const notices = [];
@@ -48,4 +48,33 @@ test("a reviewer can be named in an editor, a plan and a schedule, and a dispute
   const scheduled = (await colibri.call("schedule.run", { name: "nightly" })).task;
   for (const one of [task, planned, scheduled])
     expect((await colibri.finished(one)).revision.review).toMatchObject({ reviewer: "other", verdict: "objected" });
+});
+
+test("the operator can exempt a task and its candidates from the repository's reviewer, and an assistant cannot", async () => {
+  const { colibri, repo } = await reviewed();
+  const description = ["write: a.txt one", ...inRound(0, objects(WRONG))].join("\n");
+  const task = { title: "Exempt", description, repo, verify: "true", agent: "author", reviewer: "none" };
+  const flags = Object.entries(task).flatMap(([name, value]) => [`--${name}`, value]);
+  const exempt = [
+    (await colibri.json("intake-task", ...flags)).task,
+    await colibri.intake({ ...task, bestOf: 2 }),
+    (await colibri.json("intake-task", "--file", "-", { stdin: JSON.stringify({ tasks: [task] }) })).tasks[0],
+  ];
+  for (const one of exempt) {
+    const { ready, revision } = await colibri.finished(one);
+    expect([ready, revision.review]).toEqual([true, undefined]);
+  }
+
+  // A review that is asked for and called off leaves it exempt.
+  const [{ id }] = exempt;
+  await colibri.call("dispatch.pause");
+  await colibri.call("task.review", { id, reviewer: "other" });
+  await colibri.call("task.cancel", { id });
+  expect((await colibri.cli("review", id)).stderr).toContain("has no reviewer");
+
+  const { refusal } = await openBridge(colibri, WRITE);
+  expect(await refusal("colibri_intake_task", { title: "A", repo, reviewer: "none" })).toContain("not a configured");
+  await colibri.call("connection.narrow", { scopes: ["read", "write"] });
+  const refused = await colibri.call("task.intake", { title: "A", repo, reviewer: "none" }).catch((error) => error);
+  expect(refused.message).toContain("needs the admin scope");
 });

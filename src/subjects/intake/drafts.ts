@@ -1,4 +1,4 @@
-import { requireAgent } from "../../ground/config/agent-named.ts";
+import { agentNamed, requireAgent } from "../../ground/config/agent-named.ts";
 import { repoConfig } from "../../ground/config/repo-config.ts";
 import type { Caller } from "../../ground/protocol/caller.ts";
 import { requireScope } from "../../ground/protocol/caller.ts";
@@ -11,11 +11,15 @@ import type { Tasks } from "../tasks/tasks.ts";
 import { pinBase } from "../work/mirror/pin.ts";
 import { triesAt } from "./candidates.ts";
 
+/** Opts a task out of its repository's reviewer, unless an agent has this name. */
+const NO_REVIEWER = "none";
+
 export function requireScopeFor(intake: Partial<Intake>, caller: Caller): void {
   // The built-in test agent runs its prompt as shell steps.
   if (intake.command || intake.verify || [intake.agent, intake.reviewer, ...(intake.candidates ?? [])].includes("test"))
     requireScope(caller, "admin", "Naming a command, a check or the test agent");
-  if (intake.require === "passes") requireScope(caller, "admin", "Asking for less than a repository may require");
+  if (intake.require === "passes" || intake.reviewer === NO_REVIEWER)
+    requireScope(caller, "admin", "Asking for less than a repository may require");
   // A task's own budget replaces the default one, so naming it can raise a cap.
   if (intake.budgetUsd || intake.budgetTokens) requireScope(caller, "admin", "Naming a budget");
 }
@@ -29,7 +33,10 @@ function withFiles(description: string | undefined, files: string[] = []): strin
 /** Checks an intake and pins its base. */
 export async function intakeDraft(tasks: Tasks, intake: Intake, pin = pinBase): Promise<Draft> {
   const { title, description, key, priority, dependsOn, capabilities = [], agent, repo, base, ...rest } = intake;
-  const { candidates = [], bestOf: _, files, ...request } = rest;
+  const { candidates = [], bestOf: _, files, reviewer, ...asked } = rest;
+  const config = tasks.config.current;
+  const optsOut = reviewer === NO_REVIEWER && !agentNamed(config, reviewer);
+  const request = { ...asked, reviewer: optsOut ? null : reviewer };
   const draft: Draft = {
     title,
     description: withFiles(description, files),
@@ -41,11 +48,10 @@ export async function intakeDraft(tasks: Tasks, intake: Intake, pin = pinBase): 
     request,
   };
   if (taskWithKey(tasks.ledger, key)) return draft;
-  const config = tasks.config.current;
-  for (const name of [agent, request.reviewer, ...candidates]) if (name !== undefined) requireAgent(config, name);
+  for (const name of [agent, request.reviewer, ...candidates]) if (name) requireAgent(config, name);
   if (repo === undefined) {
     const [needy] = (["base", "target", "fromStaging", "require", "reviewer", "candidates", "bestOf"] as const).filter(
-      (name) => intake[name] !== undefined && intake[name] !== 1,
+      (name) => intake[name] !== undefined && intake[name] !== 1 && !(name === "reviewer" && optsOut),
     );
     if (needy) throw new ColibriError("INVALID_PARAMS", `${needy}: needs a repo.`);
     return draft;

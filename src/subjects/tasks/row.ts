@@ -66,7 +66,8 @@ export interface TaskRequest {
   budgetUsd?: number;
   budgetTokens?: number;
   require?: LeastGrade;
-  reviewer?: string;
+  /** Null if it is to have none, whatever its repository says. */
+  reviewer?: string | null;
   /** Its agent writes a plan, and changes nothing. `verify` is then for the tasks of that plan. */
   plans?: boolean;
   /** The agent of each of its candidates, or null where routing picks it. */
@@ -106,7 +107,7 @@ export interface Reviewing {
   conversation?: { agent: string; id: string };
   failures?: number;
   /** Set when the operator asked for it: the review that the revision had, and the reviewer that the task had. */
-  before?: { review?: Review; reviewer?: string };
+  before?: { review?: Review; reviewer?: string | null };
 }
 
 /** From this time on a task went on with a candidate's work, which became its revision of this number. */

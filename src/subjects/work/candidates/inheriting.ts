@@ -19,7 +19,7 @@ export function inheritVerdict(shop: Workshop, tx: Tx, task: TaskRow, revision: 
   const requires = original.requires && leastGradeOf(shop.tasks, task);
   // The operator may have named another reviewer since.
   const { reviewer } = requestOf(task);
-  const isOthers = reviewer !== undefined && reviewOn(original)?.reviewer !== reviewer;
+  const isOthers = !!reviewer && reviewOn(original)?.reviewer !== reviewer;
   const review = isOthers && closingIn(original).outcome === "finished" ? null : original.review;
   const { status, reason, detail } = taskByNo(tx, original.task);
   updateRevision(tx, revision.no, { checked, grade, requires, review });

@@ -35,7 +35,8 @@ const sectionOf = ({ config }: Tasks, task: TaskRow): ReturnType<typeof repoConf
 /** A subtask's work is reviewed as part of its parent's. */
 export function reviewerOf(tasks: Tasks, task: TaskRow): string | undefined {
   const isOwn = (task.parent === null || isCandidate(task)) && !isErrand(task);
-  return requestOf(task).reviewer ?? (isOwn ? sectionOf(tasks, task)?.reviewer : undefined);
+  const { reviewer = isOwn ? sectionOf(tasks, task)?.reviewer : undefined } = requestOf(task);
+  return reviewer ?? undefined;
 }
 
 export function recordReview(tx: Tx, revision: RevisionRow, review: Review | undefined): void {

@@ -60,7 +60,7 @@ export function withIntakeOptions(command: Command): Command {
     .option("--from-staging", "start on top of all the work that is ready for the target")
     .option("--verify <shell>", "a check that must exit 0; a failure goes back to the agent")
     .option("--require <grade>", "with proven, the work must include a test that fails without it")
-    .option("--reviewer <agent>", "the agent that reviews the work, in place of the repository's")
+    .option("--reviewer <agent>", "the agent that reviews the work, in place of the repository's, or none")
     .option("--agent <name>", "use this agent, in place of routing by capability")
     .option("--candidates <agents>", "agents that each try it, as in a,b,c; the best is chosen", (names) =>
       names.split(",").map((name) => name.trim()),
