@@ -114,10 +114,11 @@ export class App implements Component {
     const said = this.message ? wrapPhrase(this.message, width - 2).slice(0, MESSAGE_LINES) : [];
     const height = this.tui.terminal.rows - header.length - said.length - 1;
     const body = fill(this.screen.render(width, height), height);
-    this.offer.drawn(this.screen.actions?.() ?? [], this.now);
+    const actions = this.screen.actions?.() ?? [];
+    this.offer.drawn(actions, this.now);
     clearTimeout(this.tick);
     if (this.tickIn < Infinity) this.tick = setTimeout(this.shell.redraw, this.tickIn);
-    const lines = [...header, ...body, ...said.map((line) => ` ${line}`), this.hintLine(width)];
+    const lines = [...header, ...body, ...said.map((line) => ` ${line}`), this.hintLine(actions, width)];
     return lines.map((line) => (Bun.stringWidth(line) > width ? fit(line, width) : line));
   }
 
@@ -218,9 +219,9 @@ export class App implements Component {
   }
 
   /** As many whole hints as fit. */
-  private hintLine(width: number): string {
+  private hintLine(offered: Offered[], width: number): string {
     const word = ([key, label]: Hint): string => ` ${bold(key)} ${dim(label)} `;
-    const actions = (this.screen.actions?.() ?? []).map(({ key, label }): Hint => [key, label.toLowerCase()]);
+    const actions = offered.map(({ key, label }): Hint => [key, label.toLowerCase()]);
     const help = this.screen.actions ? word(["?", "help"]) : "";
     let line = "";
     for (const hint of this.screen.hints(actions).map(word)) {

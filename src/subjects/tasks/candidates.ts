@@ -9,7 +9,8 @@ import { findTask, requestOf, type TaskRow, workOf } from "./row.ts";
 export const isCandidate = (task: TaskRow): boolean => task.parent !== null && requestOf(task).apart === "candidate";
 
 /** A candidate, or a subtask of one. It sees no other's work, has no branch, and is left out of lists. */
-export const isApart = (task: Pick<TaskRow, "parent" | "request">): boolean => task.parent !== null && requestOf(task).apart !== undefined;
+export const isApart = (task: Pick<TaskRow, "parent" | "request">): boolean =>
+  task.parent !== null && requestOf(task).apart !== undefined;
 
 /** The same as `!isApart`, for a query on tasks. */
 export const NOT_APART = "(parent IS NULL OR request ->> 'apart' IS NULL)";

@@ -51,6 +51,8 @@ function entryLine({ task, outcome }: DeskEntry, width: number): string {
   return spread(outcome ? dim(plain(task.title)) : plain(task.title), ` ${paint(state)}`, width);
 }
 
+const pageName = ({ id, revision }: OpenTask): string => `${id} ${revision?.number}`;
+
 /** A look at another list does not end the sitting, so its decisions can still be undone. */
 let sitting: Desk | undefined;
 
@@ -63,6 +65,8 @@ export class DeskScreen implements Screen {
   private readonly land: Offered;
   private staging?: StagingScreen;
   private page?: { of: string; inHand: DiffPage };
+  /** A key has changed what the page shows, and it has not been drawn since. */
+  private isOutdated = false;
   private split = false;
   private wholeTexts = false;
   private width = 80;
@@ -86,20 +90,9 @@ export class DeskScreen implements Screen {
   }
 
   press(key: string): boolean {
-    const { desk, shell } = this;
-    const { shown } = desk;
-    if (this.isHasty(key)) shell.say({ text: TOO_SOON, tone: "warning" });
-    else if (key === "j" || key === "k") desk.step(key === "j" ? 1 : -1);
-    else if (key === "a" && !(shown && this.inHand(shown).commentAction())) shell.begin(NO_COMMENT);
-    else if (key === "s") this.split = !this.split;
-    else if (key === "m") this.wholeTexts = !this.wholeTexts;
-    else if (key === ".") desk.showNewer();
-    else if (key === "S") shell.push(new StagingScreen(shell, this.land));
-    else if (key === "Q") shell.push(this.queuePicker());
-    else if (key === "T" && shown) shell.open(shown.id);
-    else if (key === "V" && shown?.candidates) shell.push(new CandidatesScreen(shell, shown.id));
-    else return (shown ? this.inHand(shown).press(key) : this.staging?.press(key)) ?? false;
-    return true;
+    const isTaken = this.steer(key);
+    this.isOutdated ||= isTaken;
+    return isTaken;
   }
 
   actions(): Offered[] {
@@ -122,6 +115,23 @@ export class DeskScreen implements Screen {
     return this.desk.entries.findIndex(({ task }) => task.id === this.desk.id);
   }
 
+  private steer(key: string): boolean {
+    const { desk, shell } = this;
+    const { shown } = desk;
+    if (this.isHasty(key)) shell.say({ text: TOO_SOON, tone: "warning" });
+    else if (key === "j" || key === "k") desk.step(key === "j" ? 1 : -1);
+    else if (key === "a" && !(shown && this.inHand(shown).commentAction())) shell.begin(NO_COMMENT);
+    else if (key === "s") this.split = !this.split;
+    else if (key === "m") this.wholeTexts = !this.wholeTexts;
+    else if (key === ".") desk.showNewer();
+    else if (key === "S") shell.push(new StagingScreen(shell, this.land));
+    else if (key === "Q") shell.push(this.queuePicker());
+    else if (key === "T" && shown) shell.open(shown.id);
+    else if (key === "V" && shown?.candidates) shell.push(new CandidatesScreen(shell, shown.id));
+    else return (shown ? this.inHand(shown).press(key) : this.staging?.press(key)) ?? false;
+    return true;
+  }
+
   private decisions(): ReturnType<typeof deskActions> {
     return deskActions(this.desk, this.shell.approvals.value);
   }
@@ -140,9 +150,14 @@ export class DeskScreen implements Screen {
     return new Picker(this.shell, "Tasks", lines, this.place, (index) => this.desk.go(entries[index]?.task.id));
   }
 
-  /** It is brought up to date for each key too, since over a slow link several come before the next drawing. */
+  /** The page as it was last drawn. Over a slow link several keys come before the next drawing, and each sees the last's effect. */
   private inHand(task: OpenTask): DiffPage {
-    const of = `${task.id} ${task.revision?.number}`;
+    return this.page?.of === pageName(task) && !this.isOutdated ? this.page.inHand : this.rebuilt(task);
+  }
+
+  private rebuilt(task: OpenTask): DiffPage {
+    const of = pageName(task);
+    this.isOutdated = false;
     if (this.page?.of !== of) this.page = { of, inHand: new DiffPage(this.shell, this.files) };
     const approval = this.shell.approvals.value?.find(({ taskId }) => taskId === task.id);
     const width = this.width - 2;
@@ -165,7 +180,7 @@ export class DeskScreen implements Screen {
       spread(dim(plain(factsOf(task))), `  ${dim(position)}`, width - 2),
       ...(newer === undefined ? [] : [yellow(`Revision ${newer} has come since you opened this one. To show it: .`)]),
     ].map((line) => ` ${line}`);
-    const inHand = this.inHand(task);
+    const inHand = this.rebuilt(task);
     const body = inHand.viewport.view(height - head.length - 1);
     const { below } = inHand.viewport;
     const [left, right] = [inHand.fileInView ? `─ ${inHand.fileInView} ` : "", below ? ` ${below} more ↓ ` : ""];
