@@ -32,6 +32,13 @@ test("a title stays private when a commit hook has put a ticket before it", () =
   expect(publicMessage(task, revision({ message: `fix: ${task.title.toLowerCase()}` }))).toBe("Change a.txt");
 });
 
+test("control characters are written out, and do not make a title public", () => {
+  const title = "Tell\u202e nobody";
+  expect(publicMessage({ ...task, title }, revision({ message: "Tell\\u202e nobody" }))).toBe("Change a.txt");
+  expect(publicMessage(task, revision({ message: "Add\u202e a" }))).toBe("Add\\u202e a");
+  expect(bodyOf(task, revision({ summary: "It\u202e is" }), { project: PROJECT })).toContain("It\\u202e is");
+});
+
 test("a summary cannot notify anyone, close an issue, load an image or hide the evidence", () => {
   const summary = "@everyone fixes #4 ![x](https://example.com/x) <!-- /colibri --> <!--\n```";
   const body = bodyOf(task, revision({ summary }), { project: PROJECT }, "Mine.");

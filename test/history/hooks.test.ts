@@ -5,7 +5,7 @@ import { startGateway } from "../gateway/gateway.ts";
 import { pairNode } from "../nodes/node.ts";
 import { git, makeRepo } from "../support/repo.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
-import { morning, read, subjectsOn } from "../work/morning.ts";
+import { commitOn, morning, read, subjectsOn } from "../work/morning.ts";
 
 const MODULES = join(import.meta.dir, "node_modules");
 const says = (message) => `end: finished Done.\\nCommit message: ${message}`;
@@ -109,6 +109,41 @@ test("work that the hooks keep refusing fails, and can be accepted, and hooks ca
   await done(["write: c.txt c"]);
 });
 
+test("a message that is given with -m, or that of unfinished work, must pass commitlint too", async () => {
+  const { colibri, repo, done, land, whyNot } = await withHusky();
+  const task = await done(["write: a.js let  a=1", "end: partial Half of it."]);
+  const refusal = { stderr: expect.stringMatching(/hooks refuse the message[\s\S]*type may not be empty/) };
+  expect(await colibri.cli("accept", task.id)).toMatchObject(refusal);
+  expect(await colibri.cli("land", task.id, "-m", "Added a.")).toMatchObject(refusal);
+  expect([await whyNot(task), subjectsOn(repo)]).toEqual(["partial", ["Start"]]);
+  await land(task.id, "-m", "feat: start a");
+  expect([subjectsOn(repo), read(repo, "a.js")]).toEqual([["feat: start a", "Start"], "let  a=1\n"]);
+});
+
+test.each(["true", undefined])("hooks see work that was carried over, whose check is %p", async (verify) => {
+  const { colibri, repo, done, reply, prompts } = await morning({ settings: "staging = false" });
+  writeFiles(repo, { ".git/hooks/pre-commit": "#!/bin/sh\n! test -e strict -a -e loose || ! echo Too loose\n" });
+  const first = await done(["write: a a"]);
+  const second = await done(["write: loose l", "---", "run: mv loose tight"], { dependsOn: [first.id], verify });
+  await reply(first, "write: b b");
+  const grade = verify ? "passes" : "unchecked";
+  await colibri.reaches(second, { status: "done", attempts: 1, revision: { number: 2, grade } });
+  await reply(first, "write: strict s");
+  await colibri.reaches(second, { status: "done", attempts: 2, changes: { paths: ["tight"] } });
+  expect((await prompts(second)).at(-1)).toMatch(/commit hooks refuse[\s\S]*Too loose/);
+});
+
+test("a commit by hand does not get a refused message past the hooks, and they may edit the one that replaces it", async () => {
+  const { colibri, repo, start, land } = await morning();
+  writeFiles(repo, { ".git/hooks/commit-msg": '#!/bin/sh\ngrep -q ^fix: "$1" && echo "Change-Id: I1" >>"$1"\n' });
+  const task = await colibri.finished(start(["write: a a", says("Bad")], { maxAttempts: 1 }));
+  commitOn(repo, task.branch, { b: "" }, "fix: by hand");
+  await colibri.reaches(task, { reason: "hook_failed", revision: { number: 2 } });
+  await colibri.cli("accept", task.id, "-m", "fix: add a and b");
+  await land(task.id);
+  expect(git(repo, "log", "-1", "--format=%B")).toBe(`fix: add a and b\n\nColibri-Task: ${task.id}\nChange-Id: I1\n`);
+});
+
 test("hooks run on a node too", async () => {
   const gateway = await startGateway();
   await pairNode(gateway, "far", { args: ["--allow-tasks", "--capability", "far"] });
@@ -116,4 +151,6 @@ test("hooks run on a node too", async () => {
   writeFiles(repo, { ".git/hooks/pre-commit": "#!/bin/sh\necho formatted >a.txt\n" });
   const task = await gateway.shell("echo a >a.txt", { repo, capabilities: ["far"] });
   expect(git(repo, "show", `${task.branch}:a.txt`)).toBe("formatted");
+  writeFiles(repo, { ".git/hooks/commit-msg": "#!/bin/sh\necho Not that one\nexit 1\n" });
+  expect((await gateway.cli("land", task.id, "-m", "Mine")).stderr).toContain("Not that one");
 });

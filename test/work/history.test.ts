@@ -74,3 +74,16 @@ test.each(["squash", "rebase", "merge"])("with %s, every commit is signed as the
   rmSync(key);
   expect(await land(later.id)).toMatchObject([{ state: "refused" }]);
 });
+
+test.each(["squash", "rebase"])("no control character reaches a commit message, with %s", async (history) => {
+  const { repo, done, land } = await morning({ settings: `history = "${history}"\nstaging = false` });
+  const own = await done(["run: touch a; git add a; git commit -qm \"$(printf 'Own\\033[2J')\""]);
+  const titled = await done(["write: b b"], { title: "Fix \u202egnp.exe\x07 שלום" });
+  const given = await done(["write: c c"]);
+  await land(own.id, titled.id);
+  await land(given.id, "-m", "Mine\u2066\r\n\r\nWhy");
+  const log = git(repo, "log", "--format=%B", "main", titled.branch);
+  expect(log).not.toMatch(/[^\P{Cc}\n]|[\u202e\u2066]/u);
+  expect(log).toContain("Fix \\u202egnp.exe\\u0007 שלום");
+  expect(log).toContain("Own\\e[2J");
+});

@@ -4,7 +4,9 @@ import { expandHome } from "../config/paths.ts";
 import { isWithin } from "./files.ts";
 import { askGit } from "./git.ts";
 
-const HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg"];
+const MESSAGE_HOOKS = ["prepare-commit-msg", "commit-msg"];
+const HOOKS = ["pre-commit", ...MESSAGE_HOOKS];
+
 function isRunnable(file: string): boolean {
   try {
     accessSync(file, constants.X_OK);
@@ -24,13 +26,20 @@ async function hooksDirectory(source: string): Promise<string | undefined> {
   return common && resolve(source, named ? expandHome(named) : join(common, "hooks"));
 }
 
+/** The directory of a checkout's hooks, if it has any for a commit, or with `messageOnly` for a commit's message. */
+export async function findHooks(source: string, messageOnly = false): Promise<string | undefined> {
+  const directory = await hooksDirectory(source);
+  const names = messageOnly ? MESSAGE_HOOKS : HOOKS;
+  return directory && names.some((name) => isRunnable(join(directory, name))) ? directory : undefined;
+}
+
 /**
  * Copies a checkout's commit hooks, if it has any. In `into`, the file `place` says where they lie in the checkout, and
  * they are at that place under `tree`.
  */
 export async function copyHooks(source: string, into: string): Promise<void> {
-  const directory = await hooksDirectory(source);
-  if (!directory || !HOOKS.some((name) => isRunnable(join(directory, name)))) return;
+  const directory = await findHooks(source);
+  if (!directory) return;
   const place = (isWithin(directory, source) && relative(source, directory)) || ".git/hooks";
   // Husky's hooks lie in `_`, and each runs the script of its name in the directory above.
   const outer = (path: string): string => (/.\/_$/.test(place) ? dirname(path) : path);

@@ -68,6 +68,7 @@ export interface AttemptSpec {
 export type CheckPurpose = "revision" | "staging" | "landing" | "marks" | "candidates";
 
 export interface CheckSpec {
+  /** Empty when only the commit hooks are to run. */
   command: string;
   purpose: CheckPurpose;
   /** For each run of the command, of which a check may make several. */
@@ -131,8 +132,11 @@ export interface RepoSpec {
   /** Tests that have been seen to fail and then pass. */
   flaky?: string[];
   author: { name: string; email: string };
-  /** Set when the checkout's commit hooks are to run. `message` is the one that the work had when last handed in. */
-  hooks?: { message?: string; everyCommit: boolean };
+  /**
+   * Set when the checkout's commit hooks are to run. `message` is the one that the work had when last handed in, or for
+   * a check the one to try. With `messageOnly`, `pre-commit` is left out.
+   */
+  hooks?: { message?: string; everyCommit: boolean; messageOnly?: boolean };
   setup?: SetupSpec;
   /** The user's checkout, and the untracked paths to copy from it. */
   source: string;

@@ -63,6 +63,7 @@ export function checkSpec(tasks: Tasks, tx: Tx, task: TaskRow, check: CheckRow):
   const { repo, agent, timeoutMs, ...spec } = buildSpec(tasks, tx, task, task.agent ?? "");
   const { command, purpose, root, base, head } = check;
   const suspects = JSON.parse(check.suspects ?? "[]");
+  const hooks = JSON.parse(check.hooks ?? "null") ?? undefined;
   const deadline = timeoutMs ?? tasks.config.current.timeout;
   const { tests = [] } = repoConfig(tasks.config.current, laneOf(task).repo) ?? {};
   const contest = purpose === "candidates" ? contestFor(tx, task) : undefined;
@@ -75,7 +76,7 @@ export function checkSpec(tasks: Tasks, tx: Tx, task: TaskRow, check: CheckRow):
     longLived: false,
     conversation: undefined,
     agent: { name: agent.name, harness: "command" },
-    repo: repo && { ...repo, ...commits, ...(others && { others, apart: false }), directory: undefined },
+    repo: repo && { ...repo, ...commits, ...(others && { others, apart: false }), hooks, directory: undefined },
     check: { command, purpose, timeoutMs: deadline, tests, markingMs: markingMsOf(tasks, task), suspects, contest },
     timeoutMs: repo ? undefined : deadline,
   };

@@ -32,9 +32,10 @@ import { askForReview, followConfig } from "./reviews/steering.ts";
 import { accept, reject } from "./revisions/decisions.ts";
 import { describeWork } from "./revisions/describing.ts";
 import { diffOf } from "./revisions/diffs.ts";
+import { hooksFor, vetMessage } from "./revisions/hooks.ts";
 import { followLeastGrades } from "./revisions/least-grade.ts";
 import { recapOf } from "./revisions/recap.ts";
-import { hooksFor } from "./revisions/recording.ts";
+import { earlierMessage, newestRevision } from "./revisions/row.ts";
 import { cancelTask, reopenWork, retryTask } from "./revisions/steering.ts";
 import { isUnderWay } from "./staging/repairs.ts";
 import { stagingSubject } from "./staging/subject.ts";
@@ -125,7 +126,7 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
 
     blocks: whyNotStartable,
     launching(tx, task, spec) {
-      if (spec.repo) spec.repo.hooks = hooksFor(tasks, tx, task);
+      if (spec.repo) spec.repo.hooks = hooksFor(tasks, task, earlierMessage(newestRevision(tx, task.no)));
       if (spec.agent.harness === "command") return;
       spec.recap = recapOf(tx, task);
       spec.news = workOf(task).news?.join("\n\n");
@@ -190,7 +191,16 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
       "task.retry": onCurrent((tx, task) => retryTask(shop, tx, task)),
       "task.cancel": onTask(tasks, (tx, task) => cancelTask(shop, tx, task)),
       "task.reject": onCurrent((tx, task, params, by) => reject(shop, tx, task, { ...params, by })),
-      "task.accept": onCurrent((tx, task, params, by) => accept(shop, tx, task, { ...params, by })),
+      "task.accept": {
+        async prepare(params, caller) {
+          const current = await findCurrent(tasks, params.id);
+          // The hooks take a while, in which another revision may come.
+          const revision = params.revision ?? newestRevision(ledger, current.no)?.number;
+          const message = params.undo ? undefined : await vetMessage(shop, current, params.message, caller.signal);
+          const decision = { ...params, revision, message, by: caller.name };
+          return (tx) => onTask(tasks, (_tx, task) => accept(shop, tx, task, decision)).write(tx, params);
+        },
+      },
     },
   };
 }

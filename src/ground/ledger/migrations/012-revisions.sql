@@ -96,6 +96,8 @@ CREATE TABLE checks (
   root TEXT,
   base TEXT,
   head TEXT,
+  -- JSON: what to put to the repository's commit hooks first. With an empty command, that is all.
+  hooks TEXT,
   state TEXT NOT NULL CHECK (state IN ('queued', 'running', 'ended')),
   attempt TEXT,
   tries INTEGER NOT NULL DEFAULT 0,

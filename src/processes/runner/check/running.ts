@@ -7,6 +7,7 @@ import { evidenceOf, type Graded, gradeRevision } from "../evidence/grading.ts";
 import { markLines } from "../evidence/marking.ts";
 import { settle } from "../evidence/repeats.ts";
 import { takeCopies } from "../workspace/copies.ts";
+import { passHooks } from "./hooks.ts";
 import { openLab } from "./lab.ts";
 
 /** The course of a check: runs on just what was saved, and for a task's own revision the experiments that grade it. */
@@ -18,6 +19,10 @@ export async function runCheck(attempt: Attempt, box: Box, check: CheckSpec): Pr
   if (!repo) return attempt.emit({ type: "checked", command, ...(await runLogged(attempt, box, shell(command))) });
 
   takeCopies(attempt, repo);
+  if (repo.hooks) {
+    const message = await passHooks(attempt, box, repo, timeoutMs);
+    if (command === "") return attempt.emit({ type: "checked", command: "commit hooks", exitCode: 0, output: message });
+  }
   const question = {
     base: repo.from ?? repo.base,
     head: repo.head ?? repo.base,

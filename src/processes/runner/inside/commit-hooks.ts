@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { clipStart } from "../../../ground/protocol/clip.ts";
+import { plainLines } from "../../../ground/protocol/plain-text.ts";
 import { git, listed, succeeds } from "./git.ts";
 import type { Clone } from "./repository.ts";
 import { repair } from "./save.ts";
@@ -20,6 +21,9 @@ interface Request extends Clone {
   taskId: string;
   /** The agent's own commits will land, so their messages count too. */
   everyCommit: boolean;
+  messageOnly?: boolean;
+  /** What the hooks do to the files will be thrown away, so mending a file is no way for them to pass. */
+  unkept?: boolean;
 }
 
 interface HookVerdict {
@@ -54,7 +58,7 @@ function complaintOf(hooks: string, args: string[]): string | undefined {
 
 /** Commits the whole change on trial, and then puts HEAD back. What the hooks did to the files stays. */
 export function commitHooks(request: Request): HookVerdict {
-  const { from, message, title, taskId, everyCommit } = request;
+  const { from, message, title, taskId, everyCommit, messageOnly, unkept } = request;
   const place = readFileSync(join(tmpdir(), "place"), "utf8");
   repair(request);
   const own = git(["rev-parse", "--verify", "HEAD"]);
@@ -66,11 +70,12 @@ export function commitHooks(request: Request): HookVerdict {
   if (staged === git(["rev-parse", `${from}^{tree}`])) return {};
   const [hooks, file] = [join(tmpdir(), "tree", place), join(tmpdir(), "message")];
   surround(join(tmpdir(), "tree"), place);
+  if (messageOnly) rmSync(join(hooks, "pre-commit"), { force: true });
 
   const trailer = `\n\nColibri-Task: ${taskId}`;
   const messages = listed(["log", "-z", "--no-merges", "--format=%B", `${from}..${own}`]).map((text) => text.trim());
   const [only, other] = messages;
-  const given = message ?? (other === undefined ? only : undefined) ?? title;
+  const given = plainLines(message ?? (other === undefined ? only : undefined) ?? title);
   writeFileSync(file, given.includes(trailer.trim()) ? given : given + trailer);
   const commit = (): string | undefined =>
     complaintOf(hooks, ["commit", "--quiet", "--allow-empty", "--cleanup=whitespace", `--file=${file}`]);
@@ -79,7 +84,7 @@ export function commitHooks(request: Request): HookVerdict {
   try {
     let complaint = commit();
     // Some formatters fail when they have changed a file, and pass the next time.
-    if (complaint && stage() !== staged) complaint = commit();
+    if (complaint && !unkept && stage() !== staged) complaint = commit();
     if (complaint) return { complaint: `${complaint}\n\nThe commit message was:\n${readFileSync(file, "utf8")}` };
     const passed = git(["log", "--max-count=1", "--format=%B"]).trim();
     for (const text of everyCommit ? messages : []) {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { copyHooks } from "../../../ground/host/commit-hooks.ts";
 import type { Closing } from "../../../ground/protocol/revision.ts";
 import type { Attempt } from "../attempt.ts";
-import type { Box } from "../box.ts";
+import type { Box, Site } from "../box.ts";
 import { cloneOf } from "./clone.ts";
 import { operate } from "./operate.ts";
 
@@ -15,12 +15,14 @@ const SILENT: Closing = { outcome: "finished", summary: "", stated: true };
 
 /**
  * Runs the commit hooks of the user's checkout in the sandbox, on all the work and on the message that it is to land
- * with. They are copied from there, so the agent cannot edit them. Gives nothing when there are none.
+ * with. They are copied from there, so the agent cannot edit them. Gives nothing when there are none. A `site` is a
+ * workspace that is thrown away afterwards.
  */
 export async function runCommitHooks(
   attempt: Attempt,
   box: Box,
   closing: Closing = SILENT,
+  site?: Site,
 ): Promise<{ closing: Closing; complaint?: string } | undefined> {
   // An agent that says that it has not finished may well mean the hooks.
   if (closing.outcome !== "finished") return undefined;
@@ -30,7 +32,7 @@ export async function runCommitHooks(
   if (!place) await copyHooks(repo.source, temp);
   else if (existsSync(fetchedHooks(attempt))) renameSync(fetchedHooks(attempt), temp);
   if (!existsSync(temp)) return undefined;
-  const { message: earlier, everyCommit } = repo.hooks;
+  const { message: earlier, everyCommit, messageOnly } = repo.hooks;
   const request = {
     ...cloneOf(repo, box),
     base: repo.base,
@@ -40,8 +42,10 @@ export async function runCommitHooks(
     title,
     taskId,
     everyCommit,
+    messageOnly,
+    unkept: site !== undefined,
   };
-  const options = { temp, offline: false, noServices: true, signal: attempt.signal };
+  const options = { site, temp, offline: false, noServices: true, signal: attempt.signal };
   const { message = closing.message, complaint } = await operate(box, "commitHooks", request, options);
   return { closing: { ...closing, message }, complaint };
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { syncPath, writeDurably } from "../../../ground/host/files.ts";
 import { unseal } from "../../../ground/host/sealing.ts";
 import { CHECKPOINT_TRAILER } from "../../../ground/protocol/attempt-spec.ts";
+import { plainLines } from "../../../ground/protocol/plain-text.ts";
 import type { Attempt } from "../attempt.ts";
 import type { Box } from "../box.ts";
 import type { LooseEnds } from "../inside/loose-ends.ts";
@@ -31,8 +32,8 @@ export async function saveWork(attempt: Attempt, box: Box, message?: string): Pr
   const request = {
     ...{ ...cloneOf(repo, box), base: repo.base, from: repo.from ?? repo.base, firstHead: firstHeadOf(repo) },
     message: message
-      ? `${message}\n\nColibri-Task: ${spec.taskId}\n`
-      : `Unfinished: ${spec.title}\n\n${CHECKPOINT_TRAILER}: ${spec.taskId}\n`,
+      ? `${plainLines(message)}\n\nColibri-Task: ${spec.taskId}\n`
+      : `Unfinished: ${plainLines(spec.title)}\n\n${CHECKPOINT_TRAILER}: ${spec.taskId}\n`,
     ...{
       handIn: message !== undefined,
       wasCheckpoint: repo.checkpoint !== undefined,

@@ -22,6 +22,7 @@ export interface CheckRow {
   base: string | null;
   head: string | null;
   suspects: string | null;
+  hooks: string | null;
   state: "queued" | "running" | "ended";
   attempt: string | null;
   tries: number;
@@ -31,9 +32,9 @@ export interface CheckRow {
 }
 
 type Wanted = Pick<CheckRow, "task" | "purpose" | "command"> &
-  Partial<Pick<CheckRow, "revision" | "key" | "root" | "base" | "head" | "suspects">>;
+  Partial<Pick<CheckRow, "revision" | "key" | "root" | "base" | "head" | "suspects" | "hooks">>;
 
-const UNSET = { revision: null, key: null, root: null, base: null, head: null, suspects: null };
+const UNSET = { revision: null, key: null, root: null, base: null, head: null, suspects: null, hooks: null };
 
 export const resultOf = (row: CheckRow): (Check & { grade?: Grade }) | undefined =>
   JSON.parse(row.result ?? "null") ?? undefined;
@@ -66,8 +67,8 @@ export function checkKey({ config }: Tasks, task: TaskRow, command: string, tree
 export function queueCheck(tasks: Tasks, tx: Tx, wanted: Wanted): number {
   tx.afterCommit(tasks.dispatchSoon);
   return tx.run(
-    `INSERT INTO checks (task, purpose, revision, key, command, root, base, head, suspects, state)
-     VALUES ($task, $purpose, $revision, $key, $command, $root, $base, $head, $suspects, 'queued')`,
+    `INSERT INTO checks (task, purpose, revision, key, command, root, base, head, suspects, hooks, state)
+     VALUES ($task, $purpose, $revision, $key, $command, $root, $base, $head, $suspects, $hooks, 'queued')`,
     { ...UNSET, ...wanted },
   ).lastInsertRowid;
 }

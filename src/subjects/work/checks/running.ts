@@ -43,7 +43,7 @@ export class UnfinishedCheck extends ColibriError {
 const waiting = new Map<number, number>();
 
 /** A check that its last waiter gives up on is stopped. One that is left at the daemon's stop goes on, for the next. */
-async function untilEnded(shop: Workshop, no: number, signal: AbortSignal): Promise<void> {
+export async function untilEnded(shop: Workshop, no: number, signal: AbortSignal): Promise<void> {
   const { ledger } = shop.tasks;
   waiting.set(no, (waiting.get(no) ?? 0) + 1);
   try {

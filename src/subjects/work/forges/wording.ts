@@ -3,6 +3,7 @@ import { stripSecrets } from "../../../ground/host/secrets.ts";
 import { clipEnd, clipStart } from "../../../ground/protocol/clip.ts";
 import { evidenceLine } from "../../../ground/protocol/evidence-wording.ts";
 import { fenced } from "../../../ground/protocol/outside-text.ts";
+import { plain, plainLines } from "../../../ground/protocol/plain-text.ts";
 import { counted } from "../../../ground/protocol/wording.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import type { RevisionRow } from "../revisions/row.ts";
@@ -23,22 +24,25 @@ const firstLine = (text: string): string => text.trim().split("\n", 1)[0] ?? "";
 /** An agent's last message is no summary, and may repeat anything that it was told. */
 function summaryOf(revision: RevisionRow): string {
   const { stated, summary } = closingIn(revision);
-  return stated ? stripSecrets(summary) : "";
+  return stated ? plainLines(stripSecrets(summary)) : "";
 }
 
 /** A revision's commit message, unless that is its task's title, around which a commit hook may have put more. */
 export function publicMessage(task: TaskRow, revision: RevisionRow): string {
-  const message = revision.message ?? closingIn(revision).message;
-  if (message && (revision.message !== null || !message.toLowerCase().includes(task.title.trim().toLowerCase())))
+  const message = plainLines(revision.message ?? closingIn(revision).message ?? "");
+  if (
+    message &&
+    (revision.message !== null || !message.toLowerCase().includes(plainLines(task.title).trim().toLowerCase()))
+  )
     return stripSecrets(message);
   const { files, paths } = changesIn(revision);
   return clipEnd(
-    firstLine(summaryOf(revision)) || `Change ${files === 1 ? paths[0] : counted(files, "file")}`,
+    firstLine(summaryOf(revision)) || `Change ${files === 1 ? plain(paths[0] ?? "") : counted(files, "file")}`,
     SUBJECT_LENGTH,
   );
 }
 
-export const titleOf = (message: string): string => clipEnd(firstLine(message), TITLE_LENGTH);
+export const titleOf = (message: string): string => clipEnd(firstLine(plainLines(message)), TITLE_LENGTH);
 
 /** An agent's words must not notify people, close issues, load images or hide anything. A word joiner ends a name. */
 const inert = (text: string): string =>

@@ -59,14 +59,20 @@ export async function bringIn(site: TaskInHand, draft: WorkDraft, delta: Delta, 
   return withFiles(site, { ...draft, committed }, onFiles);
 }
 
-/** Moves the change that a draft makes to `from` on top of another commit. */
-export async function carry(site: TaskInHand, draft: WorkDraft, from: string, onto: string): Promise<WorkDraft> {
+/** Moves the change that a draft makes to `from` on top of another commit. `message` is for when it must be one commit. */
+export async function carry(
+  site: TaskInHand,
+  draft: WorkDraft,
+  from: string,
+  onto: string,
+  message: string,
+): Promise<WorkDraft> {
   const { task, mirror } = site;
   const own = { from, to: draft.committed };
   const onCommitted = await applyDelta(mirror, own, onto);
   let committed = onto;
   if (onCommitted.conflicts.length === 0 && onCommitted.tree !== (await treeOf(mirror, onto))) {
-    const whole = { tree: onCommitted.tree, message: withTrailer(task.title, task), author: authorOf(task) };
+    const whole = { tree: onCommitted.tree, message: withTrailer(message, task), author: authorOf(task) };
     committed = await commitSteps(mirror, onto, (await replay(mirror, own, onto, onCommitted.tree)) ?? [whole]);
   }
   const onFiles =
@@ -75,10 +81,10 @@ export async function carry(site: TaskInHand, draft: WorkDraft, from: string, on
 }
 
 /** Commits what is uncommitted, since a checkpoint is never a revision's head. */
-export async function committed(site: TaskInHand, draft: WorkDraft): Promise<WorkDraft> {
+export async function committed(site: TaskInHand, draft: WorkDraft, message: string): Promise<WorkDraft> {
   if (draft.files === draft.committed) return draft;
   const { task, mirror } = site;
-  const commit = { parents: [draft.committed], message: withTrailer(task.title, task), author: authorOf(task) };
+  const commit = { parents: [draft.committed], message: withTrailer(message, task), author: authorOf(task) };
   const files = await commitTree(mirror, { ...commit, tree: await treeOf(mirror, draft.files) });
   return { ...draft, committed: files, files };
 }

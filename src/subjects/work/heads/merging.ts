@@ -4,7 +4,7 @@ import type { Include, Incoming, Work } from "../../tasks/row.ts";
 import { baseOf, rootOf, taskByNo, workOf } from "../../tasks/row.ts";
 import { contains, hasCommit, mergeBase, withMirror } from "../mirror/mirror.ts";
 import type { RevisionRow } from "../revisions/row.ts";
-import { includedIn, newestRevision, ownChangeOf, revisionByNo } from "../revisions/row.ts";
+import { earlierMessage, includedIn, newestRevision, ownChangeOf, revisionByNo } from "../revisions/row.ts";
 import { someOf } from "../revisions/verdicts.ts";
 import { isSubtaskOf, wantedIncludes } from "./basis.ts";
 import type { WorkDraft } from "./drafts.ts";
@@ -20,6 +20,10 @@ interface Merged {
   /** For the agent: what has changed under it. */
   news: string[];
 }
+
+/** For a commit that holds the task's own work. */
+const messageOf = (reader: Reader, { task }: TaskInHand): string =>
+  workOf(task).handIn?.message ?? earlierMessage(newestRevision(reader, task.no)) ?? task.title;
 
 async function takeIncoming(reader: Reader, site: TaskInHand, merged: Merged, incoming: Incoming): Promise<void> {
   const { mirror } = site;
@@ -84,7 +88,7 @@ async function carryOver(reader: Reader, site: TaskInHand, merged: Merged): Prom
     if (next.conflicts.length === 0) base = next.committed;
     else if (revision.state !== "landed") clashing.push(revision);
   }
-  let draft = await carry(site, merged.draft, merged.base, base);
+  let draft = await carry(site, merged.draft, merged.base, base, messageOf(reader, site));
   // Work that does not go on the base is left for the agent to settle, and so becomes part of its own change.
   for (const revision of clashing) draft = await bringIn(site, draft, ownChangeOf(revision), "Bring in other work");
   for (const include of includes) include.within ||= clashing.some(({ no }) => no === include.revision) || undefined;
@@ -121,7 +125,7 @@ export async function mergeOwed(
     for (const one of incoming) await takeIncoming(reader, site, merged, one);
     if (carrying) await carryOver(reader, site, merged);
     const isFinal = handIn && merged.draft.conflicts.length === 0;
-    if (isFinal) merged.draft = await committed(site, merged.draft);
+    if (isFinal) merged.draft = await committed(site, merged.draft, messageOf(reader, site));
     const work = await stored(site, merged.draft, merged.base);
     const { root, base } = merged;
     return {

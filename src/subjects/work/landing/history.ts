@@ -9,7 +9,7 @@ import { commitTree } from "../mirror/applying.ts";
 import { handOver } from "../mirror/handing-over.ts";
 import { contains, mirrorOf, withMirror } from "../mirror/mirror.ts";
 import type { Step } from "../mirror/replaying.ts";
-import { commitSteps, hasWholeCommits, replay } from "../mirror/replaying.ts";
+import { commitSteps, hasPlainMessages, hasWholeCommits, replay } from "../mirror/replaying.ts";
 import { ownChangeOf } from "../revisions/row.ts";
 import type { StackEntry } from "../staging/stack.ts";
 import { commitMessageOf } from "../staging/stack.ts";
@@ -58,7 +58,8 @@ export async function writeHistory(
       return bring(revision.head).then(() => revision.head);
     }
     let head = revision.head;
-    if (asTheyAre && (await contains(mirror, head, revision.base)) && (await hasWholeCommits(mirror, own))) {
+    const isFit = async (): Promise<boolean> => (await hasWholeCommits(mirror, own)) && hasPlainMessages(mirror, own);
+    if (asTheyAre && (await contains(mirror, head, revision.base)) && (await isFit())) {
       await bring(head);
       if (tip === revision.base) return head;
     } else {

@@ -5,6 +5,7 @@ import type { Landing } from "../../../ground/protocol/methods/work.ts";
 import type { ParsedParams, Result } from "../../../ground/protocol/methods.ts";
 import { findTask, taskByNo, workOf } from "../../tasks/row.ts";
 import { accept, markLanded } from "../revisions/decisions.ts";
+import { vetMessage } from "../revisions/hooks.ts";
 import type { RevisionRow } from "../revisions/row.ts";
 import { newestRevision, revisionByNo } from "../revisions/row.ts";
 import { withIncluded } from "../staging/stack.ts";
@@ -77,9 +78,15 @@ export async function chooseLandings(
   if (objection && !each)
     throw new ColibriError("CONFLICT", `Task ${objection.task.id} cannot be landed. ${objection.why.detail}`);
   if (shown) requireAsShown(plan, shown);
+  const messages = new Map<number, string | undefined>();
+  for (const { task, revision, includedBy } of plan.choices) {
+    const given = includedBy === undefined ? message : undefined;
+    if (revision.state !== "landed" && (given || !each))
+      messages.set(revision.no, await vetMessage(shop, task, given, caller.signal));
+  }
   const decide = (tx: Tx): Landing[] => {
-    for (const { task, revision, accepts, includedBy } of plan.choices) {
-      const own = includedBy === undefined ? message : undefined;
+    for (const { task, revision, accepts } of plan.choices) {
+      const own = messages.get(revision.no);
       const current = taskByNo(tx, task.no);
       // One that was rejected or sent back in the last moment is refused when its turn comes.
       if (

@@ -1,6 +1,7 @@
 import { git, tryGit } from "../../../ground/host/git.ts";
 import { DEFAULT_AUTHOR } from "../../../ground/protocol/attempt-spec.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
+import { plainLines } from "../../../ground/protocol/plain-text.ts";
 import { contains, DURABLE, treeOf } from "./mirror.ts";
 
 /** A merge driver from the user's config could be called up by a repository's attributes. */
@@ -45,7 +46,11 @@ export function commitTree(repository: string, commit: NewCommit): Promise<strin
     ...parents.flatMap((parent) => ["-p", parent]),
     tree,
   ];
-  return git(repository, args, { env, stdin: Buffer.from(`${message.trim()}\n`), timeoutMs: SIGNING_DEADLINE_MS });
+  return git(repository, args, {
+    env,
+    stdin: Buffer.from(`${plainLines(message).trim()}\n`),
+    timeoutMs: SIGNING_DEADLINE_MS,
+  });
 }
 
 /** What changed between two commits. */

@@ -1,5 +1,6 @@
 import { git } from "../../../ground/host/git.ts";
 import { CHECKPOINT_TRAILER } from "../../../ground/protocol/attempt-spec.ts";
+import { plainLines } from "../../../ground/protocol/plain-text.ts";
 import type { Delta, NewCommit } from "./applying.ts";
 import { applyDelta, commitTree } from "./applying.ts";
 
@@ -17,6 +18,12 @@ export async function hasWholeCommits(mirror: string, { from, to }: Delta): Prom
     git(mirror, ["log", "--format=%H", "--no-patch", "--no-textconv", "--max-count=1", ...filter, `${from}..${to}`]);
   const found = await Promise.all([finds(`--grep=^${CHECKPOINT_TRAILER}:`), finds(`-G${CONFLICT_START}`)]);
   return found.join("") === "";
+}
+
+/** Whether the messages between two commits are free of what a terminal would obey or reorder. */
+export async function hasPlainMessages(mirror: string, { from, to }: Delta): Promise<boolean> {
+  const messages = await git(mirror, ["log", "--no-show-signature", "--format=%B", `${from}..${to}`]);
+  return plainLines(messages) === messages;
 }
 
 /**

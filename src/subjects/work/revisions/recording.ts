@@ -1,13 +1,10 @@
 import { repoConfig } from "../../../ground/config/repo-config.ts";
 import { git } from "../../../ground/host/git.ts";
-import type { Reader } from "../../../ground/ledger/sql.ts";
-import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import { CHECKPOINT_TRAILER } from "../../../ground/protocol/attempt-spec.ts";
+import { plainLines } from "../../../ground/protocol/plain-text.ts";
 import type { Closing } from "../../../ground/protocol/revision.ts";
-import { isCandidate } from "../../tasks/candidates.ts";
 import type { HandIn, TaskRow } from "../../tasks/row.ts";
-import { baseOf, laneOf, requestOf, workOf } from "../../tasks/row.ts";
-import type { Tasks } from "../../tasks/tasks.ts";
+import { baseOf, requestOf, workOf } from "../../tasks/row.ts";
 import { updateWork } from "../../tasks/updates.ts";
 import { inheritVerdict } from "../candidates/inheriting.ts";
 import { filterBreaches } from "../filters/cleaning.ts";
@@ -18,10 +15,11 @@ import { addedMarkers, changedPaths, measureChanges, withheldSecrets } from "../
 import { treeOf } from "../mirror/mirror.ts";
 import { pinSubmodules } from "../mirror/submodules.ts";
 import type { Breach, ChangedPath, Workshop } from "../workshop.ts";
+import { hooksOwed } from "./hooks.ts";
 import type { RevisionRow } from "./row.ts";
 import {
   breachesIn,
-  closingIn,
+  earlierMessage,
   insertRevision,
   newestRevision,
   revisionView,
@@ -33,19 +31,7 @@ import { judge } from "./verdicts.ts";
 
 /** A commit message that names its task, so that history leads back to it. */
 export const withTrailer = (message: string, task: TaskRow): string =>
-  message.includes(`Colibri-Task: ${task.id}`) ? message : `${message.trim()}\n\nColibri-Task: ${task.id}`;
-
-/** The message that the same change had when it was last handed in. */
-const earlierMessage = (previous: RevisionRow | undefined): string | undefined =>
-  previous && previous.state !== "landed" ? (previous.message ?? closingIn(previous).message) : undefined;
-
-/** What a runner needs in order to put the work through the repository's commit hooks, unless they are turned off. */
-export function hooksFor({ config }: Tasks, reader: Reader, task: TaskRow): RepoSpec["hooks"] {
-  const { commit_hooks = true, history = "squash" } = repoConfig(config.current, laneOf(task).repo) ?? {};
-  // A subtask's work goes through them as part of its parent's.
-  if (!commit_hooks || (task.parent !== null && !isCandidate(task))) return undefined;
-  return { message: earlierMessage(newestRevision(reader, task.no)), everyCommit: history !== "squash" };
-}
+  plainLines(message.includes(`Colibri-Task: ${task.id}`) ? message : `${message.trim()}\n\nColibri-Task: ${task.id}`);
 
 /** An agent that gave no message may have written one for its only commit. */
 async function messageFor(
@@ -97,7 +83,7 @@ export async function recordRevision(shop: Workshop, site: TaskInHand, handIn: H
     addedMarkers(mirror, own),
     hasCopies ? withheldSecrets(mirror, own) : [],
     breachesOf(shop, site, own, handIn.by, previous),
-    messageFor(site, handIn, previous, own),
+    messageFor(site, handIn, previous, own).then(plainLines),
     treeOf(mirror, head),
   ]);
   const { by, complaint, adopts, ...said } = handIn;
@@ -107,6 +93,7 @@ export async function recordRevision(shop: Workshop, site: TaskInHand, handIn: H
     message,
     outcome: gaveUp && said.outcome === "finished" ? "blocked" : said.outcome,
   };
+  const hooks = changes.files > 0 ? await hooksOwed(tasks, task, by, closing) : undefined;
 
   await change(shop, site, (tx, current) => {
     if (previous && previous.state !== "landed") updateRevision(tx, previous.no, { state: "superseded" });
@@ -132,6 +119,6 @@ export async function recordRevision(shop: Workshop, site: TaskInHand, handIn: H
     });
     tx.emit("revision.created", { taskId: task.id, revision: revisionView(revision) });
     if (adopts !== undefined && inheritVerdict(shop, tx, current, revision, adopts)) return;
-    judge(shop, tx, current, revision, { markers, withheld, tree, complaint });
+    judge(shop, tx, current, revision, { markers, withheld, tree, complaint, hooks });
   });
 }

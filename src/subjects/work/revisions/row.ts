@@ -97,6 +97,10 @@ export function missedLanding(reader: Reader, task: TaskRow, revision: RevisionR
   return revisionsOf(reader, task.no).some(({ state, head }) => state === "landed" && head === base);
 }
 
+/** The message that the same change had when it was last handed in. */
+export const earlierMessage = (previous: RevisionRow | undefined): string | undefined =>
+  previous && previous.state !== "landed" ? (previous.message ?? closingIn(previous).message) : undefined;
+
 export const revisionsInReview = (reader: Reader): RevisionRow[] =>
   reader.all("SELECT * FROM revisions INDEXED BY revisions_in_review WHERE review ->> 'verdict' = 'pending'");
 

@@ -1,5 +1,6 @@
 import { WITHHELD } from "../../../ground/host/secret-values.ts";
 import type { Tx } from "../../../ground/ledger/ledger.ts";
+import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import { evidenceLine, indented } from "../../../ground/protocol/evidence-wording.ts";
 import type { Check } from "../../../ground/protocol/task.ts";
 import { escalate, givingUp } from "../../tasks/escalation.ts";
@@ -108,6 +109,11 @@ function pass(shop: Workshop, tx: Tx, task: TaskRow, no: number | undefined): vo
   else move(tasks, tx, task, { status: "done" });
 }
 
+function passUnchecked(shop: Workshop, tx: Tx, task: TaskRow, { no }: RevisionRow): void {
+  updateRevision(tx, no, { grade: "unchecked" });
+  pass(shop, tx, task, no);
+}
+
 /**
  * Work goes back to an agent that called it finished, while it has tries left, and then to the next agent.
  * The operator's own commits do not.
@@ -169,7 +175,7 @@ export function judge(
   tx: Tx,
   task: TaskRow,
   revision: RevisionRow,
-  found: { markers: string[]; withheld: string[]; tree: string; complaint?: string },
+  found: { markers: string[]; withheld: string[]; tree: string; complaint?: string; hooks?: RepoSpec["hooks"] },
 ): void {
   const fault =
     plainFault(revision, found.markers) ??
@@ -179,13 +185,14 @@ export function judge(
   const gaveUp = changesIn(revision).files === 0 && closingIn(revision).outcome !== "finished";
   if (fault) {
     findFault(shop, tx, task, revision, fault);
-  } else if (command === undefined || gaveUp) {
-    updateRevision(tx, revision.no, { grade: "unchecked" });
-    pass(shop, tx, task, revision.no);
+  } else if ((command === undefined && !found.hooks) || gaveUp) {
+    passUnchecked(shop, tx, task, revision);
   } else {
     const { no, root, base, head } = revision;
-    const key = checkKey(shop.tasks, task, command, found.tree);
-    queueCheck(shop.tasks, tx, { task: task.no, purpose: "revision", revision: no, key, command, root, base, head });
+    const run =
+      command === undefined ? { command: "" } : { command, key: checkKey(shop.tasks, task, command, found.tree) };
+    const hooks = found.hooks ? JSON.stringify(found.hooks) : null;
+    queueCheck(shop.tasks, tx, { task: task.no, purpose: "revision", revision: no, ...run, root, base, head, hooks });
     announce(shop.tasks, tx, task, task.status);
   }
 }
@@ -213,7 +220,9 @@ export function takeVerdict(shop: Workshop, tx: Tx, row: CheckRow): void {
   const revision = row.revision === null ? undefined : revisionByNo(tx, row.revision);
   const result = resultOf(row);
   const problem = problemOf(row);
-  if (result) {
+  if (result && revision && row.command === "") {
+    passUnchecked(shop, tx, task, revision);
+  } else if (result) {
     const { grade, ...check } = result;
     const { exitCode, evidence, failsOnBase } = check;
     updateWork(tx, task, { check });
@@ -240,6 +249,8 @@ export function takeVerdict(shop: Workshop, tx: Tx, row: CheckRow): void {
       feedback: feedbackOn(check, workOf(task).leftOut),
       final: standsByIt && evidence?.onlyInherited && evidence.inherited !== undefined,
     });
+  } else if (problem?.reason === "hook_failed") {
+    findFault(shop, tx, task, revision, hookFault(problem.detail));
   } else if (problem?.reason === "setup_failed") {
     // Setup worked before the agent began, so it is the work that broke it.
     const feedback = `Colibri could not check your work, since setup fails on it in a fresh checkout.\n\n${indented(problem.detail)}\n\nFix the cause. ${HONEST_WAY_OUT}`;
