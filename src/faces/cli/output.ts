@@ -38,6 +38,11 @@ export async function warn(text: string): Promise<void> {
   await Bun.stderr.write(`${yellow("warning:")} ${plainLines(text)}\n`);
 }
 
+/** For news that is no warning, but must stay out of what a program reads. */
+export async function note(text: string): Promise<void> {
+  await Bun.stderr.write(`${plainLines(text)}\n`);
+}
+
 /** Prints a result as JSON for programs, or as `render` words it for people. */
 export function show<Value>(command: Command, value: Value, render: (value: Value) => string): void {
   if (wantsJson(command)) printJson(value);

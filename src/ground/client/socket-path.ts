@@ -3,13 +3,13 @@ import { ColibriError } from "../protocol/errors.ts";
 const MAX_PATH_BYTES = process.platform === "linux" ? 107 : 103;
 
 /** The kernel would cut a longer path short, and so bind or reach another socket. */
-export function checkSocketPath(path: string): void {
+export function checkSocketPath(path: string, variable = "COLIBRI_DAEMON_SOCKET"): void {
   const bytes = Buffer.byteLength(path);
   if (bytes <= MAX_PATH_BYTES) return;
   throw new ColibriError(
     "INVALID_CONFIG",
     `The socket path is too long (${bytes} bytes, and this system allows ${MAX_PATH_BYTES}): ${path}. ` +
-      "Set COLIBRI_DAEMON_SOCKET to a shorter one.",
+      `Set ${variable} to a shorter one.`,
   );
 }
 

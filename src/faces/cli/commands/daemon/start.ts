@@ -12,11 +12,11 @@ import { show } from "../../output.ts";
 /** Starts a daemon that outlives this process, and resolves when it is ready. Its refusal to start is thrown here. */
 export async function launchDaemon(
   paths: Pick<Paths, "socket" | "state">,
-  home: string | undefined = process.env.COLIBRI_HOME && paths.state,
+  env: Record<string, string | undefined> = { COLIBRI_HOME: process.env.COLIBRI_HOME && paths.state },
 ): Promise<number> {
   const child = Bun.spawn([SELF, "daemon", "--background", "--json", "--socket", paths.socket], {
     cwd: "/",
-    env: { ...ownEnv(), COLIBRI_HOME: home },
+    env: { ...ownEnv(), ...env },
     stdio: ["ignore", "pipe", "ignore"],
     detached: true,
   });

@@ -1,6 +1,5 @@
-import { mkdtempSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
 import type { Client } from "../../../../ground/client/client.ts";
 import { loadConfig } from "../../../../ground/config/load.ts";
 import type { TranscriptEvent } from "../../../../ground/protocol/attempt-event.ts";
@@ -10,6 +9,7 @@ import { isFinished } from "../../../../ground/protocol/statuses.ts";
 import type { Task } from "../../../../ground/protocol/task.ts";
 import { formatCost } from "../../../../ground/protocol/wording.ts";
 import { startScratchDaemon } from "../daemon/scratch.ts";
+import { scratchFolder } from "../daemon/scratch-folder.ts";
 
 const PROMPT = "This is a test of the connection. Use no tools, and reply with only the word OK.";
 const PATIENCE_MS = 120_000;
@@ -80,17 +80,16 @@ export async function startHarnesses(file: string, names: string[]): Promise<Sys
     sandbox: written.sandbox,
     agents: withEach(written.agents, { fallback: undefined }),
     providers: withEach(written.providers, { base_url: provider.url.href, api_key_env: undefined }),
-    limits: { min_free_disk: "20MB" },
   };
-  const root = mkdtempSync(join(tmpdir(), "colibri-doctor-"));
-  const { client, remove } = await startScratchDaemon(root, Bun.TOML.stringify(config) ?? "");
+  using root = scratchFolder(tmpdir(), "colibri-doctor-");
+  const { client, stop } = await startScratchDaemon(root.path, config);
   const start = async (agent: string): Promise<string> => {
     // One with no provider has a key of its own, so it is asked nothing.
     const isMetered = agents[agent]?.provider !== undefined;
     await tryAgent(client, isMetered ? { agent, prompt: PROMPT, proof: "usage" } : { agent, proof: "idle" });
     return isMetered ? "It starts, and asks for its model" : "It starts";
   };
-  return Promise.all(local.map((agent) => checkOf(`harness of ${agent}`, start(agent)))).finally(remove);
+  return await Promise.all(local.map((agent) => checkOf(`harness of ${agent}`, start(agent)))).finally(stop);
 }
 
 /** Has each agent ask its real model for one word, under the budgets like any other call. */

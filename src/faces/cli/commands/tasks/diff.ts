@@ -5,7 +5,7 @@ import { plain, plainLines } from "../../../../ground/protocol/plain-text.ts";
 import { examples } from "../../command.ts";
 import { call } from "../../connect.ts";
 import { EXIT } from "../../exit-codes.ts";
-import { onTerminal, print, printJson, wantsJson, warn } from "../../output.ts";
+import { note, onTerminal, print, printJson, wantsJson, warn } from "../../output.ts";
 import { integer } from "../../parsers.ts";
 import { markedPatch } from "./marked-patch.ts";
 import { writeOrLeave } from "./pipe.ts";
@@ -37,7 +37,7 @@ export function diff(command: Command): void {
       // Where the patch itself cannot carry the marks, they are listed beside it.
       const listed = raw || options.stat ? (result.marks?.marks.map(markLine) ?? []) : [];
       const eyes = result.marks && eyesLine(result.marks);
-      if (eyes) await warn([eyes, ...listed.map(plain)].join("\n  "));
+      if (eyes) await (result.marks?.needEyes ? warn : note)([eyes, ...listed.map(plain)].join("\n  "));
       if (!result.truncated) return;
       process.exitCode = EXIT.failed;
       await warn("The patch is too long to send whole. Try --stat, or git on the task's branch.");

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { git } from "../../../../../ground/host/git.ts";
 import { SELF } from "../../../../../ground/host/self.ts";
 import { shellLine } from "../../../../../ground/host/shell-quoting.ts";
+import { PLAIN_GIT } from "../../daemon/scratch.ts";
 
 /** What `probe.sh` found, from inside the sandbox. */
 export interface Findings {
@@ -72,9 +73,8 @@ export async function makeProject(repo: string, targets: { planted: string[]; po
   };
   mkdirSync(repo);
   for (const [name, text] of Object.entries(files)) writeFileSync(join(repo, name), text);
-  // The operator's own settings could sign, filter or ignore these files.
-  const options = { env: { GIT_CONFIG_GLOBAL: "/dev/null" } };
-  await git(repo, ["init", "--quiet", "--initial-branch=main"]);
+  const options = { env: PLAIN_GIT };
+  await git(repo, ["init", "--quiet", "--initial-branch=main"], options);
   await git(repo, ["add", "--all", "--force"], options);
   await git(
     repo,

@@ -1,16 +1,14 @@
-import { mkdtempSync } from "node:fs";
 import { homedir, release, tmpdir, type } from "node:os";
-import { join } from "node:path";
 import { loadConfig } from "../../../../../ground/config/load.ts";
 import { resolvePaths } from "../../../../../ground/config/paths.ts";
 import type { Config } from "../../../../../ground/config/schema.ts";
-import { removeTree } from "../../../../../ground/host/files.ts";
 import { stripSecrets } from "../../../../../ground/host/secrets.ts";
 import { VERSION } from "../../../../../ground/host/self.ts";
 import { sqliteVersion } from "../../../../../ground/ledger/sqlite-version.ts";
 import { messageOf } from "../../../../../ground/protocol/errors.ts";
 import type { SystemCheck } from "../../../../../ground/protocol/methods/system.ts";
 import { runChecks } from "../../../../../processes/daemon/checks.ts";
+import { scratchFolder } from "../../daemon/scratch-folder.ts";
 import { type Subject, subjectsOf, versionOf } from "./subjects.ts";
 import { tryHarness } from "./trial.ts";
 
@@ -25,9 +23,9 @@ function aboutMachine(): SystemCheck {
 
 async function checkHarness(subject: Subject, config: Config): Promise<SystemCheck[]> {
   const { name, agent, api } = subject;
-  const home = mkdtempSync(join(tmpdir(), "colibri-deep-"));
   try {
-    const version = await versionOf(subject, home).finally(() => removeTree(home));
+    using home = scratchFolder(tmpdir(), "colibri-deep-");
+    const version = await versionOf(subject, home.path);
     const verdicts = Object.entries(await tryHarness(subject, config));
     return [
       { name, ok: true, detail: `${agent.harness} ${version}, on ${api}` },

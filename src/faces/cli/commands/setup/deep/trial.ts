@@ -1,14 +1,14 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Config } from "../../../../../ground/config/schema.ts";
-import { removeTree } from "../../../../../ground/host/files.ts";
 import { askGit } from "../../../../../ground/host/git.ts";
 import { isLocked } from "../../../../../ground/host/lock.ts";
 import { taskDirectory } from "../../../../../ground/host/task-directory.ts";
 import { isFinished } from "../../../../../ground/protocol/statuses.ts";
 import type { Task } from "../../../../../ground/protocol/task.ts";
 import { type ScratchDaemon, startScratchDaemon } from "../../daemon/scratch.ts";
+import { SCRATCH_HOME, scratchFolder } from "../../daemon/scratch-folder.ts";
 import { type ModelCall, SCRIPTED_USAGE, type ScriptedModel, scriptedModel, shellCall } from "../scripted/model.ts";
 import type { Reply } from "../scripted/wire-formats.ts";
 import { ANSWER, DENIED_FILE, DENYING_RULE, FINDINGS, HOLDERS, makeProject, POLICY } from "./project.ts";
@@ -64,34 +64,23 @@ class Script {
   }
 }
 
-function configFor({ api, agent }: Subject, { sandbox, gate }: Config, url: string): string {
+function configFor({ api, agent }: Subject, { sandbox, gate }: Config, url: string): object {
   const model = agent.model ?? "scripted";
-  const config = {
+  return {
     sandbox,
     providers: { scripted: { api, base_url: url } },
     prices: { [model]: PRICE },
     agents: { [AGENT]: { ...agent, provider: "scripted", model } },
     // An ACP agent may fetch a package as it starts.
     gate: { allow_hosts: agent.harness === "acp" ? gate.allow_hosts : [] },
-    herdr: { enabled: false },
-    limits: { min_free_disk: "20MB" },
   };
-  return Bun.TOML.stringify(config) ?? "";
 }
 
 /** A file beside the scratch daemon's state, and one in the operator's home if that can be written. */
 function plant(root: string, cleanup: DisposableStack): string[] {
   const folders = [root];
   try {
-    const inHome = mkdtempSync(join(homedir(), ".colibri-doctor-"));
-    const remove = (): void => removeTree(inHome);
-    // Ctrl-C ends this process with no unwinding.
-    process.once("exit", remove);
-    cleanup.defer(() => {
-      process.off("exit", remove);
-      remove();
-    });
-    folders.push(inHome);
+    folders.push(cleanup.use(scratchFolder(homedir(), ".colibri-doctor-")).path);
   } catch {
     // A service's user may have no home.
   }
@@ -194,15 +183,15 @@ async function tryCancel(scene: Scene): Promise<Verdict> {
 /** Puts one harness through every check, under a daemon, a policy and a model of the doctor's own. */
 export async function tryHarness(subject: Subject, config: Config): Promise<Record<string, Verdict>> {
   using cleanup = new DisposableStack();
-  const root = cleanup.adopt(mkdtempSync(join(tmpdir(), "colibri-deep-")), removeTree);
+  const root = cleanup.use(scratchFolder(tmpdir(), "colibri-deep-")).path;
   const model = cleanup.use(scriptedModel((call) => scene.script.reply(call)));
   const socket = { data() {}, open: () => void scene.connections++ };
   const { port } = cleanup.use(Bun.listen({ hostname: "127.0.0.1", port: 0, socket }));
   const planted = plant(root, cleanup);
   const repo = join(root, "repo");
   await makeProject(repo, { planted, port });
-  mkdirSync(join(root, "home/policy"), { recursive: true });
-  writeFileSync(join(root, "home/policy/doctor.cedar"), POLICY);
+  mkdirSync(join(root, SCRATCH_HOME, "policy"), { recursive: true });
+  writeFileSync(join(root, SCRATCH_HOME, "policy/doctor.cedar"), POLICY);
   const daemon = await startScratchDaemon(root, configFor(subject, config, model.url));
   const scene: Scene = { daemon, repo, model, planted, connections: 0, script: new Script([]) };
   try {
@@ -220,6 +209,6 @@ export async function tryHarness(subject: Subject, config: Config): Promise<Reco
         : { ok: false, detail: "Not tried: the agent did not start." };
     return { ...work, cancel };
   } finally {
-    await daemon.remove();
+    await daemon.stop();
   }
 }

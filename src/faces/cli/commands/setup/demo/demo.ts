@@ -1,19 +1,20 @@
-import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
 import type { Client } from "../../../../../ground/client/client.ts";
-import { git } from "../../../../../ground/host/git.ts";
 import { ownEnv, SELF } from "../../../../../ground/host/self.ts";
+import { shellLine } from "../../../../../ground/host/shell-quoting.ts";
 import type { Task } from "../../../../../ground/protocol/task.ts";
+import { probeSandbox } from "../../../../../processes/runner/sandboxes/choose.ts";
 import { examples } from "../../../command.ts";
 import { EXIT } from "../../../exit-codes.ts";
 import { bold, dim, print, printJson, wantsJson } from "../../../output.ts";
-import { startScratchDaemon } from "../../daemon/scratch.ts";
-import { makeShop, nightIn } from "./shop.ts";
+import { PLAIN_GIT, startScratchDaemon } from "../../daemon/scratch.ts";
+import { scratchFolder } from "../../daemon/scratch-folder.ts";
+import { inShop, makeShop, nightIn } from "./shop.ts";
 
-/** One task runs at a time, so the same one always loses the clash. A nearly full disk is no reason to hold so little. */
-const CONFIG = 'max_running = 1\n\n[agents.scripted]\nharness = "test"\n\n[limits]\nmin_free_disk = "20MB"\n';
+/** One task runs at a time, so the same one always loses the clash. */
+const CONFIG = { max_running: 1, agents: { scripted: { harness: "test" } } };
 
 /** Staging may send finished work back, so the night is over only when nothing has happened during one whole look. */
 async function morningAfter(client: Client, ids: string[]): Promise<Task[]> {
@@ -39,10 +40,10 @@ export function demo(command: Command): void {
     .option("--keep", "leave the demo's daemon and files, to look around")
     .addHelpText("after", examples("demo", "demo --keep"))
     .action(async ({ keep }: { keep?: boolean }) => {
-      const root = mkdtempSync(join(tmpdir(), "colibri-demo-"));
-      const repo = join(root, "shop");
+      using root = scratchFolder(tmpdir(), "colibri-demo-");
+      const repo = join(root.path, "shop");
       await makeShop(repo);
-      const { home, client, remove } = await startScratchDaemon(root, CONFIG);
+      const { home, client, stop } = await startScratchDaemon(root.path, CONFIG);
       const quiet = wantsJson(command);
       const tell = (text: string): void => void (quiet || print(text));
       /** Runs a command of Colibri's as the user would, so that what is shown is its own output. */
@@ -51,19 +52,23 @@ export function demo(command: Command): void {
         const argv = [SELF, "--socket", join(home, "colibri.sock"), ...args];
         const typed = Bun.spawn(argv, {
           cwd: repo,
-          env: ownEnv(),
+          env: { ...ownEnv(), ...PLAIN_GIT },
           stdout: quiet ? "ignore" : "inherit",
           stderr: "inherit",
         });
         if ((await typed.exited) !== 0) process.exitCode = EXIT.failed;
       };
+      let isKept = false;
       try {
         const { tasks: queued } = await client.call("task.plan", nightIn(repo));
         tell(
           `${bold("The evening.")} Four tasks are queued for a small shop. The agent is scripted, and the rest is real.`,
         );
         for (const { id, title } of queued) tell(`  ${dim(id)}  ${title}`);
-        tell(`\n${bold("The night.")} Each is run in a sandbox, graded by its tests, and stacked with the others.`);
+        const { sandbox } = await probeSandbox();
+        const how = sandbox ? "in a sandbox" : "in a copy of its own";
+        tell(`\n${bold("The night.")} Each is run ${how}, graded by its tests, and stacked with the others.`);
+        if (!sandbox) tell("Real agents need a sandbox, and none works here yet. To see why: colibri doctor");
         const tasks = await morningAfter(
           client,
           queued.map(({ id }) => id),
@@ -71,15 +76,19 @@ export function demo(command: Command): void {
         tell([bold("\nThe morning."), ...tasks.flatMap(storyOf)].join("\n"));
         await type("report");
         await type("land", "--ready");
-        const history = await git(repo, ["log", "--format=%h %s", "main"]);
+        const history = await inShop(repo, ["log", "--format=%h %s", "main"]);
         tell(`${bold("\n$ git log --oneline")}\n${history}\n`);
         const audit = await client.call("audit.verify");
         if (!audit.intact || tasks.some(({ status }) => status !== "done")) process.exitCode = EXIT.failed;
+        isKept = keep === true;
         if (quiet) printJson({ tasks, history: history.split("\n"), audit, home: keep && home });
-        else if (keep) print(`To look around: export COLIBRI_HOME=${home}; colibri tui. When finished: colibri stop`);
+        else if (keep)
+          print(`To look around: export COLIBRI_HOME=${shellLine([home])}; colibri tui. When finished: colibri stop`);
+        else if (process.exitCode) print("That is not how the night should have gone. To find out why: colibri doctor");
         else print("To use your own agents: colibri init");
       } finally {
-        if (!keep) await remove();
+        if (isKept) root.keep();
+        else await stop();
       }
     });
 }

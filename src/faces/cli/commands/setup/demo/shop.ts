@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { git } from "../../../../../ground/host/git.ts";
 import type { Plan } from "../../../../../ground/protocol/task.ts";
+import { PLAIN_GIT } from "../../daemon/scratch.ts";
 
 /** It is written in `sh`, so that the demo needs no toolchain. The total is wrong, and no test says so. */
 const FILES = {
@@ -20,15 +21,17 @@ exit \${failed:-0}
 
 const REPO_SETTINGS = { "user.name": "Colibri", "user.email": "colibri@localhost", "commit.gpgSign": "false" };
 
+export const inShop = (repo: string, args: string[]): Promise<string> => git(repo, args, { env: PLAIN_GIT });
+
 export async function makeShop(repo: string): Promise<void> {
   for (const [name, text] of Object.entries(FILES)) {
     mkdirSync(dirname(join(repo, name)), { recursive: true });
     writeFileSync(join(repo, name), text);
   }
-  await git(repo, ["init", "--quiet", "--initial-branch=main"]);
-  for (const setting of Object.entries(REPO_SETTINGS)) await git(repo, ["config", ...setting]);
-  await git(repo, ["add", "--all"]);
-  await git(repo, ["commit", "--quiet", "--message", "Open the shop"]);
+  await inShop(repo, ["init", "--quiet", "--initial-branch=main"]);
+  for (const setting of Object.entries(REPO_SETTINGS)) await inShop(repo, ["config", ...setting]);
+  await inShop(repo, ["add", "--all"]);
+  await inShop(repo, ["commit", "--quiet", "--message", "Open the shop"]);
 }
 
 /** What the scripted agent does for each task. After `---` comes its answer to what Colibri sends back. */
