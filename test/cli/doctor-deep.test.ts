@@ -84,6 +84,13 @@ test("a harness that does not start proves nothing, and its report has no secret
   expect(stdout).toMatch(/config +✓ ~\//);
 });
 
+test.each([
+  ["[agents.a]\nenv.LOGIN = madeupvalue", /:2: .*must be quoted$/],
+  ['[agents.a]\nharness = "pi"\napi_key = "madeupvalue"', /agents.a.api_key is an unknown key$/],
+])("a broken config is named without its values (%#)", async (config, cause) => {
+  expect(faultsIn(await machine([], { config }).json("doctor", "--deep")).config).toMatch(cause);
+});
+
 test("Ctrl-C, even twice, leaves no file and no daemon behind", async () => {
   const { env } = machine(["pi"]);
   const doctor = Bun.spawn([COLIBRI, "doctor", "--deep"], { env });

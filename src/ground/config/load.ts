@@ -15,7 +15,9 @@ export function loadConfig(file: string): Config {
     document = Bun.TOML.parse(text);
   } catch (error) {
     const line = lineOfFault(text);
-    throw new ColibriError("INVALID_CONFIG", `${file}${line ? `:${line}` : ""}: ${messageOf(error)}`);
+    // The parser repeats a value that lacks its quotes, which may be a secret. This goes into logs and bug reports.
+    const cause = messageOf(error).replace(/(?<=must be quoted): .*/s, "");
+    throw new ColibriError("INVALID_CONFIG", `${file}${line ? `:${line}` : ""}: ${cause}`);
   }
   const parsed = Config.safeParse(document);
   if (!parsed.success) throw new ColibriError("INVALID_CONFIG", `${file}: ${describeIssues(parsed.error)}`);

@@ -43,7 +43,10 @@ function fitToShare(checks: SystemCheck[], config?: Config): SystemCheck[] {
     ...Object.values(config?.agents ?? {}).flatMap(({ env }) => Object.values(env)),
   ];
   const withoutHome = (text: string): string => (homedir().length > 1 ? text.replaceAll(homedir(), "~") : text);
-  return checks.map((check) => ({ ...check, detail: withoutHome(stripSecrets(check.detail, known)) }));
+  // In `api_key: unknown key`, the word after the colon would pass for a secret.
+  const fit = (text: string): string =>
+    withoutHome(stripSecrets(text.replaceAll(": unknown key", " is an unknown key"), known));
+  return checks.map((check) => ({ ...check, detail: fit(check.detail) }));
 }
 
 /** Proves the promises on this machine, one harness at a time. It touches neither the operator's daemon nor its state. */
