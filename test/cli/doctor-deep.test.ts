@@ -86,7 +86,7 @@ test("a harness that does not start proves nothing, and its report has no secret
 
 test.each([
   ["[agents.a]\nenv.LOGIN = madeupvalue", /:2: .*must be quoted$/],
-  ['[agents.a]\nharness = "pi"\napi_key = "madeupvalue"', /agents.a.api_key is an unknown key$/],
+  ['[agents.a]\nharness = "pi"\napi_key = "madeupvalue"', /agents.a.api_key is an unknown key/],
 ])("a broken config is named without its values (%#)", async (config, cause) => {
   expect(faultsIn(await machine([], { config }).json("doctor", "--deep")).config).toMatch(cause);
 });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { chatModel, KEY, withAgent } from "../support/chat-model.ts";
 import { ROOT, startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { git, makeRepo } from "../support/repo.ts";
+import { DONE, PROGRAMS, startWith } from "./programs.ts";
 
 const PI = join(ROOT, "node_modules/.bin/pi");
 const BROKEN = {
@@ -110,4 +111,21 @@ test.each([
   expect(task).toMatchObject({ status: "done", result: "no_changes" });
   expect(existsSync(join(task.workspace, "ran"))).toBe(false);
   expect(await colibri.output(task.id)).toContain("[]");
+});
+
+test("in a small window, pi shortens its conversation in time and not before every call", async () => {
+  let steps = 0;
+  const { colibri, model } = await startWith(
+    "pi",
+    (body) => {
+      const usage = { prompt_tokens: Math.round(JSON.stringify(body).length / 4), completion_tokens: 30 };
+      if (!body.tools) return { text: "A summary", usage };
+      return { ...(steps++ < 12 ? PROGRAMS.pi.shell(`seq ${steps}000 ${steps + 1}000`) : DONE), usage };
+    },
+    { rest: "context_window = 16384" },
+  );
+  expect((await colibri.finished(colibri.intake())).status).toBe("done");
+  const calls = model.requests.map(({ body }) => body);
+  expect(Math.min(...calls.map(({ max_tokens }) => max_tokens))).toBeGreaterThan(2000);
+  expect(calls.filter(({ tools }) => !tools).length).toBeWithin(1, 7);
 });

@@ -72,3 +72,8 @@ export interface Harness {
   canResume?(attempt: Attempt): boolean;
   open(context: HarnessContext): Promise<Conversation>;
 }
+
+export const whyStopped = (reason: string | undefined): string =>
+  reason === "length"
+    ? "The model's reply was cut off for its length. Its context window may be full, or max_output_tokens too low."
+    : `The model stopped with reason ${reason}.`;

@@ -27,3 +27,19 @@ export function piModels(agent: AgentSpec, meter: Meter | undefined): { provider
   const baseUrl = api === "anthropic-messages" ? meter?.origin : `${meter?.origin}/v1`;
   return { provider, config: { providers: { [provider]: { baseUrl, api, apiKey: meter?.key, models: [entry] } } } };
 }
+
+/** pi leaves this much of any window unused. */
+const SPARE_TOKENS = 4096;
+const USUAL_COMPACTION = { reserveTokens: 16_384, keepRecentTokens: 20_000 };
+
+/**
+ * pi's settings for shortening a conversation, fitted to the agent's window. With its usual ones it would never shorten
+ * one in 16,000 tokens, and would do so before every call in 32,000.
+ */
+export function piCompaction({ contextWindow = Infinity }: AgentSpec): typeof USUAL_COMPACTION {
+  const quarter = Math.max(0, Math.floor((contextWindow - SPARE_TOKENS) / 4));
+  return {
+    reserveTokens: Math.min(USUAL_COMPACTION.reserveTokens, SPARE_TOKENS + quarter),
+    keepRecentTokens: Math.min(USUAL_COMPACTION.keepRecentTokens, quarter),
+  };
+}

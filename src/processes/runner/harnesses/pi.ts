@@ -2,10 +2,10 @@ import { dirname, join } from "node:path";
 import { LONGEST_TIMER_MS } from "../waiting.ts";
 import { type AgentCommand, agentCommand, INERT_BUN } from "./agent-command.ts";
 import { type Equipment, equip } from "./equipment.ts";
-import type { Harness, HarnessContext, Launch, TurnEnd } from "./harness.ts";
+import { type Harness, type HarnessContext, type Launch, type TurnEnd, whyStopped } from "./harness.ts";
 import { JsonProcess } from "./json-process.ts";
 import { PI_EXTENSION, piToolExtension } from "./pi-extension.ts";
-import { piModels } from "./pi-models.ts";
+import { piCompaction, piModels } from "./pi-models.ts";
 import { textOf, toolStart } from "./tool-summary.ts";
 
 type Content = Parameters<typeof textOf>[0];
@@ -65,7 +65,7 @@ export async function launchPi(context: HarnessContext, session: string): Promis
   const { argv, readOnly } = onOwnBun(context, agentCommand(context, "pi"));
   const equipment = await equip(context);
   const { provider, config } = piModels(agent, meter);
-  const settings = { ...equipment.project?.settings, ...SETTINGS };
+  const settings = { compaction: piCompaction(agent), ...equipment.project?.settings, ...SETTINGS };
   const directory = dirname(box.provide("scratch", "pi/settings.json", JSON.stringify(settings)));
   box.provide("scratch", "pi/models.json", JSON.stringify(config));
   box.provide("scratch", "pi/mcp.json", JSON.stringify({ mcpServers: equipment.servers }));
@@ -114,7 +114,7 @@ export const pi: Harness = {
           if (!saved) emit({ type: "conversation", id });
           saved = true;
           if (textOf(content) !== "") emit({ type: "message", text: textOf(content) });
-          const detail = errorMessage ?? `The model stopped with reason ${stopReason}.`;
+          const detail = errorMessage ?? whyStopped(stopReason);
           verdict = stopReason === "stop" ? { ok: true } : { ok: false, reason: "model_error", detail };
           return;
         }

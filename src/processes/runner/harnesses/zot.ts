@@ -4,7 +4,7 @@ import { failure } from "../attempt.ts";
 import { outputOf } from "../box.ts";
 import { within } from "../waiting.ts";
 import { type AgentCommand, agentCommand } from "./agent-command.ts";
-import { asPlainPrompt, type Harness, type HarnessContext, type Launch, type TurnEnd } from "./harness.ts";
+import { asPlainPrompt, type Harness, type HarnessContext, type Launch, type TurnEnd, whyStopped } from "./harness.ts";
 import { LIFELINE, type ZotTool } from "./hook/zot-extension.ts";
 import { JsonProcess } from "./json-process.ts";
 import { textOf, toolStart } from "./tool-summary.ts";
@@ -103,7 +103,7 @@ class Turn {
         break;
       // It closes one call of the model.
       case "turn_end": {
-        const detail = event.error ?? `The model stopped with reason ${event.stop}.`;
+        const detail = event.error ?? whyStopped(event.stop);
         this.last = /^end(_turn)?$/.test(event.stop) ? { ok: true } : { ok: false, reason: "model_error", detail };
         break;
       }
