@@ -12,15 +12,24 @@ const ALREADY_EXISTS = 409;
 /** In a search, the server passes on a refusal by its embedding model as a 503. */
 const QUERY_MAY_BE_TOO_LONG = [...MAY_BE_TOO_LONG, 503];
 
+/** The directories of 0.1.0 that this process has removed, by server. */
+const cleared = new Set<string>();
+
 const Hits = z.array(z.object({ uri: z.string(), score: z.number() })).default([]);
 const Found = z.object({ result: z.object({ resources: Hits, memories: Hits }) });
 
-/** One file a record on an OpenViking server, in one directory a scope. */
+/**
+ * One file a record on an OpenViking server, each in a directory of its own beneath its scope's. After a deletion the
+ * server summarises the files that lay beside it, and carries that up through every directory above. A record that was
+ * forgotten later would live on in those summaries, so no record lies beside another.
+ */
 export function openViking({ config }: Ground): SemanticStore | undefined {
   const server = config.current.memory.openviking;
   if (!server) return undefined;
-  const directoryOf = (scope: string): string => `${server.directory}/${Bun.SHA256.hash(scope, "hex").slice(0, 16)}`;
-  const uriOf = ({ scope, id }: { scope: string; id: string }): string => `${directoryOf(scope)}/${id}.md`;
+  /** Where 0.1.0 put a scope's records side by side. */
+  const flatDirectoryOf = (scope: string): string => `${server.directory}/${Bun.SHA256.hash(scope, "hex").slice(0, 16)}`;
+  const directoryOf = (scope: string): string => `${flatDirectoryOf(scope)}-records`;
+  const placeOf = ({ scope, id }: { scope: string; id: string }): string => `${directoryOf(scope)}/${id}`;
 
   const ask = async (
     route: string,
@@ -31,7 +40,7 @@ export function openViking({ config }: Ground): SemanticStore | undefined {
     return (await request({ url, key: keyIn(server.api_key_env), ...what }, signal)).json();
   };
   const remove = (uri: string, signal: AbortSignal): Promise<unknown> =>
-    ask(`/fs?${new URLSearchParams({ uri })}`, { method: "DELETE" }, signal);
+    ask(`/fs?${new URLSearchParams({ uri, recursive: "true" })}`, { method: "DELETE" }, signal);
   // With vectors alone the server writes no summary. Unless it is told to wait, it does not say when embedding fails.
   const write = (uri: string, content: string, mode: "create" | "replace"): object => ({
     uri,
@@ -50,7 +59,7 @@ export function openViking({ config }: Ground): SemanticStore | undefined {
     });
 
   return {
-    settings: `${server.base_url} ${server.directory}`,
+    settings: `${server.base_url} ${server.directory} apart`,
     batchSize: 16,
     async tryWith(text, signal) {
       const uri = `${server.directory}/trial.md`;
@@ -58,9 +67,13 @@ export function openViking({ config }: Ground): SemanticStore | undefined {
       await remove(uri, signal);
     },
     async derive(changes, signal) {
-      for (const change of changes) if (!change.record) await remove(uriOf(change), signal);
+      for (const flat of changes.map(({ scope }) => flatDirectoryOf(scope))) {
+        if (!cleared.has(server.base_url + flat)) await remove(flat, signal);
+        cleared.add(server.base_url + flat);
+      }
+      for (const change of changes) if (!change.record) await remove(placeOf(change), signal);
       const writes = changes.flatMap(({ record }) =>
-        record ? put(uriOf(record), contentOf(record).text, signal) : [],
+        record ? put(`${placeOf(record)}/${record.id}.md`, contentOf(record).text, signal) : [],
       );
       // A file is locked while it is written, so none may still be on its way when a failed batch is tried again.
       await Promise.allSettled(writes);
