@@ -166,12 +166,25 @@ test("LFS: a pointer lands, its object is stored and pushed, and checks see the 
   }
 });
 
+test("git-crypt: a secret may be edited where it is, and not be quoted elsewhere", async () => {
+  const { colibri, repo } = await withCrypt();
+  commit(repo, { "vault/app.yml": "password: planted-7f3k9q2m\nnote: hidden-word\n" });
+  const edited = await colibri.shell("echo port: 1 >>vault/app.yml; git commit -qam 'Add a port'", { repo });
+  expect(edited).toMatchObject({ status: "done", revision: { message: "Add a port" } });
+  const unlisted = await colibri.shell("rm .gitattributes; echo port: 2 >>vault/app.yml", { repo });
+  expect(decrypted(repo, `${unlisted.branch}:vault/app.yml`)).toContain("planted-7f3k9q2m");
+  const quoted = await colibri.shell("head -1 vault/app.yml >notes.txt", { repo });
+  expect(quoted).toMatchObject({ reason: "blocked", detail: expect.stringContaining("password in notes.txt") });
+  expect(await colibri.shell("cp vault/app.yml app.yml", { repo })).toMatchObject({ reason: "save_failed" });
+  expect(everything(repo)).not.toMatch(/planted-7f3k9q2m|hidden-word/);
+});
+
 test("a copied secret may go into an encrypted file, and not into an LFS file", async () => {
   const { colibri, repo } = await withCrypt('staging = false\ncopy = [".env"]');
   commit(repo, { ".gitattributes": `${RULE}*.bin filter=lfs -text\n` });
   writeFiles(repo, { ".env": "API_KEY=planted-7f3k9q2m\n" });
   const task = await colibri.shell(". ./.env; echo $API_KEY >vault/new.txt; echo key $API_KEY >a.bin", { repo });
-  expect(task.detail).toContain("from copied files: API_KEY in a.bin.COLIBRI_WITHHELD_API_KEY. They");
+  expect(task.detail).toContain("encrypted files: API_KEY in a.bin.COLIBRI_WITHHELD_API_KEY. They");
   expect(decrypted(repo, `${task.branch}:vault/new.txt`)).toBe("planted-7f3k9q2m");
   expect(Bun.spawnSync(["grep", "-r", "planted-7f3k9q2m", ".git"], { cwd: repo }).exitCode).toBe(1);
 });

@@ -41,6 +41,16 @@ test("setup gets credentials on the base alone, and attempts and logs never hold
   expect(onAgentsWork.output).toBe("token \n0\n");
 });
 
+test("a token that setup copies out of a lent file reaches no task and no log", async () => {
+  const repo = makeRepo();
+  const env = {
+    HOME: scratch({ ".npmrc": "registry=https://npm.example/\n//npm.example/:_authToken=planted-7f3k9q2m\n" }),
+  };
+  const setup = `setup = 'tail -1 ~/.npmrc | tee leaked; head -1 ~/.npmrc > library'\nsetup_files = ["~/.npmrc"]`;
+  const colibri = await withRepo(repo, setup, { env });
+  expect((await colibri.shell("ls", { repo })).output).toBe("//npm.example/:_authToken=[secret]\nREADME.md\nlibrary\n");
+});
+
 test("a credential of several lines takes away only the files that hold it", async () => {
   const repo = makeRepo({ "index.js": "{}\n" });
   const env = { ACCOUNT: '{\n\n  "key": "planted-0123456789"\n}\n' };

@@ -21,6 +21,8 @@ test.each([
   ["id.pem", `-----BEGIN PRIVATE KEY-----\n${RANDOM}==\n-----END PRIVATE KEY-----`, RANDOM],
   ["local.json", `{"db":{"host":"db.internal","password":"${SECRET}"}}`, SECRET],
   ["database.yml", `test:\n  password: ${SECRET}\n`, SECRET],
+  [".netrc", `machine example login me password ${SECRET}`, SECRET],
+  ["settings.xml", `<server><username>deployment</username><password>${SECRET}</password></server>`, SECRET],
   [".npmrc", `//registry.example/:_authToken=${SECRET}`, SECRET],
 ])("%s has a secret in %j", (path, text, secret) => {
   expect([...new Set([...secretsInText(path, text).keys()].map(decodeURIComponent))]).toEqual([secret]);

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { entriesOf } from "./entries.ts";
 
 /**
  * What a workspace is given of its checkout beyond commits. It lies among the mirror's objects, which sandboxes can
@@ -21,6 +22,15 @@ export const FILTERED = "info/filtered";
 
 /** Git stores a file as it is when its filter is not set up. For these, that would publish a secret. */
 export const encrypts = (filter: string): boolean => /crypt|secret|sops|vault|strongbox|\bage(box)?\b/i.test(filter);
+
+/** The plain text that workspaces are shown of encrypted files. */
+export const decryptedFiles = (objects: string): string[] =>
+  entriesOf(join(objects, FILTERED))
+    .filter(encrypts)
+    .flatMap((filter) =>
+      entriesOf(join(objects, FILTERED, filter)).map((name) => join(objects, FILTERED, filter, name)),
+    )
+    .filter((file) => /\/[0-9a-f]+$/.test(file));
 
 /** Where git-lfs keeps an object, beneath a git directory. */
 export const lfsPath = (directory: string, oid: string): string =>

@@ -1,6 +1,7 @@
 // Tells the secrets in a file of settings from its ordinary values, so that only the first are kept out of work.
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { decryptedFiles } from "./given.ts";
 import { SECRET_NAME, SHORTEST_KNOWN, TOKEN_SHAPES } from "./secrets.ts";
 
 /** Saved work has this in the place of a secret, followed by the secret's name. */
@@ -15,6 +16,8 @@ const NAMES_A_THING = /(_id|[a-z]Id|_ID|sha|SHA|commit|COMMIT|digest|DIGEST|revi
 const PUBLIC_BLOCK = /-----BEGIN [A-Z ]*(CERTIFICATE|PUBLIC KEY)-----[^-]*/g;
 const SETTING =
   /(?<![\w.-])([\w.-]+)["']?[ \t]*(?:=|:(?!\/\/))[ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s{["']\S*))/g;
+/** As XML and `.netrc` write one. */
+const OTHER_SETTING = /<([\w.-]+)>([^<]+)<|(?:^\s*|\blogin \S+ )(password) (\S+)\s*$/g;
 const PASSWORD_IN_URL = /:\/\/[^\s/:@]*:([^\s/@]+)@/g;
 /** Another variable, a path, an address or a call. */
 const REFERENCE = /^\$[{(]|^\$[A-Z_]+$|^[<%{]|^[.~]*\/[\w./-]+$|\.(json|pem|key|txt)$|^\w+:\/\/|^[a-z_.]+[([]/i;
@@ -41,7 +44,10 @@ export function secretsInText(path: string, text: string): Map<string, string> {
   const found = new Map<string, string>();
   const holdsKeys = HOLDS_KEYS.test(path);
   for (const line of text.replace(PUBLIC_BLOCK, "").split(/\r\n?|\n/)) {
-    const settings = [...line.matchAll(SETTING)].map(([, name = "", ...forms]) => ({ name, value: forms.join("") }));
+    const settings = [...line.matchAll(SETTING), ...line.matchAll(OTHER_SETTING)].map((groups) => {
+      const [name = "", value = ""] = groups.slice(1).filter(Boolean);
+      return { name, value };
+    });
     // The last line of a key in Base64 ends in `=`.
     const first = settings.find(({ value }) => /[^=]/.test(value))?.name ?? "";
     const add = (value = "", name = first): void => {
@@ -63,13 +69,29 @@ export function secretsInText(path: string, text: string): Map<string, string> {
   return found;
 }
 
-/** The secrets in the files beneath a directory. The longest come first, since one may hold another. */
-export function secretsInFiles(directory: string): Map<string, string> {
-  const found = readdirSync(directory, { recursive: true, encoding: "utf8" }).flatMap((path) => {
-    const stats = statSync(join(directory, path));
-    if (!stats.isFile() || stats.size > LARGEST_SETTINGS_BYTES) return [];
-    const text = readFileSync(join(directory, path), "utf8");
-    return text.includes("\0") ? [] : [...secretsInText(path, text)];
-  });
+/** `name` is what the file is known by, which tells whether it is one for keys. */
+function secretsInFile(file: string, name: string): [string, string][] {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats?.isFile() || stats.size > LARGEST_SETTINGS_BYTES) return [];
+  const text = readFileSync(file, "utf8");
+  return text.includes("\0") ? [] : [...secretsInText(name, text)];
+}
+
+const pathsUnder = (path: string): string[] =>
+  statSync(path).isDirectory() ? readdirSync(path, { recursive: true, encoding: "utf8" }) : [""];
+
+/** The values that a file of credentials, or a directory of them, names as secret. */
+export const credentialsIn = (path: string): string[] =>
+  pathsUnder(path).flatMap((rest) => secretsInFile(join(path, rest), "").map(([value]) => value));
+
+/**
+ * The secrets that a workspace is given: in the directory of its `copied` files, and in those that are decrypted for it
+ * among `objects`. The longest come first, since one may hold another.
+ */
+export function givenSecrets(copied: string | undefined, objects: string): Map<string, string> {
+  const found = [
+    ...(copied === undefined ? [] : pathsUnder(copied).flatMap((path) => secretsInFile(join(copied, path), path))),
+    ...decryptedFiles(objects).flatMap((file) => secretsInFile(file, "secrets")),
+  ];
   return new Map(found.sort(([a], [b]) => b.length - a.length));
 }

@@ -84,7 +84,8 @@ async function runWithPush(
   if (await pushesCopies(attempt, box, outbox, temp))
     return {
       exitCode: 1,
-      output: "Nothing was pushed: the commits hold a copied file such as .env, or a secret from one.",
+      output:
+        "Nothing was pushed: the commits hold a copied file such as .env, or a secret from a copied or encrypted file.",
     };
 
   const bundle = `${directory.bundle}.push`;

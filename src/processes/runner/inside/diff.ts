@@ -9,13 +9,15 @@ const MAX_BYTES = 640 * 1024;
 interface Request extends DiffQuestion {
   start: string;
   copied?: string;
+  /** A runner of 0.1.0 gives none. */
+  objects?: string;
 }
 
 /** The patch that saving the work now would give. The agent may be working meanwhile, and notices nothing. */
-export function diff({ base, raw, start, copied, ...form }: Request): Diff {
+export function diff({ base, raw, start, copied, objects = "", ...form }: Request): Diff {
   useCopyOfIndex();
   stageEverything({ base, start });
-  guardCopies({ copied, base, start }).keepOut();
+  guardCopies({ copied, objects, base, start }).keepOut();
   const { success, stdout, stderr } = spawnGit([...diffArguments(form), "--cached", base, "--"], undefined, MAX_BYTES);
   const truncated = stdout.length > MAX_BYTES;
   if (!success && !truncated) throw new Error(stderr.toString());

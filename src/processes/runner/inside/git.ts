@@ -1,4 +1,4 @@
-import { closeSync, cpSync, existsSync, openSync } from "node:fs";
+import { closeSync, cpSync, existsSync, mkdtempSync, openSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -63,6 +63,18 @@ export function useCopyOfIndex(): void {
   const copy = join(tmpdir(), "index");
   if (existsSync(".git/index")) cpSync(".git/index", copy, { preserveTimestamps: true });
   env = { ...env, GIT_INDEX_FILE: copy };
+}
+
+/** Runs `action` with an index of its own, which holds `commit`. */
+export function withIndexOf<Value>(commit: string, action: () => Value): Value {
+  const outer = env;
+  env = { ...env, GIT_INDEX_FILE: join(mkdtempSync(join(tmpdir(), "index-")), "index") };
+  try {
+    git(["read-tree", commit]);
+    return action();
+  } finally {
+    env = outer;
+  }
 }
 
 /** Appends what git prints to a file, however much that is. It can read the `borrowed` object directories too. */

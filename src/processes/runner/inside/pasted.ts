@@ -1,71 +1,92 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import { encrypts, lfsOidIn, POINTER_BYTES } from "../../../ground/host/given.ts";
-import { secretsInFiles, WITHHELD } from "../../../ground/host/secret-values.ts";
-import { git, type IndexEntry, spawnGit } from "./git.ts";
+import { decryptedFiles, encrypts, lfsOidIn, POINTER_BYTES } from "../../../ground/host/given.ts";
+import { givenSecrets, WITHHELD } from "../../../ground/host/secret-values.ts";
+import { git, type IndexEntry, spawnGit, withIndexOf } from "./git.ts";
 
 const LFS_OBJECTS = ".git/lfs/objects";
 /** Objects are read into memory. */
 const AT_ONCE = 100;
 
-function contentOf(oids: string[], format: string): Buffer {
-  const { success, stdout, stderr } = spawnGit(["cat-file", `--batch=${format}`], `${oids.join("\n")}\n`);
+export interface Copies {
+  /** A directory of the files that were copied in, none of which may reach the branch. */
+  copied?: string;
+  /** The objects that the workspace borrows, among which its decrypted files lie. */
+  objects: string;
+  base: string;
+  /** The work as it was last saved. */
+  start: string;
+}
+
+export type GitObject = Pick<IndexEntry, "oid" | "path">;
+
+function contentOf(objects: GitObject[]): Buffer {
+  const { success, stdout, stderr } = spawnGit(
+    ["cat-file", "--batch"],
+    `${objects.map(({ oid }) => oid).join("\n")}\n`,
+  );
   if (!success) throw new Error(`git cat-file: ${stderr.toString().trim()}`);
   return stdout;
 }
 
 const bytesOf = (text: string): string => Buffer.from(text).toString("latin1");
 
-/** The secrets of the copied files, and where else they have come to be. */
+/** Those of the paths that the index's attributes, or with no options the workspace's, put under a filter that encrypts. */
+function encryptedAmong(objects: GitObject[], options: string[]): string[] {
+  const paths = objects.flatMap(({ path }) => (path ? `${path}\0` : [])).join("");
+  const found = git(["check-attr", "-z", "--stdin", ...options, "filter"], paths).matchAll(
+    /([^\0]*)\0filter\0([^\0]*)\0/g,
+  );
+  return [...found].flatMap(([, path = "", filter = ""]) => (encrypts(filter) ? path : []));
+}
+
+/** The secrets of copied and decrypted files, and where else they have come to be. */
 export class PastedSecrets {
   /** By value, its name. */
   private readonly names: Map<string, string>;
   private readonly known = new Map<string, boolean>();
-  private readonly commits: string[];
+  private readonly copies: Copies;
 
-  /** A value that one of `commits` has already is no secret. */
-  constructor(copied: string, commits: string[]) {
-    this.names = secretsInFiles(copied);
-    this.commits = [...new Set(commits)];
+  constructor(copies: Copies) {
+    this.names = givenSecrets(copies.copied, copies.objects);
+    this.copies = copies;
   }
 
-  areIn(oids: string[]): boolean {
-    if (this.names.size === 0) return false;
+  /** The objects that would publish a secret, by their content or their path. */
+  holders<One extends GitObject>(objects: One[]): One[] {
+    if (this.names.size === 0) return [];
     this.addPointers();
-    for (let at = 0; at < oids.length; at += AT_ONCE) {
-      if (this.foundIn(contentOf(oids.slice(at, at + AT_ONCE), "%(objectname)")).length > 0) return true;
+    const holds = (some: One[]): boolean =>
+      this.foundIn(Buffer.concat([contentOf(some), ...some.map(({ path }) => Buffer.from(`${path}\0`))])).length > 0;
+    const found: One[] = [];
+    for (let at = 0; at < objects.length; at += AT_ONCE) {
+      const some = objects.slice(at, at + AT_ONCE);
+      if (holds(some)) found.push(...some.filter((one) => holds([one])));
     }
-    return false;
+    if (found.length === 0) return found;
+    // The daemon encrypts the first as it takes the work in, and refuses work with the second under any other path.
+    const encrypted = new Set([
+      ...encryptedAmong(found, []),
+      ...withIndexOf(this.copies.base, () => encryptedAmong(found, ["--cached"])),
+    ]);
+    const decrypted = git(
+      ["hash-object", "--no-filters", "--stdin-paths"],
+      decryptedFiles(this.copies.objects).join("\n"),
+    );
+    return found.filter(({ oid, path }) => !encrypted.has(path) && !decrypted.includes(oid));
   }
 
   /** Puts a mark in the place of each secret in these entries of the index. The files themselves stay as they are. */
-  withhold(entries: IndexEntry[], inBase: Set<string>): void {
-    if (this.names.size === 0) return;
-    this.addPointers();
-    const changed = entries.filter(
-      ({ mode, oid, path }) => mode !== "160000" && !(inBase.has(oid) && inBase.has(path)),
-    );
-    const updates: string[] = [];
-    for (let at = 0; at < changed.length; at += AT_ONCE) {
-      const some = changed.slice(at, at + AT_ONCE);
-      const isClean =
-        this.foundIn(
-          contentOf(
-            some.map(({ oid }) => oid),
-            "%(objectname)",
-          ),
-        ).length === 0;
-      for (const { mode, oid, path } of some) {
-        const staged = isClean || isEncrypted(path) ? undefined : spawnGit(["cat-file", "blob", oid]).stdout;
-        const content = staged && this.marked(staged);
-        // The daemon would store a marked pointer as another LFS file, where the mark would not show.
-        const pointed = staged && staged.length < POINTER_BYTES && lfsOidIn(String(staged));
-        const name = this.marked(Buffer.from(content && pointed ? `${path}.${pointed}` : path))?.toString();
-        if (name) updates.push(`0 ${oid}\t${path}\0`);
-        const blob = content && git(["hash-object", "-w", "--no-filters", "--stdin"], content);
-        if (name || blob) updates.push(`${mode} ${blob ?? oid}\t${name ?? path}\0`);
-      }
-    }
+  withhold(entries: IndexEntry[]): void {
+    const updates = this.holders(entries).flatMap(({ mode, oid, path }) => {
+      const staged = spawnGit(["cat-file", "blob", oid]).stdout;
+      const content = this.marked(staged);
+      // The daemon would store a marked pointer as another LFS file, where the mark would not show.
+      const pointed = content && staged.length < POINTER_BYTES && lfsOidIn(String(staged));
+      const name = this.marked(Buffer.from(pointed ? `${path}.${pointed}` : path)) ?? path;
+      const blob = content ? git(["hash-object", "-w", "--no-filters", "--stdin"], content) : oid;
+      return [`0 ${oid}\t${path}\0`, `${mode} ${blob}\t${name}\0`];
+    });
     if (updates.length > 0) git(["update-index", "-z", "--index-info"], updates.join(""));
   }
 
@@ -81,8 +102,9 @@ export class PastedSecrets {
     return [...this.names.keys()].filter((value) => content.includes(value) && !this.isKnown(value));
   }
 
+  /** A value that the user's commit has, or that the operator has committed since, is no secret. */
   private isKnown(value: string): boolean {
-    const search = ["grep", "--quiet", "--fixed-strings", "-f", "-", ...this.commits, "--"];
+    const search = ["grep", "--quiet", "--fixed-strings", "-f", "-", this.copies.base, this.copies.start, "--"];
     return this.known.getOrInsertComputed(value, () => spawnGit(search, value).success);
   }
 
@@ -100,7 +122,3 @@ export class PastedSecrets {
     }
   }
 }
-
-/** The daemon encrypts such a file as it takes the work in, or else refuses the work. */
-const isEncrypted = (path: string): boolean =>
-  encrypts(git(["check-attr", "-z", "filter", "--", path]).split("\0")[2] ?? "");

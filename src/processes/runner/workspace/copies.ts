@@ -1,7 +1,8 @@
 import { cpSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { tryGit } from "../../../ground/host/git.ts";
-import { secretsInFiles } from "../../../ground/host/secret-values.ts";
+import { decryptedFiles } from "../../../ground/host/given.ts";
+import { givenSecrets } from "../../../ground/host/secret-values.ts";
 import { stripKnown } from "../../../ground/host/secrets.ts";
 import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import type { Attempt } from "../attempt.ts";
@@ -38,13 +39,13 @@ export async function placeCopies(attempt: Attempt, box: Box, site: Site): Promi
   if (paths.length > 0) await operate(box, "copyIn", { from, paths }, { site, readOnly: [from] });
 }
 
-/** Takes the copied files' secrets out of words that may be published, such as a commit message. */
+/** Takes the secrets of copied and decrypted files out of words that may be published, such as a commit message. */
 export async function withoutSecrets<Value>(attempt: Attempt, words: Value): Promise<Value> {
   const { repo } = attempt.spec;
-  if (!repo || !existsSync(copiesOf(attempt))) return words;
+  if (!repo) return words;
   const all = JSON.stringify(words);
   const secrets: string[] = [];
-  for (const value of secretsInFiles(copiesOf(attempt)).keys()) {
+  for (const value of givenSecrets([copiesOf(attempt)].find(existsSync), join(repo.mirror, "objects")).keys()) {
     if (!all.includes(JSON.stringify(value).slice(1, -1))) continue;
     const search = ["grep", "--quiet", "--fixed-strings", "-f", "-", repo.base, "--"];
     if ((await tryGit(repo.mirror, search, { stdin: Buffer.from(value) })).exitCode !== 0) secrets.push(value);
@@ -52,12 +53,13 @@ export async function withoutSecrets<Value>(attempt: Attempt, words: Value): Pro
   return JSON.parse(all, (_, field) => (typeof field === "string" ? stripKnown(field, secrets) : field));
 }
 
-/** Whether a push that was caught in `outbox`, which is in `temp`, holds a copied file or one of its secrets. */
+/** Whether a push that was caught in `outbox`, which is in `temp`, holds a copied file or a secret. */
 export async function pushesCopies(attempt: Attempt, box: Box, outbox: string, temp: string): Promise<boolean> {
   const { repo } = attempt.spec;
-  const copied = copiesOf(attempt);
-  if (!repo || !existsSync(copied)) return false;
-  const request = { outbox, copied, base: repo.base, start: repo.head ?? repo.base };
+  const { objects = "" } = box.places;
+  const copied = [copiesOf(attempt)].filter(existsSync);
+  if (!repo || copied.length + decryptedFiles(join(repo.mirror, "objects")).length === 0) return false;
+  const request = { outbox, copied: copied[0], objects, base: repo.base, start: repo.head ?? repo.base };
   const env = { GIT_OBJECT_DIRECTORY: join(outbox, "objects") };
-  return operate(box, "pushesCopies", request, { temp, env, readOnly: [copied] });
+  return operate(box, "pushesCopies", request, { temp, env, readOnly: copied });
 }

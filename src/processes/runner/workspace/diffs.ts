@@ -15,7 +15,7 @@ export async function serveDiffs(attempt: Attempt, box: Box): Promise<void> {
   const start = spec.repo.head ?? spec.repo.base;
   const answer = (question: DiffQuestion): Promise<Diff> => {
     const copied = [copiesOf(attempt)].filter(existsSync);
-    const request = { ...question, start, copied: copied[0] };
+    const request = { ...question, start, copied: copied[0], objects: box.places.objects };
     return operate(box, "diff", request, { readOnly: copied, signal: AbortSignal.timeout(DEADLINE_MS) });
   };
   for (let last = {}; ; ) {

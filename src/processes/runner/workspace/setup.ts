@@ -2,6 +2,7 @@ import { cpSync, existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, relative } from "node:path";
 import { isWithin } from "../../../ground/host/files.ts";
+import { credentialsIn } from "../../../ground/host/secret-values.ts";
 import type { Committed } from "../../../ground/project/committed.ts";
 import type { SetupSpec } from "../../../ground/protocol/attempt-spec.ts";
 import { clipStart } from "../../../ground/protocol/clip.ts";
@@ -69,8 +70,8 @@ export async function runSetup(
   attempt.emit({ type: "phase", phase: "setup" });
   const env = trusted ? credentialEnv(setup) : {};
   const files = trusted ? lendFiles(setup, site) : [];
-  const variables = Object.keys(env).filter((name) => (env[name]?.length ?? 0) >= SHORTEST_SECRET);
-  const secrets = variables.map((name) => env[name] ?? "");
+  const given = [...Object.values(env), ...(trusted ? setup.files.flatMap(credentialsIn) : [])];
+  const secrets = given.filter(({ length }) => length >= SHORTEST_SECRET);
   try {
     const { exitCode, output } = await runLogged(attempt, box, shell(setup.command), {
       site,
@@ -83,8 +84,10 @@ export async function runSetup(
       throw failure("setup_failed", `Setup exited with code ${exitCode}: ${clipStart(output.trim(), 500)}`);
   } finally {
     if (files.length > 0) await operate(box, "removeFromHome", { paths: files }, { site });
-    if (variables.length > 0) {
-      const dropped = await operate(box, "removeHoldersOf", { variables }, { site, env });
+    if (secrets.length > 0) {
+      // Arguments would show to the machine's other users.
+      const passed = Object.fromEntries(secrets.map((secret, index) => [`COLIBRI_SECRET_${index}`, secret]));
+      const dropped = await operate(box, "removeHoldersOf", { variables: Object.keys(passed) }, { site, env: passed });
       const text = `Setup wrote a credential into these files, so they were removed: ${dropped.slice(0, 20).join(", ")}`;
       if (dropped.length > 0) attempt.emit({ type: "note", text });
     }

@@ -27,7 +27,8 @@ export function openViking({ config }: Ground): SemanticStore | undefined {
   const server = config.current.memory.openviking;
   if (!server) return undefined;
   /** Where 0.1.0 put a scope's records side by side. */
-  const flatDirectoryOf = (scope: string): string => `${server.directory}/${Bun.SHA256.hash(scope, "hex").slice(0, 16)}`;
+  const flatDirectoryOf = (scope: string): string =>
+    `${server.directory}/${Bun.SHA256.hash(scope, "hex").slice(0, 16)}`;
   const directoryOf = (scope: string): string => `${flatDirectoryOf(scope)}-records`;
   const placeOf = ({ scope, id }: { scope: string; id: string }): string => `${directoryOf(scope)}/${id}`;
 

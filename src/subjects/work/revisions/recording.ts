@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import { repoConfig } from "../../../ground/config/repo-config.ts";
 import { git } from "../../../ground/host/git.ts";
+import { decryptedFiles } from "../../../ground/host/given.ts";
 import { CHECKPOINT_TRAILER } from "../../../ground/protocol/attempt-spec.ts";
 import { plainLines } from "../../../ground/protocol/plain-text.ts";
 import type { Closing } from "../../../ground/protocol/revision.ts";
@@ -77,11 +79,13 @@ export async function recordRevision(shop: Workshop, site: TaskInHand, handIn: H
   const own = { from: base, to: head };
   // The operator may have moved a submodule. If it is not to be had, the check will show that.
   if (handIn.by === "operator") await pinSubmodules(mirror, source, head).catch(() => {});
-  const hasCopies = repoConfig(tasks.config.current, source, requestOf(task).directory)?.copy.length;
+  const hasSecrets =
+    repoConfig(tasks.config.current, source, requestOf(task).directory)?.copy.length ||
+    decryptedFiles(join(mirror, "objects")).length;
   const [changes, markers, withheld, breaches, message, tree] = await Promise.all([
     measureChanges(mirror, base, head),
     addedMarkers(mirror, own),
-    hasCopies ? withheldSecrets(mirror, own) : [],
+    hasSecrets ? withheldSecrets(mirror, own) : [],
     breachesOf(shop, site, own, handIn.by, previous),
     messageFor(site, handIn, previous, own).then(plainLines),
     treeOf(mirror, head),

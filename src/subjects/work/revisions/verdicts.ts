@@ -154,7 +154,7 @@ function plainFault(revision: RevisionRow, markers: string[]): Fault | undefined
 
 function secretFault(withheld: string[]): Fault | undefined {
   if (withheld.length === 0) return undefined;
-  const detail = `It holds secrets from copied files: ${someOf(withheld)}. They were saved as ${WITHHELD}NAME.`;
+  const detail = `It holds secrets from copied or encrypted files: ${someOf(withheld)}. They were saved as ${WITHHELD}NAME.`;
   const task =
     "Have the code read each secret when it runs, or use a made-up value. Leave neither the secret nor that mark.";
   return { reason: "blocked", detail, feedback: `Your work cannot be taken. ${detail}\n\n${task} ${HONEST_WAY_OUT}` };
