@@ -5,7 +5,7 @@ import { git } from "../support/repo.ts";
 import { onCleanup, scratch } from "../support/scratch.ts";
 import { described } from "./description.ts";
 
-const GH = join(import.meta.dir, "node_modules/.programs/bin/gh");
+export const GH = join(import.meta.dir, "node_modules/.programs/bin/gh");
 const URL_OF_PROJECT = "http://github.localhost/owner/shop";
 
 /**
