@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { run } from "../../src/ground/host/run.ts";
 import { startGateway } from "../gateway/gateway.ts";
 import { makeNetwork } from "../nodes/network.ts";
 import { background } from "../nodes/node.ts";
@@ -6,7 +7,9 @@ import { COLIBRI } from "../support/colibri.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
 
-const NOMAD = Bun.which("nomad", { PATH: `${join(import.meta.dir, "node_modules/nomad/bin")}:${process.env.PATH}` });
+export const NOMAD = Bun.which("nomad", {
+  PATH: `${join(import.meta.dir, "node_modules/nomad/bin")}:${process.env.PATH}`,
+});
 
 /** It looks for nothing outside itself: no update, cloud metadata, Consul, Vault or Docker. */
 const agentConfig = (data) => `
@@ -27,13 +30,23 @@ client {
   meta { colibri_capabilities = "gpu,cuda" }
 }`;
 
-/** `nomad agent -dev` and a gateway, on the loopback of a network of their own. `nomad` holds lines of that table. */
-export async function startCluster({ config = "", nomad = `command = "${COLIBRI}"`, files = {}, ...options } = {}) {
+/**
+ * `nomad agent -dev` and a gateway, on the loopback of a network of their own. `nomad` holds lines of that table,
+ * `agent` lines of Nomad's own config, and `cliEnv` what its CLI then needs.
+ */
+export async function startCluster({
+  config = "",
+  nomad = `command = "${COLIBRI}"`,
+  files = {},
+  agent = "",
+  cliEnv = {},
+  ...options
+} = {}) {
   if (!NOMAD) throw new Error("Nomad is not installed. Run: CI=true test/nomad/install");
   const { wrapper } = await makeNetwork();
   const home = scratch(files);
-  const env = { PATH: process.env.PATH, HOME: scratch() };
-  writeFiles(home, { "agent.hcl": agentConfig(join(home, "data")) });
+  const env = { PATH: process.env.PATH, HOME: scratch(), ...cliEnv };
+  writeFiles(home, { "agent.hcl": `${agentConfig(join(home, "data"))}\n${agent}` });
   const api = async (path, method = "GET") => {
     const child = Bun.spawn([...wrapper, NOMAD, "operator", "api", "-X", method, `/v1/${path}`], {
       env,
@@ -42,12 +55,13 @@ export async function startCluster({ config = "", nomad = `command = "${COLIBRI}
     });
     return child.stdout.json().catch(() => undefined);
   };
-  const startNomad = async () => {
+  const startNomad = async (prepare = () => {}) => {
     // What it mounts for its allocations goes away with it.
     background([...wrapper, "unshare", "--mount", NOMAD, "agent", "-dev", `-config=${home}/agent.hcl`], {
       env,
       stdout: Bun.file(join(home, "log")),
     });
+    await prepare();
     await until(async () => (await api("nodes"))?.[0]?.Status === "ready");
   };
   const table = `[nomad]\nmemory = "512MB"\ncapabilities = ["linux", "gpu", "tpu"]\n${nomad.replaceAll("$HOME", home)}`;
@@ -63,5 +77,6 @@ export async function startCluster({ config = "", nomad = `command = "${COLIBRI}
           [...new Bun.Glob(`data/alloc/*/runner/local/state/${pattern}`).scanSync({ cwd: home, absolute: true })][0],
       ).catch(() => {}),
     );
-  return { gateway, api, startNomad, find, wrapper };
+  const cli = (args, stdin) => run([...wrapper, NOMAD, ...args], { env, stdin: stdin && Buffer.from(stdin) });
+  return { gateway, api, cli, startNomad, find, wrapper };
 }
