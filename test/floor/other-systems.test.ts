@@ -70,12 +70,12 @@ test.each([
   expect(namespaceAdvice((path) => files[path], {})).toContain(words);
 });
 
-test("no query needs a later SQLite than macOS 14 has, and an older one is refused by name", () => {
+test("no query needs a later SQLite than macOS 14.2 has, and an older one is refused by name", () => {
   const later =
     /(?<![.\w])(concat(_ws)?|string_agg|jsonb\w*|json_pretty|unistr)\(|(group_concat|json_group_\w+)\([^()]*ORDER BY/;
   const files = [...new Bun.Glob("src/**/*.{ts,sql}").scanSync({ cwd: ROOT, absolute: true })];
   expect(files.filter((file) => later.test(readFileSync(file, "utf8")))).toEqual([]);
-  expect(() => requireSqlite("3.39.5")).toThrow("macOS 14");
+  expect(() => requireSqlite("3.39.5")).toThrow("macOS 14.2");
   expect(() => requireSqlite("3.43.2")).not.toThrow();
 });
 
@@ -134,7 +134,7 @@ describe("the jail", () => {
     ).toEqual([`${tools}/bin`, `${tools}/notes`]);
     expect(log()).not.toContain(`${at}/packages/etc`);
     expect(log()).toMatch(
-      /^jail -q -c name=NAME path=ROOT .*vnet=new .*\nifconfig -j NAME lo0 .*\njexec -u colibri -- NAME \/bin\/sh .* make a b\njail -q -r NAME$/m,
+      /^jail -q -c name=NAME path=ROOT .*vnet=new .*\nifconfig -j NAME lo0 .*\njexec -u colibri -- NAME \/bin\/sh .* make a b\njail -q -R NAME$/m,
     );
     for (const [, , target] of mounts) expect(log()).toContain(`umount -f ROOT${target}\n`);
 
@@ -176,6 +176,14 @@ describe("the jail", () => {
     expect(argv.join(" ")).toContain(` rw ${standIn} /home/me `);
   });
 
+  test("is never asked to mount a socket", () => {
+    const { root, plan } = planned();
+    using _listener = Bun.listen({ unix: `${root}/db.sock`, socket: { data() {} } });
+    const argv = jailThrough(undefined).wrap(["make"], { ...plan, readOnly: [`${root}/db.sock`, `${root}/colibri`] });
+    expect(argv.filter((word) => word.startsWith(`${root}/db`))).toEqual([]);
+    expect(argv.join(" ")).toContain(` ro ${root}/colibri ${root}/colibri `);
+  });
+
   test.each([0, 1])("lets its user signal into it only where the kernel has that parameter (%i)", async (code) => {
     const { at, program, log } = installed();
     writeFiles(at, { "bin/sysctl": `#!/bin/sh\nexit ${code}` });
@@ -192,7 +200,7 @@ describe("the jail", () => {
     const { at, program, log } = installed();
     writeFiles(at, { "jails/99999999.mounts": "/left\n" });
     await run([program, "--", "sh"]);
-    expect(log()).toStartWith("jail -q -r NAME\numount -f ROOT/left\n");
+    expect(log()).toStartWith("jail -q -R NAME\numount -f ROOT/left\n");
   });
 
   test("has a set-up that is valid shell, and a program that the CLI prints", async () => {
@@ -241,6 +249,16 @@ describe("Seatbelt", () => {
     const { root, plan } = planned();
     const argv = seatbelt.wrap(["make"], { ...plan, writable: [`${root}/new/file`] });
     expect(["file", "other"].map((name) => permits(argv, "file-write*", `${root}/new/${name}`))).toEqual([true, false]);
+  });
+
+  test("lets out to a forwarded socket, and not to its neighbours", () => {
+    const { root, plan } = planned();
+    using _listener = Bun.listen({ unix: `${root}/db.sock`, socket: { data() {} } });
+    const argv = seatbelt.wrap(["make"], { ...plan, readOnly: [`${root}/db.sock`] });
+    expect(["db", "other"].map((name) => permits(argv, "network-outbound", `${root}/${name}.sock`))).toEqual([
+      true,
+      false,
+    ]);
   });
 
   test("lets out only to its own relays", () => {

@@ -6,7 +6,7 @@ export interface ProcessInfo {
   pid: number;
   parent: number;
   group: number;
-  /** With the pid, this tells a process from a later one that was given the same number. */
+  /** In hundredths of a second. With the pid, it tells a process from a later one that was given the same number. */
   startedAt: string;
   threads: number;
   residentBytes: number;
@@ -32,14 +32,15 @@ function readProc(pid: string): ProcessInfo[] {
   }
 }
 
-function readPs(selection: string[]): ProcessInfo[] {
-  const columns = ["pid=", "ppid=", "pgid=", "rss=", "lstart="].flatMap((column) => ["-o", column]);
-  const { stdout } = Bun.spawnSync(["ps", ...selection, ...columns]);
-  return [...stdout.toString().matchAll(/^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\d+)\s+(.*)$/gm)].map((row) => ({
+/** For systems with no /proc. `ps` gives a start in the words of its locale and time zone, so both are fixed. */
+export function readPs(selection: string[]): ProcessInfo[] {
+  const columns = ["pid=", "ppid=", "pgid=", "rss=", "stat=", "lstart="].flatMap((column) => ["-o", column]);
+  const { stdout } = Bun.spawnSync(["/bin/ps", ...selection, ...columns], { env: { LC_ALL: "C", TZ: "UTC0" } });
+  return [...stdout.toString().matchAll(/^ *(\d+) +(\d+) +(\d+) +(\d+) +[^Z ]\S* +(.*)$/gm)].map((row) => ({
     pid: Number(row[1]),
     parent: Number(row[2]),
     group: Number(row[3]),
-    startedAt: row[5] ?? "",
+    startedAt: String(Date.parse(`${row[5]} UTC`) / 10),
     threads: 1,
     residentBytes: Number(row[4]) * 1024,
   }));

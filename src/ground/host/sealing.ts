@@ -15,32 +15,22 @@ const kindOf = (path: string): ReturnType<typeof lstatSync> => lstatSync(path, {
 
 export const isSealed = (task: TaskDirectory): boolean => existsSync(markOf(task));
 
-/** `find` follows no link, so every directory on the way to what it names is really in the workspace. */
+/**
+ * `find` follows no link, so every directory on the way to what it names is really in the workspace. Where the file
+ * system ignores case, as on macOS, git also takes `head` and `.GIT` for its own.
+ */
 async function activeParts(workspace: string): Promise<string[]> {
-  const wanted = [
-    "(",
-    "-name",
-    "HEAD",
-    "-o",
-    "-name",
-    ".git",
-    "!",
-    "-type",
-    "d",
-    "-o",
-    "-path",
-    `./${ALTERNATES}`,
-    ")",
-  ];
+  const wanted = `( -iname HEAD -o -iname .git ! -type d -o -ipath ./${ALTERNATES} )`.split(" ");
   const { stdout } = await run(["find", ".", ...wanted, "-print0"], { cwd: workspace });
   const exists = (path: string): boolean => kindOf(join(workspace, path)) !== undefined;
   return stdout
     .split("\0")
     .filter(Boolean)
     .flatMap((path) => {
-      if (basename(path) !== "HEAD") return join(path);
+      if (basename(path).toUpperCase() !== "HEAD") return join(path);
       const beside = (name: string): string => join(dirname(path), name);
-      return ["objects", "commondir"].map(beside).some(exists) ? ACTIVE.map(beside).filter(exists) : [];
+      const isRepository = exists(beside("HEAD")) && ["objects", "commondir"].map(beside).some(exists);
+      return isRepository ? ACTIVE.map(beside).filter(exists) : [];
     });
 }
 

@@ -1,7 +1,7 @@
 import { Database } from "bun:sqlite";
 import { ColibriError } from "../protocol/errors.ts";
 
-/** It has `octet_length` and FTS5's `secure-delete`. macOS 14 comes with it, so no query may need a later one. */
+/** It has `octet_length` and FTS5's `secure-delete`. macOS 14.2 comes with it, so no query may need a later one. */
 const OLDEST = "3.43.0";
 
 /** Bun has a SQLite of its own, except on macOS, where it uses Apple's. */
@@ -14,6 +14,6 @@ export function requireSqlite(version: string = sqliteVersion()): void {
   if (Bun.semver.order(version, OLDEST) >= 0) return;
   throw new ColibriError(
     "INVALID_CONFIG",
-    `This system's SQLite is ${version}, and Colibri needs ${OLDEST}, which comes with macOS 14.`,
+    `This system's SQLite is ${version}, and Colibri needs ${OLDEST}, which comes with macOS 14.2.`,
   );
 }

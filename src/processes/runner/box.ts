@@ -154,7 +154,7 @@ export class Box {
     this.shortPaths?.make();
     const temp = options.temp ?? mkdtempSync(`${this.host.temp}/`);
     const { workspace, home } = options.site ?? this.host;
-    const host = { ...this.host, workspace, home, temp };
+    const host = { ...this.host, workspace, home, temp: (!options.offline && this.shortPaths?.nameFor(temp)) || temp };
     const seen = this.sandbox.view(host);
     const env = { ...this.env, HOME: seen.home, ...tempEnv(seen.temp), ...options.env };
     const overlay = this.overlayOf(host);

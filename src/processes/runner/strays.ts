@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { predatesBoot } from "../../ground/host/power-cuts.ts";
 import { familyOf, listProcesses, type ProcessInfo, processInfo, signalAll } from "../../ground/host/processes.ts";
 
-/** One second, in the clock ticks in which Linux gives a process's start. */
+/** One second, in the unit of `startedAt`. */
 const STARTED_TOGETHER = 100;
 
 /** Notes a process group so that the next runner can end it if it outlives this one. One that cannot be noted is ended now. */
@@ -31,7 +31,7 @@ function outlives(all: ProcessInfo[], leader: number, startedAt: string): boolea
 
 /** Ends what a dead runner left running. A pid that has since been given to another process is left alone. */
 export function endStrays(file: string): void {
-  // Start times count from boot, so after a restart they could match a stranger's.
+  // On Linux, start times count from boot, so after a restart they could match a stranger's.
   if (!existsSync(file) || predatesBoot(file)) return;
   const all = listProcesses();
   for (const [, leader, startedAt] of readFileSync(file, "utf8").matchAll(/^(\d+) (.*)$/gm)) {

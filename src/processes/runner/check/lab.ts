@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, statSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { removeTree } from "../../../ground/host/files.ts";
 import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
@@ -83,7 +83,8 @@ export function openLab(attempt: Attempt, box: Box, repo: RepoSpec, setting: Lab
   }
 
   async function runAfresh(commit: string, options: RunOptions, logged: boolean): Promise<Run> {
-    const root = mkdtempSync(join(attempt.directory.temp, "run-"));
+    // Test runners print real paths, and on macOS even /tmp is a link.
+    const root = realpathSync(mkdtempSync(join(attempt.directory.temp, "run-")));
     const timeout = AbortSignal.timeout(options.timeoutMs ?? setting.timeoutMs);
     const signal = AbortSignal.any([attempt.signal, timeout]);
     const began = performance.now();

@@ -28,7 +28,8 @@ refuse() {
 
 # Only unmounts and removes empty directories, so it cannot delete a file of the caller's.
 remove() {
-	jail -q -r "colibri_$1" 2>/dev/null || true
+	# Unlike -r, this does not read /etc/jail.conf, which is about the host's other jails.
+	jail -q -R "colibri_$1" 2>/dev/null || true
 	if [ -f "$jails/$1.mounts" ]; then
 		while IFS= read -r mounted; do
 			umount -f "$jails/$1$mounted" 2>/dev/null || true

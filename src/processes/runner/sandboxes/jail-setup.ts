@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import script from "./colibri-jail.sh" with { type: "text" };
 
@@ -44,7 +45,7 @@ export function jailProgram(user: string): string {
 /** What root has to run, once. */
 export function jailSetup(user: string, uid: number, elevator = DOAS): string[] {
   return [
-    `mkdir -p ${JAIL_ROOT}`,
+    `mkdir -p ${JAIL_ROOT} ${dirname(JAIL_PROGRAM)}`,
     `fetch -o - "https://download.freebsd.org/releases/$(uname -m)/$(uname -p)/$(freebsd-version -u | sed 's/-p[0-9]*$//')/base.txz" | tar -xpf - -C ${JAIL_ROOT}`,
     `pw -R ${JAIL_ROOT} useradd ${user} -u ${uid} -d /sandbox/home`,
     "sysrc devfs_load_rulesets=YES kld_list+=nullfs && service devfs restart && kldload -n nullfs",

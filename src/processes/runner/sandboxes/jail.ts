@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { type Dirent, existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { isWithin } from "../../../ground/host/files.ts";
@@ -17,10 +17,13 @@ const HOLDS_SYSTEM = ["/", "/usr", "/usr/local", "/var"];
 const SAVE_ENVIRONMENT = 'file=$1; shift; (umask 077; export -p > "$file") && exec "$@"';
 const RESTORE_ENVIRONMENT = '. "$1" && cd "$2" && shift 2 && exec "$@"';
 
+const isMountable = (kind: Stats | Dirent): boolean => kind.isFile() || kind.isDirectory();
+
 /** The jail program refuses one mount within another, so a directory with an exception in it is shown entry by entry. */
 function mountsFor(plan: SandboxPlan): Shown[] {
   const inside = bubblewrap.view(plan.host);
-  const shown = shownBy(plan, inside);
+  // nullfs mounts nothing else, so a forwarded socket is relayed.
+  const shown = shownBy(plan, inside).filter(({ real }) => isMountable(statSync(real)));
   const hidden = realPaths(plan.hidden);
   const exposed = hidden.find((path) => path.startsWith("/usr/local/") && SYSTEM.test(path));
   if (exposed) throw new Error(`A jail cannot hide ${exposed}, which lies among the system's programs. Move it.`);
@@ -34,7 +37,7 @@ function mountsFor(plan: SandboxPlan): Shown[] {
       shown.some(({ at, writable }) => beneath(at, mount.at) && writable !== mount.writable);
     if (!hasException) return [mount];
     return readdirSync(mount.real, { withFileTypes: true })
-      .filter((entry) => entry.isFile() || entry.isDirectory())
+      .filter(isMountable)
       .map(({ name }) => ({ ...mount, real: join(mount.real, name), at: join(mount.at, name) }))
       .filter(({ real, at }) => !hidden.includes(real) && !shown.some((other) => other.at === at))
       .flatMap(flatten);

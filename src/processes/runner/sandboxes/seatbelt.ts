@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { RelaySetting } from "../inside/relay.ts";
 import type { Sandbox, SandboxPlan } from "./sandbox.ts";
@@ -42,6 +42,7 @@ const BASE = `(version 1)
 (allow process-fork process-exec sysctl-read pseudo-tty ipc-posix-sem)
 (deny sysctl-read (sysctl-name-prefix "kern.procargs"))
 (allow signal process-info* (target same-sandbox))
+(allow system-sched (target self))
 (allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
 (allow system-socket (socket-domain AF_UNIX))
 (allow network-bind network-inbound (local ip "localhost:*"))
@@ -80,6 +81,7 @@ function profileFor(argv: string[], plan: SandboxPlan): { profile: string; paths
   ];
   const { workspace, temp, home, sockets } = host;
   const steps = new Set(shown.flatMap(({ real, at }) => [at, ...ancestorsOf(at), ...ancestorsOf(real)]));
+  const forwarded = realPaths(plan.readOnly).filter((path) => statSync(path).isSocket());
   const { ports = {}, services = {} } = relayOf(argv, plan);
   const lines = [
     BASE,
@@ -92,7 +94,7 @@ function profileFor(argv: string[], plan: SandboxPlan): { profile: string; paths
     ...realPaths([workspace, temp, home]).map(
       (path) => `(allow network-bind network-inbound (local unix-socket (subpath ${param(path)})))`,
     ),
-    ...realPaths([workspace, temp, home, sockets]).map(
+    ...realPaths([workspace, temp, home, sockets, ...forwarded]).map(
       (path) => `(allow network-outbound (remote unix-socket (subpath ${param(path)})))`,
     ),
     // The loopback is the host's, with its services and other attempts' relays, so only this sandbox's ports are open.

@@ -1,6 +1,6 @@
 import { mkdirSync, realpathSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { removeTree } from "../../../ground/host/files.ts";
+import { isWithin, removeTree } from "../../../ground/host/files.ts";
 import type { Places } from "./sandbox.ts";
 
 /** A socket's path has 103 bytes at most on macOS, and programs make theirs in the temp directory. */
@@ -15,6 +15,7 @@ export class ShortPaths {
   private readonly root: string;
   private readonly sockets: string;
   private exists = false;
+  private links = 0;
 
   constructor(attemptId: string, sockets: string) {
     this.root = join(realpathSync("/tmp"), `colibri-${attemptId}`);
@@ -30,6 +31,14 @@ export class ShortPaths {
     mkdirSync(this.places.temp);
     symlinkSync(this.sockets, this.places.sockets);
     this.exists = true;
+  }
+
+  /** A short name for a temp directory that may lie elsewhere. */
+  nameFor(temp: string): string {
+    if (isWithin(temp, this.root)) return temp;
+    const link = join(this.root, String(++this.links));
+    symlinkSync(temp, link);
+    return link;
   }
 
   remove(): void {

@@ -102,13 +102,16 @@ export async function occupiedIn(source: string, branch: string): Promise<(path:
   if (checkedOutIn === "") return () => false;
   const listing = async (...args: string[]): Promise<Set<string>> =>
     new Set((await git(checkedOutIn, args)).split("\0"));
-  const [changed, tracked] = await Promise.all([
+  const [changed, tracked, ignoresCase] = await Promise.all([
     listing(...PLAIN_DIFF, "--name-only", "--no-renames", "--ignore-submodules", "--diff-filter=d", "-z", "HEAD"),
     listing("ls-files", "-z"),
+    askGit(checkedOutIn, ["config", "--type=bool", "core.ignoreCase"]),
   ]);
-  return (path) =>
-    changed.has(path) ||
-    (!tracked.has(path) && existsSync(join(checkedOutIn, path)) && !statSync(join(checkedOutIn, path)).isDirectory());
+  // Where the file system ignores case, the new name of a file that is renamed only in case exists already.
+  const folded = (path: string): string => (ignoresCase === "true" ? path.toLowerCase() : path);
+  const [edited, known] = [new Set([...changed].map(folded)), new Set([...tracked].map(folded))];
+  const isFile = (path: string): boolean => existsSync(path) && !statSync(path).isDirectory();
+  return (path) => edited.has(folded(path)) || (!known.has(folded(path)) && isFile(join(checkedOutIn, path)));
 }
 
 /** Whether a file is the new version or the start of it, and so can only be git's doing. */

@@ -11,7 +11,7 @@ const START = `
 export COLIBRI_PROBES="$1" COLIBRI_RESULTS="$TMPDIR/colibri-results"
 mkdir -p "$COLIBRI_RESULTS/bin"
 ${VARIABLES}
-export GOFLAGS="\${GOFLAGS:-$(sed -n 's/^GOFLAGS=//p' "$HOME/.config/go/env" 2>/dev/null)} -v"
+export GOFLAGS="\${GOFLAGS:-$(sed -n 's/^GOFLAGS=//p' "$HOME/.config/go/env" "$HOME/Library/Application Support/go/env" 2>/dev/null)} -v"
 export PYTEST_ADDOPTS="$PYTEST_ADDOPTS '--junitxml=$COLIBRI_RESULTS/pytest-\\$COLIBRI_PROCESS.xml'"
 for program in node python python3 cargo; do
   ! command -v $program >/dev/null || ln -s "$COLIBRI_PROBES/shim" "$COLIBRI_RESULTS/bin/$program"

@@ -36,6 +36,8 @@ export const launchd: Manager = {
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
   <key>AbandonProcessGroup</key><true/>
+  <!-- Any other type throttles the CPU and disk use of agents and checks. -->
+  <key>ProcessType</key><string>Interactive</string>
 </dict>
 </plist>
 `,
