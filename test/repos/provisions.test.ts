@@ -59,6 +59,15 @@ test("a credential of several lines takes away only the files that hold it", asy
   expect((await colibri.shell("ls", { repo })).output).toBe("index.js\nlibrary\n");
 });
 
+test("the search for credentials follows no link, though FreeBSD's grep would", async () => {
+  const repo = makeRepo({ "index.js": "{}\n" });
+  const bin = scratch({ grep: '#!/bin/sh\nflags=$1; shift; exec /bin/grep "$flags" --dereference-recursive "$@"\n' });
+  const env = { PATH: `${bin}:${process.env.PATH}`, TOKEN: "planted-0123456789" };
+  const setup = `setup = 'ln -s nowhere link; echo "$TOKEN" > leaked'\nsetup_env = ["TOKEN"]`;
+  const colibri = await withRepo(repo, setup, { env });
+  expect((await colibri.shell("ls", { repo })).output).toBe("index.js\nlink\n");
+});
+
 test("a setup that fails says so, and is not remembered", async () => {
   const repo = makeRepo();
   const colibri = await withRepo(repo, 'setup = "echo no such package; exit 3"');

@@ -5,6 +5,9 @@ import { git, inSubmodule, listed } from "./git.ts";
 import type { Clone } from "./repository.ts";
 import { inEveryRepository } from "./submodules.ts";
 
+/** Names those of its arguments that hold one of the patterns, which stay off command lines. Finding none is no fault. */
+const SEARCH = 'printf %s "$PATTERNS" | grep -lF --null -f - "$@" || [ $? = 1 ]';
+
 function copyTree(from: string, to: string): void {
   const sharingBlocks = process.platform === "linux" ? ["--reflink=auto"] : [];
   const { success, stderr } = Bun.spawnSync(["cp", "-a", ...sharingBlocks, "--", from, to]);
@@ -29,9 +32,12 @@ export function removeFromHome({ paths }: { paths: string[] }): void {
 export function removeHoldersOf({ variables }: { variables: string[] }): string[] {
   // grep takes each line for a pattern, and a blank one or a lone brace would match files that hold no secret.
   const longestLine = (text = ""): string => text.split(/\r?\n/).reduce((a, b) => (b.length > a.length ? b : a));
-  const patterns = Buffer.from(variables.map((name) => longestLine(process.env[name])).join("\n"));
-  const search = Bun.spawnSync(["grep", "-rlF", "--null", "-f", "-", ".", homedir()], { stdin: patterns });
-  if (search.exitCode > 1) throw new Error(search.stderr.toString());
+  const patterns = variables.map((name) => longestLine(process.env[name])).join("\n");
+  // Left to walk a tree itself, FreeBSD's grep follows links, and Apple's opens pipes and sockets.
+  const search = Bun.spawnSync(["find", ".", homedir(), "-type", "f", "-exec", "sh", "-c", SEARCH, "sh", "{}", "+"], {
+    env: { ...process.env, PATTERNS: patterns },
+  });
+  if (!search.success) throw new Error(search.stderr.toString());
   const holders = search.stdout.toString().split("\0").filter(Boolean);
   for (const file of holders) rmSync(file);
   return holders;

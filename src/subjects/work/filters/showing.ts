@@ -36,7 +36,9 @@ function workspaceConfig(filter: string): string {
   const script = (steps: string): string =>
     JSON.stringify(
       [
-        `set -e; common=$(git rev-parse --git-common-dir); noted="$common/filtered/${filter}"; given=$(mktemp)`,
+        `set -e; common=$(git rev-parse --git-common-dir); noted="$common/filtered/${filter}"`,
+        // With no template, Apple's mktemp prefers a directory that the sandbox closes.
+        'given=$(mktemp "${TMPDIR:-/tmp}/filter.XXXXXX")',
         `trap 'rm -f "$given"' EXIT; cat >"$given"; oid=$(git hash-object --no-filters "$given")`,
         steps,
         'if [ -e "$found" ]; then cat "$found"; else cat "$given"; fi',
