@@ -74,7 +74,7 @@ test("an action reaches only what was on the screen, and says what really came o
   await colibri.call("task.cancel", { id: running.id });
   await shows(page.locator(".page-head"), "cancelled");
   await fillIn(page);
-  await shows(page.getByRole("dialog"), "is cancelled now, so nothing was sent");
+  await shows(page.getByRole("dialog"), "is cancelled now, so this was refused");
   expect(await colibri.task(running.id)).toMatchObject({ status: "cancelled", attempts: 1 });
   await page.keyboard.press("Escape");
 

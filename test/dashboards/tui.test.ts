@@ -152,7 +152,7 @@ test("the transcript is live, takes replies, and carries on after the daemon res
   await colibri.release(task);
   await colibri.finished(task);
   tui.press("Enter");
-  await tui.shows("is done now, so nothing was sent");
+  await tui.shows("is done now, so this was refused");
   tui.press("Escape");
   await tui.shows("r ask for changes");
   tui.press("r");

@@ -66,8 +66,8 @@ test("comments reach the agent as one message with their places, or not at all",
   expect(await refusal(on({ line: 6 }))).toContain("a.txt:6 is past the end of the file, which has 5 lines");
   expect(await refusal(on({ line: 3, endLine: 2 }))).toContain("ends before it starts");
   expect(await refusal(on({ path: "README.md" }))).toContain("does not change README.md");
-  expect(await refusal({ text: "More", revision: 2 })).toContain("has changed since revision 2");
-  expect(await refusal({ text: "More", status: "waiting" })).toContain("is done now, so nothing was sent");
+  expect(await refusal({ text: "More", revision: 2 })).toContain("has no revision 2");
+  expect(await refusal({ text: "More", status: "waiting" })).toContain("is done now, so this was refused");
   expect((await colibri.task(id)).status).toBe("done");
 
   const comments = [

@@ -1,4 +1,4 @@
-import { ColibriError, messageOf } from "../../ground/protocol/errors.ts";
+import { messageOf } from "../../ground/protocol/errors.ts";
 import type { Approval } from "../../ground/protocol/methods/gate.ts";
 import type { Params } from "../../ground/protocol/methods.ts";
 import { awaitsOperator, isAcceptable } from "../../ground/protocol/obstacles.ts";
@@ -7,27 +7,26 @@ import { isFinished } from "../../ground/protocol/statuses.ts";
 import type { Related, Task } from "../../ground/protocol/task.ts";
 import { counted } from "../../ground/protocol/wording.ts";
 import type { Action, Offered } from "./action.ts";
-import { asSeen, whileAsSeen } from "./as-seen.ts";
+import { asSeen, undoing } from "./as-seen.ts";
 import { raiseBudget } from "./budgets.ts";
 import type { DeskNotes } from "./desk-notes.ts";
 import { resumeFor } from "./hold-ups.ts";
 import { landAction } from "./landing.ts";
 import type { OpenTask } from "./queries.ts";
-import { replyAction, type Target, unsentOn } from "./replying.ts";
+import { replyAction, unsentOn } from "./replying.ts";
 import { brokenDependency, goingOn, named, type Phrase } from "./wording.ts";
 
-function stop(target: Target): Action {
-  const { id, title } = target;
+/** It is bound to the status alone: work that goes on is still meant, but cancelling a task that is done calls off its landing. */
+function stop(target: Task | Pane): Action {
+  const { id, title, status } = target;
   return {
     key: "s",
     label: "Stop",
     on: id,
     form: { title: `Stop: ${title}`, note: "Its work so far is kept." },
     async run(daemon) {
-      const { kind, status } = (await daemon.call("task.get", { id })).task;
-      // Cancelling a task that is done would call off its landing.
-      if (isFinished(status)) throw new ColibriError("CONFLICT", `It is ${status} now, so there is nothing to stop.`);
-      const { task } = await daemon.call(kind === "session" ? "agent.stop" : "task.cancel", { id });
+      const { kind } = (await daemon.call("task.get", { id })).task;
+      const { task } = await daemon.call(kind === "session" ? "agent.stop" : "task.cancel", { id, status });
       return isFinished(task.status)
         ? `Stopped ${named(target)}.`
         : { text: `Stopping ${named(target)}.`, tone: "busy" };
@@ -35,13 +34,14 @@ function stop(target: Target): Action {
   };
 }
 
-function retry(target: Pick<Task, "id" | "title">, label = "Retry"): Action {
-  const { id } = target;
+function retry(target: Task | Pane | Related, label = "Retry"): Action {
+  const { id, status } = target;
+  const seen = "costUsd" in target ? asSeen(target) : { id, status };
   return {
     key: "t",
     label,
     on: id,
-    run: async (daemon) => goingOn((await daemon.call("task.retry", { id })).task, `Queued ${named(target)} again.`),
+    run: async (daemon) => goingOn((await daemon.call("task.retry", seen)).task, `Queued ${named(target)} again.`),
   };
 }
 
@@ -49,7 +49,7 @@ function reviewAgain(task: Task): Action[] {
   const { id, notReady } = task;
   if (notReady?.reason !== "unreviewed") return [];
   const run: Action["run"] = async (daemon) =>
-    goingOn((await daemon.call("task.review", { id })).task, `Sent ${named(task)} to its reviewer again.`);
+    goingOn((await daemon.call("task.review", asSeen(task))).task, `Sent ${named(task)} to its reviewer again.`);
   return [{ key: "t", label: "Review again", on: id, run }];
 }
 
@@ -71,8 +71,7 @@ function decisions(task: Task, notes: DeskNotes): Action[] {
         key: "u",
         label: "Undo rejection",
         on: id,
-        run: (daemon) =>
-          daemon.call("task.reject", { ...seen, undo: true }).then(() => `${named(task)} is no longer rejected.`),
+        run: (daemon) => daemon.call("task.reject", undoing(task)).then(() => `${named(task)} is no longer rejected.`),
       },
     ];
   }
@@ -114,7 +113,7 @@ function dismissal(pane?: Pane): Action[] {
       key: "x",
       label: "Dismiss",
       on: id,
-      run: (daemon) => daemon.call("pane.dismiss", { id }).then(() => `Dismissed ${named(pane)}.`),
+      run: (daemon) => daemon.call("pane.dismiss", asSeen(pane)).then(() => `Dismissed ${named(pane)}.`),
     },
   ];
 }
@@ -129,7 +128,7 @@ export function dismissAll(panes: Pane[] = []): Action[] {
       label: "Dismiss all",
       form: { title: `Dismiss ${failures.length} failures`, note: failures.map(({ title }) => title).join("\n") },
       async run(daemon) {
-        const results = await Promise.allSettled(failures.map(({ id }) => daemon.call("pane.dismiss", { id })));
+        const results = await Promise.allSettled(failures.map((pane) => daemon.call("pane.dismiss", asSeen(pane))));
         const refused = results.filter((result) => result.status === "rejected");
         const text = `Dismissed ${counted(results.length - refused.length, "failure")}.`;
         return refused[0]
@@ -177,11 +176,8 @@ export const hasAgent = ({ agent, command }: Task & { command?: string[] }): boo
 export function taskActions(task: Task & Pick<OpenTask, "cause">, notes: DeskNotes, pane?: Pane): Offered[] {
   const { status, cause } = task;
   const goesOn = cause?.rejected ? [dropRejected(task, cause)] : [];
-  const bound = (actions: Action[]): Action[] => actions.map((action) => whileAsSeen(task, action));
-  const replies = bound(
-    hasAgent(task) ? [replyAction(task, status === "done" ? "Ask for changes" : "Reply", notes)] : [],
-  );
-  const decided = bound(decisions(task, notes));
+  const replies = hasAgent(task) ? [replyAction(task, status === "done" ? "Ask for changes" : "Reply", notes)] : [];
+  const decided = decisions(task, notes);
   if (status === "done")
     return [...(canBeLanded(task) ? [landAction(task)] : []), ...reviewAgain(task), ...goesOn, ...replies, ...decided];
   if (isFinished(status)) return [retry(task), ...replies, ...decided, ...dismissal(pane)];

@@ -1,33 +1,22 @@
-// Binds an action to its task as that was on the screen.
-import { ColibriError } from "../../ground/protocol/errors.ts";
+import { settledBy } from "../../ground/protocol/obstacles.ts";
+import type { Pane } from "../../ground/protocol/pane.ts";
+import type { Seen } from "../../ground/protocol/seen.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
 import type { Task } from "../../ground/protocol/task.ts";
-import type { Action } from "./action.ts";
 
-/** With these params, the daemon refuses if the task has a newer revision. */
-export const asSeen = ({ id, revision }: Pick<Task, "id" | "revision">): { id: string; revision?: number } => ({
+/** With these params, the daemon refuses an action unless its task is still as it was on the screen. */
+export function asSeen(target: Task | Pane): { id: string } & Seen {
+  const { id, status, reason, attempts } = target;
+  const [revision = 0, settled] =
+    "harness" in target ? [target.revision, target.settled] : [target.revision?.number, settledBy(target.notReady)];
+  // A failure or a question is one attempt's. Any other task may go from one attempt to the next while someone types.
+  const isAtRest = reason === "question" || (status !== undefined && isFinished(status));
+  return { id, revision, status, settled, attempts: isAtRest ? attempts : undefined };
+}
+
+/** Undoing a decision is bound to the revision alone, since the decision has itself changed the rest. */
+export const undoing = ({ id, revision }: Task): { id: string; undo: true } & Seen => ({
   id,
-  revision: revision?.number,
+  revision: revision?.number ?? 0,
+  undo: true,
 });
-
-function changeFrom(seen: Task, now: Task): string | undefined {
-  const reason = now.notReady?.reason;
-  if ((reason === "landed" || reason === "rejected") && reason !== seen.notReady?.reason)
-    return `was ${reason} meanwhile`;
-  if (now.revision?.number !== seen.revision?.number)
-    return seen.revision ? `has changed since revision ${seen.revision.number}` : "has handed in its work meanwhile";
-  return isFinished(seen.status) && !isFinished(now.status) ? "is at work again" : undefined;
-}
-
-/** A form stays open for as long as someone types, and is refused if what it was about has passed meanwhile. */
-export function whileAsSeen(seen: Task, action: Action): Action {
-  if (!action.form) return action;
-  return {
-    ...action,
-    async run(daemon, answers) {
-      const change = changeFrom(seen, (await daemon.call("task.get", { id: seen.id })).task);
-      if (change) throw new ColibriError("CONFLICT", `Task ${seen.id} ${change}, so nothing was done.`);
-      return action.run(daemon, answers);
-    },
-  };
-}

@@ -2,6 +2,7 @@ import { clipEnd } from "../../ground/protocol/clip.ts";
 import type { Comparison } from "../../ground/protocol/methods/candidates.ts";
 import type { Task } from "../../ground/protocol/task.ts";
 import type { Action } from "./action.ts";
+import { asSeen } from "./as-seen.ts";
 import type { Query } from "./feed.ts";
 import type { Phrase } from "./wording.ts";
 
@@ -32,13 +33,14 @@ export function resultsOf(comparison: Comparison, { id }: Task): Phrase[] {
   });
 }
 
-export function chooseAction({ id, title }: Task, candidate: Task, name: string): Action {
+export function chooseAction(task: Task, candidate: Task, name: string): Action {
+  const choice = { ...asSeen(task), candidate: candidate.id, candidateRevision: candidate.revision?.number };
   return {
     key: "y",
     label: "Choose",
     on: candidate.id,
     scope: "approve",
-    form: { title: `Choose ${name}: ${title}`, note: "Its work becomes the task's newest revision." },
-    run: (daemon) => daemon.call("task.choose", { id, candidate: candidate.id }).then(() => `Chose ${name}.`),
+    form: { title: `Choose ${name}: ${task.title}`, note: "Its work becomes the task's newest revision." },
+    run: (daemon) => daemon.call("task.choose", choice).then(() => `Chose ${name}.`),
   };
 }

@@ -13,6 +13,8 @@ const FOLLOWED: EventName[] = [
   "approval.closed",
   "landing.changed",
   "staging.changed",
+  "revision.created",
+  "revision.decided",
   "revision.marked",
   "schedule.changed",
   "schedule.removed",

@@ -6,7 +6,7 @@ import type { Task } from "../../ground/protocol/task.ts";
 import { counted } from "../../ground/protocol/wording.ts";
 import type { Action, Offered } from "./action.ts";
 import { accepted, approvalActions, hasAgent, taskActions } from "./actions.ts";
-import { asSeen, whileAsSeen } from "./as-seen.ts";
+import { asSeen, undoing } from "./as-seen.ts";
 import type { Decided, Desk } from "./desk.ts";
 import type { DeskNotes } from "./desk-notes.ts";
 import type { Outcome } from "./desk-queue.ts";
@@ -78,10 +78,10 @@ function rejections(desk: Desk, task: Task): Action[] {
 export function replyActions(notes: DeskNotes, task: Task): Action[] {
   const { length } = notes.drafts(task.id);
   const reply = replyAction(task, isFinished(task.status) ? "Send back" : "Reply", notes);
-  if (length === 0) return [whileAsSeen(task, reply)];
+  if (length === 0) return [reply];
   return [
     { ...reply, label: `Send ${counted(length, "comment")}`, form: undefined },
-    { ...whileAsSeen(task, reply), key: "R", label: "Send with a message" },
+    { ...reply, key: "R", label: "Send with a message" },
   ];
 }
 
@@ -117,7 +117,7 @@ export function undoAction(desk: Desk): Action | undefined {
     label: `Undo ${which}${outcome === "accepted" ? "acceptance" : "rejection"}`,
     scope: outcome === "accepted" ? "approve" : "write",
     async run(daemon) {
-      const undone = await desk.record(task.id, undefined, () => daemon.call(method, { ...asSeen(task), undo: true }));
+      const undone = await desk.record(task.id, undefined, () => daemon.call(method, undoing(task)));
       const stays = undone.task.status === "cancelled" ? " It stays cancelled until you retry it." : "";
       return `${named(task)} is no longer ${outcome}.${stays}`;
     },
@@ -138,10 +138,10 @@ export function deskActions(desk: Desk, approvals: Approval[] = []): Offered[] {
     ? approvalActions(approval)
     : taskActions(task, desk.notes).filter(({ key }) => !REPLACED.includes(key));
   return [
-    ...(canAccept(task) ? [whileAsSeen(task, accept(desk, task))] : []),
+    ...(canAccept(task) ? [accept(desk, task)] : []),
     ...others.map(answered),
     ...(!hasAgent(task) || approval ? [] : replyActions(desk.notes, task).map(replied)),
-    ...(canReject(task) ? rejections(desk, task).map((action) => whileAsSeen(task, action)) : []),
+    ...(canReject(task) ? rejections(desk, task) : []),
   ];
 }
 

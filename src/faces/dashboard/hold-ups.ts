@@ -29,7 +29,9 @@ function resume({ repo, detail }: Pause, pauses: Pause[]): Action {
     on: `pause ${repo ?? ""}`,
     form: { title: `Resume: ${repo ?? "all work"}`, note },
     async run(daemon) {
-      const [general] = (await daemon.call("dispatch.resume", { repo })).pauses.filter((one) => !one.repo);
+      const [general] = (await daemon.call("dispatch.resume", { repo, shown: others })).pauses.filter(
+        (one) => !one.repo,
+      );
       const text = `Resumed ${repo ?? "all work"}.`;
       return general ? { text: `${text} Nothing starts yet, since all work is paused too.`, tone: "warning" } : text;
     },

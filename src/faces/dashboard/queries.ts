@@ -46,7 +46,7 @@ export const statusQuery: Query<Status> = {
 export const panesQuery: Query<Pane[]> = {
   key: "panes",
   read: async (daemon) => (await daemon.call("snapshot")).panes,
-  touchedBy: anyOf("pane.changed", "pane.removed"),
+  touchedBy: anyOf("pane.changed", "pane.removed", "revision.created", "revision.decided", "landing.changed"),
   patch(panes, { event, payload }) {
     if (event !== "pane.changed" || !payload) return undefined;
     const { pane } = payload;

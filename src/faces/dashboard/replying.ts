@@ -1,4 +1,5 @@
 import { placeOf } from "../../ground/protocol/comment-wording.ts";
+import type { Pane } from "../../ground/protocol/pane.ts";
 import type { Task } from "../../ground/protocol/task.ts";
 import { counted } from "../../ground/protocol/wording.ts";
 import type { Action } from "./action.ts";
@@ -6,12 +7,10 @@ import { asSeen } from "./as-seen.ts";
 import type { DeskNotes } from "./desk-notes.ts";
 import { goingOn, named } from "./wording.ts";
 
-/** A task as it is on the screen, or its pane. */
-export type Target = Pick<Task, "id" | "title" | "revision" | "detail"> & Partial<Pick<Task, "status">>;
-
 /** Asks for a message, and sends it as one reply with the comments that `notes` have gathered on the task. */
-export function replyAction(target: Target, label: string, notes?: DeskNotes): Action {
-  const { id, title, status, revision, detail } = target;
+export function replyAction(target: Task | Pane, label: string, notes?: DeskNotes): Action {
+  const { id, title, detail } = target;
+  const seen = asSeen(target);
   const shown = notes?.drafts(id) ?? [];
   return {
     key: "r",
@@ -27,8 +26,8 @@ export function replyAction(target: Target, label: string, notes?: DeskNotes): A
       // Another tab may have rewritten, deleted or sent some of them since.
       const drafts = notes?.drafts(id).filter(({ key }) => shown.some((draft) => draft.key === key)) ?? [];
       const comments = drafts.map(({ key: _, ...comment }) => comment);
-      const { task } = await daemon.call("task.reply", { ...asSeen(target), status, text, comments });
-      notes?.sent(id, drafts, revision?.number);
+      const { task } = await daemon.call("task.reply", { ...seen, text, comments });
+      notes?.sent(id, drafts, seen.revision || undefined);
       return goingOn(
         task,
         `Sent ${drafts.length > 0 ? `${counted(drafts.length, "comment")} ` : ""}to ${named(target)}.`,

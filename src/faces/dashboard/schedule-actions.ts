@@ -67,7 +67,7 @@ function change({ name, timing, job }: Schedule, agents: string[]): Action {
         ...(isRetimed && whenFrom(answers)),
         ...(isReworded && { task: { ...task, ...intakeFrom(answers) } }),
       };
-      return told("Changed", await daemon.call("schedule.update", { name, ...changes }));
+      return told("Changed", await daemon.call("schedule.update", { name, shown: job, ...changes }));
     },
   };
 }
@@ -85,7 +85,7 @@ function pausing({ name, paused, timing, nextAt }: Schedule): Action[] {
 }
 
 export function scheduleActions(schedule: Schedule, agents: string[]): Action[] {
-  const { name } = schedule;
+  const { name, job: shown } = schedule;
   return [
     ...pausing(schedule),
     {
@@ -93,7 +93,7 @@ export function scheduleActions(schedule: Schedule, agents: string[]): Action[] 
       label: "Run now",
       on: name,
       form: { title: `Run now: ${name}`, note: "Its next time stays as it is." },
-      run: async (daemon) => goingOn((await daemon.call("schedule.run", { name })).task, "Submitted."),
+      run: async (daemon) => goingOn((await daemon.call("schedule.run", { name, shown })).task, "Submitted."),
     },
     change(schedule, agents),
     {
@@ -104,7 +104,7 @@ export function scheduleActions(schedule: Schedule, agents: string[]): Action[] 
         title: `Remove: ${name}`,
         note: `“${jobWording(schedule)}” is no longer submitted. Its tasks so far stay.`,
       },
-      run: (daemon) => daemon.call("schedule.remove", { name }).then(() => `Removed ${name}.`),
+      run: (daemon) => daemon.call("schedule.remove", { name, shown }).then(() => `Removed ${name}.`),
     },
   ];
 }

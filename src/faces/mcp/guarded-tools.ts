@@ -24,6 +24,7 @@ const Work = Intake.pick({
 }).extend({
   repo: Intake.shape.repo.describe("An absolute path or a configured name; by default the editor's checkout"),
 });
+const SEEN = { revision: true, status: true } as const;
 const Placement = NewTask.pick({ key: true, dependsOn: true }).extend({ context: EditorContext.optional() });
 
 /** The built-in test agent takes shell commands for its prompt, so only an agent from the config may be named. */
@@ -61,11 +62,14 @@ const WRITE_TOOLS: Record<string, BridgeTool> = {
       },
     },
   ),
-  colibri_reply_task: tool({ method: "task.reply", does: "starts" }, { output }),
+  colibri_reply_task: tool(
+    { method: "task.reply", does: "starts" },
+    { input: paramsOf("task.reply").pick({ id: true, text: true, comments: true, ...SEEN }), output },
+  ),
   colibri_review_task: tool(
     { method: "task.review", does: "starts" },
     {
-      input: paramsOf("task.review").pick({ id: true, reviewer: true }),
+      input: paramsOf("task.review").pick({ id: true, reviewer: true, ...SEEN }),
       output,
       async params(asked, _guards, daemon) {
         await requireConfigured(daemon, asked);
@@ -73,8 +77,14 @@ const WRITE_TOOLS: Record<string, BridgeTool> = {
       },
     },
   ),
-  colibri_reject_task: tool({ method: "task.reject", does: "sets" }, { output }),
-  colibri_cancel_task: tool({ method: "task.cancel", does: "sets" }, { output }),
+  colibri_reject_task: tool(
+    { method: "task.reject", does: "sets" },
+    { input: paramsOf("task.reject").pick({ id: true, reason: true, undo: true, ...SEEN }), output },
+  ),
+  colibri_cancel_task: tool(
+    { method: "task.cancel", does: "sets" },
+    { input: paramsOf("task.cancel").pick({ id: true, ...SEEN }), output },
+  ),
   colibri_set_cost_mode: tool(
     { method: "cost.setMode", does: "sets" },
     { description: "Choose the models that new attempts use. No budget changes" },
@@ -92,7 +102,10 @@ const WRITE_TOOLS: Record<string, BridgeTool> = {
       },
     },
   ),
-  colibri_run_schedule: tool({ method: "schedule.run", does: "starts" }, { output }),
+  colibri_run_schedule: tool(
+    { method: "schedule.run", does: "starts" },
+    { input: paramsOf("schedule.run").pick({ name: true }), output },
+  ),
   colibri_remember: tool(SHARED_TOOLS.colibri_remember),
   colibri_forget: tool(SHARED_TOOLS.colibri_forget),
   colibri_improve: tool(SHARED_TOOLS.colibri_improve),

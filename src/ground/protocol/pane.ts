@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Phase } from "./attempt-event.ts";
 import { Instant } from "./fields.ts";
+import { Settled } from "./seen.ts";
 import { TASK_STATUSES } from "./statuses.ts";
 
 export const PaneState = z.enum(["idle", "working", "blocked", "done", "error"]);
@@ -14,6 +15,9 @@ export const Pane = z.object({
   harness: z.string(),
   state: PaneState,
   status: z.enum(TASK_STATUSES).optional().describe("Its task's"),
+  attempts: z.number().optional().describe("Its task's"),
+  revision: z.number().optional().describe("The number of its task's newest revision"),
+  settled: Settled.optional().describe("Whether its task's work was rejected or has landed"),
   phase: Phase.optional(),
   tool: z.string().optional().describe("The tool call in progress"),
   reason: z.string().optional().describe("Its task's, or `cancelled` for one that is done because it was stopped"),

@@ -146,7 +146,9 @@ export const Intake = NewTask.extend({
   require: LeastGrade.optional().describe(
     "`proven` sends work that only passes back for a test; by default as its repository says",
   ),
-  reviewer: Name.optional().describe("The agent that reviews each revision; by default as its repository says"),
+  reviewer: Name.optional().describe(
+    "The agent that reviews each revision, or `none`; by default as its repository says",
+  ),
   budgetUsd: z.number().positive().max(1_000_000).optional(),
   budgetTokens: z.int().positive().optional(),
   maxAttempts: z.int().min(1).max(100).optional(),

@@ -1,3 +1,4 @@
+import { ColibriError } from "../../ground/protocol/errors.ts";
 import type { Reacting } from "../tasks/lifecycle.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { resolveCheckout } from "../work/mirror/pin.ts";
@@ -30,9 +31,15 @@ export function dispatchSubject(tasks: Tasks): Reacting<"holds" | "holdsCheck" |
         },
       },
       "dispatch.resume": {
-        async prepare({ repo }) {
+        async prepare({ repo, shown }) {
           const path = repo && (await resolveCheckout(tasks, repo));
           return (tx) => {
+            const unseen = shown && !path && listPauses(tx).find((one) => one.repo && !shown.includes(one.repo));
+            if (unseen)
+              throw new ColibriError(
+                "CONFLICT",
+                `${unseen.repo} was paused meanwhile, so nothing was resumed. ${unseen.detail}`,
+              );
             if (path === undefined) tx.run("UPDATE last_resume SET at = ?", tx.now);
             unpause(tasks, tx, path);
             return { pauses: listPauses(tx) };

@@ -15,7 +15,7 @@ const MESSAGE_LENGTH = 4000;
 
 export function announcePane(tx: Tx, task: number): void {
   const pane = paneOfTask(tx, task);
-  if (pane) tx.emit("pane.changed", { pane: paneView(pane) });
+  if (pane) tx.emit("pane.changed", { pane: paneView(tx, pane) });
 }
 
 /** What an event changes in its pane, beyond showing that it is alive. */
@@ -120,6 +120,6 @@ export function foldEvent(tx: Tx, attempt: AttemptRow, event: AttemptEvent): voi
   );
   const shown = ["phase", "idle", "stalled", "tool"] as const;
   if (event.type === "usage" || shown.some((field) => pane[field] !== before[field])) {
-    tx.emit("pane.changed", { pane: paneView(pane) });
+    tx.emit("pane.changed", { pane: paneView(tx, pane) });
   }
 }

@@ -1,11 +1,14 @@
 import type { Reader } from "../../ground/ledger/sql.ts";
 import type { Phase } from "../../ground/protocol/attempt-event.ts";
 import { clipEnd } from "../../ground/protocol/clip.ts";
+import { settledBy } from "../../ground/protocol/obstacles.ts";
 import type { Pane, PaneState } from "../../ground/protocol/pane.ts";
 import { passesByItself } from "../../ground/protocol/reasons.ts";
 import type { TaskRow } from "../tasks/row.ts";
-import { isBeingChecked, taskByNo } from "../tasks/row.ts";
+import { isBeingChecked, laneOf, taskByNo } from "../tasks/row.ts";
 import { costOf } from "../tasks/view.ts";
+import { obstaclesTo } from "../work/revisions/readiness.ts";
+import { newestRevision } from "../work/revisions/row.ts";
 
 export interface PaneRow extends TaskRow {
   harness: string;
@@ -54,7 +57,9 @@ function stateOf(pane: PaneRow): PaneState {
   }
 }
 
-export function paneView(pane: PaneRow): Pane {
+export function paneView(reader: Reader, pane: PaneRow): Pane {
+  const revision = newestRevision(reader, pane.no);
+  const [obstacle] = laneOf(pane).repo === undefined ? [] : obstaclesTo(reader, pane, revision);
   const state = stateOf(pane);
   const live = pane.live_attempt !== null || isBeingChecked(pane);
   const stalled = state === "working" && pane.stalled === 1;
@@ -65,6 +70,9 @@ export function paneView(pane: PaneRow): Pane {
     harness: pane.harness,
     state,
     status: pane.status,
+    attempts: pane.attempts,
+    revision: revision?.number,
+    settled: settledBy(obstacle),
     phase: (live && pane.phase) || undefined,
     tool: (live && pane.tool) || undefined,
     reason: pane.status === "cancelled" ? pane.status : (pane.reason ?? undefined),

@@ -2,6 +2,7 @@ import { ColibriError } from "../../ground/protocol/errors.ts";
 import { HERDR_PREFIX } from "../../ground/protocol/herdr.ts";
 import type { Pane, Session } from "../../ground/protocol/pane.ts";
 import { isFinished } from "../../ground/protocol/statuses.ts";
+import { requireAsSeen } from "../tasks/as-seen.ts";
 import { isOwnCheck } from "../tasks/attempt-row.ts";
 import type { Reacting } from "../tasks/lifecycle.ts";
 import { findTask, promptOf, workOf } from "../tasks/row.ts";
@@ -31,7 +32,7 @@ export function paneSubject(tasks: Tasks): Reacting<"launching" | "reported" | "
       ...unhandledPanes(ledger, FAILURES_SHOWN),
       ...closedPanes(ledger, CLOSED_SHOWN).filter(({ unhandled }) => !unhandled),
     ]
-      .map(paneView)
+      .map((pane) => paneView(ledger, pane))
       .concat(herdr.guests.panes)
       .sort(byUrgency);
 
@@ -48,7 +49,7 @@ export function paneSubject(tasks: Tasks): Reacting<"launching" | "reported" | "
   const summarise = (id: string): Session => {
     const pane = findPane(id);
     return {
-      pane: paneView(pane),
+      pane: paneView(ledger, pane),
       prompt: promptOf(ledger, pane),
       tools: JSON.parse(pane.tools),
       filesChanged: workOf(pane).changes?.paths ?? [],
@@ -102,12 +103,13 @@ export function paneSubject(tasks: Tasks): Reacting<"launching" | "reported" | "
               `Task ${pane.id} is ${pane.status}. To read it: colibri logs ${pane.id}`,
             );
           }
-          return { paneId: await herdr.open(paneView(pane)) };
+          return { paneId: await herdr.open(paneView(ledger, pane)) };
         },
       },
       "pane.dismiss": {
-        write(tx, { id }) {
+        write(tx, { id, ...seen }) {
           const task = findTask(tx, id);
+          requireAsSeen(tasks, task, seen);
           if (task.status !== "failed") {
             throw new ColibriError(
               "CONFLICT",

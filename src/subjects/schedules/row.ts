@@ -35,9 +35,15 @@ const FIRINGS = `SELECT name AS schedule, due_at AS dueAt, at, outcome, count, t
 export const timingOf = (schedule: ScheduleRow): Timing => JSON.parse(schedule.timing);
 export const jobOf = (schedule: ScheduleRow): Job => JSON.parse(schedule.job);
 
-export function findSchedule(reader: Reader, name: string): ScheduleRow {
+/** With `shown`, it throws unless that is still its job. */
+export function findSchedule(reader: Reader, name: string, shown?: object): ScheduleRow {
   const schedule = reader.get<ScheduleRow>("SELECT * FROM schedules WHERE name = ?", name.normalize());
   if (!schedule) throw new ColibriError("NOT_FOUND", `No schedule is named ${name}. See: colibri schedule list`);
+  if (shown && !Bun.deepEquals(jobOf(schedule), shown))
+    throw new ColibriError(
+      "CONFLICT",
+      `Schedule ${name} was changed meanwhile, so this was refused. Look at it again.`,
+    );
   return schedule;
 }
 

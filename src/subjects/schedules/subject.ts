@@ -88,7 +88,7 @@ export function scheduleSubject(tasks: Tasks): Reacting<"changed"> {
     caller: Caller,
   ): Promise<Change<{ schedule: Schedule }>> => {
     const { name, cron, every, at, timezone } = params;
-    const before = findSchedule(ledger, name);
+    const before = findSchedule(ledger, name, params.shown);
     const job = (params.task ?? params.routine) ? readJob(params) : jobOf(before);
     for (const one of [jobOf(before), job]) authorise(caller, one);
     const old = timingOf(before);
@@ -166,16 +166,16 @@ export function scheduleSubject(tasks: Tasks): Reacting<"changed"> {
       },
       "schedule.resume": { prepare: ({ name }, caller) => resume(name, caller) },
       "schedule.run": {
-        async prepare({ name }, caller) {
-          const job = jobOf(findSchedule(ledger, name));
+        async prepare({ name, shown }, caller) {
+          const job = jobOf(findSchedule(ledger, name, shown));
           authorise(caller, job);
           const draft = await scheduler.draftOf(job);
-          return (tx) => ({ task: submitJob(tasks, tx, findSchedule(tx, name), draft, tx.now) });
+          return (tx) => ({ task: submitJob(tasks, tx, findSchedule(tx, name, job), draft, tx.now) });
         },
       },
       "schedule.remove": {
-        write(tx, { name }) {
-          const schedule = findSchedule(tx, name);
+        write(tx, { name, shown }) {
+          const schedule = findSchedule(tx, name, shown);
           tx.run("DELETE FROM schedules WHERE no = ?", schedule.no);
           tx.emit("schedule.removed", { name: schedule.name });
           tx.afterCommit(wake);

@@ -1,5 +1,7 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
+import type { Seen } from "../../ground/protocol/seen.ts";
 import type { Task } from "../../ground/protocol/task.ts";
+import { requireAsSeen } from "./as-seen.ts";
 import { attemptById, currentLoad, slotsUsed, taskOfAuthor, taskOfCaller } from "./attempt-row.ts";
 import { countTasks } from "./counts.ts";
 import { depend } from "./dependencies.ts";
@@ -15,14 +17,15 @@ import type { Tasks } from "./tasks.ts";
 import { viewOf } from "./view.ts";
 import { readLog, waitForOrders, waitForTask } from "./watching.ts";
 
-/** Applies a verb to the task named, and replies with the task as it then stands. */
-export function onTask<Params extends { id: string }>(
+/** Applies a verb to the task named, if that is as the caller saw it, and replies with the task as it then stands. */
+export function onTask<Params extends { id: string } & Seen>(
   tasks: Tasks,
   verb: (tx: Tx, task: TaskRow, params: Params) => void,
 ): { write(tx: Tx, params: Params): { task: Task } } {
   return {
     write(tx, params) {
       const task = findTask(tx, params.id);
+      requireAsSeen(tasks, task, params);
       verb(tx, task, params);
       return { task: viewOf(tasks, taskByNo(tx, task.no)) };
     },

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Choice, CrossRun } from "../candidates.ts";
 import { Moment, Name, TaskId } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
+import { Seen } from "../seen.ts";
 import { Intake, Task } from "../task.ts";
 
 export const Comparison = z.object({
@@ -58,6 +59,12 @@ export const candidateMethods = {
     params: z.strictObject({
       id: TaskId,
       candidate: Name.describe("A candidate's id or a unique prefix of it, or the name of its agent"),
+      candidateRevision: z
+        .int()
+        .positive()
+        .optional()
+        .describe("Refuse unless this is still the candidate's newest revision"),
+      ...Seen.shape,
     }),
     result: z.object({ task: Task }),
   },

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Done, Name, Nothing, TaskId, text } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 import { Pane, Session } from "../pane.ts";
+import { Seen } from "../seen.ts";
 
 const HerdrStanding = z.object({
   connected: z.boolean(),
@@ -33,7 +34,7 @@ export const paneMethods = {
   "pane.dismiss": {
     help: "Stop a failed task from asking for attention. The task stays as it is",
     scopes: ["write"],
-    params: z.strictObject({ id: TaskId }),
+    params: z.strictObject({ id: TaskId, ...Seen.shape }),
     result: Done,
   },
   "pane.read": {

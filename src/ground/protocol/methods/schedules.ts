@@ -54,6 +54,9 @@ export interface ScheduleEvents {
 }
 
 const ByName = z.strictObject({ name: Name });
+const AsSeen = ByName.extend({
+  shown: z.record(z.string(), z.unknown()).optional().describe("The `job` that you saw. Refuse if it has changed"),
+});
 const OneSchedule = z.object({ schedule: Schedule });
 
 const Settings = z.strictObject({
@@ -90,7 +93,7 @@ export const scheduleMethods = {
   "schedule.update": {
     help: "Change a schedule, and keep its history. What is left out stays; cron, every or at replaces all of its timing",
     scopes: ["write"],
-    params: Settings.extend(ByName.shape),
+    params: Settings.extend(AsSeen.shape),
     result: OneSchedule,
   },
   "schedule.list": {
@@ -115,13 +118,13 @@ export const scheduleMethods = {
   "schedule.run": {
     help: "Submit a schedule's job now. Its next time stays as it is",
     scopes: ["write"],
-    params: ByName,
+    params: AsSeen,
     result: z.object({ task: Task }),
   },
   "schedule.remove": {
     help: "Remove a schedule. The tasks that it submitted stay",
     scopes: ["write"],
-    params: ByName,
+    params: AsSeen,
     result: Done,
   },
   "schedule.preview": {

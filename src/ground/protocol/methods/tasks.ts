@@ -3,10 +3,12 @@ import { TranscriptEntry } from "../attempt-event.ts";
 import { LineMarks } from "../evidence.ts";
 import { Done, filledText, Name, Nothing, TaskId, text } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
+import { Seen } from "../seen.ts";
 import { Intake, MessageText, NewTask, Plan, Task, TaskDetail, TaskStatus } from "../task.ts";
 import { LineComment } from "./reading.ts";
 
 const ById = z.strictObject({ id: TaskId });
+const AsSeen = ById.extend(Seen.shape);
 const OneTask = z.object({ task: Task });
 const Submitted = OneTask.extend({ warnings: z.array(z.string()).optional() });
 const Page = { limit: z.int().min(1).max(1000).optional(), cursor: z.string().regex(/^\d+$/).optional() };
@@ -98,13 +100,13 @@ export const taskMethods = {
   "task.cancel": {
     help: "Cancel a task, or the landing of one that is done. A running one is cancelled once its work is saved",
     scopes: ["write"],
-    params: ById,
+    params: AsSeen,
     result: OneTask,
   },
   "task.retry": {
     help: "Queue a failed, cancelled or parked task again, with its work kept. One that builds on rejected work goes on without it",
     scopes: ["write"],
-    params: ById,
+    params: AsSeen,
     result: OneTask,
   },
   "task.depend": {
@@ -124,8 +126,7 @@ export const taskMethods = {
         .max(500)
         .optional()
         .describe("Comments on its diff. The agent gets them in the same message, with their places and lines"),
-      revision: z.int().positive().optional().describe("Refuse unless this is still its newest revision"),
-      status: TaskStatus.optional().describe("The status that you saw. Refuse if the task has since ended otherwise"),
+      ...Seen.shape,
     }),
     result: OneTask,
   },
@@ -165,7 +166,14 @@ export const taskMethods = {
   "dispatch.resume": {
     help: "Lift one repository's pause, or every pause and today's `run_until`",
     scopes: ["write"],
-    params: z.strictObject({ repo: Intake.shape.repo }),
+    params: z.strictObject({
+      repo: Intake.shape.repo,
+      shown: z
+        .array(text(4096))
+        .max(1000)
+        .optional()
+        .describe("The paused repositories that you saw. Refuse if it would resume another"),
+    }),
     result: Pauses,
   },
   "subtask.create": {
@@ -204,7 +212,7 @@ export const taskMethods = {
   "agent.stop": {
     help: "End a long-lived agent and save its work",
     scopes: ["spawn"],
-    params: ById.extend({ allowedPrograms: AllowedPrograms }),
+    params: AsSeen.extend({ allowedPrograms: AllowedPrograms }),
     result: OneTask,
   },
 } as const satisfies MethodGroup;

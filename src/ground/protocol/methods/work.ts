@@ -4,6 +4,7 @@ import { filledText, Moment, Name, TaskId } from "../fields.ts";
 import type { MethodGroup } from "../method.ts";
 import type { Escalation, Review } from "../review.ts";
 import { type Grade, NotReady, type Revision } from "../revision.ts";
+import { Seen } from "../seen.ts";
 import { Changes, Intake, Task } from "../task.ts";
 
 export const Landing = z.object({
@@ -58,7 +59,7 @@ const CommitMessage = filledText(100_000).optional().describe("The commit messag
 const Decision = z.strictObject({
   id: TaskId,
   reason: filledText(10_000).optional(),
-  revision: z.int().positive().optional().describe("Refuse unless this is still its newest revision"),
+  ...Seen.shape,
   undo: z.boolean().optional().describe("Take the decision back"),
 });
 
@@ -102,6 +103,7 @@ export const workMethods = {
       reviewer: Name.optional().describe(
         "It then reviews the task's later revisions too; by default the task's or its repository's",
       ),
+      ...Seen.shape,
     }),
     result: OneTask,
   },

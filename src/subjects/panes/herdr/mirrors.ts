@@ -60,7 +60,7 @@ export class Mirrors {
       this.recognise(snapshot);
       const { ledger, config } = this.ground;
       const open = config.current.herdr.open_panes ? openPanes(ledger) : [];
-      const due = open.map(paneView).filter((pane) => this.isDue(pane));
+      const due = open.map((row) => paneView(ledger, row)).filter((pane) => this.isDue(pane));
       // One that herdr refuses is not asked for again and again.
       for (const { id } of due) this.offered.add(id);
       const workspace = due.length > 0 ? await this.workspaceIn(snapshot) : "";
@@ -68,7 +68,7 @@ export class Mirrors {
       for (const id of this.shown.keys()) {
         const task = taskWithId(ledger, id);
         const row = task && paneOfTask(ledger, task.no);
-        if (row) await this.report(paneView(row));
+        if (row) await this.report(paneView(ledger, row));
       }
     });
   }

@@ -1,9 +1,12 @@
 // The operator's own choice.
 import type { Reader } from "../../../ground/ledger/sql.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
+import type { ParsedParams } from "../../../ground/protocol/methods.ts";
 import { isFinished } from "../../../ground/protocol/statuses.ts";
+import { requireAsSeen } from "../../tasks/as-seen.ts";
 import { candidatesOf, isCandidate } from "../../tasks/candidates.ts";
 import { findTask, laneOf, type TaskRow, workOf } from "../../tasks/row.ts";
+import type { Tasks } from "../../tasks/tasks.ts";
 import { pullOf } from "../forges/row.ts";
 import { Overtaken, type TaskInHand } from "../heads/site.ts";
 import { isBeingLanded } from "../landing/row.ts";
@@ -12,6 +15,8 @@ import { newestRevision, type RevisionRow, revisionsOf } from "../revisions/row.
 import type { Workshop } from "../workshop.ts";
 import { adopt } from "./adopting.ts";
 import { nameOf } from "./explaining.ts";
+
+type Asked = ParsedParams<"task.choose">;
 
 /** The task that an id means, where a candidate's own id stands for its task. */
 export function contestOf(reader: Reader, id: string): TaskRow {
@@ -35,10 +40,12 @@ function candidateNamed(reader: Reader, task: TaskRow, name: string): TaskRow {
 }
 
 /** The revision that choosing a candidate would take. It throws if that cannot be done now. */
-function revisionToChoose(reader: Reader, task: TaskRow, name: string): RevisionRow {
+function revisionToChoose(tasks: Tasks, reader: Reader, task: TaskRow, asked: Asked): RevisionRow {
   const refuse = (why: string): ColibriError => new ColibriError("CONFLICT", why);
-  const candidate = candidateNamed(reader, task, name);
+  const candidate = candidateNamed(reader, task, asked.candidate);
   const { status, id } = candidate;
+  requireAsSeen(tasks, task, asked);
+  requireAsSeen(tasks, candidate, { revision: asked.candidateRevision });
   if (!isFinished(task.status) && task.reason !== "candidates")
     throw refuse(`Task ${task.id} is ${task.status}. Wait for it, or first: colibri cancel ${task.id}`);
   if (workOf(task).unsaved)
@@ -58,11 +65,11 @@ function revisionToChoose(reader: Reader, task: TaskRow, name: string): Revision
   return revision;
 }
 
-export async function choose(shop: Workshop, site: TaskInHand, name: string): Promise<void> {
+export async function choose(shop: Workshop, site: TaskInHand, asked: Asked): Promise<void> {
   const { ledger } = shop.tasks;
   const { task } = site;
-  const revision = revisionToChoose(ledger, task, name);
-  const candidate = candidateNamed(ledger, task, name);
+  const revision = revisionToChoose(shop.tasks, ledger, task, asked);
+  const candidate = candidateNamed(ledger, task, asked.candidate);
   const { choice: before, rejected } = workOf(task);
   // Choosing the same again must not undo what the task has done since.
   const isNew = revision.no > (newestRevision(ledger, task.no)?.no ?? 0);
@@ -80,7 +87,7 @@ export async function choose(shop: Workshop, site: TaskInHand, name: string): Pr
     revision,
     { candidate: candidate.id, by: "operator", decidedBy: "operator", why },
     (tx, now) => {
-      if (revisionToChoose(tx, now, name).no !== revision.no) throw new Overtaken();
+      if (revisionToChoose(shop.tasks, tx, now, asked).no !== revision.no) throw new Overtaken();
     },
   );
 }

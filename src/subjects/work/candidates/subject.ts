@@ -75,9 +75,9 @@ export function candidateSubject(shop: Workshop): Reacting<"changed"> {
         },
       },
       "task.choose": {
-        async prepare({ id, candidate }) {
-          const { no } = await findCurrent(tasks, contestOf(ledger, id).id);
-          await inTurn(shop, no, (site) => choose(shop, site, candidate));
+        async prepare(params) {
+          const { no } = await findCurrent(tasks, contestOf(ledger, params.id).id);
+          await inTurn(shop, no, (site) => choose(shop, site, params));
           await tend(shop, no);
           return (tx) => ({ task: viewOf(tasks, taskByNo(tx, no)) });
         },

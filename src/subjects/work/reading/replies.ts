@@ -4,14 +4,12 @@ import { placeOf } from "../../../ground/protocol/comment-wording.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { ChangedFile, LineComment } from "../../../ground/protocol/methods/reading.ts";
 import type { ParsedParams, Result } from "../../../ground/protocol/methods.ts";
-import { isFinished } from "../../../ground/protocol/statuses.ts";
 import { counted } from "../../../ground/protocol/wording.ts";
 import type { TaskRow } from "../../tasks/row.ts";
 import { reply } from "../../tasks/steering.ts";
 import { onTask } from "../../tasks/subject.ts";
 import type { Tasks } from "../../tasks/tasks.ts";
 import { findCurrent } from "../../tasks/watching.ts";
-import { revisionAsSeen } from "../revisions/decisions.ts";
 import { type Span, spanOf } from "../revisions/diffs.ts";
 import { newestRevision } from "../revisions/row.ts";
 import { contentOf, fileAt, listFiles } from "./files.ts";
@@ -61,18 +59,11 @@ async function wordComments(tasks: Tasks, task: TaskRow, comments: LineComment[]
 
 /** Makes one message of a reply and its comments. If any comment has no place, nothing is sent. */
 export async function prepareReply(tasks: Tasks, params: Reply): Promise<Change<Result<"task.reply">>> {
-  const { id, text, comments = [], revision, status } = params;
+  const { id, text, comments = [] } = params;
   if (text === undefined && comments.length === 0)
     throw new ColibriError("INVALID_PARAMS", "text: must be given, unless there are comments.");
   const worded = await wordComments(tasks, await findCurrent(tasks, id), comments);
   const heading = worded.length > 0 && `The operator left ${counted(worded.length, "comment")} on your change:`;
   const message = [text, heading, ...worded].filter(Boolean).join("\n\n");
-  return (tx) =>
-    onTask<Reply>(tasks, (_tx, task) => {
-      revisionAsSeen(tx, task, revision);
-      // A reply sets a finished task going again, which someone who saw it otherwise has not asked for.
-      if (status !== undefined && status !== task.status && isFinished(task.status))
-        throw new ColibriError("CONFLICT", `Task ${task.id} is ${task.status} now, so nothing was sent.`);
-      reply(tasks, tx, task, message);
-    }).write(tx, params);
+  return (tx) => onTask<Reply>(tasks, (_tx, task) => reply(tasks, tx, task, message)).write(tx, params);
 }

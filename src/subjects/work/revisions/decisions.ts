@@ -2,6 +2,7 @@ import type { Tx } from "../../../ground/ledger/ledger.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { ParsedParams } from "../../../ground/protocol/methods.ts";
 import { isFinished } from "../../../ground/protocol/statuses.ts";
+import { requireAsSeen } from "../../tasks/as-seen.ts";
 import { isCandidate, isUndecided, refuseIfChosen } from "../../tasks/candidates.ts";
 import { dropMessages } from "../../tasks/messages.ts";
 import { announce, move } from "../../tasks/move.ts";
@@ -32,22 +33,17 @@ import {
 
 type Decision = ParsedParams<"task.accept"> & { by: string; deleted?: boolean; closed?: boolean };
 
-/** A task's newest revision. It throws if that is not the one that the operator has seen. */
-export function revisionAsSeen(tx: Tx, task: TaskRow, seen: number | undefined): RevisionRow | undefined {
-  const revision = newestRevision(tx, task.no);
-  if (seen !== undefined && seen !== revision?.number) {
-    throw new ColibriError(
-      "CONFLICT",
-      `Task ${task.id} has changed since revision ${seen}. See: colibri diff ${task.id} --since ${seen}`,
-    );
-  }
-  return revision;
-}
-
-function revisionToDecide(tx: Tx, task: TaskRow, { revision: seen }: Decision): RevisionRow | undefined {
+function revisionToDecide(
+  { tasks }: Workshop,
+  tx: Tx,
+  task: TaskRow,
+  { revision: meant }: Decision,
+): RevisionRow | undefined {
   if (task.kind === "board")
     throw new ColibriError("CONFLICT", `Task ${task.id} is on the board, and has no work to decide on.`);
-  const revision = revisionAsSeen(tx, task, seen);
+  // A caller that prepared its decision names the revision that it prepared it for.
+  requireAsSeen(tasks, task, { revision: meant });
+  const revision = newestRevision(tx, task.no);
   if (revision && isBeingWritten(tx, revision))
     throw new ColibriError("CONFLICT", `Task ${task.id} is landing at this moment.`);
   if (revision?.state === "landed" && task.status === "done") {
@@ -86,7 +82,7 @@ function liftRejection({ tasks }: Workshop, tx: Tx, task: TaskRow, revision: Rev
 
 /** Turns a task's work down, or takes that back. Saying either twice is the same as once. */
 export function reject(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision): void {
-  const revision = revisionToDecide(tx, task, decision);
+  const revision = revisionToDecide(shop, tx, task, decision);
   refuseIfChosen(tx, task, "reject");
   const { undo = false, reason, deleted, closed } = decision;
   const { rejected } = workOf(task);
@@ -106,7 +102,7 @@ export function reject(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision
 
 /** Lets the newest revision land as it is, or takes that back. Whatever was saved since it was handed in is set aside. */
 export function accept(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision): void {
-  const revision = revisionToDecide(tx, task, decision);
+  const revision = revisionToDecide(shop, tx, task, decision);
   const refuse = (why: string): ColibriError => new ColibriError("CONFLICT", `Task ${task.id} ${why}`);
   if (isCandidate(task)) throw refuse(`is a candidate. To take its work: colibri choose ${task.parent} ${task.id}`);
   if (isUndecided(task)) throw refuse(`has no chosen candidate. See: colibri compare ${task.id}`);

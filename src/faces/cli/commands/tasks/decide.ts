@@ -20,6 +20,8 @@ function decision(command: Command, method: "task.accept" | "task.reject", undon
     .option("--revision <number>", "refuse unless this is still the newest revision", integer)
     .option("--undo", undone)
     .action(async (ids: string[], options: Options) => {
+      if (options.revision !== undefined && ids.length > 1)
+        command.error("error: --revision is for one task at a time");
       const client = await connect(command);
       // A mistyped id stops them all.
       await Promise.all(ids.map((id) => client.call("task.get", { id })));
