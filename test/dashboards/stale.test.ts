@@ -5,6 +5,7 @@ import { chooseAction } from "../../src/faces/dashboard/candidates.ts";
 import { holdUpsOf } from "../../src/faces/dashboard/hold-ups.ts";
 import { scheduleActions } from "../../src/faces/dashboard/schedule-actions.ts";
 import { contest } from "../candidates/shop.ts";
+import { inRound, objects, reviewed, WRONG } from "../review/scripts.ts";
 import { commitOn, morning } from "../work/morning.ts";
 
 const NO_NOTES = { drafts: () => [], sent() {} };
@@ -78,6 +79,16 @@ test("an answer reaches no later question, Dismiss and Retry no later failure, a
     for (const actions of [failed.pane, failed.task])
       expect(await refusal(colibri, actions, label)).toContain("has run again meanwhile");
   expect(await refusal(colibri, (await onScreen(colibri, failing)).pane, "Dismiss")).toBe("It was done.");
+});
+
+test("Land does not overrule an objection that came while its form was open", async () => {
+  const { colibri, done } = await reviewed({ settings: "review_rounds = 1" });
+  const task = await done(["write: a.txt one", ...inRound(0, objects(WRONG))], { reviewer: "none" });
+  const form = async () => [{ label: "Land", ...(await (await onScreen(colibri, task)).task[0].load(colibri)) }];
+  const opened = await form();
+  await colibri.cli("review", task.id, "--reviewer", "critic");
+  expect(await refusal(colibri, opened, "Land")).toContain("no longer as it was shown. Its reviewer objects");
+  expect(await refusal(colibri, await form(), "Land")).toBe("It was done.");
 });
 
 test("Choose takes only the candidate's revision that was shown, in place of the task's that was shown", async () => {

@@ -1,4 +1,5 @@
 import type { Calls } from "../../ground/client/client.ts";
+import { asPlanned } from "../../ground/protocol/as-planned.ts";
 import { ColibriError, hasCode, messageOf } from "../../ground/protocol/errors.ts";
 import { evidenceLine } from "../../ground/protocol/evidence-wording.ts";
 import type { TargetOverview } from "../../ground/protocol/methods/reading.ts";
@@ -58,11 +59,9 @@ async function land(
   const landings: Landing[] = [];
   const refusals: string[] = [];
   for (const [where, taken] of byDestination(takes)) {
-    const ids = taken.flatMap(({ id, includedBy }) => (includedBy ? [] : id));
-    const shown = Object.fromEntries(taken.map(({ id, revision }) => [id, revision]));
     try {
       landings.push(
-        ...(await daemon.call("landing.start", { ids, shown, each, into: into ?? taken[0]?.target })).landings,
+        ...(await daemon.call("landing.start", { ...asPlanned(taken), each, into: into ?? taken[0]?.target })).landings,
       );
     } catch (error) {
       if (landings.length === 0) throw error;

@@ -131,6 +131,10 @@ export const workMethods = {
         .record(TaskId, z.int())
         .optional()
         .describe("The revision of each task, as `landing.plan` gave it. Nothing else is landed"),
+      overrules: z
+        .record(TaskId, z.array(NotReady.shape.reason))
+        .optional()
+        .describe("The reasons in each task's `accepts`, as `landing.plan` gave them. Nothing else is overruled"),
       message: CommitMessage,
     }),
     result: z.object({ landings: z.array(Landing) }),

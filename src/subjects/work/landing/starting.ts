@@ -57,6 +57,16 @@ function requireAsShown({ choices }: Selection, shown: Record<string, number>): 
   throw new ColibriError("CONFLICT", `Nothing was landed. ${cause}. Look again, and then land.`);
 }
 
+/** A revision stays the same when a reviewer objects to it, but landing it then means more than it did. */
+function requireNoNewObstacle({ choices }: Selection, overrules: Record<string, string[]>): void {
+  for (const { task, accepts } of choices) {
+    const unseen = accepts.find(({ reason }) => !overrules[task.id]?.includes(reason));
+    if (!unseen) continue;
+    const cause = `Task ${task.id} is no longer as it was shown. ${unseen.detail}`;
+    throw new ColibriError("CONFLICT", `Nothing was landed. ${cause} Look again, and then land.`);
+  }
+}
+
 /** Settles what a landing takes. `decide` accepts what naming a task overrules, and gives the landings that it refuses. */
 export async function chooseLandings(
   shop: Workshop,
@@ -64,7 +74,7 @@ export async function chooseLandings(
   caller: Caller,
 ): Promise<{ choices: Choice[]; decide: Change<Landing[]> }> {
   const { ledger } = shop.tasks;
-  const { ids, into, each = false, shown, message } = params;
+  const { ids, into, each = false, shown, overrules, message } = params;
   if (message !== undefined && ids.length > 1)
     throw new ColibriError("INVALID_PARAMS", "message: is for one task at a time.");
   const rows = await settledTasks(
@@ -78,6 +88,7 @@ export async function chooseLandings(
   if (objection && !each)
     throw new ColibriError("CONFLICT", `Task ${objection.task.id} cannot be landed. ${objection.why.detail}`);
   if (shown) requireAsShown(plan, shown);
+  if (overrules) requireNoNewObstacle(plan, overrules);
   const messages = new Map<number, string | undefined>();
   for (const { task, revision, includedBy } of plan.choices) {
     const given = includedBy === undefined ? message : undefined;

@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import type { Link } from "../../../../ground/client/link.ts";
 import { localTimezone } from "../../../../ground/config/time.ts";
 import { askGit } from "../../../../ground/host/git.ts";
+import { asPlanned } from "../../../../ground/protocol/as-planned.ts";
 import { ColibriError } from "../../../../ground/protocol/errors.ts";
 import type { Landing, LandingPlan, Taken } from "../../../../ground/protocol/methods/work.ts";
 import { plain, plainLines } from "../../../../ground/protocol/plain-text.ts";
@@ -97,9 +98,7 @@ async function outcomeOf(daemon: Link, { id, taskId }: Landing): Promise<Landing
 async function* landEach(command: Command, { takes }: LandingPlan, options: Options): AsyncGenerator<Landing> {
   const { into, pr, draft, push, ready, remote, message } = options;
   const daemon = await keepConnected(command);
-  const ids = takes.flatMap(({ id, includedBy }) => (includedBy ? [] : id));
-  const shown = Object.fromEntries(takes.map(({ id, revision }) => [id, revision]));
-  const chosen = { ids, into, each: ready, shown, message };
+  const chosen = { ...asPlanned(takes), into, each: ready, message };
   if (pr) return yield* (await call(command, "pull.open", { ...chosen, remote, draft })).landings;
   const { landings } = await call(command, "landing.start", chosen);
   warnOnInterrupt(`The landing goes on${push ? ", but will not be pushed" : ""}. For its outcome: colibri report`);
