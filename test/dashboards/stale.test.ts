@@ -8,6 +8,7 @@ import { contest } from "../candidates/shop.ts";
 import { inRound, objects, reviewed, WRONG } from "../review/scripts.ts";
 import { commitOn, morning } from "../work/morning.ts";
 
+const ask = (question) => `run: colibri call operator.ask '${JSON.stringify({ question })}'`;
 const NO_NOTES = { drafts: () => [], sent() {} };
 
 /** Runs an action, and gives its refusal. `meanwhile` comes just before its write, where no check by a client sees it. */
@@ -62,7 +63,7 @@ test("finished work is not replied to or decided on once it has changed, from it
 
 test("an answer reaches no later question, Dismiss and Retry no later failure, and Stop no task that has ended", async () => {
   const { colibri, start } = await morning();
-  const asking = await colibri.reaches(start(["ask: Which?", "---", "ask: Delete it all?"]), { reason: "question" });
+  const asking = await colibri.reaches(start([ask("Which?"), "---", ask("Delete it all?")]), { reason: "question" });
   const asked = await onScreen(colibri, asking);
   await colibri.call("task.reply", { id: asking.id, text: "The first" });
   await colibri.reaches(asking, { reason: "question", detail: "Delete it all?" });

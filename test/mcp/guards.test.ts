@@ -9,10 +9,10 @@ import { until } from "../support/until.ts";
 import { GENERATIONS, openBridge, TEST_AGENT, WRITE } from "./clients.ts";
 
 const named = (words) => words.split(/\s+/).map((word) => `colibri_${word}`);
-const READS = named(`status snapshot list_tasks get_task task_log task_diff agent_state session_summary report cost
-  list_approvals list_schedules startup_checks search_skills read_skill recall external_mcp_servers external_mcp_list_tools`);
+const READS = named(`status snapshot list_tasks get_task task_log task_diff compare_candidates scoreboard agent_state
+  session_summary report cost list_approvals list_schedules startup_checks search_skills read_skill recall external_mcp_servers external_mcp_list_tools`);
 const WRITES = named(
-  "create_task intake_task reply_task review_task reject_task cancel_task set_cost_mode schedule_job run_schedule remember forget improve",
+  "create_task intake_task reply_task review_task choose_candidate reject_task cancel_task set_cost_mode schedule_job run_schedule remember forget improve",
 );
 const SPAWNS = named("spawn_agent stop_agent");
 const ALL_OPEN = { ...WRITE, COLIBRI_MCP_SPAWN: "1", COLIBRI_MCP_EXTERNAL_CALL: "1" };

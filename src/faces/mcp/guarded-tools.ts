@@ -77,6 +77,16 @@ const WRITE_TOOLS: Record<string, BridgeTool> = {
       },
     },
   ),
+  colibri_choose_candidate: tool(
+    // A choice that has yet to be reviewed, or that conflicts with its base, sets an agent going.
+    { method: "task.choose", does: "anything" },
+    {
+      description:
+        "Make a candidate's work the task's newest revision, in place of an earlier choice that was not the operator's. Only the operator can then land it",
+      input: paramsOf("task.choose").pick({ id: true, candidate: true, candidateRevision: true, ...SEEN }),
+      output,
+    },
+  ),
   colibri_reject_task: tool(
     { method: "task.reject", does: "sets" },
     { input: paramsOf("task.reject").pick({ id: true, reason: true, undo: true, ...SEEN }), output },

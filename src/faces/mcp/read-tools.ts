@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { TranscriptEntry } from "../../ground/protocol/attempt-event.ts";
 import { clipEnd, clipStart } from "../../ground/protocol/clip.ts";
+import { Comparison } from "../../ground/protocol/methods/candidates.ts";
 import type { Approval } from "../../ground/protocol/methods/gate.ts";
 import { Report, ReportItem } from "../../ground/protocol/methods/operations.ts";
 import { Schedule } from "../../ground/protocol/methods/schedules.ts";
@@ -33,6 +34,7 @@ export const TaskRow = Task.pick({
   notReady: true,
   closing: true,
   escalations: true,
+  choice: true,
 }).extend({
   revision: Revision.pick({
     number: true,
@@ -45,9 +47,8 @@ export const TaskRow = Task.pick({
   }).optional(),
 });
 
-const Items = z.array(
-  ReportItem.extend({ task: TaskRow.extend({ changes: Changes.omit({ paths: true }).optional() }) }),
-);
+const Counts = Changes.omit({ paths: true }).optional();
+const Items = z.array(ReportItem.extend({ task: TaskRow.extend({ changes: Counts }) }));
 const ApprovalRow = methods["approval.list"].result.shape.approvals.element;
 
 function lineOf({ event }: TranscriptEntry): string[] {
@@ -105,6 +106,18 @@ export const READ_TOOLS: Record<string, BridgeTool> = {
       },
     },
   ),
+  colibri_compare_candidates: tool(
+    { method: "task.compare", does: "reads" },
+    {
+      output: Comparison.pick({ runs: true }).extend({
+        task: TaskRow,
+        candidates: z
+          .array(TaskRow.extend({ changes: Counts, codeLines: Comparison.shape.candidates.element.shape.codeLines }))
+          .describe("Best first once compared. Each id works wherever a task's is read"),
+      }),
+    },
+  ),
+  colibri_scoreboard: tool({ method: "scoreboard.get", does: "reads" }),
   colibri_agent_state: tool(
     { method: "session.get", does: "reads" },
     {

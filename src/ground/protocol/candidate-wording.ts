@@ -30,6 +30,7 @@ export function choiceLine({ id, candidates = [], choice }: Task): string | unde
   const agent = candidates.find((one) => one.id === choice.candidate)?.agent ?? choice.candidate;
   const how = {
     operator: "as you chose",
+    assistant: "as an assistant chose",
     alone: "the only one that finished",
     finished: "the most finished",
     tests: "by the others' tests",

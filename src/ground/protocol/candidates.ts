@@ -36,9 +36,9 @@ export interface Entrant {
 
 export const Choice = z.object({
   candidate: z.string(),
-  by: z.enum(["colibri", "operator"]),
+  by: z.enum(["colibri", "operator", "assistant"]).describe("An assistant is a caller without the approve scope"),
   decidedBy: z
-    .enum(["operator", "alone", "finished", "tests", "agreement", "grade", "review", "size", "order"])
+    .enum(["operator", "assistant", "alone", "finished", "tests", "agreement", "grade", "review", "size", "order"])
     .describe("The first thing that set it apart from the next best"),
   why: z.string().describe("The same in words"),
   disputed: z

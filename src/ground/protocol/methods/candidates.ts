@@ -54,8 +54,8 @@ export const candidateMethods = {
     result: Comparison,
   },
   "task.choose": {
-    help: "Make a candidate's work the task's newest revision, in place of any earlier choice",
-    scopes: ["approve"],
+    help: "Make a candidate's work the task's newest revision, in place of any earlier choice. Replacing work that the operator chose or accepted needs the approve scope",
+    scopes: ["write", "approve"],
     params: z.strictObject({
       id: TaskId,
       candidate: Name.describe("A candidate's id or a unique prefix of it, or the name of its agent"),

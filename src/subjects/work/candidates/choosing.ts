@@ -1,4 +1,4 @@
-// The operator's own choice.
+// A choice that is made from outside, by the operator or their assistant.
 import type { Reader } from "../../../ground/ledger/sql.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { ParsedParams } from "../../../ground/protocol/methods.ts";
@@ -15,8 +15,10 @@ import { newestRevision, type RevisionRow, revisionsOf } from "../revisions/row.
 import type { Workshop } from "../workshop.ts";
 import { adopt } from "./adopting.ts";
 import { nameOf } from "./explaining.ts";
+import { crossingOf, finishersOf } from "./field.ts";
+import { rank } from "./ranking.ts";
 
-type Asked = ParsedParams<"task.choose">;
+type Asked = ParsedParams<"task.choose"> & { by: "operator" | "assistant" };
 
 /** The task that an id means, where a candidate's own id stands for its task. */
 export function contestOf(reader: Reader, id: string): TaskRow {
@@ -50,6 +52,12 @@ function revisionToChoose(tasks: Tasks, reader: Reader, task: TaskRow, asked: As
     throw refuse(`Task ${task.id} is ${task.status}. Wait for it, or first: colibri cancel ${task.id}`);
   if (workOf(task).unsaved)
     throw refuse(`Task ${task.id} has work that could not be saved. See: colibri show ${task.id}`);
+  const isOperators = workOf(task).choice?.by === "operator" || newestRevision(reader, task.no)?.accepted_at;
+  if (isOperators && asked.by === "assistant")
+    throw new ColibriError(
+      "FORBIDDEN",
+      `The operator has decided on task ${task.id}. Changing that needs the approve scope.`,
+    );
   const pull = pullOf(reader, task.no);
   for (const own of revisionsOf(reader, task.no)) {
     if (own.state === "landed") throw refuse(`Task ${task.id} has landed, so its choice stands.`);
@@ -80,14 +88,14 @@ export async function choose(shop: Workshop, site: TaskInHand, asked: Asked): Pr
       `The work of candidate ${candidate.id} is no longer kept (retention.mirror_age).`,
     );
   const replaced = before && before.candidate !== candidate.id && nameOf(findTask(ledger, before.candidate));
-  const why = `The operator chose ${nameOf(candidate)}${replaced ? `, in place of ${replaced}` : ""}.`;
-  await adopt(
-    shop,
-    site,
-    revision,
-    { candidate: candidate.id, by: "operator", decidedBy: "operator", why },
-    (tx, now) => {
-      if (revisionToChoose(shop.tasks, tx, now, asked).no !== revision.no) throw new Overtaken();
-    },
-  );
+  const { by } = asked;
+  const who = by === "operator" ? "The operator" : "An assistant";
+  const why = `${who} chose ${nameOf(candidate)}${replaced ? `, in place of ${replaced}` : ""}.`;
+  // Only the operator's word settles what candidates disagree on.
+  const ranked =
+    by === "assistant" ? rank(finishersOf(ledger, candidatesOf(ledger, task)), crossingOf(ledger, task)) : [];
+  const disputed = ranked.some(({ id, failing }) => id === candidate.id && failing.length > 0) || undefined;
+  await adopt(shop, site, revision, { candidate: candidate.id, by, decidedBy: by, why, disputed }, (tx, now) => {
+    if (revisionToChoose(shop.tasks, tx, now, asked).no !== revision.no) throw new Overtaken();
+  });
 }

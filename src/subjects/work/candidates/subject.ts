@@ -75,9 +75,10 @@ export function candidateSubject(shop: Workshop): Reacting<"changed"> {
         },
       },
       "task.choose": {
-        async prepare(params) {
+        async prepare(params, caller) {
+          const by = caller.scopes.has("approve") ? "operator" : "assistant";
           const { no } = await findCurrent(tasks, contestOf(ledger, params.id).id);
-          await inTurn(shop, no, (site) => choose(shop, site, params));
+          await inTurn(shop, no, (site) => choose(shop, site, { ...params, by }));
           await tend(shop, no);
           return (tx) => ({ task: viewOf(tasks, taskByNo(tx, no)) });
         },

@@ -32,10 +32,15 @@ export function queueLandings(shop: Workshop, tx: Tx, choices: Pick<Choice, "rev
   });
 }
 
-/** For a repository that lands proven work by itself. A refused landing or a disputed choice is left to the operator. */
+/**
+ * For a repository that lands proven work by itself. A refused landing is left to the operator, and so is a choice that
+ * is disputed or an assistant's.
+ */
 export function landProven(shop: Workshop, tx: Tx, staged: RevisionRow[], target: string): void {
-  const isProven = (revision: RevisionRow): boolean =>
-    revision.grade === "proven" && !lastLanding(tx, revision) && !workOf(taskByNo(tx, revision.task)).choice?.disputed;
+  const isProven = (revision: RevisionRow): boolean => {
+    const { choice } = workOf(taskByNo(tx, revision.task));
+    return revision.grade === "proven" && !lastLanding(tx, revision) && !choice?.disputed && choice?.by !== "assistant";
+  };
   const proven = staged.filter((revision) => withIncluded(tx, [revision], target).every(isProven));
   queueLandings(
     shop,
