@@ -1,7 +1,10 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { DONE, PROGRAMS, startWith } from "../harnesses/programs.ts";
+import { COLIBRI } from "../support/colibri.ts";
+import { makeRepo } from "../support/repo.ts";
 import { scratch } from "../support/scratch.ts";
+import { until } from "../support/until.ts";
 
 const last = async (colibri, ...args) => (await colibri.json("doctor", ...args)).checks.at(-1);
 
@@ -40,4 +43,18 @@ test("a key that the provider refuses is a finding, and leaves no task waiting",
     detail: expect.stringContaining("Its key was refused"),
   });
   await colibri.reaches((await colibri.call("task.list")).tasks[0], { status: "cancelled" });
+});
+
+test.each([
+  ["--call", "SIGINT"],
+  ["--repo", "SIGHUP"],
+])("doctor %s leaves no task of its own running after %s", async (flag, signal) => {
+  const cwd = await makeRepo();
+  const top = `[repos.shop]\npath = "${cwd}"\nverify = "sleep 600"`;
+  const { colibri } = await startWith("pi", () => new Promise(() => {}), { top });
+  const doctor = Bun.spawn([COLIBRI, "doctor", flag], { cwd, env: colibri.env, stdout: "ignore" });
+  const task = await until(async () => (await colibri.call("task.list")).tasks[0]);
+  doctor.kill(signal);
+  await doctor.exited;
+  await colibri.reaches(task, { status: "cancelled" });
 });

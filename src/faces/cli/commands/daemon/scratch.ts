@@ -5,11 +5,11 @@ import { dialSocket } from "../../../../ground/client/bun-socket.ts";
 import { Client } from "../../../../ground/client/client.ts";
 import { checkSocketPath } from "../../../../ground/client/socket-path.ts";
 import { waitForLock } from "../../../../ground/host/lock.ts";
+import { INTERRUPTIONS } from "../tasks/interrupt.ts";
 import { SCRATCH_HOME } from "./scratch-folder.ts";
 import { launchDaemon } from "./start.ts";
 
 const LOCK_WAIT_MS = 30_000;
-const INTERRUPTIONS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** For git in a scratch repository. The user's own settings could sign, filter or ignore its files, or run hooks on them. */
 export const PLAIN_GIT: Record<string, string | undefined> = {

@@ -10,6 +10,7 @@ import type { Task } from "../../../../ground/protocol/task.ts";
 import { formatCost } from "../../../../ground/protocol/wording.ts";
 import { startScratchDaemon } from "../daemon/scratch.ts";
 import { scratchFolder } from "../daemon/scratch-folder.ts";
+import { cancelOnInterrupt, type Tie } from "../tasks/interrupt.ts";
 
 const PROMPT = "This is a test of the connection. Use no tools, and reply with only the word OK.";
 const PATIENCE_MS = 120_000;
@@ -19,11 +20,13 @@ interface Trial {
   prompt?: string;
   /** The event that shows the agent to work. */
   proof: TranscriptEvent["type"];
+  tie?: Tie;
 }
 
 /** Runs a long-lived agent up to its proof, and throws what kept it from there. */
-async function tryAgent(client: Client, { agent, prompt, proof }: Trial): Promise<Task> {
-  const { id } = (await client.call("agent.spawn", { agent, prompt, title: `Doctor: a trial of ${agent}` })).task;
+async function tryAgent(client: Client, { agent, prompt, proof, tie }: Trial): Promise<Task> {
+  const spawning = client.call("agent.spawn", { agent, prompt, title: `Doctor: a trial of ${agent}` });
+  const { id } = (await (tie?.(spawning) ?? spawning)).task;
   let isLate = false;
   const timer = setTimeout(() => {
     isLate = true;
@@ -96,8 +99,9 @@ export async function startHarnesses(file: string, names: string[]): Promise<Sys
 export async function callModels(client: Client, names: string[]): Promise<SystemCheck[]> {
   const { agents } = await client.call("status");
   const real = agents.filter(({ name, harness }) => names.includes(name) && harness !== "test");
+  const tie = cancelOnInterrupt(client);
   const ask = async (agent: string): Promise<string> => {
-    const { costUsd } = await tryAgent(client, { agent, prompt: PROMPT, proof: "idle" });
+    const { costUsd } = await tryAgent(client, { agent, prompt: PROMPT, proof: "idle", tie });
     return `It answered${costUsd ? `, for ${formatCost(costUsd)}` : ""}`;
   };
   return Promise.all(real.map(({ name }) => checkOf(`model of ${name}`, ask(name))));

@@ -15,6 +15,7 @@ import type { TaskDetail } from "../../../../ground/protocol/task.ts";
 import { mountFor } from "../../../../processes/runner/programs.ts";
 import { connect } from "../../connect.ts";
 import { dim, onTerminal, print, wantsJson } from "../../output.ts";
+import { cancelOnInterrupt } from "../tasks/interrupt.ts";
 import { checkContext } from "./doctor-context.ts";
 
 const MISSING_TOOL =
@@ -114,7 +115,9 @@ async function explain(task: TaskDetail, events: TranscriptEvent[]): Promise<str
 export async function checkRepo(command: Command, repo: string): Promise<SystemCheck[]> {
   const client = await connect(command);
   const trial = { title: "Doctor: setup and check on the untouched base", repo, command: ["true"], priority: 1000 };
-  const intake = await client.call("task.intake", { ...trial, key: `colibri:doctor:${randomId(12)}` });
+  const intake = await cancelOnInterrupt(client)(
+    client.call("task.intake", { ...trial, key: `colibri:doctor:${randomId(12)}` }),
+  );
   const {
     task: { id },
     warnings = [],
