@@ -120,7 +120,7 @@ export const POWER_CUTS: Record<string, (guest: Guest) => Promise<void>> = {
   "cut-working": duringWork("working", once(`grep -q '^working hold' ${CALLS}`)),
   "cut-done": afterWork,
   "cut-command": afterCommand,
-  "cut-land-check": duringLanding("slow", once(`grep -qszx ${SLOW_SECONDS} /proc/*/cmdline`)),
+  "cut-land-check": duringLanding("slow", once(`grep -qszx ${SLOW_SECONDS} /proc/[0-9]*/cmdline`)),
   "cut-land-files": duringLanding(
     "writing",
     `until [ -e new/1 ]; do :; done; kill -STOP $(cut -d' ' -f1 ${STATE}/mirrors/writing-*/landing.pid); [ ! -e new/99 ]`,
