@@ -1,9 +1,9 @@
 /*
  * Recall through the socket against a bare FTS5 query for the same words in this process, and the gate's latency
  * during a rebuild. The socket alone is a method that reads one empty table. The records are LoCoMo's turns,
- * repeated, all in one scope.
+ * repeated, all in one scope. A config file may name models under [memory].
  *
- *   scripts/bun bench/recall-speed.ts LOCOMO.json [RECORDS]
+ *   scripts/bun bench/recall-speed.ts LOCOMO.json [RECORDS] [CONFIG.toml]
  */
 import { Database } from "bun:sqlite";
 import { STOP_WORDS } from "../src/subjects/memory/text/english.ts";
@@ -13,6 +13,7 @@ import { bench, percentile, timed } from "./support/measure.ts";
 
 const conversations = await readLocomo(process.argv[2]);
 const count = Number(process.argv[3] ?? 100_000);
+const config = process.argv[4] && (await Bun.file(process.argv[4]).text());
 const turns = conversations.flatMap(({ name, turns }) =>
   turns.map((turn) => ({ ...turn, thread: name + turn.thread })),
 );
@@ -24,7 +25,7 @@ function report(label: string, times: number[]): void {
 }
 
 await bench(async () => {
-  const { client } = await startColibri();
+  const { client } = await startColibri({ config });
   const bare = new Database(":memory:");
   bare.run("CREATE VIRTUAL TABLE notes USING fts5 (text)");
   const records = Array.from({ length: count }, (_, no) => {

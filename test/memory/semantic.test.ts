@@ -4,9 +4,9 @@ import { startColibri } from "../support/colibri.ts";
 import { until } from "../support/until.ts";
 import { embeddingOf, memoryOf, standIn } from "./support.ts";
 
-async function withEmbeddings() {
+async function withEmbeddings(vectorOf = embeddingOf) {
   const server = standIn(({ body }) => {
-    const data = body.input.map((text, index) => ({ index, embedding: embeddingOf(text) })).reverse();
+    const data = body.input.map((text, index) => ({ index, embedding: vectorOf(text) })).reverse();
     return Response.json({ data, usage: { prompt_tokens: 10, total_tokens: 10 } });
   });
   const rest = '[memory.embeddings]\nprovider = "local"\nmodel = "small"';
@@ -74,6 +74,42 @@ test("records that share a word by chance do not bury the one that is meant", as
   await Promise.all(Array.from({ length: 30 }, (_, count) => remember(`Static noise ${count}`)));
   await call("settle");
   expect((await recall("puppy noise")).slice(0, 3)).toContain("The dog barks");
+});
+
+test("the model is not asked for a label that many of the records searched open with", async () => {
+  const { server, colibri } = await withEmbeddings();
+  const { remember, recall, call } = memoryOf(colibri);
+  const labels = [...Array(12).fill("Ada"), ...Array(12).fill("Password"), "lexer"];
+  await Promise.all(labels.map((label, count) => remember(`${label}: - note ${count}`)));
+  await remember("Ada: elsewhere", { scope: "other" });
+  await call("settle");
+  const sent = async (query, scope = "global") => {
+    await recall(query, { scope });
+    return server.requests.at(-1).body.input[0];
+  };
+  expect(await sent("Is Ada's lexer in src/ada/lex.c, Ada?")).toBe("Is lexer in src/ada/lex.c, ?");
+  expect(await sent("Who is Ada?")).toBe("Who is Ada?");
+  expect(await sent("Ada's lexer", "other")).toBe("Ada's lexer");
+  expect(await sent("login password = Zq8vXk2mTr5wLp9d")).not.toContain("Zq8vXk2mTr5wLp9d");
+});
+
+test("a record with all of the query stays ahead of one that only the model likes, and one with a part does not", async () => {
+  const [exact, liked] = ["Fixed in a41c9e2", "Uploads are retried"];
+  const vectorOf = (text) => (text === exact || text.startsWith("Other") ? [1, 1] : [1, 0]);
+  const { remember, recall, call } = memoryOf((await withEmbeddings(vectorOf)).colibri);
+  const others = Array.from({ length: 15 }, (_, count) => `Other ${count}`);
+  await Promise.all([exact, liked, ...others].map((text) => remember(text)));
+  await call("settle");
+  expect((await recall("a41c9e2")).slice(0, 2)).toEqual([exact, liked]);
+  expect((await recall("a41c9e2 resending")).slice(0, 2)).toEqual([liked, exact]);
+});
+
+test("of records that are equally close, one that is unlike the others comes first", async () => {
+  const vectorOf = (text) => ({ query: [1, 0, 0], Distinct: [1, 0, 1] })[text] ?? [1, 1, 0];
+  const { remember, recall, call } = memoryOf((await withEmbeddings(vectorOf)).colibri);
+  for (const text of ["Thanks", "Distinct", "Great", "Nice"]) await remember(text);
+  await call("settle");
+  expect((await recall("query"))[0]).toBe("Distinct");
 });
 
 test("a record that is too long for the model is cut until it fits, and its batch is not", async () => {

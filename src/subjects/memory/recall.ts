@@ -17,6 +17,8 @@ import { tellingTerms } from "./text/terms.ts";
 const FEEDBACK_WORTH = 1.5;
 /** This many of a semantic store's best are weighed beside the best by text, on top of the limit. */
 const BY_MEANING = 50;
+/** A model judges a match of only some words better than their count does, so with one that match loses this share. */
+const PARTIAL_DISCOUNT = 0.45;
 /** Rankings are read this far past the limit, since feedback reorders them. */
 const SPARE = 10;
 const FACTS_SHARE = 0.25;
@@ -42,15 +44,15 @@ export function recordsRanked(
     .sort((a, b) => scoreOf(b) - scoreOf(a) || b.no - a.no);
 }
 
-const raised = (ranked: Ranked[], worth: (place: number) => number): Ranked[] =>
-  ranked.map((one) => ({ ...one, score: one.score + worth(one.place) })).sort((a, b) => b.score - a.score);
+const raised = (ranked: Ranked[], worth: (one: Ranked) => number): Ranked[] =>
+  ranked.map((one) => ({ ...one, score: one.score + worth(one) })).sort((a, b) => b.score - a.score);
 
 /** The best text match scores high however little it matches, so words shared by chance could bury a paraphrase. */
 function withinFirstThree(ranked: Ranked[], wanted: number | undefined): Ranked[] {
   const behind = ranked.slice(3).find(({ place }) => place === wanted);
   const [, , third] = ranked;
   if (!behind || !third) return ranked;
-  return raised(ranked, (place) => (place === wanted ? third.score - behind.score + 0.001 : 0));
+  return raised(ranked, ({ place }) => (place === wanted ? third.score - behind.score + 0.001 : 0));
 }
 
 /** Ranks by text, and adds what the configured models say. One that fails or is slow is left out, with a warning. */
@@ -62,28 +64,32 @@ async function search(
 ): Promise<{ ranked: Ranked[]; warnings: string[] }> {
   const { ledger, config } = memory;
   const warnings: string[] = [];
-  const ask = <Value>(
-    what: string,
-    call: (query: string, signal: AbortSignal) => Promise<Value>,
-  ): Promise<Value | undefined> =>
-    call(withoutSecrets(memory, query), AbortSignal.timeout(config.current.memory.semantic_timeout)).catch(
+  const ask = <Value>(what: string, call: (signal: AbortSignal) => Promise<Value>): Promise<Value | undefined> =>
+    call(AbortSignal.timeout(config.current.memory.semantic_timeout)).catch(
       (error: unknown) => void warnings.push(`${what} was left out: ${messageOf(error)}`),
     );
 
   const stores = query.trim() === "" ? [] : memory.semantic();
+  // Secrets go first, since one may be known only by the word before it.
+  const topic = stores.length > 0 ? await memory.text.withoutCommonLabels(withoutSecrets(memory, query), scopes) : "";
   const leads = await Promise.all(
-    stores.map((store) => ask("A semantic search", (text, signal) => store.search(text, scopes, LEADS, signal))),
+    stores.map((store) => ask("A semantic search", (signal) => store.search(topic, scopes, LEADS, signal))),
   );
-  const meanings = leads.flatMap((some) => (some ? meaningOf(ledger, some, scopes) : []));
+  const meanings = leads.flatMap((some) => (some?.length ? meaningOf(ledger, some, scopes) : []));
   const also = meanings.flatMap(({ places, closest }) => places.slice(0, limit + BY_MEANING).concat(closest ?? []));
   let ranked = await memory.text.search(query, scopes, limit, also);
-  for (const { worth } of meanings) ranked = raised(ranked, (place) => worth(place) / meanings.length);
+  for (const { worth } of meanings) {
+    ranked = raised(ranked, ({ place, partial }) => (worth(place) - PARTIAL_DISCOUNT * partial) / meanings.length);
+  }
   for (const { closest } of meanings) ranked = withinFirstThree(ranked, closest);
 
   const rerank = memory.reranker();
   const best = rerank ? recordsRanked(ledger, ranked, scopes, RERANKED).slice(0, RERANKED) : [];
-  const added = rerank && best.length > 1 && (await ask("The reranker", (text, signal) => rerank(text, best, signal)));
-  return { ranked: added ? raised(ranked, (place) => added.get(place) ?? 0) : ranked, warnings };
+  const added =
+    rerank &&
+    best.length > 1 &&
+    (await ask("The reranker", (signal) => rerank(withoutSecrets(memory, query), best, signal)));
+  return { ranked: added ? raised(ranked, ({ place }) => added.get(place) ?? 0) : ranked, warnings };
 }
 
 /** The facts of these records that share most with the query, as far as they fit. */

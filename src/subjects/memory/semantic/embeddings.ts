@@ -7,7 +7,8 @@ import type { Cost } from "../../cost/cost.ts";
 import { contentOf, standingRecord } from "../rows.ts";
 import { callRoute } from "../servers.ts";
 import { LONGEST_INPUT, shortening } from "./shortening.ts";
-import type { Lead, SemanticStore } from "./store.ts";
+import type { SemanticStore } from "./store.ts";
+import { cosineWith, lessCrowding, quantise, type VectorLead } from "./vectors.ts";
 
 /** The vectors compared without giving other requests a turn. */
 const SLICE = 256;
@@ -15,24 +16,6 @@ const SLICE = 256;
 const Reply = z.object({
   data: z.array(z.object({ index: z.int().default(0), embedding: z.array(z.number()).min(1) })),
 });
-
-/** Only a vector's direction matters, so its largest part is scaled to fill a byte. */
-function quantise(vector: number[]): Int8Array {
-  const largest = vector.reduce((most, part) => Math.max(most, Math.abs(part)), Number.MIN_VALUE);
-  return Int8Array.from(vector, (part) => Math.round((part / largest) * 127));
-}
-
-/** The cosine, but for the query's length, which is the same in every comparison. */
-function likeness(query: Int8Array, bytes: Uint8Array): number {
-  let product = 0;
-  let squares = 0;
-  for (let at = 0; at < query.length; at++) {
-    const part = ((bytes[at] as number) << 24) >> 24;
-    product += part * (query[at] as number);
-    squares += part * part;
-  }
-  return product / Math.sqrt(squares);
-}
 
 async function embed(cost: Cost, choice: ModelChoice, texts: string[], signal: AbortSignal): Promise<Int8Array[]> {
   const send = (length: number): Promise<unknown> =>
@@ -48,8 +31,8 @@ async function embed(cost: Cost, choice: ModelChoice, texts: string[], signal: A
 
 async function* vectorsIn(ledger: Reader, model: string, scope: string | undefined, signal: AbortSignal) {
   for (let after: number | undefined = 0; after !== undefined; await setImmediate(undefined, { signal })) {
-    const rows: { no: number; id: string; vector: Uint8Array }[] = ledger.all(
-      `SELECT no, id, vector FROM memories CROSS JOIN memory_vectors ON record = no
+    const rows: { no: number; id: string; bytes: Uint8Array }[] = ledger.all(
+      `SELECT no, id, vector AS bytes FROM memories CROSS JOIN memory_vectors ON record = no
        WHERE no > $after AND model = $model AND superseded_by IS NULL ${scope ? "AND scope = $scope" : ""}
        ORDER BY no LIMIT ${SLICE}`,
       { after, model, ...(scope && { scope }) },
@@ -84,16 +67,19 @@ export function embeddings(cost: Cost): SemanticStore | undefined {
     },
     async search(query, scopes, limit, signal) {
       const [wanted = new Int8Array()] = await embed(cost, choice, [choice.query_prefix + query], signal);
-      let best: Lead[] = [];
+      const closeness = cosineWith(wanted);
+      let best: VectorLead[] = [];
       for (const scope of scopes ?? [undefined]) {
         for await (const rows of vectorsIn(ledger, choice.model, scope, signal)) {
-          const scored = rows.map(({ id, vector }) => ({ id, score: likeness(wanted, vector) }));
-          best = [...best, ...scored.filter(({ score }) => score > 0)]
-            .sort((a, b) => b.score - a.score)
-            .slice(0, limit);
+          const toBeat = best[limit - 1]?.score ?? 0;
+          for (const { id, bytes } of rows) {
+            const score = closeness(bytes);
+            if (score > toBeat) best.push({ id, score, vector: new Int8Array(bytes) });
+          }
+          best = best.sort((a, b) => b.score - a.score).slice(0, limit);
         }
       }
-      return best;
+      return lessCrowding(best, signal);
     },
   };
 }

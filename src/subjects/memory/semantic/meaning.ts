@@ -4,8 +4,10 @@ import type { Lead } from "./store.ts";
 
 /** How many leads a store is asked for. Most of them only show what an ordinary score is for this query. */
 export const LEADS = 200;
-/** What one standard deviation of closeness adds to a text score: of the record, its neighbours and its thread's best. */
-const WEIGHTS = { own: 0.5, before: 0.35, twoBefore: 0.2, after: 0.2, inThread: 0.4 };
+/** What closeness adds to a text score: the record's own, the best of those `NEARBY`, and the best in its thread. */
+const WEIGHTS = { own: 0.7, nearby: 0.35, inThread: 0.35 };
+/** These include the record itself, so it loses nothing by its neighbours, or by having none. */
+const NEARBY = [-2, -1, 0, 1, 2];
 
 /** Each model has a scale of its own, so scores are put in standard deviations from their mean. */
 export function standardised(scores: number[]): number[] {
@@ -41,13 +43,10 @@ export function meaningOf(ledger: Reader, leads: Lead[], scopes: string[] | unde
     ofThreads.set(threadOf(place), Math.max(value, ofThreads.get(threadOf(place)) ?? least));
   }
   const own = (place: number): number => closeness.get(place) ?? least;
-  // A record loses nothing by its neighbours, or by having none.
-  const lent = (place: number): number => Math.max(0, own(place));
+  // A record that stands far out is hardly likelier to be the answer than one that stands out, so asinh flattens it.
   const worth = (place: number): number =>
-    WEIGHTS.own * own(place) +
-    WEIGHTS.before * lent(place - 1) +
-    WEIGHTS.twoBefore * lent(place - 2) +
-    WEIGHTS.after * lent(place + 1) +
+    WEIGHTS.own * Math.asinh(own(place)) +
+    WEIGHTS.nearby * Math.max(...NEARBY.map((step) => own(place + step))) +
     WEIGHTS.inThread * (ofThreads.get(threadOf(place)) ?? least);
   const bestBy = (score: (place: number) => number): number[] =>
     [...closeness.keys()].sort((a, b) => score(b) - score(a));

@@ -9,6 +9,7 @@ import type { Feed } from "../feed.ts";
 import type { Projection, Standing } from "../projection.ts";
 import { endWorker, failureOf, startWorker, type Worker } from "../worker-process.ts";
 import { IndexFile, removeIndexFile } from "./index-file.ts";
+import { withoutCommonLabels } from "./labels.ts";
 import { lookUp } from "./question.ts";
 import { type Ranked, rank } from "./ranking.ts";
 
@@ -51,12 +52,16 @@ export class TextProjection implements Projection {
   }
 
   /** Sees every record that was acknowledged before the call. */
-  async search(query: string, scopes: string[] | undefined, wanted: number, also: number[]): Promise<Ranked[]> {
-    const attempt = async (): Promise<Ranked[]> => {
-      await this.catchUp();
-      return this.searchNow(query, scopes, wanted, also);
-    };
-    return attempt().catch((error: unknown) => (isDamage(error) ? attempt() : Promise.reject(error)));
+  search(query: string, scopes: string[] | undefined, wanted: number, also: number[]): Promise<Ranked[]> {
+    return this.onceCaughtUp(() => this.searchNow(query, scopes, wanted, also));
+  }
+
+  withoutCommonLabels(query: string, scopes: string[] | undefined): Promise<string> {
+    return this.onceCaughtUp(() => {
+      if (this.feed.head === 0) return query;
+      const index = this.step();
+      return this.healing(() => withoutCommonLabels(index, query, scopes));
+    });
   }
 
   /** For use inside a transaction. It does not wait for an index that is far behind. */
@@ -103,6 +108,11 @@ export class TextProjection implements Projection {
 
   private lag(): number {
     return this.feed.head - (this.index?.position ?? 0);
+  }
+
+  private onceCaughtUp<Value>(read: () => Value): Promise<Value> {
+    const attempt = (): Promise<Value> => this.catchUp().then(read);
+    return attempt().catch((error: unknown) => (isDamage(error) ? attempt() : Promise.reject(error)));
   }
 
   private async catchUp(): Promise<void> {

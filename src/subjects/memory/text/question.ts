@@ -4,7 +4,7 @@ import { type IndexFile, MOST_POSTINGS, tokenOf, tokens } from "./index-file.ts"
 import { termsOf } from "./terms.ts";
 
 /** Of a long query, the first terms are looked up, and the rarest of those are used. */
-const MOST_LOOKED_UP = 64;
+export const MOST_LOOKED_UP = 64;
 const MOST_TERMS = 28;
 export const LONGEST_QUERY = 4000;
 
@@ -30,6 +30,8 @@ export interface Question {
   /** How many records the scopes hold. */
   size: number;
   asksForTime: boolean;
+  /** Whether a mask has all of the query. None does if a term is in no record. */
+  isWhole(mask: number): boolean;
   /** The summed weight of the terms in a mask. */
   weigh(mask: number): number;
 }
@@ -42,16 +44,15 @@ export function lookUp(index: IndexFile, query: string, scopes: string[] | undef
     const holders = count === MOST_POSTINGS ? size : count;
     return Math.log(1 + (size - holders + 0.5) / (holders + 0.5));
   };
-  const find = (wanted: string[]) =>
-    [...new Set(wanted)]
-      .slice(0, MOST_LOOKED_UP)
-      .map((word) => ({ word, token: tokenOf("word", word) }))
-      .map((term) => ({ ...term, places: postings([term.token]) }))
-      .filter(({ places }) => places.length > 0)
-      .sort((a, b) => a.places.length - b.places.length)
-      .slice(0, MOST_TERMS)
-      .map((term) => ({ ...term, weight: weightOf(term.places.length) }));
-  const terms = find(words.length > 0 ? [...wholes, ...words] : [...wholes, ...minor]);
+  const wanted = new Set([...wholes, ...(words.length > 0 ? words : minor)]);
+  const terms = [...wanted]
+    .slice(0, MOST_LOOKED_UP)
+    .map((word) => ({ word, token: tokenOf("word", word) }))
+    .map((term) => ({ ...term, places: postings([term.token]) }))
+    .filter(({ places }) => places.length > 0)
+    .sort((a, b) => a.places.length - b.places.length)
+    .slice(0, MOST_TERMS)
+    .map((term) => ({ ...term, weight: weightOf(term.places.length) }));
 
   const periods = periodsIn(text, now);
   const lists = Array.from({ length: MOST_TERMS }, (_, bit) => terms[bit]?.places ?? []);
@@ -72,6 +73,7 @@ export function lookUp(index: IndexFile, query: string, scopes: string[] | undef
     hits: new Hits(lists),
     size,
     asksForTime: asksForTime(text),
+    isWhole: (mask) => (mask & TERM_BITS) === 2 ** wanted.size - 1,
     weigh(mask) {
       let sum = 0;
       for (let rest = mask & TERM_BITS; rest !== 0; rest &= rest - 1) {

@@ -18,6 +18,7 @@ const WEIGHTS = {
   label: 2.5,
   exactDate: 2.6,
   nearDate: 2.4,
+  timed: 0.5,
   givesTime: 2.7,
   opensThread: 0.8,
   asks: -0.5,
@@ -37,6 +38,8 @@ const FEW_RECORDS = 10;
 export interface Ranked {
   place: number;
   score: number;
+  /** How much of the score is for words, if it has only some of the query's. */
+  partial: number;
   /** It matches a fair share of the query by itself, and not just in words that most records have. */
   direct: boolean;
 }
@@ -79,10 +82,12 @@ export function rank(index: IndexFile, question: Question, wanted: number, also:
       (own & LABEL_BIT ? WEIGHTS.label : 0) +
       (own & EXACT_DATE_BIT ? WEIGHTS.exactDate : 0) +
       (own & NEAR_DATE_BIT ? WEIGHTS.nearDate : 0) +
+      (timed ? WEIGHTS.timed : 0) +
       (timed && question.asksForTime ? WEIGHTS.givesTime : 0) +
       (place % PLACES_PER_THREAD === 0 ? WEIGHTS.opensThread : 0) +
       (asks ? WEIGHTS.asks : 0);
-    return { place, score, direct: share(own) >= FAIR_SHARE && weigh(own) >= telling };
+    const partial = question.isWhole(own) ? 0 : matched / dilution;
+    return { place, score, partial, direct: share(own) >= FAIR_SHARE && weigh(own) >= telling };
   };
   return index
     .entries([...threadMasks.keys()])
