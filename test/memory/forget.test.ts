@@ -6,7 +6,7 @@ import { tokenOf } from "../../src/subjects/memory/text/index-file.ts";
 import { chatModel, withAgent } from "../support/chat-model.ts";
 import { startColibri } from "../support/colibri.ts";
 import { refusalOf, until } from "../support/until.ts";
-import { fact, filesHolding, memoryOf, workersOf } from "./support.ts";
+import { fact, filesHolding, memoryOf, standIn, workersOf } from "./support.ts";
 
 test("forget leaves nothing of a record, its history or its facts in any file, and only ids in the log", async () => {
   const model = chatModel([{ text: JSON.stringify([fact("zq7derived", "is", "read")]) }]);
@@ -60,4 +60,23 @@ test.each(["ends", "ends after the daemon is killed"])("a reader only delays it,
   reader.close();
   if (when !== "ends") await colibri.start();
   await until(() => filesHolding(colibri, "zq7held").length === 0);
+});
+
+test("on OpenViking no record lies beside another, where a deletion would have it summarised", async () => {
+  const files = new Set();
+  const server = standIn(({ url, body }) => {
+    if (url.pathname.endsWith("/write")) files.add(body.uri);
+    const removed = url.searchParams.get("recursive") === "true" && `${url.searchParams.get("uri")}/`;
+    for (const file of files) if (removed && file.startsWith(removed)) files.delete(file);
+    return Response.json({ result: {} });
+  });
+  files.add(`viking://resources/colibri/${Bun.SHA256.hash("global", "hex").slice(0, 16)}/from-0-1-0.md`);
+  const { remember, call } = memoryOf(
+    await startColibri({ config: `[memory.openviking]\nbase_url = "${server.url}"` }),
+  );
+  const [gone, ...kept] = [await remember("One"), await remember("Two"), await remember("Three")];
+  await call("settle");
+  await call("forget", { id: gone });
+  await call("settle");
+  expect([...files].map((file) => file.split("/").slice(-2)).sort()).toEqual(kept.sort().map((id) => [id, `${id}.md`]));
 });
