@@ -45,7 +45,7 @@ test("three real harnesses' work is rejected, taken back, commented on, sent bac
   await desk.shows("A refund takes");
   await desk.decide("y", "Accepted");
 
-  await desk.shows(/\$0\.09[\s\S]*1 test fails without the change[\s\S]*needs eyes/);
+  await desk.shows(/\$0\.09[\s\S]*1 test fails without the change[\s\S]*src\/cart.js +needs eyes/);
   desk.press("e");
   await desk.shows(/›!28 \+ .*>= 50.*\n ! no test would miss this/);
   await desk.comment("src/cart.js:28", "Nobody asked for this.");

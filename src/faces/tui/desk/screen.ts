@@ -65,17 +65,21 @@ export class DeskScreen implements Screen {
   private readonly land: Offered;
   private staging?: StagingScreen;
   private page?: { of: string; inHand: DiffPage };
-  /** A key has changed what the page shows, and it has not been drawn since. */
+  /** A key or an answer from the daemon has changed what the page shows, and it has not been built since. */
   private isOutdated = false;
   private split = false;
   private wholeTexts = false;
   private width = 80;
 
   constructor(shell: Shell) {
-    this.shell = shell;
-    this.desk = new Desk(shell.dashboard, shell.notes, shell.redraw, sitting);
+    const redraw = (): void => {
+      this.isOutdated = true;
+      shell.redraw();
+    };
+    this.shell = { ...shell, redraw };
+    this.desk = new Desk(shell.dashboard, shell.notes, redraw, sitting);
     sitting = this.desk;
-    this.files = new Feeds(shell.dashboard, shell.redraw);
+    this.files = new Feeds(shell.dashboard, redraw);
     this.land = landAllAction(undefined, () => this.desk.underWay);
   }
 
@@ -150,7 +154,7 @@ export class DeskScreen implements Screen {
     return new Picker(this.shell, "Tasks", lines, this.place, (index) => this.desk.go(entries[index]?.task.id));
   }
 
-  /** The page as it was last drawn. Over a slow link several keys come before the next drawing, and each sees the last's effect. */
+  /** It is brought up to date if need be, since over a slow link several keys come before the next drawing. */
   private inHand(task: OpenTask): DiffPage {
     return this.page?.of === pageName(task) && !this.isOutdated ? this.page.inHand : this.rebuilt(task);
   }
