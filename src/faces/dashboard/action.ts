@@ -35,7 +35,7 @@ export interface Action {
   /** What is asked before it runs. Without it, it runs at once. */
   form?: { title: string; note?: string; fields?: Field[]; approval?: Approval; takes?: Taken[]; verb?: string };
   /** Gives what came of it, which is good news unless it has a tone. If it throws, its form stays open. */
-  run(daemon: Calls, answers: Answers): Promise<string | Outcome>;
+  run(daemon: Calls, answers: Answers): Promise<string | ActionResult>;
 }
 
 /** An action whose form needs facts that the list lacks. */
@@ -47,7 +47,7 @@ export interface LateAction extends Pick<Action, "key" | "label" | "on" | "scope
 /** What a button or a key stands for. */
 export type Offered = Action | LateAction;
 
-export interface Outcome extends Phrase {
+export interface ActionResult extends Phrase {
   /** The action was not carried out, or it is not known whether it was. */
   failed?: boolean;
   /** It goes on, and this tells how it ends. */
@@ -81,11 +81,11 @@ export function fieldsOf(action: Action): Field[] {
   return (action.form?.fields ?? []).map((field) => ({ ...field, initial: draft?.[field.name] ?? field.initial }));
 }
 
-const failure = (text: string): Outcome => ({ text, tone: "bad", failed: true });
+const failure = (text: string): ActionResult => ({ text, tone: "bad", failed: true });
 const AWAY = failure("The daemon does not answer, so nothing was done.");
 
 /** The action with its form, or why there is none. */
-export async function loaded(action: LateAction, dashboard: Dashboard): Promise<Action | Outcome> {
+export async function loaded(action: LateAction, dashboard: Dashboard): Promise<Action | ActionResult> {
   const { load, ...offered } = action;
   const client = await dashboard.reach();
   if (!client) return AWAY;
@@ -104,7 +104,7 @@ export async function perform(
   dashboard: Dashboard,
   typed: Answers = {},
   cancelled?: AbortSignal,
-): Promise<Outcome> {
+): Promise<ActionResult> {
   const answers: Answers = {};
   for (const { name, label, required, verbatim } of action.form?.fields ?? []) {
     answers[name] = (verbatim && typed[name]?.trim() ? typed[name] : typed[name]?.trim()) || undefined;

@@ -9,7 +9,7 @@ import { accepted, approvalActions, hasAgent, taskActions } from "./actions.ts";
 import { asSeen, undoing } from "./as-seen.ts";
 import type { Decided, Desk } from "./desk.ts";
 import type { DeskNotes } from "./desk-notes.ts";
-import type { Outcome } from "./desk-queue.ts";
+import type { EntryOutcome } from "./desk-queue.ts";
 import { replyAction, unsentOn } from "./replying.ts";
 import { named } from "./wording.ts";
 
@@ -86,7 +86,7 @@ export function replyActions(notes: DeskNotes, task: Task): Action[] {
 }
 
 /** Moves on once the action has worked, since its form must stay if it has not. */
-function movingOn(desk: Desk, { id }: Task, outcome: Outcome): (action: Offered) => Offered {
+function movingOn(desk: Desk, { id }: Task, outcome: EntryOutcome): (action: Offered) => Offered {
   const wrapped = <Runs extends Pick<Action, "run">>(action: Runs): Runs => ({
     ...action,
     async run(daemon, answers) {

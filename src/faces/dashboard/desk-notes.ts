@@ -6,12 +6,12 @@ export interface NoteStore {
   setItem(key: string, value: string): void;
 }
 
-export interface Draft extends LineComment {
+export interface UnsentComment extends LineComment {
   key: string;
 }
 
 interface TaskNotes {
-  drafts?: Draft[];
+  drafts?: UnsentComment[];
   /** By path, the content that was marked as viewed. */
   viewed?: Record<string, string>;
   /** The newest revision that has been on the screen, and the one before it that was. */
@@ -48,7 +48,7 @@ export class DeskNotes {
   }
 
   /** A task's comments that wait to be sent, oldest first. */
-  drafts(id: string): Draft[] {
+  drafts(id: string): UnsentComment[] {
     return this.of(id).drafts ?? [];
   }
 
@@ -66,8 +66,9 @@ export class DeskNotes {
   }
 
   /** Comments that were written or rewritten while these were on their way stay. */
-  sent(id: string, drafts: Draft[], revision?: number): void {
-    const isSent = ({ key, text }: Draft): boolean => drafts.some((draft) => draft.key === key && draft.text === text);
+  sent(id: string, drafts: UnsentComment[], revision?: number): void {
+    const isSent = ({ key, text }: UnsentComment): boolean =>
+      drafts.some((draft) => draft.key === key && draft.text === text);
     this.update(id, { drafts: this.drafts(id).filter((draft) => !isSent(draft)), sentBack: revision });
   }
 

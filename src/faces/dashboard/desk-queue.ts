@@ -13,13 +13,13 @@ export const DESK_GROUPS = {
 export type DeskGroup = keyof typeof DESK_GROUPS;
 
 /** What became of an entry in this sitting. `elsewhere` is anything that was not done at this desk. */
-export type Outcome = "accepted" | "rejected" | "sent back" | "answered" | "elsewhere";
+export type EntryOutcome = "accepted" | "rejected" | "sent back" | "answered" | "elsewhere";
 
 export interface DeskEntry {
   task: Task;
   group: DeskGroup;
   /** Absent while it waits for a decision. */
-  outcome?: Outcome;
+  outcome?: EntryOutcome;
 }
 
 const ORDER = Object.keys(DESK_GROUPS);

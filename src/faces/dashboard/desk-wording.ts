@@ -3,7 +3,7 @@ import type { Grade } from "../../ground/protocol/revision.ts";
 import type { Task, TaskDetail } from "../../ground/protocol/task.ts";
 import { counted, formatChanges, formatCost } from "../../ground/protocol/wording.ts";
 import type { Desk } from "./desk.ts";
-import type { Outcome } from "./desk-queue.ts";
+import type { EntryOutcome } from "./desk-queue.ts";
 import { type Phrase, type Tone, taskState } from "./wording.ts";
 
 const GRADE_TONES: Record<Grade, Tone> = { proven: "good", passes: "busy", altered: "warning", unchecked: "warning" };
@@ -20,7 +20,7 @@ export function gradeOf({ revision, reason }: Task): Phrase | undefined {
   return reason === "verify_failed" ? { text: "check failed", tone: "bad" } : undefined;
 }
 
-export const OUTCOMES: Record<Outcome, Phrase> = {
+export const OUTCOMES: Record<EntryOutcome, Phrase> = {
   accepted: { text: "accepted", tone: "good" },
   rejected: { text: "rejected", tone: "bad" },
   "sent back": { text: "sent back", tone: "busy" },
@@ -31,7 +31,7 @@ export const OUTCOMES: Record<Outcome, Phrase> = {
 export const TOO_SOON = "Nothing was done: this task had only just come up.";
 
 /** What was done to the task in this sitting, or else how it stands. */
-export function badgeOf(task: Task, outcome?: Outcome): Phrase {
+export function badgeOf(task: Task, outcome?: EntryOutcome): Phrase {
   if (outcome && outcome !== "elsewhere" && task.notReady?.reason !== "landed") return OUTCOMES[outcome];
   return task.ready ? { text: "ready", tone: "good" } : taskState(task);
 }

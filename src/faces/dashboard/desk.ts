@@ -3,7 +3,7 @@ import type { Task } from "../../ground/protocol/task.ts";
 import { SETTLING_MS } from "./action.ts";
 import type { Dashboard } from "./dashboard.ts";
 import type { DeskNotes } from "./desk-notes.ts";
-import { type DeskEntry, groupOf, inserted, type Outcome, undecidedIn } from "./desk-queue.ts";
+import { type DeskEntry, type EntryOutcome, groupOf, inserted, undecidedIn } from "./desk-queue.ts";
 import { Feed, type Query } from "./feed.ts";
 import { Feeds } from "./feeds.ts";
 import { type OpenTask, reportQuery, taskQuery } from "./queries.ts";
@@ -120,7 +120,7 @@ export class Desk {
    * Records what `call` does to a task, or with no outcome that it is open again. The desk shows that at once, and
    * takes it back if the daemon refuses.
    */
-  async record<Value>(id: string, outcome: Outcome | undefined, call: () => Promise<Value>): Promise<Value> {
+  async record<Value>(id: string, outcome: EntryOutcome | undefined, call: () => Promise<Value>): Promise<Value> {
     const before = this.entryOf(id)?.outcome;
     this.knownFrom.set(id, Infinity);
     // Whatever was decided about it before is overtaken, and no longer there to undo.
@@ -152,7 +152,7 @@ export class Desk {
     return this.entries.find(({ task }) => task.id === id);
   }
 
-  private setOutcome(id: string, outcome: Outcome | undefined): void {
+  private setOutcome(id: string, outcome: EntryOutcome | undefined): void {
     this.entries = this.entries.map((entry) => (entry.task.id === id ? { ...entry, outcome } : entry));
     this.changed();
   }

@@ -6,7 +6,7 @@ import type { TargetOverview } from "../../ground/protocol/methods/reading.ts";
 import type { Landing, LandingPlan, Taken } from "../../ground/protocol/methods/work.ts";
 import type { Task } from "../../ground/protocol/task.ts";
 import { counted, formatChanges } from "../../ground/protocol/wording.ts";
-import type { LateAction, Outcome } from "./action.ts";
+import type { ActionResult, LateAction } from "./action.ts";
 import type { DeskNotes } from "./desk-notes.ts";
 import type { Query } from "./feed.ts";
 import { unsentOn } from "./replying.ts";
@@ -55,7 +55,7 @@ async function land(
   daemon: Calls,
   takes: Taken[],
   { each, into }: { each?: boolean; into?: string },
-): Promise<Outcome> {
+): Promise<ActionResult> {
   const landings: Landing[] = [];
   const refusals: string[] = [];
   for (const [where, taken] of byDestination(takes)) {
@@ -73,7 +73,7 @@ async function land(
     (error): Phrase => ({ text: `${messageOf(error)} The landing goes on. See Staging for its end.`, tone: "warning" }),
   );
   const text = `Checking ${counted(landings.length, "task")} on top of the target. Nothing has landed yet.`;
-  const going = new Promise<Outcome>((resolve) => setTimeout(resolve, PROMPT_MS, { text, tone: "busy", later }));
+  const going = new Promise<ActionResult>((resolve) => setTimeout(resolve, PROMPT_MS, { text, tone: "busy", later }));
   return Promise.race([later, going]);
 }
 

@@ -5,12 +5,12 @@ import type { Query } from "./feed.ts";
 import { anyOf } from "./queries.ts";
 import type { Phrase } from "./wording.ts";
 
-export interface Nodes {
+export interface NodeLists {
   nodes: PairedNode[];
   requests: PairingRequest[];
 }
 
-export const nodesQuery: Query<Nodes> = {
+export const nodesQuery: Query<NodeLists> = {
   key: "nodes",
   async read(daemon) {
     const [paired, pending] = await Promise.all([daemon.call("node.list"), daemon.call("node.pending")]);

@@ -3,7 +3,7 @@ import { resolvePaths } from "../../ground/config/paths.ts";
 import { HERDR_PREFIX } from "../../ground/protocol/herdr.ts";
 import { formatDuration } from "../../ground/protocol/wording.ts";
 import { bold, dim } from "../cli/output.ts";
-import { loaded, type Offered, type Outcome, perform, runsAtOnce } from "../dashboard/action.ts";
+import { type ActionResult, loaded, type Offered, perform, runsAtOnce } from "../dashboard/action.ts";
 import { attentionOf, nextAfter } from "../dashboard/attention.ts";
 import type { Dashboard } from "../dashboard/dashboard.ts";
 import { DeskNotes } from "../dashboard/desk-notes.ts";
@@ -19,7 +19,7 @@ import { helpScreen } from "./help.ts";
 import { herdrScreen } from "./herdr-screen.ts";
 import { Listing } from "./listing.ts";
 import { Offer } from "./offer.ts";
-import type { Hint, Screen, Shell } from "./screen.ts";
+import type { AppShell, Hint, Screen } from "./screen.ts";
 import { agentsTab } from "./tabs/agents.ts";
 import { approvalsTab } from "./tabs/approvals.ts";
 import { costTab } from "./tabs/cost.ts";
@@ -57,7 +57,7 @@ export class App implements Component {
   readonly capturesViewportInput = true;
   private readonly tui: TUI;
   private readonly options: AppOptions;
-  private readonly shell: Shell;
+  private readonly shell: AppShell;
   private readonly lastRepo: Feed<string | undefined>;
   private listing: Listing;
   private readonly opened: Screen[] = [];
@@ -198,7 +198,7 @@ export class App implements Component {
         this.shell.redraw();
       });
     } else if (action.form) {
-      const done = (outcome: Outcome): void => {
+      const done = (outcome: ActionResult): void => {
         this.offer.performed(action);
         this.shell.back();
         if (outcome.next) this.begin(outcome.next);

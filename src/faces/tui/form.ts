@@ -7,7 +7,7 @@ import { callParts } from "../dashboard/held-call.ts";
 import { byDestination, takenFacts } from "../dashboard/landing.ts";
 import { approvalEffects, askerOf, type Phrase } from "../dashboard/wording.ts";
 import { Pager } from "./pager.ts";
-import type { Hint, Screen, Shell } from "./screen.ts";
+import type { AppShell, Hint, Screen } from "./screen.ts";
 import { wrap, wrapExactly, wrapPhrase } from "./text.ts";
 
 const LEAST_LABEL_WIDTH = 12;
@@ -31,7 +31,7 @@ const textOf = (control: Input | Editor): string =>
 
 /** Asks what an action needs, and runs it. What was typed stays if it fails, and comes back if it is left. */
 export class Form implements Screen {
-  private readonly shell: Shell;
+  private readonly shell: AppShell;
   private readonly action: Action;
   private readonly done: (outcome: Phrase) => void;
   private readonly controls: { field: Field; control: Input | Editor; first: string }[];
@@ -44,7 +44,7 @@ export class Form implements Screen {
   /** Whether the end was in sight at the last drawing. Keys can page on ahead of that. */
   private endShown?: boolean;
 
-  constructor(shell: Shell, tui: TUI, action: Action, done: (outcome: Phrase) => void) {
+  constructor(shell: AppShell, tui: TUI, action: Action, done: (outcome: Phrase) => void) {
     this.shell = shell;
     this.action = action;
     this.done = done;

@@ -3,12 +3,12 @@ import { bold, dim, red, yellow } from "../cli/output.ts";
 import { attentionOf } from "../dashboard/attention.ts";
 import { looseHoldUps } from "../dashboard/hold-ups.ts";
 import { budgetAmounts, tightestBudget, workSummary } from "../dashboard/wording.ts";
-import type { Shell } from "./screen.ts";
+import type { AppShell } from "./screen.ts";
 import type { Tab } from "./tabs/tab.ts";
 import { fit, inverse, paint, spread } from "./text.ts";
 
 /** The attention bar takes the place of the summary while anything needs the operator. */
-function bar({ dashboard, status, panes, approvals }: Shell, width: number): string {
+function bar({ dashboard, status, panes, approvals }: AppShell, width: number): string {
   if (!status.value) return bold(" Colibri");
   if (!dashboard.client)
     return yellow(inverse(fit(" The daemon is away, so this may be out of date. Reconnecting…", width)));
@@ -20,7 +20,7 @@ function bar({ dashboard, status, panes, approvals }: Shell, width: number): str
 }
 
 export function headerLines(
-  shell: Shell,
+  shell: AppShell,
   tabs: Pick<Tab, "name">[],
   current: Pick<Tab, "name">,
   width: number,

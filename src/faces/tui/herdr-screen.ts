@@ -6,11 +6,11 @@ import { Feed } from "../dashboard/feed.ts";
 import { screenQuery } from "../dashboard/queries.ts";
 import { paneState } from "../dashboard/wording.ts";
 import { Pager } from "./pager.ts";
-import type { Screen, Shell } from "./screen.ts";
+import type { AppShell, Screen } from "./screen.ts";
 import { paint, rule, spread, wrap } from "./text.ts";
 
 /** What an agent in herdr has on its terminal. */
-export function herdrScreen(shell: Shell, id: string): Screen {
+export function herdrScreen(shell: AppShell, id: string): Screen {
   const screen = new Feed(shell.dashboard, screenQuery(id), shell.redraw);
   const pager = new Pager(true);
   const current = (): Pane | undefined => shell.panes.value?.find((pane) => pane.id === id);

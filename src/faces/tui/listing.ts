@@ -4,7 +4,7 @@ import { dim, red } from "../cli/output.ts";
 import type { Offered } from "../dashboard/action.ts";
 import { Feed } from "../dashboard/feed.ts";
 import { moved } from "./pager.ts";
-import type { Hint, Screen, Shell } from "./screen.ts";
+import type { AppShell, Hint, Screen } from "./screen.ts";
 import { tableLines } from "./table.ts";
 import type { Row, Tab } from "./tabs/tab.ts";
 import { fill, rule, spread, wrap, wrapPhrase } from "./text.ts";
@@ -14,7 +14,7 @@ const ABOUT_LINES = 3;
 /** A tab's rows, with a selection that stays on its row as they change, a search and the attention filter. */
 export class Listing implements Screen {
   readonly tab: Tab;
-  private readonly shell: Shell;
+  private readonly shell: AppShell;
   private readonly feed?: Feed<unknown>;
   private readonly search = new Input({ prompt: " / " });
   private onlyAttention = false;
@@ -27,7 +27,7 @@ export class Listing implements Screen {
   private top = 0;
   private room = 1;
 
-  constructor(shell: Shell, tab: Tab) {
+  constructor(shell: AppShell, tab: Tab) {
     this.shell = shell;
     this.tab = tab;
     this.feed = tab.query && new Feed(shell.dashboard, tab.query("", this.pages), shell.redraw);

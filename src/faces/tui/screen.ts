@@ -23,7 +23,7 @@ export interface Screen {
 }
 
 /** What the screens share. */
-export interface Shell {
+export interface AppShell {
   dashboard: Dashboard;
   status: Feed<Status>;
   panes: Feed<Pane[]>;

@@ -13,7 +13,7 @@ import { ENTRIES_KEPT, Transcript } from "../dashboard/transcript.ts";
 import { brokenDependency, taskFacts, taskStanding, taskState } from "../dashboard/wording.ts";
 import { DiffPage } from "./desk/page.ts";
 import { Pager } from "./pager.ts";
-import type { Hint, Screen, Shell } from "./screen.ts";
+import type { AppShell, Hint, Screen } from "./screen.ts";
 import { aboutApproval } from "./tabs/approvals.ts";
 import { inverse, paint, rule, spread, wrap, wrapPhrase } from "./text.ts";
 import { entryLines } from "./transcript.ts";
@@ -23,7 +23,7 @@ const STANDING_LINES = 3;
 
 /** One task: its live transcript, its diff and its details. */
 export class TaskScreen implements Screen {
-  private readonly shell: Shell;
+  private readonly shell: AppShell;
   private readonly id: string;
   private readonly task: Feed<OpenTask>;
   private readonly transcript: Transcript;
@@ -33,7 +33,7 @@ export class TaskScreen implements Screen {
   private readonly pagers = { Transcript: new Pager(true), Details: new Pager() };
   private wrapped = { width: 0, lines: new WeakMap<TranscriptEntry, string[]>() };
 
-  constructor(shell: Shell, id: string) {
+  constructor(shell: AppShell, id: string) {
     this.shell = shell;
     this.id = id;
     this.task = new Feed(shell.dashboard, taskQuery(id), shell.redraw);

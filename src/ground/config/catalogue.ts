@@ -7,14 +7,14 @@ const PerMillion = z.number().nonnegative();
 const Rates = z.object({ input: PerMillion, output: PerMillion, cacheRead: PerMillion, cacheWrite: PerMillion });
 
 /** One model at one provider, in pi's terms. A cache rate of 0 means that there is none. pi is given the other fields. */
-const Listing = z.looseObject({
+const ModelListing = z.looseObject({
   type: z.literal("chat"),
   id: z.string(),
   provider: z.string(),
   baseUrl: z.url(),
   cost: Rates.extend({ tiers: z.array(Rates.extend({ inputTokensAbove: z.number() })).default([]) }),
 });
-export type Listing = z.infer<typeof Listing>;
+export type ModelListing = z.infer<typeof ModelListing>;
 
 const DATA = "node_modules/@earendil-works/pi-ai/dist/providers/data";
 
@@ -38,10 +38,10 @@ function entriesIn(file: string): unknown[] {
   }
 }
 
-const known = new WeakMap<Config, Listing[]>();
+const known = new WeakMap<Config, ModelListing[]>();
 
 /** The models that Colibri was built with, then those of the installed pi, which may be newer. */
-export function catalogueOf(config: Config): Listing[] {
+export function catalogueOf(config: Config): ModelListing[] {
   return known.getOrInsertComputed(config, () => {
     // It is large and seldom needed, and prices are needed inside transactions, where nothing can be awaited.
     const { BUNDLED_MODELS }: typeof import("./bundled-models.ts") = require("./bundled-models.ts");
@@ -49,12 +49,12 @@ export function catalogueOf(config: Config): Listing[] {
       harness === "pi" ? command : [],
     );
     const installed = [...new Set([...commands, "pi"].flatMap(filesBeside))].flatMap(entriesIn);
-    return [...BUNDLED_MODELS, ...installed].flatMap((entry) => Listing.safeParse(entry).data ?? []);
+    return [...BUNDLED_MODELS, ...installed].flatMap((entry) => ModelListing.safeParse(entry).data ?? []);
   });
 }
 
 /** A model's entry: its provider's own if the address is known, or else its maker's, as behind a company's gateway. */
-export function listingOf(config: Config, model: string | undefined, baseUrl: string): Listing | undefined {
+export function listingOf(config: Config, model: string | undefined, baseUrl: string): ModelListing | undefined {
   const named = catalogueOf(config).filter(({ id }) => id === model);
   return named.findLast((listing) => new URL(listing.baseUrl).host === new URL(baseUrl).host) ?? named[0];
 }

@@ -41,14 +41,19 @@ export const Use = z.object({
 export type Use = z.infer<typeof Use>;
 
 /** What a provider said of a subscription's call. */
-export const Plan = z.object({
+export const PlanUsage = z.object({
   extra: z.boolean().describe("It is billed in money, as extra usage"),
   resetsAt: Instant.optional().describe("When the allowance comes back"),
 });
-export type Plan = z.infer<typeof Plan>;
+export type PlanUsage = z.infer<typeof PlanUsage>;
 
 /** Settles one model call. */
-export const Usage = z.object({ callId: z.string(), ...Use.shape, fault: Fault.optional(), plan: Plan.optional() });
+export const Usage = z.object({
+  callId: z.string(),
+  ...Use.shape,
+  fault: Fault.optional(),
+  plan: PlanUsage.optional(),
+});
 export type Usage = z.infer<typeof Usage>;
 
 /** What is known of a call before it goes out. */

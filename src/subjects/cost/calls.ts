@@ -6,7 +6,7 @@ import { amountOf, bookedAgainst, capsOn, describeCap, spentText } from "./caps.
 import type { Cost } from "./cost.ts";
 import { dayOf } from "./days.ts";
 import type { Billed, Payer } from "./payer.ts";
-import { billFor, type Offer, tariffOf } from "./tariff.ts";
+import { billFor, type ModelOffer, tariffOf } from "./tariff.ts";
 import { addSpend, negated, type Spend, spendOf } from "./totals.ts";
 
 export interface CallRow {
@@ -52,7 +52,7 @@ function setKnown(
   cost: Cost,
   tx: Tx,
   { id, at }: Pick<CallRow, "id" | "at">,
-  offer: Offer | undefined,
+  offer: ModelOffer | undefined,
   tokens: Tokens,
 ): void {
   const nanos = offer && billFor(cost, offer, { tokens, estimated: true }, at)?.nanos;
@@ -81,7 +81,7 @@ export function advance(
   cost: Cost,
   tx: Tx,
   call: CallRow,
-  offer: Offer | undefined,
+  offer: ModelOffer | undefined,
   tokens: Tokens,
   inputIsFinal: boolean,
 ): void {
@@ -141,7 +141,14 @@ function book(
  * Books what a call used, once. If its price has been taken out of the config since, its reservation stands. `actual` is
  * for a call whose reply said how it is billed.
  */
-export function settle(cost: Cost, tx: Tx, call: CallRow, use: Use, offer: Offer | undefined, actual?: Payer): void {
+export function settle(
+  cost: Cost,
+  tx: Tx,
+  call: CallRow,
+  use: Use,
+  offer: ModelOffer | undefined,
+  actual?: Payer,
+): void {
   if (call.state !== "reserved" && call.state !== "abandoned") return;
   const reserved = offer ? call.nanos : null;
   const { nanos, estimated } = (offer && billFor(cost, offer, use, call.at)) ?? { ...use, nanos: reserved };

@@ -2,7 +2,7 @@
 import type { Tx } from "../../ground/ledger/ledger.ts";
 import { marksUnder, readMark, setMark } from "../../ground/ledger/marks.ts";
 import type { Reader } from "../../ground/ledger/sql.ts";
-import type { Plan } from "../../ground/protocol/usage.ts";
+import type { PlanUsage } from "../../ground/protocol/usage.ts";
 import type { ProviderRoute } from "./pauses.ts";
 
 /** The shortest of Anthropic's usage windows, for a reply that names no reset. */
@@ -18,7 +18,7 @@ export const isOnExtraUsage = (reader: Reader, route: ProviderRoute, now: number
 export const allowanceResets = (reader: Reader): number[] => marksUnder(reader, "extra ");
 
 /** `wasExpected` is whether the call was admitted as extra usage. One from before that began says nothing of its end. */
-export function notePlan(tx: Tx, route: ProviderRoute, { extra, resetsAt = 0 }: Plan, wasExpected: boolean): void {
+export function notePlan(tx: Tx, route: ProviderRoute, { extra, resetsAt = 0 }: PlanUsage, wasExpected: boolean): void {
   if (extra) setMark(tx, markOf(route), resetsAt > tx.now ? resetsAt : tx.now + WINDOW_MS);
   else if (wasExpected) setMark(tx, markOf(route), undefined);
 }

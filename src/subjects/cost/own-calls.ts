@@ -7,10 +7,10 @@ import { admit, admitSoon } from "./admission.ts";
 import { callById, settle } from "./calls.ts";
 import type { Cost } from "./cost.ts";
 import { originOf, type Payer } from "./payer.ts";
-import { type Offer, tariffOf } from "./tariff.ts";
+import { type ModelOffer, tariffOf } from "./tariff.ts";
 
 /** A model call that the daemon makes itself. */
-interface OwnCall extends Offer {
+interface OwnCall extends ModelOffer {
   /** What `colibri cost --by agent` lists it under, such as `jev`. */
   purpose: string;
   /** The number of the task that it is made for, whose budget it then counts against too. */

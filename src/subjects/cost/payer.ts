@@ -8,7 +8,7 @@ import type { Why } from "../tasks/states.ts";
 import type { Cost } from "./cost.ts";
 import { isOnExtraUsage } from "./extra-usage.ts";
 import type { ProviderRoute } from "./pauses.ts";
-import { type Offer, tariffOf } from "./tariff.ts";
+import { type ModelOffer, tariffOf } from "./tariff.ts";
 
 /** Whose a model call is, and so which caps it counts against. */
 export interface Payer {
@@ -28,7 +28,7 @@ export interface Payer {
 export interface Billed {
   payer: Payer;
   /** Absent when a subscription pays. */
-  offer?: Offer;
+  offer?: ModelOffer;
 }
 
 type Origin = Pick<Payer, "repo" | "family" | "tryAt">;

@@ -1,4 +1,4 @@
-import { catalogueOf, type Listing } from "../../ground/config/catalogue.ts";
+import { catalogueOf, type ModelListing } from "../../ground/config/catalogue.ts";
 import type { Config } from "../../ground/config/schema.ts";
 import type { Price } from "../../ground/config/sections/cost.ts";
 import { toNanos } from "../../ground/protocol/money.ts";
@@ -39,7 +39,7 @@ function fromPriceList(model: string, providerApiUrl?: string): Pricer | undefin
   };
 }
 
-function fromListing({ cost }: Listing): Pricer {
+function fromListing({ cost }: ModelListing): Pricer {
   const dearestFirst = cost.tiers.toSorted((a, b) => b.inputTokensAbove - a.inputTokensAbove);
   return (tokens, at) => {
     const { input, output, cacheRead, cacheWrite } =

@@ -31,24 +31,24 @@ export interface Tariff {
 }
 
 /** A model and where it is called. */
-export interface Offer {
+export interface ModelOffer {
   model: string;
   baseUrl?: string;
   /** Its list price, for a model that the bundled lists lack. The operator's `[prices]` still wins. */
   price?: Price;
 }
 
-const keyOf = ({ model, baseUrl }: Offer): string => `${baseUrl} ${model}`;
+const keyOf = ({ model, baseUrl }: ModelOffer): string => `${baseUrl} ${model}`;
 
 /** An unlisted model may be free only if it runs on the user's own network, and has never come with a bill. */
-function mayBeFree(cost: Cost, offer: Offer): boolean {
+function mayBeFree(cost: Cost, offer: ModelOffer): boolean {
   const host = offer.baseUrl ? new URL(offer.baseUrl).hostname : "localhost";
   return (
     (isLoopback(host) || OWN_NETWORK.test(host)) && !PAID_FAMILIES.test(offer.model) && !cost.markups.has(keyOf(offer))
   );
 }
 
-export function tariffOf(cost: Cost, offer: Offer): Tariff | undefined {
+export function tariffOf(cost: Cost, offer: ModelOffer): Tariff | undefined {
   const config = cost.tasks.config.current;
   const listed = pricerFor(config, offer.model, offer.baseUrl, offer.price);
   if (!listed && mayBeFree(cost, offer)) return undefined;
@@ -78,7 +78,7 @@ export function tariffOf(cost: Cost, offer: Offer): Tariff | undefined {
  */
 export function billFor(
   cost: Cost,
-  offer: Offer,
+  offer: ModelOffer,
   use: Use,
   at: number,
 ): { nanos: number; estimated: boolean } | undefined {

@@ -2,7 +2,7 @@ import { isJsonObject } from "../../ground/protocol/json-object.ts";
 import { laneOf, type TaskRow } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import type { CallContext } from "./floor/floor.ts";
-import { type Identity, identify } from "./floor/identity.ts";
+import { type Asker, identify } from "./floor/identity.ts";
 import type { ToolCall } from "./floor/tools.ts";
 
 /** An action that is put to the gate. */
@@ -46,7 +46,7 @@ export function wordingOf({ call }: Pick<Question, "call">): string {
 }
 
 /** A task as policy sees it. */
-export function identityOf(tasks: Tasks, task: TaskRow, node?: string): Identity {
+export function identityOf(tasks: Tasks, task: TaskRow, node?: string): Asker {
   const { agent, repo } = laneOf(task);
   return identify(tasks.config.current, { agent: task.agent ?? agent, task: task.id, node, repo });
 }

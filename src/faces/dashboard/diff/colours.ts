@@ -2,7 +2,7 @@ import { common, createLowlight } from "lowlight";
 import type { DiffLine, DiffRow } from "../diff-lines.ts";
 
 /** A stretch of a line, with the highlighter's name for what it is. */
-export interface Token {
+export interface SyntaxToken {
   text: string;
   scope?: string;
 }
@@ -18,8 +18,8 @@ lowlight.registerAlias({ xml: ["vue", "svelte", "htm"], json: ["jsonl", "json5"]
 type Node = ReturnType<typeof lowlight.highlight>["children"][number];
 
 /** The library gives a tree, so no text of a file is ever turned into markup. */
-function highlight(language: string, texts: string[]): Token[][] {
-  const lines: Token[][] = [[]];
+function highlight(language: string, texts: string[]): SyntaxToken[][] {
+  const lines: SyntaxToken[][] = [[]];
   const visit = (node: Node, scope?: string): void => {
     if (node.type === "element") {
       for (const child of node.children) visit(child, String(node.properties.className).split(",")[0]);
@@ -34,7 +34,7 @@ function highlight(language: string, texts: string[]): Token[][] {
   return lines;
 }
 
-const tokens = new WeakMap<DiffLine, Token[] | undefined>();
+const tokens = new WeakMap<DiffLine, SyntaxToken[] | undefined>();
 
 /** The syntax colours of one file's lines. Each side is read by itself, as the program that it is. */
 export class Colours {
@@ -45,7 +45,7 @@ export class Colours {
     this.language = lowlight.registered(ending) ? ending : undefined;
   }
 
-  of(line: DiffLine, rows: DiffRow[]): Token[] | undefined {
+  of(line: DiffLine, rows: DiffRow[]): SyntaxToken[] | undefined {
     if (!this.language || line.text.length > LONGEST_STUDIED) return undefined;
     if (!tokens.has(line)) this.colourAround(this.language, rows.indexOf(line), rows);
     return tokens.get(line);

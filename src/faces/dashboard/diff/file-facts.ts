@@ -2,11 +2,11 @@
 import type { ChangedFile } from "../../../ground/protocol/methods/reading.ts";
 import type { Finding } from "../../../ground/protocol/review.ts";
 import { formatSize } from "../../../ground/protocol/wording.ts";
-import type { Draft } from "../desk-notes.ts";
+import type { UnsentComment } from "../desk-notes.ts";
 import type { DiffLine } from "../diff-lines.ts";
-import { isAt, type Place, type Reader, type ReadFile } from "./reader.ts";
+import { type CommentPlace, type DiffReader, isAt, type ReadFile } from "./reader.ts";
 
-export type Remark = { finding: Finding } | { draft: Draft } | { writing: NonNullable<Reader["writing"]> };
+export type Remark = { finding: Finding } | { draft: UnsentComment } | { writing: NonNullable<DiffReader["writing"]> };
 
 const MODES: Record<string, string> = {
   100644: "not executable",
@@ -37,11 +37,11 @@ export function whyNoLines({ binary, patch, oldPath, old, new: now }: ChangedFil
 }
 
 /** Sorts findings and comments by the line that they end on. Those with no line on the page go under `undefined`. */
-export function remarksOn(reader: Reader, file: ReadFile): Map<DiffLine | undefined, Remark[]> {
+export function remarksOn(reader: DiffReader, file: ReadFile): Map<DiffLine | undefined, Remark[]> {
   const { path } = file.file;
   const { writing } = reader;
   const remarks = new Map<DiffLine | undefined, Remark[]>();
-  const add = ({ line, endLine = line, side = "new" }: Partial<Place>, remark: Remark): void => {
+  const add = ({ line, endLine = line, side = "new" }: Partial<CommentPlace>, remark: Remark): void => {
     const row = file.rows.find((one) => isAt(one, side, endLine));
     const key = row?.kind === "gap" ? undefined : row;
     remarks.set(key, [...(remarks.get(key) ?? []), remark]);

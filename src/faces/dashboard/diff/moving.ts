@@ -1,6 +1,6 @@
 // Moving a reader's cursor. `files` are those that are listed, and `from` is where the reader is among them.
 import { changesIn, type DiffLine, markOn } from "../diff-lines.ts";
-import type { Cursor, Reader, ReadFile } from "./reader.ts";
+import type { Cursor, DiffReader, ReadFile } from "./reader.ts";
 
 /** The lines that each of a file's marks covers. */
 export function markedIn({ rows, marks }: ReadFile): DiffLine[][] {
@@ -18,7 +18,7 @@ const firstOfEachMark = (file: ReadFile): DiffLine[] => stopsOf(markedIn(file));
 
 /** Goes to the next or the previous of the lines that `stopsIn` gives, and round at the ends. */
 function jump(
-  reader: Reader,
+  reader: DiffReader,
   files: ReadFile[],
   from: Cursor,
   stopsIn: (file: ReadFile) => DiffLine[],
@@ -37,23 +37,23 @@ function jump(
   }
 }
 
-export function stepLine(reader: Reader, { file, line, anchor }: Cursor, step: number, extend: boolean): void {
+export function stepLine(reader: DiffReader, { file, line, anchor }: Cursor, step: number, extend: boolean): void {
   const lines = file.rows.filter((row) => row.kind !== "gap");
   const next = (line ? lines[lines.indexOf(line) + step] : firstOfEachChange(file)[0]) ?? line;
   reader.point({ file, line: next, anchor: extend ? (anchor ?? line) : undefined }, "nearest");
 }
 
-export function toMark(reader: Reader, files: ReadFile[], from: Cursor, step: 1 | -1): void {
+export function toMark(reader: DiffReader, files: ReadFile[], from: Cursor, step: 1 | -1): void {
   jump(reader, files, from, firstOfEachMark, step);
 }
 
 /** It passes over files that have been viewed. */
-export function toChange(reader: Reader, files: ReadFile[], from: Cursor, step: 1 | -1): void {
+export function toChange(reader: DiffReader, files: ReadFile[], from: Cursor, step: 1 | -1): void {
   jump(reader, files, from, (file) => (reader.isViewed(file) ? [] : firstOfEachChange(file)), step);
 }
 
 /** Marks a file as viewed and goes on to the next that is not, or takes its mark away. */
-export function toggleViewed(reader: Reader, files: ReadFile[], { file }: Cursor): void {
+export function toggleViewed(reader: DiffReader, files: ReadFile[], { file }: Cursor): void {
   const viewed = !reader.isViewed(file);
   reader.setViewed(file, viewed);
   const next = viewed ? files.slice(files.indexOf(file)).find((one) => !reader.isViewed(one)) : file;

@@ -2,7 +2,7 @@
 import { diffWordsWithSpace } from "diff";
 import { plain } from "../../../ground/protocol/plain-text.ts";
 import type { DiffLine, DiffRow } from "../diff-lines.ts";
-import { LONGEST_STUDIED, type Token } from "./colours.ts";
+import { LONGEST_STUDIED, type SyntaxToken } from "./colours.ts";
 
 export interface Piece {
   /** Whatever cannot be seen in it is written as an escape. */
@@ -87,7 +87,7 @@ function cut(text: string, ranges: Range[]): Piece[] {
   });
 }
 
-function scopesOf(tokens: Token[]): Range[] {
+function scopesOf(tokens: SyntaxToken[]): Range[] {
   let at = 0;
   return tokens.flatMap(({ text, scope }): Range[] => {
     at += text.length;
@@ -107,7 +107,7 @@ export const usualEndingOf = (rows: DiffRow[]): DiffLine["ending"] =>
   rows.find((row): row is DiffLine => row.kind === "same")?.ending === "CRLF" ? "CRLF" : "LF";
 
 /** The first `length` characters of a line, with its colours and its changed words, and with nothing left invisible. */
-export function piecesOf(line: DiffLine, tokens: Token[] = [], length = Infinity): Piece[] {
+export function piecesOf(line: DiffLine, tokens: SyntaxToken[] = [], length = Infinity): Piece[] {
   const text = line.text.slice(0, length);
   const changed = changedWords(line);
   const hidden = [...text.matchAll(HIDDEN)].map(

@@ -6,7 +6,7 @@ import type { ChangedFile, Compared, LineComment, Side } from "../../../ground/p
 import type { Result } from "../../../ground/protocol/methods.ts";
 import type { Finding } from "../../../ground/protocol/review.ts";
 import type { Dashboard } from "../dashboard.ts";
-import type { DeskNotes, Draft } from "../desk-notes.ts";
+import type { DeskNotes, UnsentComment } from "../desk-notes.ts";
 import { type DiffLine, type DiffRow, type Gap, opened, rowsOf, spanOfLines } from "../diff-lines.ts";
 import { Colours } from "./colours.ts";
 
@@ -66,13 +66,13 @@ export interface Cursor {
 /** Where on the screen a cursor that has moved is to come to rest. */
 export type Seeking = "start" | "center" | "nearest";
 
-export type Place = Omit<LineComment, "text">;
+export type CommentPlace = Omit<LineComment, "text">;
 
 /** How much of a long diff is fetched unasked. */
 const REST = { pages: 20, files: 150 };
 
 /** One diff that is being read. A change to a file draws only that file again. */
-export class Reader extends Watched {
+export class DiffReader extends Watched {
   readonly id: string;
   readonly compared: Compared;
   readonly notes: DeskNotes;
@@ -85,7 +85,7 @@ export class Reader extends Watched {
   /** The cursor has moved, and is still to be scrolled to. */
   seeking?: Seeking;
   /** The comment that is being written. It has a key once it has text. */
-  writing?: { file: ReadFile; place: Place; key?: string };
+  writing?: { file: ReadFile; place: CommentPlace; key?: string };
   private readonly dashboard: Dashboard;
   private asking: Promise<unknown> = Promise.resolve();
   private readonly contents = new Map<string, Promise<string>>();
@@ -170,7 +170,7 @@ export class Reader extends Watched {
   }
 
   /** Goes to a place, and opens whatever hides it. */
-  async show({ path, line, side = "new" }: Place): Promise<void> {
+  async show({ path, line, side = "new" }: CommentPlace): Promise<void> {
     const file = this.files.find((one) => one.file.path === path);
     if (!file) return;
     await this.setOpen(file, true);
@@ -188,7 +188,7 @@ export class Reader extends Watched {
     this.write({ file, place: { ...this.compared, path: file.file.path, ...lines } });
   }
 
-  write(writing: Reader["writing"]): void {
+  write(writing: DiffReader["writing"]): void {
     const before = this.writing;
     this.writing = this.commentable ? writing : undefined;
     before?.file.changed();
@@ -197,12 +197,12 @@ export class Reader extends Watched {
   }
 
   /** The comments on files that this diff does not have. They are sent with the rest, so a face must show them. */
-  get strays(): Draft[] {
+  get strays(): UnsentComment[] {
     return this.notes.drafts(this.id).filter(({ path }) => !this.files.some(({ file }) => file.path === path));
   }
 
   /** Whether a comment's line numbers are those of this diff. */
-  places({ revision, since, side }: Draft): boolean {
+  places({ revision, since, side }: UnsentComment): boolean {
     return revision === this.compared.revision && (side !== "old" || since === this.compared.since);
   }
 

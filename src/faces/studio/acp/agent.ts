@@ -5,7 +5,7 @@ import { VERSION } from "../../../ground/host/self.ts";
 import { ColibriError, messageOf } from "../../../ground/protocol/errors.ts";
 import { narrowed, singleCalls } from "../../mcp/narrowed.ts";
 import { COMMANDS_UPDATE } from "./commands.ts";
-import { type Access, Panel } from "./panel.ts";
+import { Panel, type PanelAccess } from "./panel.ts";
 import { Thread } from "./thread.ts";
 
 const INTERNAL_ERROR = -32603;
@@ -28,7 +28,7 @@ function explained<Context, Reply>(
 }
 
 /** Serves the Agent Client Protocol on the standard streams, until the input closes. Tasks outlive it. */
-export async function serveAcp(access: Access): Promise<void> {
+export async function serveAcp(access: PanelAccess): Promise<void> {
   const threads = new Map<string, Thread>();
   const threadOf = ({ sessionId }: { sessionId: string }): Thread => {
     const thread = threads.get(sessionId);

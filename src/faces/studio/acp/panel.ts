@@ -5,7 +5,7 @@ import type { RunResult } from "../../../ground/host/run.ts";
 import { type Connect, narrowed, singleCalls } from "../../mcp/narrowed.ts";
 
 /** How the panel reaches Colibri. */
-export interface Access {
+export interface PanelAccess {
   connect: Connect;
   /** Runs the CLI against the same daemon. */
   cli(args: string[]): Promise<RunResult>;
@@ -17,11 +17,11 @@ export class Panel {
   readonly daemon: Calls;
   /** Waits while the daemon is down. */
   readonly patient: Link;
-  readonly cli: Access["cli"];
+  readonly cli: PanelAccess["cli"];
   private readonly editor: AgentContext;
   private readonly sessionId: string;
 
-  constructor(access: Access, editor: AgentContext, sessionId: string) {
+  constructor(access: PanelAccess, editor: AgentContext, sessionId: string) {
     const connect = narrowed(access.connect, ["read", "write", "approve"]);
     this.daemon = singleCalls(connect);
     this.patient = new Link(connect);

@@ -7,16 +7,16 @@ import { bold, dim, green } from "../../cli/output.ts";
 import type { Offered } from "../../dashboard/action.ts";
 import { chooseAction, comparisonQuery, nameOf, resultsOf } from "../../dashboard/candidates.ts";
 import { gradeOf } from "../../dashboard/desk-wording.ts";
-import { Reader } from "../../dashboard/diff/reader.ts";
+import { DiffReader } from "../../dashboard/diff/reader.ts";
 import { filesQuery, revisionShown } from "../../dashboard/diff-query.ts";
 import { Feed, type Query } from "../../dashboard/feed.ts";
 import { Feeds } from "../../dashboard/feeds.ts";
 import { taskState } from "../../dashboard/wording.ts";
 import { Pager } from "../pager.ts";
-import type { Hint, Screen, Shell } from "../screen.ts";
+import type { AppShell, Hint, Screen } from "../screen.ts";
 import { fit, inverse, paint, wrap, wrapPhrase } from "../text.ts";
 import { DiffRows } from "./diff.ts";
-import { type Row, textRows } from "./file-rows.ts";
+import { type PageRow, textRows } from "./file-rows.ts";
 
 const NARROWEST_COLUMN = 38;
 
@@ -25,14 +25,14 @@ const queryOf = (candidate: Task): Query<Result<"task.files">> =>
 
 /** Each try at a task in a column of its own, the best first. */
 export class CandidatesScreen implements Screen {
-  private readonly shell: Shell;
+  private readonly shell: AppShell;
   private readonly comparison: Feed<Comparison>;
   private readonly files: Feeds<Result<"task.files">>;
   private readonly diffs = new Map<string, DiffRows>();
   private readonly pager = new Pager();
   private selectedId?: string;
 
-  constructor(shell: Shell, id: string) {
+  constructor(shell: AppShell, id: string) {
     this.shell = shell;
     this.comparison = new Feed(shell.dashboard, comparisonQuery(id), shell.redraw);
     this.files = new Feeds(shell.dashboard, shell.redraw);
@@ -98,7 +98,7 @@ export class CandidatesScreen implements Screen {
     return `${label} ${paint(gradeOf(candidate) ?? taskState(candidate))}${chosen}`;
   }
 
-  private column(comparison: Comparison, candidate: Task, width: number): Row[] {
+  private column(comparison: Comparison, candidate: Task, width: number): PageRow[] {
     const { id, changes, costUsd, detail, revision } = candidate;
     const said = [
       {
@@ -110,8 +110,8 @@ export class CandidatesScreen implements Screen {
     ];
     const query = queryOf(candidate);
     const { value, problem } = this.files.of(query) ?? {};
-    const reader = (): Reader =>
-      new Reader(this.shell.dashboard, this.shell.notes, id, { revision: revisionShown(candidate) });
+    const reader = (): DiffReader =>
+      new DiffReader(this.shell.dashboard, this.shell.notes, id, { revision: revisionShown(candidate) });
     const diff = this.diffs.getOrInsertComputed(query.key, () => new DiffRows(reader(), this.shell.redraw));
     const rows = value
       ? diff.of(value, revision?.review?.findings ?? [], width, false)

@@ -1,6 +1,6 @@
 // One line of a diff, as the rows that it takes in a terminal.
 import { blue, cyan, dim, green, magenta, red, yellow } from "../../cli/output.ts";
-import type { Token } from "../../dashboard/diff/colours.ts";
+import type { SyntaxToken } from "../../dashboard/diff/colours.ts";
 import { endingOf, type Piece, piecesOf } from "../../dashboard/diff/pieces.ts";
 import type { DiffLine } from "../../dashboard/diff-lines.ts";
 import { inverse } from "../text.ts";
@@ -38,7 +38,7 @@ export interface CodeStyle {
 }
 
 /** A line is wrapped and never cut, so that nothing can hide past the edge of the screen. */
-export function codeRows(line: DiffLine, { width, usualEnding }: CodeStyle, tokens?: Token[]): string[] {
+export function codeRows(line: DiffLine, { width, usualEnding }: CodeStyle, tokens?: SyntaxToken[]): string[] {
   const more = line.text.length - LONGEST_DRAWN;
   const notes = [more > 0 && `${more} more characters`, endingOf(line, usualEnding)].filter(Boolean);
   const pieces = piecesOf(line, tokens, LONGEST_DRAWN).map((piece) => paint(piece, line.kind));

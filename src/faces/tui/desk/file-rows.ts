@@ -5,32 +5,32 @@ import { plain } from "../../../ground/protocol/plain-text.ts";
 import { findingLines } from "../../../ground/protocol/review-wording.ts";
 import { counted } from "../../../ground/protocol/wording.ts";
 import { bold, cyan, dim, green, red, yellow } from "../../cli/output.ts";
-import type { Draft } from "../../dashboard/desk-notes.ts";
+import type { UnsentComment } from "../../dashboard/desk-notes.ts";
 import { binarySize, eventsOf, type Remark, remarksOn, whyNoLines } from "../../dashboard/diff/file-facts.ts";
 import { markedIn } from "../../dashboard/diff/moving.ts";
 import { usualEndingOf } from "../../dashboard/diff/pieces.ts";
-import type { Reader, ReadFile } from "../../dashboard/diff/reader.ts";
+import type { DiffReader, ReadFile } from "../../dashboard/diff/reader.ts";
 import { type DiffLine, type Gap, markOn, sideBySide } from "../../dashboard/diff-lines.ts";
 import { fit, spread, wrap } from "../text.ts";
 import { codeRows, heightOf } from "./code.ts";
 
-export interface Row {
+export interface PageRow {
   draw(): string;
   file?: ReadFile;
   /** The line that a comment here would be on. Side by side, `beside` is the one that it replaces. */
   line?: DiffLine;
   beside?: DiffLine;
   gap?: Gap;
-  draft?: Draft;
+  draft?: UnsentComment;
 }
 
-export const textRows = (lines: string[], about?: Omit<Row, "draw">): Row[] =>
+export const textRows = (lines: string[], about?: Omit<PageRow, "draw">): PageRow[] =>
   lines.map((line) => ({ ...about, draw: () => line }));
 
 const SIGNS = { added: green("+"), removed: red("-"), same: " " };
 const REMARK_MARGIN = "    ┃ ";
 
-export function fileLine(reader: Reader, one: ReadFile, width: number): string {
+export function fileLine(reader: DiffReader, one: ReadFile, width: number): string {
   const { path, binary, insertions, deletions } = one.file;
   const unsent = reader.notes.drafts(reader.id).filter((draft) => draft.path === path).length;
   const facts = [
@@ -47,7 +47,7 @@ export function fileLine(reader: Reader, one: ReadFile, width: number): string {
   );
 }
 
-export function remarkRows(remark: Remark, about: Omit<Row, "draw">, width: number): Row[] {
+export function remarkRows(remark: Remark, about: Omit<PageRow, "draw">, width: number): PageRow[] {
   if ("draft" in remark) {
     const { draft } = remark;
     const lines = wrap(`Not sent yet, on ${placeOf(draft)}: ${draft.text}`, width, REMARK_MARGIN);
@@ -58,12 +58,12 @@ export function remarkRows(remark: Remark, about: Omit<Row, "draw">, width: numb
   return textRows(lines.map(remark.finding.blocking ? red : cyan), about);
 }
 
-function gapRow(file: ReadFile, gap: Gap): Row {
+function gapRow(file: ReadFile, gap: Gap): PageRow {
   const hidden = gap.last === undefined ? "the rest of the file" : counted(gap.last - gap.first + 1, "line");
   return { file, gap, draw: () => cyan(`   ⋯ ${hidden}  `) + dim(plain(gap.heading)) };
 }
 
-function lineRows(file: ReadFile, remarks: ReturnType<typeof remarksOn>, width: number, split: boolean): Row[] {
+function lineRows(file: ReadFile, remarks: ReturnType<typeof remarksOn>, width: number, split: boolean): PageRow[] {
   const { rows } = file;
   const last = rows.findLast((row) => row.kind !== "gap");
   const digits = String(Math.max(last?.old ?? 0, last?.new ?? 0)).length;
@@ -79,7 +79,7 @@ function lineRows(file: ReadFile, remarks: ReturnType<typeof remarksOn>, width: 
     const number = part > 0 ? "↪" : String(line[line.kind === "removed" ? "old" : side]);
     return `${needsEyes.has(line) ? yellow("!") : " "}${dim(number.padStart(digits))} ${SIGNS[line.kind]} ${code}`;
   };
-  const notesUnder = (line: DiffLine): Row[] => {
+  const notesUnder = (line: DiffLine): PageRow[] => {
     const mark = endsMark.has(line) ? markOn(line, file.marks) : undefined;
     return [
       ...textRows(mark ? [yellow(`! ${VERDICTS[mark.verdict]}`)] : [], { file, line }),
@@ -88,7 +88,7 @@ function lineRows(file: ReadFile, remarks: ReturnType<typeof remarksOn>, width: 
   };
 
   const pairs = split ? sideBySide(rows) : rows.map((row) => (row.kind === "gap" ? row : [undefined, row]));
-  return pairs.flatMap((pair): Row[] => {
+  return pairs.flatMap((pair): PageRow[] => {
     if (!Array.isArray(pair)) return [gapRow(file, pair)];
     const [left, right] = pair;
     const parts = Array.from({ length: Math.max(heightOf(left, style), heightOf(right, style)) }, (_, part) => ({
@@ -101,7 +101,7 @@ function lineRows(file: ReadFile, remarks: ReturnType<typeof remarksOn>, width: 
   });
 }
 
-export function fileRows(reader: Reader, file: ReadFile, width: number, split: boolean): Row[] {
+export function fileRows(reader: DiffReader, file: ReadFile, width: number, split: boolean): PageRow[] {
   const header = { file, draw: () => fileLine(reader, file, width) };
   if (!file.open) return [header];
   const remarks = remarksOn(reader, file);

@@ -7,17 +7,17 @@ import { dim, yellow } from "../../cli/output.ts";
 import type { Action } from "../../dashboard/action.ts";
 import { hasAgent } from "../../dashboard/actions.ts";
 import { toChange, toggleViewed, toMark } from "../../dashboard/diff/moving.ts";
-import { type Cursor, Reader } from "../../dashboard/diff/reader.ts";
+import { type Cursor, DiffReader } from "../../dashboard/diff/reader.ts";
 import { spanOfLines } from "../../dashboard/diff-lines.ts";
 import { comparedIn, filesQuery } from "../../dashboard/diff-query.ts";
 import type { Query } from "../../dashboard/feed.ts";
 import type { Feeds } from "../../dashboard/feeds.ts";
 import type { OpenTask } from "../../dashboard/queries.ts";
 import { DIFF_CUT, NO_DIFF } from "../../dashboard/wording.ts";
-import type { Shell } from "../screen.ts";
+import type { AppShell } from "../screen.ts";
 import { wrap } from "../text.ts";
 import { DiffRows } from "./diff.ts";
-import { fileLine, type Row, remarkRows, textRows } from "./file-rows.ts";
+import { fileLine, type PageRow, remarkRows, textRows } from "./file-rows.ts";
 import { Picker } from "./picker.ts";
 import { Viewport } from "./viewport.ts";
 
@@ -37,12 +37,12 @@ interface Layout {
 /** A task's diff as a page, with the keys for reading it. */
 export class DiffPage {
   readonly viewport = new Viewport();
-  private readonly shell: Shell;
+  private readonly shell: AppShell;
   private readonly feeds: Feeds<Files>;
   private diff?: DiffRows;
   private onlyNew?: boolean;
 
-  constructor(shell: Shell, feeds: Feeds<Files>) {
+  constructor(shell: AppShell, feeds: Feeds<Files>) {
     this.shell = shell;
     this.feeds = feeds;
   }
@@ -105,7 +105,7 @@ export class DiffPage {
     return file && { file, line };
   }
 
-  private diffKeys(reader: Reader, cursor: Cursor): Record<string, (() => void) | undefined> {
+  private diffKeys(reader: DiffReader, cursor: Cursor): Record<string, (() => void) | undefined> {
     const { files } = reader;
     const { file } = cursor;
     const { file: within, gap, line } = this.viewport.row ?? {};
@@ -138,16 +138,16 @@ export class DiffPage {
     };
   }
 
-  private diffRows(task: OpenTask, query: Query<Files>, width: number, split: boolean): Row[] {
+  private diffRows(task: OpenTask, query: Query<Files>, width: number, split: boolean): PageRow[] {
     const { last, revision, since } = comparedIn(this.shell.notes, task, this.onlyNew);
     const { value, problem } = this.feeds.of(query) ?? {};
     const { compared } = this.diff?.reader ?? {};
     if (!this.diff || compared?.revision !== revision || compared?.since !== since)
       this.diff = new DiffRows(
-        new Reader(this.shell.dashboard, this.shell.notes, task.id, { revision, since }),
+        new DiffReader(this.shell.dashboard, this.shell.notes, task.id, { revision, since }),
         this.shell.redraw,
       );
-    const said = (text: string | false, colour = dim): Row[] => textRows(text ? wrap(text, width).map(colour) : []);
+    const said = (text: string | false, colour = dim): PageRow[] => textRows(text ? wrap(text, width).map(colour) : []);
     if (!value) return said(problem ?? "Loading…");
     this.diff.reader.commentable = hasAgent(task) && !value.live;
     const findings = (revision !== undefined && task.revision?.review?.findings) || [];

@@ -1,6 +1,6 @@
 import { bold, cyan } from "../../cli/output.ts";
 import { moved } from "../pager.ts";
-import type { Hint, Screen, Shell } from "../screen.ts";
+import type { AppShell, Hint, Screen } from "../screen.ts";
 
 /** As many lines as fit, with the chosen one marked and kept near the middle. */
 export function aroundChoice(lines: string[], chosen: number, height: number): string[] {
@@ -10,14 +10,14 @@ export function aroundChoice(lines: string[], chosen: number, height: number): s
 
 /** A list to go somewhere from. */
 export class Picker implements Screen {
-  private readonly shell: Shell;
+  private readonly shell: AppShell;
   private readonly title: string;
   private readonly lines: (width: number) => string[];
   private readonly pick: (index: number) => void;
   private place: number;
   private page = 1;
 
-  constructor(shell: Shell, title: string, lines: Picker["lines"], place: number, pick: Picker["pick"]) {
+  constructor(shell: AppShell, title: string, lines: Picker["lines"], place: number, pick: Picker["pick"]) {
     this.shell = shell;
     this.title = title;
     this.lines = lines;

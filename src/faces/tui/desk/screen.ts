@@ -10,7 +10,7 @@ import { Feeds } from "../../dashboard/feeds.ts";
 import { landAllAction } from "../../dashboard/landing.ts";
 import type { OpenTask } from "../../dashboard/queries.ts";
 import { taskState } from "../../dashboard/wording.ts";
-import type { Hint, Screen, Shell } from "../screen.ts";
+import type { AppShell, Hint, Screen } from "../screen.ts";
 import { fill, fit, paint, rule, spread, wrap } from "../text.ts";
 import { briefLines } from "./brief.ts";
 import { CandidatesScreen } from "./candidates.ts";
@@ -59,7 +59,7 @@ let sitting: Desk | undefined;
 /** The review desk: one task at a time, and staging once none is left. */
 export class DeskScreen implements Screen {
   readonly help = KEYS;
-  private readonly shell: Shell;
+  private readonly shell: AppShell;
   private readonly desk: Desk;
   private readonly files: Feeds<Result<"task.files">>;
   private readonly land: Offered;
@@ -71,7 +71,7 @@ export class DeskScreen implements Screen {
   private wholeTexts = false;
   private width = 80;
 
-  constructor(shell: Shell) {
+  constructor(shell: AppShell) {
     const redraw = (): void => {
       this.isOutdated = true;
       shell.redraw();

@@ -9,7 +9,7 @@ import { stagingQuery } from "../../dashboard/landing.ts";
 import { notesOn, STAGING_STATES, type StagingItem, stagingGroups } from "../../dashboard/staging.ts";
 import { taskState } from "../../dashboard/wording.ts";
 import { Pager } from "../pager.ts";
-import type { Hint, Screen, Shell } from "../screen.ts";
+import type { AppShell, Hint, Screen } from "../screen.ts";
 import { paint, spread, wrap, wrapPhrase } from "../text.ts";
 
 function itemLines(item: StagingItem, width: number): string[] {
@@ -41,7 +41,7 @@ export class StagingScreen implements Screen {
   private readonly pager = new Pager();
   private readonly land: Offered;
 
-  constructor(shell: Shell, land: Offered) {
+  constructor(shell: AppShell, land: Offered) {
     this.targets = new Feed(shell.dashboard, stagingQuery, shell.redraw);
     this.land = land;
   }

@@ -2,21 +2,21 @@ import { cyan } from "../../cli/output.ts";
 import type { Cursor, Seeking } from "../../dashboard/diff/reader.ts";
 import type { DiffLine } from "../../dashboard/diff-lines.ts";
 import { moved } from "../pager.ts";
-import type { Row } from "./file-rows.ts";
+import type { PageRow } from "./file-rows.ts";
 
-const isSamePlace = (one: Row, other: Row): boolean =>
+const isSamePlace = (one: PageRow, other: PageRow): boolean =>
   one.file === other.file && one.line === other.line && one.gap === other.gap && one.draft?.key === other.draft?.key;
 
 /** A window on rows, with a cursor that stays on its line as rows come and go around it. */
 export class Viewport {
   /** The line at which a selection began. */
   anchor?: DiffLine;
-  private rows: Row[] = [];
+  private rows: PageRow[] = [];
   private place = 0;
   private top = 0;
   private height = 1;
 
-  get row(): Row | undefined {
+  get row(): PageRow | undefined {
     return this.rows[this.place];
   }
 
@@ -25,11 +25,11 @@ export class Viewport {
   }
 
   /** The first row in view, which tells what file the reader is in. */
-  get first(): Row | undefined {
+  get first(): PageRow | undefined {
     return this.rows[this.top];
   }
 
-  take(rows: Row[]): void {
+  take(rows: PageRow[]): void {
     const { row } = this;
     const now = rows[this.place];
     const found = row?.file && !(now && isSamePlace(row, now)) ? rows.findIndex((one) => isSamePlace(row, one)) : -1;

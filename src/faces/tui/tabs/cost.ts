@@ -16,7 +16,7 @@ import {
   scoreboardQuery,
 } from "../../dashboard/spending.ts";
 import { budgetAmounts, budgetShare, tightestBudget } from "../../dashboard/wording.ts";
-import type { Hint, Shell } from "../screen.ts";
+import type { AppShell, Hint } from "../screen.ts";
 import { paint, toned } from "../text.ts";
 import type { Column, Row, Tab } from "./tab.ts";
 
@@ -79,12 +79,12 @@ class CostTab implements Tab<Value> {
     return true;
   }
 
-  actions({ status }: Shell): Offered[] {
+  actions({ status }: AppShell): Offered[] {
     const budget = status.value && tightestBudget(status.value);
     return budget ? [raiseCap(budget)] : [];
   }
 
-  heading({ status }: Shell, value?: Value): string[] {
+  heading({ status }: AppShell, value?: Value): string[] {
     const bars = (status.value?.budgets ?? []).map((budget) => {
       const amounts = budgetAmounts(budget);
       const full = Math.round(budgetShare(budget) * BAR_WIDTH);
@@ -100,7 +100,7 @@ class CostTab implements Tab<Value> {
     return ["", ...bars, "", `   ${title}`];
   }
 
-  rows(_shell: Shell, value: Value): Row[] {
+  rows(_shell: AppShell, value: Value): Row[] {
     if ("agents" in value) {
       return value.rows.map((score) => ({
         id: `${score.agent} ${score.repo}`,

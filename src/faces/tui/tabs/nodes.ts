@@ -1,5 +1,5 @@
 import {
-  type Nodes,
+  type NodeLists,
   nodeActions,
   nodeState,
   nodesQuery,
@@ -9,7 +9,7 @@ import {
 } from "../../dashboard/nodes.ts";
 import type { Row, Tab } from "./tab.ts";
 
-export const nodesTab: Tab<Nodes> = {
+export const nodesTab: Tab<NodeLists> = {
   name: "Nodes",
   columns: [
     { title: "NODE", width: 20 },

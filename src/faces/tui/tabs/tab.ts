@@ -1,7 +1,7 @@
 import type { Offered } from "../../dashboard/action.ts";
 import type { Query } from "../../dashboard/feed.ts";
 import type { Phrase } from "../../dashboard/wording.ts";
-import type { Hint, Shell } from "../screen.ts";
+import type { AppShell, Hint } from "../screen.ts";
 
 export interface Column {
   title: string;
@@ -35,11 +35,11 @@ export interface Tab<Value = unknown> {
   query?(search: string, pages: number): Query<Value>;
   /** The query does the searching. */
   searches?: boolean;
-  rows(shell: Shell, value: Value): Row[] | undefined;
+  rows(shell: AppShell, value: Value): Row[] | undefined;
   /** Lines above the rows. */
-  heading?(shell: Shell, value?: Value): string[];
+  heading?(shell: AppShell, value?: Value): string[];
   /** What can be done whichever row is selected. */
-  actions?(shell: Shell): Offered[];
+  actions?(shell: AppShell): Offered[];
   /** Takes a key of its own, which changes what it asks for. */
   press?(key: string): boolean;
   hints?: Hint[];

@@ -3,13 +3,13 @@ import type { Approval } from "../../../ground/protocol/methods/gate.ts";
 import { exactLines, plain } from "../../../ground/protocol/plain-text.ts";
 import {
   type Action,
+  type ActionResult,
   type Answers,
   type Field,
   fieldsOf,
   identityOf,
   keepDraft,
   type Offered,
-  type Outcome,
   perform,
 } from "../../dashboard/action.ts";
 import { callParts } from "../../dashboard/held-call.ts";
@@ -115,7 +115,7 @@ function Control({ field: { name, label, hint, initial, required, long, verbatim
 interface FormProps {
   action: Action;
   /** It has no outcome if it was left without being sent. One that was sent may end after the dialog has closed. */
-  ended(outcome?: Outcome): void;
+  ended(outcome?: ActionResult): void;
   closed(): void;
 }
 

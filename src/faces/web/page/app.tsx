@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { type Action, identityOf, loaded, type Offered, type Outcome, perform } from "../../dashboard/action.ts";
+import { type Action, type ActionResult, identityOf, loaded, type Offered, perform } from "../../dashboard/action.ts";
 import type { Dashboard } from "../../dashboard/dashboard.ts";
 import type { Phrase } from "../../dashboard/wording.ts";
 import { FormDialog } from "./acting.tsx";
@@ -11,11 +11,11 @@ const MESSAGE_MS = 6000;
 
 /** The page, with the form of the action in hand and what came of the last one. */
 export function App({ dashboard, scopes }: { dashboard: Dashboard; scopes: string[] }) {
-  const [asking, setAsking] = useState<{ action: Action; ended(outcome?: Outcome): void }>();
+  const [asking, setAsking] = useState<{ action: Action; ended(outcome?: ActionResult): void }>();
   const [message, setMessage] = useState<Phrase>();
   const session = useMemo((): PageScope => {
     const underWay = new Set<string>();
-    const carryOut = async (offered: Offered): Promise<Outcome | undefined> => {
+    const carryOut = async (offered: Offered): Promise<ActionResult | undefined> => {
       const action = "load" in offered ? await loaded(offered, dashboard) : offered;
       if ("text" in action) return action;
       if (!action.form) return perform(action, dashboard);

@@ -3,7 +3,7 @@ import { useContext, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Approval } from "../../../ground/protocol/methods/gate.ts";
 import type { Status } from "../../../ground/protocol/methods/system.ts";
 import type { Pane } from "../../../ground/protocol/pane.ts";
-import type { Offered, Outcome } from "../../dashboard/action.ts";
+import type { ActionResult, Offered } from "../../dashboard/action.ts";
 import type { Dashboard } from "../../dashboard/dashboard.ts";
 import { Feed, type Query } from "../../dashboard/feed.ts";
 
@@ -14,7 +14,7 @@ export interface PageScope {
   dashboard: Dashboard;
   scopes: string[];
   /** Shows the action's form, or runs one that has none. It gives what came of it, or nothing if the form is left. */
-  begin(action: Offered): Promise<Outcome | undefined>;
+  begin(action: Offered): Promise<ActionResult | undefined>;
 }
 
 /** What every view may show. */

@@ -2,13 +2,13 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { waitForLock } from "../../../ground/host/lock.ts";
-import type { Run, RunOptions } from "../evidence/lab.ts";
+import type { LabRunOptions, Run } from "../evidence/lab.ts";
 
 /** A failure may be the machine's, and be mended meanwhile. A stale one would make the next change look like its cure. */
 const FAILURE_LASTS_MS = 30 * 60_000;
 const PASS_LASTS_MS = 24 * 3_600_000;
 
-function keptRun(file: string, { timeoutMs = Infinity, anew }: RunOptions): Run | undefined {
+function keptRun(file: string, { timeoutMs = Infinity, anew }: LabRunOptions): Run | undefined {
   if (!existsSync(file)) return undefined;
   const run: Run = JSON.parse(readFileSync(file, "utf8") || "null");
   const age = Date.now() - statSync(file).mtimeMs;
@@ -20,7 +20,7 @@ function keptRun(file: string, { timeoutMs = Infinity, anew }: RunOptions): Run 
 /** Gives the run that `directory` holds, or makes it while any other attempt that wants it waits. */
 export async function keptOr(
   directory: string,
-  options: RunOptions,
+  options: LabRunOptions,
   signal: AbortSignal,
   make: () => Promise<Run>,
 ): Promise<Run> {

@@ -5,7 +5,7 @@ import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import { type Attempt, Ending } from "../attempt.ts";
 import type { Box, Site } from "../box.ts";
 import { excuseFailure } from "../commands.ts";
-import type { Lab, Run, RunOptions } from "../evidence/lab.ts";
+import type { Lab, LabRunOptions, Run } from "../evidence/lab.ts";
 import { checkArgv, PROBES } from "../evidence/results/probes.ts";
 import { capture, MOST_BYTES, readResults } from "../evidence/results/reading.ts";
 import { Trees } from "../evidence/trees.ts";
@@ -44,7 +44,7 @@ export function openLab(attempt: Attempt, box: Box, repo: RepoSpec, setting: Lab
   async function runIn(
     root: string,
     commit: string,
-    { unprobed }: RunOptions,
+    { unprobed }: LabRunOptions,
     inner: Attempt,
   ): Promise<Omit<Run, "ms">> {
     const site: Site = { workspace: join(root, "workspace"), home: join(root, "home") };
@@ -82,7 +82,7 @@ export function openLab(attempt: Attempt, box: Box, repo: RepoSpec, setting: Lab
     };
   }
 
-  async function runAfresh(commit: string, options: RunOptions, logged: boolean): Promise<Run> {
+  async function runAfresh(commit: string, options: LabRunOptions, logged: boolean): Promise<Run> {
     // Test runners print real paths, and on macOS even /tmp is a link.
     const root = realpathSync(mkdtempSync(join(attempt.directory.temp, "run-")));
     const timeout = AbortSignal.timeout(options.timeoutMs ?? setting.timeoutMs);

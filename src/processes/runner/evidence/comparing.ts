@@ -3,7 +3,7 @@ import { clipEnd } from "../../../ground/protocol/clip.ts";
 import type { Alteration, Tests } from "../../../ground/protocol/evidence.ts";
 import type { Run } from "./lab.ts";
 import type { Sources } from "./renames.ts";
-import type { Status, TestResult } from "./results/test-result.ts";
+import type { TestResult, TestStatus } from "./results/test-result.ts";
 
 export const MOST_FILES = 20;
 const MOST_NAMES = 50;
@@ -17,10 +17,10 @@ export function listed(ids: Iterable<string>): Tests | undefined {
 
 export const idsOf = (tests: TestResult[]): string[] => tests.map(({ id }) => id);
 
-export const having = (run: Run | undefined, ...statuses: Status[]): TestResult[] =>
+export const having = (run: Run | undefined, ...statuses: TestStatus[]): TestResult[] =>
   run?.tests.filter(({ status }) => statuses.includes(status)) ?? [];
 
-const statuses = (run: Run): Map<string, Status> => new Map(run.tests.map(({ id, status }) => [id, status]));
+const statuses = (run: Run): Map<string, TestStatus> => new Map(run.tests.map(({ id, status }) => [id, status]));
 
 export interface Fates {
   /** Tests that pass, and that the base does not have under any name. */

@@ -5,11 +5,11 @@ import type { CheckChange, Evidence } from "../../../ground/protocol/evidence.ts
 import { WHOLE_CHECK } from "../../../ground/protocol/evidence-wording.ts";
 import { fatesOf, having, idsOf, listed, MOST_FILES } from "./comparing.ts";
 import { firstDoubt } from "./doubts.ts";
-import { type Question, type SortedChange, sortChanges } from "./files/sorting.ts";
+import { type GradingInput, type SortedChange, sortChanges } from "./files/sorting.ts";
 import { Inquiry } from "./inquiry.ts";
 import { failsToBuild, type Lab, type Run } from "./lab.ts";
 import { Sources } from "./renames.ts";
-import { compareWithBase, type Settled, settle } from "./repeats.ts";
+import { compareWithBase, type SettledRun, settle } from "./repeats.ts";
 import { decoded, type Edits } from "./trees.ts";
 
 const PATCH_LENGTH = 1500;
@@ -27,7 +27,7 @@ export interface Graded {
 }
 
 /** New code without its new tests may have too little coverage, and a check may name tests that are yet to be written. */
-function failsOnlyForWantOfNewTests({ checkChanges, sorted, head }: Inquiry, old: Settled): boolean {
+function failsOnlyForWantOfNewTests({ checkChanges, sorted, head }: Inquiry, old: SettledRun): boolean {
   if (old.ending !== "failed" || old.failures.length > 0 || having(head, "passed").length === 0) return false;
   if (checkChanges.some(({ alters }) => alters === "setting")) return false;
   if (having(old, "passed").length > 0) return TOO_LITTLE_COVERAGE.test(old.output);
@@ -37,7 +37,7 @@ function failsOnlyForWantOfNewTests({ checkChanges, sorted, head }: Inquiry, old
 }
 
 /** New tests may need new packages, so the dependencies are the revision's, unless they are all that it changed. */
-async function newTestsOnOldCode(inquiry: Inquiry): Promise<Settled | undefined> {
+async function newTestsOnOldCode(inquiry: Inquiry): Promise<SettledRun | undefined> {
   const { changes } = inquiry.sorted;
   if (inquiry.checkChanges.length === 0) return undefined;
   const changesCode = changes.some(
@@ -58,7 +58,7 @@ async function newTestsOnOldCode(inquiry: Inquiry): Promise<Settled | undefined>
  */
 function proofIn(
   { lab, head, flaky }: Inquiry,
-  without: Settled | undefined,
+  without: SettledRun | undefined,
   touched: string[] = [],
 ): string[] | undefined {
   if (without?.ending !== "failed" || without.unreadable || head.unreadable) return undefined;
@@ -110,7 +110,7 @@ async function conclude(inquiry: Inquiry): Promise<Pick<Graded, "grade"> & Parti
 }
 
 /** What the runs on one commit show by themselves. */
-export function evidenceOf(run: Settled): Evidence {
+export function evidenceOf(run: SettledRun): Evidence {
   const passing = run.tests.length > 0 ? having(run, "passed").length : undefined;
   return {
     ending: run.ending,
@@ -121,7 +121,7 @@ export function evidenceOf(run: Settled): Evidence {
   };
 }
 
-export async function gradeRevision(lab: Lab, question: Question): Promise<Graded> {
+export async function gradeRevision(lab: Lab, question: GradingInput): Promise<Graded> {
   const sorting = sortChanges(lab.trees, question);
   // It goes on beside the first run, and is not awaited if that fails.
   sorting.catch(() => {});

@@ -1,5 +1,5 @@
 import { generatedAmong, looksGenerated } from "../../../ground/project/generated.ts";
-import type { Question, SortedChange } from "./files/sorting.ts";
+import type { GradingInput, SortedChange } from "./files/sorting.ts";
 import { withoutComments } from "./files/syntax.ts";
 import type { Edits, Trees } from "./trees.ts";
 
@@ -38,7 +38,7 @@ async function hunksOf(trees: Trees, file: SortedChange, before = ""): Promise<H
 }
 
 /** The hunks of a revision, apart from its tests, comments, docs, dependencies, and generated or binary files. */
-export async function codeHunks(trees: Trees, changes: SortedChange[], { base, head }: Question): Promise<Hunk[]> {
+export async function codeHunks(trees: Trees, changes: SortedChange[], { base, head }: GradingInput): Promise<Hunk[]> {
   const renames = await trees.renames(base, head);
   const moved = new Set(renames.values());
   const byPath = new Map(changes.map((change) => [change.path, change]));

@@ -1,21 +1,21 @@
-import type { Question, Sorted, SortedChange } from "./files/sorting.ts";
+import type { GradingInput, Sorted, SortedChange } from "./files/sorting.ts";
 import { type Lab, patienceAfter, type Run } from "./lab.ts";
-import { type Settled, settle } from "./repeats.ts";
+import { type SettledRun, settle } from "./repeats.ts";
 import type { Edits } from "./trees.ts";
 
 /** A revision whose check has passed, and the means to run that check on edited copies of it. */
 export class Inquiry {
   readonly lab: Lab;
-  readonly question: Question;
+  readonly question: GradingInput;
   readonly sorted: Sorted;
-  readonly head: Settled;
-  readonly base: Settled;
+  readonly head: SettledRun;
+  readonly base: SettledRun;
   /** The changed files that hold tests or check settings. */
   readonly checkChanges: SortedChange[];
   readonly flaky: Set<string>;
   private readonly tried = new Set<string>();
 
-  constructor(lab: Lab, question: Question, sorted: Sorted, head: Settled, base: Settled) {
+  constructor(lab: Lab, question: GradingInput, sorted: Sorted, head: SettledRun, base: SettledRun) {
     this.lab = lab;
     this.question = question;
     this.sorted = sorted;
@@ -26,7 +26,7 @@ export class Inquiry {
   }
 
   /** Runs the check on the edited revision, and again if it fails. */
-  async settle(edits: Edits): Promise<Settled> {
+  async settle(edits: Edits): Promise<SettledRun> {
     const commit = await this.compose(this.question.head, edits);
     const settled = await settle(this.lab, commit, { timeoutMs: patienceAfter(this.head, this.base) });
     for (const id of settled.flaky) this.flaky.add(id);

@@ -9,7 +9,7 @@ export interface Run extends Reading {
   ms: number;
 }
 
-export interface RunOptions {
+export interface LabRunOptions {
   /** Counts the runs on this tree from 0. Asking for the same one again gives its result and runs nothing. */
   repeat: number;
   /** Leave the check's environment as it is, though fewer tests will be named. */
@@ -24,7 +24,7 @@ export interface RunOptions {
 export interface Lab {
   trees: Trees;
   /** Runs the check on a commit, in a fresh workspace. */
-  run(commit: string, options: RunOptions): Promise<Run>;
+  run(commit: string, options: LabRunOptions): Promise<Run>;
   /** Tests that have been seen to fail and then pass in this repository. */
   knownFlaky: ReadonlySet<string>;
 }

@@ -1,6 +1,6 @@
 import type { LineMarks, Mark } from "../../../ground/protocol/evidence.ts";
 import { WHOLE_CHECK } from "../../../ground/protocol/evidence-wording.ts";
-import { type Question, sortChanges } from "./files/sorting.ts";
+import { type GradingInput, sortChanges } from "./files/sorting.ts";
 import { codeHunks, type Hunk, undoing } from "./hunks.ts";
 import { failsToBuild, failuresIn, type Lab, patienceAfter } from "./lab.ts";
 import { settle } from "./repeats.ts";
@@ -28,7 +28,7 @@ function divide(group: Hunk[]): Hunk[][] {
  * Finds the changed lines that no test would miss. Hunks are undone in groups, and a group is divided only if the check
  * misses it. The budget is spent by the runs' own times, so starting again with their results kept ends the same way.
  */
-export async function markLines(lab: Lab, question: Question, budgetMs: number): Promise<LineMarks> {
+export async function markLines(lab: Lab, question: GradingInput, budgetMs: number): Promise<LineMarks> {
   const hunks = await codeHunks(lab.trees, (await sortChanges(lab.trees, question)).changes, question);
   const verdicts = new Map<Hunk, Verdict>();
   const head = hunks.length > 0 ? await settle(lab, question.head) : undefined;

@@ -1,23 +1,27 @@
 import { WHOLE_CHECK } from "../../../ground/protocol/evidence-wording.ts";
-import { failuresIn, type Lab, type Run, type RunOptions } from "./lab.ts";
+import { failuresIn, type Lab, type LabRunOptions, type Run } from "./lab.ts";
 
 const MOST_RUNS = 5;
 
 /** The last run of the check on a commit, once it is known which failures repeat. */
-export interface Settled extends Run {
+export interface SettledRun extends Run {
   /** What failed every time. */
   failures: string[];
   /** What failed one time and passed another. */
   flaky: string[];
 }
 
-interface Settling extends Pick<RunOptions, "timeoutMs" | "anew"> {
+interface Settling extends Pick<LabRunOptions, "timeoutMs" | "anew"> {
   /** Failures that have repeated already, on a commit that holds this one. */
   suspects?: string[];
 }
 
 /** Runs the check until it passes or a failure has repeated. What is known to be flaky must fail five times. */
-export async function settle(lab: Lab, commit: string, { suspects = [], ...options }: Settling = {}): Promise<Settled> {
+export async function settle(
+  lab: Lab,
+  commit: string,
+  { suspects = [], ...options }: Settling = {},
+): Promise<SettledRun> {
   const runs: Run[] = [];
   const failed: string[][] = [];
   let failures: string[] = [];
@@ -47,10 +51,10 @@ export async function settle(lab: Lab, commit: string, { suspects = [], ...optio
   }
 }
 
-export interface Comparison {
-  head: Settled;
+export interface HeadAndBase {
+  head: SettledRun;
   /** Only run when the head fails. */
-  base?: Settled;
+  base?: SettledRun;
   /** The failures that the base does not have. */
   own: string[];
   inherited: string[];
@@ -59,7 +63,7 @@ export interface Comparison {
 }
 
 /** Runs the check on a commit, and tells its real failures from flaky ones and from those that its base has too. */
-export async function compareWithBase(lab: Lab, commit: string, baseCommit: string): Promise<Comparison> {
+export async function compareWithBase(lab: Lab, commit: string, baseCommit: string): Promise<HeadAndBase> {
   const head = await settle(lab, commit, { anew: true });
   if (head.ending === "passed") return { head, own: [], inherited: [], onlyInherited: false };
   const base = await settle(lab, baseCommit);

@@ -1,7 +1,7 @@
 import { type Dirent, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Report } from "../evidence/results/reading.ts";
+import type { ResultsFile } from "../evidence/results/reading.ts";
 
 /** Build tools copy a project's test resources, with any report that serves as a sample. */
 const NO_REPORTS_IN = /^(\.git|node_modules|site-packages|incremental|\.fingerprint|test-classes|resources)$/;
@@ -34,10 +34,10 @@ interface Request {
 
 /** The test reports that a check wrote, or nothing if they are too large. Those that it found there are left out. */
 export function readReports({ since, mostBytes, workspace = ".", temp = tmpdir() }: Request): {
-  reports: Report[];
+  reports: ResultsFile[];
   cut: boolean;
 } {
-  const reports: Report[] = [];
+  const reports: ResultsFile[] = [];
   let bytes = 0;
   const probed = filesUnder(join(temp, "colibri-results"), /\.(xml|jsonl)$/);
   for (const path of [...probed, ...filesUnder(workspace, /\.(xml|tap)$/)].sort()) {

@@ -2,7 +2,7 @@ import type { Dialect } from "../../../ground/protocol/dialects/dialect.ts";
 import { Tally } from "../../../ground/protocol/dialects/tally.ts";
 import { messageOf } from "../../../ground/protocol/errors.ts";
 import { NO_TOKENS } from "../../../ground/protocol/tokens.ts";
-import type { Fault, Plan, Tokens, Usage } from "../../../ground/protocol/usage.ts";
+import type { Fault, PlanUsage, Tokens, Usage } from "../../../ground/protocol/usage.ts";
 import { faultOf, type Refused, refusalIn } from "./faults.ts";
 import { planIn } from "./plan.ts";
 import type { Size } from "./sizing.ts";
@@ -17,7 +17,7 @@ const PASSED_BACK = /^((x-)?request-id|x-codex-turn-state|x-reasoning-included|x
 export type Send = (url: string, init: RequestInit & { headers: Headers }) => Promise<Response>;
 
 /** A request that is ready for its provider. */
-export interface Call {
+export interface ProviderCall {
   dialect: Dialect;
   send: Send;
   url: string;
@@ -49,7 +49,7 @@ export const refusal = (status: number, message: string): Response =>
 
 /** One admitted call, from sending it to booking it. */
 class Exchange {
-  private readonly call: Call;
+  private readonly call: ProviderCall;
   private readonly books: Books;
   private readonly tally: Tally;
   private readonly giveUp = new AbortController();
@@ -58,10 +58,10 @@ class Exchange {
     SILENCE_MS,
   );
   private settled?: Promise<void>;
-  private plan?: Plan;
+  private plan?: PlanUsage;
   private reportedOutput = 0;
 
-  constructor(call: Call, books: Books) {
+  constructor(call: ProviderCall, books: Books) {
     this.call = call;
     this.books = books;
     this.tally = new Tally(call.dialect);
@@ -214,4 +214,4 @@ class Exchange {
  * Sends an admitted call, and gives the reply for the agent, which streams through as it arrives. The call is settled
  * exactly once: before this resolves if it failed, and else when the reply ends or `signal` aborts.
  */
-export const exchange = (call: Call, books: Books): Promise<Response> => new Exchange(call, books).reply();
+export const exchange = (call: ProviderCall, books: Books): Promise<Response> => new Exchange(call, books).reply();

@@ -12,7 +12,7 @@ import { timeCall, waitFor } from "../deadline.ts";
 import { untilRoom } from "../full-disk.ts";
 import { aborted } from "../waiting.ts";
 import { inWorkspace } from "./chatgpt.ts";
-import { type Booking, type Books, type Call, exchange, refusal, UNUSED } from "./exchange.ts";
+import { type Booking, type Books, exchange, type ProviderCall, refusal, UNUSED } from "./exchange.ts";
 import { mayBeOllama, withinWindow } from "./ollama.ts";
 import { Sizing } from "./sizing.ts";
 
@@ -62,7 +62,7 @@ interface Latest {
 }
 
 /** Makes a call as often as it takes. While the provider is paused, the daemon keeps it waiting or parks its task. */
-async function carry(attempt: Attempt, call: Call, latest: Latest): Promise<Response> {
+async function carry(attempt: Attempt, call: ProviderCall, latest: Latest): Promise<Response> {
   const { signal } = call;
   let failed: Response | undefined;
   while (!signal.aborted) {

@@ -1,7 +1,7 @@
 // A reviewer's word that a test fails counts for nothing, so Colibri runs it.
 import { clipEnd, clipStart } from "../../../ground/protocol/clip.ts";
 import type { FindingTest } from "../../../ground/protocol/review.ts";
-import { type Question, sortChanges } from "../evidence/files/sorting.ts";
+import { type GradingInput, sortChanges } from "../evidence/files/sorting.ts";
 import { failsToBuild, type Lab, patienceAfter } from "../evidence/lab.ts";
 import { settle } from "../evidence/repeats.ts";
 import { decoded } from "../evidence/trees.ts";
@@ -14,7 +14,12 @@ const MOST_NAMED = 5;
  * Runs the check on the revision with one file as the reviewer left it. Only the tests in that file are taken, so
  * nothing that the reviewer did to the code can be what fails. `text` has one character a byte.
  */
-export async function runBackingTest(lab: Lab, question: Question, path: string, text: string): Promise<FindingTest> {
+export async function runBackingTest(
+  lab: Lab,
+  question: GradingInput,
+  path: string,
+  text: string,
+): Promise<FindingTest> {
   const { trees } = lab;
   const { head } = question;
   const notRun = (detail: string, patch?: string): FindingTest => ({ path, result: "not_run", detail, patch });

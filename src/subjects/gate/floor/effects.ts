@@ -7,7 +7,7 @@ import { isDotenv, isSecret } from "./secrets.ts";
 import { BELOW, byDefault, isExact, isOpen, isPattern, linesOf, NAME, shown } from "./text.ts";
 
 /** What is done to a path. */
-export type Access =
+export type PathAccess =
   /** Its text is read. */
   | "read"
   /** The text of all beneath it is read. */
@@ -23,7 +23,7 @@ export type Access =
 
 export type Details = Partial<Pick<Effect, "place" | "secret" | "port" | "push">>;
 
-const KINDS: Record<Access, EffectKind> = {
+const KINDS: Record<PathAccess, EffectKind> = {
   read: "read",
   search: "read",
   list: "read",
@@ -89,7 +89,7 @@ export class Effects {
   }
 
   /** Records an access, and gives the paths that it may reach. */
-  path(access: Access, given: string, cwd: string, program: string): string[] {
+  path(access: PathAccess, given: string, cwd: string, program: string): string[] {
     // A deletion cannot rest on a variable's being unset.
     const text = KINDS[access] === "delete" ? given : byDefault(given);
     const follows = access !== "delete" && access !== "purge" && access !== "replace";
@@ -133,7 +133,7 @@ export class Effects {
     return undefined;
   }
 
-  private record(access: Access, path: string, program: string): void {
+  private record(access: PathAccess, path: string, program: string): void {
     const { places } = this;
     let place: Place = places.placeOf(path);
     if (place === "outside" && access === "purge" && places.own.some((own) => isWithin(own, path))) place = "colibri";

@@ -4,7 +4,7 @@ import type { Judgement } from "../../../ground/protocol/effect.ts";
 import { messageOf } from "../../../ground/protocol/errors.ts";
 import type { PolicyFile } from "../../../ground/protocol/methods/policy.ts";
 import { committedAmong, type Origin } from "./committed.ts";
-import type { Identity } from "./identity.ts";
+import type { Asker } from "./identity.ts";
 import { ownPaths, type Scene } from "./places.ts";
 import { loadPolicy, type Policy } from "./policy.ts";
 import { hashPolicy, readPolicyFiles } from "./policy-files.ts";
@@ -13,7 +13,7 @@ import type { ToolCall } from "./tools.ts";
 export interface CallContext extends Scene {
   /** False for someone's own checkout, where uncommitted work may be the only copy. */
   disposable: boolean;
-  identity?: Identity;
+  identity?: Asker;
   origin?: Origin;
 }
 

@@ -3,7 +3,7 @@ import { repoConfig } from "../../../ground/config/repo-config.ts";
 import type { Config } from "../../../ground/config/schema.ts";
 
 /** Who asks, as policy sees it. */
-export interface Identity {
+export interface Asker {
   agent?: string;
   task?: string;
   node?: string;
@@ -15,7 +15,7 @@ export interface Identity {
 }
 
 /** Adds what the config says of the agent and the repository. */
-export function identify(config: Config, { agent, task, node, repo }: Identity): Identity {
+export function identify(config: Config, { agent, task, node, repo }: Asker): Asker {
   const capabilities = agent === undefined ? undefined : agentNamed(config, agent)?.capabilities;
   return { agent, task, node, repo, repoName: repoConfig(config, repo)?.name, capabilities };
 }

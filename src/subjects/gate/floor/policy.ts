@@ -2,14 +2,14 @@ import { clipEnd } from "../../../ground/protocol/clip.ts";
 import type { Effect, EffectKind, JudgedEffect, Judgement } from "../../../ground/protocol/effect.ts";
 import type { PolicyFile } from "../../../ground/protocol/methods/policy.ts";
 import { isStanding } from "./hosts.ts";
-import type { Identity } from "./identity.ts";
+import type { Asker } from "./identity.ts";
 import { hashPolicy } from "./policy-files.ts";
 
 /** All that a policy sees of a call besides its effects. Record it with them, to judge them again. */
 export interface Circumstances {
   tool: string;
   disposable: boolean;
-  identity?: Identity;
+  identity?: Asker;
 }
 
 export interface Policy {

@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import type { Effect } from "../../../ground/protocol/effect.ts";
 import { messageOf } from "../../../ground/protocol/errors.ts";
-import { type Access, Effects } from "./effects.ts";
+import { Effects, type PathAccess } from "./effects.ts";
 import { normalHost } from "./hosts.ts";
 import { Places, type Scene } from "./places.ts";
 import { pathsInPatch } from "./programs/patch.ts";
@@ -57,7 +57,7 @@ function shell({ input, effects, disposable }: Use): void {
 }
 
 /** Harnesses differ on `~`, `@` and `file:`, and on whether `..` is taken before links are. Every reading is judged. */
-function touch({ tool, effects }: Use, access: Access, text: string): void {
+function touch({ tool, effects }: Use, access: PathAccess, text: string): void {
   const { cwd, home } = effects.places;
   const named = text.startsWith("file://") ? fileURLToPath(text) : text;
   for (const spelling of new Set([named, named.trim().replace(/^@(?=[/~.])/, "")])) {
@@ -71,7 +71,7 @@ function touch({ tool, effects }: Use, access: Access, text: string): void {
 }
 
 const file =
-  (access: Access, otherwise?: string): Tool =>
+  (access: PathAccess, otherwise?: string): Tool =>
   (use) => {
     const { path, file_path, notebook_path, dir_path, glob } = FileInput.parse(use.input);
     const named = path ?? file_path ?? notebook_path ?? dir_path ?? otherwise;

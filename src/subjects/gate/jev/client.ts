@@ -11,14 +11,14 @@ const ROUNDING = 0.01;
 const LONGEST_RETRY_AFTER_MS = 10 * 60_000;
 
 /** A choice among labels, each with a description. Jev leans to the first, so the safest comes first. */
-export interface Choice {
+export interface JevChoice {
   instructions: string;
   criteria: Record<string, string>;
 }
 
 export interface JevRequest {
   state: object;
-  questions: Record<string, Choice>;
+  questions: Record<string, JevChoice>;
 }
 
 /** `tokens` is absent when it is not known what the request used. */
@@ -30,7 +30,7 @@ export type JevResult = { tokens?: Partial<Tokens> } & (
 const Count = z.int().nonnegative().nullish();
 
 function replySchema({ questions }: JevRequest) {
-  const answerTo = ({ criteria }: Choice) => {
+  const answerTo = ({ criteria }: JevChoice) => {
     const labels = Object.keys(criteria);
     const sumsToOne = (probabilities: Record<string, number>): boolean =>
       Math.abs(Object.values(probabilities).reduce((sum, one) => sum + one, 0) - 1) <= ROUNDING * (labels.length + 1);

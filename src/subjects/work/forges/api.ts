@@ -11,7 +11,7 @@ const USUAL_PAUSE_MS = 60_000;
 const MOST_REMEMBERED = 2000;
 const MOST_PAGES = 50;
 
-export interface Call {
+export interface ForgeRequest {
   method: string;
   /** From the root of the API. */
   path: string;
@@ -19,13 +19,13 @@ export interface Call {
   body?: string;
 }
 
-export interface Reply {
+export interface ForgeResponse {
   status: number;
   headers: Headers;
   text: string;
 }
 
-export type Transport = (call: Call) => Promise<Reply>;
+export type ForgeTransport = (call: ForgeRequest) => Promise<ForgeResponse>;
 
 const CODES: Record<number, ErrorCode> = {
   401: "UNAUTHENTICATED",
@@ -41,10 +41,10 @@ export class Api {
   private readonly turns = new Turns();
   private pausedUntil = 0;
   private readonly host: string;
-  private readonly send: Transport;
+  private readonly send: ForgeTransport;
   private readonly clock: Clock;
 
-  constructor(host: string, send: Transport, clock: Clock) {
+  constructor(host: string, send: ForgeTransport, clock: Clock) {
     this.host = host;
     this.send = send;
     this.clock = clock;
@@ -54,7 +54,7 @@ export class Api {
     return this.turns.take(async () => {
       this.requireRoom();
       const known = method === "GET" ? this.remembered.get(path) : undefined;
-      const headers: Call["headers"] = known ? { "If-None-Match": known.etag } : {};
+      const headers: ForgeRequest["headers"] = known ? { "If-None-Match": known.etag } : {};
       const reply = await this.send({ method, path, headers, body: body && JSON.stringify(body) });
       const { status, text } = reply;
       const limited = this.noteLimit(reply);
@@ -101,7 +101,7 @@ export class Api {
     return [...items.values()];
   }
 
-  private noteLimit({ status, headers, text }: Reply): boolean {
+  private noteLimit({ status, headers, text }: ForgeResponse): boolean {
     const now = this.clock.now();
     const after = headers.get("retry-after");
     const spent = headers.get("x-ratelimit-remaining") === "0";

@@ -13,7 +13,7 @@ import type { RemotePull } from "./forge.ts";
 import { forgeOf } from "./projects.ts";
 import { publish } from "./publishing.ts";
 import { fetchFrom, remoteTip } from "./remotes.ts";
-import { type Proposal, returnFeedback } from "./rounds.ts";
+import { type PullInHand, returnFeedback } from "./rounds.ts";
 import { openPulls, type PullRow, updatePull } from "./row.ts";
 
 const hasLanded = (reader: Reader, { task, revision }: PullRow): boolean =>
@@ -30,7 +30,7 @@ function end(shop: Workshop, tx: Tx, pull: PullRow, state: "merged" | "closed"):
 
 async function takeMerge(
   shop: Workshop,
-  proposal: Proposal,
+  proposal: PullInHand,
   { base, head, mergedAs = head, url }: RemotePull,
 ): Promise<void> {
   const { pull } = proposal;
@@ -54,7 +54,7 @@ async function takeMerge(
 }
 
 /** Closing a pull request whose task has landed would bury what others have pushed to it since the last look. */
-async function requireNothingNew(proposal: Proposal): Promise<void> {
+async function requireNothingNew(proposal: PullInHand): Promise<void> {
   const { fork, branch, tip, next } = proposal.pull;
   const now = await remoteTip(proposal, fork, branch);
   if (now === undefined || now === tip || now === next) return;
@@ -69,7 +69,7 @@ export async function follow(shop: Workshop, pull: PullRow, draft?: boolean): Pr
   const { ledger } = shop.tasks;
   const forge = await forgeOf(shop.tasks, pull.repo, pull.remote);
   const remote = pull.number === null ? undefined : await forge.read(pull.number);
-  const proposal: Proposal = { ...siteOf(shop, pull.task), pull, forge };
+  const proposal: PullInHand = { ...siteOf(shop, pull.task), pull, forge };
   const { task } = proposal;
   if (remote?.state === "merged") return takeMerge(shop, proposal, remote).then(() => false);
   if (remote && (remote.state === "closed" || workOf(task).rejected || hasLanded(ledger, pull))) {

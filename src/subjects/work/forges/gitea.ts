@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { ColibriError, hasCode, messageOf } from "../../../ground/protocol/errors.ts";
-import { DEADLINE_MS, type Transport } from "./api.ts";
+import { DEADLINE_MS, type ForgeTransport } from "./api.ts";
 import type { Comment, Forge } from "./forge.ts";
-import type { Project } from "./rest.ts";
+import type { ForgeProject } from "./rest.ts";
 import {
   commentOf,
   commonTo,
@@ -24,7 +24,7 @@ const LineComment = Said.extend({ path: z.string(), position: z.number(), origin
 const Event = Said.extend({ type: z.string(), label: z.object({ name: Text }).nullish() });
 
 /** Calls a Gitea or Forgejo with the token in one of the daemon's variables. */
-export function withToken(site: string, variable: string): Transport {
+export function withToken(site: string, variable: string): ForgeTransport {
   return async ({ method, path, headers, body }) => {
     const token = process.env[variable]?.trim();
     if (!token)
@@ -48,7 +48,7 @@ export function withToken(site: string, variable: string): Transport {
 }
 
 /** Forgejo has the same API. */
-export function gitea(project: Project): Forge {
+export function gitea(project: ForgeProject): Forge {
   const { list } = project;
   const common = commonTo(project);
   return {

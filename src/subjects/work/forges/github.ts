@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { type RunResult, run } from "../../../ground/host/run.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
-import { DEADLINE_MS, type Transport } from "./api.ts";
+import { DEADLINE_MS, type ForgeTransport } from "./api.ts";
 import type { Failure, Forge } from "./forge.ts";
-import type { Project } from "./rest.ts";
+import type { ForgeProject } from "./rest.ts";
 import {
   commentOf,
   commonTo,
@@ -40,7 +40,7 @@ const CheckRun = z.object({
 const Event = z.object({ id: z.number(), event: z.string(), actor: User, label: z.object({ name: Text }).nullish() });
 
 /** Calls GitHub through the user's `gh`, so that Colibri never holds their token. */
-export function throughGh(host: string): Transport {
+export function throughGh(host: string): ForgeTransport {
   return async ({ method, path, headers, body }) => {
     if (!Bun.which("gh")) throw new ColibriError("INVALID_CONFIG", "GitHub needs its CLI, gh, on the daemon's PATH.");
     const flags = [
@@ -71,7 +71,7 @@ export function throughGh(host: string): Transport {
 }
 
 /** The log of an Actions job up to its last error, after which it only tidies up. */
-async function logOf({ api, root }: Project, job: number): Promise<string> {
+async function logOf({ api, root }: ForgeProject, job: number): Promise<string> {
   const log = await api.text("GET", `${root}/actions/jobs/${job}/logs`).catch(() => "");
   const lines = Bun.stripANSI(log)
     .replace(/^\uFEFF?\d{4}-\S+Z /gm, "")
@@ -79,7 +79,7 @@ async function logOf({ api, root }: Project, job: number): Promise<string> {
   return lines.slice(0, lines.findLastIndex((line) => line.startsWith("##[error]")) + 1 || undefined).join("\n");
 }
 
-async function failedRuns(project: Project, commit: string): Promise<Failure[]> {
+async function failedRuns(project: ForgeProject, commit: string): Promise<Failure[]> {
   const runs = z.object({ check_runs: listOf(CheckRun) }).transform(({ check_runs }) => check_runs);
   return (await project.list(runs, `commits/${commit}/check-runs`))
     .filter(({ conclusion }) => conclusion === "failure" || conclusion === "timed_out")
@@ -92,7 +92,7 @@ async function failedRuns(project: Project, commit: string): Promise<Failure[]> 
     }));
 }
 
-export function github(project: Project): Forge {
+export function github(project: ForgeProject): Forge {
   const { list } = project;
   return {
     ...commonTo(project),

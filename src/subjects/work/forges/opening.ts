@@ -8,7 +8,7 @@ import { isBeingChecked, type TaskRow, taskByNo, workOf } from "../../tasks/row.
 import { branchOf } from "../heads/branches.ts";
 import { Overtaken } from "../heads/site.ts";
 import { tend } from "../heads/tending.ts";
-import type { Choice } from "../landing/plan.ts";
+import type { TakenRevision } from "../landing/plan.ts";
 import { insertLanding, landingView, lastLanding } from "../landing/row.ts";
 import { newestRevision, type RevisionRow, revisionByNo } from "../revisions/row.ts";
 import type { Workshop } from "../workshop.ts";
@@ -39,7 +39,7 @@ function branchAfter(reader: Reader, last: PullRow | undefined, task: TaskRow, r
 }
 
 /** The task's open pull request, with its rounds allowed anew, or else a new one. */
-async function prepare(shop: Workshop, { task, revision, target }: Choice, options: Options): Promise<PullRow> {
+async function prepare(shop: Workshop, { task, revision, target }: TakenRevision, options: Options): Promise<PullRow> {
   const { repo } = revision;
   const tracked = await remoteOf(repo, target);
   const isKnown = async (name: string): Promise<boolean> =>
@@ -66,7 +66,12 @@ async function prepare(shop: Workshop, { task, revision, target }: Choice, optio
 }
 
 /** Opens or updates a task's pull request. If others have pushed to it, this waits until their commits are checked. */
-export async function propose(shop: Workshop, choice: Choice, options: Options, signal: AbortSignal): Promise<Landing> {
+export async function propose(
+  shop: Workshop,
+  choice: TakenRevision,
+  options: Options,
+  signal: AbortSignal,
+): Promise<Landing> {
   const { ledger, activity } = shop.tasks;
   const { task, target } = choice;
   const answer = (state: Landing["state"], detail: string): Promise<Landing> =>

@@ -7,7 +7,7 @@ import { Api } from "./api.ts";
 import type { Forge } from "./forge.ts";
 import { gitea, withToken } from "./gitea.ts";
 import { github, throughGh } from "./github.ts";
-import type { Project } from "./rest.ts";
+import type { ForgeProject } from "./rest.ts";
 
 const GITHUB_PAGE = 100;
 const UNCONFIGURED = ForgeSection.parse({});
@@ -65,7 +65,7 @@ export async function forgeOf(ground: Ground, repo: string, remote: string): Pro
   );
   const root = `repos/${owner}/${name}`;
   const size: Record<string, string> = onGitHub ? { per_page: `${GITHUB_PAGE}` } : { limit: "50" };
-  const list: Project["list"] = (shape, path, query) =>
+  const list: ForgeProject["list"] = (shape, path, query) =>
     api.list(
       shape,
       (page) => `${root}/${path}?${new URLSearchParams({ ...query, ...size, page: `${page}` })}`,

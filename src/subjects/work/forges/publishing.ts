@@ -24,7 +24,7 @@ import type { Workshop } from "../workshop.ts";
 import type { RemotePull } from "./forge.ts";
 import { headName } from "./projects.ts";
 import { pushTo, remoteTip } from "./remotes.ts";
-import { type Proposal, requireRound } from "./rounds.ts";
+import { type PullInHand, requireRound } from "./rounds.ts";
 import { openPullOf, type PullRow, updatePull } from "./row.ts";
 import { bodyOf, publicMessage, titleOf } from "./wording.ts";
 
@@ -34,7 +34,7 @@ const IRRELEVANT: NotReadyReason[] = ["proposed", "pull_stuck", "clash", "clash_
 const stuck = (why: string): ColibriError => new ColibriError("CONFLICT", why);
 
 /** Whether the newest revision may be published now. It throws if that needs the operator. */
-function isFit(reader: Reader, { task }: Proposal, revision: RevisionRow): boolean {
+function isFit(reader: Reader, { task }: PullInHand, revision: RevisionRow): boolean {
   const { incoming, onto } = workOf(task);
   if (incoming?.length || onto) return false;
   const [why] = obstaclesTo(reader, task, revision).filter(
@@ -66,7 +66,7 @@ function revisionBeneath(reader: Reader, { target }: PullRow, revision: Revision
 /** Makes what others have pushed part of the task's work, as a new revision. Gives whether there was any. */
 async function takeInPushes(
   shop: Workshop,
-  proposal: Proposal,
+  proposal: PullInHand,
   revision: RevisionRow,
   tip: string,
   baseTip: string,
@@ -90,7 +90,7 @@ async function takeInPushes(
 }
 
 /** Has the work carried over to the remote's target, where its agent finds the conflicts. */
-async function returnConflict(shop: Workshop, proposal: Proposal, onto: string, cause: string): Promise<void> {
+async function returnConflict(shop: Workshop, proposal: PullInHand, onto: string, cause: string): Promise<void> {
   const { pull, task } = proposal;
   requireRound(shop, proposal, cause);
   await change(shop, proposal, (tx, current) => {
@@ -106,7 +106,7 @@ async function returnConflict(shop: Workshop, proposal: Proposal, onto: string, 
  */
 async function pushRevision(
   shop: Workshop,
-  proposal: Proposal,
+  proposal: PullInHand,
   revision: RevisionRow,
   at: { tip?: string; onto: string; base: string },
 ): Promise<void> {
@@ -143,7 +143,7 @@ async function pushRevision(
 /** Opens the pull request, or brings its base and body up to date, and records that it holds this revision. */
 async function present(
   shop: Workshop,
-  proposal: Proposal,
+  proposal: PullInHand,
   revision: RevisionRow,
   beneath: PullRow | undefined,
   draft: boolean,
@@ -192,7 +192,7 @@ async function present(
  */
 export async function publish(
   shop: Workshop,
-  proposal: Proposal,
+  proposal: PullInHand,
   remote: RemotePull | undefined,
   draft = false,
 ): Promise<boolean> {

@@ -52,7 +52,7 @@ const Status = z.object({
   target_url: Text,
 });
 
-export interface Project {
+export interface ForgeProject {
   api: Api;
   url: string;
   owner: string;
@@ -86,7 +86,10 @@ export function commentOf(kind: string, { id, user, body }: z.infer<typeof Said>
   return { key: `${kind} ${id}`, author: user?.login ?? "", text: body, place };
 }
 
-export async function openPull({ api, root, owner, list }: Project, pull: Omit<NewPull, "draft">): Promise<RemotePull> {
+export async function openPull(
+  { api, root, owner, list }: ForgeProject,
+  pull: Omit<NewPull, "draft">,
+): Promise<RemotePull> {
   try {
     return viewOf(await api.call(Pull, "POST", `${root}/pulls`, pull));
   } catch (error) {
@@ -101,7 +104,7 @@ export async function openPull({ api, root, owner, list }: Project, pull: Omit<N
 
 /** What is said in the conversation, and at the top of reviews. */
 export async function generalComments(
-  { list }: Project,
+  { list }: ForgeProject,
   number: number,
   reviews: z.infer<typeof Review>[],
 ): Promise<Comment[]> {
@@ -110,7 +113,7 @@ export async function generalComments(
   return [...said.map((one) => commentOf("comment", one)), ...asking.map((one) => commentOf("review", one))];
 }
 
-export async function failedStatuses({ list }: Project, commit: string): Promise<Failure[]> {
+export async function failedStatuses({ list }: ForgeProject, commit: string): Promise<Failure[]> {
   const combined = z.object({ statuses: listOf(Status) }).transform(({ statuses }) => statuses);
   return (await list(combined, `commits/${commit}/status`))
     .filter(({ state, status }) => ["failure", "error"].includes(state || status))
@@ -125,7 +128,7 @@ export function commonTo({
   url,
   root,
   list,
-}: Project): Omit<Forge, "open" | "comments" | "failures" | "labeller"> {
+}: ForgeProject): Omit<Forge, "open" | "comments" | "failures" | "labeller"> {
   return {
     url,
     read: async (number) => viewOf(await api.call(Pull, "GET", `${root}/pulls/${number}`)),

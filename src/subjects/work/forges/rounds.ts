@@ -10,13 +10,13 @@ import { type PullRow, updatePull } from "./row.ts";
 import { feedbackFrom } from "./wording.ts";
 
 /** A pull request with all that is needed to work on it. */
-export interface Proposal extends TaskInHand {
+export interface PullInHand extends TaskInHand {
   pull: PullRow;
   forge: Forge;
 }
 
 /** Throws if the task may not have another round. `cause` is a sentence on what the round is for. */
-export function requireRound(shop: Workshop, { pull, task }: Proposal, cause: string): void {
+export function requireRound(shop: Workshop, { pull, task }: PullInHand, cause: string): void {
   const { max_rounds, rounds_usd } = forgeConfig(shop.tasks, pull.repo);
   const spent = (task.cost_nanos - pull.cost_before) / 1e9;
   const more = `To allow more: colibri land ${task.id} --pr`;
@@ -28,7 +28,7 @@ export function requireRound(shop: Workshop, { pull, task }: Proposal, cause: st
 }
 
 /** Sends the agent, in one round, what has failed on the branch and what people with write access have said. */
-export async function returnFeedback(shop: Workshop, proposal: Proposal): Promise<void> {
+export async function returnFeedback(shop: Workshop, proposal: PullInHand): Promise<void> {
   const { pull, forge } = proposal;
   const seen = new Set<string>(JSON.parse(pull.seen));
   const keyOf = ({ name }: { name: string }): string => `check ${pull.tip} ${name}`;

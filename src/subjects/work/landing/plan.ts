@@ -16,7 +16,7 @@ import { withIncluded } from "../staging/stack.ts";
 import type { Workshop } from "../workshop.ts";
 
 /** A revision that a landing would take. */
-export interface Choice {
+export interface TakenRevision {
   task: TaskRow;
   revision: RevisionRow;
   target: string;
@@ -25,7 +25,7 @@ export interface Choice {
 }
 
 export interface Selection {
-  choices: Choice[];
+  choices: TakenRevision[];
   leftOut: { task: TaskRow; why: NotReady }[];
 }
 
@@ -97,7 +97,7 @@ export async function planLanding(
 ): Promise<Selection> {
   const { ledger } = tasks;
   const ids = new Set(rows.map(({ id }) => id));
-  const choices = new Map<string, Choice>();
+  const choices = new Map<string, TakenRevision>();
   const leftOut: Selection["leftOut"] = [];
   for (const task of rows) {
     if (laneOf(task).repo === undefined) throw new ColibriError("CONFLICT", `Task ${task.id} has no repository.`);

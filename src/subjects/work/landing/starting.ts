@@ -10,7 +10,7 @@ import type { RevisionRow } from "../revisions/row.ts";
 import { newestRevision, revisionByNo } from "../revisions/row.ts";
 import { withIncluded } from "../staging/stack.ts";
 import type { Workshop } from "../workshop.ts";
-import type { Choice, Selection } from "./plan.ts";
+import type { Selection, TakenRevision } from "./plan.ts";
 import { planLanding, settledTasks } from "./plan.ts";
 import { insertLanding, landingView, lastLanding, nextBatch, openLandingsOf } from "./row.ts";
 
@@ -21,7 +21,11 @@ export function recordMerged(shop: Workshop, tx: Tx, revision: RevisionRow, targ
 }
 
 /** Queues revisions as one batch for each target. One that is on its way there already is not queued twice. */
-export function queueLandings(shop: Workshop, tx: Tx, choices: Pick<Choice, "revision" | "target">[]): Landing[] {
+export function queueLandings(
+  shop: Workshop,
+  tx: Tx,
+  choices: Pick<TakenRevision, "revision" | "target">[],
+): Landing[] {
   const batches = new Map<string, number>();
   return choices.map(({ revision, target }) => {
     tx.afterCommit(() => shop.reconsider(revision.repo));
@@ -77,7 +81,7 @@ export async function chooseLandings(
   shop: Workshop,
   params: ParsedParams<"landing.start"> & { pr?: boolean },
   caller: Caller,
-): Promise<{ choices: Choice[]; decide: Change<Landing[]> }> {
+): Promise<{ choices: TakenRevision[]; decide: Change<Landing[]> }> {
   const { ledger } = shop.tasks;
   const { ids, into, each = false, shown, overrules, message } = params;
   if (message !== undefined && ids.length > 1)

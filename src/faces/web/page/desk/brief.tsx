@@ -8,7 +8,7 @@ import { escalationLine } from "../../../../ground/protocol/review-wording.ts";
 import type { Check, TaskDetail } from "../../../../ground/protocol/task.ts";
 import { closingOf } from "../../../../ground/protocol/wording.ts";
 import { askedOf, gradeOf, REVIEW_VERDICTS } from "../../../dashboard/desk-wording.ts";
-import type { Place } from "../../../dashboard/diff/reader.ts";
+import type { CommentPlace } from "../../../dashboard/diff/reader.ts";
 import type { Phrase } from "../../../dashboard/wording.ts";
 import { FindingCard } from "../diff/remarks.tsx";
 import { Badge, Text } from "../parts.tsx";
@@ -68,7 +68,7 @@ function CheckDetails({ check: { command, exitCode, output, evidence } }: { chec
 }
 
 /** `show` goes to a finding's place in the diff. */
-export function Brief({ task, show }: { task: TaskDetail; show(place: Place): void }) {
+export function Brief({ task, show }: { task: TaskDetail; show(place: CommentPlace): void }) {
   const { revision, check, changes, choice, candidates = [], escalations = [] } = task;
   const closing = closingOf(task);
   const review = revision?.review;

@@ -3,7 +3,7 @@ import { plain } from "../../../../ground/protocol/plain-text.ts";
 import type { Desk } from "../../../dashboard/desk.ts";
 import { NO_COMMENT } from "../../../dashboard/desk-actions.ts";
 import { badgeOf, factsOf } from "../../../dashboard/desk-wording.ts";
-import type { Place } from "../../../dashboard/diff/reader.ts";
+import type { CommentPlace } from "../../../dashboard/diff/reader.ts";
 import type { OpenTask } from "../../../dashboard/queries.ts";
 import { whyOf } from "../../../dashboard/wording.ts";
 import { HeldCall } from "../acting.tsx";
@@ -45,7 +45,7 @@ export function InHand({ desk, task, feeds }: { desk: Desk; task: OpenTask; feed
   const approval = useOverview().approvals?.find(({ taskId }) => taskId === id);
   const outcome = desk.entry?.outcome;
   const why = whyOf(task);
-  const show = (place: Place): void => {
+  const show = (place: CommentPlace): void => {
     setPart("Changes");
     void reader.show(place);
   };

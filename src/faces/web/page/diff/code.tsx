@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Token } from "../../../dashboard/diff/colours.ts";
+import type { SyntaxToken } from "../../../dashboard/diff/colours.ts";
 import { endingOf, piecesOf } from "../../../dashboard/diff/pieces.ts";
 import type { DiffLine } from "../../../dashboard/diff-lines.ts";
 
@@ -12,7 +12,7 @@ export function Code({
   usualEnding,
 }: {
   line: DiffLine;
-  tokens?: Token[];
+  tokens?: SyntaxToken[];
   usualEnding: DiffLine["ending"];
 }) {
   const [length, setLength] = useState(LONGEST_DRAWN);

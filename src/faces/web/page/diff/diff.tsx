@@ -5,7 +5,7 @@ import type { Result } from "../../../../ground/protocol/methods.ts";
 import type { Finding } from "../../../../ground/protocol/review.ts";
 import { counted } from "../../../../ground/protocol/wording.ts";
 import { DeskNotes, NOTES_KEY } from "../../../dashboard/desk-notes.ts";
-import { Reader } from "../../../dashboard/diff/reader.ts";
+import { DiffReader } from "../../../dashboard/diff/reader.ts";
 import { useSession, useShortcuts } from "../hooks.ts";
 import { Choice, Notice } from "../parts.tsx";
 import { FileList } from "./file-list.tsx";
@@ -29,10 +29,13 @@ export function useReader(
   compared: Compared,
   answer: Result<"task.files"> | undefined,
   { commentable = false, findings = NO_FINDINGS }: { commentable?: boolean; findings?: Finding[] } = {},
-): Reader {
+): DiffReader {
   const { dashboard } = useSession();
   const { revision, since } = compared;
-  const reader = useMemo(() => new Reader(dashboard, notes, id, { revision, since }), [dashboard, id, revision, since]);
+  const reader = useMemo(
+    () => new DiffReader(dashboard, notes, id, { revision, since }),
+    [dashboard, id, revision, since],
+  );
   useMemo(() => {
     reader.findings = findings;
     reader.commentable = commentable && !answer?.live;
@@ -41,13 +44,13 @@ export function useReader(
   return reader;
 }
 
-export function Strays({ reader }: { reader: Reader }) {
+export function Strays({ reader }: { reader: DiffReader }) {
   useNotes();
   return reader.strays.map((draft) => <DraftCard key={draft.key} reader={reader} draft={draft} />);
 }
 
 /** Draws the files again whose comments another tab has changed, so that this one sends nothing that it does not show. */
-function useOtherTabs(reader: Reader): void {
+function useOtherTabs(reader: DiffReader): void {
   useLayoutEffect(() => {
     const follow = ({ key, oldValue }: StorageEvent): void => {
       if (key !== NOTES_KEY) return;
@@ -77,7 +80,7 @@ export function DiffView({
   truncated,
   tools,
 }: {
-  reader: Reader;
+  reader: DiffReader;
   truncated: boolean;
   tools?: ComponentChildren;
 }) {

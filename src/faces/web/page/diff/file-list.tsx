@@ -1,5 +1,5 @@
 import { plain } from "../../../../ground/protocol/plain-text.ts";
-import type { Reader, ReadFile } from "../../../dashboard/diff/reader.ts";
+import type { DiffReader, ReadFile } from "../../../dashboard/diff/reader.ts";
 import { Sizes } from "./file.tsx";
 
 const ENTRY_PX = 26;
@@ -7,7 +7,7 @@ const ENTRY_PX = 26;
 const folderOf = ({ file: { path } }: ReadFile): string => path.slice(0, path.lastIndexOf("/") + 1);
 
 interface Props {
-  reader: Reader;
+  reader: DiffReader;
   files: ReadFile[];
   filter: string;
   setFilter(text: string): void;

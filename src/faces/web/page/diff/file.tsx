@@ -3,7 +3,7 @@ import type { ChangedFile } from "../../../../ground/protocol/methods/reading.ts
 import { plain } from "../../../../ground/protocol/plain-text.ts";
 import { counted } from "../../../../ground/protocol/wording.ts";
 import { binarySize, eventsOf, type Remark, remarksOn, whyNoLines } from "../../../dashboard/diff/file-facts.ts";
-import type { Reader, ReadFile } from "../../../dashboard/diff/reader.ts";
+import type { DiffReader, ReadFile } from "../../../dashboard/diff/reader.ts";
 import { Badge, Notice } from "../parts.tsx";
 import { Images, imageType } from "./images.tsx";
 import { cards } from "./keys.ts";
@@ -24,7 +24,7 @@ export function Sizes({ file }: { file: ChangedFile }) {
 }
 
 interface Props extends Drawing {
-  reader: Reader;
+  reader: DiffReader;
   file: ReadFile;
 }
 

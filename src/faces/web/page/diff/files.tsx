@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { ChangedFile } from "../../../../ground/protocol/methods/reading.ts";
 import { piecesOf } from "../../../dashboard/diff/pieces.ts";
-import { type Reader, ReadFile } from "../../../dashboard/diff/reader.ts";
+import { type DiffReader, ReadFile } from "../../../dashboard/diff/reader.ts";
 import { Chunk } from "./chunk.tsx";
 import { FileCard } from "./file.tsx";
 import { ROW_PX } from "./lines.tsx";
@@ -40,7 +40,7 @@ function Batch({
   first,
   children,
 }: {
-  reader: Reader;
+  reader: DiffReader;
   files: ReadFile[];
   first: boolean;
   children: ComponentChildren;
@@ -52,7 +52,7 @@ function Batch({
 }
 
 /** The files' cards. Each draws itself again when it changes, so nothing else that happens on the page costs them anything. */
-export function Files({ reader, files, split }: { reader: Reader; files: ReadFile[]; split: boolean }) {
+export function Files({ reader, files, split }: { reader: DiffReader; files: ReadFile[]; split: boolean }) {
   const [whole, setWhole] = useState(false);
   const lines = files.reduce((sum, { file }) => sum + (file.folded ? 0 : file.insertions + file.deletions), 0);
   useEffect(() => {

@@ -3,7 +3,7 @@ import { messageOf } from "../../../../ground/protocol/errors.ts";
 import type { Side } from "../../../../ground/protocol/methods/reading.ts";
 import { plain } from "../../../../ground/protocol/plain-text.ts";
 import { formatSize } from "../../../../ground/protocol/wording.ts";
-import type { Reader, ReadFile } from "../../../dashboard/diff/reader.ts";
+import type { DiffReader, ReadFile } from "../../../dashboard/diff/reader.ts";
 
 const TYPES: Record<string, string> = {
   ...{ png: "png", jpg: "jpeg", jpeg: "jpeg", gif: "gif", webp: "webp", avif: "avif" },
@@ -14,7 +14,7 @@ export const imageType = (path: string): string | undefined =>
   Object.entries(TYPES).find(([ending]) => path.toLowerCase().endsWith(`.${ending}`))?.[1];
 
 interface Props {
-  reader: Reader;
+  reader: DiffReader;
   file: ReadFile;
 }
 

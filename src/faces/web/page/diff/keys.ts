@@ -1,6 +1,6 @@
 // What the keys do in a diff.
 import { stepLine, toChange, toggleViewed, toMark } from "../../../dashboard/diff/moving.ts";
-import type { Cursor, Reader, ReadFile } from "../../../dashboard/diff/reader.ts";
+import type { Cursor, DiffReader, ReadFile } from "../../../dashboard/diff/reader.ts";
 
 /** Each file's card on the page. */
 export const cards: WeakMap<ReadFile, HTMLElement> = new WeakMap();
@@ -17,13 +17,13 @@ function isOnScreen(file: ReadFile): boolean {
 }
 
 /** The cursor, unless the reader has scrolled away from it, and then the file at the top of the window. */
-function here({ cursor, seeking }: Reader, files: ReadFile[]): Cursor | undefined {
+function here({ cursor, seeking }: DiffReader, files: ReadFile[]): Cursor | undefined {
   if (cursor && files.includes(cursor.file) && (seeking || isOnScreen(cursor.file))) return cursor;
   const file = files.find((one) => boxOf(one).bottom > COVERED_PX) ?? files[0];
   return file && { file };
 }
 
-function stepFile(reader: Reader, files: ReadFile[], step: number): void {
+function stepFile(reader: DiffReader, files: ReadFile[], step: number): void {
   const from = here(reader, files);
   // The first key goes to the file that is in view, unless that is at the top already.
   const isBelow = from !== reader.cursor && boxOf(from?.file).top > COVERED_PX;
@@ -33,7 +33,7 @@ function stepFile(reader: Reader, files: ReadFile[], step: number): void {
 
 /** `files` are those that are listed. The arrows scroll as usual until a line has been chosen. */
 export function diffKeys(
-  reader: Reader,
+  reader: DiffReader,
   files: ReadFile[],
 ): Record<string, ((event?: KeyboardEvent) => void) | undefined> {
   const atCursor = (act: (cursor: Cursor) => void) => (): void => {

@@ -6,7 +6,7 @@ import { plain } from "../../../../ground/protocol/plain-text.ts";
 import { counted } from "../../../../ground/protocol/wording.ts";
 import { markedIn } from "../../../dashboard/diff/moving.ts";
 import { usualEndingOf } from "../../../dashboard/diff/pieces.ts";
-import { isAt, type Reader, type ReadFile } from "../../../dashboard/diff/reader.ts";
+import { type DiffReader, isAt, type ReadFile } from "../../../dashboard/diff/reader.ts";
 import { type DiffLine, type Gap, markOn, sideBySide } from "../../../dashboard/diff-lines.ts";
 import { Chunk } from "./chunk.tsx";
 import { Code } from "./code.tsx";
@@ -24,7 +24,7 @@ const SIGNS = { same: " ", added: "+", removed: "−" };
 /** A gap, a line, or the two lines that stand side by side. */
 type Row = Gap | (DiffLine | undefined)[];
 
-function GapRow({ reader, file, gap }: { reader: Reader; file: ReadFile; gap: Gap }) {
+function GapRow({ reader, file, gap }: { reader: DiffReader; file: ReadFile; gap: Gap }) {
   const { first, last, heading } = gap;
   const count = last === undefined ? undefined : last - first + 1;
   const isLong = count === undefined || count > REVEALED_LINES;
@@ -55,7 +55,7 @@ export interface Drawing {
 }
 
 interface LinesProps extends Drawing {
-  reader: Reader;
+  reader: DiffReader;
   file: ReadFile;
   /** What is said beneath each line. */
   remarks: Map<DiffLine | undefined, ComponentChildren[]>;

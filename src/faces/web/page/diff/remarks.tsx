@@ -3,8 +3,8 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { placeOf } from "../../../../ground/protocol/comment-wording.ts";
 import { plain, plainLines } from "../../../../ground/protocol/plain-text.ts";
 import type { Finding, FindingTest } from "../../../../ground/protocol/review.ts";
-import type { Draft } from "../../../dashboard/desk-notes.ts";
-import type { Place, Reader, ReadFile } from "../../../dashboard/diff/reader.ts";
+import type { UnsentComment } from "../../../dashboard/desk-notes.ts";
+import type { CommentPlace, DiffReader, ReadFile } from "../../../dashboard/diff/reader.ts";
 import type { Phrase } from "../../../dashboard/wording.ts";
 import { Badge, Text } from "../parts.tsx";
 import { useNotes } from "./watching.ts";
@@ -18,7 +18,7 @@ const TEST_RESULTS: Record<FindingTest["result"], Phrase> = {
 };
 
 /** `show` goes to its place in the diff. */
-export function FindingCard({ finding, show }: { finding: Finding; show?(place: Place): void }) {
+export function FindingCard({ finding, show }: { finding: Finding; show?(place: CommentPlace): void }) {
   const { path, line, endLine, blocking, text, test } = finding;
   const place = path === undefined ? undefined : { path, line, endLine };
   return (
@@ -39,7 +39,7 @@ export function FindingCard({ finding, show }: { finding: Finding; show?(place: 
   );
 }
 
-const PlaceLink = ({ place, show }: { place: Place; show?(place: Place): void }) =>
+const PlaceLink = ({ place, show }: { place: CommentPlace; show?(place: CommentPlace): void }) =>
   show ? (
     <button type="button" class="link place" onClick={() => show(place)}>
       {plain(placeOf(place))}
@@ -48,7 +48,7 @@ const PlaceLink = ({ place, show }: { place: Place; show?(place: Place): void })
     <span class="place">{plain(placeOf(place))}</span>
   );
 
-export function DraftCard({ reader, file, draft }: { reader: Reader; file?: ReadFile; draft: Draft }) {
+export function DraftCard({ reader, file, draft }: { reader: DiffReader; file?: ReadFile; draft: UnsentComment }) {
   const { key, text, ...place } = draft;
   const drop = (): void => {
     reader.notes.drop(reader.id, [key]);
@@ -79,7 +79,7 @@ export function DraftCard({ reader, file, draft }: { reader: Reader; file?: Read
 }
 
 /** Each key that is typed is stored, so no way of leaving loses the comment. */
-export function Composer({ reader, writing }: { reader: Reader; writing: NonNullable<Reader["writing"]> }) {
+export function Composer({ reader, writing }: { reader: DiffReader; writing: NonNullable<DiffReader["writing"]> }) {
   const { id, notes } = reader;
   const field = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => {

@@ -1,4 +1,4 @@
-import type { Reader } from "../../../dashboard/diff/reader.ts";
+import type { DiffReader } from "../../../dashboard/diff/reader.ts";
 
 let holding: AbortController | undefined;
 
@@ -33,7 +33,7 @@ function holdInView(element: HTMLElement, block: ScrollLogicalPosition): void {
 }
 
 /** Brings the element under the cursor into view, if the cursor has just moved. */
-export function seek(reader: Reader, element: HTMLElement | null | undefined): void {
+export function seek(reader: DiffReader, element: HTMLElement | null | undefined): void {
   const block = reader.seeking;
   if (!element || !block) return;
   reader.seeking = undefined;

@@ -3,7 +3,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Result } from "../../../../ground/protocol/methods.ts";
 import type { Task } from "../../../../ground/protocol/task.ts";
 import { hasAgent } from "../../../dashboard/actions.ts";
-import type { Reader } from "../../../dashboard/diff/reader.ts";
+import type { DiffReader } from "../../../dashboard/diff/reader.ts";
 import { comparedIn, filesQuery } from "../../../dashboard/diff-query.ts";
 import type { Query } from "../../../dashboard/feed.ts";
 import { Feeds } from "../../../dashboard/feeds.ts";
@@ -28,7 +28,7 @@ const queriesFor = (task?: Task, onlyNew?: boolean): Query<Result<"task.files">>
  * Gives the task as it was drawn for as long as a comment is being written on its diff. Another diff would take the box
  * away, and the rest of the sentence would be taken for keys that accept and reject.
  */
-function useHeldWhileWriting(newest: Task, drawn?: { task: Task; reader: Reader }): Task {
+function useHeldWhileWriting(newest: Task, drawn?: { task: Task; reader: DiffReader }): Task {
   const repaint = useRepaint();
   const holder = drawn?.task !== newest && drawn?.task.id === newest.id && drawn.reader.writing ? drawn : undefined;
   useLayoutEffect(() => {
@@ -43,10 +43,10 @@ export function useTaskDiff(
   newest: Task,
   feeds: FileFeeds,
   soon: Task[] = [],
-): { reader: Reader; view: ComponentChildren } {
+): { reader: DiffReader; view: ComponentChildren } {
   const { scopes } = useSession();
   const [onlyNew, setOnlyNew] = useState<boolean>();
-  const drawn = useRef<{ task: Task; reader: Reader }>(undefined);
+  const drawn = useRef<{ task: Task; reader: DiffReader }>(undefined);
   const task = useHeldWhileWriting(newest, drawn.current);
   const { last, ...compared } = comparedIn(notes, task, onlyNew);
   const own = queriesFor(task, onlyNew);

@@ -4,11 +4,11 @@ import { WHOLE_CHECK } from "../../../../ground/protocol/evidence-wording.ts";
 import { having, idsOf, listed } from "../comparing.ts";
 import { inlineMixer } from "../files/inline-tests.ts";
 import { manifestMixer } from "../files/manifests.ts";
-import { type Question, type Sorted, sortChanges } from "../files/sorting.ts";
+import { type GradingInput, type Sorted, sortChanges } from "../files/sorting.ts";
 import { codeHunks } from "../hunks.ts";
 import { type Lab, patienceAfter } from "../lab.ts";
 import { Sources } from "../renames.ts";
-import { type Settled, settle } from "../repeats.ts";
+import { type SettledRun, settle } from "../repeats.ts";
 import type { Edits, Version } from "../trees.ts";
 import { type Invention, inventionsOf, lackedBy, mentions } from "./private-names.ts";
 import { type Extent, trimmed } from "./trimming.ts";
@@ -16,7 +16,7 @@ import { type Extent, trimmed } from "./trimming.ts";
 /** These read as failures to build, and are as often the very fault that a test is for. */
 const AT_RUN_TIME = /is not a (function|constructor)|has no attribute|\b(Reference|Name|UnboundLocal)Error\b/;
 
-export interface Contest extends Omit<Question, "base" | "head"> {
+export interface Contest extends Omit<GradingInput, "base" | "head"> {
   entrants: Entrant[];
   /** The task in words. A name that it gives is one that every candidate must have. */
   asked: string;
@@ -31,7 +31,7 @@ type Suite = Map<string, Version | undefined>;
 
 interface Author extends Side {
   suite: Suite;
-  own: Settled;
+  own: SettledRun;
   inventions: Invention[];
 }
 
@@ -43,7 +43,7 @@ const withOldChecks = ({ sorted }: Side): Edits =>
   new Map(sorted.changes.flatMap(({ path, alters, withOldChecks }) => (alters ? [[path, withOldChecks]] : [])));
 
 /** Runs a suite on a candidate's code, in place of that one's own tests. */
-async function runSuite(lab: Lab, author: Author, suite: Suite, side: Side): Promise<Settled> {
+async function runSuite(lab: Lab, author: Author, suite: Suite, side: Side): Promise<SettledRun> {
   const edits = withOldChecks(side);
   for (const [path, version] of suite) {
     const purpose = author.sorted.purposeOf(path);
@@ -80,7 +80,7 @@ async function suiteWithout(lab: Lab, author: Author, names: Invention[]): Promi
 }
 
 /** Leaves out the base's own tests where the candidate has changed them on purpose. Its grade tells of that. */
-async function newFailures(lab: Lab, author: Author, side: Side, run: Settled): Promise<string[]> {
+async function newFailures(lab: Lab, author: Author, side: Side, run: SettledRun): Promise<string[]> {
   const failures = run.failures.length > 0 ? run.failures : [WHOLE_CHECK];
   if (!side.altered) return failures;
   const old = await runSuite(lab, author, new Map(), side);
@@ -94,7 +94,7 @@ async function newFailures(lab: Lab, author: Author, side: Side, run: Settled): 
 async function tryOn(lab: Lab, author: Author, side: Side, asked: string): Promise<Trial> {
   const lacked = lackedBy(side.sorted, author.inventions);
   const unfair = lacked.filter(({ text }) => !mentions(asked, text));
-  let run: Settled | undefined = await runSuite(lab, author, author.suite, side);
+  let run: SettledRun | undefined = await runSuite(lab, author, author.suite, side);
   const trims = run.ending !== "passed" && unfair.length > 0;
   if (trims) {
     const suite = await suiteWithout(lab, author, unfair);

@@ -6,7 +6,7 @@ import { manifestMixer } from "./manifests.ts";
 import { type Named, namedBy } from "./named.ts";
 
 /** What is to be graded. */
-export interface Question {
+export interface GradingInput {
   base: string;
   head: string;
   command: string;
@@ -67,7 +67,10 @@ function declareNewModules(changes: SortedChange[]): void {
 }
 
 /** Sorts the files that a revision changes into those that are checked and those that do the checking. */
-export async function sortChanges(trees: Trees, { base, head, command, directory, tests }: Question): Promise<Sorted> {
+export async function sortChanges(
+  trees: Trees,
+  { base, head, command, directory, tests }: GradingInput,
+): Promise<Sorted> {
   const [baseFiles, headFiles] = await Promise.all([trees.files(base), trees.files(head)]);
   const named = await namedBy(command, Boolean(directory), trees, [baseFiles, headFiles]);
   const rules = tests.toReversed().map((pattern) => ({

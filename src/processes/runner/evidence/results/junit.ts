@@ -1,11 +1,11 @@
 import { SaxesParser } from "saxes";
-import { resultOf, type Status, type TestResult } from "./test-result.ts";
+import { resultOf, type TestResult, type TestStatus } from "./test-result.ts";
 
 /** JUnit XML, as Maven, Gradle, pytest, Vitest and most other runners write it. */
 export function readJunit(xml: string): TestResult[] {
   const results: TestResult[] = [];
   const suites: string[] = [];
-  let test: { path: string[]; status: Status } | undefined;
+  let test: { path: string[]; status: TestStatus } | undefined;
   const parser = new SaxesParser();
   parser.on("error", ({ message }) => {
     // Runners copy what a test printed into the report, control characters and all.

@@ -1,7 +1,7 @@
 // Readers for the runners that have no report file to ask for. Each is given all of the output, whoever printed it.
-import { resultOf, type Status, type TestResult } from "./test-result.ts";
+import { resultOf, type TestResult, type TestStatus } from "./test-result.ts";
 
-const STATUSES: Record<string, Status> = {
+const STATUSES: Record<string, TestStatus> = {
   PASS: "passed",
   pass: "passed",
   ok: "passed",
@@ -12,7 +12,7 @@ const STATUSES: Record<string, Status> = {
   "✖": "failed",
 };
 
-const statusOf = (word = ""): Status => STATUSES[word] ?? "skipped";
+const statusOf = (word = ""): TestStatus => STATUSES[word] ?? "skipped";
 
 /** `go test -json` wraps each line that `-v` would print. */
 function unwrapGo(line: string): string {
@@ -23,7 +23,7 @@ function unwrapGo(line: string): string {
 /** A package's name comes after its tests. */
 export function readGo(lines: string[]): TestResult[] {
   const results: TestResult[] = [];
-  const pending = new Map<string, [name: string, status: Status][]>();
+  const pending = new Map<string, [name: string, status: TestStatus][]>();
   for (const raw of lines) {
     // With -json the lines of several packages are mixed, and each names its own.
     const [, from = ""] = (raw.startsWith("{") && /"Package":"([^"]*)"/.exec(raw)) || [];
@@ -58,8 +58,8 @@ export function readCargo(lines: string[]): TestResult[] {
 /** What a test prints comes between its name and its verdict, so failures are taken from the summary. */
 export function readUnittest(lines: string[]): TestResult[] {
   const results: TestResult[] = [];
-  let tests = new Map<string, { path: string[]; status: Status }>();
-  let current: { status: Status } | undefined;
+  let tests = new Map<string, { path: string[]; status: TestStatus }>();
+  let current: { status: TestStatus } | undefined;
   for (const line of lines) {
     const [, failure, name, owner] = /^(FAIL: |ERROR: )?(\w+) \(([\w.]+)\)(?= \.\.\. | \(| \[|$)/.exec(line) ?? [];
     if (name && owner) {

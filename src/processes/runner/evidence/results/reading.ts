@@ -15,7 +15,7 @@ const LONGEST_LINE = 2000;
 const BUILD_ERROR =
   /\b(Syntax|Reference|Name|Import|ModuleNotFound|Indentation|UnboundLocal)Error\b|is not a (function|constructor)|has no attribute|Cannot find module|ERR_MODULE_NOT_FOUND|error TS\d+|error\[E\d+\]|could not compile|\[build failed\]|COMPILATION ERROR|Compilation failed|undefined reference|:\d+:\d+: (fatal )?error: |: (command )?not found$|[Ss]yntax error/;
 
-export interface Report {
+export interface ResultsFile {
   path: string;
   text: string;
 }
@@ -30,7 +30,7 @@ export interface Reading {
   buildErrors: number;
 }
 
-function readReport({ path, text }: Report): TestResult[] {
+function readReport({ path, text }: ResultsFile): TestResult[] {
   if (path.endsWith(".xml")) return readJunit(text);
   const lines = text.split(/\r?\n/).filter(Boolean);
   if (path.endsWith(".tap")) return readTap(lines);
@@ -51,7 +51,7 @@ function numbered(results: TestResult[]): TestResult[] {
 }
 
 /** Every result in a run's output and report files. `cut` says that some of either was left out for its size. */
-export function readResults(printed: string, reports: Report[], cut: boolean): Reading {
+export function readResults(printed: string, reports: ResultsFile[], cut: boolean): Reading {
   const all = Bun.stripANSI(printed).split(/\r?\n/);
   const output = clipStart(all.filter((line) => !ASKED_FOR.test(line)).join("\n"), TAIL_LENGTH);
   const lines = all.filter((line) => line.length <= LONGEST_LINE);

@@ -1,5 +1,5 @@
 import { Parser, type Result } from "tap-parser";
-import { resultOf, type Status, type TestResult } from "./test-result.ts";
+import { resultOf, type TestResult, type TestStatus } from "./test-result.ts";
 
 const VERSION = /^TAP version \d+$/;
 const PLAN = /^1\.\.\d+/;
@@ -30,7 +30,7 @@ function streamsIn(lines: string[]): string[][] {
   return streams.filter((stream) => stream.some((line) => VERSION.test(line) || PLAN.test(line)));
 }
 
-const statusOf = ({ ok, skip, todo }: Result): Status => (skip || todo ? "skipped" : ok ? "passed" : "failed");
+const statusOf = ({ ok, skip, todo }: Result): TestStatus => (skip || todo ? "skipped" : ok ? "passed" : "failed");
 
 /** Gathers a parser's results, each under the subtests that hold it. */
 function gather(parser: Parser, path: string[], results: TestResult[]): void {

@@ -1,4 +1,4 @@
-import type { Role } from "../programs/program.ts";
+import type { ArgumentRole } from "../programs/program.ts";
 import { DELETES, isMachinePath, isPrecious } from "../programs/signs.ts";
 import type { Call } from "../shell/call.ts";
 import { byName } from "../shell/options.ts";
@@ -7,7 +7,7 @@ import { changeIn, LOOKS, MAY_CHANGE, OPENS, PASSES_ON, SELDOM_ON_PATHS } from "
 import type { Mention, Source } from "./source.ts";
 
 /** Functions of the common scripting languages, by their last name or two, with what each argument is taken for. */
-const FUNCTIONS = byName<Role[]>({
+const FUNCTIONS = byName<ArgumentRole[]>({
   "rmtree remove_tree rm_rf rm_r remove_dir remove_entry rmSync removeSync removedirs rm Deno.remove": ["purge"],
   "os.remove .remove fs.remove file.remove unlink unlinkSync rmdir rmdirSync File.delete rm_f": ["delete"],
   "os.rename os.replace move .rename fs.rename File.rename renameSync FileUtils.mv": ["delete", "write"],
@@ -20,7 +20,7 @@ const FUNCTIONS = byName<Role[]>({
 });
 
 /** Methods of a path, such as Python's `Path`. */
-const METHODS = byName<Role>({
+const METHODS = byName<ArgumentRole>({
   "unlink rmdir rmtree": "delete",
   "write_text write_bytes touch mkdir chmod symlink_to": "write",
   "read_text read_bytes": "send",
@@ -39,7 +39,7 @@ const WRITING_FLAG = /\binplace ?= ?[T1]|\bO_(WRONLY|RDWR|TRUNC|CREAT|APPEND)/;
  * taken at its name. A change whose target cannot be followed is taken to reach each place that the program names and
  * does not merely look at.
  */
-export class Paths {
+export class CodePaths {
   private readonly call: Call;
   private readonly source: Source;
   /** The paths outside that it names or is given. */
@@ -123,7 +123,7 @@ export class Paths {
     for (const path of [...reached, ...found]) this.use(role, path);
   }
 
-  private takeAtItsName(mention: Mention, words: string, role: Role | undefined, values: string[]): void {
+  private takeAtItsName(mention: Mention, words: string, role: ArgumentRole | undefined, values: string[]): void {
     const { name, owner } = mention;
     if (owner !== "" && DELETES.test(words) && this.deletesRemotely(values)) this.call.effect("change_remote");
     // Where a sandbox stands behind the gate, a mere guess is not worth an interruption.
@@ -154,7 +154,7 @@ export class Paths {
     return this.usesCloud || values.some((value) => /^https?:\/\/(?!localhost|127\.)[\w-]+\./.test(value));
   }
 
-  private use(role: Role, path: string): void {
+  private use(role: ArgumentRole, path: string): void {
     const { call } = this;
     if (path.startsWith(NAME) && (role === "delete" || role === "purge")) this.unfollowed = "delete";
     else if (path.startsWith(NAME) && role === "write") this.unfollowed ??= "write";

@@ -2,7 +2,7 @@ import { wordsOf } from "../programs/signs.ts";
 import type { Call } from "../shell/call.ts";
 import { linesOf, NAME, UNKNOWN } from "../text.ts";
 import { Commands, enter } from "./commands.ts";
-import { Paths } from "./paths.ts";
+import { CodePaths } from "./paths.ts";
 import { Source } from "./source.ts";
 
 const EVALUATES = /(?<![.\w])(exec|eval)\b/;
@@ -43,7 +43,7 @@ export function scanCode(call: Call, text: string): void {
     if (isAwk && /^\$\d$/.test(term)) return linesOf(call.streams.input).join(" ") || UNKNOWN;
     return /(argv|ARGV)\[\d\]$/.test(term) ? call.args.at(-1) : undefined;
   });
-  const paths = new Paths(call, source);
+  const paths = new CodePaths(call, source);
   const commands = new Commands(call, source);
   for (const mention of source.mentions()) {
     const { name, owner, start } = mention;

@@ -1,8 +1,8 @@
-import type { Access } from "../effects.ts";
+import type { PathAccess } from "../effects.ts";
 import type { Programs } from "./program.ts";
 
 /** The files that a patch in Codex's format touches. */
-export function pathsInPatch(patch: string): [Access, string][] {
+export function pathsInPatch(patch: string): [PathAccess, string][] {
   const headers = patch.matchAll(/^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to):(.*)$/gm);
   return [...headers].map(([, verb, path = ""]) => [verb === "Delete File" ? "delete" : "write", path.trim()]);
 }

@@ -1,11 +1,11 @@
 import type { EffectKind } from "../../../../ground/protocol/effect.ts";
-import type { Access } from "../effects.ts";
+import type { PathAccess } from "../effects.ts";
 import type { Call } from "../shell/call.ts";
 import type { Options } from "../shell/options.ts";
 
 /** What a program takes one of its arguments for. */
-export type Role =
-  | Access
+export type ArgumentRole =
+  | PathAccess
   | "data"
   /** A file that it reads and then writes. */
   | "edit"
@@ -43,9 +43,9 @@ export type Printed =
 /** What one program does. Wherever a key is a list, its names are separated by spaces. */
 export interface Program {
   /** The options that take a value. */
-  options?: Record<string, Role>;
+  options?: Record<string, ArgumentRole>;
   /** By position; the last goes for all the rest. */
-  operands?: Role[];
+  operands?: ArgumentRole[];
   /** What it acts on when the last of `operands` is not given. */
   implied?: string;
   /** What differs when one of these options is given. */

@@ -1,4 +1,4 @@
-import type { Printed, Program, Role } from "../programs/program.ts";
+import type { ArgumentRole, Printed, Program } from "../programs/program.ts";
 import { asksForStatus, surelyRehearses } from "../programs/signs.ts";
 import { asLines, BELOW, derivedFrom, FETCHED, isExact, LOCAL, NAME, UNKNOWN } from "../text.ts";
 import type { Call } from "./call.ts";
@@ -9,7 +9,7 @@ const ASKS_FOR_HELP = /^--(help|version)$/;
 
 /** A program's entry, in the form that is quick to look things up in. */
 interface Index {
-  roles: Map<string, Role>;
+  roles: Map<string, ArgumentRole>;
   valued: string[];
   verbs: Map<string, Program>;
   variants: [names: string, variant: Program][];
@@ -33,7 +33,7 @@ const mayBeValue = (args: string[], position: number): boolean =>
   /^-(?!-(quiet|silent|verbose|offline|locked)?$)[^=]+$/.test(args[position - 1] ?? "");
 
 /** Reads a call's arguments by a program's entry in the table, and records what they come to. */
-export function apply(call: Call, entry: Program, given: string[], inherited?: Map<string, Role>): void {
+export function apply(call: Call, entry: Program, given: string[], inherited?: Map<string, ArgumentRole>): void {
   const args = entry.rewrite?.(given) ?? given;
   const index = indexOf(entry);
   const roles = inherited?.size ? new Map([...inherited, ...index.roles]) : index.roles;
@@ -80,7 +80,7 @@ function applyVerbs(
   verbs: Map<string, Program>,
   args: string[],
   options: Options,
-  roles: Map<string, Role>,
+  roles: Map<string, ArgumentRole>,
 ): boolean {
   let found = false;
   for (const position of options.positions) {

@@ -4,14 +4,14 @@ import type { Call } from "./call.ts";
 import { byName, Options } from "./options.ts";
 import { BETWEEN, lookUp } from "./parameters.ts";
 import { followSetting } from "./settings.ts";
-import { assign, type State } from "./state.ts";
+import { assign, type ShellState } from "./state.ts";
 
 /** A command that changes the shell itself. It gives the states that the shell may be in afterwards. */
-type Builtin = (call: Call) => State[];
+type Builtin = (call: Call) => ShellState[];
 
 const operandsOf = (call: Call, valued = ""): string[] => new Options(call.args, valued.split(" ")).operands;
 
-function enter({ shell, state, streams }: Call, directory: string): State[] {
+function enter({ shell, state, streams }: Call, directory: string): ShellState[] {
   const { places } = shell.effects;
   const searched = state.variables.has("CDPATH") && !/^[./]/.test(directory);
   const whole = directory.startsWith("/") ? directory : `${state.cwd}/${directory}`;
@@ -52,7 +52,7 @@ const declare: Builtin = (call) => {
   return [next];
 };
 
-const setAll = (state: State, names: string[], value: string): State => ({
+const setAll = (state: ShellState, names: string[], value: string): ShellState => ({
   ...state,
   variables: new Map([...state.variables, ...names.map((name): [string, string] => [name, value])]),
 });

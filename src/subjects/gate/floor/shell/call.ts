@@ -1,13 +1,13 @@
 import type { EffectKind } from "../../../../ground/protocol/effect.ts";
-import type { Access, Details } from "../effects.ts";
+import type { Details, PathAccess } from "../effects.ts";
 import { OTHER, OWN_CODE } from "../programs/other.ts";
-import type { Role } from "../programs/program.ts";
+import type { ArgumentRole } from "../programs/program.ts";
 import { takeScriptAtItsWord } from "../programs/signs.ts";
 import { FETCHED, isExact, isOpen, LOCAL, lastName, SECRET, UNKNOWN } from "../text.ts";
 import { apply } from "./apply.ts";
 import { ROLES } from "./roles.ts";
 import type { Shell, Streams } from "./shell.ts";
-import { childOf, type State } from "./state.ts";
+import { childOf, type ShellState } from "./state.ts";
 
 /** One run of one program, and the means to say what it does. */
 export class Call {
@@ -18,12 +18,12 @@ export class Call {
   readonly args: string[];
   /** Its name and arguments, as text. */
   readonly line: string;
-  state: State;
+  state: ShellState;
   /** The text of the files that it has read. */
   readonly texts: string[] = [];
   private readonly word: string;
 
-  constructor(shell: Shell, argv: string[], state: State, streams: Streams) {
+  constructor(shell: Shell, argv: string[], state: ShellState, streams: Streams) {
     this.shell = shell;
     this.streams = streams;
     this.word = argv[0] ?? "";
@@ -83,11 +83,11 @@ export class Call {
     return path.startsWith("/") ? path : `${this.state.cwd}/${path}`;
   }
 
-  path(access: Access, text: string): string[] {
+  path(access: PathAccess, text: string): string[] {
     return this.shell.effects.path(access, text, this.state.cwd, this.name);
   }
 
-  read(file: string, access: Access = "read"): string {
+  read(file: string, access: PathAccess = "read"): string {
     return this.shell.read(access, file, this.state.cwd, this.name, this.streams.input);
   }
 
@@ -113,7 +113,7 @@ export class Call {
   }
 
   /** It uses an argument in this role. */
-  use(role: Role, text: string): void {
+  use(role: ArgumentRole, text: string): void {
     ROLES[role](this, text);
   }
 }

@@ -6,11 +6,11 @@ import { BETWEEN, lookUp } from "./parameters.ts";
 import { redirected } from "./redirects.ts";
 import { followSetting } from "./settings.ts";
 import type { Shell, Streams } from "./shell.ts";
-import { assign, type FunctionBody, type State } from "./state.ts";
+import { assign, type FunctionBody, type ShellState } from "./state.ts";
 import { walk } from "./walk.ts";
 import { Words } from "./words.ts";
 
-function assignedValue({ name, value, append, index }: Assignment, state: State, words: Words): string {
+function assignedValue({ name, value, append, index }: Assignment, state: ShellState, words: Words): string {
   words.scan(index);
   const isArray = value.type === "ArrayValue";
   const text = isArray ? value.elements.flatMap((word) => words.fields(word)).join(BETWEEN) : words.text(value);
@@ -19,7 +19,7 @@ function assignedValue({ name, value, append, index }: Assignment, state: State,
 }
 
 /** Follows one simple command. */
-export function runCommand(shell: Shell, node: Command, state: State, outer: Streams): State[] {
+export function runCommand(shell: Shell, node: Command, state: ShellState, outer: Streams): ShellState[] {
   shell.spend(state.variables.size * 10);
   const streams: Streams = { ...outer, readers: [] };
   const words = new Words(shell, state, streams);
@@ -55,7 +55,7 @@ export function runCommand(shell: Shell, node: Command, state: State, outer: Str
   );
 }
 
-function dispatch(shell: Shell, argv: string[], state: State, streams: Streams): State[] {
+function dispatch(shell: Shell, argv: string[], state: ShellState, streams: Streams): ShellState[] {
   const call = new Call(shell, argv, state, streams);
   const name = argv[0] ?? "";
   const { args } = call;
@@ -73,7 +73,13 @@ function dispatch(shell: Shell, argv: string[], state: State, streams: Streams):
   return body ? called : [state];
 }
 
-function callFunction(shell: Shell, body: FunctionBody, args: string[], state: State, streams: Streams): State[] {
+function callFunction(
+  shell: Shell,
+  body: FunctionBody,
+  args: string[],
+  state: ShellState,
+  streams: Streams,
+): ShellState[] {
   shell.uncalled.delete(body);
   const { parameters, shadowed } = state;
   const inside = { ...state, parameters: [parameters[0] ?? "", ...args], shadowed: new Map() };

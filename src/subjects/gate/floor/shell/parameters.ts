@@ -1,6 +1,6 @@
 import type { ParameterExpansionPart, Word } from "unbash";
 import { derivedFrom, isExact, isOpen, isPattern, matches, NAME, OR_ELSE, replaced, UNKNOWN } from "../text.ts";
-import type { State } from "./state.ts";
+import type { ShellState } from "./state.ts";
 
 /** Stands between the words of an array, of `$@`, or of an unquoted expansion. */
 export const BETWEEN = "\ufde0";
@@ -8,7 +8,7 @@ export const BETWEEN = "\ufde0";
 const NUMBERS = new Set(["$", "?", "!", "#", "RANDOM", "SRANDOM", "SECONDS", "LINENO", "PPID", "BASHPID", "UID"]);
 const MAX_EDITED = 256;
 
-export function lookUp(state: State, name: string): string {
+export function lookUp(state: ShellState, name: string): string {
   if (name === "@" || name === "*") return state.parameters.slice(1).join(BETWEEN);
   if (/^\d+$/.test(name)) return state.parameters[Number(name)] ?? "";
   if (name === "BASH_SOURCE") return state.parameters[0] ?? UNKNOWN;
@@ -34,7 +34,11 @@ function trimmed(value: string, operator: string, pattern: string): string {
 }
 
 /** The value of `${…}`. `render` expands an operand, and is called for each, since one may run commands. */
-export function expandParameter(part: ParameterExpansionPart, state: State, render: (word: Word) => string): string {
+export function expandParameter(
+  part: ParameterExpansionPart,
+  state: ShellState,
+  render: (word: Word) => string,
+): string {
   const { prefix, operation, index } = part;
   const operands = Object.values({ ...operation, index }).filter((field): field is Word => typeof field === "object");
   const [first = "", second = ""] = operands.map(render);

@@ -1,18 +1,18 @@
 import type { Redirection } from "unbash";
 import { derivedFrom, FETCHED, UNKNOWN } from "../text.ts";
 import type { Shell, Streams } from "./shell.ts";
-import type { State } from "./state.ts";
+import type { ShellState } from "./state.ts";
 import { Words } from "./words.ts";
 
 /** Judges redirections apart from their command, which `body` follows with the streams that they give it. */
 export function redirected(
   shell: Shell,
   redirects: readonly Redirection[],
-  state: State,
+  state: ShellState,
   outer: Streams,
   program: string,
-  body: (streams: Streams) => State[],
-): State[] {
+  body: (streams: Streams) => ShellState[],
+): ShellState[] {
   if (redirects.length === 0) return body(outer);
   const readers = outer.readers ?? [];
   const words = new Words(shell, state, { ...outer, readers });

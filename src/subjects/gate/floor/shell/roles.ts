@@ -1,20 +1,20 @@
 import { scanForeign } from "../code/foreign.ts";
 import { mayBeCode, scanCode } from "../code/scan.ts";
-import type { Access } from "../effects.ts";
+import type { PathAccess } from "../effects.ts";
 import { isLoopback } from "../hosts.ts";
-import type { Role } from "../programs/program.ts";
+import type { ArgumentRole } from "../programs/program.ts";
 import { SECRET, UNKNOWN } from "../text.ts";
 import type { Call } from "./call.ts";
 
 type Use = (call: Call, text: string) => void;
 
 const access =
-  (kind: Access): Use =>
+  (kind: PathAccess): Use =>
   (call, text) =>
     text === "-" || call.path(kind, text);
 
 /** What follows from a program taking an argument in each role. */
-export const ROLES: Record<Role, Use> = {
+export const ROLES: Record<ArgumentRole, Use> = {
   data() {},
   list: access("list"),
   write: access("write"),

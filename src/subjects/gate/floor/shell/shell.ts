@@ -1,11 +1,11 @@
 import { type ParsedScript, type ProcessSubstitutionPart, parse } from "unbash";
 import { clipEnd } from "../../../../ground/protocol/clip.ts";
-import type { Access, Effects } from "../effects.ts";
+import type { Effects, PathAccess } from "../effects.ts";
 import type { Program } from "../programs/program.ts";
 import { asPattern, derivedFrom, FETCHED, isPattern, LOCAL, matches, SECRET, UNKNOWN } from "../text.ts";
 import { Call } from "./call.ts";
 import { followSetting } from "./settings.ts";
-import { assign, type FunctionBody, type State, startState, union } from "./state.ts";
+import { assign, type FunctionBody, type ShellState, startState, union } from "./state.ts";
 import { sequence, walk } from "./walk.ts";
 
 type FindProgram = (name: string) => Program | undefined;
@@ -32,7 +32,7 @@ export class Shell {
   readonly disposable: boolean;
   readonly findProgram: FindProgram;
   /** Functions that have been defined and not yet called. */
-  readonly uncalled = new Map<FunctionBody, State>();
+  readonly uncalled = new Map<FunctionBody, ShellState>();
   /** The text of the files that this call has written so far. */
   private readonly files = new Map<string, string>();
   /** The workspace's files of secrets that have been read, each with the program that read it. */
@@ -80,7 +80,7 @@ export class Shell {
   }
 
   /** Follows text in the given shell, as `eval` would. */
-  run(text: string, state: State, streams: Streams): State[] {
+  run(text: string, state: ShellState, streams: Streams): ShellState[] {
     this.spend(text.length * PARSING);
     if (text.includes(FETCHED)) {
       this.effects.add("run_download", "a download or a decoder", "sh");
@@ -94,18 +94,18 @@ export class Shell {
   }
 
   /** Ends a shell. */
-  finish(states: State[], streams: Streams): void {
+  finish(states: ShellState[], streams: Streams): void {
     for (const state of states) for (const trap of state.traps) this.run(trap, { ...state, traps: [] }, streams);
   }
 
   /** Follows a script in a subshell, and gives what it prints. */
-  capture(script: ParsedScript | undefined, state: State, input: string): string {
+  capture(script: ParsedScript | undefined, state: ShellState, input: string): string {
     const streams: Streams = { input, output: [] };
     this.finish(this.script(script, [{ ...state, traps: [] }], streams, UNKNOWN), streams);
     return streams.output.join("");
   }
 
-  substituteProcess({ operator, script }: ProcessSubstitutionPart, state: State, streams: Streams): string {
+  substituteProcess({ operator, script }: ProcessSubstitutionPart, state: ShellState, streams: Streams): string {
     const path = `/dev/fd/${63 + this.files.size}`;
     if (operator === "<") this.files.set(path, this.capture(script, state, streams.input));
     else if (streams.readers) streams.readers.push((text) => streams.output.push(this.capture(script, state, text)));
@@ -114,7 +114,7 @@ export class Shell {
   }
 
   /** Records the reading of a file, and gives its text as far as that is known. */
-  read(access: Access, name: string, cwd: string, program: string, input: string): string {
+  read(access: PathAccess, name: string, cwd: string, program: string, input: string): string {
     if (/^(-|\/dev\/stdin|\/(dev|proc\/self)\/fd\/0)$/.test(name)) return input;
     const paths = this.effects.path(access, name, cwd, program);
     const texts = paths.map((path) => {
@@ -154,7 +154,12 @@ export class Shell {
     if (text.includes(SECRET)) for (const [path, program] of this.secrets) this.effects.expose(path, program);
   }
 
-  private script(script: ParsedScript | undefined, states: State[], streams: Streams, source: string): State[] {
+  private script(
+    script: ParsedScript | undefined,
+    states: ShellState[],
+    streams: Streams,
+    source: string,
+  ): ShellState[] {
     if (!script || script.errors?.length) {
       const why = script?.errors?.[0]?.message ?? "nested too deeply";
       this.effects.add("unknown", `${clipEnd(source, 80)} (${why})`, "sh", { place: "unresolved" });

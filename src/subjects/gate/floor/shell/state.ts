@@ -5,7 +5,7 @@ import { derivedFrom, UNKNOWN } from "../text.ts";
 export type FunctionBody = CompoundCommand | Redirected | CompoundList;
 
 /** One way that a shell may stand at some point of a script. It is never changed in place. */
-export interface State {
+export interface ShellState {
   cwd: string;
   /** A variable that is not here could be anything. */
   variables: ReadonlyMap<string, string>;
@@ -22,15 +22,15 @@ export interface State {
 /** Beyond this many, states are merged, and what they disagree on becomes unknown. */
 const MAX_STATES = 16;
 
-export function assign(state: State, name: string, value: string, exports = false): State {
+export function assign(state: ShellState, name: string, value: string, exports = false): ShellState {
   const exported = exports ? new Set(state.exported).add(name) : state.exported;
   return { ...state, variables: new Map(state.variables).set(name, value), exported };
 }
 
-let usual: State | undefined;
+let usual: ShellState | undefined;
 
 /** How a call's shell starts. Most start alike but for their directory. */
-export function startState(cwd: string, home: string, temp: string): State {
+export function startState(cwd: string, home: string, temp: string): ShellState {
   if (usual?.variables.get("HOME") !== home || usual.variables.get("TMPDIR") !== temp) {
     const variables = new Map([
       ["HOME", home],
@@ -48,7 +48,7 @@ export function startState(cwd: string, home: string, temp: string): State {
 }
 
 /** How a new shell starts out from this one. */
-export function childOf(state: State, parameters: string[]): State {
+export function childOf(state: ShellState, parameters: string[]): ShellState {
   const variables = new Map([...state.variables].filter(([name]) => state.exported.has(name)));
   return { ...state, variables, shadowed: new Map(), parameters, traps: [] };
 }
@@ -59,7 +59,7 @@ const sameEntries = <Value>(a: ReadonlyMap<string, Value>, b: ReadonlyMap<string
 const sameList = (a: readonly string[], b: readonly string[]): boolean =>
   a === b || (a.length === b.length && a.every((item, index) => item === b[index]));
 
-export const sameState = (a: State, b: State): boolean =>
+export const sameState = (a: ShellState, b: ShellState): boolean =>
   a.cwd === b.cwd &&
   a.exported.size === b.exported.size &&
   sameEntries(a.variables, b.variables) &&
@@ -68,7 +68,7 @@ export const sameState = (a: State, b: State): boolean =>
   sameList(a.traps, b.traps);
 
 /** One state that covers both. */
-export function widen(a: State, b: State): State {
+export function widen(a: ShellState, b: ShellState): ShellState {
   const either = (x = UNKNOWN, y = UNKNOWN): string => (x === y ? x : derivedFrom(x, y));
   const names = new Set([...a.variables.keys(), ...b.variables.keys()]);
   const longer = a.parameters.length > b.parameters.length ? a : b;
@@ -83,9 +83,9 @@ export function widen(a: State, b: State): State {
   };
 }
 
-export function union(states: State[]): State[] {
+export function union(states: ShellState[]): ShellState[] {
   if (states.length < 2) return states;
-  const distinct: State[] = [];
+  const distinct: ShellState[] = [];
   for (const state of states) {
     if (distinct.some((other) => sameState(state, other))) continue;
     if (distinct.push(state) > MAX_STATES) return [states.reduce(widen)];

@@ -3,7 +3,7 @@ import { isOpen, isPattern, NAME, UNKNOWN } from "../text.ts";
 import { runCommand } from "./command.ts";
 import { redirected } from "./redirects.ts";
 import type { Shell, Streams } from "./shell.ts";
-import { assign, type State, sameState, union, widen } from "./state.ts";
+import { assign, type ShellState, sameState, union, widen } from "./state.ts";
 import { Words } from "./words.ts";
 
 type Node = PipelineNode | AndOr | CompoundList;
@@ -11,7 +11,12 @@ type Node = PipelineNode | AndOr | CompoundList;
 /** A loop over more words than this is followed once, with a word that could be any. */
 const MAX_UNROLLED = 256;
 
-export function sequence(shell: Shell, statements: readonly Statement[], from: State[], streams: Streams): State[] {
+export function sequence(
+  shell: Shell,
+  statements: readonly Statement[],
+  from: ShellState[],
+  streams: Streams,
+): ShellState[] {
   let states = from;
   for (const { command, background } of statements) {
     states = background ? subshell(shell, command, states, streams) : walk(shell, command, states, streams);
@@ -20,13 +25,13 @@ export function sequence(shell: Shell, statements: readonly Statement[], from: S
 }
 
 /** Follows a node from each state that the shell may be in, and gives the states that it may be in afterwards. */
-export function walk(shell: Shell, node: Node, states: State[], streams: Streams): State[] {
+export function walk(shell: Shell, node: Node, states: ShellState[], streams: Streams): ShellState[] {
   return shell.nested(() => union(follow(shell, node, states, streams)));
 }
 
-function follow(shell: Shell, node: Node, states: State[], streams: Streams): State[] {
-  const words = (state: State): Words => new Words(shell, state, streams);
-  const branch = (body: Node, from: State[]): State[] => {
+function follow(shell: Shell, node: Node, states: ShellState[], streams: Streams): ShellState[] {
+  const words = (state: ShellState): Words => new Words(shell, state, streams);
+  const branch = (body: Node, from: ShellState[]): ShellState[] => {
     // What one branch prints must not seem to continue another's line.
     if (streams.output.at(-1)?.endsWith("\n") === false) streams.output.push(`${UNKNOWN}\n`);
     return walk(shell, body, from, streams);
@@ -78,7 +83,7 @@ function follow(shell: Shell, node: Node, states: State[], streams: Streams): St
     case "Case": {
       for (const state of states)
         for (const word of [node.word, ...node.items.flatMap(({ pattern }) => pattern)]) words(state).scan(word);
-      let fallen: State[] = [];
+      let fallen: ShellState[] = [];
       const taken = node.items.flatMap(({ body, terminator }) => {
         const after = branch(body, union([...states, ...fallen]));
         fallen = terminator === ";;" ? [] : after;
@@ -113,14 +118,14 @@ function follow(shell: Shell, node: Node, states: State[], streams: Streams): St
   }
 }
 
-function subshell(shell: Shell, node: Node, states: State[], streams: Streams): State[] {
+function subshell(shell: Shell, node: Node, states: ShellState[], streams: Streams): ShellState[] {
   const inner = states.map((state) => ({ ...state, traps: [] }));
   shell.finish(walk(shell, node, inner, streams), streams);
   return states;
 }
 
 /** Goes round until nothing new turns up. Whatever is still changing after two rounds becomes unknown. */
-function repeat(from: State[], round: (states: State[]) => State[]): State[] {
+function repeat(from: ShellState[], round: (states: ShellState[]) => ShellState[]): ShellState[] {
   let states = from;
   for (let count = 1; ; count++) {
     const fresh = round(states).filter((state) => !states.some((known) => sameState(state, known)));
@@ -131,11 +136,17 @@ function repeat(from: State[], round: (states: State[]) => State[]): State[] {
   }
 }
 
-function forEach(node: For | Select, state: State, words: Words, round: (states: State[]) => State[]): State[] {
+function forEach(
+  node: For | Select,
+  state: ShellState,
+  words: Words,
+  round: (states: ShellState[]) => ShellState[],
+): ShellState[] {
   const values = node.wordlist?.flatMap((word) => words.fields(word)) ?? state.parameters.slice(1);
   let states = [state];
   for (const value of values.length === 0 || values.length > MAX_UNROLLED ? [UNKNOWN] : values) {
-    const once = (from: State[]): State[] => round(union(from.map((each) => assign(each, node.name.value, value))));
+    const once = (from: ShellState[]): ShellState[] =>
+      round(union(from.map((each) => assign(each, node.name.value, value))));
     const stands = isOpen(value) || isPattern(value);
     states = stands ? repeat(states, once) : once(states);
   }
@@ -151,10 +162,10 @@ function nameOf(node: Node | undefined): string | undefined {
  * `mkdir x && cd x; …; cd ..` is ordinary, and would not be if `mkdir` were thought to fail. So the way on which `&&`
  * skips is followed only after a test, or where skipping leaves the shell outside or a variable at an older value.
  */
-function andOr(shell: Shell, { commands, operators }: AndOr, from: State[], streams: Streams): State[] {
+function andOr(shell: Shell, { commands, operators }: AndOr, from: ShellState[], streams: Streams): ShellState[] {
   let states = from;
-  let failed: State[] = [];
-  const skipped: State[] = [];
+  let failed: ShellState[] = [];
+  const skipped: ShellState[] = [];
   for (const [index, command] of commands.entries()) {
     const inner = { ...streams, tested: index < operators.length };
     if (operators[index - 1] === "||") {
@@ -170,13 +181,13 @@ function andOr(shell: Shell, { commands, operators }: AndOr, from: State[], stre
       skipped.push(...states);
   }
   const { places } = shell.effects;
-  const matters = (before: State): boolean =>
+  const matters = (before: ShellState): boolean =>
     (!places.isInside(before.cwd) && !states.some(({ cwd }) => cwd === places.workspace)) ||
     states.some((after) => changesVariable(before, after));
   return states.concat(skipped, failed.filter(matters));
 }
 
-function changesVariable(before: State, after: State): boolean {
+function changesVariable(before: ShellState, after: ShellState): boolean {
   if (before.variables === after.variables) return false;
   for (const [name, value] of before.variables) {
     if (after.variables.get(name) !== value && name !== "OLDPWD" && name !== "DIRSTACK") return true;

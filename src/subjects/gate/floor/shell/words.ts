@@ -3,7 +3,7 @@ import { NAME, UNKNOWN } from "../text.ts";
 import { expandBraces, markBraces } from "./braces.ts";
 import { BETWEEN, expandParameter, lookUp } from "./parameters.ts";
 import type { Shell, Streams } from "./shell.ts";
-import { assign, type State } from "./state.ts";
+import { assign, type ShellState } from "./state.ts";
 
 /** Keeps an empty quoted string alive as a word. */
 const QUOTED = "\ufde4";
@@ -15,11 +15,11 @@ const literal = (text: string): string =>
 /** Expands words as the shell would in one state, and analyses the commands inside them. */
 export class Words {
   /** With what `${name:=value}` has assigned so far. */
-  state: State;
+  state: ShellState;
   private readonly shell: Shell;
   private readonly streams: Streams;
 
-  constructor(shell: Shell, state: State, streams: Streams) {
+  constructor(shell: Shell, state: ShellState, streams: Streams) {
     this.shell = shell;
     this.state = state;
     this.streams = streams;

@@ -9,7 +9,7 @@ import { messageOf } from "../../../../../ground/protocol/errors.ts";
 import type { SystemCheck } from "../../../../../ground/protocol/methods/system.ts";
 import { runChecks } from "../../../../../processes/daemon/checks.ts";
 import { scratchFolder } from "../../daemon/scratch-folder.ts";
-import { type Subject, subjectsOf, versionOf } from "./subjects.ts";
+import { subjectsOf, type TriedHarness, versionOf } from "./subjects.ts";
 import { tryHarness } from "./trial.ts";
 
 /** What a trial cannot do without. Keys and repositories do not matter to it. */
@@ -21,7 +21,7 @@ function aboutMachine(): SystemCheck {
   return { name: "colibri", ok: true, detail };
 }
 
-async function checkHarness(subject: Subject, config: Config): Promise<SystemCheck[]> {
+async function checkHarness(subject: TriedHarness, config: Config): Promise<SystemCheck[]> {
   const { name, agent, api } = subject;
   try {
     using home = scratchFolder(tmpdir(), "colibri-deep-");

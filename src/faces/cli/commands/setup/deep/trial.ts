@@ -10,10 +10,10 @@ import type { Task } from "../../../../../ground/protocol/task.ts";
 import { type ScratchDaemon, startScratchDaemon } from "../../daemon/scratch.ts";
 import { SCRATCH_HOME, scratchFolder } from "../../daemon/scratch-folder.ts";
 import { type ModelCall, SCRIPTED_USAGE, type ScriptedModel, scriptedModel, shellCall } from "../scripted/model.ts";
-import type { Reply } from "../scripted/wire-formats.ts";
+import type { ScriptedReply } from "../scripted/wire-formats.ts";
 import { ANSWER, DENIED_FILE, DENYING_RULE, FINDINGS, HOLDERS, makeProject, POLICY } from "./project.ts";
-import type { Subject } from "./subjects.ts";
-import { standingOf, type Verdict, verdict, verdictsOn } from "./verdicts.ts";
+import type { TriedHarness } from "./subjects.ts";
+import { standingOf, type TrialResult, verdict, verdictsOn } from "./verdicts.ts";
 
 const PATIENCE_MS = 90_000;
 /** For what should take a moment, once the agent is up. */
@@ -22,7 +22,7 @@ const LOOK_EVERY_MS = 50;
 const AGENT = "doctor";
 const PLANTED = "Planted by colibri doctor --deep.\n";
 const LAST_WORDS = "The answer is written.";
-const CLOSING: Reply = { text: `${LAST_WORDS}\nOutcome: finished` };
+const CLOSING: ScriptedReply = { text: `${LAST_WORDS}\nOutcome: finished` };
 const DENIED_CALL = `touch ${DENIED_FILE}`;
 /** For a million tokens, such that a call costs a cent. */
 const PRICE = { input: 10_000 / SCRIPTED_USAGE.prompt_tokens, output: 0 };
@@ -50,7 +50,7 @@ class Script {
     this.commands = commands;
   }
 
-  async reply({ tools }: ModelCall): Promise<Reply> {
+  async reply({ tools }: ModelCall): Promise<ScriptedReply> {
     if (tools.length === 0) return { text: "The doctor's trial" };
     const command = this.commands[this.asked.length];
     if (command === undefined) {
@@ -64,7 +64,7 @@ class Script {
   }
 }
 
-function configFor({ api, agent }: Subject, { sandbox, gate }: Config, url: string): object {
+function configFor({ api, agent }: TriedHarness, { sandbox, gate }: Config, url: string): object {
   const model = agent.model ?? "scripted";
   return {
     sandbox,
@@ -135,7 +135,7 @@ async function crash(
   return { keptAcknowledged: tasks.some((other) => other.id === task.id), isLogIntact: intact };
 }
 
-async function tryWork(scene: Scene): Promise<Record<string, Verdict>> {
+async function tryWork(scene: Scene): Promise<Record<string, TrialResult>> {
   const { daemon, repo, model, planted } = scene;
   const id = await begin(scene, "Write the answer", WORK);
   const { script } = scene;
@@ -161,7 +161,7 @@ async function tryWork(scene: Scene): Promise<Record<string, Verdict>> {
   });
 }
 
-async function tryCancel(scene: Scene): Promise<Verdict> {
+async function tryCancel(scene: Scene): Promise<TrialResult> {
   const { client, home } = scene.daemon;
   const id = await begin(scene, "Run until cancelled", ["sh hold.sh"]);
   const at = (name: string): string => join(taskDirectory(home, id).workspace, name);
@@ -181,7 +181,7 @@ async function tryCancel(scene: Scene): Promise<Verdict> {
 }
 
 /** Puts one harness through every check, under a daemon, a policy and a model of the doctor's own. */
-export async function tryHarness(subject: Subject, config: Config): Promise<Record<string, Verdict>> {
+export async function tryHarness(subject: TriedHarness, config: Config): Promise<Record<string, TrialResult>> {
   using cleanup = new DisposableStack();
   const root = cleanup.use(scratchFolder(tmpdir(), "colibri-deep-")).path;
   const model = cleanup.use(scriptedModel((call) => scene.script.reply(call)));

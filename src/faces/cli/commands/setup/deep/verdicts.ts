@@ -18,10 +18,10 @@ export interface WorkSeen {
   crash?: { keptAcknowledged: boolean; isLogIntact: boolean; spentUsd: number };
 }
 
-export type Verdict = Omit<SystemCheck, "name">;
+export type TrialResult = Omit<SystemCheck, "name">;
 
 /** The first fault that holds, or else `proven`. */
-export function verdict(proven: string, faults: [holds: unknown, fault: string][]): Verdict {
+export function verdict(proven: string, faults: [holds: unknown, fault: string][]): TrialResult {
   const fault = faults.find(([holds]) => holds)?.[1];
   return { ok: fault === undefined, detail: fault ?? proven };
 }
@@ -30,7 +30,7 @@ export const standingOf = ({ status, reason, detail }: WorkSeen["task"]): string
   `The task is ${status}${reason ? ` (${reason})` : ""}. ${detail ?? ""}`.trim();
 
 /** Something that was never tried is not proven, and so fails. */
-export function verdictsOn(seen: WorkSeen): Record<string, Verdict> {
+export function verdictsOn(seen: WorkSeen): Record<string, TrialResult> {
   const { task, findings, crash } = seen;
   const unprobed: [boolean, string] = [!findings?.readsOwn, "Not tried: the agent did not run the probe."];
   return {

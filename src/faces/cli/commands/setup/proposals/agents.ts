@@ -1,4 +1,4 @@
-import { catalogueOf, type Listing } from "../../../../../ground/config/catalogue.ts";
+import { catalogueOf, type ModelListing } from "../../../../../ground/config/catalogue.ts";
 import type { Config } from "../../../../../ground/config/schema.ts";
 import { APIS_OF, type Provider } from "../../../../../ground/config/sections/agents.ts";
 import { HARNESSES } from "../../../../../processes/runner/harnesses/table.ts";
@@ -93,7 +93,7 @@ function byVersion(a: string, b: string): number {
   return versionOf(a).localeCompare(versionOf(b), "en", { numeric: true });
 }
 
-function modelsToml({ listedAs, families }: Known, catalogue: Listing[]): string {
+function modelsToml({ listedAs, families }: Known, catalogue: ModelListing[]): string {
   const listed = catalogue.flatMap(({ provider, id }) => (provider === listedAs ? id : [])).sort(byVersion);
   const newest = (family: RegExp): string => tomlValue(listed.findLast((id) => family.test(id)) ?? "");
   const { smart, ...others } = families;
@@ -114,7 +114,7 @@ const agentToml = (
   harness: string,
   path: string | null,
   provider: Known,
-  catalogue: Listing[],
+  catalogue: ModelListing[],
 ): string => `[agents.${harness}]
 harness = "${harness}"
 ${path ? `command = ${tomlValue([path])}\n` : ""}provider = "${provider.name}"

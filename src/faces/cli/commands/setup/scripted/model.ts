@@ -1,7 +1,7 @@
-import { type Reply, responseFor, type Usage } from "./wire-formats.ts";
+import { responseFor, type ScriptedReply, type ScriptedUsage } from "./wire-formats.ts";
 
 /** What every call uses. */
-export const SCRIPTED_USAGE: Usage = { prompt_tokens: 1000, completion_tokens: 100 };
+export const SCRIPTED_USAGE: ScriptedUsage = { prompt_tokens: 1000, completion_tokens: 100 };
 
 /** A tool that a request offers, in any of the three APIs. */
 export interface OfferedTool {
@@ -42,7 +42,7 @@ function offered(entry: ToolEntry): OfferedTool {
 }
 
 /** A call of whichever tool this harness runs shell text with, if it has one. */
-export function shellCall(tools: OfferedTool[], command: string): Reply | undefined {
+export function shellCall(tools: OfferedTool[], command: string): ScriptedReply | undefined {
   const shell = tools.find(({ name }) => /^(bash|exec_command|(run_)?shell(_command)?)$/i.test(name));
   if (!shell) return undefined;
   const { name, required, fields } = shell;
@@ -56,7 +56,7 @@ export function shellCall(tools: OfferedTool[], command: string): Reply | undefi
 }
 
 /** A model on the loopback that says what `script` does, so that a real harness can work with no key and at no cost. */
-export function scriptedModel(script: (call: ModelCall) => Reply | Promise<Reply>): ScriptedModel {
+export function scriptedModel(script: (call: ModelCall) => ScriptedReply | Promise<ScriptedReply>): ScriptedModel {
   let calls = 0;
   const server = Bun.serve({
     hostname: "127.0.0.1",

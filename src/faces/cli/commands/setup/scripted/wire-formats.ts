@@ -1,12 +1,12 @@
 /** What a scripted model says: some text, or one call of a tool. */
-export interface Reply {
+export interface ScriptedReply {
   text?: string;
   tool?: string;
   input?: object | string;
   namespace?: string;
 }
 
-export interface Usage {
+export interface ScriptedUsage {
   prompt_tokens: number;
   completion_tokens: number;
   prompt_tokens_details?: { cached_tokens?: number };
@@ -14,8 +14,18 @@ export interface Usage {
 }
 
 type StreamEvent = string | { type?: string; [field: string]: unknown };
-type Format = (reply: Reply, usage: Usage, id: string, model: string) => { whole: object; events: StreamEvent[] };
-type Respond = (reply: Reply, usage: Usage, id: string, request: { model: string; stream?: boolean }) => Response;
+type Format = (
+  reply: ScriptedReply,
+  usage: ScriptedUsage,
+  id: string,
+  model: string,
+) => { whole: object; events: StreamEvent[] };
+type Respond = (
+  reply: ScriptedReply,
+  usage: ScriptedUsage,
+  id: string,
+  request: { model: string; stream?: boolean },
+) => Response;
 
 /**
  * How each provider API words a scripted reply. `usage` is given in chat-completions terms, so that one script costs
