@@ -73,7 +73,7 @@ const COMMANDS = [
 
 const TOOLS: Record<string, object> = {
   ...{ status: {}, snapshot: {}, list_tasks: {}, report: {}, cost: {}, list_approvals: {}, list_schedules: {} },
-  ...{ startup_checks: {}, external_mcp_servers: {} },
+  ...{ startup_checks: {}, external_mcp_servers: {}, scoreboard: {} },
   search_skills: { query: "stuck" },
   read_skill: { name: "colibri-stuck-task" },
   recall: { query: "why did the invoice total fail" },

@@ -20,8 +20,10 @@ export const taskCases: Record<string, Case> = {
     );
     await on.call("task.compare", { id });
     await on.cli("compare", id);
-    await on.call("task.choose", { id, candidate: candidates[1].id });
-    await on.cli("choose", id, candidates[0].id);
+    await on.tool("compare_candidates", { id });
+    await on.tool("choose_candidate", { id, candidate: candidates[1].id });
+    await on.call("task.choose", { id, candidate: candidates[0].id });
+    await on.cli("choose", id, candidates[1].id);
   },
 
   async "a review"(on) {
