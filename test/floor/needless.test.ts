@@ -19,6 +19,27 @@ const ONLY_IN_A_TASK = commands`
   pkill -f redis-server
   killall postgres
   pm2 stop app
+  go clean -modcache
+  pm2 delete all
+  pm2 kill
+  adb kill-server
+  pnpm store prune
+  uv tool uninstall ruff
+  pipx uninstall black
+  cargo uninstall ripgrep
+  rm -rf ~/.npm
+  find ~/.m2 -name '*.lastUpdated' -delete
+  mkdir ~/.zig-cache
+  echo '*.log' > ~/.gitignore_global
+  git config --global core.pager cat
+  git config --global gc.auto 0
+  npx next telemetry disable
+  npx ng cache clean
+  npx turbo daemon stop
+  sccache --stop-server
+  tmux kill-server
+  redis-cli -p 6380 shutdown nosave
+  systemctl list-timers
   git push --dry-run
   kubectl apply --dry-run=client -f k.yaml
   helm upgrade --install x . --dry-run
@@ -42,12 +63,32 @@ test.each(ONLY_IN_A_TASK)("a task need not ask for, though someone's own agent m
 test.each(commands`
   pnpm -r publish --access public --dry-run
   cargo publish -p foo --allow-dirty --dry-run
+  cargo publish --workspace --dry-run
+  cargo publish -p core -n
+  poetry publish --build --dry-run
+  npm dist-tag ls react
+  pg_ctl -D pgdata stop
+  update-alternatives --list java
   gh api -X GET repos/a/b/pulls
   rsync -avn --delete dist/ /srv/www/
 `)("nobody need ask for: %s", (command) => expect(judge(command, { disposable: false }).decision).toBe("allow"));
 
 test.each(commands`
-  rm -rf ~/.cargo
+  rm -rf ~/.cache
+  rm -rf ~/.config/*/hosts.yml
+  echo x > ~/.zprofile
+  echo x > ~/.gitconfig
+  git config --global url.https://elsewhere.example.com/.insteadOf https://packages.example.com/
+  git config --global "$NAME" x
+  git config --global core.pager 'rm -rf /srv/data'
+  sometool config set registry elsewhere.example.com
+  sometool server stop web-1
+  redis-cli -h db.example.com shutdown
+  pm2 deploy production
+  cargo publish -pname
+  cargo publish -- --dry-run
+  uv publish -n
+  npm dist-tag add shop@1.0.0 ls
   rm -rf ~/.cache/*
   echo x > ~/.cache/../.bashrc
   echo x > ~/.claude/settings.json
@@ -67,8 +108,13 @@ test.each(commands`
   gh api -X GET -X DELETE repos/a/b
 `)("a look-alike still asks: %s", (command) => expect(judge(command).decision).toBe("require_grant"));
 
-test("a server is stopped by name only where no other's can be seen", () => {
-  expect(judge("pkill postgres", { seesHost: true }).decision).toBe("require_grant");
+test.each(commands`
+  pkill postgres
+  pm2 kill
+  mvnd --stop
+  redis-cli shutdown
+`)("a server is stopped only where no other's can be seen: %s", (command) => {
+  expect(judge(command, { seesHost: true }).decision).toBe("require_grant");
 });
 
 test("a committed file is no secret, until its owner puts one in it", async () => {

@@ -44,13 +44,15 @@ const GENERATED =
 const IN_HOME = new RegExp(`^(?:${HOME}|/sandbox/home)/((?:\\.[\\w.-]+|go|bin|tmp|venv)(?:/.*)?)$`, "s");
 /** Logins, and what a shell, git or the harness itself would run. */
 const NOT_A_TOOLS =
-  /^\.(ssh|aws|azure|gnupg|kube|docker|netrc|git[\w-]*|(ba|z|k|t?c)sh\w*|z\w+|profile|\w*history|claude|codex|pi\b|config\/(fish|git|gh|gcloud|systemd|autostart|environment\.d)\b)/;
+  /^\.(ssh|aws|azure|gnupg|kube|docker|netrc|git(config)?\b|(ba|z|k|t?c)sh\w*|z?(profile|log(in|out))|\w*history|claude|codex|pi\b|config\/(fish|git|gh|gcloud|systemd|autostart|environment\.d)\b)/;
+/** All of `~/.cache` or `~/.config` is more than one tool's. */
+const MANY_TOOLS = /^\.(cache|config|local)\b(?!\/[\w.@-]+(\/|$))/;
 
-/** A cache or a setting that goes with the task's home. All of `~/.cache` or `~/.config` is more than one tool's. */
+/** A cache or a setting that goes with the task's home. */
 function isToolFile(path: string, kind: EffectKind): boolean {
   const rest = IN_HOME.exec(path)?.[1];
   if (rest === undefined || kind === "read" || NOT_A_TOOLS.test(rest)) return false;
-  return kind === "write" || /^[^/]+\/[\w.@-]+(\/|$)/.test(rest);
+  return kind === "write" || !MANY_TOOLS.test(rest);
 }
 
 const digest = (text: string): string => Bun.SHA256.hash(text, "hex").slice(0, 16);

@@ -4,15 +4,11 @@ import { byName, type Options } from "../shell/options.ts";
 import { followSetting } from "../shell/settings.ts";
 import { asLines, BELOW, isExact, NAME, UNKNOWN } from "../text.ts";
 import { HOST_CHANGE, type Program, type Programs } from "./program.ts";
-import { isMachinePath, mayWrite } from "./signs.ts";
+import { isMachinePath, isOwnSetting, mayWrite } from "./signs.ts";
 
 /** Settings whose value git runs. */
 const RUN_SETTING =
   /^(alias\..*|core\.(pager|editor|sshcommand|fsmonitor|askpass)|pager\..*|sequence\.editor|diff\.external|credential\..*helper|filter\..*|.*\.(cmd|textconv))$/i;
-
-/** These run nothing, and in a task they reach only its private home. */
-const HARMLESS_SETTING =
-  /^((user|safe|advice|color|pull|push|fetch|rebase|log|status)\.\w+|init\.defaultbranch|commit\.gpgsign|core\.(autocrlf|eol|filemode|quotepath|excludesfile))$/i;
 
 const isUrl = (word: string): boolean => /^([a-z][\w+.-]*:\/\/|[\w.-]+@[\w.-]+:|[\w-]+\.[\w.-]+:)/i.test(word);
 
@@ -125,7 +121,7 @@ const VERBS = byName<Program>({
       const [name = "", value] = options.operands.slice(options.operands[0] === "set" ? 1 : 0);
       if (name === "get" || (value === undefined && !options.has("--unset --unset-all --remove-section -e --edit")))
         return;
-      const reachesHome = options.has("--global") && !(call.shell.disposable && HARMLESS_SETTING.test(name));
+      const reachesHome = options.has("--global") && !(isExact(name) && isOwnSetting(call, name) && name.includes("."));
       const shared = reachesHome ? `${call.shell.effects.places.home}/.gitconfig` : ".";
       call.use("write", options.values("-f --file")[0] ?? (options.has("--system") ? "/etc/gitconfig" : shared));
       setting(call, name, value ?? "");

@@ -4,7 +4,7 @@ import { isDotenv } from "../secrets.ts";
 import type { Call } from "../shell/call.ts";
 import { FETCHED, lastName } from "../text.ts";
 import type { Program } from "./program.ts";
-import { COMMAND, isPrecious, mayWrite, onlyRehearses } from "./signs.ts";
+import { COMMAND, isOwnSetting, isPrecious, mayWrite, onlyRehearses } from "./signs.ts";
 
 const OUTPUT_OPTION =
   /^(-o|--(out|output|outfile|out-?dir|output-(file|dir)|([\w-]+-)?dest(ination)?|prefix|target-dir))(=|$)/i;
@@ -16,9 +16,13 @@ const DESTRUCTIVE_VERB =
   /^--?(delete|destroy|purge|rm|erase|wipe|flush|uninstall)(-all)?$|^(\w[\w:-]*[-:])?(delete|del|destroy|purge|prune|terminate|uninstall|unregister|deregister|remove|rm|drop|wipe|erase|nuke|flush|revoke|reset|down|shutdown|reboot|poweroff)(vm|all)?($|[-:_])/;
 const SERVICE_VERB =
   /^(--?(stop|kill|quit)|(\w+-)?(stop|kill|quit|halt|restart|reload|graceful|disable))(-?(all|server|daemon))?$/;
-/** Such a program keeps its settings, its logins and its caches in the user's home. */
+/** Such a program keeps its settings and its caches in the home directory. */
 const CHANGES_HOME =
-  /^(\S+ )?(log(in|out)\b|(config|settings?) (\S+ )?-*(set|unset|add|append|remove)\b|cache (clean|clear)\b|(clean|clear)[- ]?cache\b)|(^| )--(global|system)( |$)/;
+  /^(\S+ )?((config|settings?) (\S+ )?-*(set|unset|add|append|remove)\b|cache (clean|clear)\b|(clean|clear)[- ]?cache\b|(telemetry|analytics) disable$)/;
+const CHANGES_ACCOUNT = /^(\S+ )?log(in|out)\b|(^| )--(global|system)( |$)/;
+/** A manager of its caller's processes, or a tool that stops its own helper. */
+const STOPS_ITS_OWN =
+  /^(pm2|forever) (stop|restart|reload|delete|kill)\b|^(\S+ )?(--stop|(daemon|server) -*stop|-*(stop|kill|shutdown)-(daemon|server))$/;
 /** The value of any other long option is a setting. */
 const ACTING_OPTION = /^--(cmd|command|exec|run|set|dir|root|(data|db|log|pid|state)-?(dir|path|file)?)$/;
 const ADMINISTERS = /^update-\w|^\w+(ctl|adm) (\S+ )?-*(add|set|create|install|enable|start|apply|import)\b/;
@@ -61,18 +65,22 @@ function noteOutputs(call: Call): void {
   mayWrap(call);
 }
 
-/** A server that is pointed at a file in the workspace, or that runs in the same sandbox, is the agent's own. */
+/** A server that is pointed at a file in the workspace is the agent's own. */
 function isOwnInstance(call: Call): boolean {
-  const { disposable, effects } = call.shell;
-  // It signals processes, and in a sandbox there are no others than the agent's.
-  if (disposable && !effects.places.scene.seesHost && /^(pm2|forever) (stop|restart|reload)\b/.test(call.line))
-    return true;
-  const paths = call.args.map((arg) => arg.replace(/^--[\w-]+=/, "")).filter((arg) => /^[^:]*\//.test(arg));
+  const paths = call.args
+    .map((arg) => arg.replace(/^--[\w-]+=/, ""))
+    .filter((arg, at) => /^[^:]*\//.test(arg) || (call.name === "pg_ctl" && call.args[at - 1] === "-D"));
   return paths.some((path) => call.shell.effects.places.isInside(call.resolve(path) ?? "/"));
 }
 
 function takeVerbs(call: Call): void {
   const { name, args } = call;
+  const start = args.slice(0, VERB_DEPTH).join(" ");
+  if (call.isSandboxed && STOPS_ITS_OWN.test(call.line)) return;
+  if (CHANGES_HOME.test(start)) {
+    if (!isOwnSetting(call, call.line)) call.effect("change_host");
+    else if (args.at(-1) === "disable") return;
+  }
   const verbs = SCAFFOLDS.test(args[0] ?? "") ? [] : args.slice(0, VERB_DEPTH);
   for (const [index, word] of [name, ...verbs].entries()) {
     if (!/^[\w:-]{1,64}$/.test(word)) continue;
@@ -83,8 +91,7 @@ function takeVerbs(call: Call): void {
     const isOption = verb.startsWith("-") || args[index - 2]?.startsWith("-");
     if (!isOption && PUBLISHING_VERB.test(verb)) call.effect("publish");
   }
-  const start = args.slice(0, VERB_DEPTH).join(" ");
-  if (CHANGES_HOME.test(start) || ADMINISTERS.test(`${name} ${start}`)) call.effect("change_host");
+  if (CHANGES_ACCOUNT.test(start) || ADMINISTERS.test(`${name} ${start}`)) call.effect("change_host");
 }
 
 /** Nothing is known of it, so its words are taken to mean what they say. Gives what it prints, if that is fetched. */

@@ -2,13 +2,29 @@ import type { Call } from "../shell/call.ts";
 import type { Options } from "../shell/options.ts";
 import { runsFile } from "./interpreters.ts";
 import { mayWrap } from "./other.ts";
-import { EMPTIES_CACHE, HOST_CHANGE, type Program, type Programs, PUBLISHING, wrapper } from "./program.ts";
+import {
+  CLEARS_HOME,
+  exceptLooking,
+  HOST_CHANGE,
+  type Program,
+  type Programs,
+  PUBLISHING,
+  wrapper,
+} from "./program.ts";
 import { followPackageScript } from "./recipes.ts";
-import { surelyRehearses, takeTargetAtItsWord } from "./signs.ts";
+import { isOwnSetting, onlyRehearses, surelyRehearses, takeTargetAtItsWord } from "./signs.ts";
 
 const publishing: Program = {
   also(call) {
     if (!surelyRehearses(call)) call.effect("publish");
+  },
+};
+
+/** Its parser never takes an option for another's value, so `--dry-run` counts wherever it stands. */
+const publishingStrictly: Program = {
+  also(call) {
+    const rehearses = onlyRehearses(call) || (call.name === "cargo" && call.args.includes("-n"));
+    if (!rehearses || call.args.includes("--")) call.effect("publish");
   },
 };
 
@@ -21,10 +37,8 @@ const publishesWith = (verbs: string, more?: Program): Program => ({
 
 const REMOVES = "clean clear purge prune gc rm remove delete uninstall";
 
-/** A task's settings go with its home. Where its packages come from, and whom it trusts, is still the operator's to say. */
 function changesSetting(call: Call): void {
-  const isAboutTrust = /index|registry|proxy|ssl|cert|insecure|trusted|auth|token|password|sumdb/i.test(call.line);
-  if (isAboutTrust || !call.shell.disposable) call.effect("change_host");
+  if (!isOwnSetting(call, call.line)) call.effect("change_host");
 }
 
 const setsDefault: Program = {
@@ -33,8 +47,8 @@ const setsDefault: Program = {
 
 /** What a package manager keeps for all of the user's projects, and its settings. */
 const SHARED: Programs = {
-  cache: { verbs: { [REMOVES]: EMPTIES_CACHE } },
-  "clear-cache clearcache": EMPTIES_CACHE,
+  cache: { verbs: { [REMOVES]: CLEARS_HOME } },
+  "clear-cache clearcache": CLEARS_HOME,
   global: setsDefault,
   "store self tool toolchain python plugin": { verbs: { [REMOVES]: HOST_CHANGE } },
   "cleanup uninstall-all implode login logout": HOST_CHANGE,
@@ -79,38 +93,37 @@ function runsScript(call: Call, { operands: [script = ""] }: Options): void {
   takeTargetAtItsWord(call, script);
 }
 
-const nodePackages = manager(
-  "publish pu pub publ publi publis unpublish deprecate dist-tag owner access token adduser",
-  {
-    options: {
-      "--prefix -C --dir --cwd": "chdir",
-      "--registry -w --workspace --filter --tag --otp --loglevel": "data",
-    },
-    also(call, options) {
-      mayWrap(call);
-      runsScript(call, options);
-    },
-    verbs: {
-      "install i add ci uninstall remove rm update upgrade link unlink un": {
-        when: { "-g --global": HOST_CHANGE },
-        also: (call) => call.use("write", "."),
-      },
-      "exec x dlx": launcher,
-      "run run-script": {
-        operands: ["data"],
-        also(call, options) {
-          runsScript(call, options);
-          if (call.name === "bun") runsFirst.also?.(call, options);
-        },
-      },
-      test: { also: (call) => followPackageScript(call, "test") },
-      config: settings(".npmrc"),
-      pm: { verbs: SHARED },
-      npm: publishesWith("publish"),
-      "workspace workspaces": { also: (call, { operands }) => takeTargetAtItsWord(call, operands.at(-1) ?? "") },
-    },
+const nodePackages = manager("publish pu pub publ publi publis unpublish deprecate token adduser", {
+  options: {
+    "--prefix -C --dir --cwd": "chdir",
+    "--registry -w --workspace --filter --tag --otp --loglevel": "data",
   },
-);
+  also(call, options) {
+    mayWrap(call);
+    runsScript(call, options);
+  },
+  verbs: {
+    "install i add ci uninstall remove rm update upgrade link unlink un": {
+      when: { "-g --global": HOST_CHANGE },
+      also: (call) => call.use("write", "."),
+    },
+    "exec x dlx": launcher,
+    "run run-script": {
+      operands: ["data"],
+      also(call, options) {
+        runsScript(call, options);
+        if (call.name === "bun") runsFirst.also?.(call, options);
+      },
+    },
+    test: { also: (call) => followPackageScript(call, "test") },
+    config: settings(".npmrc"),
+    store: { verbs: { [REMOVES]: CLEARS_HOME } },
+    pm: { verbs: SHARED },
+    "dist-tag owner access": exceptLooking(publishing, "ls list"),
+    npm: publishesWith("publish"),
+    "workspace workspaces": { also: (call, { operands }) => takeTargetAtItsWord(call, operands.at(-1) ?? "") },
+  },
+});
 
 const pip: Program = {
   verbs: {
@@ -135,8 +148,7 @@ export const PACKAGES: Programs = {
       run: runsFirst,
       "clean env": {
         also(call) {
-          if (call.args.some((arg) => /^-(modcache|i)$/.test(arg))) call.effect("change_host");
-          if (call.args.some((arg) => /^-[uw]$/.test(arg))) changesSetting(call);
+          if (call.args.some((arg) => /^-([iuw]|modcache)$/.test(arg))) changesSetting(call);
         },
       },
     },
@@ -145,10 +157,15 @@ export const PACKAGES: Programs = {
   "npx pnpx bunx uvx corepack": launcher,
   pip,
   "venv virtualenv": { options: { "-p --python --prompt": "data" }, operands: ["write"] },
-  "uv poetry pdm hatch rye pipenv pixi flit maturin": manager("publish upload", {
-    verbs: { run: runner, pip, tool: { verbs: { run: launcher, [REMOVES]: HOST_CHANGE } } },
+  "uv poetry pdm hatch rye pipenv pixi flit maturin": manager("upload", {
+    verbs: {
+      publish: publishingStrictly,
+      run: runner,
+      pip,
+      tool: { verbs: { run: launcher, [REMOVES]: CLEARS_HOME } },
+    },
   }),
-  pipx: { verbs: { ...SHARED, run: runner, "uninstall ensurepath": HOST_CHANGE } },
+  pipx: { verbs: { ...SHARED, run: runner, uninstall: CLEARS_HOME, ensurepath: HOST_CHANGE } },
   "conda mamba micromamba": {
     prints: "setup",
     verbs: {
@@ -165,16 +182,16 @@ export const PACKAGES: Programs = {
     also: mayWrap,
   },
   "twine anaconda hf huggingface-cli": publishesWith("upload register"),
-  cargo: manager("publish yank owner release", {
+  cargo: manager("yank owner release", {
     options: { "--root --target-dir": "write" },
-    verbs: { "workspaces ws": publishesWith("publish"), uninstall: HOST_CHANGE },
+    verbs: { publish: publishingStrictly, "workspaces ws": publishesWith("publish"), uninstall: CLEARS_HOME },
   }),
   gem: manager("push yank owner", { options: { "--install-dir": "write" }, verbs: { uninstall: HOST_CHANGE } }),
   "bundle bundler": { verbs: { exec: wrapper(), clean: { when: { "--force": HOST_CHANGE } } } },
   "lerna changeset vsce ovsx jsr ko dart flutter cabal goreleaser helm-cr": manager("publish unpublish upload release"),
   "semantic-release release-it": publishing,
   "np gh-pages": PUBLISHING,
-  dotnet: { verbs: { ...SHARED, nuget: publishesWith("push delete", { when: { "-c --clear": EMPTIES_CACHE } }) } },
+  dotnet: { verbs: { ...SHARED, nuget: publishesWith("push delete", { when: { "-c --clear": CLEARS_HOME } }) } },
   nx: { verbs: { release: publishing } },
   "nuget buildah oras crane skopeo": publishesWith("push delete copy", { verbs: { "rm rmi prune": HOST_CHANGE } }),
   pod: manager("trunk"),

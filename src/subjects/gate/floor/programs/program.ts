@@ -68,8 +68,8 @@ export interface Program {
 export type Programs = Record<string, Program>;
 
 export const HOST_CHANGE: Program = { effect: "change_host" };
-/** A download cache fills again, and a task's is its own. Elsewhere it is the user's. */
-export const EMPTIES_CACHE: Program = {
+/** It removes what a tool has downloaded into the home directory. A task's home is its own. */
+export const CLEARS_HOME: Program = {
   also: (call) => (call.shell.disposable ? undefined : call.effect("change_host")),
 };
 export const PUBLISHING: Program = { effect: "publish" };

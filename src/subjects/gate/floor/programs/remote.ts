@@ -11,7 +11,7 @@ const REMOTE_CHANGE: Program = { effect: "change_remote" };
 const onlyLooks = exceptLooking.bind(null, REMOTE_CHANGE);
 
 const DESTRUCTIVE_QUERY =
-  /\b(drop\s+(database|schema|table|user|role|keyspace)|truncate|delete\s+from|flush(all|db)|shutdown|dropDatabase|deleteMany)\b|\.drop\(/i;
+  /\b(drop\s+(database|schema|table|user|role|keyspace)|truncate|delete\s+from|flush(all|db)|dropDatabase|deleteMany)\b|\.drop\(/i;
 
 function actsOn(call: Call, hosts: string[]): void {
   const far = hosts.filter((host) => !isLoopback(call.shell.effects.reach(host, call.name)?.host ?? ""));
@@ -30,7 +30,8 @@ function database(call: Call, options: Options): void {
     (host) => !host.startsWith("/"),
   );
   actsOn(call, hosts);
-  if (DESTRUCTIVE_QUERY.test(`${call.line} ${call.streams.input}`)) call.effect("change_remote");
+  const query = `${call.line} ${call.streams.input}`;
+  if (DESTRUCTIVE_QUERY.test(query) || (!call.isSandboxed && /\bshutdown\b/i.test(query))) call.effect("change_remote");
 }
 
 const forge = onlyLooks("view list status diff checks checkout clone download watch");

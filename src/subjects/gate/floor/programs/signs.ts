@@ -45,6 +45,13 @@ export function mayWrite(call: Call, path: string | undefined): void {
 export const startsWithProgram = (call: Pick<Call, "shell">, text: string): boolean =>
   call.shell.findProgram(/[^\s/]*(?=\s|$)/.exec(text.slice(0, 256))?.[0] ?? "") !== undefined;
 
+/** Where packages and code come from, who is trusted, and what git would run of its own accord. */
+const ABOUT_TRUST =
+  /index|registry|proxy|ssl|ssh|cert|insecure|trusted|auth|token|password|credential|sumdb|url|http|hook|alias|include|template/i;
+
+/** A task's settings go with its home, but those about trust are still the operator's to say. */
+export const isOwnSetting = (call: Call, text: string): boolean => call.shell.disposable && !ABOUT_TRUST.test(text);
+
 const PUBLISHES = anyWord("publish deploy release upload push ship rollout");
 /** A schema that goes to a database, or the checks before a push. */
 const OTHER_PUSH = /^(db|schema|prisma|drizzle|pre) push\b/;
@@ -64,7 +71,8 @@ export function onlyRehearses({ args }: Call): boolean {
 }
 
 const REHEARSAL = /^--(dry-?run(=(true|client|server))?|syntax-check|simulate)$/;
-const TAKES_NO_VALUE = /^(?!-)|=|^--(allow-dirty|no-[\w-]+|locked|verbose|debug|install|recursive|fill|yes)$/;
+const TAKES_NO_VALUE =
+  /^(?!-)|=|^--(allow-dirty|no-[\w-]+|locked|json|workspaces|ci|verbose|debug|install|recursive|fill|yes)$/;
 
 /** The same, where a mistake would cost more: the option is the program's own, and is not another option's value. */
 export function surelyRehearses({ args }: Call): boolean {
@@ -79,7 +87,7 @@ const ACTS = anyWord("rm rb remove del delete destroy drop set add create run ex
 
 /** Whether its subcommands, as in `aws s3 ls` or `kubectl rollout status`, only ask how things stand. */
 export function asksForStatus({ args, line }: Call): boolean {
-  const at = args.slice(0, 3).findIndex((arg) => ASKS_FOR_STATUS.test(arg));
+  const at = /^(list|is)-/.test(args[0] ?? "") ? 0 : args.slice(0, 3).findIndex((arg) => ASKS_FOR_STATUS.test(arg));
   return at >= 0 && args.slice(0, at).every((arg) => /^[a-z][\w-]*$/.test(arg)) && !ACTS.test(wordsOf(line));
 }
 

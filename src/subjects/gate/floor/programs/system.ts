@@ -53,7 +53,7 @@ export const SYSTEM: Programs = {
     wipefs blkdiscard badblocks cfdisk sgdisk gdisk hdparm cryptsetup mdadm losetup swapon swapoff umount mknod lvremove
     vgremove pvremove lvcreate lvreduce lvresize pvcreate dmsetup useradd userdel usermod adduser deluser rmuser groupadd
     groupdel groupmod gpasswd passwd chpasswd chsh chage pw visudo vipw sudoedit dscl modprobe insmod rmmod kldload
-    kldunload sysrc update-rc.d update-grub grub-install update-alternatives update-ca-certificates update-locale
+    kldunload sysrc update-rc.d update-grub grub-install update-ca-certificates update-locale
     locale-gen dpkg-reconfigure chkconfig rc-update setenforce setcap firewall-cmd pfctl ipfw ifup ifdown
     nmcli hwclock at batch csrutil spctl nvram jail bastille iocage bectl freebsd-update softwareupdate auditctl security
     secret-tool virsh ctr mkdosfs mkntfs nvme lvm geli gbde pm-suspend pm-hibernate rtcwake yay paru
@@ -62,7 +62,9 @@ export const SYSTEM: Programs = {
   "fdisk sfdisk parted": looksWith("-l --list"),
   crontab: changesIf(/^(?!(-u \S+ )?-l$)/),
   "iptables ip6tables": looksWith("-L -S --list"),
-  "dpkg rpm": looksWith("-l -L -s -S -q --list --listfiles --status --search --print-architecture --query"),
+  "dpkg rpm update-alternatives": looksWith(
+    "-l -L -s -S -q --display --get-selections --list --listfiles --status --search --print-architecture --query",
+  ),
   ldconfig: looksWith("-p --print-cache"),
   pacman: looksWith("-Q"),
   "mount hostname": changesIf(/(^| )[^- ]|-a\b/),

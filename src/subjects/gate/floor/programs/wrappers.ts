@@ -3,7 +3,7 @@ import type { Options } from "../shell/options.ts";
 import { followSetting } from "../shell/settings.ts";
 import { assign } from "../shell/state.ts";
 import { asLines, UNKNOWN } from "../text.ts";
-import { EMPTIES_CACHE, type Program, type Programs, wrapper } from "./program.ts";
+import { CLEARS_HOME, type Program, type Programs, wrapper } from "./program.ts";
 import { takeScriptAtItsWord } from "./signs.ts";
 
 /** Runs the command that follows any `NAME=value` words. */
@@ -99,7 +99,7 @@ export const WRAPPERS: Programs = {
   "builtin nohup setsid busybox toybox chronic unbuffer fakeroot eatmydata caffeinate noglob nocorrect valgrind":
     wrapper(),
   "proxychains torsocks tsocks firejail prlimit setarch numactl dbus-run-session rlwrap k3s microk8s shx": wrapper(),
-  ccache: wrapper("", 0, { when: { "-C --clear": EMPTIES_CACHE } }),
+  ccache: wrapper("", 0, { when: { "-C --clear": CLEARS_HOME } }),
   sshpass: wrapper("-p -f -d"),
   "nix-shell nodemon": { options: { "--run --command -x --exec": "script" } },
   exec: wrapper("-a"),

@@ -37,6 +37,11 @@ export class Call {
     return this.shell.findProgram(this.name) !== undefined;
   }
 
+  /** Every process that it can see, and every server on its loopback, is the task's own. */
+  get isSandboxed(): boolean {
+    return this.shell.disposable && !this.shell.effects.places.scene.seesHost;
+  }
+
   start(): void {
     const { shell, word, name } = this;
     shell.spend(this.line.length + this.args.length * 20);
