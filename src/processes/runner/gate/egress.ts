@@ -3,8 +3,9 @@ import { SocketWriter } from "../../../ground/host/socket-writer.ts";
 import type { Attempt } from "../attempt.ts";
 import type { Box } from "../box.ts";
 import { type Spliced, spliceHandlers } from "../splice.ts";
+import { NODE_PRELOAD } from "./node-preload.ts";
 import type { EgressProxy } from "./proxy.ts";
-import { NODE_PRELOAD, proxyEnv } from "./proxy-settings.ts";
+import { proxyEnv } from "./proxy-settings.ts";
 import type { Questions } from "./questions.ts";
 
 const MAX_HEAD_BYTES = 64 * 1024;
