@@ -81,3 +81,11 @@ test("syncing a directory keeps this process's lock in it", async () => {
   expect(await Bun.$`${process.execPath} -e ${ask}`.text()).toBe("true\n");
   lock.release();
 });
+
+// Git never writes an object again that is there, even as an empty file.
+test("every object that git writes outside a sandbox is synced, also one that is needed only for a moment", async () => {
+  const trace = join(scratch(), "trace");
+  const options = { env: { GIT_TRACE2_EVENT: trace }, stdin: Buffer.from("An experiment\n") };
+  await tryGit(makeRepo(), ["hash-object", "-w", "--stdin"], options);
+  expect(await Bun.file(trace).text()).toContain("hardware-flush");
+});

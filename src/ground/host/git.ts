@@ -10,6 +10,9 @@ const INERT = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", 
   (setting) => ["-c", setting],
 );
 
+/** Git syncs packs, but not loose objects or refs. An object that a power cut has emptied spoils all that later holds it. */
+const DURABLE = ["-c", "core.fsync=committed,reference"];
+
 function gitEnv(): Record<string, string | undefined> {
   // Inherited variables such as GIT_DIR would point the command at another repository.
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_|SSH|EXEC_PATH)/.test(name));
@@ -18,7 +21,7 @@ function gitEnv(): Record<string, string | undefined> {
 
 /** How to start git on the host, for the rare caller that must spawn it itself. */
 export function gitCommand(directory: string, args: string[]): { argv: string[]; env: RunOptions["env"] } {
-  return { argv: ["git", "-C", directory, ...INERT, ...args], env: gitEnv() };
+  return { argv: ["git", "-C", directory, ...INERT, ...DURABLE, ...args], env: gitEnv() };
 }
 
 /** A remote can put any words into git's messages. */
