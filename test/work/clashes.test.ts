@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { WAIT_FOR_RELEASE } from "../support/colibri.ts";
+import { commit } from "../support/repo.ts";
 import { morning, read } from "./morning.ts";
 
 const QUICK = 'marking_time = "0s"';
@@ -59,4 +60,83 @@ test("tasks that all fail together take turns from their second repair on", asyn
   );
   await settled();
   for (const { id } of tasks) expect(await colibri.task(id)).toMatchObject({ ready: true });
+});
+
+/** A repair that is stuck in its agent, and a task that waits for it. */
+async function inLine({ colibri, start, done }, params) {
+  const first = await done(adds("a"));
+  const slow = await start(adds("b", `run: ${WAIT_FOR_RELEASE}`));
+  await colibri.blocked(slow);
+  const next = await start(adds("c", MEND), params);
+  await colibri.reaches(next, { attempts: 1, notReady: { reason: "clash_queued" } });
+  return { first, slow, next };
+}
+
+test("a clash does not wait for a repair that has no agent to run it", async () => {
+  const agent = 'agents.other = { harness = "test" }';
+  const { colibri, repo, start, done } = await night(agent);
+  await done(adds("a"));
+  const stranded = await start(adds("b", `run: ${WAIT_FOR_RELEASE}`), { agent: "other" });
+  await colibri.blocked(stranded);
+  const next = await start(adds("c", MEND));
+  await colibri.reaches(next, { notReady: { reason: "clash_queued" } });
+  await colibri.call("task.reply", { id: stranded.id, text: "Keep the lines in order." });
+  await colibri.configure(`[repos.shop]\npath = "${repo}"\n${QUICK}`);
+  await colibri.release(stranded);
+  await colibri.reaches(stranded, { status: "queued", reason: "no_agent" });
+  await colibri.reaches(next, { attempts: 2, ready: true });
+});
+
+test("a clash that will get no turn does not say that it waits for one", async () => {
+  const shop = await night();
+  const { colibri, repo, done, whyNot } = shop;
+  const needed = await done(["write: needed n"]);
+  const { next } = await inLine(shop, { dependsOn: [needed.id] });
+  await colibri.cli("reject", needed.id);
+  expect(await whyNot(next)).toBe("held_back");
+  await colibri.cli("reject", "--undo", needed.id);
+  expect(await whyNot(next)).toBe("clash_queued");
+  const configure = (setting) => colibri.configure(`[repos.shop]\npath = "${repo}"\n${QUICK}\n${setting}`);
+  await configure('require = "proven"');
+  await colibri.reaches(next, { notReady: { reason: "held_back" } });
+  await configure("staging = false");
+  await colibri.reaches(next, { attempts: 1, ready: true });
+});
+
+test("what builds on a waiting clash can be landed by name", async () => {
+  const shop = await night();
+  const { first, next } = await inLine(shop);
+  const above = await shop.done(["write: above x"], { dependsOn: [next.id] });
+  expect(await shop.whyNot(above)).toBe("clash_queued");
+  expect(await shop.land(above.id)).toMatchObject([{ state: "landed" }, { state: "landed" }]);
+  await shop.colibri.reaches(first, { notReady: { reason: "clash_queued" } });
+});
+
+test("a rejected task that is taken up again goes on top of the repair that once lay on it", async () => {
+  const { colibri, repo, done, reply, land, settled } = await night();
+  const first = await done(adds("a", "say: Again.", "---", MEND));
+  const second = await done(adds("b", MEND, "---", "run: printf 'start\\nb\\n' > log"));
+  await colibri.reaches(second, { attempts: 2, ready: true });
+  await colibri.cli("reject", first.id);
+  await colibri.reaches(second, { attempts: 3, ready: true });
+  await reply(first, "I want it after all.");
+  await settled();
+  expect(await colibri.task(first.id)).toMatchObject({ attempts: 3, ready: true });
+  await land("--ready");
+  expect(read(repo, "log").trim().split("\n").sort()).toEqual(["a", "b", "start"]);
+});
+
+test("a repair does not depend on what an earlier rival does after it has landed", async () => {
+  const { colibri, repo, done, land, settled } = await night();
+  const first = await done(adds("a", `run: ${WAIT_FOR_RELEASE}`));
+  const second = await done(adds("b", MEND, "---", MEND));
+  await colibri.reaches(second, { attempts: 2, ready: true });
+  await land(first.id);
+  await colibri.call("task.reply", { id: first.id, text: "One more thing." });
+  await colibri.blocked(first);
+  commit(repo, { log: "start\na\nmine\n" });
+  await colibri.reaches(second, { attempts: 3, ready: true });
+  await colibri.cli("cancel", first.id);
+  await settled();
+  expect(await colibri.task(second.id)).toMatchObject({ attempts: 3, ready: true });
 });

@@ -152,11 +152,14 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
         for (const unwanted of reconsiderMarks(tasks, tx, task)) dropCheck(shop, tx, unwanted);
       }
       if (repo !== undefined) candidates.changed(tx, task, previous);
-      const { handIn, incoming, rounds } = workOf(task);
+      const { handIn, incoming, contested } = workOf(task);
       const isOwed = task.reason === "merging" || handIn || incoming?.length || (task.status === "done" && repo);
       if (isOwed && task.live_attempt === null) tx.afterCommit(() => shop.tendSoon(task.no));
       // Other tasks may be waiting for the end of its repair.
-      if (repo !== undefined && (task.status === "done" || previous === "done" || (rounds && !isUnderWay(task))))
+      if (
+        repo !== undefined &&
+        (task.status === "done" || previous === "done" || (contested && !isUnderWay(tasks, task)))
+      )
         tx.afterCommit(() => shop.reconsider(repo));
       if (repo === undefined || previous === task.status || !isFinished(task.status)) return;
       tx.afterCommit(() =>

@@ -16,10 +16,14 @@ export const MERGING: Why = { reason: "merging", detail: "Other work is being me
 const isTurnedDown = (task: TaskRow): boolean =>
   workOf(task).rejected !== undefined || (isFinished(task.status) && task.status !== "done");
 
+/** Of the tasks that this one was put after, those whose work is still wanted. */
+export const stillAfter = (reader: Reader, task: TaskRow): number[] | undefined =>
+  workOf(task).after?.filter((no) => !isTurnedDown(taskByNo(reader, no)));
+
 /** The tasks whose work this one is to start from: its dependencies in the same repository, and those it was put after. */
 function tasksBeneath(reader: Reader, task: TaskRow): TaskRow[] {
   const { repo } = laneOf(task);
-  const after = (workOf(task).after ?? []).map((no) => taskByNo(reader, no)).filter((other) => !isTurnedDown(other));
+  const after = (stillAfter(reader, task) ?? []).map((no) => taskByNo(reader, no));
   return [...dependenciesOf(reader, task).filter((needed) => laneOf(needed).repo === repo), ...after];
 }
 

@@ -21,7 +21,7 @@ import { clashOf, missedLanding, newestRevision, revisionByNo } from "../revisio
 import { judgeInPlace, someOf } from "../revisions/verdicts.ts";
 import { startFromStaging } from "../staging/staging.ts";
 import type { Workshop } from "../workshop.ts";
-import { changedSubtasks, owesCarrying } from "./basis.ts";
+import { changedSubtasks, owesCarrying, stillAfter } from "./basis.ts";
 import { publishBranch, readBranches, wasTouched } from "./branches.ts";
 import { mergeOwed } from "./merging.ts";
 import type { TaskInHand } from "./site.ts";
@@ -101,6 +101,8 @@ async function bringUpToDate(shop: Workshop, site: TaskInHand): Promise<void> {
   const incoming = [...(workOf(task).incoming ?? []), ...(goesOn ? changedSubtasks(ledger, task) : [])];
   const carrying = goesOn && owesCarrying(ledger, task);
   if (unsaved || !(incoming.length > 0 || carrying || (handIn && checkpoint))) return;
+  // Once it is rid of a rival's work, it does not go back on top of that if the rival is taken up again.
+  const carried = carrying && { onto: undefined, after: stillAfter(ledger, task) };
   const { work, draft, news } = await mergeOwed(ledger, site, incoming, carrying);
   await change(shop, site, (tx, current) => {
     const conflicts = someOf(draft.conflicts);
@@ -110,7 +112,7 @@ async function bringUpToDate(shop: Workshop, site: TaskInHand): Promise<void> {
       move(tasks, tx, current, { status: "failed", reason: "merge_conflict", detail });
       return;
     }
-    moveHead(tx, current, { ...work, incoming: undefined, ...(carrying && { onto: undefined }) });
+    moveHead(tx, current, { ...work, incoming: undefined, ...carried });
     if (conflicts) {
       news.push(
         `That left conflict markers in: ${conflicts}. Resolve them first, keeping the intent of both sides. Nothing is committed with them.`,

@@ -69,10 +69,13 @@ function* ownObstacles(reader: Reader, task: TaskRow, revision: RevisionRow | un
     yield because("no_target", `Its target, ${revision.target}, has been renamed or deleted. ${instead}`);
   }
   const clash = clashOf(revision);
+  if (clash && !clash.queued) yield because("clash", clash.detail);
+  if (!accepted && breaches[0] && !forbidden) yield because("needs_grant", breaches[0].reason);
+  if (!accepted) yield* doubtsAbout(revision);
   if (clash?.queued) yield because("clash_queued", `${clash.detail} Other work that clashes there is mended first.`);
-  else if (clash) yield because("clash", clash.detail);
-  if (accepted) return;
-  if (breaches[0] && !forbidden) yield because("needs_grant", breaches[0].reason);
+}
+
+function* doubtsAbout(revision: RevisionRow): Generator<NotReady> {
   const review = reviewOn(revision);
   if (review?.verdict === "objected") yield because("disputed", "Its reviewer objects to it.");
   if (revision.grade === "altered") yield because("altered", "It changed what its check asks.");
@@ -101,10 +104,12 @@ function* heldBy(reader: Reader, revision: RevisionRow): Generator<NotReady> {
         `${name}, which ${first?.reason === "rejected" ? "was rejected" : fateOf(task)}.`,
         task.id,
       );
-    } else if (task.status !== "done" || first?.reason === "clash_queued") {
+    } else if (task.status !== "done") {
       yield because("out_of_date", `${name}, which is being changed. It will then be carried over.`, task.id);
     } else if (newest?.no !== included.no) {
       yield because("out_of_date", `${name}, which has a newer revision.`, task.id);
+    } else if (first?.reason === "clash_queued") {
+      yield because("clash_queued", `${name}, which clashes and waits to be mended.`, task.id);
     } else if (first) {
       yield because("held_back", `${name}, which is not ready. ${first.detail}`, task.id);
     }
@@ -113,14 +118,15 @@ function* heldBy(reader: Reader, revision: RevisionRow): Generator<NotReady> {
 
 /**
  * The one readiness rule: all that keeps a task's newest revision from being ready, the weightiest first. What its
- * acceptance cannot overrule comes before what it can.
+ * acceptance cannot overrule comes before what it can. A wait for its turn is last, since none comes while more is amiss.
  */
 export function obstaclesTo(reader: Reader, task: TaskRow, revision = newestRevision(reader, task.no)): NotReady[] {
   const own = [...ownObstacles(reader, task, revision)];
   if (task.status !== "done" || !revision || revision.state === "landed" || revision.state === "empty") return own;
   const [lasting, acceptable] = [false, true].map((kind) => own.filter(({ reason }) => isAcceptable(reason) === kind));
   if (lasting?.some(({ reason }) => reason === "no_changes")) return own;
-  return [...(lasting ?? []), ...heldBy(reader, revision), ...(acceptable ?? [])];
+  const isWait = ({ reason }: NotReady): number => Number(reason === "clash_queued");
+  return [...(lasting ?? []), ...heldBy(reader, revision), ...(acceptable ?? [])].sort((a, b) => isWait(a) - isWait(b));
 }
 
 /** The obstacles that are a task's own, whatever it builds on. */

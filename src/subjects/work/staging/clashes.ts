@@ -2,13 +2,13 @@ import type { Tx } from "../../../ground/ledger/ledger.ts";
 import { clipEnd } from "../../../ground/protocol/clip.ts";
 import { leaveMessage } from "../../tasks/messages.ts";
 import { announce, requeue } from "../../tasks/move.ts";
-import { laneOf, taskByNo, workOf } from "../../tasks/row.ts";
+import { laneOf, type TaskRow, taskByNo, workOf } from "../../tasks/row.ts";
 import { setFailures, updateWork } from "../../tasks/updates.ts";
 import type { Trial } from "../checks/running.ts";
 import { changedPaths } from "../mirror/changes.ts";
 import { mirrorOf } from "../mirror/mirror.ts";
 import type { Clash, RevisionRow } from "../revisions/row.ts";
-import { includedIn, updateRevision } from "../revisions/row.ts";
+import { clashOf, includedIn, updateRevision } from "../revisions/row.ts";
 import { feedbackOn, someOf } from "../revisions/verdicts.ts";
 import type { Workshop } from "../workshop.ts";
 import { contestedBy, mustWait } from "./repairs.ts";
@@ -55,6 +55,23 @@ export async function quarrelsIn({ tasks }: Workshop, target: string, { entries,
 }
 
 /**
+ * A task is carried over only once all that it is after has come to rest. So of its earlier rivals it keeps only those
+ * whose work it holds and has not landed, and nothing that it goes on top of may stay after it.
+ */
+function putAfter(shop: Workshop, tx: Tx, task: TaskRow, revision: RevisionRow, rivals: RevisionRow[]): void {
+  const held = new Set(includedIn(tx, revision).flatMap((one) => (one.state === "landed" ? [] : one.task)));
+  const kept = workOf(task).after?.filter((no) => held.has(no)) ?? [];
+  updateWork(tx, task, { after: [...new Set([...kept, ...rivals.map((rival) => rival.task)])] });
+  for (const no of new Set(rivals.flatMap((rival) => [rival, ...includedIn(tx, rival)]).map((one) => one.task))) {
+    const beneath = taskByNo(tx, no);
+    const { after } = workOf(beneath);
+    if (!after?.includes(task.no)) continue;
+    updateWork(tx, beneath, { after: after.filter((other) => other !== task.no) });
+    tx.afterCommit(() => shop.tendSoon(no));
+  }
+}
+
+/**
  * Records a clash, and sends the task back to its agent with the target and its rivals beneath its work. Gives whether
  * it went back. The operator is waiting for a landing, so that is no round of staging's. `taken` is what is being
  * mended, which a task waits for, and adds to when it goes back.
@@ -71,7 +88,7 @@ export function settleQuarrel(
   const { misfit, detail } = quarrel;
   const { revision, onto, conflicts, check } = misfit;
   const task = taskByNo(tx, revision.task);
-  const { rounds = 0, after = [] } = workOf(task);
+  const { rounds = 0 } = workOf(task);
   const mayGoBack =
     laneOf(task).by === "agent" && task.kind === "run" && (purpose === "landing" || rounds < MOST_ROUNDS);
   const waits = mayGoBack && purpose === "staging" && mustWait(task, misfit, taken);
@@ -89,12 +106,8 @@ export function settleQuarrel(
   );
   const contested = contestedBy(misfit);
   for (const place of contested) taken.add(place);
-  updateWork(tx, task, {
-    onto: target.tip,
-    after: [...new Set([...after, ...rivals.map((rival) => rival.task)])],
-    rounds: rounds + 1,
-    contested,
-  });
+  updateWork(tx, task, { onto: target.tip, rounds: rounds + 1, contested });
+  putAfter(shop, tx, task, revision, rivals);
   const titles = someOf(rivals.map((rival) => JSON.stringify(taskByNo(tx, rival.task).title)));
   const cause = `Your work clashes with ${target.name} as it is now${titles && `, together with other work that lands before yours: ${titles}`}.`;
   leaveMessage(
@@ -106,4 +119,19 @@ export function settleQuarrel(
   setFailures(tx, task, 0);
   requeue(tasks, tx, task);
   return true;
+}
+
+export function clearClash({ tasks }: Workshop, tx: Tx, revision: RevisionRow): void {
+  updateRevision(tx, revision.no, { clash: null });
+  const task = taskByNo(tx, revision.task);
+  announce(tasks, tx, task, task.status);
+}
+
+/** With staging turned off, no turn will come. These clashes are found again when they are landed. */
+export async function dismissQueue(shop: Workshop, open: RevisionRow[]): Promise<void> {
+  const queued = open.filter((revision) => clashOf(revision)?.queued);
+  if (queued.length === 0) return;
+  await shop.tasks.ledger.write((tx) => {
+    for (const revision of queued) clearClash(shop, tx, revision);
+  });
 }

@@ -5,7 +5,6 @@ import type { Reader } from "../../../ground/ledger/sql.ts";
 import { ColibriError, hasCode } from "../../../ground/protocol/errors.ts";
 import { isClash } from "../../../ground/protocol/obstacles.ts";
 import type { NotReady } from "../../../ground/protocol/revision.ts";
-import { announce } from "../../tasks/move.ts";
 import { findTask, requestOf, taskByNo } from "../../tasks/row.ts";
 import { updateWork } from "../../tasks/updates.ts";
 import { requireEncrypted } from "../filters/cleaning.ts";
@@ -20,9 +19,9 @@ import { pinSubmodules } from "../mirror/submodules.ts";
 import { standingOf, tipOf } from "../mirror/tips.ts";
 import { obstaclesTo } from "../revisions/readiness.ts";
 import type { RevisionRow } from "../revisions/row.ts";
-import { clashOf, openRevisions, updateRevision } from "../revisions/row.ts";
+import { clashOf, openRevisions } from "../revisions/row.ts";
 import type { Workshop } from "../workshop.ts";
-import { quarrelsIn, settleQuarrel } from "./clashes.ts";
+import { clearClash, quarrelsIn, settleQuarrel } from "./clashes.ts";
 import type { Proof } from "./proving.ts";
 import { BrokenTarget, prove } from "./proving.ts";
 import { underRepair } from "./repairs.ts";
@@ -93,14 +92,12 @@ async function conclude(shop: Workshop, repo: string, target: string, onto: stri
     const isFree = (revision: RevisionRow): boolean => wanted.has(revision.no) && !isBeingLanded(tx, revision);
     for (const { revision, present, onto: beneath } of entries.filter((entry) => isFree(entry.revision))) {
       if (present && beneath === onto) recordMerged(shop, tx, revision, target, onto);
-      if (revision.clash === null) continue;
-      updateRevision(tx, revision.no, { clash: null });
-      const task = taskByNo(tx, revision.task);
-      announce(tasks, tx, task, task.status);
+      if (revision.clash !== null) clearClash(shop, tx, revision);
     }
     const unseen = wanted.difference(new Set([...entries, ...misfits].map(({ revision }) => revision.no)));
     const open = quarrels.length > 0 ? openRevisions(tx, MOST_STAGED, repo) : [];
     const taken = underRepair(
+      tasks,
       tx,
       open.filter((revision) => revision.target === target),
       unseen,
