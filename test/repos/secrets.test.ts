@@ -6,6 +6,7 @@ import { answerNext } from "../gate/support.ts";
 import { startColibri } from "../support/colibri.ts";
 import { git, makeRepo } from "../support/repo.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
+import { commitOn } from "../work/morning.ts";
 
 const SECRET = "planted-7f3k9q2m";
 const RANDOM = "9f2c4e7a1b8d3f6c0e5a7b9d2c4f6e8a";
@@ -24,6 +25,13 @@ test.each([
   [".netrc", `machine example login me password ${SECRET}`, SECRET],
   ["settings.xml", `<server><username>deployment</username><password>${SECRET}</password></server>`, SECRET],
   [".npmrc", `//registry.example/:_authToken=${SECRET}`, SECRET],
+  ["compose.override.yml", `  - "POSTGRES_PASSWORD=${SECRET}"`, SECRET],
+  ["compose.override.yml", `  - JWT_SECRET=\${JWT_SECRET:-${SECRET}}`, SECRET],
+  ["appsettings.json", `{"Db":"Server=db;User Id=sa;Password=${SECRET};Encrypt=true"}`, SECRET],
+  [".env", `DB=jdbc:postgresql://db/shop?user=app&password=${SECRET}&ssl=true`, SECRET],
+  [".env", "DATABASE_URL=postgres://app:plan%40ted-9f3k@db/app", "plan@ted-9f3k"],
+  [".env", `# Token: from the console, where API_KEY=${SECRET} was made`, SECRET],
+  ["local.js", `export default { token: process.env.TOKEN, apiKey: "${SECRET}" };`, SECRET],
 ])("%s has a secret in %j", (path, text, secret) => {
   expect([...new Set([...secretsInText(path, text).keys()].map(decodeURIComponent))]).toEqual([secret]);
 });
@@ -36,6 +44,16 @@ GOOGLE_APPLICATION_CREDENTIALS=./service-account.json\nSECRET=\${OTHER_SECRET}\n
 BUCKET=MyCompanyUploadsBucket2024\nSTRIPE_KEY=sk_test_${"x".repeat(24)}`;
   expect(secretsInText(".env", text)).toEqual(new Map());
   expect(secretsInText("fixtures/orders.json", `{"key": "shipping-address", "hash": "${RANDOM}"}`)).toEqual(new Map());
+});
+
+test.each([
+  ["config/local.js", "module.exports = {\n  apiKey: process.env.API_KEY,\n  password: settings.dbPassword,\n};"],
+  ["local_settings.py", 'SECRET_KEY = base.SECRET_KEY\nAUTHORIZATION = f"Bearer {token}"'],
+  [".env", "# Token: generate one in the console\n# Password: optional\nJWT_SECRET=your-strong-password-here"],
+  [".env", "RABBITMQ_PASSWORD=rabbitmq\nPOSTGRES_PASSWORD=keycloak\nPOSTGRES_USER=keycloak"],
+  [".env", "DATABASE_URL=mysql://wordpress:wordpress@db/blog"],
+])("%s has no secret in %j", (path, text) => {
+  expect(secretsInText(path, text)).toEqual(new Map());
 });
 
 async function withSecret(files, more = "") {
@@ -89,14 +107,24 @@ test("an agent is sent back to take a secret out, and its words lose it too", as
 });
 
 test("ordinary values, and those that the repository has, may be used", async () => {
-  const more = "HOST=localhost\nTEST_TOKEN=shared-4k2j8x\n";
+  const more = "HOST=localhost\nTEST_TOKEN=shared-4k2j8x\nDB_PASSWORD=sh@red-4k2j\n";
   const { colibri, repo } = await withSecret({ ".env.example": more }, more);
   const task = await colibri.shell(
-    '. ./.env; echo $HOST $TEST_TOKEN > a; git add a; git commit -qm "Use $TEST_TOKEN"',
+    '. ./.env; echo $HOST $TEST_TOKEN sh%40red-4k2j > a; git add a; git commit -qm "Use $TEST_TOKEN"',
     { repo },
   );
   expect(task).toMatchObject({ ready: true, revision: { message: "Use shared-4k2j8x" } });
-  expect(git(repo, "show", `${task.branch}:a`)).toBe("localhost shared-4k2j8x");
+  expect(git(repo, "show", `${task.branch}:a`)).toBe("localhost shared-4k2j8x sh%40red-4k2j");
+});
+
+test("a secret is found among many files and beside a large one, and the operator can let it through", async () => {
+  const { colibri, repo } = await withSecret();
+  const steps =
+    ". ./.env; for n in $(seq 250); do echo $n > f$n; done; truncate -s 33M large; echo $API_KEY | tee f150 > z";
+  const task = await colibri.shell(steps, { repo });
+  expect(task.detail).toContain("files: API_KEY in f150, API_KEY in z.");
+  commitOn(repo, task.branch, { f150: SECRET, z: SECRET });
+  await colibri.reaches(task, { ready: true });
 });
 
 test("an approved push goes out only without a secret", async () => {

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { decryptedFiles, encrypts, lfsOidIn, POINTER_BYTES } from "../../../ground/host/given.ts";
-import { givenSecrets, WITHHELD } from "../../../ground/host/secret-values.ts";
+import { givenSecrets, type Secret, searchFor, WITHHELD } from "../../../ground/host/secret-values.ts";
 import { git, type IndexEntry, spawnGit, withIndexOf } from "./git.ts";
 
 const LFS_OBJECTS = ".git/lfs/objects";
-/** Objects are read into memory. */
-const AT_ONCE = 100;
+/** Objects are read into memory, so many at once. One that is larger is read alone. */
+const AT_ONCE = { objects: 100, bytes: 32 * 1024 * 1024 };
 
 export interface Copies {
   /** A directory of the files that were copied in, none of which may reach the branch. */
@@ -20,13 +20,21 @@ export interface Copies {
 
 export type GitObject = Pick<IndexEntry, "oid" | "path">;
 
-function contentOf(objects: GitObject[]): Buffer {
-  const { success, stdout, stderr } = spawnGit(
-    ["cat-file", "--batch"],
-    `${objects.map(({ oid }) => oid).join("\n")}\n`,
-  );
+function catFile(option: string, objects: GitObject[]): Buffer {
+  const { success, stdout, stderr } = spawnGit(["cat-file", option], objects.map(({ oid }) => `${oid}\n`).join(""));
   if (!success) throw new Error(`git cat-file: ${stderr.toString().trim()}`);
   return stdout;
+}
+
+function* inBatches<One extends GitObject>(objects: One[]): Generator<One[]> {
+  const sizes = String(catFile("--batch-check=%(objectsize)", objects)).split("\n");
+  let [start, bytes] = [0, 0];
+  for (let end = 1; end <= objects.length; end++) {
+    bytes += Number(sizes[end - 1]);
+    if (end < objects.length && end - start < AT_ONCE.objects && bytes + Number(sizes[end]) <= AT_ONCE.bytes) continue;
+    yield objects.slice(start, end);
+    [start, bytes] = [end, 0];
+  }
 }
 
 const bytesOf = (text: string): string => Buffer.from(text).toString("latin1");
@@ -42,25 +50,26 @@ function encryptedAmong(objects: GitObject[], options: string[]): string[] {
 
 /** The secrets of copied and decrypted files, and where else they have come to be. */
 export class PastedSecrets {
-  /** By value, its name. */
-  private readonly names: Map<string, string>;
-  private readonly known = new Map<string, boolean>();
+  /** By spelling. */
+  private readonly secrets: Map<string, Secret>;
+  private readonly known = new Map<Secret, boolean>();
   private readonly copies: Copies;
 
   constructor(copies: Copies) {
-    this.names = givenSecrets(copies.copied, copies.objects);
+    this.secrets = givenSecrets(copies.copied, copies.objects);
     this.copies = copies;
   }
 
   /** The objects that would publish a secret, by their content or their path. */
   holders<One extends GitObject>(objects: One[]): One[] {
-    if (this.names.size === 0) return [];
+    if (this.secrets.size === 0) return [];
     this.addPointers();
     const holds = (some: One[]): boolean =>
-      this.foundIn(Buffer.concat([contentOf(some), ...some.map(({ path }) => Buffer.from(`${path}\0`))])).length > 0;
+      [catFile("--batch", some), Buffer.from(some.map(({ path }) => path).join("\0"))].some(
+        (text) => this.foundIn(text).length > 0,
+      );
     const found: One[] = [];
-    for (let at = 0; at < objects.length; at += AT_ONCE) {
-      const some = objects.slice(at, at + AT_ONCE);
+    for (const some of inBatches(objects)) {
       if (holds(some)) found.push(...some.filter((one) => holds([one])));
     }
     if (found.length === 0) return found;
@@ -94,18 +103,20 @@ export class PastedSecrets {
     const found = this.foundIn(content);
     if (found.length === 0) return undefined;
     const mark = (text: string, value: string): string =>
-      text.replaceAll(bytesOf(value), WITHHELD + this.names.get(value));
+      text.replaceAll(bytesOf(value), WITHHELD + this.secrets.get(value)?.name);
     return Buffer.from(found.reduce(mark, content.toString("latin1")), "latin1");
   }
 
   private foundIn(content: Buffer): string[] {
-    return [...this.names.keys()].filter((value) => content.includes(value) && !this.isKnown(value));
+    return [...this.secrets].flatMap(([value, secret]) =>
+      content.includes(value) && !this.isKnown(secret) ? value : [],
+    );
   }
 
   /** A value that the user's commit has, or that the operator has committed since, is no secret. */
-  private isKnown(value: string): boolean {
-    const search = ["grep", "--quiet", "--fixed-strings", "-f", "-", this.copies.base, this.copies.start, "--"];
-    return this.known.getOrInsertComputed(value, () => spawnGit(search, value).success);
+  private isKnown(secret: Secret): boolean {
+    const { base, start } = this.copies;
+    return this.known.getOrInsertComputed(secret, () => spawnGit(...searchFor(secret, [base, start])).success);
   }
 
   /** The pointer to an LFS object that holds a secret would take that object along, so it counts as the secret. */
@@ -116,9 +127,10 @@ export class PastedSecrets {
         .stdout.toString()
         .split("\n")
         .filter(Boolean);
-    if (holders([...this.names.keys()]).length === 0) return;
-    for (const [value, name] of [...this.names]) {
-      for (const file of holders([value])) if (!this.isKnown(value)) this.names.set(basename(file), name);
+    if (holders([...this.secrets.keys()]).length === 0) return;
+    for (const [value, secret] of [...this.secrets]) {
+      for (const oid of holders([value]).map((file) => basename(file)))
+        if (!this.isKnown(secret)) this.secrets.set(oid, { name: secret.name, spellings: [oid] });
     }
   }
 }

@@ -2,7 +2,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs
 import { join } from "node:path";
 import { tryGit } from "../../../ground/host/git.ts";
 import { decryptedFiles } from "../../../ground/host/given.ts";
-import { givenSecrets } from "../../../ground/host/secret-values.ts";
+import { givenSecrets, searchFor } from "../../../ground/host/secret-values.ts";
 import { stripKnown } from "../../../ground/host/secrets.ts";
 import type { RepoSpec } from "../../../ground/protocol/attempt-spec.ts";
 import type { Attempt } from "../attempt.ts";
@@ -45,10 +45,10 @@ export async function withoutSecrets<Value>(attempt: Attempt, words: Value): Pro
   if (!repo) return words;
   const all = JSON.stringify(words);
   const secrets: string[] = [];
-  for (const value of givenSecrets([copiesOf(attempt)].find(existsSync), join(repo.mirror, "objects")).keys()) {
+  for (const [value, secret] of givenSecrets([copiesOf(attempt)].find(existsSync), join(repo.mirror, "objects"))) {
     if (!all.includes(JSON.stringify(value).slice(1, -1))) continue;
-    const search = ["grep", "--quiet", "--fixed-strings", "-f", "-", repo.base, "--"];
-    if ((await tryGit(repo.mirror, search, { stdin: Buffer.from(value) })).exitCode !== 0) secrets.push(value);
+    const [search, stdin] = searchFor(secret, [repo.base]);
+    if ((await tryGit(repo.mirror, search, { stdin })).exitCode !== 0) secrets.push(value);
   }
   return JSON.parse(all, (_, field) => (typeof field === "string" ? stripKnown(field, secrets) : field));
 }
