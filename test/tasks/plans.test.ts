@@ -130,3 +130,18 @@ test("a checklist that is submitted again adds only what is new, or came to noth
   await submit(["One"], "--repo", await makeRepo());
   expect((await colibri.call("task.list")).tasks).toHaveLength(7);
 });
+
+test("what waited for a listed task goes on after the one that replaces it, however the repository is named", async () => {
+  const repo = makeRepo();
+  const colibri = await startColibri({ config: `repos.shop.path = "${repo}"` });
+  await colibri.json("pause");
+  const stdin = "name,title,depends_on\na,write: a 1,\nb,write: b 1,a\n";
+  const submit = async (place) =>
+    (await colibri.json("intake-task", "--file", "-", "--agent", "test", "--repo", place, { stdin })).tasks;
+  const [first, waiter] = await submit(repo);
+  await colibri.call("task.cancel", { id: first.id });
+  const [second, same] = await submit("shop");
+  expect(same).toMatchObject({ id: waiter.id, detail: `Waits for ${second.id}.` });
+  await colibri.json("resume");
+  expect(await colibri.finished(waiter)).toMatchObject({ status: "done" });
+});

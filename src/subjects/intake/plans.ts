@@ -10,7 +10,7 @@ import { type Draft, submit, taskWithKey } from "../tasks/submit.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { type PinnedBase, pinBase } from "../work/mirror/pin.ts";
 import { intakeDraft, requireScopeFor } from "./drafts.ts";
-import { listKeys } from "./repeats.ts";
+import { type Listed, listKeys, moveWaiters } from "./repeats.ts";
 
 type Entry = Plan["tasks"][number];
 
@@ -31,17 +31,24 @@ export async function preparePlan(tasks: Tasks, plan: Plan, caller: Caller): Pro
 
   const keyOf = plan.once ? listKeys(tasks.ledger) : undefined;
   const drafts = new Map<Entry, Draft>();
+  const listed = new Map<Entry, Listed>();
   for (const entry of inOrder(plan.tasks)) {
     const { name: _, ...intake } = entry;
     requireScopeFor(intake, caller);
-    drafts.set(entry, await intakeDraft(tasks, { ...intake, key: intake.key ?? keyOf?.(intake) }, pinOnce));
+    if (keyOf && intake.key === undefined) {
+      const { repo, base, target } = intake;
+      listed.set(entry, keyOf(intake, repo === undefined ? undefined : await pinOnce(tasks, repo, base, target)));
+    }
+    drafts.set(entry, await intakeDraft(tasks, { ...intake, key: intake.key ?? listed.get(entry)?.key }, pinOnce));
   }
   return (tx) => {
     const repeats = [...drafts.values()].flatMap(({ key, title }) => (taskWithKey(tx, key) ? [title] : []));
     const ids = new Map<string | undefined, string>();
     const submitted = [...drafts].map(([entry, draft]) => {
       const dependsOn = entry.dependsOn?.map((name) => ids.get(name) ?? outsideDependency(tasks, entry, name));
+      const replaces = taskWithKey(tx, draft.key) ? undefined : listed.get(entry)?.replaces;
       const result = submit(tasks, tx, { ...draft, dependsOn });
+      if (replaces) moveWaiters(tasks, tx, replaces, result.task.id);
       ids.set(entry.name, result.task.id);
       return result;
     });
