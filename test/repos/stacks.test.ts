@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
+import { proposeRepo } from "../../src/faces/cli/commands/setup/proposals/repo.ts";
 import { Colibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { commit, git, makeRepo } from "../support/repo.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
@@ -98,4 +99,14 @@ test("tests that need PostgreSQL get one each, at the address in the copied .env
     expect(await colibri.output(task.id)).toMatch(/CREATE TABLE[\s\S]*CREATE TABLE/);
     expect(git(repo, "ls-tree", "--name-only", `colibri/${task.id}`)).not.toContain(".env");
   }
+});
+
+test.each([
+  [["build.gradle"], "gradle"],
+  [["settings.gradle.kts", "gradlew"], "./gradlew"],
+  [["build.gradle", "pom.xml"], "mvn"],
+])("a project with %j is checked by %s alone", async (files, program) => {
+  const repo = makeRepo(Object.fromEntries(files.map((file) => [file, ""])));
+  const { verify } = Bun.TOML.parse((await proposeRepo("shop", repo)).toml).repos.shop;
+  expect(verify.split(" && ").map((command) => command.split(" ")[0])).toEqual([program]);
 });

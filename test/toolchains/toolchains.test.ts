@@ -19,8 +19,8 @@ const JAVA_HOME = join(realpathSync(Bun.which("java")), "../..");
 const env = { JAVA_HOME, ...MACHINE, PATH, RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), ".rustup") };
 
 /** Goes the way of a new user, who edits nothing: init in the repository, start, doctor. */
-async function adopt(repo) {
-  const colibri = new Colibri({ env });
+async function adopt(repo, path = PATH) {
+  const colibri = new Colibri({ env: { ...env, PATH: path } });
   expect((await colibri.cli("init", { cwd: repo })).code).toBe(0);
   await colibri.start();
   const { checks } = await colibri.json("doctor", "--repo", { cwd: repo });
@@ -34,7 +34,9 @@ async function expectChecked(colibri, repo, steps, paths) {
   await colibri.call("task.wait", { id, timeoutMs: PATIENCE_MS });
   const events = await colibri.events(id);
   expect(events.filter(({ failed, decision = "allow" }) => failed || decision !== "allow")).toEqual([]);
-  expect(await colibri.task(id)).toMatchObject({ status: "done", result: "checked", changes: { paths } });
+  const task = await colibri.task(id);
+  expect(task).toMatchObject({ status: "done", result: "checked", changes: { paths } });
+  return task;
 }
 
 test.each(Object.keys(PROJECTS))(
@@ -48,6 +50,39 @@ test.each(Object.keys(PROJECTS))(
     commit(repo, {});
     const steps = [add, upgrade, use].map((command) => `run: ${command}`);
     await expectChecked(await adopt(repo), repo, steps, changed);
+  },
+  PATIENCE_MS,
+);
+
+const gradleTest = (name, sum) =>
+  `class ${name} { @org.junit.jupiter.api.Test void adds() {
+  org.junit.jupiter.api.Assertions.assertEquals(${sum}); } }`.replaceAll("\n", "");
+
+test(
+  "gradle: a project is set up and checked, and its tests prove a change that needs a new dependency",
+  async () => {
+    const repo = makeRepo({
+      ".gitignore": "build\n.gradle\n",
+      "settings.gradle": "rootProject.name = 'sums'\n",
+      "build.gradle": `plugins { id 'java' }
+        repositories { mavenCentral() }
+        dependencies {
+          testImplementation 'org.junit.jupiter:junit-jupiter:5.10.2'
+          testRuntimeOnly 'org.junit.platform:junit-platform-launcher:1.10.2'
+        }\ntest { useJUnitPlatform() }\n`,
+      "src/main/java/Sums.java": "class Sums { static int add(int a, int b) { return a; } }\n",
+      "src/test/java/ZeroTest.java": gradleTest("ZeroTest", "1, Sums.add(1, 0)"),
+    });
+    const steps = [
+      `run: echo "dependencies { implementation 'org.slf4j:slf4j-api:1.7.36' }" >> build.gradle`,
+      "run: sed -i 's/return a;/org.slf4j.Logger log; return a + b;/' src/main/java/Sums.java",
+      `write: src/test/java/TwoTest.java ${gradleTest("TwoTest", "3, Sums.add(1, 2)")}`,
+      "run: gradle test && gradle --stop",
+    ];
+    const paths = ["build.gradle", "src/main/java/Sums.java", "src/test/java/TwoTest.java"];
+    const colibri = await adopt(repo, `${join(import.meta.dir, "node_modules/.gradle/bin")}:${PATH}`);
+    const { revision } = await expectChecked(colibri, repo, steps, paths);
+    expect(revision).toMatchObject({ grade: "proven", evidence: { newlyPass: { names: ["TwoTest > adds()"] } } });
   },
   PATIENCE_MS,
 );

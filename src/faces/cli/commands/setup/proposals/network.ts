@@ -1,4 +1,6 @@
-import { homedir } from "node:os";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { join } from "node:path";
 import { HostPattern } from "../../../../../ground/config/sections/policy.ts";
 import { run } from "../../../../../ground/host/run.ts";
 import { type Proposal, tomlValue } from "./proposal.ts";
@@ -70,15 +72,30 @@ async function cargoHosts(): Promise<string[]> {
   return hostsIn(`${index} ${/"dl"\s*:\s*"([^"]*)"/.exec(settings)?.[1]}`);
 }
 
+/** Gradle has no setting for a registry, so an empty build prints the addresses behind its two usual names. */
+async function gradleHosts(): Promise<string[]> {
+  const build = mkdtempSync(join(tmpdir(), "colibri-gradle-"));
+  try {
+    const names = ["mavenCentral", "gradlePluginPortal"];
+    const script = names.map((name) => `println pluginManagement.repositories.${name}().url\n`);
+    writeFileSync(join(build, "settings.gradle"), script.join(""));
+    const said = await answerOf(["gradle", "--offline", "--no-daemon", "--quiet", "--project-dir", build, "help"]);
+    return said.filter((line) => line.startsWith("http")).flatMap(hostsIn);
+  } finally {
+    rmSync(build, { recursive: true, force: true });
+  }
+}
+
 async function registries(): Promise<string[]> {
   const asked = QUESTIONS.map(async ([argv, lines]) => (await answerOf(argv)).filter((line) => lines.test(line)));
   return (await Promise.all(asked)).flat().flatMap(hostsIn);
 }
 
 export async function proposeNetwork(): Promise<Proposal> {
-  const [reported, crates, [pip = ""], [checksums = ""]] = await Promise.all([
+  const [reported, crates, gradle, [pip = ""], [checksums = ""]] = await Promise.all([
     registries(),
     cargoHosts(),
+    gradleHosts(),
     answerOf(["python3", "-c", PIP_FILES]),
     answerOf(["go", "env", "GOSUMDB"]),
   ]);
@@ -86,7 +103,7 @@ export async function proposeNetwork(): Promise<Proposal> {
   const pythonFiles = reported.includes(index) ? files : await uvFileHosts();
   // Go names its checksum database as `off`, or as `host`, `host+key` or `name+key URL`.
   const database = /\shttp/.test(checksums) ? checksums : checksums.replace(/^([\w-]+\.[\w.-]+).*/, "https://$1");
-  const hosts = [...new Set([...reported, ...pythonFiles, ...hostsIn(database), ...crates])];
+  const hosts = [...new Set([...reported, ...pythonFiles, ...hostsIn(database), ...crates, ...gradle])];
   return {
     toml: `[gate]\nallow_hosts = ${tomlValue(hosts)} # agents reach these without asking; any other host needs a grant\n`,
     notes: [hosts.length > 0 ? `Package registries: ${hosts.join(", ")}` : "No package manager reported a registry."],

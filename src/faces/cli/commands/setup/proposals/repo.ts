@@ -13,6 +13,7 @@ interface Stack {
   verify?: string | false;
   /** Where this package manager keeps the user's registry settings and tokens. */
   credentials?: string;
+  note?: string | false;
 }
 
 function nodeStack(read: Read): Stack | undefined {
@@ -94,6 +95,22 @@ function mavenStack(read: Read): Stack | undefined {
   return { setup: `${maven} test -DskipTests`, verify: `${maven} test`, credentials: ".m2/settings.xml" };
 }
 
+function gradleStack(read: Read): Stack | undefined {
+  const has = (file: string): boolean => read(file) !== undefined;
+  // A project that has both builds would run each test twice.
+  if (has("pom.xml") || !["settings", "build"].some((name) => has(`${name}.gradle`) || has(`${name}.gradle.kts`)))
+    return undefined;
+  const gradle = `${has("gradlew") ? "./gradlew" : "gradle"} --no-daemon --console=plain`;
+  return {
+    setup: `${gradle} testClasses`,
+    verify: `${gradle} test`,
+    credentials: ".gradle/gradle.properties",
+    note:
+      has("gradlew") &&
+      "./gradlew downloads Gradle during setup. `colibri doctor --repo` names the hosts to add to `allow_hosts`.",
+  };
+}
+
 const byMarker =
   (file: string, stack: Stack) =>
   (read: Read): Stack | undefined =>
@@ -103,6 +120,7 @@ const STACKS = [
   nodeStack,
   pythonStack,
   mavenStack,
+  gradleStack,
   byMarker("Cargo.toml", { setup: "cargo fetch", verify: "cargo test" }),
   byMarker("go.mod", { setup: "go mod download", verify: "go test ./..." }),
   byMarker("Gemfile", {
@@ -147,6 +165,7 @@ export async function proposeRepo(name: string, checkout: string): Promise<Propo
       ...(copy.length > 0
         ? [`Agents will be able to read ${copy.join(", ")}. Take out of \`copy\` any that holds live secrets.`]
         : []),
+      ...stacks.flatMap(({ note }) => note || []),
       ...(postgres?.notes ?? []),
     ],
   };
