@@ -5,10 +5,10 @@ import { askGit, git, tryGit } from "../../ground/host/git.ts";
 import { withSubmodules } from "../../ground/host/submodules.ts";
 import type { Ground } from "../../ground/ledger/subject.ts";
 import type { Cleared } from "../../ground/protocol/methods/operations.ts";
-import { DURABLE, isJustPinned, mirrorOf, withMirror } from "../work/mirror/mirror.ts";
+import { isJustPinned, mirrorOf, withMirror } from "../work/mirror/mirror.ts";
 import { type Needs, needsByRepo } from "./needs.ts";
 
-const REPACK = [...DURABLE, "repack", "-d", "-n", "--quiet", "--no-write-bitmap-index"];
+const REPACK = ["repack", "-d", "-n", "--quiet", "--no-write-bitmap-index"];
 
 /** Each task leaves loose objects and refs in its mirror, and each costs a disk block and slows every fetch. */
 export async function packMirrors({ paths }: Ground): Promise<void> {
@@ -16,7 +16,7 @@ export async function packMirrors({ paths }: Ground): Promise<void> {
     const mirror = join(paths.state, "mirrors", name);
     await withMirror(mirror, async () => {
       await tryGit(mirror, [...REPACK, "--geometric=2"]);
-      await tryGit(mirror, [...DURABLE, "pack-refs", "--all"]);
+      await tryGit(mirror, ["pack-refs", "--all"]);
     });
   }
 }

@@ -3,7 +3,6 @@ import { encrypts } from "../../../ground/host/given.ts";
 import { PLAIN_DIFF } from "../../../ground/protocol/diff.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { Delta } from "../mirror/applying.ts";
-import { DURABLE } from "../mirror/mirror.ts";
 import type { Breach } from "../workshop.ts";
 import { type Blob, Filters } from "./programs.ts";
 import { isStored, LFS, showCommit, showFile, storedAs } from "./showing.ts";
@@ -107,7 +106,7 @@ async function remade(mirror: string, commit: string, tree: string, parents: str
   const end = stdout.indexOf("\n\n");
   const kept = stdout.slice(0, end).match(/^(author|committer|encoding) .*$/gm) ?? [];
   const text = [`tree ${tree}`, ...parents.map((parent) => `parent ${parent}`), ...kept].join("\n") + stdout.slice(end);
-  return git(mirror, [...DURABLE, "hash-object", "-t", "commit", "-w", "--stdin"], {
+  return git(mirror, ["hash-object", "-t", "commit", "-w", "--stdin"], {
     stdin: Buffer.from(text, "latin1"),
   });
 }

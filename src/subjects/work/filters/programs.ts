@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { removeTree } from "../../../ground/host/files.ts";
 import { askGit, git, tryGit } from "../../../ground/host/git.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
-import { DURABLE } from "../mirror/mirror.ts";
 
 const DEADLINE_MS = 120_000;
 
@@ -41,7 +40,7 @@ export class Filters implements Disposable {
   /** Runs git in the checkout, with the mirror's objects and an index of its own. */
   git(args: string[], input?: string): Promise<string> {
     const env = { GIT_OBJECT_DIRECTORY: join(this.mirror, "objects"), GIT_INDEX_FILE: join(this.scratch, "index") };
-    const plain = ["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", ...DURABLE];
+    const plain = ["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"];
     return git(this.source, [...plain, ...args], { env, stdin: Buffer.from(input ?? "") });
   }
 
@@ -105,7 +104,7 @@ export class Filters implements Disposable {
     const settings = [`core.attributesFile=${attributes}`, `filter.${filter}.required=true`, "core.autocrlf=false"];
     const { exitCode, stdout, stderr } = await tryGit(
       this.source,
-      [...settings.flatMap((setting) => ["-c", setting]), ...DURABLE, command, `--path=${path}`, ...args],
+      [...settings.flatMap((setting) => ["-c", setting]), command, `--path=${path}`, ...args],
       { env: { GIT_OBJECT_DIRECTORY: join(this.mirror, "objects") }, stdin, raw: true, timeoutMs: DEADLINE_MS },
     );
     if (exitCode !== 0) throw failed(stderr.trim());

@@ -4,13 +4,13 @@ import { stripSecrets } from "../../../ground/host/secrets.ts";
 import { ColibriError, messageOf } from "../../../ground/protocol/errors.ts";
 import { pinFiltered } from "../filters/showing.ts";
 import type { TaskInHand } from "../heads/site.ts";
-import { DURABLE, hasCommit, pinCommit } from "../mirror/mirror.ts";
+import { hasCommit, pinCommit } from "../mirror/mirror.ts";
 
 const DEADLINE_MS = 10 * 60_000;
 
 /** Talks to a remote from the user's repository, which has its address and the way to its credentials. */
 function reach({ source }: TaskInHand, remote: string, args: string[]): Promise<string> {
-  return git(source, [...DURABLE, ...args], { timeoutMs: DEADLINE_MS }).catch((error: unknown) => {
+  return git(source, args, { timeoutMs: DEADLINE_MS }).catch((error: unknown) => {
     throw new ColibriError("UNAVAILABLE", `The remote ${remote} could not be read. ${stripSecrets(messageOf(error))}`);
   });
 }

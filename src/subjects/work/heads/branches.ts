@@ -11,7 +11,7 @@ import { recordMerged } from "../landing/starting.ts";
 import { tryDelta } from "../mirror/applying.ts";
 import { changedPaths } from "../mirror/changes.ts";
 import { handOver } from "../mirror/handing-over.ts";
-import { contains, DURABLE, fetchCommit, hasCommit, keepFor, pinCommit, withMirror } from "../mirror/mirror.ts";
+import { contains, fetchCommit, hasCommit, keepFor, pinCommit, withMirror } from "../mirror/mirror.ts";
 import { branchTips, standingOf, tipOf } from "../mirror/tips.ts";
 import { reject } from "../revisions/decisions.ts";
 import type { RevisionRow } from "../revisions/row.ts";
@@ -116,7 +116,7 @@ export async function publishBranch(shop: Workshop, site: TaskInHand): Promise<v
     if (tip !== head && tip !== "" && (!known || checkedOutIn)) continue;
     if (tip !== head) {
       await note(shop, site, (work) => ({ branch: name, tips: { ...work.tips, [name]: { at: tip, next: head } } }));
-      await git(source, [...DURABLE, "update-ref", "-m", `colibri: task ${task.id}`, `refs/heads/${name}`, head, tip]);
+      await git(source, ["update-ref", "-m", `colibri: task ${task.id}`, `refs/heads/${name}`, head, tip]);
     }
     return note(shop, site, (work) => ({ branch: name, tips: { ...work.tips, [name]: { at: head } } }));
   }

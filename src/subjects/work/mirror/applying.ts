@@ -2,7 +2,7 @@ import { git, tryGit } from "../../../ground/host/git.ts";
 import { DEFAULT_AUTHOR } from "../../../ground/protocol/attempt-spec.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import { plainLines } from "../../../ground/protocol/plain-text.ts";
-import { contains, DURABLE, treeOf } from "./mirror.ts";
+import { contains, treeOf } from "./mirror.ts";
 
 /** A merge driver from the user's config could be called up by a repository's attributes. */
 const NO_USER_CONFIG = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
@@ -39,13 +39,7 @@ export function commitTree(repository: string, commit: NewCommit): Promise<strin
     GIT_COMMITTER_EMAIL: committer.email,
     GIT_COMMITTER_DATE: commit.committedAt,
   };
-  const args = [
-    ...DURABLE,
-    "commit-tree",
-    ...(sign ? ["-S"] : []),
-    ...parents.flatMap((parent) => ["-p", parent]),
-    tree,
-  ];
+  const args = ["commit-tree", ...(sign ? ["-S"] : []), ...parents.flatMap((parent) => ["-p", parent]), tree];
   return git(repository, args, {
     env,
     stdin: Buffer.from(`${plainLines(message).trim()}\n`),
@@ -80,7 +74,7 @@ export async function applyDelta(mirror: string, { from, to }: Delta, onto: stri
       commitTree(mirror, { tree, parents: [from], message: "Side", author: DEFAULT_AUTHOR }),
     ),
   );
-  const merging = [...DURABLE, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ...sides];
+  const merging = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ...sides];
   const { exitCode, stdout, stderr } = await tryGit(mirror, merging, { env: NO_USER_CONFIG });
   const [tree = "", ...conflicts] = stdout.split("\0").filter(Boolean);
   if (exitCode === USAGE_EXIT_CODE) throw new ColibriError("INVALID_REPO", "Merging needs git 2.38 or later.");

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { removeTree } from "../../../ground/host/files.ts";
 import { git } from "../../../ground/host/git.ts";
-import { contains, DURABLE, fetchCommit } from "./mirror.ts";
+import { contains, fetchCommit } from "./mirror.ts";
 
 /** As in git's own fetch, more objects than this stay in their pack. */
 const MOST_LOOSE = 100;
@@ -24,7 +24,7 @@ export async function handOver(mirror: string, source: string, commit: string, k
     const pack = Bun.file(join(outgoing, `pack-${name}.pack`));
     const objects = new DataView(await pack.slice(8, 12).arrayBuffer()).getUint32(0);
     const storing = objects > MOST_LOOSE ? ["index-pack", "--stdin"] : ["unpack-objects", "-q"];
-    await git(source, [...DURABLE, ...storing], { stdin: pack });
+    await git(source, storing, { stdin: pack });
   } finally {
     removeTree(outgoing);
   }

@@ -6,9 +6,6 @@ import { isEmptyFile, syncAll } from "../../../ground/host/power-cuts.ts";
 import { Turns } from "../../../ground/host/turns.ts";
 import { completeCommit, copyPartial, promisorOf } from "./partial.ts";
 
-/** Git syncs packs by default, but not loose objects or refs. Saved work must outlast a power cut. */
-export const DURABLE = ["-c", "core.fsync=committed,reference"];
-
 /** Far longer than it takes for the task that a commit was pinned for to reach the ledger. */
 const PIN_GRACE_MS = 3_600_000;
 
@@ -67,7 +64,7 @@ export function pinCommit(mirror: string, source: string, commit: string): Promi
       return;
     }
     await copyObjects(mirror, source, [commit], commit);
-    await git(mirror, [...DURABLE, "update-ref", ref, commit]);
+    await git(mirror, ["update-ref", ref, commit]);
   });
 }
 
@@ -75,7 +72,7 @@ export function pinCommit(mirror: string, source: string, commit: string): Promi
 export async function copyObjects(mirror: string, source: string, wanted: string[], whole?: string): Promise<void> {
   const remote = await promisorOf(source);
   if (remote && whole) await completeCommit(source, remote, whole);
-  if (remote) await copyPartial(mirror, source, wanted, DURABLE);
+  if (remote) await copyPartial(mirror, source, wanted);
   else await fetchCommit(mirror, source, wanted.join("\n"), ["--update-shallow"]);
   await syncAll(mirror, [join(mirror, "shallow")].filter(existsSync));
 }
@@ -84,7 +81,7 @@ export async function copyObjects(mirror: string, source: string, wanted: string
 export async function fetchCommit(into: string, from: string, commit: string, flags: string[] = []): Promise<void> {
   const local = ["-c", "protocol.version=2", "-c", "protocol.file.allow=always"];
   const bare = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
-  await git(into, [...DURABLE, ...local, "fetch", ...bare, ...flags, "--stdin", "--", from], {
+  await git(into, [...local, "fetch", ...bare, ...flags, "--stdin", "--", from], {
     stdin: Buffer.from(`${commit}\n`),
   });
 }
@@ -94,7 +91,7 @@ export async function keepFor(mirror: string, taskId: string, commits: (string |
   const updates = commits.flatMap((commit) =>
     commit ? `update refs/tasks/${taskId}/${commit} ${commit}^{commit}\n` : [],
   );
-  await git(mirror, [...DURABLE, "update-ref", "--stdin"], { stdin: Buffer.from([...new Set(updates)].join("")) });
+  await git(mirror, ["update-ref", "--stdin"], { stdin: Buffer.from([...new Set(updates)].join("")) });
 }
 
 export const mergeBase = (repository: string, one: string, other: string): Promise<string | undefined> =>
@@ -106,5 +103,5 @@ export const treeOf = (repository: string, commit: string): Promise<string> =>
 /** Keeps a commit that was made in the mirror for a while. It must have the mirror's turn. */
 export async function pinInMirror(mirror: string, commit: string): Promise<void> {
   notePin(commit);
-  await git(mirror, [...DURABLE, "update-ref", `refs/bases/${commit}`, commit]);
+  await git(mirror, ["update-ref", `refs/bases/${commit}`, commit]);
 }

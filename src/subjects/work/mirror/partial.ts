@@ -37,7 +37,7 @@ export async function completeCommit(source: string, remote: string, commit: str
 }
 
 /** Copies what a partial clone has of these commits and their history. A fetch would insist on every old file. */
-export async function copyPartial(mirror: string, source: string, wanted: string[], settings: string[]): Promise<void> {
+export async function copyPartial(mirror: string, source: string, wanted: string[]): Promise<void> {
   const common = await git(source, ["rev-parse", "--path-format=absolute", "--git-common-dir"]);
   const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(common, "objects")) };
   // This is how git knows that objects are missing on purpose. The remote leads nowhere.
@@ -55,6 +55,6 @@ export async function copyPartial(mirror: string, source: string, wanted: string
   const lacking = all.filter((oid) => !present.has(oid));
   if (lacking.length === 0) return;
   const pack = join(mirror, "objects", "pack", "pack");
-  const name = await git(mirror, [...settings, "pack-objects", "--quiet", pack], { env, stdin: lines(lacking) });
+  const name = await git(mirror, ["pack-objects", "--quiet", pack], { env, stdin: lines(lacking) });
   writeFileSync(`${pack}-${name}.promisor`, "");
 }

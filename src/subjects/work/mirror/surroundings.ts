@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { expandHome } from "../../../ground/config/paths.ts";
 import { git } from "../../../ground/host/git.ts";
 import { givenIn, givenTips } from "../../../ground/host/given.ts";
-import { copyObjects, DURABLE, withMirror } from "./mirror.ts";
+import { copyObjects, withMirror } from "./mirror.ts";
 
 /** The settings that decide what a checkout's files look like, and what counts as a change to them. */
 const CARRIED = /^core\.(autocrlf|eol|whitespace)$/;
@@ -76,7 +76,7 @@ export async function pinSurroundings(
     if (fresh.length > 0) {
       await copyObjects(mirror, source, fresh);
       const keep = Buffer.from(fresh.map((oid) => `update refs/given/${oid} ${oid}\n`).join(""));
-      await git(mirror, [...DURABLE, "update-ref", "--stdin"], { stdin: keep });
+      await git(mirror, ["update-ref", "--stdin"], { stdin: keep });
     }
     replace(join(given, "refs"), refs);
     replace(join(given, "config"), `${config.join("\n")}\n`);

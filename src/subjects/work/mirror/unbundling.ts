@@ -5,7 +5,7 @@ import { ColibriError } from "../../../ground/protocol/errors.ts";
 import { rootOf, type TaskRow } from "../../tasks/row.ts";
 import { cleanCommits } from "../filters/cleaning.ts";
 import { pinLfs, receiveLfs } from "./lfs.ts";
-import { DURABLE, keepFor, withMirror } from "./mirror.ts";
+import { keepFor, withMirror } from "./mirror.ts";
 
 const MAX_HEADER_BYTES = 1024 * 1024;
 
@@ -28,7 +28,7 @@ export function unbundle(
     const refs = [...start.toString("utf8", 0, Math.max(headerEnd, 0)).matchAll(/^([0-9a-f]{40,64}) (.+)$/gm)];
     const head = refs.find(([, , name]) => name === WORK_REF)?.[1];
     if (!head) throw new ColibriError("INVALID_REPO", "The bundle names no commit.");
-    await git(mirror, [...DURABLE, "index-pack", "--stdin", "--fix-thin", "--strict"], {
+    await git(mirror, ["index-pack", "--stdin", "--fix-thin", "--strict"], {
       stdin: file.slice(headerEnd + 2),
     });
     const lfs = refs.find(([, , name]) => name === LFS_REF);

@@ -14,7 +14,7 @@ import { change } from "../heads/site.ts";
 import { isBeingLanded } from "../landing/row.ts";
 import { landProven, recordMerged } from "../landing/starting.ts";
 import { handOver } from "../mirror/handing-over.ts";
-import { DURABLE, mirrorOf, pinCommit, withMirror } from "../mirror/mirror.ts";
+import { mirrorOf, pinCommit, withMirror } from "../mirror/mirror.ts";
 import { pinSubmodules } from "../mirror/submodules.ts";
 import { standingOf, tipOf } from "../mirror/tips.ts";
 import { obstaclesTo } from "../revisions/readiness.ts";
@@ -73,7 +73,7 @@ async function publish(
     await handOver(mirror, repo, head, onto);
   });
   await ledger.write((tx) => updateStaging(tx, repo, target, { published: tip || null, head }));
-  await git(repo, [...DURABLE, "update-ref", "-m", "colibri: staging", `refs/heads/${branch}`, head, tip]);
+  await git(repo, ["update-ref", "-m", "colibri: staging", `refs/heads/${branch}`, head, tip]);
   await ledger.write((tx) => updateStaging(tx, repo, target, { published: head }));
   return undefined;
 }
