@@ -28,7 +28,7 @@ const ONLY_IN_A_TASK = commands`
   pipx uninstall black
   cargo uninstall ripgrep
   rm -rf ~/.npm
-  find ~/.m2 -name '*.lastUpdated' -delete
+  find ~/.m2/repository -name '*.lastUpdated' -delete
   mkdir ~/.zig-cache
   echo '*.log' > ~/.gitignore_global
   git config --global core.pager cat
@@ -75,6 +75,11 @@ test.each(commands`
 
 test.each(commands`
   rm -rf ~/.cache
+  rm -rf ~/.password-store
+  rm -rf ~/.cargo
+  git config --global protocol.ext.allow always
+  git config --global gpg.program /tmp/sign
+  npm config set cafile /tmp/authority.pem
   rm -rf ~/.config/*/hosts.yml
   echo x > ~/.zprofile
   echo x > ~/.gitconfig

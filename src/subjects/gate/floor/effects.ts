@@ -45,14 +45,14 @@ const IN_HOME = new RegExp(`^(?:${HOME}|/sandbox/home)/((?:\\.[\\w.-]+|go|bin|tm
 /** Logins, and what a shell, git or the harness itself would run. */
 const NOT_A_TOOLS =
   /^\.(ssh|aws|azure|gnupg|kube|docker|netrc|git(config)?\b|(ba|z|k|t?c)sh\w*|z?(profile|log(in|out))|\w*history|claude|codex|pi\b|config\/(fish|git|gh|gcloud|systemd|autostart|environment\.d)\b)/;
-/** All of `~/.cache` or `~/.config` is more than one tool's. */
-const MANY_TOOLS = /^\.(cache|config|local)\b(?!\/[\w.@-]+(\/|$))/;
+/** A whole folder of the home may hold logins, or many tools' files. These hold only downloads. */
+const DELETABLE = /^[^/]+\/[\w.@-]+(\/|$)|^\.(npm|pnpm-store|node-gyp)(\/|$)/;
 
 /** A cache or a setting that goes with the task's home. */
 function isToolFile(path: string, kind: EffectKind): boolean {
   const rest = IN_HOME.exec(path)?.[1];
   if (rest === undefined || kind === "read" || NOT_A_TOOLS.test(rest)) return false;
-  return kind === "write" || !MANY_TOOLS.test(rest);
+  return kind === "write" || DELETABLE.test(rest);
 }
 
 const digest = (text: string): string => Bun.SHA256.hash(text, "hex").slice(0, 16);

@@ -47,7 +47,7 @@ export const startsWithProgram = (call: Pick<Call, "shell">, text: string): bool
 
 /** Where packages and code come from, who is trusted, and what git would run of its own accord. */
 const ABOUT_TRUST =
-  /index|registry|proxy|ssl|ssh|cert|insecure|trusted|auth|token|password|credential|sumdb|url|http|hook|alias|include|template/i;
+  /index|registry|proxy|ssl|ssh|cert|insecure|trusted|auth|token|password|credential|sumdb|url|http|hook|alias|include|template|cafile|protocol|program|monitor|shell/i;
 
 /** A task's settings go with its home, but those about trust are still the operator's to say. */
 export const isOwnSetting = (call: Call, text: string): boolean => call.shell.disposable && !ABOUT_TRUST.test(text);
