@@ -27,7 +27,8 @@ export async function connectAsAgent(colibri, params) {
   const cwd = join(colibri.home, "tasks", task.id);
   const link = join(scratch(), "agent.sock");
   symlinkSync(await until(() => Promise.try(scan).catch(() => undefined)), link);
-  const client = await Client.open(dialSocket(link));
+  // The file is there a moment before the runner listens on it.
+  const client = await until(() => Client.open(dialSocket(link)).catch(() => undefined));
   onCleanup(() => client.close());
   return { task, ...memoryOf(client) };
 }
