@@ -56,7 +56,7 @@ export async function compile(
       // Agents write to directories that this program starts in, so it must load nothing from them.
       autoloadDotenv: false,
       autoloadBunfig: false,
-      // Most runs end before machine code would repay its compiling.
+      // Machine code is made later than usual: most runs end before it repays that, and the daemon stays smaller.
       jitPolicy: 8,
     },
     bytecode: true,

@@ -10,6 +10,7 @@ import type { Reactors } from "./subjects.ts";
 export function writeLifecycle(tasks: Tasks, reactors: Reactors): Lifecycle {
   const {
     awake,
+    resting,
     away,
     cost,
     dispatch,
@@ -62,6 +63,7 @@ export function writeLifecycle(tasks: Tasks, reactors: Reactors): Lifecycle {
 
     reported(tx, attempt, event) {
       awake.reported(tx, attempt, event);
+      resting.reported(tx, attempt, event);
       // Spend is booked before the pane shows it.
       cost.reported(tx, attempt, event);
       panes.reported(tx, attempt, event);

@@ -40,6 +40,7 @@ import { metricsSubject } from "./metrics.ts";
 import { nodePlacement } from "./node-placement.ts";
 import { nomadPlacement } from "./nomad-placement.ts";
 import type { Placement } from "./placement.ts";
+import { resting } from "./resting.ts";
 import { restoreSubject } from "./restored.ts";
 import type { systemSubject } from "./system.ts";
 
@@ -49,6 +50,7 @@ export interface Reactors {
   dueTimes: ReturnType<typeof taskSubject>;
   dispatch: ReturnType<typeof dispatchSubject>;
   awake: ReturnType<typeof keepAwake>;
+  resting: ReturnType<typeof resting>;
   cost: ReturnType<typeof costSubject>;
   gate: ReturnType<typeof gateSubject>;
   panes: ReturnType<typeof paneSubject>;
@@ -83,6 +85,7 @@ export function createSubjects(
     board: boardSubject(tasks),
     dispatch: dispatchSubject(tasks),
     awake: keepAwake(tasks),
+    resting: resting(tasks),
     cost: costSubject(cost),
     policy: policySubject(floor),
     gate: gateSubject(gate),

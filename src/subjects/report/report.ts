@@ -18,9 +18,9 @@ import { endedBetween, firstSubmission, waitingByReason } from "../tasks/queries
 import { type TaskRow, taskByNo, workOf } from "../tasks/row.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import { listedViewOf, viewOf } from "../tasks/view.ts";
-import { landingView, lastLanding } from "../work/landing/row.ts";
+import { landingView, lastLanding, wasEverToLand } from "../work/landing/row.ts";
 import { obstaclesTo } from "../work/revisions/readiness.ts";
-import { newestRevision, openRevisions } from "../work/revisions/row.ts";
+import { newestRevision, tasksWithOpenWork } from "../work/revisions/row.ts";
 import { activeStagings } from "../work/staging/row.ts";
 import { needsOperator, nextCommand } from "./next-command.ts";
 
@@ -38,7 +38,7 @@ function itemOf(cost: Cost, row: TaskRow): ReportItem {
   const { ledger } = tasks;
   const task = row.reason === "dependency" ? listedViewOf(tasks, row) : viewOf(tasks, row);
   const { check } = workOf(row);
-  const revision = task.status === "done" && task.revision ? newestRevision(ledger, row.no) : undefined;
+  const revision = task.status === "done" && wasEverToLand(ledger, row.no) ? newestRevision(ledger, row.no) : undefined;
   const landing = revision && lastLanding(ledger, revision);
   const wishes = [task.choice?.candidate ?? [], task.id].flat().flatMap((id) => wishesOf(ledger, id));
   return {
@@ -77,9 +77,10 @@ function earlierWork(tasks: Tasks, open: TaskRow[], since: number, limit: number
 }
 
 /** The tasks that are done, and whose work has been neither landed nor turned down. Newest first. */
-export function openWork(reader: Reader, limit: number): TaskRow[] {
-  const rows = openRevisions(reader, limit).map(({ task }) => taskByNo(reader, task));
-  return rows.filter(({ status }) => status === "done").reverse();
+export function openWork(reader: Reader, limit: number, atHand: TaskRow[] = []): TaskRow[] {
+  const known = new Map(atHand.map((row) => [row.no, row]));
+  const rows = tasksWithOpenWork(reader, limit).map((no) => known.get(no) ?? taskByNo(reader, no));
+  return rows.filter(({ status }) => status === "done");
 }
 
 type Ending = "done" | "failed" | "cancelled";
@@ -88,12 +89,8 @@ type LatestWork = Record<"open" | Ending, TaskRow[]>;
 /** Each list has the newest first, and one more than the limit if there are more. */
 export function latestWork(reader: Reader, limit = DEFAULT_LIMIT): LatestWork {
   const ended = (status: Ending): TaskRow[] => endedBetween(reader, status, 0, Infinity, limit + 1);
-  return {
-    open: openWork(reader, limit + 1),
-    done: ended("done"),
-    failed: ended("failed"),
-    cancelled: ended("cancelled"),
-  };
+  const done = ended("done");
+  return { open: openWork(reader, limit + 1, done), done, failed: ended("failed"), cancelled: ended("cancelled") };
 }
 
 /** Every list is read from an index up to its limit, so the number of tasks in the ledger does not matter. */

@@ -36,6 +36,9 @@ export function landingByNo(reader: Reader, no: number): LandingRow {
 const landingsOf = (reader: Reader, { task, no }: RevisionRow): LandingRow[] =>
   reader.all("SELECT * FROM landings WHERE task = ? AND revision = ? ORDER BY no", task, no);
 
+export const wasEverToLand = (reader: Reader, task: number): boolean =>
+  reader.get("SELECT 1 FROM landings WHERE task = ?", task) !== undefined;
+
 export const lastLanding = (reader: Reader, revision: RevisionRow): LandingRow | undefined =>
   landingsOf(reader, revision).at(-1);
 export const openLandingsOf = (reader: Reader, revision: RevisionRow): LandingRow[] =>

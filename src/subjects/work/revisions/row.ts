@@ -133,6 +133,12 @@ export function openRevisions(reader: Reader, limit: number, repo?: string): Rev
   return reader.all<RevisionRow>(newest, { repo, limit }).reverse();
 }
 
+/** The tasks of those revisions, newest first. */
+export const tasksWithOpenWork = (reader: Reader, limit: number): number[] =>
+  reader
+    .all<Pick<RevisionRow, "task">>("SELECT task FROM revisions WHERE state = 'open' ORDER BY no DESC LIMIT ?", limit)
+    .map(({ task }) => task);
+
 export function insertRevision(
   tx: Tx,
   revision: Omit<RevisionRow, "no" | keyof Findings> & Pick<Findings, "state" | "breaches">,

@@ -16,8 +16,6 @@ export async function becomeDaemon(paths: Paths, log: Log): Promise<RunningDaemo
   const running = await startDaemon(paths, log, systemClock, async (request) =>
     (await import("../../../web/routes.ts")).servePage(request),
   );
-  // The program starts out slow to compile hot code, which suits only short runs.
-  Bun.unsafe.setJITPolicy(1);
   process.on("unhandledRejection", (error) => log.error("A background job failed", error));
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => void running.stop());
   process.on("SIGHUP", () => {

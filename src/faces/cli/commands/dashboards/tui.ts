@@ -20,7 +20,7 @@ export function tui(command: Command): void {
       if (!onTerminal || !isatty(0) || process.env.TERM === "dumb") {
         throw new ColibriError("INVALID_PARAMS", "The dashboard needs a terminal. Use ssh -t, or: colibri snapshot");
       }
-      // As in the daemon, hot code is worth compiling early.
+      // The program is built to compile hot code late, which would slow the first keys.
       Bun.unsafe.setJITPolicy(1);
       const first = [client];
       const dashboard = new Dashboard(async () => first.pop() ?? connect(command));
