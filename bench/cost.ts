@@ -47,7 +47,8 @@ async function withSpend(tasks: number): Promise<Colibri> {
   database.transaction(() => {
     for (const day of days) insert.run("total", "", day, 1e6);
     for (let no = 0; no < tasks; no++) {
-      for (const kind of ["task", "family"]) insert.run(kind, `t${no}`, days[no % DAYS] ?? "", (no * 7919) % 1e6);
+      for (const kind of ["task", "task_day", "family"])
+        insert.run(kind, `t${no}`, days[no % DAYS] ?? "", (no * 7919) % 1e6);
     }
   })();
   insert.finalize();
