@@ -1,4 +1,5 @@
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { writeDurably } from "../../../ground/host/files.ts";
 import { syncTree } from "../../../ground/host/power-cuts.ts";
 import { seal, unseal } from "../../../ground/host/sealing.ts";
@@ -58,10 +59,14 @@ async function bringUpToDate(attempt: Attempt, box: Box): Promise<string | undef
     const fresh = !existsSync(task.ready);
     if (fresh) attempt.emit({ type: "phase", phase: "preparing" });
     if (fresh) takeCopies(attempt, repo);
-    const submodules = fresh ? await prepareSite(attempt, box, task, head) : [];
+    const { submodules, filled } = fresh
+      ? await prepareSite(attempt, box, task, head)
+      : { submodules: [], filled: true };
     if (checkpoint || !fresh) await operate(box, "restore", { ...cloneOf(repo, box), checkpoint, fresh }, { signal });
     // After a power cut, mending gives back only the tracked files of a fresh checkout.
-    if (!fresh || repo.setup || repo.copy.length > 0 || submodules.length > 0) await syncTree(task.root);
+    if (filled || submodules.length > 0) await syncTree(task.root);
+    // What setup made lies beneath it, and is synced. The list that keeps that out of commits is not.
+    else if (repo.setup || repo.copy.length > 0) await syncTree(join(task.workspace, ".git"));
     if (fresh) writeFileSync(task.made, "");
     writeDurably(task.ready, String(repo.generation ?? 0));
     const named = submodules.join(", ");
@@ -73,10 +78,16 @@ async function bringUpToDate(attempt: Attempt, box: Box): Promise<string | undef
   }
 }
 
-/** The one way to make a fresh workspace: a site then holds a commit, ready for use. Gives its submodules. */
-export async function prepareSite(attempt: Attempt, box: Box, site: Site, commit: string): Promise<string[]> {
+interface Prepared {
+  submodules: string[];
+  /** It holds setup's files or copied ones itself, rather than sharing them. */
+  filled: boolean;
+}
+
+/** The one way to make a fresh workspace: a site then holds a commit, ready for use. */
+export async function prepareSite(attempt: Attempt, box: Box, site: Site, commit: string): Promise<Prepared> {
   const { repo } = attempt.spec;
-  if (!repo) return [];
+  if (!repo) return { submodules: [], filled: false };
   const { setup, base } = repo;
   await lend(attempt, commit);
   const warm = await warmFor(attempt, box, repo);
@@ -86,7 +97,7 @@ export async function prepareSite(attempt: Attempt, box: Box, site: Site, commit
   const submodules = await checkOutAt(attempt, box, site, cloneOf(repo, box, commit), beneath);
   // Without a warm copy, the paths that setup records, as an editable install does, would point at the wrong code.
   const runsSetup = setup && (!warm || (await needsOwnSetup(repo, setup, commit)));
-  if (!runsSetup && (shared || (!setup && repo.copy.length === 0))) return submodules;
+  if (!runsSetup && (shared || (!setup && repo.copy.length === 0))) return { submodules, filled: false };
 
   if (!shared) await placeCopies(attempt, box, site);
   if (warm && !shared) {
@@ -95,7 +106,7 @@ export async function prepareSite(attempt: Attempt, box: Box, site: Site, commit
   }
   if (runsSetup) await runSetup(attempt, box, site, setup, !warm && commit === base);
   await operate(box, "excludeUntracked", undefined, { site });
-  return submodules;
+  return { submodules, filled: true };
 }
 
 /** Whether a commit has changed what setup depends on. */
