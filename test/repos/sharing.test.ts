@@ -47,6 +47,15 @@ test.each([
   expect(await diskUse(rootOf(colibri, second))).toBeLessThan(MEGABYTE);
 });
 
+test("git stores no second copy of a shared checkout's files, and still sees an edit that keeps a file's size", async () => {
+  const repo = makeRepo(Object.fromEntries(Object.keys(MANY).map((path) => [path, `${path} old`])));
+  const colibri = await startColibri({ config: `[repos.shop]\npath = "${repo}"\nsetup = "touch many/*/*"\n` });
+  const edit = "printf 'many/0/0 new' > many/0/0 && git add --all && git count-objects";
+  const task = await colibri.shell(edit, { repo });
+  expect(task.output).toMatch(/^1 objects/m);
+  expect(git(repo, "diff", "--name-only", "main", task.branch)).toBe("many/0/0");
+});
+
 test("a shared workspace outlasts a pause and retention, and the gate sees the links in it", async () => {
   const repo = makeRepo({ ...FILES, ...MANY });
   const colibri = await startColibri({ config: `${configFor(repo)}[retention]\nworkspace_age = "1ms"` });

@@ -1,4 +1,4 @@
-import { appendFileSync, lstatSync, mkdirSync, rmSync } from "node:fs";
+import { appendFileSync, lstatSync, mkdirSync, rmSync, utimesSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { git, inSubmodule, listed } from "./git.ts";
@@ -54,6 +54,18 @@ export function excludeUntracked(): string[] {
   }).flat();
 }
 
+/** A file's time comes from a clock that can be this far behind. */
+const CLOCK_LAG_MS = 20;
+
+/**
+ * Git distrusts each file that was written in the same second as its index, and `git add` stores it anew, in every task.
+ * These files never change again, so their indexes are dated in the next second, once that has begun.
+ */
+function dateIndexesLater(): void {
+  Bun.sleepSync(1000 - (Date.now() % 1000) + CLOCK_LAG_MS);
+  inEveryRepository(() => utimesSync(".git/index", new Date(), new Date()));
+}
+
 /**
  * Leaves a workspace that setup has run in fit to lie beneath others, and gives what setup added. Its edits to tracked
  * files go, and so does the whole checkout unless that is to be shared.
@@ -67,6 +79,7 @@ export function settle({ clone, withCheckout }: { clone: Clone; withCheckout: bo
       if (!withCheckout) rmSync(".git", { recursive: true });
     });
   }
+  if (withCheckout) dateIndexesLater();
   for (const path of ["logs", "refs/heads/colibri"]) rmSync(join(".git", path), { recursive: true, force: true });
   return paths;
 }
