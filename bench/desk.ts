@@ -7,6 +7,7 @@ import { SETTLING_MS } from "../src/faces/dashboard/action.ts";
 import { inHand, openDesk } from "../test/dashboards/desk.ts";
 import { heldWrite } from "../test/dashboards/night.ts";
 import { startGateway } from "../test/gateway/gateway.ts";
+import { askOnce } from "../test/support/asking.ts";
 import { ROOT } from "../test/support/colibri.ts";
 import { git, makeRepo } from "../test/support/repo.ts";
 import { until } from "../test/support/until.ts";
@@ -39,7 +40,8 @@ const rewrite = (files: string): string => `sed -E -i '1~2s/\\w+/&Next/' ${files
 
 /** Runs in the page: the time from the next key until the frame in which `selector` matches has been painted. */
 function watchPaint(selector: string): void {
-  window.painted = new Promise((resolve) => {
+  window.painted = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error(`Nothing that matches ${selector} was painted.`)), 30_000);
     const watch = ({ key, timeStamp }: KeyboardEvent): void => {
       if (key === "Control") return;
       removeEventListener("keydown", watch, true);
@@ -76,7 +78,7 @@ function kindsOfTask(): {
     { count: 2, steps: () => [heldWrite().step, "run: sleep 900"], keys: ["y", "Control+Enter"] },
     {
       count: 3,
-      steps: () => [`run: colibri call operator.ask '{"question": "Which currency?"}'`, ...later],
+      steps: () => [askOnce("Which currency?"), ...later],
       keys: send("Euros"),
     },
     { count: 4, steps: () => ["fail: The build needs libvips 8.16"], keys: ["x"] },

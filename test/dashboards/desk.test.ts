@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { agentChosen, contest, HALF, RIGHT } from "../candidates/shop.ts";
 import { freePort, startGateway } from "../gateway/gateway.ts";
 import { AGENTS, inRound, objects } from "../review/scripts.ts";
+import { askOnce } from "../support/asking.ts";
 import { WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { commit, git, makeRepo } from "../support/repo.ts";
 import { until } from "../support/until.ts";
@@ -199,10 +200,9 @@ test("a reviewer's findings stand at their lines, even outside the diff, and a q
   ];
   const steps = [...inRound(0, objects(...findings)), "run: sed -i 1s/line/one/ a.txt", "---", "say: I disagree"];
   const disputed = await done(steps, { agent: "author", reviewer: "critic" });
-  const asking = await colibri.reaches(
-    start([`run: colibri call operator.ask '{"question": "Which currency?"}'`, "---", "say: Thanks"]),
-    { reason: "question" },
-  );
+  const asking = await colibri.reaches(start([askOnce("Which currency?"), "---", "say: Thanks"]), {
+    reason: "question",
+  });
   const page = await openDesk(colibri);
   await inHand(page, asking);
   await shows(page.locator(".in-hand > .notice"), "Which currency?");

@@ -3,6 +3,7 @@ import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { freePort, startGateway } from "../gateway/gateway.ts";
 import { pairNode } from "../nodes/node.ts";
+import { askOnce } from "../support/asking.ts";
 import { chatModel, withAgent } from "../support/chat-model.ts";
 import { startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { makeRepo } from "../support/repo.ts";
@@ -266,7 +267,7 @@ test("a long question, a held write and its verdict can be read, and subtasks le
   const question = `${"Which of these shall it be? ".repeat(45)}THE-END`;
   const path = heldWrite().step.split("> ")[1];
   const asking = await colibri.reaches(
-    colibri.script([`run: /sandbox/bin/colibri call operator.ask '${JSON.stringify({ question })}'`], {
+    colibri.script([askOnce(question)], {
       title: "Asks",
     }),
     { reason: "question" },

@@ -6,9 +6,9 @@ import { holdUpsOf } from "../../src/faces/dashboard/hold-ups.ts";
 import { scheduleActions } from "../../src/faces/dashboard/schedule-actions.ts";
 import { contest } from "../candidates/shop.ts";
 import { inRound, objects, reviewed, WRONG } from "../review/scripts.ts";
+import { askOnce } from "../support/asking.ts";
 import { commitOn, morning } from "../work/morning.ts";
 
-const ask = (question) => `run: colibri call operator.ask '${JSON.stringify({ question })}'`;
 const NO_NOTES = { drafts: () => [], sent() {} };
 
 /** Runs an action, and gives its refusal. `meanwhile` comes just before its write, where no check by a client sees it. */
@@ -63,9 +63,9 @@ test("finished work is not replied to or decided on once it has changed, from it
 
 test("an answer reaches no later question, Dismiss and Retry no later failure, and Stop no task that has ended", async () => {
   const { colibri, start } = await morning();
-  const asking = await colibri.reaches(start([ask("Which?"), "---", ask("Delete it all?")]), { reason: "question" });
+  const asking = await colibri.reaches(start([askOnce("Which?")]), { reason: "question" });
   const asked = await onScreen(colibri, asking);
-  await colibri.call("task.reply", { id: asking.id, text: "The first" });
+  await colibri.call("task.reply", { id: asking.id, text: askOnce("Delete it all?") });
   await colibri.reaches(asking, { reason: "question", detail: "Delete it all?" });
   for (const actions of [asked.pane, asked.task])
     expect(await refusal(colibri, actions, "Reply")).toContain("has run again meanwhile");

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { askOnce } from "../support/asking.ts";
 import { startColibri, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { git, makeRepo } from "../support/repo.ts";
 
@@ -47,8 +48,7 @@ test("subtasks are capped, name nothing to run, and are cancelled with their par
 test("a question parks the task until a reply, across a restart", async () => {
   const colibri = await startColibri();
   const repo = makeRepo();
-  const asking = `run: test -e asked || { touch asked; ${callFromSandbox("operator.ask", { question: "Tabs or spaces?" })}; }`;
-  const task = await colibri.script([asking], { repo });
+  const task = await colibri.script([askOnce("Tabs or spaces?")], { repo });
   await colibri.reaches(task, { status: "waiting", reason: "question", detail: "Tabs or spaces?" });
   await colibri.restart();
   await colibri.cli("reply", task.id, "write: answer tabs");
