@@ -5,7 +5,7 @@ import { chatModel, withAgent } from "../test/support/chat-model.ts";
 import { COLIBRI, Colibri } from "../test/support/colibri.ts";
 import { scratch } from "../test/support/scratch.ts";
 import { until } from "../test/support/until.ts";
-import { IDLE_MS, use } from "./support/idle.ts";
+import { comeToRest, IDLE_MS, use } from "./support/idle.ts";
 import { bench, inTurns, pssOf, report, timed, wholeProcess } from "./support/measure.ts";
 import { freePort, installPeer, peerNode, QUIET, startPostgres, startServer } from "./support/peers.ts";
 
@@ -66,7 +66,7 @@ await bench(async () => {
   for (const [name, ms] of Object.entries(status)) report(name, ms, "ms");
 
   await use(colibri);
-  await Bun.sleep(IDLE_MS);
+  await comeToRest(colibri);
   const before = await wakeUps(colibri.daemon.pid);
   await Bun.sleep(IDLE_MS);
   const all = listProcesses();

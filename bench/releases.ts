@@ -7,7 +7,7 @@ import { chatModel, withAgent } from "../test/support/chat-model.ts";
 import { COLIBRI, type Colibri, startColibri } from "../test/support/colibri.ts";
 import { makeRepo } from "../test/support/repo.ts";
 import { until } from "../test/support/until.ts";
-import { heapOf, IDLE_MS, use } from "./support/idle.ts";
+import { comeToRest, heapOf, use } from "./support/idle.ts";
 import { bench, inFlight, inTurns, pssOf, report, timed, wholeProcess } from "./support/measure.ts";
 import { untilRunning } from "./support/starting.ts";
 
@@ -64,8 +64,7 @@ await bench(async () => {
     reportPair(what, await inTurns(rounds, { now: () => measure(now), other: () => measure(other) }), "ms");
 
   for (const colibri of [now, other]) await use(colibri);
-  await until(() => now.runners().length === 0, "staging to end", 600_000);
-  await Bun.sleep(2 * IDLE_MS);
+  await comeToRest(now);
   const [ours, theirs] = [now.daemon.pid, other.daemon.pid];
   reportPair("Idle memory (PSS), after 100 tasks", { now: pssOf([ours]), other: pssOf([theirs]) }, "MiB");
   reportPair("The part of that which is no file's pages", { now: heapOf(ours), other: heapOf(theirs) }, "MiB");
