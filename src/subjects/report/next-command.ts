@@ -81,6 +81,9 @@ export function nextCommand(cost: Cost, row: TaskRow, task: Task): string | unde
     return `colibri diff ${id}`;
   if (status === "failed") {
     if (reason === "save_failed" || reason === "blocked" || reason === "ungated") return `colibri show ${id}`;
+    // Of such work the hooks see only the message, which no agent wrote.
+    if (reason === "hook_failed" && (task.kind === "session" || task.revision?.by === "operator"))
+      return `colibri accept ${id} -m MESSAGE`;
     if (reason === "exit_code") return `colibri logs ${id}`;
     if (task.repo && reason === "setup_failed")
       return `colibri doctor --repo ${shellWord(task.repo)} && colibri retry ${id}`;

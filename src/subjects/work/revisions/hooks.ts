@@ -36,10 +36,14 @@ async function hooksForCheck(
   return messageOnly ? { message, messageOnly, everyCommit: false } : hooks;
 }
 
-/** For a revision that no runner handed in. The operator's own git has seen their files, but not the whole's message. */
+/**
+ * For a revision that no runner handed in, as a long-lived agent's is not. The operator's own git has seen their files,
+ * but not the whole's message.
+ */
 export async function hooksOwed(tasks: Tasks, task: TaskRow, by: Revision["by"], closing: Closing): Promise<Hooks> {
-  if (closing.outcome !== "finished" || (by !== "colibri" && by !== "operator")) return undefined;
-  return hooksForCheck(tasks, task, closing.message, by === "operator");
+  const wasSeen = by !== "colibri" && by !== "operator" && task.kind !== "session";
+  if (closing.outcome !== "finished" || wasSeen) return undefined;
+  return hooksForCheck(tasks, task, closing.message, by !== "colibri");
 }
 
 /**
@@ -57,7 +61,7 @@ export async function vetMessage(
   const revision = newestRevision(ledger, task.no);
   const isAtRest = isFinished(task.status) || isBeingReviewed(task);
   if (!revision || !isAtRest || revision.state === "landed" || changesIn(revision).files === 0) return given;
-  const wasSkipped = closingIn(revision).outcome !== "finished" || task.kind === "session";
+  const wasSkipped = closingIn(revision).outcome !== "finished";
   const isUnseen = given === undefined ? wasSkipped && revision.accepted_at === null : given !== revision.message;
   const hooks = isUnseen && (await hooksForCheck(tasks, task, given ?? earlierMessage(revision), true));
   if (!hooks) return given;
