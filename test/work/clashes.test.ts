@@ -126,6 +126,31 @@ test("a rejected task that is taken up again goes on top of the repair that once
   expect(read(repo, "log").trim().split("\n").sort()).toEqual(["a", "b", "start"]);
 });
 
+test.each(["has ended", "has failed"])("a rejected rival's lines leave a repair that %s", async (how) => {
+  const { colibri, repo, start, done, land, settled } = await night("max_attempts = 1");
+  const first = await done(adds("a"));
+  const second = await start(adds("b", how === "has ended" ? MEND : "fail: Not now.", "---", MEND));
+  await colibri.reaches(second, { attempts: 2, status: how === "has ended" ? "done" : "failed" });
+  await colibri.cli("reject", first.id);
+  if (how === "has failed") await colibri.cli("retry", second.id);
+  await settled();
+  await land("--ready");
+  expect(read(repo, "log")).toBe("start\nb\n");
+});
+
+test("lines that a dependency or the target has taken back do not return through the markers", async () => {
+  const { repo, done, reply, land, settled } = await night();
+  commit(repo, { log: "start\nmine\n" });
+  const first = await done(adds("a", "run: sed -i s/^a/better/ log", "---", MEND));
+  await done(adds("b", MEND, "---", MEND), { dependsOn: [first.id] });
+  await reply(first, "Improve it.");
+  await settled();
+  commit(repo, { log: "start\n" });
+  await settled();
+  await land("--ready");
+  expect(read(repo, "log")).toBe("start\nbetter\nb\n");
+});
+
 test("a repair does not depend on what an earlier rival does after it has landed", async () => {
   const { colibri, repo, done, land, settled } = await night();
   const first = await done(adds("a", `run: ${WAIT_FOR_RELEASE}`));

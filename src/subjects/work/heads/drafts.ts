@@ -5,6 +5,7 @@ import type { Applied, Delta } from "../mirror/applying.ts";
 import { applyDelta, commitTree } from "../mirror/applying.ts";
 import { measureChanges } from "../mirror/changes.ts";
 import { contains, keepFor, treeOf } from "../mirror/mirror.ts";
+import { mergeNarrowly } from "../mirror/narrowing.ts";
 import { commitSteps, replay } from "../mirror/replaying.ts";
 import { withTrailer } from "../revisions/recording.ts";
 import type { TaskInHand } from "./site.ts";
@@ -45,7 +46,7 @@ export async function bringIn(site: TaskInHand, draft: WorkDraft, delta: Delta, 
   const { task, mirror } = site;
   if (draft.files === delta.from && draft.files === draft.committed)
     return { ...draft, committed: delta.to, files: delta.to };
-  const onFiles = await applyDelta(mirror, delta, draft.files);
+  const onFiles = await mergeNarrowly(mirror, delta, draft.files, (files) => applyDelta(mirror, delta, files));
   const onCommitted = draft.files === draft.committed ? onFiles : await applyDelta(mirror, delta, draft.committed);
   let { committed } = draft;
   if (onCommitted.conflicts.length === 0 && onCommitted.tree !== (await treeOf(mirror, committed))) {
@@ -69,14 +70,15 @@ export async function carry(
 ): Promise<WorkDraft> {
   const { task, mirror } = site;
   const own = { from, to: draft.committed };
-  const onCommitted = await applyDelta(mirror, own, onto);
+  const onFiles = await mergeNarrowly(mirror, { from, to: onto }, draft.files, (to) =>
+    applyDelta(mirror, { from, to }, onto),
+  );
+  const onCommitted = draft.files === draft.committed ? onFiles : await applyDelta(mirror, own, onto);
   let committed = onto;
   if (onCommitted.conflicts.length === 0 && onCommitted.tree !== (await treeOf(mirror, onto))) {
     const whole = { tree: onCommitted.tree, message: withTrailer(message, task), author: authorOf(task) };
     committed = await commitSteps(mirror, onto, (await replay(mirror, own, onto, onCommitted.tree)) ?? [whole]);
   }
-  const onFiles =
-    draft.files === draft.committed ? onCommitted : await applyDelta(mirror, { from, to: draft.files }, onto);
   return withFiles(site, { ...draft, committed }, onFiles);
 }
 
