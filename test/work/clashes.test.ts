@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { WAIT_FOR_RELEASE } from "../support/colibri.ts";
-import { commit } from "../support/repo.ts";
+import { commit, git } from "../support/repo.ts";
 import { morning, read } from "./morning.ts";
 
 const QUICK = 'marking_time = "0s"';
@@ -149,6 +149,23 @@ test("lines that a dependency or the target has taken back do not return through
   await settled();
   await land("--ready");
   expect(read(repo, "log")).toBe("start\nbetter\nb\n");
+});
+
+test("an agent is told of conflicts that leave no markers, and can get its own version back", async () => {
+  const { colibri, repo, done, start, prompts } = await morning({
+    files: { log: "start\n", old: "old\n", logo: "\0" },
+  });
+  await done(["run: printf 'a\\0' >logo; rm old", ...adds("a")]);
+  const second = await start(["run: printf 'b\\0' >logo; echo more >>old", ...adds("b", MEND)]);
+  await colibri.reaches(second, { attempts: 2, ready: true });
+  const told = (await prompts(second)).at(-1);
+  expect(told).toMatch(/conflict markers in: log\. [\s\S]*no markers.*: logo, old\./);
+  await colibri.call("task.reply", {
+    id: second.id,
+    text: `run: git checkout ${/commit (\w{40})/.exec(told)[1]} logo`,
+  });
+  await colibri.reaches(second, { attempts: 3, ready: true });
+  expect(git(repo, "show", `colibri/${second.id}:logo`)).toBe("b\0");
 });
 
 test("a repair does not depend on what an earlier rival does after it has landed", async () => {

@@ -68,6 +68,6 @@ export const Checkpoint = z.object({
   branch: z.string().optional().describe("The branch that it was on"),
   branches: z.record(z.string(), Commit).optional().describe("Its other branches"),
   stashes: z.array(Commit).optional().describe("Newest first"),
-  conflicts: z.array(z.string()).optional().describe("Files in which Colibri left conflict markers"),
+  conflicts: z.array(z.string()).optional().describe("Files in which Colibri left a conflict"),
 });
 export type Checkpoint = z.infer<typeof Checkpoint>;

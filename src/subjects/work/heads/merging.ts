@@ -2,6 +2,7 @@ import type { Reader } from "../../../ground/ledger/sql.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { Include, Incoming, Work } from "../../tasks/row.ts";
 import { baseOf, rootOf, taskByNo, workOf } from "../../tasks/row.ts";
+import { addedMarkers } from "../mirror/changes.ts";
 import { contains, hasCommit, mergeBase, withMirror } from "../mirror/mirror.ts";
 import type { RevisionRow } from "../revisions/row.ts";
 import { earlierMessage, includedIn, newestRevision, ownChangeOf, revisionByNo } from "../revisions/row.ts";
@@ -108,6 +109,22 @@ async function carryOver(reader: Reader, site: TaskInHand, merged: Merged): Prom
   Object.assign(merged, { draft, root, base, includes: [...includes, ...subtasks] });
 }
 
+/** Git leaves no markers in a binary file, or in one that only one side still has. */
+async function aboutConflicts(
+  { task, mirror }: TaskInHand,
+  { committed, files, conflicts }: WorkDraft,
+): Promise<string[]> {
+  if (conflicts.length === 0) return [];
+  const withMarkers = new Set(await addedMarkers(mirror, { from: committed, to: files }));
+  const { marked, unmarked } = Object.groupBy(conflicts, (path) => (withMarkers.has(path) ? "marked" : "unmarked"));
+  return [
+    marked &&
+      `That left conflict markers in: ${someOf(marked)}. Resolve them first, keeping the intent of both sides. Nothing is committed with them.`,
+    unmarked &&
+      `These conflict but have no markers, as they are binary or one side deleted or moved them: ${someOf(unmarked)}. Each has only one side's version, which may not be yours. Make each hold what both sides meant. Before this, your files were those of commit ${draftOf(task).files}.`,
+  ].filter((text) => text !== undefined);
+}
+
 /** Merges in all that is owed to a task's work, in the mirror. It changes nothing in the ledger. */
 export async function mergeOwed(
   reader: Reader,
@@ -124,6 +141,7 @@ export async function mergeOwed(
     }
     for (const one of incoming) await takeIncoming(reader, site, merged, one);
     if (carrying) await carryOver(reader, site, merged);
+    merged.news.push(...(await aboutConflicts(site, merged.draft)));
     const isFinal = handIn && merged.draft.conflicts.length === 0;
     if (isFinal) merged.draft = await committed(site, merged.draft, messageOf(reader, site));
     const work = await stored(site, merged.draft, merged.base);

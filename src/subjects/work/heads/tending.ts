@@ -113,11 +113,6 @@ async function bringUpToDate(shop: Workshop, site: TaskInHand): Promise<void> {
       return;
     }
     moveHead(tx, current, { ...work, incoming: undefined, ...carried });
-    if (conflicts) {
-      news.push(
-        `That left conflict markers in: ${conflicts}. Resolve them first, keeping the intent of both sides. Nothing is committed with them.`,
-      );
-    }
     const told = [...(workOf(current).news ?? []), ...news];
     updateWork(tx, current, { news: told.length > 0 ? [...new Set(told)] : undefined });
     if (!conflicts || !handIn) return;
