@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { commit, git } from "../support/repo.ts";
-import { morning, read } from "./morning.ts";
+import { commitOn, morning, read } from "./morning.ts";
 
 const QUICK = 'marking_time = "0s"';
 const MEND = "run: sed -i '/^[<=>|]/d' log";
@@ -166,6 +166,20 @@ test("an agent is told of conflicts that leave no markers, and can get its own v
   });
   await colibri.reaches(second, { attempts: 3, ready: true });
   expect(git(repo, "show", `colibri/${second.id}:logo`)).toBe("b\0");
+});
+
+test("a clash's markers cannot be accepted, though a sample of markers can", async () => {
+  const { colibri, repo, done, start, land } = await night("max_attempts = 1");
+  await done(adds("a"));
+  const second = await start(adds("b", "say: I cannot."));
+  const sample = await start(["run: printf '<<<<<<< HEAD\\n=======\\n>>>>>>> topic\\n' >sample"]);
+  for (const task of [second, sample]) await colibri.reaches(task, { reason: "merge_conflict" });
+  expect((await colibri.cli("accept", second.id)).stderr).toContain("still has conflict markers in: log.");
+  expect((await colibri.cli("accept", sample.id)).code).toBe(0);
+  commitOn(repo, `colibri/${second.id}`, { log: "start\na\nb\n" });
+  await colibri.reaches(second, { ready: true });
+  await land("--ready");
+  expect(read(repo, "log")).toBe("start\na\nb\n");
 });
 
 test("a repair does not depend on what an earlier rival does after it has landed", async () => {

@@ -29,7 +29,7 @@ import { prepareReply } from "./reading/replies.ts";
 import { callOffReview, reviewerOf } from "./reviews/asking.ts";
 import { afterReview } from "./reviews/ending.ts";
 import { askForReview, followConfig } from "./reviews/steering.ts";
-import { accept, reject } from "./revisions/decisions.ts";
+import { accept, refuseUnresolved, reject } from "./revisions/decisions.ts";
 import { describeWork } from "./revisions/describing.ts";
 import { diffOf } from "./revisions/diffs.ts";
 import { hooksFor, vetMessage } from "./revisions/hooks.ts";
@@ -199,6 +199,7 @@ export function workSubject(tasks: Tasks, judgePaths: JudgePaths, draftOf: Draft
           const current = await findCurrent(tasks, params.id);
           // The hooks take a while, in which another revision may come.
           const revision = params.revision ?? newestRevision(ledger, current.no)?.number;
+          if (!params.undo) await refuseUnresolved(shop, current);
           const message = params.undo ? undefined : await vetMessage(shop, current, params.message, caller.signal);
           const decision = { ...params, revision, message, by: caller.name };
           return (tx) => onTask(tasks, (_tx, task) => accept(shop, tx, task, decision)).write(tx, params);

@@ -27,9 +27,12 @@ export async function changedPaths(mirror: string, { from, to }: Delta): Promise
   return [...output.matchAll(/(\w)\0([^\0]*)\0/g)].map(([, status, path = ""]) => ({ path, deleted: status === "D" }));
 }
 
-/** The files to which a change adds conflict markers, whoever's merge left them. */
-export async function addedMarkers(mirror: string, { from, to }: Delta): Promise<string[]> {
-  const touched = await git(mirror, [...PLAIN_DIFF, "--name-only", "-z", `-G${CONFLICT_START}`, from, to]);
+/** Colibri's merges name each side by a whole commit id, which a sample in a test or a manual does not. */
+export const OWN_CONFLICT_START = "^<<<<<<< [0-9a-f]{40}";
+
+/** The files to which a change adds conflict markers: by default, whoever's merge left them. */
+export async function addedMarkers(mirror: string, { from, to }: Delta, start = CONFLICT_START): Promise<string[]> {
+  const touched = await git(mirror, [...PLAIN_DIFF, "--name-only", "-z", `-G${start}`, from, to]);
   const marked: string[] = [];
   for (const path of touched.split("\0").filter(Boolean)) {
     const patch = await git(mirror, ["--literal-pathspecs", ...PLAIN_DIFF, "--unified=0", from, to, "--", path]);

@@ -14,6 +14,8 @@ import { updateWork } from "../../tasks/updates.ts";
 import { tellDependants } from "../heads/basis.ts";
 import { moveHead } from "../heads/site.ts";
 import { isBeingWritten, isOnAnyTarget } from "../landing/row.ts";
+import { addedMarkers, OWN_CONFLICT_START } from "../mirror/changes.ts";
+import { hasCommit, mirrorOf } from "../mirror/mirror.ts";
 import { finishUnreviewed, lacksOnlyReview, noteMissedReview } from "../reviews/steering.ts";
 import type { Workshop } from "../workshop.ts";
 import { applyLeastGrade } from "./least-grade.ts";
@@ -26,10 +28,12 @@ import {
   includedIn,
   missedLanding,
   newestRevision,
+  ownChangeOf,
   revisionsSinceChoice,
   undecidedState,
   updateRevision,
 } from "./row.ts";
+import { someOf } from "./verdicts.ts";
 
 type Decision = ParsedParams<"task.accept"> & { by: string; deleted?: boolean; closed?: boolean };
 
@@ -98,6 +102,19 @@ export function reject(shop: Workshop, tx: Tx, task: TaskRow, decision: Decision
     else if (!isFinished(task.status)) cancel(shop.tasks, tx, task);
   }
   publish(shop, tx, task, undo ? "undone" : "rejected", decision);
+}
+
+/** Accepting overrules markers that are part of the work, but not those of a conflict that was never resolved. */
+export async function refuseUnresolved({ tasks }: Workshop, task: TaskRow): Promise<void> {
+  const revision = newestRevision(tasks.ledger, task.no);
+  // Work with markers is never checked, and so has no grade.
+  if (revision?.grade !== null || !isFinished(task.status)) return;
+  const mirror = mirrorOf(tasks.paths, revision.repo);
+  if (!(await hasCommit(mirror, revision.head))) return;
+  const marked = await addedMarkers(mirror, ownChangeOf(revision), OWN_CONFLICT_START);
+  if (marked.length === 0) return;
+  const next = `Resolve them by a commit on ${workOf(task).branch}, or: colibri reply ${task.id} "..."`;
+  throw new ColibriError("CONFLICT", `Task ${task.id} still has conflict markers in: ${someOf(marked)}. ${next}`);
 }
 
 /** Lets the newest revision land as it is, or takes that back. Whatever was saved since it was handed in is set aside. */
