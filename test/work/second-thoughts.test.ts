@@ -43,6 +43,23 @@ test.each(["rebase", "merge"])("a dependency's work stays its own after a %s of 
   expect(filesOn(repo)).toEqual(["README.md", "b", "mine", "more", "renamed"]);
 });
 
+test.each([false, true])(
+  "a rebase off a dependency neither undoes nor swallows it (target moved: %p)",
+  async (moved) => {
+    const { colibri, repo, done, land, settled } = await morning({ settings: 'history = "rebase"' });
+    const first = await done(["write: a a"]);
+    const second = await done(["write: b b"], { dependsOn: [first.id] });
+    if (moved) commit(repo, { mine: "" });
+    git(repo, "rebase", "--quiet", "--onto", "main", first.branch, second.branch);
+    git(repo, "checkout", "--quiet", "main");
+    await colibri.reaches(second, { ready: true });
+    await settled();
+    expect((await colibri.task(second.id)).changes.paths).toEqual(["b"]);
+    expect(await land(second.id)).toHaveLength(2);
+    expect(filesOn(repo)).toEqual(["README.md", "a", "b", ...(moved ? ["mine"] : [])]);
+  },
+);
+
 test("a landing that is reset away turns its tasks down, and naming them lands them again", async () => {
   const { colibri, repo, done, land } = await morning();
   const first = await done(["write: a a"]);

@@ -75,7 +75,7 @@ export async function recordRevision(shop: Workshop, site: TaskInHand, handIn: H
   const { task, source, mirror } = site;
   const previous = newestRevision(tasks.ledger, task.no);
   const head = workOf(task).head ?? baseOf(task);
-  const { root = "", base = "", includes = [] } = await startOf(site, head);
+  const { root = "", base = "", includes = [] } = await startOf(tasks.ledger, site, head);
   const own = { from: base, to: head };
   // The operator may have moved a submodule. If it is not to be had, the check will show that.
   if (handIn.by === "operator") await pinSubmodules(mirror, source, head).catch(() => {});
