@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { commit, git } from "../support/repo.ts";
-import { commitOn, morning, read } from "./morning.ts";
+import { commitOn, filesOn, morning, read } from "./morning.ts";
 
 const QUICK = 'marking_time = "0s"';
 const MEND = "run: sed -i '/^[<=>|]/d' log";
@@ -180,6 +180,25 @@ test("a clash's markers cannot be accepted, though a sample of markers can", asy
   await colibri.reaches(second, { ready: true });
   await land("--ready");
   expect(read(repo, "log")).toBe("start\na\nb\n");
+});
+
+test("work that mends an accepted failure is checked with the rest, and what is not checked says so", async () => {
+  const { colibri, repo, start, done, land, settled } = await night("max_attempts = 1");
+  const verify = "! ls broken* && ! test -e b -a -e c";
+  const accepted = async (file) => {
+    const task = await colibri.finished(start([`write: ${file} x`], { verify }));
+    await colibri.cli("accept", task.id);
+    return task;
+  };
+  const [unmended, mended] = [await accepted("broken1"), await accepted("broken2")];
+  const above = await done(["write: d d"], { dependsOn: [unmended.id] });
+  await done(["write: b b"], { verify });
+  await start(["run: mv broken2 c", "---", "run: mv c other"], { verify, dependsOn: [mended.id] });
+  const [{ detail }] = await settled();
+  expect(detail).toContain(`leaves out task ${unmended.id}, ${above.id},`);
+  const landings = await land("--ready");
+  expect(landings.find(({ taskId }) => taskId === above.id).detail).toContain("The result was not checked");
+  expect(filesOn(repo)).toEqual(["b", "broken1", "d", "log", "other"]);
 });
 
 test("a repair does not depend on what an earlier rival does after it has landed", async () => {

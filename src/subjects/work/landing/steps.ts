@@ -121,6 +121,14 @@ async function moveTarget(shop: Workshop, batch: LandingRow[], resumed: boolean)
   });
 }
 
+function proofOf({ tasks }: Workshop, revision: RevisionRow, isUnchecked: boolean): string {
+  if (isExcused(revision)) return "It was accepted with a check that fails.";
+  if (verifyOf(tasks, taskByNo(tasks.ledger, revision.task)) === undefined) return "It has no check.";
+  return isUnchecked
+    ? "The result was not checked, as it holds work that was accepted with a check that fails."
+    : "The check passed on the result.";
+}
+
 /** Checks a batch on top of its target, and records the commits that are to land. The target is not moved yet. */
 async function prepare(shop: Workshop, batch: LandingRow[], since: number, signal: AbortSignal): Promise<void> {
   const { ledger, paths } = shop.tasks;
@@ -136,7 +144,7 @@ async function prepare(shop: Workshop, batch: LandingRow[], since: number, signa
       if (landingByNo(tx, no).state === "queued") updateLanding(tx, no, { state: "checking" });
   };
   const request = { repo, onto, revisions, earlier: lastStack(repo, target), checking, since };
-  const { entries, misfits, checked } = await prove(shop, { ...request, purpose: "landing" }, signal);
+  const { entries, misfits, unchecked } = await prove(shop, { ...request, purpose: "landing" }, signal);
   const quarrels = await quarrelsIn(shop, target, { entries, misfits });
   const added = entries.filter(({ present }) => !present);
   // The target must never name a submodule's commit which the checkout cannot get.
@@ -155,12 +163,7 @@ async function prepare(shop: Workshop, batch: LandingRow[], since: number, signa
     for (const [place, entry] of entries.entries()) {
       const { revision, present } = entry;
       top = commits[added.indexOf(entry)] ?? top;
-      const hasCheck = checked && verifyOf(shop.tasks, taskByNo(tx, revision.task)) !== undefined;
-      const proof = isExcused(revision)
-        ? "It was accepted with a check that fails."
-        : hasCheck
-          ? "The check passed on the result."
-          : "It has no check.";
+      const proof = proofOf(shop, revision, unchecked.includes(entry));
       const detail = present ? `Its work is on ${target}.` : `Landed on ${target} as ${top.slice(0, 8)}. ${proof}`;
       updateLanding(tx, landingOf(revision).no, { onto, merged: top, detail, place });
     }

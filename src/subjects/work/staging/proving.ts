@@ -16,8 +16,8 @@ import type { Misfit, Stack, StackEntry } from "./stack.ts";
 import { stackUp } from "./stack.ts";
 
 export interface Proof extends Stack {
-  /** Whether any check stands behind the result. */
-  checked: boolean;
+  /** The entries at the top that no check has seen, since work that is excused from its check is among them. */
+  unchecked: StackEntry[];
 }
 
 export interface Request extends Pick<Trial, "purpose" | "since" | "checking"> {
@@ -40,18 +40,39 @@ interface Demand {
 /** Thrown when a check fails on the target alone, though it passed before: nobody's work is to blame for that. */
 export class BrokenTarget extends Error {}
 
-/** The operator accepted it though its check fails, so that check cannot be held against it or anything above it. */
+/** The operator accepted it though its check fails, so that check cannot be held against it. */
 export const isExcused = (revision: RevisionRow): boolean =>
   revision.accepted_at !== null && !!checkOn(revision)?.exitCode;
 
-/** Excused work goes last, with what builds on it, so that all the rest is still checked. */
+/** The excused work beneath a revision, whose check passes again with it. */
+function mendedBy(reader: Reader, revision: RevisionRow): number[] {
+  const check = checkOn(revision);
+  const isMended = (one: RevisionRow): boolean => isExcused(one) && checkOn(one)?.command === check?.command;
+  return check?.exitCode === 0
+    ? includedIn(reader, revision)
+        .filter(isMended)
+        .map(({ no }) => no)
+    : [];
+}
+
+/** Excused work goes late, with what builds on it, and last if nothing mends it, so that all the rest is still checked. */
 function excusedLast(reader: Reader, revisions: RevisionRow[]): RevisionRow[] {
   const excused = new Set(revisions.filter(isExcused).map(({ no }) => no));
   if (excused.size === 0) return revisions;
-  const last = revisions.filter((revision) =>
-    [revision, ...includedIn(reader, revision)].some(({ no }) => excused.has(no)),
-  );
-  return [...revisions.filter((revision) => !last.includes(revision)), ...last];
+  const mended = new Set(revisions.flatMap((revision) => mendedBy(reader, revision)));
+  const lateness = ({ no }: RevisionRow): number => (excused.has(no) ? (mended.has(no) ? 1 : 2) : 0);
+  const ranks = new Map(revisions.map((one) => [one, Math.max(...[one, ...includedIn(reader, one)].map(lateness))]));
+  return revisions.toSorted((a, b) => (ranks.get(a) ?? 0) - (ranks.get(b) ?? 0));
+}
+
+/** The entries on which a check must pass: all the excused work up to there has been mended. */
+function checkable(reader: Reader, entries: StackEntry[]): StackEntry[] {
+  const failing = new Set<number>();
+  return entries.filter(({ revision }) => {
+    if (isExcused(revision)) failing.add(revision.no);
+    else if (failing.size > 0) for (const no of mendedBy(reader, revision)) failing.delete(no);
+    return failing.size === 0;
+  });
 }
 
 function demandsOn(tasks: Tasks, entries: StackEntry[]): Demand[] {
@@ -99,15 +120,15 @@ export async function prove(shop: Workshop, request: Request, signal: AbortSigna
     const stack = await stackUp(shop, mirror, onto, revisions, { earlier, known });
     earlier = stack.entries;
     const added = stack.entries.filter(({ present }) => !present);
-    const excused = added.findIndex(({ revision }) => isExcused(revision));
-    const entries = excused < 0 ? added : added.slice(0, excused);
+    const entries = checkable(tasks.ledger, added);
     const top = entries.at(-1);
+    const proof = { ...stack, unchecked: top ? added.slice(added.indexOf(top) + 1) : added };
     const demands = demandsOn(tasks, entries);
-    if (!top || demands.length === 0) return { ...stack, checked: false };
+    if (!top || demands.length === 0) return proof;
     const results = await Promise.all(demands.map((demand) => run(demand, top)));
     const failing = results.findIndex(({ exitCode }) => exitCode !== 0);
     const [demand, atTop] = [demands[failing], results[failing]];
-    if (!demand || !atTop) return { ...stack, checked: true };
+    if (!demand || !atTop) return proof;
 
     let [low, high, check] = [demand.first, entries.length - 1, atTop];
     const suspects = atTop.evidence?.newlyFail?.names ?? [WHOLE_CHECK];

@@ -20,6 +20,7 @@ import { standingOf, tipOf } from "../mirror/tips.ts";
 import { obstaclesTo } from "../revisions/readiness.ts";
 import type { RevisionRow } from "../revisions/row.ts";
 import { clashOf, openRevisions } from "../revisions/row.ts";
+import { someOf } from "../revisions/verdicts.ts";
 import type { Workshop } from "../workshop.ts";
 import { clearClash, quarrelsIn, settleQuarrel } from "./clashes.ts";
 import type { Proof } from "./proving.ts";
@@ -81,11 +82,16 @@ async function publish(
 /** Acts on a proof, as far as it still holds. A revision is blamed only while all that lay beneath it is still wanted. */
 async function conclude(shop: Workshop, repo: string, target: string, onto: string, proof: Proof): Promise<void> {
   const { tasks } = shop;
-  const { entries, misfits } = proof;
+  const { entries, misfits, unchecked } = proof;
   const quarrels = await quarrelsIn(shop, target, proof);
   const staged = entries.filter(({ present }) => !present);
   const head = staged.at(-1)?.commit ?? onto;
-  const detail = (await publish(shop, repo, target, head, onto)) ?? null;
+  const left = someOf(unchecked.map(({ revision }) => taskByNo(tasks.ledger, revision.task).id));
+  const notes = [
+    left && `That check leaves out task ${left}, because of work that was accepted with a check that fails.`,
+    await publish(shop, repo, target, head, onto),
+  ];
+  const detail = notes.filter(Boolean).join(" ") || null;
   if ((await tipOf(repo, target)) !== onto) return shop.reconsider(repo);
   await tasks.ledger.write((tx) => {
     const wanted = new Set(withIncluded(tx, candidatesFor(tx, repo, target), target).map(({ no }) => no));
