@@ -53,6 +53,17 @@ test("a task lands with its agent's message, or with the user's", async () => {
   expect(git(repo, "log", "-1", "--format=%b", "main~2").trim()).toBe(`It was missing.\n\nColibri-Task: ${own.id}`);
 });
 
+test.each([
+  ["rebase", ["fix: b", "fix: a", "Start"]],
+  ["merge", ["Merge branch fix: b", "b2", "b1", "fix: a", "Start"]],
+])("the user's message is not lost with history = %s", async (history, subjects) => {
+  const { repo, done, land } = await morning({ settings: `history = "${history}"` });
+  await land((await done(["write: a a"])).id, "-m", "fix: a");
+  await land((await done(TWO_COMMITS("b"))).id, "-m", "fix: b");
+  const log = git(repo, "log", "--topo-order", "--format=%s");
+  expect(log.replace(/'.*': /, "").split("\n")).toEqual(subjects);
+});
+
 test.each(["squash", "rebase", "merge"])("with %s, every commit is signed as the user's git says", async (history) => {
   const { repo, done, land } = await morning({ settings: `history = "${history}"` });
   const key = join(scratch(), "key");

@@ -52,7 +52,11 @@ export async function writeHistory(
     // Where the task's own commits are just what would be made, they land as they are, and git knows its branch as merged.
     const asTheyAre =
       !who.sign && (style === "merge" ? await contains(source, tip, revision.base) : tip === revision.base);
-    if (style === "squash") {
+    // The operator's message needs a commit of its own: the task's only one, or else the merge.
+    const isReworded = revision.message !== null;
+    const isOne = async (): Promise<boolean> =>
+      (await git(mirror, ["rev-list", "--count", `${own.from}..${own.to}`])) === "1";
+    if (style === "squash" || (isReworded && (style === "rebase" || (await isOne())))) {
       const shape = asTheyAre && (await git(mirror, ["log", "--max-count=1", "--format=%P%n%B", revision.head]));
       if (!shape || shape.trim() !== `${tip}\n${whole.message}`) return commitSteps(source, tip, [whole], who);
       return bring(revision.head).then(() => revision.head);
@@ -61,7 +65,7 @@ export async function writeHistory(
     const isFit = async (): Promise<boolean> => (await hasWholeCommits(mirror, own)) && hasPlainMessages(mirror, own);
     if (asTheyAre && (await contains(mirror, head, revision.base)) && (await isFit())) {
       await bring(head);
-      if (tip === revision.base) return head;
+      if (tip === revision.base && !isReworded) return head;
     } else {
       const steps = (await replay(mirror, own, beneath, tree)) ?? [whole];
       await bring(await commitSteps(mirror, beneath, steps));
