@@ -201,6 +201,36 @@ test("work that mends an accepted failure is checked with the rest, and what is 
   expect(filesOn(repo)).toEqual(["b", "broken1", "d", "log", "other"]);
 });
 
+test.each(["ready", "landed"])("work that is %s and clashes with another branch stays as it is", async (standing) => {
+  const { colibri, repo, done, land } = await night();
+  git(repo, "branch", "release");
+  commitOn(repo, "release", { log: "start\nrelease\n" });
+  const task = await done(adds("a", MEND));
+  commit(repo, { mine: "" });
+  if (standing === "landed") await land(task.id);
+  const [{ state, detail }] = await land(task.id, "--into", "release");
+  expect([state, detail]).toEqual(["refused", expect.stringContaining(`--base release --depends-on ${task.id}`)]);
+  await done([MEND], { base: "release", dependsOn: [task.id] });
+  await land("--ready");
+  expect([read(repo, "log"), git(repo, "show", "release:log")]).toEqual(["start\na\n", "start\nrelease\na"]);
+  commit(repo, { log: "start\nedited\n" });
+  expect((await land(task.id))[0].detail).toContain("It has landed already.");
+  expect(await colibri.task(task.id)).toMatchObject({ attempts: 1, notReady: { reason: "landed" } });
+});
+
+test("an undone landing that its task has gone on from is mended when it clashes", async () => {
+  const { repo, done, reply, land, settled } = await night();
+  const task = await done(adds("a", MEND));
+  await land(task.id);
+  await reply(task, "write: more x");
+  git(repo, "reset", "--quiet", "--hard", "HEAD~1");
+  await settled();
+  commit(repo, { log: "start\nmine\n" });
+  await settled();
+  await land("--ready");
+  expect([read(repo, "log"), read(repo, "more")]).toEqual(["start\nmine\na\n", "x\n"]);
+});
+
 test("a repair does not depend on what an earlier rival does after it has landed", async () => {
   const { colibri, repo, done, land, settled } = await night();
   const first = await done(adds("a", `run: ${WAIT_FOR_RELEASE}`));

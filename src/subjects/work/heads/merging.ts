@@ -1,7 +1,8 @@
 import type { Reader } from "../../../ground/ledger/sql.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { Include, Incoming, Work } from "../../tasks/row.ts";
-import { baseOf, rootOf, taskByNo, workOf } from "../../tasks/row.ts";
+import { baseOf, requestOf, rootOf, taskByNo, workOf } from "../../tasks/row.ts";
+import { hasLandedOn } from "../landing/row.ts";
 import { addedMarkers } from "../mirror/changes.ts";
 import { contains, hasCommit, mergeBase, withMirror } from "../mirror/mirror.ts";
 import type { RevisionRow } from "../revisions/row.ts";
@@ -81,13 +82,16 @@ async function carryOver(reader: Reader, site: TaskInHand, merged: Merged): Prom
   const root = await newestRoot(site, beneath);
   let base = root;
   const clashing: RevisionRow[] = [];
+  const { target } = requestOf(task);
+  const isOnTarget = (revision: RevisionRow): boolean =>
+    target === undefined ? revision.state === "landed" : hasLandedOn(reader, revision, target);
   for (const revision of beneath) {
     if (!(await hasCommit(mirror, revision.head)) && revision.state === "landed") continue;
     if (await contains(mirror, base, revision.landed_as ?? revision.head)) continue;
     const draft = { committed: base, files: base, conflicts: [] };
     const next = await bringIn(site, draft, ownChangeOf(revision), `Merge: ${taskByNo(reader, revision.task).title}`);
     if (next.conflicts.length === 0) base = next.committed;
-    else if (revision.state !== "landed") clashing.push(revision);
+    else if (!isOnTarget(revision)) clashing.push(revision);
   }
   let draft = await carry(site, merged.draft, merged.base, base, messageOf(reader, site));
   // Work that does not go on the base is left for the agent to settle, and so becomes part of its own change.

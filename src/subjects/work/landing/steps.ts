@@ -1,3 +1,4 @@
+import { shellWord } from "../../../ground/host/shell-quoting.ts";
 import type { Tx } from "../../../ground/ledger/ledger.ts";
 import type { Reader } from "../../../ground/ledger/sql.ts";
 import { ColibriError, hasCode } from "../../../ground/protocol/errors.ts";
@@ -21,7 +22,7 @@ import type { Workshop } from "../workshop.ts";
 import { advanceBranch, occupiedIn, recoverCheckout } from "./checkout.ts";
 import { writeHistory } from "./history.ts";
 import type { LandingRow } from "./row.ts";
-import { isOpen, landingByNo, updateLanding } from "./row.ts";
+import { hasLandedOn, isOpen, landingByNo, updateLanding } from "./row.ts";
 
 const revisionOf = (reader: Reader, landing: LandingRow): RevisionRow => revisionByNo(reader, landing.revision ?? 0);
 
@@ -129,6 +130,16 @@ function proofOf({ tasks }: Workshop, revision: RevisionRow, isUnchecked: boolea
     : "The check passed on the result.";
 }
 
+/** What to do about a clash that its task cannot mend: it has landed, or staging would move it back to its own target. */
+function insteadOfRepair(reader: Reader, revision: RevisionRow, target: string): string | undefined {
+  const task = taskByNo(reader, revision.task);
+  if (hasLandedOn(reader, revision, target))
+    return `It has landed already. To ask for more: colibri reply ${task.id} "..."`;
+  if ((revision.target ?? target) === target || workOf(task).targetGone) return undefined;
+  const port = `colibri intake-task --title "..." --repo . --base ${shellWord(target)} --depends-on ${task.id}`;
+  return `It stays as it is for ${revision.target}. To have an agent bring it over: ${port}`;
+}
+
 /** Checks a batch on top of its target, and records the commits that are to land. The target is not moved yet. */
 async function prepare(shop: Workshop, batch: LandingRow[], since: number, signal: AbortSignal): Promise<void> {
   const { ledger, paths } = shop.tasks;
@@ -170,7 +181,9 @@ async function prepare(shop: Workshop, batch: LandingRow[], since: number, signa
     for (const { revision } of misfits) {
       const quarrel = quarrels.find(({ misfit }) => misfit.revision === revision);
       const landing = landingOf(revision);
+      const instead = insteadOfRepair(tx, revision, target);
       if (!quarrel) refuse(tx, landing, "It builds on work that did not land.");
+      else if (instead) refuse(tx, landing, `${quarrel.detail} ${instead}`);
       else if (!settleQuarrel(shop, tx, quarrel, { name: target, tip: onto }, "landing"))
         refuse(tx, landing, `${quarrel.detail} It has no agent to go back to.`);
       else
