@@ -145,24 +145,30 @@ test("a commit by hand does not get a refused message past the hooks, and they m
   expect(git(repo, "log", "-1", "--format=%B")).toBe(`fix: add a and b\n\nColibri-Task: ${task.id}\nChange-Id: I1\n`);
 });
 
-test("a long-lived agent's work is not ready until the hooks have passed its message", async () => {
-  const { colibri, repo, land } = await morning({ settings: 'verify = "true"' });
-  writeFiles(repo, { ".git/hooks/commit-msg": '#!/bin/sh\ngrep -q ^fix: "$1"\n' });
-  const stopped = async (file, title) => {
-    const { task } = await colibri.call("agent.spawn", { agent: "test", repo, title, prompt: `write: ${file} x` });
-    await until(async () => (await colibri.events(task.id)).some(({ type }) => type === "idle"));
-    await colibri.cli("stop-agent", task.id);
-    return colibri.finished(task);
-  };
-  const bad = await stopped("a", "Chat");
-  await stopped("b", "fix: add b");
-  await land("--ready");
-  expect(subjectsOn(repo)).toEqual(["fix: add b", "Start"]);
-  expect((await colibri.cli("report")).stdout).toContain(`colibri accept ${bad.id} -m`);
-  await colibri.cli("accept", bad.id, "-m", "fix: add a");
-  await land("--ready");
-  expect(subjectsOn(repo)[0]).toBe("fix: add a");
-});
+test.each([
+  ["squash", "Chat", "true"],
+  ["rebase", "fix: chat", "git add a; git commit -qm Sloppy; touch c"],
+])(
+  "with %s, a long-lived agent's work is not ready until the hooks pass its messages",
+  async (history, title, more) => {
+    const { colibri, repo, land } = await morning({ settings: `verify = "true"\nhistory = "${history}"` });
+    writeFiles(repo, { ".git/hooks/commit-msg": '#!/bin/sh\ngrep -q ^fix: "$1"\n' });
+    const stopped = async (prompt, title) => {
+      const { task } = await colibri.call("agent.spawn", { agent: "test", repo, title, prompt });
+      await until(async () => (await colibri.events(task.id)).some(({ type }) => type === "idle"));
+      await colibri.cli("stop-agent", task.id);
+      return colibri.finished(task);
+    };
+    const bad = await stopped(`run: touch a; ${more}`, title);
+    await stopped("write: b b", "fix: add b");
+    await land("--ready");
+    expect(subjectsOn(repo)).toEqual(["fix: add b", "Start"]);
+    expect((await colibri.cli("report")).stdout).toContain(`colibri accept ${bad.id} -m`);
+    await colibri.cli("accept", bad.id, "-m", "fix: add a");
+    await land("--ready");
+    expect(subjectsOn(repo)[0]).toBe("fix: add a");
+  },
+);
 
 test("hooks run on a node too", async () => {
   const gateway = await startGateway();

@@ -43,7 +43,9 @@ async function hooksForCheck(
 export async function hooksOwed(tasks: Tasks, task: TaskRow, by: Revision["by"], closing: Closing): Promise<Hooks> {
   const wasSeen = by !== "colibri" && by !== "operator" && task.kind !== "session";
   if (closing.outcome !== "finished" || wasSeen) return undefined;
-  return hooksForCheck(tasks, task, closing.message, by !== "colibri");
+  const hooks = await hooksForCheck(tasks, task, closing.message, by !== "colibri");
+  // Nothing has seen the commits that a long-lived agent made itself.
+  return hooks && by === "agent" ? { ...hooks, ...hooksFor(tasks, task, closing.message) } : hooks;
 }
 
 /**
