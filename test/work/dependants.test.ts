@@ -133,3 +133,18 @@ test("a fix to a subtask that was landed alone goes into its parent", async () =
   await land("--ready");
   expect(filesOn(repo)).toEqual(["README.md", "fix", "own", "part"]);
 });
+
+test("a task that changed nothing does not cut off those that build on it", async () => {
+  const { colibri, repo, done, reply, land, whyNot } = await morning();
+  const first = await done(["write: a 1"]);
+  const empty = await done(["say: All is well."], { dependsOn: [first.id] });
+  const last = await done(["write: c c"], { dependsOn: [empty.id] });
+  await reply(first, "write: a 2");
+  await colibri.reaches(last, { ready: true, revision: { number: 2 } });
+  await colibri.cli("reject", first.id);
+  expect(await whyNot(last)).toBe("held_back");
+  expect((await colibri.cli("retry", empty.id)).code).toBe(0);
+  await colibri.reaches(last, { ready: true, revision: { number: 3 } });
+  await land("--ready");
+  expect(filesOn(repo)).toEqual(["README.md", "c"]);
+});

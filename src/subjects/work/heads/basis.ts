@@ -8,7 +8,14 @@ import type { Include, Incoming, TaskRow } from "../../tasks/row.ts";
 import { isBeingReviewed, laneOf, requestOf, taskByNo, taskWithId, workOf } from "../../tasks/row.ts";
 import type { Why } from "../../tasks/states.ts";
 import type { RevisionRow } from "../revisions/row.ts";
-import { closingIn, includedIn, newestRevision, revisionByNo, tasksIncluding } from "../revisions/row.ts";
+import {
+  closingIn,
+  followsItsBase,
+  includedIn,
+  newestRevision,
+  revisionByNo,
+  tasksIncluding,
+} from "../revisions/row.ts";
 import type { Workshop } from "../workshop.ts";
 
 export const MERGING: Why = { reason: "merging", detail: "Other work is being merged into its own." };
@@ -90,7 +97,7 @@ function whyNotBuiltOn(reader: Reader, task: TaskRow, needed: TaskRow): string |
   const { outcome } = (revision ? closingIn(revision) : workOf(needed).closing) ?? {};
   if (outcome === "blocked" && !revision?.accepted_at)
     return `${name} is blocked. To go on: colibri reply ${needed.id} "..."`;
-  if (revision?.state !== "open") return undefined;
+  if (!revision || revision.state === "proposed" || !followsItsBase(needed, revision)) return undefined;
   const rejected = includedIn(reader, revision).find(({ state }) => state === "rejected");
   if (rejected) return `${name} builds on rejected work. To go on without that: colibri retry ${needed.id}`;
   return isStale(reader, needed) ? `${name} is out of date.` : undefined;

@@ -17,7 +17,7 @@ import { branchTips } from "../mirror/tips.ts";
 import { unbundle } from "../mirror/unbundling.ts";
 import { callOffReview } from "../reviews/asking.ts";
 import { recordRevision } from "../revisions/recording.ts";
-import { clashOf, missedLanding, newestRevision, revisionByNo } from "../revisions/row.ts";
+import { clashOf, followsItsBase, missedLanding, newestRevision, revisionByNo } from "../revisions/row.ts";
 import { judgeInPlace, someOf } from "../revisions/verdicts.ts";
 import { startFromStaging } from "../staging/staging.ts";
 import type { Workshop } from "../workshop.ts";
@@ -84,7 +84,7 @@ function reopenerOf(reader: Reader, task: TaskRow): "operator" | "colibri" | und
   // What made its check fail may have gone from beneath it.
   const handedIn = task.status === "done" || task.reason === "verify_failed";
   const revision = handedIn && !rejected ? newestRevision(reader, task.no) : undefined;
-  if (revision?.state !== "open" && revision?.state !== "proposed") return undefined;
+  if (!revision || !followsItsBase(task, revision)) return undefined;
   if (clashOf(revision) && laneOf(task).by !== "agent") return undefined;
   const isOwed =
     owesCarrying(reader, task) || changedSubtasks(reader, task).length > 0 || missedLanding(reader, task, revision);

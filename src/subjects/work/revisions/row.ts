@@ -185,6 +185,10 @@ export function undecidedState(task: TaskRow, { outcome }: Closing, { files }: C
   return task.parent === null && (files > 0 || outcome !== "finished") ? "open" : "empty";
 }
 
+/** Whether a revision must keep up with what it builds on. One that is empty must too, as others may build on it. */
+export const followsItsBase = (task: TaskRow, { state }: RevisionRow): boolean =>
+  state === "open" || state === "proposed" || (state === "empty" && task.parent === null);
+
 export function revisionView(revision: RevisionRow, inFull = false): Revision {
   const review = reviewOn(revision);
   const { number, base, head, by, grade, accepted_at, created_at } = revision;

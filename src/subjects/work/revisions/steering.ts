@@ -12,7 +12,7 @@ import { isBeingLanded, isBeingWritten, openLandingsOf, updateLanding } from "..
 import { finishUnreviewed, lacksOnlyReview } from "../reviews/steering.ts";
 import type { Workshop } from "../workshop.ts";
 import { obstaclesTo } from "./readiness.ts";
-import { includedIn, newestRevision, revisionByNo, revisionsOf } from "./row.ts";
+import { followsItsBase, includedIn, newestRevision, revisionByNo, revisionsOf } from "./row.ts";
 
 /** A candidate of a task that has landed can never be chosen, so more work on it would be money wasted. */
 function refuseIfPastChoosing(tx: Tx, task: TaskRow): void {
@@ -51,8 +51,11 @@ function isTurnedDown(tx: Tx, no: number): boolean {
 /** A task that is done can be retried only to be rid of rejected work that it builds on. */
 export function retryTask(shop: Workshop, tx: Tx, task: TaskRow): void {
   const revision = task.status === "done" ? newestRevision(tx, task.no) : undefined;
-  const isUndecided = revision?.state === "open" || revision?.state === "proposed";
-  if (!isUndecided || !includedIn(tx, revision).some(({ no }) => isTurnedDown(tx, no))) {
+  if (
+    !revision ||
+    !followsItsBase(task, revision) ||
+    !includedIn(tx, revision).some(({ no }) => isTurnedDown(tx, no))
+  ) {
     retry(shop.tasks, tx, task);
     return;
   }
