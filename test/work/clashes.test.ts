@@ -231,6 +231,18 @@ test("an undone landing that its task has gone on from is mended when it clashes
   expect([read(repo, "log"), read(repo, "more")]).toEqual(["start\nmine\na\n", "x\n"]);
 });
 
+test.each([
+  ["renames its directory", "git mv lib src", "lib/new", "true", "src/new"],
+  ["takes its name for a directory", "mkdir new; touch new/file", "new", "mv new~* other", "other"],
+])("a task goes on top of a rival that %s", async (_, rival, file, mend, result) => {
+  const { colibri, repo, done, start, land } = await morning({ files: { "lib/old": "old\n" }, settings: QUICK });
+  await done([`run: ${rival}`]);
+  const second = await start([`write: ${file} mine`, "---", `run: ${mend}`]);
+  await colibri.reaches(second, { attempts: 2, ready: true });
+  await land("--ready");
+  expect(read(repo, result)).toBe("mine\n");
+});
+
 test("a repair does not depend on what an earlier rival does after it has landed", async () => {
   const { colibri, repo, done, land, settled } = await night();
   const first = await done(adds("a", `run: ${WAIT_FOR_RELEASE}`));

@@ -5,10 +5,11 @@ import { announce, requeue } from "../../tasks/move.ts";
 import { laneOf, type TaskRow, taskByNo, workOf } from "../../tasks/row.ts";
 import { setFailures, updateWork } from "../../tasks/updates.ts";
 import type { Trial } from "../checks/running.ts";
+import { applyDelta } from "../mirror/applying.ts";
 import { changedPaths } from "../mirror/changes.ts";
-import { mirrorOf } from "../mirror/mirror.ts";
+import { mirrorOf, withMirror } from "../mirror/mirror.ts";
 import type { Clash, RevisionRow } from "../revisions/row.ts";
-import { clashOf, includedIn, updateRevision } from "../revisions/row.ts";
+import { clashOf, includedIn, ownChangeOf, updateRevision } from "../revisions/row.ts";
 import { feedbackOn, someOf } from "../revisions/verdicts.ts";
 import type { Workshop } from "../workshop.ts";
 import { contestedBy, mustWait } from "./repairs.ts";
@@ -25,6 +26,20 @@ export interface Quarrel {
   detail: string;
 }
 
+/**
+ * The entry with which a conflict begins, unless the target alone has it. Git may name a path that no entry touches, as
+ * when one renames a directory to which the misfit adds a file.
+ */
+function firstInConflict(mirror: string, { revision, beneath }: Misfit): Promise<StackEntry | undefined> {
+  const conflictsOn = async (commit: string): Promise<boolean> =>
+    (await applyDelta(mirror, ownChangeOf(revision), commit)).conflicts.length > 0;
+  return withMirror(mirror, async () => {
+    if (!beneath[0] || (await conflictsOn(beneath[0].onto))) return undefined;
+    for (const entry of beneath) if (await conflictsOn(entry.commit)) return entry;
+    return undefined;
+  });
+}
+
 /** Of a stack's misfits, those that clash themselves. */
 export async function quarrelsIn({ tasks }: Workshop, target: string, { entries, misfits }: Stack): Promise<Quarrel[]> {
   const { ledger, paths } = tasks;
@@ -34,12 +49,14 @@ export async function quarrelsIn({ tasks }: Workshop, target: string, { entries,
     const changed = await changedPaths(mirrorOf(paths, entry.revision.repo), { from: entry.onto, to: entry.commit });
     touched.set(entry, new Set(changed.map(({ path }) => path)));
   }
-  const quarrelOf = (misfit: Misfit): Quarrel => {
+  const quarrelOf = async (misfit: Misfit): Promise<Quarrel> => {
     const { beneath, conflicts, check } = misfit;
+    const touches = (entry: StackEntry): boolean => conflicts?.some((path) => touched.get(entry)?.has(path)) ?? true;
+    const hidden = beneath.some(touches)
+      ? undefined
+      : await firstInConflict(mirrorOf(paths, misfit.revision.repo), misfit);
     const among = (some: StackEntry[]): RevisionRow[] =>
-      some
-        .filter((entry) => conflicts?.some((path) => touched.get(entry)?.has(path)) ?? true)
-        .map(({ revision }) => revision);
+      some.filter((entry) => entry === hidden || touches(entry)).map(({ revision }) => revision);
     const ids = someOf(among(beneath).map(({ task }) => taskByNo(ledger, task).id));
     const detail = conflicts
       ? `It conflicts with ${ids ? `task ${ids}` : target} in: ${someOf(conflicts)}.`
@@ -51,7 +68,7 @@ export async function quarrelsIn({ tasks }: Workshop, target: string, { entries,
   const repaired = new Set(
     added.flatMap(({ revision }) => (workOf(taskByNo(ledger, revision.task)).rounds ? revision.no : [])),
   );
-  return misfits.filter(({ conflicts, check }) => conflicts ?? check).map(quarrelOf);
+  return Promise.all(misfits.filter(({ conflicts, check }) => conflicts ?? check).map(quarrelOf));
 }
 
 /**
