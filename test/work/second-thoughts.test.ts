@@ -60,6 +60,18 @@ test.each([false, true])(
   },
 );
 
+test.each([0, 1, 2])("a squash by hand lands all that the branch holds, with %d branches deleted", async (deleted) => {
+  const { colibri, repo, done, settled } = await morning();
+  const first = await done(["write: a 1"]);
+  const second = await done(["write: a 2"], { dependsOn: [first.id] });
+  git(repo, "merge", "--quiet", "--squash", second.branch);
+  commit(repo, {});
+  for (const { branch } of [second, first].slice(0, deleted)) git(repo, "branch", "-D", branch);
+  await settled();
+  for (const { id } of [first, second])
+    expect(await colibri.task(id)).toMatchObject({ attempts: 1, notReady: { reason: "landed" } });
+});
+
 test("a landing that is reset away turns its tasks down, and naming them lands them again", async () => {
   const { colibri, repo, done, land } = await morning();
   const first = await done(["write: a a"]);

@@ -4,7 +4,7 @@ import { isFinished } from "../../../ground/protocol/statuses.ts";
 import { isApart } from "../../tasks/candidates.ts";
 import { move } from "../../tasks/move.ts";
 import type { TaskRow } from "../../tasks/row.ts";
-import { baseOf, rootOf, workOf } from "../../tasks/row.ts";
+import { baseOf, rootOf, taskByNo, workOf } from "../../tasks/row.ts";
 import { updateWork } from "../../tasks/updates.ts";
 import { pinFiltered } from "../filters/showing.ts";
 import { recordMerged } from "../landing/starting.ts";
@@ -15,7 +15,8 @@ import { contains, fetchCommit, hasCommit, keepFor, pinCommit, withMirror } from
 import { branchTips, standingOf, tipOf } from "../mirror/tips.ts";
 import { reject } from "../revisions/decisions.ts";
 import type { RevisionRow } from "../revisions/row.ts";
-import { changesIn, newestRevision, ownChangeOf } from "../revisions/row.ts";
+import { changesIn, includedIn, newestRevision, ownChangeOf } from "../revisions/row.ts";
+import { isWhollyOn } from "../staging/stack.ts";
 import type { Workshop } from "../workshop.ts";
 import { MERGING } from "./basis.ts";
 import type { TaskInHand } from "./site.ts";
@@ -92,7 +93,15 @@ async function landIfMerged(shop: Workshop, site: TaskInHand, revision: Revision
   await pinCommit(mirror, source, tip);
   const { present } = await withMirror(mirror, () => tryDelta(mirror, ownChangeOf(revision), tip));
   if (!present) return false;
-  await change(shop, site, (tx) => recordMerged(shop, tx, revision, target, tip));
+  const isWhole = await withMirror(mirror, () => isWhollyOn(mirror, revision, tip));
+  await change(shop, site, (tx) => {
+    for (const held of isWhole ? includedIn(tx, revision) : []) {
+      const isUndecided = held.state === "open" || held.state === "rejected";
+      if (!held.within && isUndecided && taskByNo(tx, held.task).status === "done")
+        recordMerged(shop, tx, held, target, tip);
+    }
+    recordMerged(shop, tx, revision, target, tip);
+  });
   return true;
 }
 

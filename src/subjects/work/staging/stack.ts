@@ -70,7 +70,7 @@ export function stackUp(
       const placed =
         (buildsOnMisfit ? {} : known?.(revision, onto)) ??
         made.get(`${revision.no} ${revision.message} ${onto}`) ??
-        (await place(tasks.ledger, mirror, revision, top));
+        (await place(tasks.ledger, mirror, revision, top, revisions));
       if ("commit" in placed) {
         stack.entries.push({ ...placed, revision });
         top = placed;
@@ -84,15 +84,36 @@ export function stackUp(
   });
 }
 
+/** Whether a commit has a revision's work along with all that it builds on. It must have the mirror's turn. */
+export async function isWhollyOn(mirror: string, { root, head }: RevisionRow, commit: string): Promise<boolean> {
+  const { present } = await tryDelta(mirror, { from: root, to: head }, commit);
+  return present && (await treeOf(mirror, root)) !== (await treeOf(mirror, head));
+}
+
+/** Whether a revision is there as part of later work that changed its lines, as after a squash of that work's branch. */
+async function cameWithLater(
+  reader: Reader,
+  mirror: string,
+  { no }: RevisionRow,
+  onto: string,
+  all: RevisionRow[],
+): Promise<boolean> {
+  const holders = all.filter((one) => one.base !== one.root && includedIn(reader, one).some((held) => held.no === no));
+  for (const holder of holders) if (await isWhollyOn(mirror, holder, onto)) return true;
+  return false;
+}
+
 async function place(
   reader: Reader,
   mirror: string,
   revision: RevisionRow,
   top: Pick<StackEntry, "commit" | "tree">,
+  all: RevisionRow[],
 ): Promise<StackEntry | Pick<Misfit, "conflicts">> {
   const onto = top.commit;
   const { tree, conflicts, present } = await tryDelta(mirror, ownChangeOf(revision), onto, top.tree);
-  if (present) return { revision, onto, commit: onto, tree: top.tree, present };
+  if (present || (conflicts.length > 0 && (await cameWithLater(reader, mirror, revision, onto, all))))
+    return { revision, onto, commit: onto, tree: top.tree, present: true };
   if (conflicts.length > 0) return { conflicts };
   const at = gitTime(revision.created_at);
   const author = authorOf(taskByNo(reader, revision.task));
