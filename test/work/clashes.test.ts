@@ -151,6 +151,17 @@ test("lines that a dependency or the target has taken back do not return through
   expect(read(repo, "log")).toBe("start\nbetter\nb\n");
 });
 
+test("a task keeps a line of its own that reads like a withdrawn one", async () => {
+  const { colibri, repo, done, land, settled } = await morning({ files: { log: "1\n2\n3\n4\n" }, settings: QUICK });
+  const first = await done(["run: sed -i '1a return' log"]);
+  const second = await done(["run: sed -i s/return/mine/ log", ...adds("return", MEND)], { dependsOn: [first.id] });
+  await colibri.cli("reject", first.id);
+  await colibri.cli("retry", second.id);
+  await settled();
+  await land("--ready");
+  expect(read(repo, "log")).toBe("1\nmine\n2\n3\n4\nreturn\n");
+});
+
 test("an agent is told of conflicts that leave no markers, and can get its own version back", async () => {
   const { colibri, repo, done, start, prompts } = await morning({
     files: { log: "start\n", old: "old\n", logo: "\0" },

@@ -6,27 +6,52 @@ import { PLAIN_DIFF } from "../../../ground/protocol/diff.ts";
 import type { Applied, Delta } from "./applying.ts";
 import { commitTree } from "./applying.ts";
 
-const hasOnce = (text: string, part: string): boolean =>
-  text.includes(part) && text.indexOf(part) === text.lastIndexOf(part);
+/** Lines from `start` up to `end`, counted from 0. */
+interface Range {
+  start: number;
+  end: number;
+}
 
-/** A file of `work`, with each hunk of a change made in it whose old lines stand there whole and unmistakable. */
-async function withHunks(mirror: string, { from, to }: Delta, work: string, path: string): Promise<string | undefined> {
-  // Each line stands between two newlines, so that a search finds only whole ones. Any bytes survive `raw`.
-  const read = async (...args: string[]): Promise<string> => `\n${(await tryGit(mirror, args, { raw: true })).stdout}`;
-  const [before, patch, found] = await Promise.all([
-    read("cat-file", "blob", `${from}:${path}`),
-    read(...PLAIN_DIFF, "--unified=0", `${from}:${path}`, `${to}:${path}`),
-    read("cat-file", "blob", `${work}:${path}`),
+function rangeOf(line = "", count = "1"): Range {
+  // An empty range is named by the line before it.
+  const start = Number(line) - (count === "0" ? 0 : 1);
+  return { start, end: start + Number(count) };
+}
+
+async function hunksIn(mirror: string, { from, to }: Delta, path: string): Promise<{ old: Range; fresh: Range }[]> {
+  const diff = [...PLAIN_DIFF, "--unified=0", "--inter-hunk-context=0", `${from}:${path}`, `${to}:${path}`];
+  const headers = (await tryGit(mirror, diff)).stdout.matchAll(/(?<=\n)@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/g);
+  return [...headers].map(([, a, b, c, d]) => ({ old: rangeOf(a, b), fresh: rangeOf(c, d) }));
+}
+
+/**
+ * A file of `work`, with each hunk of a change made in it whose old lines the work has left alone. They are found by
+ * their place, since a line of the work's own may read the same.
+ */
+async function withHunks(mirror: string, change: Delta, work: string, path: string): Promise<string | undefined> {
+  // Any bytes survive `raw`.
+  const linesAt = async (commit: string): Promise<string[]> =>
+    (await tryGit(mirror, ["cat-file", "blob", `${commit}:${path}`], { raw: true })).stdout.split("\n");
+  const [theirs, own, wanted, lines] = await Promise.all([
+    hunksIn(mirror, change, path),
+    hunksIn(mirror, { from: change.from, to: work }, path),
+    linesAt(change.to),
+    linesAt(work),
   ]);
-  let text = found;
-  for (const hunk of patch.split("\n@@ ").slice(1)) {
-    const lines = hunk.split("\n").slice(1);
-    const side = (sign: string): string =>
-      `\n${lines.map((line) => (line[0] === sign ? `${line.slice(1)}\n` : "")).join("")}`;
-    const old = side("-");
-    if (old !== "\n" && hasOnce(before, old) && hasOnce(text, old)) text = text.replace(old, () => side("+"));
+  const apart = theirs.filter(
+    ({ old }) => old.end > old.start && own.every((one) => one.old.end <= old.start || one.old.start >= old.end),
+  );
+  // A file that the work has deleted or made binary has no hunks.
+  if (own.length === 0 || apart.length === 0) return undefined;
+  let result = lines;
+  for (const { old, fresh } of apart.reverse()) {
+    const above = own.findLast((one) => one.old.end <= old.start);
+    const shift = above ? above.fresh.end - above.old.end : 0;
+    result = result
+      .slice(0, old.start + shift)
+      .concat(wanted.slice(fresh.start, fresh.end), result.slice(old.end + shift));
   }
-  return text === found ? undefined : text.slice(1);
+  return result.join("\n");
 }
 
 /**
