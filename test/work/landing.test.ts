@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { dateBeforeBoot } from "../recovery/power-cut.ts";
 import { processesWith, WAIT_FOR_RELEASE } from "../support/colibri.ts";
@@ -94,6 +94,23 @@ test("changed, untracked and ignored files are never overwritten", async () => {
     expect([main(repo), read(repo, file)]).toEqual([head, "mine\n"]);
     git(repo, "checkout", "--quiet", "README.md");
   }
+});
+
+test("a file in the way of a directory, or the reverse, refuses only the task that it stops", async () => {
+  const { repo, done, land } = await setUp({ settings: "staging = false", files: { "lib/old": "", "doc/old": "" } });
+  const steps = ["mkdir -p a/b; touch a/b/c", "touch b", "touch link", "rm -r lib; touch lib", "rm -r doc; touch doc"];
+  const tasks = await Promise.all(steps.map((step) => done([`run: ${step}`])));
+  writeFiles(repo, { a: "mine", "b/c/d": "mine", "lib/ignored": "mine", ".git/info/exclude": "ignored" });
+  symlinkSync("nowhere", join(repo, "link"));
+  const landings = await land(...tasks.map(({ id }) => id));
+  const outcomes = tasks.map(({ id }) => landings.find(({ taskId }) => taskId === id));
+  expect(outcomes.map(({ state, detail }) => /files: (\S+)\./.exec(detail)?.[1] ?? state)).toEqual([
+    "a",
+    "b/c/d",
+    "link",
+    "lib/ignored",
+    "landed",
+  ]);
 });
 
 test("a landing outlives the daemon, and is checked afresh when the target moves meanwhile", async () => {

@@ -1,14 +1,5 @@
-import {
-  closeSync,
-  existsSync,
-  lstatSync,
-  openSync,
-  readFileSync,
-  readlinkSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { closeSync, existsSync, lstatSync, openSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
+import { lstat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Paths } from "../../../ground/config/paths.ts";
 import { writeDurably } from "../../../ground/host/files.ts";
@@ -20,6 +11,7 @@ import { ColibriError } from "../../../ground/protocol/errors.ts";
 import { changedPaths } from "../mirror/changes.ts";
 import { fetchCommit, mirrorOf } from "../mirror/mirror.ts";
 import { standingOf } from "../mirror/tips.ts";
+import type { ChangedPath } from "../workshop.ts";
 
 const LOOK_AGAIN_MS = 50;
 const DURABLE_WITH_INDEX = ["-c", "core.fsync=added,reference"];
@@ -94,12 +86,12 @@ export async function advanceBranch(paths: Paths, move: Move): Promise<boolean> 
 }
 
 /**
- * Gives a test for whether writing a path would overwrite something of the user's in the checkout that has a branch.
+ * Gives a search for the files of the user's that a change to a path would overwrite in the checkout that has a branch.
  * Git has the last word on that, but refuses a whole batch for one file.
  */
-export async function occupiedIn(source: string, branch: string): Promise<(path: string) => boolean> {
+export async function occupiedIn(source: string, branch: string): Promise<(change: ChangedPath) => Promise<string[]>> {
   const { checkedOutIn } = await standingOf(source, branch);
-  if (checkedOutIn === "") return () => false;
+  if (checkedOutIn === "") return async () => [];
   const listing = async (...args: string[]): Promise<Set<string>> =>
     new Set((await git(checkedOutIn, args)).split("\0"));
   const [changed, tracked, ignoresCase] = await Promise.all([
@@ -110,8 +102,18 @@ export async function occupiedIn(source: string, branch: string): Promise<(path:
   // Where the file system ignores case, the new name of a file that is renamed only in case exists already.
   const folded = (path: string): string => (ignoresCase === "true" ? path.toLowerCase() : path);
   const [edited, known] = [new Set([...changed].map(folded)), new Set([...tracked].map(folded))];
-  const isFile = (path: string): boolean => existsSync(path) && !statSync(path).isDirectory();
-  return (path) => edited.has(folded(path)) || (!known.has(folded(path)) && isFile(join(checkedOutIn, path)));
+  return async ({ path, deleted }) => {
+    const parts = path.split("/");
+    for (const step of parts.map((_, index) => parts.slice(0, index + 1).join("/"))) {
+      if (edited.has(folded(step))) return [step];
+      const found = await lstat(join(checkedOutIn, step)).catch(() => undefined);
+      if (!found?.isDirectory()) return found && !known.has(folded(step)) ? [step] : [];
+    }
+    if (deleted || known.has(folded(path))) return [];
+    const within = await listing("--literal-pathspecs", "ls-files", "-z", "--others", "--", path);
+    // A repository there may be the very submodule that is being added.
+    return [...within].filter((file) => file !== "" && file !== `${path}/`);
+  };
 }
 
 /** Whether a file is the new version or the start of it, and so can only be git's doing. */

@@ -69,13 +69,14 @@ export function hasChanged(reader: Reader, batch: LandingRow[]): boolean {
 async function refuseHopeless(shop: Workshop, batch: LandingRow[]): Promise<void> {
   const { ledger, paths } = shop.tasks;
   const [{ repo, target }] = batch as [LandingRow];
-  const isOccupied = await occupiedIn(repo, target);
+  const inTheWayOf = await occupiedIn(repo, target);
   const objection = async (landing: LandingRow): Promise<string | undefined> => {
     const revision = revisionOf(ledger, landing);
     const task = taskByNo(ledger, landing.task);
     const changed = await changedPaths(mirrorOf(paths, repo), ownChangeOf(revision)).catch(() => undefined);
     if (!changed) return "Its work is no longer kept (retention.mirror_age).";
-    const occupied = revision.state === "landed" ? [] : changed.map(({ path }) => path).filter(isOccupied);
+    const occupied =
+      revision.state === "landed" ? [] : [...new Set((await Promise.all(changed.map(inTheWayOf))).flat())];
     if (occupied.length > 0)
       return `It would overwrite your uncommitted files: ${someOf(occupied)}. Commit, stash or move them, and land it again.`;
     // Policy may have been tightened since the work was handed in.
