@@ -97,6 +97,25 @@ test.each(["before", "after"])("a reply %s a landing is undone brings all of the
   expect(filesOn(repo)).toEqual(["README.md", "a", "more"]);
 });
 
+test("a landing that is reset away is gone even if the next commit conflicts with it", async () => {
+  const { repo, done, land, whyNot } = await morning({ files: { a: "old\n" } });
+  const task = await done(["write: a theirs"]);
+  await land(task.id);
+  git(repo, "reset", "--quiet", "--hard", "HEAD~1");
+  commit(repo, { a: "mine\n" });
+  expect(await whyNot(task)).toBe("rejected");
+});
+
+test("landings that are squashed and edited by hand are still landed", async () => {
+  const { repo, done, land, whyNot } = await morning();
+  const first = await done(["write: a first"]);
+  const second = await done(["write: a second"], { dependsOn: [first.id] });
+  await land(second.id);
+  git(repo, "reset", "--quiet", "--soft", "HEAD~2");
+  commit(repo, { a: "second\nmine\n" });
+  expect([await whyNot(first), await whyNot(second)]).toEqual(["landed", "landed"]);
+});
+
 test("a landed commit that is amended or reworded is still landed", async () => {
   const { repo, done, land, whyNot } = await morning();
   const task = await done(["write: a a", "write: b b"]);

@@ -1,44 +1,66 @@
 import { git } from "../../../ground/host/git.ts";
+import { PLAIN_DIFF } from "../../../ground/protocol/diff.ts";
 import { taskByNo } from "../../tasks/row.ts";
-import type { Delta } from "../mirror/applying.ts";
 import { applyDelta } from "../mirror/applying.ts";
 import { changedPaths } from "../mirror/changes.ts";
 import { contains, hasCommit, mergeBase, mirrorOf, pinCommit, withMirror } from "../mirror/mirror.ts";
 import { branchTips } from "../mirror/tips.ts";
 import { markUnlanded } from "../revisions/decisions.ts";
-import { ownChangeOf, revisionByNo, updateRevision } from "../revisions/row.ts";
+import type { RevisionRow } from "../revisions/row.ts";
+import { changesIn, ownChangeOf, revisionByNo, updateRevision } from "../revisions/row.ts";
 import type { Workshop } from "../workshop.ts";
 import type { LandingRow } from "./row.ts";
 import { landingByNo, lastMoveBefore, movedTargets, updateLanding } from "./row.ts";
 
+const PATCHES = ["log", "--format=", "--patch", "--no-textconv", "--no-color", "--no-show-signature"];
+
 /** By repository and target, its newest landing and its tip when they were last compared. */
 const foundOn = new Map<string, string>();
 
+/**
+ * Whether some patches have fewer than half of the lines that a revision adds, or that it removes if it adds none.
+ * `patches` is the git command that prints them.
+ */
+async function lacksLines(mirror: string, revision: RevisionRow, patches: string[]): Promise<boolean> {
+  const linesOf = async (command: string[]): Promise<string[]> =>
+    (await git(mirror, ["--literal-pathspecs", ...command, "--text", "-U0", "--", ...changesIn(revision).paths]))
+      .split("\n")
+      .filter((line) => /^[+-](?!\+\+ |-- ).*[\p{L}\d]/u.test(line));
+  const changed = await linesOf([...PLAIN_DIFF, revision.base, revision.head]);
+  const found = new Set(await linesOf(patches));
+  const added = changed.filter((line) => line[0] === "+");
+  const own = added.length > 0 ? added : changed;
+  return own.length === 0 || own.filter((line) => found.has(line)).length < own.length / 2;
+}
+
 /** Whether all the work of a commit that its target no longer has is gone too, as after a reset but not after a rebase. */
-async function isGone({ tasks }: Workshop, landing: LandingRow, tip: string): Promise<boolean> {
+async function isGone({ tasks }: Workshop, landing: LandingRow, tip: string, rewritten: Set<string>): Promise<boolean> {
   const mirror = mirrorOf(tasks.paths, landing.repo);
-  const own = ownChangeOf(revisionByNo(tasks.ledger, landing.revision ?? 0));
-  const pathsIn = async (delta: Delta): Promise<Set<string>> =>
-    new Set((await changedPaths(mirror, delta)).map(({ path }) => path));
+  const revision = revisionByNo(tasks.ledger, landing.revision ?? 0);
+  const own = ownChangeOf(revision);
   await pinCommit(mirror, landing.repo, tip);
   const fork = await mergeBase(mirror, landing.merged ?? "", tip);
   if (!fork || !(await hasCommit(mirror, own.to))) return false;
   const trailer = `--grep=^Colibri-Task: ${taskByNo(tasks.ledger, landing.task).id}$`;
   if (await git(mirror, ["rev-list", "--max-count=1", trailer, `${fork}..${tip}`])) return false;
   const { tree, conflicts } = await withMirror(mirror, () => applyDelta(mirror, own, tip));
-  const paths = await pathsIn(own);
-  if (conflicts.length === 0) return (await pathsIn({ from: tip, to: tree })).size >= paths.size;
-  return paths.isDisjointFrom(await pathsIn({ from: fork, to: tip }));
+  if (conflicts.length === 0)
+    return (await changedPaths(mirror, { from: tip, to: tree })).length >= (await changedPaths(mirror, own)).length;
+  if (conflicts.some((path) => rewritten.has(path))) return false;
+  return lacksLines(mirror, revision, [...PATCHES, `${fork}..${tip}`]);
 }
 
 /** Goes back through a target's landings to the first whose commit it still has. */
 async function review(shop: Workshop, newest: LandingRow, tip: string): Promise<void> {
   const { ledger } = shop.tasks;
   const { repo, target } = newest;
+  // In a file that later work has changed, the lines of earlier work need not be found.
+  const rewritten = new Set<string>();
   let landing: LandingRow | undefined = newest;
   for (; landing && !(await contains(repo, tip, landing.merged ?? "")); landing = lastMoveBefore(ledger, landing)) {
     const { no, merged } = landing;
-    const gone = await isGone(shop, landing, tip);
+    const gone = await isGone(shop, landing, tip, rewritten);
+    if (!gone) for (const path of changesIn(revisionByNo(ledger, landing.revision ?? 0)).paths) rewritten.add(path);
     await ledger.write((tx) => {
       const current = landingByNo(tx, no);
       if (current.state !== "landed" || current.merged !== merged) return;
