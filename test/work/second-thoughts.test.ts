@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { COLIBRI, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { commit, git } from "../support/repo.ts";
 import { scratch } from "../support/scratch.ts";
-import { filesOn, morning, subjectsOn } from "./morning.ts";
+import { commitOn, filesOn, morning, subjectsOn } from "./morning.ts";
 
 // What people do with git itself, to their target and to a task's branch.
 
@@ -114,6 +114,65 @@ test("landings that are squashed and edited by hand are still landed", async () 
   git(repo, "reset", "--quiet", "--soft", "HEAD~2");
   commit(repo, { a: "second\nmine\n" });
   expect([await whyNot(first), await whyNot(second)]).toEqual(["landed", "landed"]);
+});
+
+const revert = (repo) => git(repo, "revert", "--no-edit", "--mainline=1", "HEAD");
+
+test.each(["squash", "rebase", "merge"])(
+  "a revert holds back dependants until it is reverted (%s)",
+  async (history) => {
+    const { colibri, repo, done, land, whyNot } = await morning({ settings: `history = "${history}"` });
+    const first = await done(["write: a a"]);
+    const second = await done(["write: b b"], { dependsOn: [first.id] });
+    commit(repo, { mine: "" });
+    await land(first.id);
+    for (const _ of [1, 2]) {
+      revert(repo);
+      expect([await whyNot(second), await whyNot(first)]).toEqual(["held_back", "rejected"]);
+      await colibri.restart();
+      revert(repo);
+      expect([await whyNot(second), await whyNot(first)]).toEqual([undefined, "landed"]);
+    }
+    expect(await land("--ready")).toMatchObject([{ taskId: second.id, state: "landed" }]);
+  },
+);
+
+test("a revert is seen after a rebase, and takes back only the task that it names", async () => {
+  const { repo, done, land, whyNot } = await morning();
+  const [first, second] = [await done(["write: a a"]), await done(["write: b b"])];
+  await land("--ready");
+  git(repo, "branch", "upstream", "HEAD~2");
+  commitOn(repo, "upstream", { theirs: "" });
+  git(repo, "rebase", "--quiet", "upstream");
+  expect(await whyNot(first)).toBe("landed");
+  revert(repo);
+  expect([await whyNot(first), await whyNot(second)]).toEqual(["landed", "rejected"]);
+});
+
+test.each(["named", "replied to", "in conflict"])("reverted work lands again whole when it is %s", async (how) => {
+  const { repo, done, reply, land, settled, whyNot } = await morning({ files: { a: "old\n" } });
+  const task = await done(["write: a theirs", "---", "run: grep -q '^<' a && echo theirs >a; touch more"]);
+  await land(task.id);
+  revert(repo);
+  if (how === "in conflict") commit(repo, { a: "mine\n" });
+  expect(await whyNot(task)).toBe("rejected");
+  if (how === "replied to") await reply(task, "write: more more");
+  if (how === "in conflict") expect(await land(task.id)).toMatchObject([{ state: "returned" }]);
+  await settled();
+  await land(task.id);
+  expect(git(repo, "show", "main:a")).toBe("theirs");
+  commit(repo, { a: "old\n" });
+  expect(await whyNot(task)).toBe("landed");
+});
+
+test("a landing that is reset away and brought back is landed again", async () => {
+  const { repo, done, land, whyNot } = await morning();
+  const task = await done(["write: a a"]);
+  await land(task.id);
+  git(repo, "reset", "--quiet", "--hard", "HEAD~1");
+  expect(await whyNot(task)).toBe("rejected");
+  git(repo, "reset", "--quiet", "--hard", "ORIG_HEAD");
+  expect(await whyNot(task)).toBe("landed");
 });
 
 test("a landed commit that is amended or reworded is still landed", async () => {

@@ -16,7 +16,7 @@ import { branchTips, standingOf, tipOf } from "../mirror/tips.ts";
 import { reject } from "../revisions/decisions.ts";
 import type { RevisionRow } from "../revisions/row.ts";
 import { changesIn, includedIn, newestRevision, ownChangeOf } from "../revisions/row.ts";
-import { isWhollyOn } from "../staging/stack.ts";
+import { isThere, isWhollyOn } from "../staging/stack.ts";
 import type { Workshop } from "../workshop.ts";
 import { MERGING } from "./basis.ts";
 import type { TaskInHand } from "./site.ts";
@@ -91,9 +91,10 @@ async function landIfMerged(shop: Workshop, site: TaskInHand, revision: Revision
   const tip = target && (await tipOf(source, target));
   if (!tip || changesIn(revision).files === 0 || !(await hasCommit(mirror, revision.head))) return false;
   await pinCommit(mirror, source, tip);
-  const { present } = await withMirror(mirror, () => tryDelta(mirror, ownChangeOf(revision), tip));
-  if (!present) return false;
-  const isWhole = await withMirror(mirror, () => isWhollyOn(mirror, revision, tip));
+  const { ledger } = shop.tasks;
+  const tried = await withMirror(mirror, () => tryDelta(mirror, ownChangeOf(revision), tip));
+  if (!isThere(ledger, revision, tried)) return false;
+  const isWhole = await withMirror(mirror, () => isWhollyOn(ledger, mirror, revision, tip));
   await change(shop, site, (tx) => {
     for (const held of isWhole ? includedIn(tx, revision) : []) {
       const isUndecided = held.state === "open" || held.state === "rejected";
@@ -103,6 +104,20 @@ async function landIfMerged(shop: Workshop, site: TaskInHand, revision: Revision
     recordMerged(shop, tx, revision, target, tip);
   });
   return true;
+}
+
+/** By task, the tip of its target on which its undone landing was last looked for. */
+const soughtOn = new Map<number, string>();
+
+/** Takes in that work which was taken off its target is there again, as after a revert of the revert. */
+export async function landIfBack(shop: Workshop, site: TaskInHand): Promise<void> {
+  const { task, source } = site;
+  const revision = newestRevision(shop.tasks.ledger, task.no);
+  if (!workOf(task).rejected?.undone || !revision?.target) return;
+  const tip = (await branchTips(source, [revision.target])).get(revision.target);
+  if (tip === undefined || soughtOn.get(task.no) === tip) return;
+  if (await landIfMerged(shop, site, revision)) soughtOn.delete(task.no);
+  else soughtOn.set(task.no, tip);
 }
 
 /**

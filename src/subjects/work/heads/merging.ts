@@ -2,7 +2,7 @@ import type { Reader } from "../../../ground/ledger/sql.ts";
 import { ColibriError } from "../../../ground/protocol/errors.ts";
 import type { Include, Incoming, Work } from "../../tasks/row.ts";
 import { baseOf, requestOf, rootOf, taskByNo, workOf } from "../../tasks/row.ts";
-import { hasLandedOn } from "../landing/row.ts";
+import { hasLandedOn, wasTakenOff } from "../landing/row.ts";
 import { addedMarkers } from "../mirror/changes.ts";
 import { contains, hasCommit, mergeBase, withMirror } from "../mirror/mirror.ts";
 import type { RevisionRow } from "../revisions/row.ts";
@@ -87,7 +87,8 @@ async function carryOver(reader: Reader, site: TaskInHand, merged: Merged): Prom
     target === undefined ? revision.state === "landed" : hasLandedOn(reader, revision, target);
   for (const revision of beneath) {
     if (!(await hasCommit(mirror, revision.head)) && revision.state === "landed") continue;
-    if (await contains(mirror, base, revision.landed_as ?? revision.head)) continue;
+    const isOff = revision.landed_as === null && wasTakenOff(reader, revision);
+    if (!isOff && (await contains(mirror, base, revision.landed_as ?? revision.head))) continue;
     const draft = { committed: base, files: base, conflicts: [] };
     const next = await bringIn(site, draft, ownChangeOf(revision), `Merge: ${taskByNo(reader, revision.task).title}`);
     if (next.conflicts.length === 0) base = next.committed;

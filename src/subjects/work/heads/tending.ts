@@ -22,7 +22,7 @@ import { judgeInPlace, someOf } from "../revisions/verdicts.ts";
 import { startFromStaging } from "../staging/staging.ts";
 import type { Workshop } from "../workshop.ts";
 import { changedSubtasks, owesCarrying, stillAfter } from "./basis.ts";
-import { publishBranch, readBranches, wasTouched } from "./branches.ts";
+import { landIfBack, publishBranch, readBranches, wasTouched } from "./branches.ts";
 import { mergeOwed } from "./merging.ts";
 import type { TaskInHand } from "./site.ts";
 import { change, handInAgain, moveHead, note, Overtaken, siteOf } from "./site.ts";
@@ -188,9 +188,12 @@ export function catchUp(shop: Workshop, rows: TaskRow[]): Promise<void> | undefi
     const names = inRepo.flatMap((task) => Object.keys(workOf(task).tips ?? {}));
     const found = await branchTips(repo, names).catch(() => undefined);
     if (found) {
-      await Promise.all([noticeUndone(shop, repo), noticeTargets(shop, repo, inRepo)]).catch((error: unknown) =>
-        log.error("Could not look at the targets", error, { repo }),
-      );
+      const undone = inRepo.filter((task) => workOf(task).rejected?.undone);
+      await Promise.all([
+        noticeUndone(shop, repo),
+        noticeTargets(shop, repo, inRepo),
+        ...undone.map(({ no }) => inTurn(shop, no, (site) => landIfBack(shop, site))),
+      ]).catch((error: unknown) => log.error("Could not look at the targets", error, { repo }));
     }
     for (const task of found ? inRepo.filter((one) => wasTouched(ledger, one, found)) : []) {
       await tend(shop, task.no).catch((error: unknown) =>

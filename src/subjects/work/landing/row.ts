@@ -53,6 +53,13 @@ export const isBeingWritten = (reader: Reader, revision: RevisionRow): boolean =
 export const isOnAnyTarget = (reader: Reader, revision: RevisionRow): boolean =>
   landingsOf(reader, revision).some(({ state }) => state === "landed");
 
+/** Whether a commit of a task's landed and was taken off again. After a revert it is still in the target's history. */
+export const wasTakenOff = (reader: Reader, { task, head }: Pick<LandingRow, "task" | "head">): boolean =>
+  reader.get(
+    "SELECT 1 FROM landings WHERE task = ? AND head = ? AND state = 'refused' AND merged IS NOT NULL",
+    ...[task, head],
+  ) !== undefined;
+
 /** One that landed within another's work has no landing of its own, and is taken to be on any target. */
 export function hasLandedOn(reader: Reader, revision: RevisionRow, target: string): boolean {
   if (revision.state !== "landed") return false;
@@ -85,6 +92,22 @@ export function lastMoveBefore(
   return reader.get(
     `SELECT * ${MOVES} AND repo = ? AND target = ? AND (batch, place) < (?, ?) ORDER BY batch DESC, place DESC LIMIT 1`,
     ...[repo, target, batch, place],
+  );
+}
+
+/** A target's landings that were made by one of some commits, or are of one of some tasks. Newest first. */
+export function movesAmong(
+  reader: Reader,
+  repo: string,
+  target: string,
+  commits: string[],
+  tasks: number[],
+): LandingRow[] {
+  const listed = "IN (SELECT value FROM json_each(?))";
+  return reader.all(
+    `SELECT * ${MOVES} AND repo = ? AND target = ?
+     AND (merged ${listed} OR task ${listed}) ORDER BY batch DESC, place DESC`,
+    ...[repo, target, JSON.stringify(commits), JSON.stringify(tasks)],
   );
 }
 

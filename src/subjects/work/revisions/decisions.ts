@@ -194,7 +194,10 @@ export function markLanded(shop: Workshop, tx: Tx, revision: RevisionRow, commit
       includes: [...(workOf(task).includes ?? []), { revision: revision.no }],
     });
   }
-  if (workOf(task).rejected) updateWork(tx, task, { rejected: undefined });
+  if (workOf(task).rejected) {
+    updateWork(tx, task, { rejected: undefined });
+    tellDependants(shop, tx, task);
+  }
   tx.afterCommit(() => shop.reconsider(revision.repo));
 }
 

@@ -3,6 +3,7 @@ import type { Include, Work } from "../../tasks/row.ts";
 import { baseOf, requestOf, rootOf, workOf } from "../../tasks/row.ts";
 import type { TaskInHand } from "../heads/site.ts";
 import { authorOf } from "../heads/site.ts";
+import { wasTakenOff } from "../landing/row.ts";
 import type { Delta } from "../mirror/applying.ts";
 import { applyDelta, commitTree } from "../mirror/applying.ts";
 import { changedPaths } from "../mirror/changes.ts";
@@ -73,6 +74,7 @@ export async function startOf(
   const { base, includes } = await baseLeft(reader, site, head);
   const fork = target && head !== base && (await mergeBase(source, `refs/heads/${target}`, head));
   if (!fork || fork === base || (await contains(mirror, base, fork))) return { root, base, includes };
+  if (wasTakenOff(reader, { task: task.no, head: fork })) return { root, base, includes };
   return withMirror(mirror, async () => {
     const dropped = { from: (await mergeBase(mirror, root, fork)) ?? root, to: root };
     const lower = (await keptBeneath(site, dropped, fork, head)) ?? fork;

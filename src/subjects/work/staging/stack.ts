@@ -2,7 +2,7 @@ import type { Reader } from "../../../ground/ledger/sql.ts";
 import type { Check } from "../../../ground/protocol/task.ts";
 import { taskByNo } from "../../tasks/row.ts";
 import { authorOf } from "../heads/site.ts";
-import { hasLandedOn } from "../landing/row.ts";
+import { hasLandedOn, wasTakenOff } from "../landing/row.ts";
 import { commitTree, gitTime, tryDelta } from "../mirror/applying.ts";
 import { hasCommit, pinInMirror, treeOf, withMirror } from "../mirror/mirror.ts";
 import { withTrailer } from "../revisions/recording.ts";
@@ -84,10 +84,23 @@ export function stackUp(
   });
 }
 
+/** Of work that conflicts, only history says that it is there, and a revert leaves it in history. */
+export const isThere = (
+  reader: Reader,
+  revision: RevisionRow,
+  tried: { present: boolean; conflicts: string[] },
+): boolean => tried.present && !(tried.conflicts.length > 0 && wasTakenOff(reader, revision));
+
 /** Whether a commit has a revision's work along with all that it builds on. It must have the mirror's turn. */
-export async function isWhollyOn(mirror: string, { root, head }: RevisionRow, commit: string): Promise<boolean> {
-  const { present } = await tryDelta(mirror, { from: root, to: head }, commit);
-  return present && (await treeOf(mirror, root)) !== (await treeOf(mirror, head));
+export async function isWhollyOn(
+  reader: Reader,
+  mirror: string,
+  revision: RevisionRow,
+  commit: string,
+): Promise<boolean> {
+  const { root, head } = revision;
+  const tried = await tryDelta(mirror, { from: root, to: head }, commit);
+  return isThere(reader, revision, tried) && (await treeOf(mirror, root)) !== (await treeOf(mirror, head));
 }
 
 /** Whether a revision is there as part of later work that changed its lines, as after a squash of that work's branch. */
@@ -99,7 +112,7 @@ async function cameWithLater(
   all: RevisionRow[],
 ): Promise<boolean> {
   const holders = all.filter((one) => one.base !== one.root && includedIn(reader, one).some((held) => held.no === no));
-  for (const holder of holders) if (await isWhollyOn(mirror, holder, onto)) return true;
+  for (const holder of holders) if (await isWhollyOn(reader, mirror, holder, onto)) return true;
   return false;
 }
 
@@ -111,8 +124,12 @@ async function place(
   all: RevisionRow[],
 ): Promise<StackEntry | Pick<Misfit, "conflicts">> {
   const onto = top.commit;
-  const { tree, conflicts, present } = await tryDelta(mirror, ownChangeOf(revision), onto, top.tree);
-  if (present || (conflicts.length > 0 && (await cameWithLater(reader, mirror, revision, onto, all))))
+  const tried = await tryDelta(mirror, ownChangeOf(revision), onto, top.tree);
+  const { tree, conflicts } = tried;
+  if (
+    isThere(reader, revision, tried) ||
+    (conflicts.length > 0 && (await cameWithLater(reader, mirror, revision, onto, all)))
+  )
     return { revision, onto, commit: onto, tree: top.tree, present: true };
   if (conflicts.length > 0) return { conflicts };
   const at = gitTime(revision.created_at);
@@ -125,7 +142,7 @@ async function place(
     authoredAt: at,
     committedAt: at,
   });
-  return { revision, onto, commit, tree, present };
+  return { revision, onto, commit, tree, present: false };
 }
 
 /** These revisions with all that lies beneath them and is not on the target yet, in an order in which they can land. */
