@@ -103,6 +103,20 @@ test("a clash that will get no turn does not say that it waits for one", async (
   await colibri.reaches(next, { attempts: 1, ready: true });
 });
 
+test.each(["log", "other"])("with staging off, a clash over %s lasts as long as its cause", async (file) => {
+  const { colibri, repo, land, settled, whyNot } = await morning({ settings: "staging = false" });
+  const verify = "! test -e log -a -e other";
+  await colibri.shell("echo a >log", { repo, verify });
+  const second = await colibri.shell(`echo b >${file}`, { repo, verify });
+  await land("--ready");
+  if (file === "log") commit(repo, { mine: "" });
+  await settled();
+  expect(await whyNot(second)).toBe("clash");
+  git(repo, "rm", "--quiet", "log");
+  commit(repo, {});
+  await colibri.reaches(second, { ready: true });
+});
+
 test("what builds on a waiting clash can be landed by name", async () => {
   const shop = await night();
   const { first, next } = await inLine(shop);

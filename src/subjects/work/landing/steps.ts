@@ -185,7 +185,7 @@ async function prepare(shop: Workshop, batch: LandingRow[], since: number, signa
       const instead = insteadOfRepair(tx, revision, target);
       if (!quarrel) refuse(tx, landing, "It builds on work that did not land.");
       else if (instead) refuse(tx, landing, `${quarrel.detail} ${instead}`);
-      else if (!settleQuarrel(shop, tx, quarrel, { name: target, tip: onto }, "landing"))
+      else if (!settleQuarrel(shop, tx, quarrel, { name: target, tip: onto, leftAt: top }, "landing"))
         refuse(tx, landing, `${quarrel.detail} It has no agent to go back to.`);
       else
         updateLanding(tx, landing.no, {

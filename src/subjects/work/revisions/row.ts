@@ -43,6 +43,8 @@ export interface Clash {
   /** The commit that it was tried on. */
   onto: string;
   detail: string;
+  /** Of one that a landing found: where that landing left the target. */
+  leftAt?: string;
   /** Set while it waits for its turn to go back to its agent: what was found. */
   queued?: { conflicts?: string[]; check?: Check };
 }

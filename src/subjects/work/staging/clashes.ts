@@ -5,15 +5,18 @@ import { announce, requeue } from "../../tasks/move.ts";
 import { laneOf, type TaskRow, taskByNo, workOf } from "../../tasks/row.ts";
 import { setFailures, updateWork } from "../../tasks/updates.ts";
 import type { Trial } from "../checks/running.ts";
+import { openLandings } from "../landing/row.ts";
 import { applyDelta } from "../mirror/applying.ts";
 import { changedPaths } from "../mirror/changes.ts";
-import { mirrorOf, withMirror } from "../mirror/mirror.ts";
+import { mirrorOf, pinCommit, withMirror } from "../mirror/mirror.ts";
+import { tipOf } from "../mirror/tips.ts";
 import type { Clash, RevisionRow } from "../revisions/row.ts";
-import { clashOf, includedIn, ownChangeOf, updateRevision } from "../revisions/row.ts";
+import { clashOf, includedIn, ownChangeOf, revisionByNo, updateRevision } from "../revisions/row.ts";
 import { feedbackOn, someOf } from "../revisions/verdicts.ts";
 import type { Workshop } from "../workshop.ts";
 import { contestedBy, mustWait } from "./repairs.ts";
 import type { Misfit, Stack, StackEntry } from "./stack.ts";
+import { stackUp, withIncluded } from "./stack.ts";
 
 /** How often a task is sent back for a clash before the operator is asked. */
 const MOST_ROUNDS = 3;
@@ -97,7 +100,7 @@ export function settleQuarrel(
   shop: Workshop,
   tx: Tx,
   quarrel: Quarrel,
-  target: { name: string; tip: string },
+  target: { name: string; tip: string; leftAt?: string },
   purpose: Trial["purpose"],
   taken = new Set<string>(),
 ): boolean {
@@ -110,7 +113,7 @@ export function settleQuarrel(
     laneOf(task).by === "agent" && task.kind === "run" && (purpose === "landing" || rounds < MOST_ROUNDS);
   const waits = mayGoBack && purpose === "staging" && mustWait(task, misfit, taken);
   const goesBack = mayGoBack && !waits;
-  const clash: Clash = { onto, detail, queued: waits ? { conflicts, check } : undefined };
+  const clash: Clash = { onto, detail, leftAt: target.leftAt, queued: waits ? { conflicts, check } : undefined };
   if (!goesBack && revision.clash === JSON.stringify(clash)) return false;
   updateRevision(tx, revision.no, { clash: JSON.stringify(clash) });
   if (!goesBack) {
@@ -144,11 +147,29 @@ export function clearClash({ tasks }: Workshop, tx: Tx, revision: RevisionRow): 
   announce(tasks, tx, task, task.status);
 }
 
-/** With staging turned off, no turn will come. These clashes are found again when they are landed. */
-export async function dismissQueue(shop: Workshop, open: RevisionRow[]): Promise<void> {
-  const queued = open.filter((revision) => clashOf(revision)?.queued);
-  if (queued.length === 0) return;
-  await shop.tasks.ledger.write((tx) => {
-    for (const revision of queued) clearClash(shop, tx, revision);
-  });
+/** Whether a clash that a landing found is still known to be there: the target has not moved since, or conflicts. */
+async function stillClashes(shop: Workshop, revision: RevisionRow, { leftAt }: Clash): Promise<boolean> {
+  const { ledger, paths } = shop.tasks;
+  const { repo, target } = revision;
+  // The target has yet to gain the rivals in a landing that is under way.
+  if (target === null || openLandings(ledger).some((landing) => landing.repo === repo)) return true;
+  const tip = await tipOf(repo, target);
+  if (tip === undefined || tip === leftAt) return true;
+  const mirror = mirrorOf(paths, repo);
+  await pinCommit(mirror, repo, tip);
+  return (await stackUp(shop, mirror, tip, withIncluded(ledger, [revision], target))).misfits.length > 0;
+}
+
+/** With staging turned off, no turn will come and no check is run again. What is dismissed is found again on landing. */
+export async function dismissClashes(shop: Workshop, open: RevisionRow[]): Promise<void> {
+  for (const revision of open) {
+    const clash = clashOf(revision);
+    if (!clash) continue;
+    // One that has gone back to its agent is about to be replaced.
+    const isAtRest = taskByNo(shop.tasks.ledger, revision.task).status === "done";
+    if (!clash.queued && (!isAtRest || (await stillClashes(shop, revision, clash)))) continue;
+    await shop.tasks.ledger.write((tx) => {
+      if (revisionByNo(tx, revision.no).clash === revision.clash) clearClash(shop, tx, revision);
+    });
+  }
 }

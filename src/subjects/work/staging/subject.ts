@@ -7,7 +7,7 @@ import { catchUp } from "../heads/tending.ts";
 import { stampOfBranches } from "../mirror/tips.ts";
 import { openRevisions, reposWithOpenWork } from "../revisions/row.ts";
 import type { Workshop } from "../workshop.ts";
-import { dismissQueue } from "./clashes.ts";
+import { dismissClashes } from "./clashes.ts";
 import { overviewOf } from "./overview.ts";
 import { activeStagings, allStagings } from "./row.ts";
 import { MOST_STAGED, restage } from "./staging.ts";
@@ -50,7 +50,7 @@ export function stagingSubject(shop: Workshop): Subject & { wake(repo: string): 
       shop,
       open.map(({ task }) => taskByNo(ledger, task)),
     );
-    if (repoConfig(config.current, repo)?.staging === false) await dismissQueue(shop, open);
+    if (repoConfig(config.current, repo)?.staging === false) await dismissClashes(shop, open);
     else await Promise.all(targets.map((target) => restage(shop, repo, target, startedAt)));
     if (open.length > 0) lookLater(repo, targets, seen);
   };
