@@ -165,15 +165,21 @@ test("lines that a dependency or the target has taken back do not return through
   expect(read(repo, "log")).toBe("start\nbetter\nb\n");
 });
 
-test("a task keeps a line of its own that reads like a withdrawn one", async () => {
-  const { colibri, repo, done, land, settled } = await morning({ files: { log: "1\n2\n3\n4\n" }, settings: QUICK });
-  const first = await done(["run: sed -i '1a return' log"]);
-  const second = await done(["run: sed -i s/return/mine/ log", ...adds("return", MEND)], { dependsOn: [first.id] });
+test.each([
+  ["far from it", "$a return", "1 mine 2 3 4 5 6 7 return"],
+  ["next to it", "7a return", "1 mine 2 3 4 5 6 return return 7"],
+])("a task keeps a line of its own that reads like a withdrawn one %s", async (where, edit, result) => {
+  const files = { log: "1\n2\n3\n4\n5\n6\n7\n" };
+  const { colibri, repo, done, land, settled } = await morning({ files, settings: QUICK });
+  const first = await done([`run: sed -i -e '1a return' ${where === "next to it" ? "-e '6a return'" : ""} log`]);
+  const second = await done([`run: sed -i -e 2s/return/mine/ -e '${edit}' log`, "---", MEND], {
+    dependsOn: [first.id],
+  });
   await colibri.cli("reject", first.id);
   await colibri.cli("retry", second.id);
   await settled();
   await land("--ready");
-  expect(read(repo, "log")).toBe("1\nmine\n2\n3\n4\nreturn\n");
+  expect(read(repo, "log").trim().replaceAll("\n", " ")).toBe(result);
 });
 
 test("an agent is told of conflicts that leave no markers, and can get its own version back", async () => {

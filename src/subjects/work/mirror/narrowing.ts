@@ -24,19 +24,27 @@ async function hunksIn(mirror: string, { from, to }: Delta, path: string): Promi
   return [...headers].map(([, a, b, c, d]) => ({ old: rangeOf(a, b), fresh: rangeOf(c, d) }));
 }
 
+/** Any bytes survive `raw`. */
+const linesAt = async (mirror: string, tree: string, path: string): Promise<string[]> =>
+  (await tryGit(mirror, ["cat-file", "blob", `${tree}:${path}`], { raw: true })).stdout.split("\n");
+
+/** Whether a file has all of some lines, in their order. */
+function hasAll(file: string[], lines: string[]): boolean {
+  let found = 0;
+  for (const line of file) if (line === lines[found]) found++;
+  return found === lines.length;
+}
+
 /**
  * A file of `work`, with each hunk of a change made in it whose old lines the work has left alone. They are found by
  * their place, since a line of the work's own may read the same.
  */
 async function withHunks(mirror: string, change: Delta, work: string, path: string): Promise<string | undefined> {
-  // Any bytes survive `raw`.
-  const linesAt = async (commit: string): Promise<string[]> =>
-    (await tryGit(mirror, ["cat-file", "blob", `${commit}:${path}`], { raw: true })).stdout.split("\n");
   const [theirs, own, wanted, lines] = await Promise.all([
     hunksIn(mirror, change, path),
     hunksIn(mirror, { from: change.from, to: work }, path),
-    linesAt(change.to),
-    linesAt(work),
+    linesAt(mirror, change.to, path),
+    linesAt(mirror, work, path),
   ]);
   const apart = theirs.filter(
     ({ old }) => old.end > old.start && own.every((one) => one.old.end <= old.start || one.old.start >= old.end),
@@ -67,9 +75,11 @@ export async function mergeNarrowly(
 ): Promise<Applied> {
   const wide = await merge(work);
   const entries: string[] = [];
+  const kept = new Map<string, string[]>();
   for (const path of wide.conflicts) {
     const text = await withHunks(mirror, change, work, path);
     if (text === undefined) continue;
+    kept.set(path, text.replace(/\n$/, "").split("\n"));
     const [mode] = (await git(mirror, ["--literal-pathspecs", "ls-tree", work, "--", path])).split(" ");
     const blob = await git(mirror, ["hash-object", "-w", "--stdin"], { stdin: Buffer.from(text, "latin1") });
     entries.push(`${mode} ${blob}\t${path}\0`);
@@ -84,5 +94,7 @@ export async function mergeNarrowly(
   rmSync(env.GIT_INDEX_FILE);
   const narrowed = await commitTree(mirror, { tree, parents: [work], message: "Narrowed", author: DEFAULT_AUTHOR });
   const narrow = await merge(narrowed);
+  // Git may now take a line of the task's own for the dropped one that read the same, and drop it too.
+  for (const [path, lines] of kept) if (!hasAll(await linesAt(mirror, narrow.tree, path), lines)) return wide;
   return Bun.deepEquals(narrow.conflicts, wide.conflicts) ? narrow : wide;
 }
