@@ -148,3 +148,12 @@ test("a task that changed nothing does not cut off those that build on it", asyn
   await land("--ready");
   expect(filesOn(repo)).toEqual(["README.md", "c"]);
 });
+
+test("a retry that cannot be rid of rejected work names the task to retry first", async () => {
+  const { colibri, done } = await morning();
+  const first = await done(["write: a a"]);
+  const second = await done(["write: b b"], { dependsOn: [first.id] });
+  const third = await done(["write: c c"], { dependsOn: [second.id] });
+  await colibri.cli("reject", first.id);
+  expect((await colibri.cli("retry", third.id)).stderr).toContain(`colibri retry ${second.id}`);
+});

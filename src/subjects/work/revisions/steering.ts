@@ -11,7 +11,7 @@ import { handInAgain } from "../heads/site.ts";
 import { isBeingLanded, isBeingWritten, openLandingsOf, updateLanding } from "../landing/row.ts";
 import { finishUnreviewed, lacksOnlyReview } from "../reviews/steering.ts";
 import type { Workshop } from "../workshop.ts";
-import { obstaclesTo } from "./readiness.ts";
+import type { RevisionRow } from "./row.ts";
 import { followsItsBase, includedIn, newestRevision, revisionByNo, revisionsOf } from "./row.ts";
 
 /** A candidate of a task that has landed can never be chosen, so more work on it would be money wasted. */
@@ -64,9 +64,11 @@ export function retryTask(shop: Workshop, tx: Tx, task: TaskRow): void {
     handInAgain(shop, tx, task, "colibri");
     return;
   }
-  const cause = obstaclesTo(tx, task, revision).find(({ reason }) => reason === "held_back")?.cause;
-  const through = `Task ${task.id} holds the work of ${cause} through another task that it depends on. Retry that one.`;
-  throw new ColibriError("CONFLICT", through);
+  const holds = (one: RevisionRow): boolean => includedIn(tx, one).some(({ no }) => isTurnedDown(tx, no));
+  const through = includedIn(tx, revision).find((one) => !isTurnedDown(tx, one.no) && holds(one));
+  const { id } = taskByNo(tx, (through ?? revision).task);
+  const next = `Once that is rid of it, retry this one if it is still held back. First: colibri retry ${id}`;
+  throw new ColibriError("CONFLICT", `Task ${task.id} holds rejected work through task ${id}. ${next}`);
 }
 
 /** Cancels a task, or calls off its landing or a review that the operator asked for. */
