@@ -250,12 +250,13 @@ test.each(["ready", "landed"])("work that is %s and clashes with another branch 
 });
 
 test("an undone landing that its task has gone on from is mended when it clashes", async () => {
-  const { repo, done, reply, land, settled } = await night();
+  const { colibri, repo, done, reply, land, settled } = await night();
   const task = await done(adds("a", MEND));
   await land(task.id);
   await reply(task, "write: more x");
   git(repo, "reset", "--quiet", "--hard", "HEAD~1");
   await settled();
+  expect((await colibri.call("report.get")).staging).toMatchObject([{ tasks: [task.id] }]);
   commit(repo, { log: "start\nmine\n" });
   await settled();
   await land("--ready");

@@ -113,7 +113,7 @@ async function conclude(shop: Workshop, repo: string, target: string, onto: stri
         isFree(quarrel.misfit.revision) && quarrel.misfit.beneath.every(({ revision }) => wanted.has(revision.no));
       if (holds) settleQuarrel(shop, tx, quarrel, { name: target, tip: onto }, "staging", taken);
     }
-    const ids = staged.map(({ revision }) => taskByNo(tx, revision.task).id);
+    const ids = [...new Set(staged.map(({ revision }) => taskByNo(tx, revision.task).id))];
     updateStaging(tx, repo, target, { state: "green", head, tasks: JSON.stringify(ids), detail });
     if (repoConfig(tasks.config.current, repo)?.auto_land)
       landProven(shop, tx, staged.map(({ revision }) => revision).filter(isFree), target);
