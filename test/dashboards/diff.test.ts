@@ -14,10 +14,12 @@ const numbered = (count) => Array.from({ length: count }, (_, index) => `const n
 const fileOn = (page, path) => page.locator(".file", { has: page.getByRole("heading", { name: path, exact: true }) });
 const linesOf = (file) => file.locator(".line code").allTextContents();
 const isInWindow = (locator) =>
-  locator.evaluate((element) => {
-    const { x, y, height } = element.getBoundingClientRect();
-    return element.contains(document.elementFromPoint(x + 20, y + height / 2));
-  });
+  locator.evaluateAll((elements) =>
+    elements.some((element) => {
+      const { x, y, height } = element.getBoundingClientRect();
+      return element.contains(document.elementFromPoint(x + 20, y + height / 2));
+    }),
+  );
 
 test("with every gap opened, each side of a diff is its file, inline and side by side", () => {
   const line = fc.constantFrom("a = 1;\n", "a = 2;\n", "b\r\n", "\n", "@@ -1 +1 @@\n", "\\ x\n", "-- y\n");
@@ -130,7 +132,7 @@ test("a long diff draws only what is near, every line can be reached, and on a p
   const last = page.locator(".line", { hasText: /file99-100$/ });
   await until(async () => {
     await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
-    return (await last.count()) > 0 && isInWindow(last);
+    return isInWindow(last);
   });
   await until(async () => (await page.locator(".line").count()) < 500);
 
