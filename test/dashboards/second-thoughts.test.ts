@@ -122,6 +122,8 @@ test("in a terminal, a held key approves nothing, and a comment on a file that h
   await reply(task, "Again");
   await desk.shows("Revision 2 has come");
   desk.press(".");
+  // Until its check has ended, the diff is a running task's and takes no comments.
+  await desk.shows(/y accept/);
   await desk.shows(/Not sent yet, on a.txt: Why[\s\S]*1 \+ b/);
   desk.press("J", "Up", "a");
   await desk.shows("Leave it empty to delete it");
