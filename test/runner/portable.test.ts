@@ -38,7 +38,8 @@ test.each([true, false])(
     const repo = makeRepo({ Readme: "" });
     git(repo, "config", "core.ignoreCase", String(ignored));
     linkSync(join(repo, "Readme"), join(repo, "README"));
-    expect((await occupiedIn(repo, "main"))("README")).toBe(!ignored);
+    const inTheWayOf = await occupiedIn(repo, "main");
+    expect(await inTheWayOf({ path: "README", deleted: false })).toEqual(ignored ? [] : ["README"]);
   },
 );
 
