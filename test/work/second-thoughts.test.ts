@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { COLIBRI, WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { commit, git } from "../support/repo.ts";
 import { scratch } from "../support/scratch.ts";
+import { until } from "../support/until.ts";
 import { commitOn, filesOn, morning, subjectsOn } from "./morning.ts";
 
 // What people do with git itself, to their target and to a task's branch.
@@ -220,4 +221,5 @@ test("`land` says so when the daemon stops under it, and goes on waiting", async
   await colibri.start();
   expect((await colibri.cli("cancel", task.id)).stderr).toContain("was called off");
   expect(await landing.exited).toBe(1);
+  await until(() => colibri.runners().length === 0, "the check to be stopped");
 });
