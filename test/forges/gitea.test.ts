@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { WAIT_FOR_RELEASE } from "../support/colibri.ts";
 import { commit, git } from "../support/repo.ts";
+import { until } from "../support/until.ts";
 import { filesOn } from "../work/morning.ts";
 import { startGitea } from "./gitea.ts";
 import { setUp, testTheLoop } from "./loop.ts";
@@ -115,4 +116,6 @@ test("a revision that was cancelled before the merge and is accepted after it is
   await colibri.call("task.accept", { id: task.id });
   await colibri.reaches(task, { revision: { number: 3 } });
   expect((await colibri.task(task.id)).changes.paths).toEqual(["b.txt", "extra.txt"]);
+  await colibri.cli("cancel", task.id);
+  await until(() => colibri.runners().length === 0, "the check to be stopped");
 });
