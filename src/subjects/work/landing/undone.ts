@@ -3,7 +3,7 @@ import type { Tx } from "../../../ground/ledger/ledger.ts";
 import { PLAIN_DIFF } from "../../../ground/protocol/diff.ts";
 import { taskByNo, taskWithId } from "../../tasks/row.ts";
 import { applyDelta } from "../mirror/applying.ts";
-import { changedPaths } from "../mirror/changes.ts";
+import { wasAllNew } from "../mirror/changes.ts";
 import { contains, hasCommit, mergeBase, mirrorOf, pinCommit, withMirror } from "../mirror/mirror.ts";
 import { revertsOn } from "../mirror/reverts.ts";
 import { branchTips } from "../mirror/tips.ts";
@@ -47,7 +47,7 @@ async function lacksWork(
   if (!(await hasCommit(mirror, own.to))) return false;
   const { tree, conflicts } = await withMirror(mirror, () => applyDelta(mirror, own, commit));
   if (conflicts.length > 0) return ifUnclear(conflicts);
-  return (await changedPaths(mirror, { from: commit, to: tree })).length >= (await changedPaths(mirror, own)).length;
+  return wasAllNew(mirror, own, { from: commit, to: tree });
 }
 
 /** Whether all the work of a commit that its target no longer has is gone too, as after a reset but not after a rebase. */

@@ -27,6 +27,10 @@ export async function changedPaths(mirror: string, { from, to }: Delta): Promise
   return [...output.matchAll(/(\w)\0([^\0]*)\0/g)].map(([, status, path = ""]) => ({ path, deleted: status === "D" }));
 }
 
+/** Whether a change, when it was `applied` elsewhere, altered as many files as it has: none of it was there before. */
+export const wasAllNew = async (mirror: string, change: Delta, applied: Delta): Promise<boolean> =>
+  (await changedPaths(mirror, applied)).length >= (await changedPaths(mirror, change)).length;
+
 /** Colibri's merges name each side by a whole commit id, which a sample in a test or a manual does not. */
 export const OWN_CONFLICT_START = "^<<<<<<< [0-9a-f]{40}";
 

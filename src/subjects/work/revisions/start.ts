@@ -6,7 +6,7 @@ import { authorOf } from "../heads/site.ts";
 import { wasTakenOff } from "../landing/row.ts";
 import type { Delta } from "../mirror/applying.ts";
 import { applyDelta, commitTree } from "../mirror/applying.ts";
-import { changedPaths } from "../mirror/changes.ts";
+import { wasAllNew } from "../mirror/changes.ts";
 import { contains, hasCommit, keepFor, mergeBase, treeOf, withMirror } from "../mirror/mirror.ts";
 import { revisionByNo } from "./row.ts";
 
@@ -53,9 +53,8 @@ async function baseLeft(
 /** Whether a commit has no part of a change, as far as git can tell. */
 async function lacksAll(mirror: string, delta: Delta, commit: string): Promise<boolean> {
   const { tree, conflicts } = await applyDelta(mirror, delta, commit);
-  if (conflicts.length > 0) return false;
-  const { length } = await changedPaths(mirror, delta);
-  return length > 0 && (await changedPaths(mirror, { from: commit, to: tree })).length >= length;
+  if (conflicts.length > 0 || tree === (await treeOf(mirror, commit))) return false;
+  return wasAllNew(mirror, delta, { from: commit, to: tree });
 }
 
 /**

@@ -51,11 +51,8 @@ function isTurnedDown(tx: Tx, no: number): boolean {
 /** A task that is done can be retried only to be rid of rejected work that it builds on. */
 export function retryTask(shop: Workshop, tx: Tx, task: TaskRow): void {
   const revision = task.status === "done" ? newestRevision(tx, task.no) : undefined;
-  if (
-    !revision ||
-    !followsItsBase(task, revision) ||
-    !includedIn(tx, revision).some(({ no }) => isTurnedDown(tx, no))
-  ) {
+  const holds = (one: RevisionRow): boolean => includedIn(tx, one).some(({ no }) => isTurnedDown(tx, no));
+  if (!revision || !followsItsBase(task, revision) || !holds(revision)) {
     retry(shop.tasks, tx, task);
     return;
   }
@@ -64,7 +61,6 @@ export function retryTask(shop: Workshop, tx: Tx, task: TaskRow): void {
     handInAgain(shop, tx, task, "colibri");
     return;
   }
-  const holds = (one: RevisionRow): boolean => includedIn(tx, one).some(({ no }) => isTurnedDown(tx, no));
   const through = includedIn(tx, revision).find((one) => !isTurnedDown(tx, one.no) && holds(one));
   const { id } = taskByNo(tx, (through ?? revision).task);
   const next = `Once that is rid of it, retry this one if it is still held back. First: colibri retry ${id}`;
